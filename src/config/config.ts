@@ -1,0 +1,35 @@
+export type AgentConfig =
+  | { model: string; baseUrl?: string; apiKey?: string; contextTokens?: number }
+  | { acp: string[]; env: Record<string, string>; model?: string }
+  | { command: string[]; env: Record<string, string> };
+
+export type McpServerConfig =
+  { command: string; args: string[]; env: Record<string, string> } | { url: string; headers: Record<string, string> };
+
+/** `cuegate.yaml` with its defaults filled in, `${NAME}` expanded, ids as text and paths absolute. */
+export interface Config {
+  home: string;
+  agents: Record<string, AgentConfig>;
+  mcpServers: Record<string, McpServerConfig>;
+  /** Without a token a platform can still be embedded in a host's bot. */
+  telegram: { token?: string; allow: string[]; apiRoot: string };
+  discord: { token?: string; allow: string[]; allowRoles: string[]; apiRoot: string };
+  admins: string[];
+  http: false | { host: string; port: number; token?: string; allowedHosts: string[] };
+  workflowDirs: string[];
+  personaDirs: string[];
+  history: number;
+  language: "en" | "zh";
+  timezone?: string;
+  passEnv: string[];
+  sandbox: "auto" | "none";
+  maxAgents: number;
+  database?: string;
+  limits: { commandsPerMinute: number; queuedRuns: number; toolRounds: number };
+  /** The process's environment over the home's `.env`. */
+  env: Record<string, string>;
+  /** The environment for scripts and agents: the process's, less the bot's own secrets, plus `passEnv`. */
+  childEnv: Record<string, string>;
+  /** Tokens and keys, which must reach no log, store or chat. */
+  secrets: string[];
+}

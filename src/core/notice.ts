@@ -1,0 +1,69 @@
+import type { Json } from "../definition/plan.js";
+import type { Actor, EndStatus, Failure, Gate, Observation, Snapshot } from "./state.js";
+
+/** An outside agent's request to do something that its role does not list. */
+export interface Permission {
+  token: string;
+  run: string;
+  step: string;
+  request: string;
+  status: "open" | "allowed" | "denied" | "withdrawn";
+  by?: Actor;
+}
+
+/** Something for people to see. It says what happened; `src/chat` words it. */
+export type Notice =
+  /** Carries no state: the card is drawn from the run as it is at delivery. */
+  | { kind: "progress"; run: string }
+  | { kind: "observation"; run: string; step: string; observation: Observation }
+  | { kind: "gate"; gate: Gate }
+  | { kind: "permission"; permission: Permission }
+  /** Markdown from `send_message`, a hook or a schedule. */
+  | { kind: "message"; run?: string; text: string; files: Snapshot[] }
+  | {
+      kind: "ended";
+      run: string;
+      workflow: string;
+      status: EndStatus;
+      /** A session's answer is posted bare. */
+      session: boolean;
+      /** Both are absent when there is no result, or when an observation has shown it. */
+      result?: string;
+      fullResult?: Snapshot;
+      error?: string;
+      by?: Actor;
+      /** Failed steps, then failed map items: the first few, and how many there are. */
+      failures: Failure[];
+      failureCount: number;
+    }
+  /** Already worded by `src/chat`. */
+  | { kind: "reply"; message: Json };
+
+/** A notice for one conversation. A topic lets it be rewritten later. */
+export interface Letter {
+  conversation: string;
+  notice: Notice;
+  run?: string;
+  topic?: string;
+}
+
+/** Replaces the notice of every letter on a topic, and has those delivered again as edits. */
+export interface Rewrite {
+  topic: string;
+  notice: Notice;
+}
+
+export const gateTopic = (token: string): string => `gate:${token}`;
+
+/** Something that hooks and event triggers can react to. */
+export interface HookEvent {
+  name: string;
+  /** ISO 8601. */
+  time: string;
+  source: string;
+  payload: Json;
+  conversation?: string;
+  user?: Actor;
+  /** How many hooks led here. */
+  depth: number;
+}

@@ -1,0 +1,47 @@
+import type { Plan, Role, Skill } from "./plan.js";
+
+export interface Diagnostic {
+  severity: "error" | "warning";
+  file: string;
+  /** From 1. */
+  line: number;
+  column: number;
+  message: string;
+  /** The likely fix, such as `did you mean "research"?`. */
+  hint?: string;
+  /** The source line that it points into. */
+  excerpt?: string;
+}
+
+/** A workflow as found on disk. One that does not load has no plan, and is still listed by name. */
+export interface WorkflowEntry {
+  name: string;
+  file: string;
+  shipped: boolean;
+  /** The same object until its file, or one that it draws on, changes. */
+  plan?: Plan;
+  diagnostics: Diagnostic[];
+}
+
+export interface PersonaEntry {
+  name: string;
+  file: string;
+  shipped: boolean;
+  role?: Role;
+  diagnostics: Diagnostic[];
+}
+
+/** The definitions on disk. Every answer reflects the files as they are now. */
+export interface Catalog {
+  find(name: string): WorkflowEntry | undefined;
+  list(): WorkflowEntry[];
+  /** The workflow name nearest to a mistyped one. */
+  nearest(name: string): string | undefined;
+  personas(): PersonaEntry[];
+  skills(): Skill[];
+  /** Loads text as if it were saved at `file`. A session list gives several entries. */
+  check(source: string | Uint8Array, file: string): WorkflowEntry[];
+  checkPersona(source: string | Uint8Array, file: string): PersonaEntry[];
+  /** Calls the listener after each change on disk, until the returned function is called. */
+  watch(listener: () => void): Promise<() => Promise<void>>;
+}

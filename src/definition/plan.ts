@@ -1,0 +1,220 @@
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export type JsonObject = { [field: string]: Json };
+
+/** `{{steps.draft.result}}` is `{ root: "steps", path: ["draft", "result"] }`. A map's variable is always `item`. */
+export interface Reference {
+  root: "input" | "config" | "steps" | "item" | "trigger" | "run";
+  path: string[];
+  /** The shell quoting around it. Only the step-list dialect puts references in a command. */
+  quote?: "bare" | "single" | "double";
+}
+
+/** Text split at load time, so that a value is never scanned for references. */
+export type Template = (string | Reference)[];
+
+/** An argument, with templates at its leaves. */
+export type Argument = { template: Template } | { literal: Json } | { list: Argument[] } | { fields: Arguments };
+export type Arguments = Record<string, Argument>;
+
+export interface Input {
+  name: string;
+  type: "str" | "int" | "float" | "bool" | "list" | "file" | "path";
+  required: boolean;
+  default?: Json;
+  description?: string;
+  enum?: (string | number | boolean)[];
+}
+
+export interface Role {
+  name: string;
+  description?: string;
+  identity?: string;
+  prepare?: string;
+  execute?: string;
+  report?: string;
+  systemPrompt?: string;
+  tools?: string[];
+  skills?: string[];
+  mcpServers?: string[];
+  agent?: string;
+  model?: string;
+  maxConcurrent?: number;
+}
+
+export interface Skill {
+  name: string;
+  description: string;
+  text: string;
+}
+
+export interface Observe {
+  label: Template;
+  /** Absent for `from: result`. */
+  file?: Template;
+  as: "inline" | "artifact";
+}
+
+export interface Check {
+  name: "file_nonempty" | "choice_in" | "collection_has";
+  with: Arguments;
+}
+
+interface StepBase {
+  /** Unique in its workflow at every depth, and free of `/`, `[` and `]`. */
+  id: string;
+  /**
+   * The steps of the same list that it waits for: `dependsOn`, references, list order and checkpoints.
+   * An edge to or from a nested step stands on the map or switch that holds it.
+   */
+  needs: string[];
+  timeoutMs?: number;
+  observe?: Observe;
+  phase?: string;
+}
+
+interface ExecutedStepBase extends StepBase {
+  timeoutMs: number;
+  retries: number;
+  idempotent: boolean;
+  check?: Check;
+}
+
+export interface AgentStep extends ExecutedStepBase {
+  kind: "agent";
+  prompt: Template;
+  /** The step's own; the workflow's is on the plan. */
+  guidance?: Template;
+  /** A key of the plan's `roles`. */
+  role?: string;
+  agent?: string;
+  model?: string;
+  tools?: string[];
+  /** JSON Schema of an object, from the step's `outputs` or else the role's `outputSchema`. */
+  schema?: JsonObject;
+  out?: Template;
+}
+
+export interface ScriptStep extends ExecutedStepBase {
+  kind: "script";
+  /** The command, or the frozen body of `scriptFile`. */
+  run: Template;
+  /** Where the body came from, when it is a script file. */
+  scriptFile?: string;
+  schema?: JsonObject;
+  sandbox: boolean;
+}
+
+export interface CapabilityStep extends ExecutedStepBase {
+  kind: "capability";
+  call: string;
+  with: Arguments;
+}
+
+export interface MapStep extends StepBase {
+  kind: "map";
+  /** `list` must give a list; `glob` is expanded, unless it is a lone reference that gives a list. */
+  over: { glob: Template } | { list: Argument } | { range: Argument };
+  do: Step[];
+  collect?: string;
+  concurrency?: number;
+  onError: "collect" | "fail";
+}
+
+export interface SwitchStep extends StepBase {
+  kind: "switch";
+  on: Template;
+  cases: { value: string; steps: Step[] }[];
+  default?: Step[];
+}
+
+export type Choice = "approve" | "revise" | "reject";
+
+export interface GateStep extends StepBase {
+  kind: "gate";
+  timeoutMs: number;
+  title: Template;
+  summary?: Template;
+  summaryFrom?: { glob: Template } | { value: Reference };
+  allow: Choice[];
+  /** A step that the gate waits for, in its own list or an enclosing one. */
+  reviseTo?: string;
+  maxRevisions: number;
+  approvers?: string[];
+  notInitiator: boolean;
+  to?: string[];
+}
+
+export interface RepeatStep extends StepBase {
+  kind: "repeat";
+  /** As a gate's `reviseTo`. */
+  from: string;
+  until: Reference;
+  equals: Json;
+  feedback?: Template;
+  max: number;
+}
+
+export interface WorkflowStep extends StepBase {
+  kind: "workflow";
+  /** A key of the root plan's `children`. */
+  call: string;
+  with: Arguments;
+}
+
+export type ExecutedStep = AgentStep | ScriptStep | CapabilityStep;
+export type Step = ExecutedStep | MapStep | SwitchStep | GateStep | RepeatStep | WorkflowStep;
+
+/** Conditions as written, shared by triggers and hooks. */
+export type Conditions = JsonObject;
+
+export type TriggerRule = { inputs: Arguments; when?: Conditions } & (
+  | { kind: "cron"; cron: string; timezone?: string; missed: "run" | "skip" }
+  | { kind: "message"; keywords: string[] }
+  | { kind: "event"; event: string; reply: boolean }
+  /** `secret` stays as written (`${NAME}`), and is blanked before a plan is stored. */
+  | { kind: "webhook"; secret: string }
+);
+
+/** What every dialect compiles to: plain JSON, complete enough to run after its files are gone. */
+export interface Plan {
+  name: string;
+  description?: string;
+  version?: string;
+  enabled: boolean;
+  /** A session has one agent step, whose prompt is the task for a trigger that brings no text. */
+  mode: "steps" | "session";
+  inputs: Input[];
+  config: JsonObject;
+  guidance?: Template;
+  agent?: string;
+  /** The roles that its steps use, and the skills that those roles are offered. */
+  roles: Record<string, Role>;
+  skills: Record<string, Skill>;
+  phases: { id: string; title: string }[];
+  /** As written: absolute, `~/...`, or relative to the home's `workspaces/`. */
+  workspace?: string;
+  concurrency: "reject" | "queue" | "parallel";
+  maxParallel: number;
+  allow?: string[];
+  triggers: TriggerRule[];
+  notify: string[];
+  quiet: boolean;
+  budget?: { tokens?: number; usd?: number };
+  steps: Step[];
+  /** Holds no gate or repeat. */
+  onFailure: Step[];
+  /** Every workflow called at any depth. Only the root plan fills it. */
+  children: Record<string, Plan>;
+}
+
+/** The step lists directly inside a step. */
+export function listsIn(step: Step): Step[][] {
+  if (step.kind === "map") return [step.do];
+  if (step.kind !== "switch") return [];
+  return [...step.cases.map(({ steps }) => steps), ...(step.default ? [step.default] : [])];
+}
+
+/** The given steps and all that they hold, in file order. Child workflows are not entered. */
+export function flatten(steps: Step[]): Step[] {
+  return steps.flatMap((step) => [step, ...listsIn(step).flatMap(flatten)]);
+}

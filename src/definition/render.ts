@@ -1,0 +1,44 @@
+import type { Argument, Arguments, Json, JsonObject, Reference, Template } from "./plan.js";
+
+/** Gives a reference's value, or undefined when it has none (an absent input, an unchosen step). */
+export type Lookup = (reference: Reference) => Json | undefined;
+
+export function renderText(template: Template, lookup: Lookup): string {
+  let text = "";
+  for (const part of template) text += typeof part === "string" ? part : asText(lookup(part));
+  return text;
+}
+
+/** Like `renderText`, except that a reference standing alone keeps its type. */
+export function renderValue(template: Template, lookup: Lookup): Json {
+  const [only] = template;
+  if (template.length === 1 && typeof only === "object") return lookup(only) ?? "";
+  return renderText(template, lookup);
+}
+
+export function renderArgument(argument: Argument, lookup: Lookup): Json {
+  if ("template" in argument) return renderValue(argument.template, lookup);
+  if ("literal" in argument) return argument.literal;
+  if ("list" in argument) return argument.list.map((element) => renderArgument(element, lookup));
+  return renderArguments(argument.fields, lookup);
+}
+
+export function renderArguments(fields: Arguments, lookup: Lookup): JsonObject {
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, renderArgument(value, lookup)]));
+}
+
+export function asText(value: Json | undefined): string {
+  if (value === undefined || value === null) return "";
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}
+
+/** Follows own fields only, so that `constructor` or `length` in a path finds nothing. */
+export function dig(value: Json | undefined, path: readonly string[]): Json | undefined {
+  let found = value;
+  for (const field of path) {
+    if (typeof found !== "object" || found === null) return undefined;
+    if (!Object.prototype.propertyIsEnumerable.call(found, field)) return undefined;
+    found = (found as JsonObject)[field];
+  }
+  return found;
+}

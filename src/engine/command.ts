@@ -1,0 +1,90 @@
+import type { Actor, Gate, Run, Trigger } from "../core/state.js";
+import type { Diagnostic } from "../definition/catalog-port.js";
+import type { Choice, Json } from "../definition/plan.js";
+
+export interface StartCommand {
+  type: "start";
+  workflow: string;
+  /** As given: text is converted to each input's type. */
+  inputs: Record<string, Json | undefined>;
+  trigger: Omit<Trigger, "time"> & { time?: string };
+  /** Saved under `uploads/`. They fill the `file` inputs that are not given, in order; an input may also name one. */
+  attachments?: { name: string; bytes: Uint8Array }[];
+  /** The caller is the operator or an admin, and so may set `path` inputs and `workspace`. */
+  trusted?: boolean;
+  /** Where relative `path` and `file` inputs start. Giving it also makes absolute paths in any input readable. */
+  cwd?: string;
+  workspace?: string;
+}
+
+export interface DecideCommand {
+  type: "decide";
+  /** A button's token; or a run, with the gate's id or key when several are open. */
+  gate: { token: string } | { run: string; step?: string; round?: number };
+  choice: Choice;
+  feedback?: string;
+  by: Actor;
+  override?: boolean;
+}
+
+export type Command =
+  | StartCommand
+  | DecideCommand
+  | { type: "cancel"; run: string; by: Actor }
+  | { type: "resume"; run: string; from?: string; by: Actor }
+  | { type: "permit"; token: string; allow: boolean; by: Actor };
+
+export type RefusalCode =
+  | "duplicate"
+  | "unknown-workflow"
+  | "broken-workflow"
+  | "disabled"
+  | "not-allowed"
+  | "bad-inputs"
+  | "not-configured"
+  | "busy"
+  | "queue-full"
+  | "unknown-run"
+  | "unknown-step"
+  | "unknown-gate"
+  | "no-open-gate"
+  | "several-gates"
+  | "decided"
+  | "superseded"
+  | "expired"
+  | "not-approver"
+  | "initiator"
+  | "needs-override"
+  | "choice-not-offered"
+  | "needs-feedback"
+  | "already-ended"
+  | "not-resumable";
+
+export interface InputProblem {
+  input: string;
+  problem: "missing" | "undeclared" | "invalid";
+  message: string;
+}
+
+/** A command that changed nothing that it asked for. `message` is a whole English sentence. */
+export interface Refusal {
+  refused: RefusalCode;
+  message: string;
+  /** The run concerned: the holder for `busy`, the first one for `duplicate`. */
+  run?: string;
+  nearest?: string;
+  diagnostics?: Diagnostic[];
+  problems?: InputProblem[];
+  /** The gate as it stands, or the candidates for `several-gates`. */
+  gates?: Gate[];
+}
+
+export interface Accepted {
+  refused?: undefined;
+  /** As committed. */
+  run: Run;
+  /** The gate that was decided. */
+  gate?: Gate;
+}
+
+export type Answer = Accepted | Refusal;

@@ -1,0 +1,65 @@
+import type { Failure, Gate, Run, StepState } from "../core/state.js";
+import type { WorkflowEntry } from "../definition/catalog-port.js";
+import type { Json, Plan } from "../definition/plan.js";
+import type { Answer, Command } from "./command.js";
+import type { Commit, Committed, Enclosures } from "./store-port.js";
+
+export type StepView = Omit<StepState, "result" | "error" | "outputs"> & {
+  phase?: string;
+  result: string | null;
+  outputs: Json;
+  error: string | null;
+};
+
+/** A run as every interface reports it; `--json` prints this. */
+export type RunView = Omit<Run, "result"> & {
+  result: string | null;
+  /** The steps outside maps and child workflows, in file order, reached or not. */
+  steps: StepView[];
+  /** Failed map items. An outline leaves them out; the maps' counts still tell. */
+  failures: Failure[];
+  /** The open ones. */
+  gates: Gate[];
+  phases: Plan["phases"];
+};
+
+export interface Change {
+  /** The run that this process committed to. Absent for any other commit, or one from another process. */
+  run?: Run;
+  /** The steps that it wrote. */
+  steps?: StepState[];
+  /** Whether there may be new letters, or new events. */
+  letters: boolean;
+  events: boolean;
+}
+
+export interface Engine {
+  /** Resolves once the command and its enclosures are on disk together. A refusal commits neither. */
+  send(command: Command, enclosures?: Enclosures): Promise<Answer>;
+  /** Commits what goes with no command: a reply, a record, an event. */
+  post(enclosures: Enclosures): Promise<Committed>;
+
+  view(run: string, detail?: "outline"): Promise<RunView | undefined>;
+  /** Resolves when the run ends or waits at a gate, and executes it meanwhile if nobody else does. */
+  follow(run: string, signal?: AbortSignal): Promise<RunView>;
+  onChange(listener: (change: Change) => void): () => void;
+
+  workflows(): Promise<(WorkflowEntry & { enabled: boolean })[]>;
+  /** False when there is no such workflow. */
+  setEnabled(workflow: string, enabled: boolean): Promise<boolean>;
+  /** The config's admins, and those who paired (the keys of the `admins` record space). */
+  admins(): Promise<string[]>;
+  /** Stores only the events that the filter wants. Until one is set all are stored, for a bot to find later. */
+  filterEvents(wanted: (name: string) => boolean): void;
+
+  /** From now on takes up every run that needs a worker, and keeps the timers. */
+  serve(): Promise<void>;
+  /** Brings the store up to date with dead workers and passed deadlines, and executes no step. */
+  reconcile(): Promise<void>;
+  /** Takes up one run, if it needs a worker or its time has come. */
+  attend(run: string): Promise<void>;
+  /** Lets steps in flight finish for a moment, stops the rest, and leaves their runs resumable. */
+  close(graceMs?: number): Promise<void>;
+}
+
+export type Publish = (commit: Commit) => Promise<Committed>;

@@ -1,0 +1,165 @@
+import type { HookEvent, Letter, Rewrite } from "../core/notice.js";
+import type { Attempt, Gate, MapItems, Run, RunState, RunStatus, StepState } from "../core/state.js";
+import type { RecordWrite } from "../core/task.js";
+import type { Json, Plan } from "../definition/plan.js";
+
+/** What the store keeps beside a run, so that runs can be found and fenced. */
+export interface Filing {
+  status: RunStatus;
+  /** The worker that holds the lease. */
+  owner: string | null;
+  /** The workspace, while the run holds it. No two runs share one. */
+  lock: string | null;
+  wakeAt: number | null;
+}
+
+export interface RunHeader {
+  run: Run;
+  /** Rises with every commit, a change of lease included, so a former holder's late results are rejected. */
+  version: number;
+  owner: string | null;
+  planHash: string;
+}
+
+export interface StoredRun extends RunHeader, RunState {}
+
+export interface RunWrite {
+  run: Run;
+  /** The version that was read, or for a new run its number and plan. */
+  base: { version: number } | { number: number; planHash: string; planJson: string };
+  /** Left out when it has not changed. */
+  filing?: Filing;
+  steps: StepState[];
+  items: [key: string, items: MapItems][];
+  /** Keys whose state and items go, before the rest is written. */
+  removed: string[];
+  attempts: Attempt[];
+  gates: Gate[];
+}
+
+export interface Blob {
+  run: string;
+  hash: string;
+  bytes: Uint8Array;
+}
+
+/** What a caller has committed together with its command, or on its own. */
+export interface Enclosures {
+  /** Names the incoming event. A key that was committed before makes the whole commit a duplicate. */
+  key?: string;
+  letters?: Letter[];
+  rewrites?: Rewrite[];
+  records?: RecordWrite[];
+  events?: HookEvent[];
+  /** Ids of stored events that have been dealt with. */
+  handledEvents?: number[];
+}
+
+export interface Commit extends Enclosures {
+  run?: RunWrite;
+  blobs?: Blob[];
+}
+
+/** A conflict is a stale version, a taken run number or lock, or a record that is not as expected. */
+export type Committed = "committed" | "duplicate" | "conflict";
+
+export interface DeliveryState {
+  status: "pending" | "sent" | "failed";
+  attempts: number;
+  error?: string;
+  /** The presenter's own record of what it has sent, such as message ids. It outlasts rewrites. */
+  receipt?: Json;
+}
+
+export interface OutboxEntry extends Letter, DeliveryState {
+  id: number;
+  /** Rises with each rewrite. */
+  revision: number;
+  createdAt: number;
+}
+
+export interface RunQuery {
+  workflow?: string;
+  statuses?: RunStatus[];
+  conversation?: string;
+  workspace?: string;
+  /** Only runs admitted before the one with this id, for paging. */
+  before?: string;
+  /** Newest first, unless this is set. */
+  oldestFirst?: boolean;
+  limit: number;
+}
+
+export interface RecordQuery {
+  after?: string;
+  before?: string;
+  descending?: boolean;
+  limit?: number;
+}
+
+/** Data only: every rule about what may follow what lives in the scheduler and the engine. */
+export interface Store {
+  /** All or nothing, and on disk when it resolves. Commits that are ready together share one transaction. */
+  commit(commit: Commit): Promise<Committed>;
+  /** Whether an inbox key has been committed, and with which run. */
+  seen(key: string): Promise<{ run?: string } | undefined>;
+
+  header(id: string): Promise<RunHeader | undefined>;
+  /** With `outline`, the steps inside maps and child workflows are left out, and so are map items. */
+  load(id: string, detail?: "outline"): Promise<StoredRun | undefined>;
+  plan(hash: string): Promise<Plan | undefined>;
+  runs(query: RunQuery): Promise<RunHeader[]>;
+  /** The newest run of each workflow. */
+  latestRuns(): Promise<Run[]>;
+  countRuns(): Promise<{ workflow: string; status: RunStatus; count: number }[]>;
+  attempts(id: string): Promise<Attempt[]>;
+  gate(token: string): Promise<Gate | undefined>;
+  /** Oldest first. Without a run, the open gates of all runs. */
+  gates(query: { run: string } | { limit: number }): Promise<Gate[]>;
+  blob(run: string, hash: string): Promise<Uint8Array | undefined>;
+
+  /** What admitting a run depends on. */
+  admission(workflow: string, workspace: string): Promise<{ lastNumber: number; holder?: string; queued: number }>;
+  /** Running runs that no live worker holds, runs whose time has come, and queued runs next in line for a free workspace. */
+  unattended(now: number): Promise<{ runs: string[]; nextWakeAt?: number }>;
+  /** Raises a run's version, which makes its holder pause and read it again. */
+  nudge(id: string): Promise<void>;
+
+  /** Registers this process as a worker, until the store closes or the process dies. */
+  enlist(): Promise<string>;
+  isAlive(worker: string): Promise<boolean>;
+  /** Takes a named lock until the store closes or the process dies. False when someone else has it. */
+  hold(name: string): Promise<boolean>;
+  isHeld(name: string): Promise<boolean>;
+  /** Calls the listener soon after another process commits. */
+  watch(listener: () => void): () => void;
+
+  /** The conversations that have pending letters. */
+  pendingConversations(): Promise<string[]>;
+  /** Oldest first. */
+  outbox(query: {
+    conversation?: string;
+    run?: string;
+    topic?: string;
+    status?: DeliveryState["status"];
+    limit?: number;
+  }): Promise<OutboxEntry[]>;
+  /** Records a try at delivery. An entry that was rewritten since `revision` keeps the receipt and stays pending. */
+  settle(entry: { id: number; revision: number }, state: DeliveryState): Promise<void>;
+  /** Readdresses runs and letters when a platform gives a conversation a new id. Topics below it move too. */
+  moveConversation(from: string, to: string): Promise<void>;
+
+  record(space: string, key: string): Promise<Json | undefined>;
+  /** In key order. */
+  records(space: string, query?: RecordQuery): Promise<{ key: string; value: Json }[]>;
+  clearRecords(space: string, query?: { before: string }): Promise<void>;
+  /** Stored events that nobody has handled, oldest first. */
+  events(limit: number): Promise<{ id: number; event: HookEvent }[]>;
+
+  /** Drops finished runs past the newest `keep` of a workflow, unless they have undelivered letters. */
+  pruneRuns(workflow: string, keep: number): Promise<void>;
+  /** Drops expired records, and inbox keys, events and delivered replies from before `cutoff`. */
+  pruneAged(now: number, cutoff: number): Promise<void>;
+  backup(file: string): Promise<void>;
+  close(): Promise<void>;
+}

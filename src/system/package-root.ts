@@ -1,0 +1,14 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** The folder of this module: the build folder, where every chunk lies flat. */
+export const buildFolder: string = dirname(fileURLToPath(import.meta.url));
+
+/** Where `workflows/`, `personas/` and the other shipped data are, from the build and from the source alike. */
+export const packageRoot: string = findPackage(buildFolder);
+
+function findPackage(folder: string): string {
+  const parent = dirname(folder);
+  return existsSync(join(folder, "package.json")) || parent === folder ? folder : findPackage(parent);
+}

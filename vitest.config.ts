@@ -1,0 +1,34 @@
+import { defineConfig } from "vitest/config";
+
+const shared = { globalSetup: "test/support/build-once.ts", restoreMocks: true };
+
+export default defineConfig({
+  test: {
+    maxWorkers: 3,
+    projects: [
+      {
+        test: {
+          ...shared,
+          name: "main",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/system/**", "test/outside/**"],
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+          expect: { poll: { timeout: 30_000, interval: 20 } },
+        },
+      },
+      {
+        test: {
+          ...shared,
+          name: "system",
+          include: ["test/system/**/*.test.ts"],
+          testTimeout: 300_000,
+          hookTimeout: 600_000,
+          expect: { poll: { timeout: 60_000, interval: 50 } },
+        },
+      },
+      // These read files written elsewhere, from the folder that CUEGATE_OUTSIDE names.
+      { test: { ...shared, name: "outside", include: ["test/outside/**/*.test.ts"], testTimeout: 120_000 } },
+    ],
+  },
+});
