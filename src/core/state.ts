@@ -152,6 +152,10 @@ export interface StepState {
   error?: string;
   /** It was in flight when its process died. */
   interrupted?: boolean;
+  /** The map item that it made fail. */
+  item?: { map: string; key: string };
+  /** All that it holds is over, and one chore remains: its observation, or with `error` setting files aside. */
+  closing?: boolean;
   /** The workspace path that `out` named. */
   out?: string;
   observation?: Observation;

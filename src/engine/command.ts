@@ -1,3 +1,4 @@
+import type { InputProblem } from "../core/inputs.js";
 import type { Actor, Gate, Run, Trigger } from "../core/state.js";
 import type { Diagnostic } from "../definition/catalog-port.js";
 import type { Choice, Json } from "../definition/plan.js";
@@ -60,11 +61,7 @@ export type RefusalCode =
   | "already-ended"
   | "not-resumable";
 
-export interface InputProblem {
-  input: string;
-  problem: "missing" | "undeclared" | "invalid";
-  message: string;
-}
+export type { InputProblem };
 
 /** A command that changed nothing that it asked for. `message` is a whole English sentence. */
 export interface Refusal {

@@ -1,0 +1,98 @@
+import { emit, listFailures, postObservation, tell } from "./announce.js";
+import { outFiles } from "./conclude.js";
+import { INTERRUPTED } from "./execute.js";
+import { haltFrame, openFrame } from "./frame.js";
+import { type Frame, type Machine, setTask } from "./machine.js";
+import type { Actor, EndStatus, Failure, StepState } from "./state.js";
+import { isNested, lastFinished } from "./tree.js";
+
+/** The top level has settled: runs `onFailure` if a step failed, and then ends the run. */
+export function closeRoot(machine: Machine, frame: Frame): void {
+  const { plan } = machine;
+  const failed = frame.failure !== undefined || machine.failures.size > 0 || frame.steps === plan.onFailure;
+  if (failed && frame.steps === plan.steps && plan.onFailure.length > 0) {
+    machine.root = openFrame(machine, plan.onFailure, frame.scope);
+  } else {
+    finish(machine, failed ? "partial-failed" : "done");
+  }
+}
+
+/** Ends a run early. It keeps its workspace until its steps have stopped and rejected files are out of the way. */
+export function end(machine: Machine, status: EndStatus, { error, by }: { error?: string; by?: Actor }): void {
+  const { run } = machine;
+  const wasWorking = machine.tasks.size > 0;
+  if (machine.root) haltFrame(machine, machine.root, status === "interrupted" ? INTERRUPTED : undefined);
+  run.error = error;
+  run.endedBy = by;
+  run.ending = status;
+  if (wasWorking || discarded(machine).length > 0) askForWrapUp(machine);
+  else finish(machine, status);
+}
+
+export function askForWrapUp(machine: Machine): void {
+  const { run } = machine;
+  setTask(machine, { kind: "wrap-up", key: "", round: 0, attempt: 0, run, discard: discarded(machine) });
+}
+
+function discarded({ run, steps }: Machine): string[] {
+  return run.ending === "rejected" || run.ending === "expired" ? outFiles(steps.values()) : [];
+}
+
+export function finish(machine: Machine, status: EndStatus): void {
+  const { run, plan } = machine;
+  const hasResult = status === "done" || status === "partial-failed";
+  const last = hasResult ? lastFinished(machine, plan.steps, { plan, prefix: "" }) : undefined;
+  const failedSteps = status === "done" ? [] : topLevelFailures(machine);
+  const { failures, failureCount } = listFailures(machine, failedSteps);
+  run.status = status;
+  run.ending = undefined;
+  run.result = last?.result;
+  run.fullResult = last?.fullResult;
+  run.finishedAt = machine.world.now;
+  if (status !== "cancelled") run.error ??= describe(failures[0]);
+
+  emit(machine, "run.finished", { status, result: run.result ?? null });
+  if (status === "partial-failed" || status === "interrupted") {
+    emit(machine, "run.failed", { status, error: run.error ?? null });
+  }
+  if (run.audience.length === 0 || (plan.quiet && status === "done" && !run.result?.trim())) return;
+  if (plan.quiet && hasResult) for (const state of machine.steps.values()) postObservation(machine, state);
+  const { id, workflow, error, endedBy: by } = run;
+  const { result, fullResult } = last && !wasObserved(machine, last) ? last : ({} as Partial<StepState>);
+  const session = plan.mode === "session";
+  tell(machine, run.audience, {
+    kind: "ended",
+    run: id,
+    workflow,
+    status,
+    session,
+    result,
+    fullResult,
+    error,
+    by,
+    failures,
+    failureCount,
+  });
+}
+
+/** A switch that failed for a step in its case is left out, since that step is listed. */
+function topLevelFailures({ steps }: Machine): Failure[] {
+  const failed = [...steps.values()].filter(({ key, status }) => status === "failed" && !isNested(key));
+  const causes = failed.filter(({ chosen }) => chosen === undefined);
+  return (causes.length > 0 ? causes : failed).map(({ key, error }) => ({ step: key, key: "", error: error ?? "" }));
+}
+
+function describe(failure: Failure | undefined): string | undefined {
+  return failure && `${failure.step}${failure.key ? ` (${failure.key})` : ""}: ${failure.error}`;
+}
+
+function wasObserved({ steps, plan }: Machine, last: StepState): boolean {
+  const { observe } = plan.steps.find(({ id }) => id === last.key) ?? {};
+  if (observe && !observe.file && !last.observation?.problem) return true;
+  const result = last.result?.trim();
+  return [...steps.values()].some(
+    ({ observation }) =>
+      observation?.as === "inline" &&
+      (last.fullResult ? observation.file?.hash === last.fullResult.hash : observation.text?.trim() === result),
+  );
+}

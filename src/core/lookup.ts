@@ -1,0 +1,65 @@
+import { flatten, type Json, type Reference } from "../definition/plan.js";
+import { dig, type Lookup } from "../definition/render.js";
+import { upstreamOf } from "./graph.js";
+import type { Machine, Node, Scope } from "./machine.js";
+import type { StepState, Trigger } from "./state.js";
+
+export function lookupIn(machine: Machine, scope: Scope): Lookup {
+  return ({ root, path }: Reference) => {
+    switch (root) {
+      case "input":
+        return dig(scope.inputs, path);
+      case "config":
+        return dig(scope.plan.config, path);
+      case "item":
+        return dig(path.length > 0 && scope.item?.file ? scope.item.file : scope.item?.value, path);
+      case "trigger":
+        return dig(triggerFields(machine.run.trigger), path);
+      case "run":
+        return dig({ id: machine.run.id }, path);
+      case "steps":
+        return fieldOf(findState(machine, scope, path[0] ?? ""), path.slice(1));
+    }
+  };
+}
+
+/** Ids are unique in a workflow, so a step is either in this map item or outside all maps. */
+export function findState(machine: Machine, scope: Scope, id: string): StepState | undefined {
+  return machine.steps.get(scope.prefix + id) ?? machine.steps.get(scope.workflowPrefix + id);
+}
+
+function fieldOf(state: StepState | undefined, path: string[]): Json | undefined {
+  if (!state || (state.status !== "done" && !state.loops)) return undefined;
+  const [field] = path;
+  if (field === "result") return state.result;
+  if (field === "outputs") return dig(state.outputs, path) ?? dig(state.outputs, path.slice(1));
+  return dig(state.outputs, path);
+}
+
+function triggerFields({ source, time, text, user, conversation, payload }: Trigger): Json {
+  return {
+    source,
+    time,
+    text: text ?? null,
+    user: user?.id ?? null,
+    conversation: conversation ?? null,
+    payload: payload ?? null,
+  };
+}
+
+/** The finished steps that a node waits for at each level of its workflow, and the gates that have given feedback. */
+export function upstreamStates(machine: Machine, node: Node): StepState[] {
+  const { scope } = node.frame;
+  const found = new Set<StepState>();
+  for (let at: Node | undefined = node; at?.frame.scope.workflowPrefix === scope.workflowPrefix; at = at.frame.owner) {
+    for (const step of flatten(upstreamOf(at.frame.steps, at.step))) {
+      const state = findState(machine, at.frame.scope, step.id);
+      if (state?.status === "done") found.add(state);
+    }
+  }
+  for (const step of flatten(scope.plan.steps)) {
+    const state = step.kind === "gate" || step.kind === "repeat" ? findState(machine, scope, step.id) : undefined;
+    if (state?.loops) found.add(state);
+  }
+  return [...found];
+}

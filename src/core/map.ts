@@ -1,0 +1,149 @@
+import type { Json, MapStep } from "../definition/plan.js";
+import { asText, type Lookup, renderArgument, renderValue } from "../definition/render.js";
+import { conclude } from "./conclude.js";
+import { fail, openFrame } from "./frame.js";
+import { renderGlob } from "./glob.js";
+import { parseList } from "./inputs.js";
+import { lookupIn } from "./lookup.js";
+import { type Frame, type Machine, type Node, type Scope, save, setTask, stateOf, ticket } from "./machine.js";
+import type { MapItems, StepState } from "./state.js";
+import { itemCount, itemPrefix, lastFinished, statesIn } from "./tree.js";
+
+export const MAX_MAP_ITEMS = 50_000;
+
+export function enterMap(machine: Machine, node: Node<MapStep>): void {
+  const items = machine.items.get(node.key);
+  if (items) {
+    surveyItems(machine, node, items);
+    return;
+  }
+  const source = resolveSource(node.step, lookupIn(machine, node.frame.scope));
+  if ("error" in source) fail(machine, node, source.error);
+  else if ("glob" in source) setTask(machine, { ...ticket(machine, node), kind: "expand", glob: source.glob });
+  else fixItems(machine, node, source);
+}
+
+function resolveSource({ over }: MapStep, lookup: Lookup): MapItems | { glob: string } | { error: string } {
+  if ("range" in over) {
+    const size = asText(renderArgument(over.range, lookup)).trim();
+    return /^\d+$/.test(size) ? { range: Number(size) } : { error: `a range needs a whole number, not "${size}"` };
+  }
+  const value = "list" in over ? renderArgument(over.list, lookup) : renderValue(over.glob, lookup);
+  // An absent optional input or an unchosen step has no items.
+  const values = Array.isArray(value) ? value : value === "" ? [] : parseList(asText(value));
+  if (values) return { values };
+  if ("glob" in over) return { glob: renderGlob(over.glob, lookup) };
+  return { error: `a map needs a list, not ${JSON.stringify(asText(value).slice(0, 80))}` };
+}
+
+export function fixItems(machine: Machine, node: Node<MapStep>, items: MapItems): void {
+  const total = itemCount(items);
+  if (total > MAX_MAP_ITEMS) {
+    fail(machine, node, `it has ${total} items, and the limit for a map is ${MAX_MAP_ITEMS}`);
+    return;
+  }
+  machine.items.set(node.key, items);
+  machine.changes.items.set(node.key, items);
+  surveyItems(machine, node, items);
+}
+
+/** Reopens the items that were begun, and counts them afresh as they close. The rest wait for a slot. */
+function surveyItems(machine: Machine, node: Node<MapStep>, items: MapItems): void {
+  const state = stateOf(machine, node);
+  const total = itemCount(items);
+  const isFresh = state.count === undefined;
+  state.count = { total, done: 0, failed: 0 };
+  save(machine, state);
+  node.unopened = [];
+  for (let index = 0; index < total; index++) {
+    if (!isFresh && isBegun(machine, node, index)) openItem(machine, node, index);
+    else node.unopened.push(index);
+  }
+  node.unopened.reverse();
+  if (total === 0) finishMap(machine, node);
+  else if (node.unopened.length > 0) machine.maps.add(node);
+}
+
+function isBegun(machine: Machine, node: Node<MapStep>, index: number): boolean {
+  const prefix = itemPrefix(node.key, index);
+  return node.step.do.some(({ id }) => (machine.steps.get(prefix + id)?.status ?? "pending") !== "pending");
+}
+
+/** Opens one more item of some map, taking the maps in turn. False when none has room. */
+export function openNextItem(machine: Machine): boolean {
+  for (const candidate of machine.maps) {
+    const node = candidate as Node<MapStep>;
+    if ((node.frames?.size ?? 0) >= (node.step.concurrency ?? Number.POSITIVE_INFINITY)) continue;
+    const index = node.unopened?.pop();
+    machine.maps.delete(node);
+    if (index === undefined) continue;
+    if (node.unopened?.length) machine.maps.add(node);
+    openItem(machine, node, index);
+    return true;
+  }
+  return false;
+}
+
+function openItem(machine: Machine, node: Node<MapStep>, index: number): void {
+  const { plan, workflowPrefix, inputs } = node.frame.scope;
+  const item = itemAt(machine.items.get(node.key), index);
+  openFrame(machine, node.step.do, { plan, workflowPrefix, inputs, prefix: itemPrefix(node.key, index), item }, node);
+}
+
+function itemAt(items: MapItems | undefined, index: number): Scope["item"] {
+  if (!items || "range" in items) return { index, value: index };
+  if ("values" in items) return { index, value: items.values[index] ?? null };
+  const file = items.files[index];
+  return { index, value: file?.path ?? null, file };
+}
+
+export function closeItem(machine: Machine, node: Node<MapStep>, { failure, scope }: Frame): void {
+  const state = stateOf(machine, node);
+  if (state.count) state.count[failure ? "failed" : "done"] += 1;
+  save(machine, state);
+  if (failure && !failure.item) {
+    const { value, index } = scope.item ?? {};
+    const key = typeof value === "object" ? String(index) : asText(value).slice(0, 200);
+    failure.item = { map: node.key, key };
+    save(machine, failure);
+  }
+  if (failure && node.step.onError === "fail") {
+    // Items in flight may finish, so that their work is kept for a resume.
+    node.unopened = [];
+    machine.maps.delete(node);
+  }
+  if (!node.frames?.size && !node.unopened?.length) finishMap(machine, node);
+}
+
+function finishMap(machine: Machine, node: Node<MapStep>): void {
+  const { total = 0, done = 0, failed = 0 } = stateOf(machine, node).count ?? {};
+  if (failed > 0 && (done === 0 || node.step.onError === "fail")) {
+    const first = [...machine.failures.values()].find(({ step }) => step === node.key);
+    fail(machine, node, `${failed} of ${total} items failed; the first was ${first?.key}: ${first?.error}`);
+    return;
+  }
+  const outputs: Json[] = [];
+  for (let index = 0; index < total; index++) {
+    const prefix = itemPrefix(node.key, index);
+    if (node.step.do.every(({ id }) => machine.steps.get(prefix + id)?.status === "done")) {
+      outputs.push(itemValue(machine, node, prefix));
+    }
+  }
+  conclude(machine, node, { result: JSON.stringify(outputs), outputs });
+}
+
+function itemValue(machine: Machine, { step, frame }: Node<MapStep>, prefix: string): Json {
+  if (step.collect !== undefined) return valueOf(machine.steps.get(prefix + step.collect));
+  const place = { plan: frame.scope.plan, prefix };
+  if (step.do.length === 1 && step.do[0]?.kind !== "switch") return valueOf(lastFinished(machine, step.do, place));
+  const body = [...statesIn(machine, step.do, place)].filter(({ key, id }) => key === prefix + id);
+  // A capability's receipt, such as a card's id, is not what the author declared as the item's outputs.
+  const declared = body.findLast(
+    ({ kind, outputs }) => outputs !== undefined && kind !== "capability" && kind !== "switch",
+  );
+  return valueOf(declared ?? body.findLast(({ out }) => out !== undefined) ?? lastFinished(machine, step.do, place));
+}
+
+function valueOf(state: StepState | undefined): Json {
+  return state?.outputs ?? state?.out ?? state?.result ?? null;
+}
