@@ -56,7 +56,7 @@ function surveyItems(machine: Machine, node: Node<MapStep>, items: MapItems): vo
   save(machine, state);
   node.unopened = [];
   for (let index = 0; index < total; index++) {
-    if (!isFresh && isBegun(machine, node, index)) openItem(machine, node, index);
+    if (!isFresh && isOverOrUnderWay(machine, node, index)) openItem(machine, node, index);
     else node.unopened.push(index);
   }
   node.unopened.reverse();
@@ -64,9 +64,14 @@ function surveyItems(machine: Machine, node: Node<MapStep>, items: MapItems): vo
   else if (node.unopened.length > 0) machine.maps.add(node);
 }
 
-function isBegun(machine: Machine, node: Node<MapStep>, index: number): boolean {
+/** An item between two steps is not: it waits its turn again, so a resume keeps to the map's `concurrency`. */
+function isOverOrUnderWay(machine: Machine, node: Node<MapStep>, index: number): boolean {
   const prefix = itemPrefix(node.key, index);
-  return node.step.do.some(({ id }) => (machine.steps.get(prefix + id)?.status ?? "pending") !== "pending");
+  const states = node.step.do.map(({ id }) => machine.steps.get(prefix + id));
+  return (
+    states.every((state) => state && state.status !== "pending") ||
+    states.some((state) => state?.status === "running" || state?.status === "waiting" || state?.interrupted)
+  );
 }
 
 /** Opens one more item of some map, taking the maps in turn. False when none has room. */
@@ -133,17 +138,20 @@ function finishMap(machine: Machine, node: Node<MapStep>): void {
 }
 
 function itemValue(machine: Machine, { step, frame }: Node<MapStep>, prefix: string): Json {
-  if (step.collect !== undefined) return valueOf(machine.steps.get(prefix + step.collect));
+  if (step.collect !== undefined) return collectedFrom(machine.steps.get(prefix + step.collect));
   const place = { plan: frame.scope.plan, prefix };
-  if (step.do.length === 1 && step.do[0]?.kind !== "switch") return valueOf(lastFinished(machine, step.do, place));
+  if (step.do.length === 1 && step.do[0]?.kind !== "switch")
+    return collectedFrom(lastFinished(machine, step.do, place));
   const body = [...statesIn(machine, step.do, place)].filter(({ key, id }) => key === prefix + id);
   // A capability's receipt, such as a card's id, is not what the author declared as the item's outputs.
   const declared = body.findLast(
     ({ kind, outputs }) => outputs !== undefined && kind !== "capability" && kind !== "switch",
   );
-  return valueOf(declared ?? body.findLast(({ out }) => out !== undefined) ?? lastFinished(machine, step.do, place));
+  return collectedFrom(
+    declared ?? body.findLast(({ out }) => out !== undefined) ?? lastFinished(machine, step.do, place),
+  );
 }
 
-function valueOf(state: StepState | undefined): Json {
+function collectedFrom(state: StepState | undefined): Json {
   return state?.outputs ?? state?.out ?? state?.result ?? null;
 }

@@ -94,7 +94,7 @@ function resetTo(machine: Machine, step: Step, place: Place, round: number): voi
   const { key, id, kind, loops, out } = state;
   const outputs = loops ? { feedback: lastFeedback(state) } : undefined;
   // A step that never started in its round keeps the number, so that people see rounds 1, 2, 3 of a gate.
-  const started = state.status !== "pending";
+  const started = state.attempt > 0;
   save(machine, {
     key,
     id,

@@ -1,0 +1,116 @@
+import type { RunProgress, RunStart } from "../core/state.js";
+import type { RecordWrite } from "../core/task.js";
+import { isNested } from "../core/tree.js";
+import type { Commit, Committed, RunWrite } from "../engine/store-port.js";
+import type { SqlValue, Statement } from "./database.js";
+
+const json = JSON.stringify;
+export const sql = (text: string, ...values: SqlValue[]): Statement => ({ sql: text, values });
+const guarded = (guard: Committed, text: string, ...values: SqlValue[]): Statement => ({ sql: text, values, guard });
+
+/** A commit as SQL. Each guard is labelled with what the commit gives when it fails. */
+export function commitStatements(commit: Commit, now: number): Statement[] {
+  const all: Statement[] = [];
+  if (commit.key !== undefined) {
+    const run = commit.run?.run.id ?? null;
+    all.push(guarded("duplicate", "INSERT INTO inbox VALUES (?, ?, ?) ON CONFLICT DO NOTHING", commit.key, run, now));
+  }
+  if (commit.run) {
+    addRun(all, commit.run);
+    addRunParts(all, commit.run);
+  }
+  for (const { run, hash, bytes } of commit.blobs ?? []) {
+    all.push(sql("INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", run, hash, bytes));
+  }
+  for (const { conversation, run, topic, notice } of commit.letters ?? []) {
+    const text = `INSERT INTO outbox (conversation, run, topic, revision, status, attempts, created_at, notice)
+      VALUES (?, ?, ?, 1, 'pending', 0, ?, ?)`;
+    all.push(sql(text, conversation, run ?? null, topic ?? null, now, json(notice)));
+  }
+  for (const { topic, notice } of commit.rewrites ?? []) {
+    const text = "UPDATE outbox SET notice = ?, revision = revision + 1, status = 'pending' WHERE topic = ?";
+    all.push(sql(text, json(notice), topic));
+  }
+  for (const record of commit.records ?? []) all.push(...recordStatements(record));
+  for (const event of commit.events ?? [])
+    all.push(sql("INSERT INTO events (at, event) VALUES (?, ?)", now, json(event)));
+  for (const id of commit.handledEvents ?? []) all.push(sql("DELETE FROM events WHERE id = ?", id));
+  return all;
+}
+
+function addRun(all: Statement[], { run, base, filing }: RunWrite): void {
+  const { id, workflow, inputs, trigger, workspace, readable, attachments, audience, reviewers, createdAt, ...rest } =
+    run;
+  const progress = json(rest satisfies RunProgress);
+  const filed = filing ? [filing.status, filing.owner, filing.lock, filing.wakeAt] : [];
+  if ("version" in base) {
+    // Naming a column rewrites its indexes, so the usual commit leaves them out.
+    const refile = filing ? "status = ?, owner = ?, lock = ?, wake_at = ?," : "";
+    const text = `UPDATE runs SET ${refile} progress = ?, version = version + 1 WHERE id = ? AND version = ?`;
+    all.push(guarded("conflict", text, ...filed, progress, id, base.version));
+    return;
+  }
+  const start: RunStart = {
+    id,
+    workflow,
+    inputs,
+    trigger,
+    workspace,
+    readable,
+    attachments,
+    audience,
+    reviewers,
+    createdAt,
+  };
+  const count = `INSERT INTO counters VALUES (?, ?)
+    ON CONFLICT (workflow) DO UPDATE SET last = excluded.last WHERE counters.last < excluded.last`;
+  const insert = `INSERT INTO runs
+    (status, owner, lock, wake_at, id, workflow, workspace, conversation, plan_hash, version, progress)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?)`;
+  const conversation = trigger.conversation ?? audience[0] ?? null;
+  all.push(
+    guarded("conflict", count, workflow, base.number),
+    guarded("conflict", insert, ...filed, id, workflow, workspace, conversation, base.planHash, progress),
+    sql("INSERT INTO starts VALUES (?, ?)", id, json(start)),
+    sql("INSERT INTO plans VALUES (?, ?) ON CONFLICT DO NOTHING", base.planHash, base.planJson),
+  );
+}
+
+function addRunParts(all: Statement[], { run: { id }, removed, steps, items, attempts, gates }: RunWrite): void {
+  for (const key of removed) {
+    all.push(
+      sql("DELETE FROM steps WHERE run = ? AND nested = ? AND key = ?", id, Number(isNested(key)), key),
+      sql("DELETE FROM map_items WHERE run = ? AND key = ?", id, key),
+    );
+  }
+  for (const state of steps) {
+    const text =
+      "INSERT INTO steps VALUES (?, ?, ?, ?) ON CONFLICT (run, nested, key) DO UPDATE SET state = excluded.state";
+    all.push(sql(text, id, Number(isNested(state.key)), state.key, json(state)));
+  }
+  for (const [key, list] of items) all.push(sql("INSERT INTO map_items VALUES (?, ?, ?)", id, key, json(list)));
+  for (const attempt of attempts) {
+    const { key, round, attempt: number } = attempt.state;
+    const text = "INSERT INTO attempts (run, key, round, attempt, data) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
+    all.push(sql(text, id, key, round, number, json(attempt)));
+  }
+  for (const gate of gates) {
+    const text = `INSERT INTO gates (token, run, open, data) VALUES (?, ?, ?, ?)
+      ON CONFLICT (token) DO UPDATE SET open = excluded.open, data = excluded.data`;
+    all.push(sql(text, gate.token, id, Number(gate.status === "open"), json(gate)));
+  }
+}
+
+function recordStatements({ space, key, value, expiresAt, expected }: RecordWrite): Statement[] {
+  const all: Statement[] = [];
+  if (expected === null) {
+    all.push(guarded("conflict", "INSERT INTO records VALUES (?, ?, NULL, 'null') ON CONFLICT DO NOTHING", space, key));
+  } else if (expected !== undefined) {
+    const text = "UPDATE records SET value = value WHERE space = ? AND key = ? AND value = ?";
+    all.push(guarded("conflict", text, space, key, json(expected)));
+  }
+  if (value === undefined) return [...all, sql("DELETE FROM records WHERE space = ? AND key = ?", space, key)];
+  const text = `INSERT INTO records VALUES (?, ?, ?, ?)
+    ON CONFLICT (space, key) DO UPDATE SET expires_at = excluded.expires_at, value = excluded.value`;
+  return [...all, sql(text, space, key, expiresAt ?? null, json(value))];
+}

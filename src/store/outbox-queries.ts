@@ -1,0 +1,89 @@
+import type { RunStart } from "../core/state.js";
+import type { DeliveryState, OutboxEntry, Store } from "../engine/store-port.js";
+import { sql } from "./commit-statements.js";
+import type { Database } from "./database.js";
+import { ALL_ROWS, where } from "./where.js";
+
+interface OutboxRow {
+  id: number;
+  conversation: string;
+  run: string | null;
+  topic: string | null;
+  revision: number;
+  status: DeliveryState["status"];
+  attempts: number;
+  created_at: number;
+  error: string | null;
+  receipt: string | null;
+  notice: string;
+}
+
+export function outboxQueries(
+  database: Database,
+): Pick<Store, "pendingConversations" | "outbox" | "settle" | "moveConversation"> {
+  return {
+    async pendingConversations() {
+      const text = "SELECT DISTINCT conversation FROM outbox WHERE status <> 'sent' AND status = 'pending'";
+      return (await database.all<{ conversation: string }>(text)).map(({ conversation }) => conversation);
+    },
+    async outbox({ conversation, run, topic, status, limit }) {
+      const [conditions, values] = where({
+        "conversation = ?": conversation,
+        "run = ?": run,
+        "topic = ?": topic,
+        "status = ?": status,
+        // A partial index is used only when the query spells out its condition.
+        "status <> 'sent'": status === undefined || status === "sent" ? undefined : [],
+      });
+      const text = `SELECT * FROM outbox ${conditions} ORDER BY id LIMIT ?`;
+      return (await database.all<OutboxRow>(text, ...values, limit ?? ALL_ROWS)).map(toEntry);
+    },
+    async settle({ id, revision }, { status, attempts, error, receipt }) {
+      const text = `UPDATE outbox SET status = CASE WHEN revision = ? THEN ? ELSE 'pending' END,
+        attempts = ?, error = ?, receipt = COALESCE(?, receipt) WHERE id = ?`;
+      const kept = receipt === undefined ? null : JSON.stringify(receipt);
+      await database.write([sql(text, revision, status, attempts, error?.replaceAll("\0", "") ?? null, kept, id)]);
+    },
+    moveConversation: (from, to) => moveConversation(database, from, to),
+  };
+}
+
+function toEntry({ run, topic, error, receipt, notice, created_at: createdAt, ...plain }: OutboxRow): OutboxEntry {
+  return {
+    ...plain,
+    run: run ?? undefined,
+    topic: topic ?? undefined,
+    error: error ?? undefined,
+    receipt: receipt === null ? undefined : JSON.parse(receipt),
+    notice: JSON.parse(notice),
+    createdAt,
+  };
+}
+
+async function moveConversation(database: Database, from: string, to: string): Promise<void> {
+  const move = (address: string): string =>
+    `${address}:`.startsWith(`${from}:`) ? to + address.slice(from.length) : address;
+  const readdress = (table: string) =>
+    sql(
+      `UPDATE ${table} SET conversation = ? || SUBSTR(conversation, ?) WHERE SUBSTR(conversation || ':', 1, ?) = ?`,
+      to,
+      from.length + 1,
+      from.length + 1,
+      `${from}:`,
+    );
+  const rows = await database.all<{ start: string }>(
+    "SELECT start FROM starts WHERE REPLACE(start, ?, '') <> start",
+    JSON.stringify(from).slice(0, -1),
+  );
+  const starts = rows.flatMap(({ start: text }) => {
+    const start: RunStart = JSON.parse(text);
+    start.trigger.conversation &&= move(start.trigger.conversation);
+    start.audience = start.audience.map(move);
+    return [
+      sql("UPDATE starts SET start = ? WHERE run = ?", JSON.stringify(start), start.id),
+      // Whoever holds the run reads it again.
+      sql("UPDATE runs SET version = version + 1 WHERE id = ?", start.id),
+    ];
+  });
+  await database.write([readdress("runs"), readdress("outbox"), ...starts]);
+}

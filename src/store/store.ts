@@ -1,0 +1,60 @@
+import type { Committed, Store } from "../engine/store-port.js";
+import { commitStatements, sql } from "./commit-statements.js";
+import type { Database } from "./database.js";
+import { outboxQueries } from "./outbox-queries.js";
+import { pruneAged, pruneRuns } from "./pruning.js";
+import { runQueries } from "./run-queries.js";
+import { ALL_ROWS, where } from "./where.js";
+
+/** The store, written once for both dialects. */
+export function createStore(database: Database, now: () => number = Date.now): Store {
+  return {
+    ...runQueries(database),
+    ...outboxQueries(database),
+    async commit(commit) {
+      const failedGuard = await database.write(commitStatements(commit, now()));
+      return (failedGuard as Committed | undefined) ?? "committed";
+    },
+    async seen(key) {
+      const [row] = await database.all<{ run: string | null }>("SELECT run FROM inbox WHERE key = ?", key);
+      return row && { run: row.run ?? undefined };
+    },
+    async nudge(id) {
+      await database.write([sql("UPDATE runs SET version = version + 1 WHERE id = ?", id)]);
+    },
+    async record(space, key) {
+      const [row] = await database.all<{ value: string }>(
+        "SELECT value FROM records WHERE space = ? AND key = ?",
+        space,
+        key,
+      );
+      return row && JSON.parse(row.value);
+    },
+    async records(space, { after, before, descending, limit } = {}) {
+      const [conditions, values] = where({ "space = ?": space, "key > ?": after, "key < ?": before });
+      const text = `SELECT key, value FROM records ${conditions} ORDER BY key ${descending ? "DESC" : "ASC"} LIMIT ?`;
+      const rows = await database.all<{ key: string; value: string }>(text, ...values, limit ?? ALL_ROWS);
+      return rows.map(({ key, value }) => ({ key, value: JSON.parse(value) }));
+    },
+    async clearRecords(space, query) {
+      const [conditions, values] = where({ "space = ?": space, "key < ?": query?.before });
+      await database.write([sql(`DELETE FROM records ${conditions}`, ...values)]);
+    },
+    async events(limit) {
+      const rows = await database.all<{ id: number; event: string }>(
+        "SELECT id, event FROM events ORDER BY id LIMIT ?",
+        limit,
+      );
+      return rows.map(({ id, event }) => ({ id, event: JSON.parse(event) }));
+    },
+    pruneRuns: (workflow, keep) => pruneRuns(database, workflow, keep),
+    pruneAged: (at, cutoff) => pruneAged(database, at, cutoff),
+    enlist: () => database.enlist(),
+    isAlive: (worker) => database.isAlive(worker),
+    hold: (name) => database.hold(name),
+    isHeld: (name) => database.isHeld(name),
+    watch: (listener) => database.watch(listener),
+    backup: (file) => database.backup(file),
+    close: () => database.close(),
+  };
+}
