@@ -1,0 +1,151 @@
+import { join } from "node:path";
+import type { Run, Trigger } from "../core/state.js";
+import type { Plan } from "../definition/plan.js";
+import { contentHash } from "../system/content-hash.js";
+import { messageOf } from "../system/log.js";
+import type { Answer, Refusal, StartCommand } from "./command.js";
+import type { Loops } from "./loops.js";
+import { busy, duplicate, refuse } from "./refusal.js";
+import type { Roster } from "./roster.js";
+import type { Setting } from "./setting.js";
+import { bindStart, type StartInputs } from "./start-inputs.js";
+import type { Enclosures } from "./store-port.js";
+import { makeWorkspace, runId } from "./workspace.js";
+
+/** Nobody is there to try these again, so they wait for a busy workspace whatever the workflow says. */
+const ALWAYS_QUEUED = new Set(["message", "event", "webhook"]);
+/** Their callers follow the run themselves. */
+const FOLLOWED = new Set(["cli", "library", "mcp"]);
+/** A conflict that outlasts this many tries is not a race. */
+const MAX_TRIES = 200;
+
+/** Turns start commands into runs, or says why not. */
+export class Admission {
+  /** Starts of one workflow take their numbers in turn, and so queue in the order in which they came. */
+  private readonly turns = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly setting: Setting,
+    private readonly roster: Roster,
+    private readonly loops: Loops,
+  ) {}
+
+  start(command: StartCommand, enclosures?: Enclosures): Promise<Answer> {
+    const { workflow } = command;
+    const answer = (this.turns.get(workflow) ?? Promise.resolve()).then(() => this.admit(command, enclosures));
+    const leave = (): unknown => this.turns.get(workflow) === turn && this.turns.delete(workflow);
+    const turn: Promise<unknown> = answer.then(leave, leave);
+    this.turns.set(workflow, turn);
+    return answer;
+  }
+
+  private async admit(command: StartCommand, enclosures?: Enclosures): Promise<Answer> {
+    const plan = await this.findPlan(command);
+    if ("refused" in plan) return plan;
+    const bound = bindStart(plan.inputs, command);
+    const { problems } = bound;
+    if (problems.length > 0) {
+      return refuse("bad-inputs", `${plan.name} cannot start: ${problems.map((one) => one.message).join("; ")}.`, {
+        problems,
+      });
+    }
+    const draft = await this.draft(plan, command, bound);
+    return "refused" in draft ? draft : this.enter(plan, draft, bound, enclosures);
+  }
+
+  private async findPlan({ workflow, trigger, trusted, workspace }: StartCommand): Promise<Plan | Refusal> {
+    const { catalog, executors } = this.setting;
+    const entry = catalog.find(workflow);
+    if (!entry) {
+      const nearest = catalog.nearest(workflow);
+      const hint = nearest ? ` Did you mean "${nearest}"?` : "";
+      return refuse("unknown-workflow", `There is no workflow called "${workflow}".${hint}`, { nearest });
+    }
+    const { plan, name, diagnostics } = entry;
+    if (!plan) return refuse("broken-workflow", `${name} cannot run, because its file has errors.`, { diagnostics });
+    const isFromChat = trigger.source === "chat" || trigger.source === "message";
+    if (plan.allow && isFromChat && !trigger.user?.operator && !plan.allow.includes(trigger.user?.id ?? "")) {
+      return refuse("not-allowed", `You are not among those who may start ${name}.`);
+    }
+    if (workspace !== undefined && !trusted) return refuse("not-allowed", "Only an admin may choose the workspace.");
+    if (!(await this.roster.isEnabled(entry))) {
+      return refuse("disabled", `${name} is disabled. To switch it on: cuegate enable ${name}`);
+    }
+    const missing = executors.missing(plan);
+    return missing.length === 0 ? plan : refuse("not-configured", `${name} cannot run yet: ${missing.join("\n")}`);
+  }
+
+  private async draft(plan: Plan, command: StartCommand, bound: StartInputs): Promise<Run | Refusal> {
+    const createdAt = this.setting.now();
+    const trigger: Trigger = { ...command.trigger, time: command.trigger.time ?? new Date(createdAt).toISOString() };
+    const { conversation } = trigger;
+    const isFollowed = conversation === undefined && FOLLOWED.has(trigger.source);
+    // An MCP host may have no way to ask a person, so its gates go to the admins too.
+    const reviewers = isFollowed && trigger.source !== "mcp" ? [] : await this.roster.admins();
+    const unasked = plan.notify.length > 0 ? plan.notify : reviewers;
+    const audience = conversation !== undefined ? [conversation] : isFollowed ? [] : unasked;
+    let workspace: string;
+    try {
+      workspace = makeWorkspace(this.setting.config().home, plan, command.workspace, audience[0]);
+    } catch (error) {
+      return refuse("not-configured", `The workspace of ${plan.name} cannot be made: ${messageOf(error)}`);
+    }
+    const attachments = [...bound.attachments].map(([name, bytes]) => ({
+      name,
+      hash: contentHash(bytes),
+      size: bytes.length,
+    }));
+    const { inputs, readable } = bound;
+    const workflow = plan.name;
+    return {
+      id: "",
+      workflow,
+      inputs,
+      trigger,
+      workspace,
+      readable,
+      attachments,
+      audience,
+      reviewers,
+      createdAt,
+      status: "queued",
+    };
+  }
+
+  private async enter(plan: Plan, draft: Run, bound: StartInputs, enclosures?: Enclosures): Promise<Answer> {
+    const { store, config } = this.setting;
+    const isParallel = plan.concurrency === "parallel" && plan.mode === "steps";
+    const mayQueue = plan.concurrency !== "reject" || ALWAYS_QUEUED.has(draft.trigger.source);
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
+      const { lastNumber, holder, queued } = await store.admission(plan.name, draft.workspace);
+      const isBusy = !isParallel && (holder !== undefined || queued > 0);
+      if (isBusy && !mayQueue) {
+        if (tries === 0 && holder !== undefined && (await this.loops.clearUp(holder))) continue;
+        return busy(holder);
+      }
+      const limit = config().limits.queuedRuns;
+      if (isBusy && queued >= limit) {
+        return refuse("queue-full", `${plan.name} already has ${limit} runs queued, which is the limit.`, {
+          run: holder,
+        });
+      }
+      const id = runId(plan.name, lastNumber + 1);
+      const run = { ...draft, id, workspace: isParallel ? join(draft.workspace, id) : draft.workspace };
+      const blobs = run.attachments.map(({ name, hash }) => ({
+        run: id,
+        hash,
+        bytes: bound.attachments.get(name) ?? new Uint8Array(),
+      }));
+      const event = { type: isBusy ? "tick" : "begin" } as const;
+      const admitted = await this.loops
+        .of(id)
+        .admit(run, plan, lastNumber + 1, blobs, { event, enclosures, claim: true });
+      if (admitted.problem === "duplicate") return duplicate();
+      if (admitted.problem) continue;
+      // The holder may have ended since it was read, with nobody yet in line to hand over to.
+      if (isBusy) this.loops.promote(run.workspace);
+      return { run: admitted.run };
+    }
+    return refuse("busy", `${plan.name} could not be started, because what it depends on kept changing.`);
+  }
+}

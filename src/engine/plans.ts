@@ -1,0 +1,40 @@
+import type { Plan } from "../definition/plan.js";
+import { contentHash } from "../system/content-hash.js";
+import type { Store } from "./store-port.js";
+
+const PLANS_KEPT = 200;
+
+/** Frozen plans by content hash. Runs of one definition share one object, and one row. */
+export class Plans {
+  private readonly frozen = new WeakMap<Plan, { planHash: string; planJson: string }>();
+  private readonly byHash = new Map<string, Plan>();
+
+  constructor(private readonly store: Store) {}
+
+  freeze(plan: Plan): { planHash: string; planJson: string } {
+    let frozen = this.frozen.get(plan);
+    if (!frozen) {
+      // A run has no use for triggers, and a webhook's holds a secret.
+      const children = Object.entries(plan.children).map(([name, child]) => [name, { ...child, triggers: [] }]);
+      const planJson = JSON.stringify({ ...plan, triggers: [], children: Object.fromEntries(children) });
+      frozen = { planHash: contentHash(planJson), planJson };
+      this.frozen.set(plan, frozen);
+    }
+    this.remember(frozen.planHash, plan);
+    return frozen;
+  }
+
+  async get(hash: string): Promise<Plan> {
+    const plan = this.byHash.get(hash) ?? (await this.store.plan(hash));
+    if (!plan) throw new Error(`the store has lost the plan ${hash}`);
+    this.remember(hash, plan);
+    return plan;
+  }
+
+  private remember(hash: string, plan: Plan): void {
+    this.byHash.delete(hash);
+    this.byHash.set(hash, plan);
+    const [oldest] = this.byHash.keys();
+    if (this.byHash.size > PLANS_KEPT && oldest !== undefined) this.byHash.delete(oldest);
+  }
+}

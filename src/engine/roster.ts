@@ -1,0 +1,33 @@
+import type { WorkflowEntry } from "../definition/catalog-port.js";
+import type { Json } from "../definition/plan.js";
+import type { Engine, Publish } from "./engine-port.js";
+import type { Setting } from "./setting.js";
+
+const SWITCHES = "enabled";
+
+export interface Roster extends Pick<Engine, "workflows" | "setEnabled" | "admins"> {
+  isEnabled(entry: WorkflowEntry): Promise<boolean>;
+}
+
+/** Which workflows are switched on, and who the admins are: the files, and what was said since. */
+export function createRoster({ store, catalog, config }: Setting, publish: Publish): Roster {
+  return {
+    isEnabled: async (entry) => isOn(entry, await store.record(SWITCHES, entry.name)),
+    async workflows() {
+      const switches = new Map((await store.records(SWITCHES)).map(({ key, value }) => [key, value]));
+      return catalog.list().map((entry) => ({ ...entry, enabled: isOn(entry, switches.get(entry.name)) }));
+    },
+    async setEnabled(workflow, enabled) {
+      const entry = catalog.find(workflow);
+      if (!entry) return false;
+      const value = enabled === entry.plan?.enabled ? undefined : enabled;
+      await publish({ records: [{ space: SWITCHES, key: entry.name, value }] });
+      return true;
+    },
+    admins: async () => [...new Set([...config().admins, ...(await store.records("admins")).map(({ key }) => key)])],
+  };
+}
+
+function isOn({ plan }: WorkflowEntry, switched: Json | undefined): boolean {
+  return typeof switched === "boolean" ? switched : (plan?.enabled ?? true);
+}

@@ -1,0 +1,290 @@
+import { randomBytes } from "node:crypto";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { postProgress } from "../core/announce.js";
+import type { Changes, Objection, RunEvent, World } from "../core/event.js";
+import { createMachine, type Machine } from "../core/machine.js";
+import type { Gate, Run } from "../core/state.js";
+import { transition } from "../core/transition.js";
+import type { Plan } from "../definition/plan.js";
+import { messageOf } from "../system/log.js";
+import type { AskPermission } from "./attempt.js";
+import type { Publish } from "./engine-port.js";
+import type { Plans } from "./plans.js";
+import { commitOf, filingOf, isSameFiling } from "./run-write.js";
+import type { Setting } from "./setting.js";
+import type { Blob, Enclosures, Filing, RunWrite } from "./store-port.js";
+import { type Report, Worker } from "./worker.js";
+
+const RETRY_COMMIT_MS = 1000;
+
+/** What the loops of one engine share. */
+export interface LoopHost {
+  setting: Setting;
+  plans: Plans;
+  publish: Publish;
+  ask: AskPermission;
+  workerId(): Promise<string>;
+  /** Whether this process should execute the plan's steps. */
+  accepts(plan: Plan): Promise<boolean>;
+  isClosing(): boolean;
+  onIdle(loop: RunLoop): void;
+}
+
+export interface Request {
+  event: RunEvent;
+  enclosures?: Enclosures;
+  /** Execute the run's steps here, unless a live worker has them. */
+  claim: boolean;
+}
+
+export type Applied =
+  | { run: Run; gates: Gate[]; problem?: undefined }
+  /** `locked`: the event would have the run take a workspace that another run holds. */
+  | { run?: Run; problem: Objection | "unknown-run" | "duplicate" | "locked" };
+
+interface Loaded {
+  machine: Machine;
+  base: RunWrite["base"];
+  filing?: Filing;
+}
+
+/** Applies events to one run, one commit at a time. It is in memory only while it has a request or the lease. */
+export class RunLoop {
+  private loaded?: Loaded;
+  private worker?: Worker;
+  private runsSteps = false;
+  private reports: Report[] = [];
+  private queue: Promise<unknown> = Promise.resolve();
+  private queued = 0;
+  private readonly idleWaiters: (() => void)[] = [];
+
+  constructor(
+    readonly id: string,
+    private readonly host: LoopHost,
+  ) {}
+
+  get holdsLease(): boolean {
+    return this.worker !== undefined;
+  }
+
+  apply(request: Request): Promise<Applied> {
+    return this.inTurn(() => this.applyUntilSettled([request.event], request));
+  }
+
+  /** Commits a new run. `locked` also covers a number that another process has just taken. */
+  admit(run: Run, plan: Plan, number: number, blobs: Blob[], request: Request): Promise<Applied> {
+    return this.inTurn(async () => {
+      if (this.worker) return { problem: "locked" };
+      const machine = createMachine(plan, { run, steps: new Map(), items: new Map() }, this.world(false));
+      postProgress(machine);
+      const loaded = { machine, base: { number, ...this.host.plans.freeze(plan) } };
+      const result = await this.applyOnce(loaded, [request.event], request, blobs);
+      return result === "conflict" ? { problem: "locked" } : result;
+    });
+  }
+
+  /** Catches up with what another process committed to a run that this one executes. */
+  refresh(): Promise<void> {
+    return this.inTurn(async () => {
+      if (this.worker && (await this.isStale())) await this.applyUntilSettled([], { claim: false });
+    });
+  }
+
+  /** Stops what is in flight and gives the lease up, leaving the run as a crash would after its recovery. */
+  async abandon(): Promise<void> {
+    await this.inTurn(async () => {
+      if (!this.worker) return;
+      await this.commitReports();
+      const { worker } = this;
+      this.worker = undefined;
+      this.loaded = undefined;
+      await worker?.stopAll();
+      if (worker) await this.applyUntilSettled([], { claim: false });
+    });
+  }
+
+  whenThrough(): Promise<unknown> {
+    return this.queue;
+  }
+
+  whenIdle(): Promise<void> {
+    if (this.queued === 0 && !this.worker) return Promise.resolve();
+    return new Promise((resolve) => this.idleWaiters.push(resolve));
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    this.queued += 1;
+    const result = this.queue.then(work);
+    const leave = (): void => {
+      if (--this.queued > 0 || this.worker) return;
+      this.loaded = undefined;
+      this.host.onIdle(this);
+      for (const resolve of this.idleWaiters.splice(0)) resolve();
+    };
+    this.queue = result.then(leave, leave);
+    return result;
+  }
+
+  private receive(report: Report): void {
+    if (this.reports.push(report) === 1) void this.deliverReports();
+  }
+
+  /** Outcomes that arrive together share a commit. While the store cannot be written, they wait here. */
+  private async deliverReports(): Promise<void> {
+    await nextTurn();
+    for (let isFirst = true; this.reports.length > 0; isFirst = false) {
+      try {
+        await this.inTurn(() => this.commitReports());
+      } catch (error) {
+        if (isFirst) this.host.setting.log.error({ run: this.id }, `${messageOf(error)}; trying again`);
+        if (this.host.isClosing()) return;
+        await sleep(RETRY_COMMIT_MS);
+      }
+    }
+  }
+
+  private async commitReports(): Promise<void> {
+    const reports = [...this.reports];
+    const { worker } = this;
+    if (reports.length > 0 && worker) {
+      const events = reports.map(({ event }) => event);
+      const blobs = reports.flatMap((report) => report.blobs);
+      await this.applyUntilSettled(events, { claim: false }, blobs, worker);
+    }
+    this.reports.splice(0, reports.length);
+  }
+
+  private async applyUntilSettled(
+    events: RunEvent[],
+    request: Omit<Request, "event">,
+    blobs: Blob[] = [],
+    reporter?: Worker,
+  ): Promise<Applied> {
+    for (let conflicts = 0; ; ) {
+      const isCached = this.loaded !== undefined;
+      const loaded = this.loaded ?? (await this.load());
+      if (!loaded) return { problem: "unknown-run" };
+      // Results from a lease that has been lost are dropped.
+      if (reporter && reporter !== this.worker) return { run: loaded.machine.run, gates: [] };
+      if (events[0]?.type !== "cancel" && (await this.isOrphaned(loaded))) {
+        await this.applyOnce(loaded, [{ type: "recover" }], { claim: false, dispossess: true }, []);
+        continue;
+      }
+      const result = await this.applyOnce(loaded, events, request, blobs);
+      if (result !== "conflict") {
+        if (result.problem && result.problem !== "duplicate" && isCached && (await this.isStale())) continue;
+        return result;
+      }
+      const verdict = await this.afterConflict(loaded, ++conflicts, request.enclosures);
+      if (verdict) return verdict;
+    }
+  }
+
+  private async afterConflict(
+    loaded: Loaded,
+    conflicts: number,
+    enclosures?: Enclosures,
+  ): Promise<Applied | undefined> {
+    const { store } = this.host.setting;
+    const now = await store.header(this.id);
+    // With the version unmoved, it was the workspace or an enclosed record that did not fit.
+    const isUnmoved = "version" in loaded.base && now?.version === loaded.base.version;
+    if (isUnmoved && (loaded.filing?.lock === null || enclosures?.records)) return { run: now.run, problem: "locked" };
+    // A busy holder commits faster than anyone else can load, so it is made to pause. It backs off for longer.
+    if (!this.worker && now?.owner && conflicts > 1) await store.nudge(this.id);
+    else if (this.worker || conflicts > 1)
+      await sleep((this.worker ? 10 : 0) + Math.random() * Math.min(conflicts * 5, 100));
+    return undefined;
+  }
+
+  private async load(): Promise<Loaded | undefined> {
+    const stored = await this.host.setting.store.load(this.id);
+    if (this.worker && stored?.owner !== (await this.host.workerId())) this.dismissWorker();
+    if (!stored) return undefined;
+    const machine = createMachine(await this.host.plans.get(stored.planHash), stored, this.world(false));
+    // What is in flight may have been stopped or replaced meanwhile.
+    for (const key of this.worker?.keys() ?? []) machine.changes.tasks.add(key);
+    this.loaded = { machine, base: { version: stored.version }, filing: filingOf(stored.run, stored.owner) };
+    return this.loaded;
+  }
+
+  private async isStale(): Promise<boolean> {
+    const base = this.loaded?.base;
+    const header = await this.host.setting.store.header(this.id);
+    if (base && "version" in base && base.version === header?.version) return false;
+    this.loaded = undefined;
+    return true;
+  }
+
+  /** Whether the lease is in the name of a worker that is not executing the run. */
+  private async isOrphaned({ filing }: Loaded): Promise<boolean> {
+    if (!filing?.owner || this.worker) return false;
+    return filing.owner === (await this.host.workerId()) || !(await this.host.setting.store.isAlive(filing.owner));
+  }
+
+  private async applyOnce(
+    loaded: Loaded,
+    events: RunEvent[],
+    request: Omit<Request, "event"> & { dispossess?: boolean },
+    blobs: Blob[],
+  ): Promise<Applied | "conflict"> {
+    const { host } = this;
+    const { machine, base } = loaded;
+    const { run } = machine;
+    const isFree =
+      this.worker !== undefined || !loaded.filing?.owner || request.dispossess || (await this.isOrphaned(loaded));
+    const runsSteps =
+      isFree && ((this.worker && this.runsSteps) || (request.claim && (await host.accepts(machine.plan))));
+    const result = transition(machine, events, this.world(Boolean(runsSteps) && !host.isClosing()));
+    if (result.objection) return { run, problem: result.objection };
+
+    const { changes } = result;
+    const mayHold = this.worker !== undefined || (!request.dispossess && host.setting.executes() && !host.isClosing());
+    const holds = Boolean(isFree) && mayHold && machine.tasks.size > 0;
+    const others = isFree || run.status !== "running" ? null : (loaded.filing?.owner ?? null);
+    const filing = filingOf(run, holds ? await host.workerId() : others);
+    const isRefiled = !loaded.filing || !isSameFiling(filing, loaded.filing);
+    if (isRefiled || changes.steps.size > 0 || events.some(({ type }) => type !== "tick")) {
+      // Until the commit succeeds, the run in memory is ahead of the store.
+      this.loaded = undefined;
+      const commit = commitOf(
+        { run, base, filing: isRefiled ? filing : undefined },
+        changes,
+        blobs,
+        request.enclosures,
+      );
+      const committed = await host.publish(commit);
+      if (committed !== "committed") return committed === "conflict" ? committed : { problem: committed };
+      this.loaded = { machine, base: { version: "version" in base ? base.version + 1 : 1 }, filing };
+    }
+    this.runsSteps = Boolean(runsSteps);
+    if (holds) this.dispatch(machine, changes);
+    else this.dismissWorker();
+    return { run: { ...run }, gates: [...changes.gates.values()] };
+  }
+
+  private dispatch({ tasks }: Machine, changes: Changes): void {
+    const isNew = this.worker === undefined;
+    const worker: Worker =
+      this.worker ??
+      new Worker(this.host.setting, this.host.ask, (report) => {
+        if (this.worker === worker) this.receive(report);
+      });
+    this.worker = worker;
+    worker.match(tasks, isNew ? tasks.keys() : changes.tasks);
+  }
+
+  private dismissWorker(): void {
+    const { worker } = this;
+    this.worker = undefined;
+    if (worker) void this.inTurn(() => worker.stopAll());
+  }
+
+  private world(executes: boolean): World {
+    return { now: this.host.setting.now(), newToken, executes };
+  }
+}
+
+export function newToken(): string {
+  return randomBytes(12).toString("base64url");
+}

@@ -1,0 +1,24 @@
+import type { Config } from "../config/config.js";
+import type { Catalog } from "../definition/catalog-port.js";
+import type { Log } from "../system/log.js";
+import type { Executors } from "./executor-port.js";
+import type { Store } from "./store-port.js";
+
+/** The lock that the one running bot of a home holds. */
+export const BOT_LOCK = "bot";
+
+/** What an engine is made from. */
+export interface Setting {
+  store: Store;
+  catalog: Pick<Catalog, "find" | "list" | "nearest">;
+  executors: Executors;
+  config(): Pick<Config, "home" | "admins" | "history" | "limits">;
+  log: Log;
+  now(): number;
+  /** The wait before a step's second attempt. It doubles with each further one. */
+  backoffMs: number;
+  /** False in a process that only takes commands, and leaves runs to workers. */
+  executes(): boolean;
+  /** Asks the person at this process's terminal for a permission. */
+  askOperator?(request: string, signal: AbortSignal): Promise<boolean>;
+}

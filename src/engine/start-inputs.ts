@@ -1,0 +1,88 @@
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, extname, isAbsolute, resolve } from "node:path";
+import { bindInputs, type InputProblem } from "../core/inputs.js";
+import type { Input, JsonObject } from "../definition/plan.js";
+import type { StartCommand } from "./command.js";
+import { expandHome } from "./workspace.js";
+
+export const MAX_ATTACHMENT_BYTES = 25 * 1024 * 1024;
+/** File systems allow 255 bytes; this leaves room for a number and an extension. */
+const MAX_STEM_BYTES = 200;
+
+export interface StartInputs {
+  inputs: JsonObject;
+  readable: string[];
+  /** By their paths in the workspace. */
+  attachments: Map<string, Uint8Array>;
+  problems: InputProblem[];
+}
+
+/** Binds a start's inputs, and settles which files they bring and which outside paths they open. */
+export function bindStart(declared: Input[], command: StartCommand): StartInputs {
+  const bound: StartInputs = { inputs: {}, readable: [], attachments: new Map(), problems: [] };
+  const given = { ...command.inputs };
+  const uploads = (command.attachments ?? []).map(({ name, bytes }) => ({ name, path: attach(bound, name, bytes) }));
+  const files = declared.filter(({ type }) => type === "file");
+  const spare = uploads.filter(({ name }) => !files.some((input) => given[input.name] === name));
+  for (const { name } of files) {
+    const upload = given[name] ? uploads.find((one) => one.name === given[name]) : spare.shift();
+    if (upload) given[name] = upload.path;
+  }
+  const { values, problems } = bindInputs(declared, given);
+  bound.inputs = values;
+  bound.problems.push(...problems);
+  for (const input of declared) {
+    const value = values[input.name];
+    if (typeof value !== "string" || bound.attachments.has(value)) continue;
+    const problem = openPath(bound, input, value, value === input.default ? { trusted: true } : command);
+    if (problem)
+      bound.problems.push({ input: input.name, problem: "invalid", message: `the input "${input.name}" ${problem}` });
+  }
+  return bound;
+}
+
+function openPath(
+  bound: StartInputs,
+  { name, type, default: fallback }: Input,
+  value: string,
+  { trusted, cwd }: Pick<StartCommand, "trusted" | "cwd">,
+): string | undefined {
+  if (type === "str" && cwd !== undefined && isAbsolute(value) && existsSync(value))
+    bound.readable.push(realpathSync(value));
+  if (type !== "file" && type !== "path") return undefined;
+  if (!trusted) return type === "file" ? "needs an attached file" : "is a path, which only an admin may set";
+  const written = expandHome(value);
+  // Without a folder to start from, a relative path means one in the workspace.
+  if (cwd === undefined && !isAbsolute(written)) return undefined;
+  const path = resolve(cwd ?? "", written);
+  const stats = existsSync(path) ? statSync(path) : undefined;
+  if (!stats) return `names ${path}, which does not exist${value === fallback ? " (it is the default)" : ""}`;
+  if (type === "path") {
+    bound.inputs[name] = realpathSync(path);
+    bound.readable.push(realpathSync(path));
+  } else if (!stats.isFile()) {
+    return `names ${path}, which is not a file`;
+  } else if (stats.size > MAX_ATTACHMENT_BYTES) {
+    return "is over the limit of 25 MiB for an attachment";
+  } else {
+    bound.inputs[name] = attach(bound, path, readFileSync(path));
+  }
+  return undefined;
+}
+
+function attach({ attachments, problems }: StartInputs, name: string, bytes: Uint8Array): string {
+  if (bytes.length > MAX_ATTACHMENT_BYTES) {
+    problems.push({
+      input: name,
+      problem: "invalid",
+      message: `"${name}" is over the limit of 25 MiB for an attachment`,
+    });
+  }
+  const plain = basename(name.replaceAll("\\", "/")).replace(/^\.+|[\p{Cc}:]/gu, "_") || "attachment";
+  const extension = extname(plain).slice(0, 12);
+  const stem = Buffer.from(basename(plain, extname(plain))).toString("utf8", 0, MAX_STEM_BYTES);
+  let path = `uploads/${stem}${extension}`;
+  for (let copy = 2; attachments.has(path); copy++) path = `uploads/${stem}-${copy}${extension}`;
+  attachments.set(path, bytes);
+  return path;
+}

@@ -1,0 +1,46 @@
+import { failureOf } from "../core/machine.js";
+import { type Gate, hasEnded, type RunState, type StepState } from "../core/state.js";
+import { chosenList } from "../core/tree.js";
+import { listsIn, type Plan, type Step } from "../definition/plan.js";
+import type { RunView, StepView } from "./engine-port.js";
+
+export function viewOf({ run, steps: states }: RunState, plan: Plan, gates: Gate[]): RunView {
+  const steps: StepView[] = [];
+  const add = (list: Step[], isPassedOver: boolean, phase?: string): void => {
+    for (const step of list) {
+      const state = states.get(step.id);
+      const view = stepView(step, state, isPassedOver, step.phase ?? phase);
+      steps.push(view);
+      if (step.kind !== "switch") continue;
+      const chosen = state && chosenList(step, state);
+      const isDecided = chosen !== undefined || view.status === "skipped" || view.status === "failed";
+      for (const inner of listsIn(step)) add(inner, isPassedOver || (isDecided && inner !== chosen), view.phase);
+    }
+  };
+  add(plan.steps, hasEnded(run.status));
+  if (plan.onFailure.some(({ id }) => (states.get(id)?.status ?? "pending") !== "pending")) {
+    add(plan.onFailure, hasEnded(run.status));
+  }
+  const failures = [...states.values()].flatMap((state) => failureOf(state) ?? []);
+  failures.sort(
+    (one, other) => one.step.localeCompare(other.step) || one.key.localeCompare(other.key, "en", { numeric: true }),
+  );
+  return { ...run, result: run.result ?? null, steps, failures, gates, phases: plan.phases };
+}
+
+function stepView({ id, kind }: Step, state: StepState | undefined, isPassedOver: boolean, phase?: string): StepView {
+  const status = state?.status ?? "pending";
+  return {
+    key: id,
+    id,
+    kind,
+    round: 1,
+    attempt: 0,
+    ...state,
+    phase,
+    status: status === "pending" && isPassedOver ? "skipped" : status,
+    result: state?.result ?? null,
+    outputs: state?.outputs ?? {},
+    error: state?.error ?? null,
+  };
+}
