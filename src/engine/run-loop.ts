@@ -53,7 +53,8 @@ export class RunLoop {
   private loaded?: Loaded;
   private worker?: Worker;
   private runsSteps = false;
-  private reports: Report[] = [];
+  private readonly reports: Report[] = [];
+  private isDelivering = false;
   private queue: Promise<unknown> = Promise.resolve();
   private queued = 0;
   private readonly idleWaiters: (() => void)[] = [];
@@ -86,7 +87,9 @@ export class RunLoop {
   /** Catches up with what another process committed to a run that this one executes. */
   refresh(): Promise<void> {
     return this.inTurn(async () => {
-      if (this.worker && (await this.isStale())) await this.applyUntilSettled([], { claim: false });
+      // A request that was refused may have read the changes without acting on them.
+      const isBehind = Boolean(this.loaded?.machine.changes.tasks.size) || (await this.isStale());
+      if (this.worker && isBehind) await this.applyUntilSettled([], { claim: false });
     });
   }
 
@@ -94,12 +97,15 @@ export class RunLoop {
   async abandon(): Promise<void> {
     await this.inTurn(async () => {
       if (!this.worker) return;
-      await this.commitReports();
-      const { worker } = this;
-      this.worker = undefined;
+      try {
+        await this.commitReports();
+      } finally {
+        this.dismissWorker();
+      }
+    });
+    await this.inTurn(() => {
       this.loaded = undefined;
-      await worker?.stopAll();
-      if (worker) await this.applyUntilSettled([], { claim: false });
+      return this.applyUntilSettled([], { claim: false });
     });
   }
 
@@ -126,21 +132,25 @@ export class RunLoop {
   }
 
   private receive(report: Report): void {
-    if (this.reports.push(report) === 1) void this.deliverReports();
+    this.reports.push(report);
+    if (!this.isDelivering) void this.deliverReports();
   }
 
   /** Outcomes that arrive together share a commit. While the store cannot be written, they wait here. */
   private async deliverReports(): Promise<void> {
-    await nextTurn();
-    for (let isFirst = true; this.reports.length > 0; isFirst = false) {
+    this.isDelivering = true;
+    let lastError: string | undefined;
+    while (this.reports.length > 0 && !(lastError && this.host.isClosing())) {
+      await (lastError ? sleep(RETRY_COMMIT_MS) : nextTurn());
       try {
         await this.inTurn(() => this.commitReports());
+        lastError = undefined;
       } catch (error) {
-        if (isFirst) this.host.setting.log.error({ run: this.id }, `${messageOf(error)}; trying again`);
-        if (this.host.isClosing()) return;
-        await sleep(RETRY_COMMIT_MS);
+        if (!lastError) this.host.setting.log.error({ run: this.id }, `${messageOf(error)}; trying again`);
+        lastError = messageOf(error);
       }
     }
+    this.isDelivering = false;
   }
 
   private async commitReports(): Promise<void> {

@@ -70,6 +70,7 @@ export class Upkeep {
     try {
       const { runs, nextWakeAt = nextAt } = await store.unattended(now());
       await Promise.all(runs.map((run) => this.loops.attend(run)));
+      await Promise.all(this.loops.held().map((loop) => loop.refresh()));
       // A deadline that is still in the past is either a backlog or another worker's to keep.
       nextAt = Math.min(nextAt, Math.max(nextWakeAt, now() + 20));
       await this.pruneAged();
