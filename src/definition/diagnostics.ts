@@ -1,0 +1,31 @@
+import type { Diagnostic } from "./catalog-port.js";
+
+const EXCERPT_WIDTH = 120;
+// East Asian letters and emoji take two columns of a terminal.
+const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe4f\uff00-\uff60]/g;
+
+/** Each problem with its place, its source line and its likely fix. */
+export function formatDiagnostics(diagnostics: readonly Diagnostic[]): string {
+  return diagnostics.map(formatOne).join("\n");
+}
+
+export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
+  return diagnostics.some(({ severity }) => severity === "error");
+}
+
+function formatOne({ severity, file, line, column, message, hint, excerpt }: Diagnostic): string {
+  const heading = printable(`${file}:${line}:${column}  ${severity === "warning" ? "warning: " : ""}${message}`);
+  const fix = printable(hint ?? "");
+  if (!excerpt?.trim()) return fix ? `${heading}\n  ${fix}` : heading;
+  const from = column > EXCERPT_WIDTH - 20 ? column - EXCERPT_WIDTH / 2 : 0;
+  const lead = from > 0 ? "…" : "";
+  const shown = lead + excerpt.slice(from, from + EXCERPT_WIDTH) + (excerpt.length > from + EXCERPT_WIDTH ? "…" : "");
+  const indent = (lead + excerpt.slice(from, column - 1)).replace(WIDE, "  ").length;
+  const caret = `  ${" ".repeat(String(line).length)} | ${" ".repeat(indent)}^ ${fix}`;
+  return `${heading}\n  ${line} | ${printable(shown)}\n${caret.trimEnd()}`;
+}
+
+/** A file's control characters must not reach the terminal. */
+function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, " ");
+}

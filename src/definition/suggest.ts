@@ -1,0 +1,37 @@
+import { distance } from "fastest-levenshtein";
+
+const NAMES_LISTED = 12;
+
+/** A name without its case and separators, so that `depends_on` and `dependsOn` are one. */
+export function fold(name: string): string {
+  return name.toLowerCase().replace(/[-_ ]/g, "");
+}
+
+/** The candidate that a mistyped name most likely meant, if any is close. */
+export function nearest(name: string, candidates: Iterable<string>): string | undefined {
+  const typed = fold(name);
+  let best: string | undefined;
+  let limit = typed.length < 4 ? 1 : Math.max(2, Math.floor(typed.length / 3));
+  for (const candidate of candidates) {
+    if (Math.abs(candidate.length - name.length) > limit + 4) continue;
+    const apart = distance(typed, fold(candidate));
+    if (apart > limit || apart >= typed.length) continue;
+    best = candidate;
+    limit = apart - 1;
+  }
+  return best;
+}
+
+/** A hint for an unknown name: the nearest one, or else the choices. */
+export function suggest(name: string, candidates: Iterable<string>): string | undefined {
+  const names = [...candidates];
+  const match = nearest(name, names);
+  if (match !== undefined) return `did you mean "${match}"?`;
+  if (names.length === 0) return undefined;
+  return `use one of: ${names.slice(0, NAMES_LISTED).join(", ")}${names.length > NAMES_LISTED ? ", …" : ""}`;
+}
+
+/** A value as a message shows it. */
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+}
