@@ -2,7 +2,7 @@ import type { Config } from "./config/config.js";
 import type { Catalog } from "./definition/catalog-port.js";
 import type { Engine } from "./engine/engine-port.js";
 import type { Store } from "./engine/store-port.js";
-import type { Knowledge } from "./knowledge/knowledge.js";
+import type { Knowledge } from "./knowledge/knowledge-port.js";
 import type { Log } from "./system/log.js";
 
 /** What chat, triggers and every adapter build on. */

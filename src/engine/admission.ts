@@ -5,7 +5,7 @@ import { contentHash } from "../system/content-hash.js";
 import { messageOf } from "../system/log.js";
 import type { Answer, Refusal, StartCommand } from "./command.js";
 import type { Loops } from "./loops.js";
-import { busy, duplicate, refuse } from "./refusal.js";
+import { badInputs, brokenWorkflow, busy, duplicate, refuse, unknownWorkflow } from "./refusal.js";
 import type { Roster } from "./roster.js";
 import type { Setting } from "./setting.js";
 import { bindStart, type StartInputs } from "./start-inputs.js";
@@ -43,12 +43,7 @@ export class Admission {
     const plan = await this.findPlan(command);
     if ("refused" in plan) return plan;
     const bound = bindStart(plan.inputs, command);
-    const { problems } = bound;
-    if (problems.length > 0) {
-      return refuse("bad-inputs", `${plan.name} cannot start: ${problems.map((one) => one.message).join("; ")}.`, {
-        problems,
-      });
-    }
+    if (bound.problems.length > 0) return badInputs(plan.name, bound.problems);
     const draft = await this.draft(plan, command, bound);
     return "refused" in draft ? draft : this.enter(plan, draft, bound, enclosures);
   }
@@ -56,13 +51,9 @@ export class Admission {
   private async findPlan({ workflow, trigger, trusted, workspace }: StartCommand): Promise<Plan | Refusal> {
     const { catalog, executors } = this.setting;
     const entry = catalog.find(workflow);
-    if (!entry) {
-      const nearest = catalog.nearest(workflow);
-      const hint = nearest ? ` Did you mean "${nearest}"?` : "";
-      return refuse("unknown-workflow", `There is no workflow called "${workflow}".${hint}`, { nearest });
-    }
-    const { plan, name, diagnostics } = entry;
-    if (!plan) return refuse("broken-workflow", `${name} cannot run, because its file has errors.`, { diagnostics });
+    if (!entry) return unknownWorkflow(workflow, catalog.nearest(workflow));
+    const { plan, name } = entry;
+    if (!plan) return brokenWorkflow(entry);
     const isFromChat = trigger.source === "chat" || trigger.source === "message";
     if (plan.allow && isFromChat && !trigger.user?.operator && !plan.allow.includes(trigger.user?.id ?? "")) {
       return refuse("not-allowed", `You are not among those who may start ${name}.`);

@@ -1,5 +1,6 @@
 import type { Gate } from "../core/state.js";
-import type { Refusal, RefusalCode } from "./command.js";
+import type { WorkflowEntry } from "../definition/catalog-port.js";
+import type { InputProblem, Refusal, RefusalCode } from "./command.js";
 
 export function refuse(refused: RefusalCode, message: string, more: Partial<Refusal> = {}): Refusal {
   return { refused, message, ...more };
@@ -7,6 +8,19 @@ export function refuse(refused: RefusalCode, message: string, more: Partial<Refu
 
 export const unknownRun = (run: string): Refusal => refuse("unknown-run", `There is no run called "${run}".`);
 export const duplicate = (run?: string): Refusal => refuse("duplicate", "That was already received.", { run });
+
+export function unknownWorkflow(name: string, nearest: string | undefined): Refusal {
+  const hint = nearest ? ` Did you mean "${nearest}"?` : "";
+  return refuse("unknown-workflow", `There is no workflow called "${name}".${hint}`, { nearest });
+}
+
+export function brokenWorkflow({ name, diagnostics }: WorkflowEntry): Refusal {
+  return refuse("broken-workflow", `${name} cannot run, because its file has errors.`, { diagnostics });
+}
+
+export function badInputs(workflow: string, problems: InputProblem[]): Refusal {
+  return refuse("bad-inputs", `${workflow} cannot start: ${problems.map((one) => one.message).join("; ")}.`, { problems });
+}
 
 export function busy(holder: string | undefined): Refusal {
   if (holder === undefined) return refuse("busy", "Other runs are waiting for the workspace.");

@@ -1,0 +1,157 @@
+import type { Actor } from "../core/state.js";
+import type { Input } from "../definition/plan.js";
+
+/** How Markdown is written for a platform. `src/chat` renders and splits; a platform only names its markup. */
+export type Markup = "telegram-html" | "discord" | "markdown" | "plain";
+
+export interface Button {
+  label: string;
+  /** At most 40 ASCII characters. It comes back in a press. */
+  action: string;
+  style: "primary" | "success" | "danger" | "neutral";
+}
+
+export interface OutgoingFile {
+  name: string;
+  bytes: Uint8Array;
+  /** Show it as a picture. */
+  image: boolean;
+}
+
+/** One message, already within the platform's limits. */
+export interface Outgoing {
+  /** In the platform's markup. Empty when the message is only a file. */
+  text: string;
+  /** The same words with no markup, for when the platform refuses `text`. */
+  plain: string;
+  /** An edit with none removes those that were there. */
+  buttons?: Button[];
+  file?: OutgoingFile;
+  /** Opens the reader's reply box, on platforms that have no forms. */
+  prompt?: { placeholder: string; person: string; replyTo?: string };
+}
+
+/** What a platform's `send` and `edit` throw. Any other error counts as `unreachable`. */
+export class DeliveryError extends Error {
+  constructor(
+    message: string,
+    readonly reason:
+      | { kind: "rate-limited"; retryAfterMs: number }
+      /** It will never work: a blocked bot, a missing permission. */
+      | { kind: "refused" }
+      /** The message to edit is gone or can no longer be edited, so post a new one. */
+      | { kind: "stale" }
+      /** Both are addresses without a topic. */
+      | { kind: "moved"; from: string; to: string }
+      | { kind: "unreachable"; mayHaveArrived: boolean },
+  ) {
+    super(message);
+  }
+}
+
+/** A chat service. It translates; parsing, access and wording are in `src/chat`. */
+export interface Platform {
+  /** The prefix of its addresses: `telegram` for `telegram:1234`. */
+  readonly name: string;
+  readonly markup: Markup;
+  readonly limits: { textLength: number; fileBytes: number };
+  /** The least time between two sends or edits in a conversation. */
+  paceMs?(conversation: string): number;
+  /** Conversations that give the same value share one queue and one rate limit, as the topics of a group do. */
+  queueOf?(conversation: string): string;
+  /** Gives the message's id. `nonce` is at most 25 characters, and the same on every try of one message. */
+  send(conversation: string, message: Outgoing, nonce: string): Promise<string>;
+  /** Without it there is no progress card, and a decided gate gets a short new message. */
+  edit?(conversation: string, id: string, message: Outgoing): Promise<void>;
+  typing?(conversation: string): Promise<void>;
+}
+
+export interface Sender extends Actor {
+  /** Discord role ids. */
+  roles?: string[];
+  /** A host's own verdict, which then stands in for the config's `allow`. */
+  authorised?: boolean;
+}
+
+export interface Attachment {
+  name: string;
+  size?: number;
+  /** Called only for a sender who is allowed, and when a run needs it. */
+  read(): Promise<Uint8Array>;
+}
+
+interface IncomingBase {
+  /** Unique on the platform and the same when the event comes again, such as `telegram:BOT:UPDATE`. */
+  key: string;
+  /** A person's private conversation has that person's own address. */
+  conversation: string;
+  sender: Sender;
+  /** The caller can answer with a form, and does not need a prompt in the conversation. */
+  forms?: boolean;
+  /** The caller shows `Reaction.notice` to the sender, so short answers and refusals go there, and not to the outbox. */
+  notices?: boolean;
+}
+
+export type Incoming = IncomingBase &
+  (
+    | {
+        /** Anything typed. A command is `/wf ...` or `/weekly_report ...`, with any `@bot` suffix removed. */
+        kind: "message";
+        id: string;
+        text: string;
+        attachments: Attachment[];
+        /** The id of the message that it answers. */
+        replyTo?: string;
+      }
+    /** A workflow's own slash command, with options that the platform has already taken apart. */
+    | { kind: "invoke"; workflow: string; values: Record<string, string>; files: Record<string, Attachment> }
+    | { kind: "press"; action: string; messageId?: string }
+    | { kind: "form"; action: string; values: Record<string, string> }
+  );
+
+export interface Form {
+  /** As a button's. It comes back with the values. */
+  action: string;
+  title: string;
+  /** At most five. */
+  fields: { name: string; label: string; placeholder?: string; required: boolean; long: boolean }[];
+}
+
+/** What to do at once, in the platform's own acknowledgement. All else arrives through `send` and `edit`. */
+export interface Reaction {
+  /** False when it was not for us, so that a host's bot gets it. */
+  handled: boolean;
+  /** Plain words for the sender alone: a toast, or an ephemeral reply. */
+  notice?: string;
+  form?: Form;
+}
+
+/** A workflow that can have a command of its own. */
+export interface MenuEntry {
+  workflow: string;
+  description: string;
+  inputs: Input[];
+}
+
+/** The side of chat that adapters call. */
+export interface Chat {
+  /** Starts delivering to a platform's conversations, until the returned function is called. */
+  attach(platform: Platform): () => void;
+  /** Resolves once all that the event causes is on disk. If it rejects, do not confirm the event to the platform. */
+  receive(incoming: Incoming): Promise<Reaction>;
+  /** At most 25 names for autocomplete, and none for a stranger. */
+  suggest(asker: { sender: Sender; conversation: string }, what: "workflow" | "run", typed: string): Promise<string[]>;
+  /** Calls the listener with the enabled workflows now and after each change, until the returned function is called. */
+  watchMenu(listener: (entries: MenuEntry[]) => void): () => void;
+  /** Readdresses runs, letters, bindings and later sends when a platform gives a conversation a new id. */
+  moved(from: string, to: string): Promise<void>;
+  /** Whether any workflow or binding needs to read messages that are not commands. */
+  readsMessages(): Promise<boolean>;
+  /** The one-time code that makes its sender the admin, while there is none. */
+  pairingCode(): Promise<string | undefined>;
+  /** Puts a run's undelivered messages back in the queue, and gives their number. */
+  resend(run: string): Promise<number>;
+  start(): Promise<void>;
+  /** Sends what is due for a moment, then stops. The rest stays in the outbox. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,61 @@
+import type { Actor } from "../core/state.js";
+import type { Diagnostic } from "../definition/catalog-port.js";
+import type { Json } from "../definition/plan.js";
+import type { Answer, StartCommand } from "../engine/command.js";
+
+export interface EventOrigin {
+  /** `library` when left out. */
+  source?: string;
+  conversation?: string;
+  user?: Actor;
+  /** An event with a key that was seen before is dropped. */
+  key?: string;
+}
+
+/** What a hook, an event trigger or a schedule did about one event or slot. */
+export interface HookLogEntry {
+  /** ISO 8601. */
+  time: string;
+  event: string;
+  /** The hook's name, or the workflow whose trigger it is. */
+  hook: string;
+  outcome: "fired" | "skipped" | "failed";
+  detail: string;
+  run?: string;
+}
+
+export interface WebhookCall {
+  /** Names in lower case. */
+  headers: Record<string, string | undefined>;
+  body: Uint8Array;
+}
+
+export type WebhookAnswer =
+  /** An unknown workflow is `unauthorised` too, so that names cannot be probed. */
+  | { outcome: "unauthorised" | "malformed" | "ignored"; message: string }
+  | { outcome: "sent"; answer: Answer };
+
+/** A chat message from an allowed person. */
+export interface Utterance {
+  text: string;
+  conversation: string;
+  user: Actor;
+}
+
+export interface Triggers {
+  /** Resolves once the event is stored. Hooks run afterwards, in the bot. */
+  emit(name: string, payload?: Json, origin?: EventOrigin): Promise<void>;
+  /** Whether any hook or trigger listens for the event. It reads no file. */
+  wants(name: string): boolean;
+  /** The starts that a message's keywords call for. Chat sends them, with its inbox key and the attachments. */
+  keywordStarts(utterance: Utterance): StartCommand[];
+  webhook(workflow: string, call: WebhookCall): Promise<WebhookAnswer>;
+  /** When a workflow's schedules next fire, whether or not it is enabled. */
+  nextFire(workflow: string): Date | undefined;
+  /** Problems in the hooks file. */
+  diagnostics(): Diagnostic[];
+  /** Newest first. */
+  log(limit: number): Promise<HookLogEntry[]>;
+  start(): Promise<void>;
+  close(): Promise<void>;
+}
