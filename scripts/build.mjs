@@ -14,6 +14,7 @@ const entryPoints = Object.fromEntries(
     index: "src/index.ts",
     telegram: "adapters/telegram/index.ts",
     discord: "adapters/discord/index.ts",
+    openclaw: "adapters/openclaw/index.ts",
   }).filter(([, file]) => existsSync(join(root, file))),
 );
 
@@ -41,5 +42,16 @@ await build({
     js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
   logLevel: "warning",
+  plugins: [
+    {
+      name: "pending",
+      setup(plugin) {
+        plugin.onResolve({ filter: /^\..*\.js$/ }, ({ kind, path, resolveDir }) =>
+          kind === "dynamic-import" && !resolveDir.includes("node_modules") && !existsSync(join(resolveDir, path.replace(/js$/, "ts"))) ? { external: true } : undefined,
+        );
+      },
+    },
+  ],
 });
-if (entryPoints.cli) chmodSync(join(outdir, "cli.js"), 0o755);
+chmodSync(join(outdir, "cli.js"), 0o755);
+if (existsSync(join(root, "scripts/build-console.mjs"))) await (await import("./build-console.mjs")).buildConsole(outdir);
