@@ -6,11 +6,16 @@ export interface Traits {
   /** It remembers earlier turns of a conversation. */
   session?: boolean;
   systemPrompt?: boolean;
-  /** It has tools, and so can load a skill on demand. */
+  /** It has tools, among them a `load_skill` that gives the text of one of the briefing's skills. */
   tools?: boolean;
   /** It can give a report as data: natively, or through a `submit_result` tool. */
   structuredOutput?: boolean;
+  /** It takes a session workflow's earlier messages as `Turn.history`. Otherwise they are quoted in the prompt. */
+  history?: boolean;
 }
+
+/** One message of a session workflow, and the answer to it. */
+export type PastTurn = { user: string; assistant: string };
 
 /** All that stays the same over the turns of one attempt at a step. */
 export interface Briefing {
@@ -20,7 +25,9 @@ export interface Briefing {
   workspace: string;
   /** Absolute paths outside the workspace that it may read. */
   readable: string[];
-  /** The role's hints. One that cannot be followed is reported with `note`. */
+  /** What each turn's `system` will be, for an agent that needs it before the first turn. */
+  identity?: string;
+  /** The role's hints. Those that cannot be followed are named in the conversation's `lacks`. */
   tools?: string[];
   mcpServers?: string[];
   model?: string;
@@ -32,6 +39,8 @@ export interface Briefing {
   askPermission(request: string): Promise<boolean>;
   /** Leaves a note on the run. */
   note(text: string): void;
+  /** Counts usage at once, in place of `Reply.usage`, so that a failed turn counts too. False when the budget is used up. */
+  spend(usage: Usage): boolean;
 }
 
 export interface Turn {
@@ -43,6 +52,8 @@ export interface Turn {
   schema?: JsonObject;
   /** Absolute paths of pictures that came with the trigger. */
   images?: string[];
+  /** Oldest first. Set on the first turn only, for an agent with the `history` trait. */
+  history?: PastTurn[];
 }
 
 export interface Reply {
@@ -52,6 +63,10 @@ export interface Reply {
 }
 
 export interface Conversation {
+  /** The hints that it cannot follow. Left out, an agent is taken to lack tools only if it has no `tools` trait. */
+  lacks?: { tools?: string[]; mcpServers?: string[]; model?: string };
+  /** The size of the model's context, which bounds a session's history. */
+  contextTokens?: number;
   /** Rejects with the cause and the fix when the turn does not end in an answer. */
   ask(turn: Turn): Promise<Reply>;
   close?(): Promise<void>;

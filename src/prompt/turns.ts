@@ -1,0 +1,128 @@
+import type { JsonObject, Role, Skill } from "../definition/plan.js";
+import type { PastTurn, Traits, Turn } from "../steps/agent/agent-port.js";
+
+/** All that an agent is told about one attempt at a step, with references already filled in. */
+export interface Assignment {
+  identity?: string;
+  stages: Pick<Role, "prepare" | "execute" | "report">;
+  /** The workflow's rules, then the step's. */
+  guidance: string[];
+  task: string;
+  skills: Skill[];
+  schema?: JsonObject;
+  /** The workspace file that the work is saved as. */
+  out?: string;
+  /** What the role asks for and this agent lacks, such as `the tool "browser"`. */
+  lacking: string[];
+  previous?: string;
+  feedback?: string;
+  lastError?: string;
+  history: PastTurn[];
+  images: string[];
+}
+
+type Part = string | false | undefined;
+
+/** The turns of an attempt, in order. Exactly one has the stage `execute`, and its answer is the work. */
+export function renderTurns(assignment: Assignment, traits: Traits): Turn[] {
+  const { stages, schema, history, images } = assignment;
+  const preparation = [section("Prepare", stages.prepare), skillSection(assignment.skills, traits)];
+  const preparesApart = Boolean(traits.session && stages.prepare);
+  const reportsApart = Boolean(traits.session && stages.report);
+  const report = section("Report", join([stages.report, schema && reportRequest(schema, traits, !reportsApart)]));
+  const turn = (stage: Turn["stage"], parts: Part[]): Turn => compose(stage, parts, assignment, traits);
+
+  const pause = "Only prepare for now, and say briefly when you are ready. The task comes in the next message.";
+  const preparing = preparesApart ? [turn("prepare", [...preparation, pause])] : [];
+  const work = turn("execute", [
+    ...(preparesApart ? [] : preparation),
+    ...workSections(assignment, traits),
+    !reportsApart && report,
+  ]);
+  const reporting = reportsApart ? [turn("report", [report])] : [];
+  const turns = [...preparing, work, ...reporting];
+
+  if (images.length > 0) work.images = images;
+  if (schema && traits.structuredOutput) (reporting[0] ?? work).schema = schema;
+  if (history.length > 0 && traits.history) (preparing[0] ?? work).history = history;
+  return turns;
+}
+
+/** Asks again for the report alone. An agent that keeps no session is shown its answer, so it need not redo the work. */
+export function renderRepair(assignment: Assignment, traits: Traits, fault: { answer: string; problem: string }): Turn {
+  const { schema = {} } = assignment;
+  const parts = [
+    !traits.session && section("Your answer", fault.answer),
+    `Your report could not be used: ${fault.problem}.`,
+    "The work is done, so do not repeat it. Give only the corrected report.",
+    reportRequest(schema, traits, false),
+  ];
+  return { ...compose("repair", parts, assignment, traits), ...(traits.structuredOutput && { schema }) };
+}
+
+/** For an agent that handed in its report and forgot the work that `out` is to hold. */
+export function renderWorkRequest(assignment: Assignment, traits: Traits): Turn {
+  const request = `Your report is in. Now reply with the work itself and nothing else; it is saved as ${assignment.out}.`;
+  return compose("execute", [request], assignment, traits);
+}
+
+function compose(stage: Turn["stage"], parts: Part[], { identity }: Assignment, traits: Traits): Turn {
+  if (identity && traits.systemPrompt) return { stage, system: identity, prompt: join(parts) };
+  return { stage, prompt: join([identity, ...parts]) };
+}
+
+function workSections(assignment: Assignment, traits: Traits): Part[] {
+  const { stages, task, out, lacking, previous, feedback, lastError, history } = assignment;
+  const before = [
+    !traits.history && section("Conversation so far", history.map(quote).join("\n\n")),
+    section("How to work", stages.execute),
+    section("Guidance", join(assignment.guidance)),
+    lacking.length > 0 &&
+      section(
+        "Hints",
+        `This role was written for ${lacking.join(", ")}, which you may not have. Use the nearest that you do have.`,
+      ),
+  ];
+  const after = [
+    section("Your previous answer", previous),
+    feedback && section("Requested changes", `${feedback}\n\nGive the whole revised work, not only what changed.`),
+    section("Why the last attempt failed", lastError),
+    out && section("Output", outRequest(out, traits)),
+  ];
+  // A task with nothing around it is sent exactly as it was written.
+  const isAlone = ![...before, ...after, stages.prepare, stages.report, assignment.schema, assignment.skills[0]].some(
+    Boolean,
+  );
+  return [...before, isAlone ? task : section("Task", task), ...after];
+}
+
+function outRequest(out: string, traits: Traits): string {
+  const saved = `Your reply is saved as ${out} in the workspace, so give the file's content with no remarks around it.`;
+  return traits.tools ? `${saved} If you write that file yourself, it is kept instead.` : saved;
+}
+
+function skillSection(skills: Skill[], traits: Traits): Part {
+  if (skills.length === 0) return undefined;
+  if (!traits.tools) return section("Skills", join(skills.map(({ name, text }) => `### ${name}\n\n${text.trim()}`)));
+  const list = skills.map(({ name, description }) => `- ${name}: ${description}`).join("\n");
+  return section("Skills", `Read any that you need with the \`load_skill\` tool.\n\n${list}`);
+}
+
+function reportRequest(schema: JsonObject, traits: Traits, comesWithWork: boolean): string {
+  const how = traits.structuredOutput
+    ? `${comesWithWork ? "Give your answer in words, and then call" : "Call"} the \`submit_result\` tool once with the report.`
+    : `Begin your reply with the report as YAML frontmatter, between two lines of three dashes.${comesWithWork ? " Put your answer below it." : ""}`;
+  return `${how} Its fields must fit this JSON Schema:\n\n${JSON.stringify(schema)}`;
+}
+
+function quote({ user, assistant }: PastTurn): string {
+  return `<user>\n${user}\n</user>\n<you>\n${assistant}\n</you>`;
+}
+
+function section(title: string, body: string | undefined): Part {
+  return body?.trim() ? `## ${title}\n\n${body.trim()}` : undefined;
+}
+
+function join(parts: Part[]): string {
+  return parts.flatMap((part) => (part ? part.trim() || [] : [])).join("\n\n");
+}

@@ -1,0 +1,158 @@
+import type { AgentConfig, Config } from "../../config/config.js";
+import type { Exchange } from "../../core/state.js";
+import type { Outcome, StepTask, Success } from "../../core/task.js";
+import { type AgentStep, flatten, type Plan } from "../../definition/plan.js";
+import type { TaskContext } from "../../engine/executor-port.js";
+import type { Store } from "../../engine/store-port.js";
+import { renderTurns } from "../../prompt/turns.js";
+import { type Log, messageOf } from "../../system/log.js";
+import { FinalFault } from "./agent-fault.js";
+import type { Agent } from "./agent-port.js";
+import { agentNameOf, assignmentOf, hintsOf, lackingIn, roleOf } from "./assignment.js";
+import { Dialogue } from "./dialogue.js";
+import { estimateTokens, readHistory, sessionSpace } from "./history.js";
+import { addressOf, isModelConfig } from "./model-address.js";
+import { withoutSecrets } from "./secrets.js";
+import { Slots } from "./slots.js";
+
+const DEFAULT_CONTEXT_TOKENS = 32_000;
+/** The rest of the context is for tools, their results and the answer. */
+const HISTORY_SHARE = 0.5;
+
+export interface AgentStepsOptions {
+  config: () => Config;
+  store: Pick<Store, "records">;
+  /** A host's own agents. They win over configured ones of the same name. */
+  agents: Record<string, Agent>;
+  openAgent: (name: string, config: AgentConfig) => Promise<Agent>;
+  log: Log;
+}
+
+export interface AgentSteps {
+  perform(task: StepTask<AgentStep>, context: TaskContext): Promise<Outcome>;
+  /** The agents that the plan and its children need and this process lacks, each with the line to add. */
+  missing(plan: Plan): string[];
+  /** The prompts that an agent with every trait would be sent. Nothing is started. */
+  preview(task: StepTask<AgentStep>): Exchange[];
+  close(): Promise<void>;
+}
+
+export function createAgentSteps({ config, store, agents, openAgent, log }: AgentStepsOptions): AgentSteps {
+  const slots = new Slots();
+  /** By name and settings, so that an edit takes effect while steps on the old settings finish. */
+  const opened = new Map<string, Promise<Agent>>();
+
+  function problemWith(name: string): string | undefined {
+    if (Object.hasOwn(agents, name)) return undefined;
+    const { agents: configured, env, home } = config();
+    const settings = Object.hasOwn(configured, name) ? configured[name] : undefined;
+    if (!settings) {
+      const shortcut = name === "default" ? ", or set CUEGATE_MODEL=anthropic/MODEL" : "";
+      return `No agent called "${name}" is configured. Add \`agents: { ${name}: { model: anthropic/MODEL } }\` to ${home}/cuegate.yaml${shortcut}.`;
+    }
+    const address = isModelConfig(settings) ? addressOf(name, settings, env) : undefined;
+    return address && "problem" in address ? address.problem : undefined;
+  }
+
+  function agentFor(name: string): Agent | Promise<Agent> {
+    const problem = problemWith(name);
+    if (problem) throw new FinalFault(problem);
+    if (Object.hasOwn(agents, name)) return agents[name] as Agent;
+    const settings = config().agents[name] as AgentConfig;
+    const key = JSON.stringify([name, settings]);
+    const agent = opened.get(key) ?? openAgent(name, settings);
+    opened.set(key, agent);
+    agent.catch(() => opened.delete(key));
+    return agent;
+  }
+
+  async function converse(task: StepTask<AgentStep>, context: TaskContext, dialogue: Dialogue): Promise<Success> {
+    const { run, plan, step } = task;
+    const name = agentNameOf(plan, step);
+    const assignment = assignmentOf(task);
+    const conversation = await (await agentFor(name)).open({
+      ...hintsOf(task),
+      run: run.id,
+      step: task.key,
+      workspace: run.workspace,
+      readable: run.readable,
+      identity: assignment.identity,
+      skills: assignment.skills,
+      schema: assignment.schema,
+      signal: context.signal,
+      askPermission: (request) => context.askPermission(withoutSecrets(request, config().secrets)),
+      note: (text) => dialogue.notes.add(text),
+      spend: dialogue.spend,
+    });
+    try {
+      assignment.lacking = lackingIn(task, conversation);
+      for (const hint of assignment.lacking)
+        dialogue.notes.add(`The agent "${name}" lacks ${hint}; it was told so in words.`);
+      if (plan.mode !== "session") return { ok: true, ...(await dialogue.hold(conversation, assignment)) };
+
+      const { contextTokens = DEFAULT_CONTEXT_TOKENS } = conversation;
+      const room = contextTokens * HISTORY_SHARE - estimateTokens(JSON.stringify(assignment));
+      const history = await readHistory(store, sessionSpace(plan.name, run.audience[0]), room);
+      const answer = await dialogue.hold(conversation, { ...assignment, history: history.turns });
+      return { ok: true, ...answer, records: history.append({ user: assignment.task, assistant: answer.result }) };
+    } finally {
+      await conversation
+        .close?.()
+        ?.catch((error) => log.warn({ agent: name }, withoutSecrets(messageOf(error), config().secrets)));
+    }
+  }
+
+  async function perform(task: StepTask<AgentStep>, context: TaskContext): Promise<Outcome> {
+    const dialogue = new Dialogue(task, context.signal);
+    const role = roleOf(task.plan, task.step);
+    // The role's slot comes first, so that waiting for it keeps no other role from running.
+    const limits: [string, number | undefined][] = [
+      [`role:${role?.name}:${role?.maxConcurrent}`, role?.maxConcurrent],
+      ["all", config().maxAgents],
+    ];
+    const releases: (() => void)[] = [];
+    let outcome: Outcome;
+    try {
+      for (const [pool, limit] of limits)
+        if (limit) releases.push(await context.untimed(slots.take(pool, limit, context.signal)));
+      outcome = await converse(task, context, dialogue);
+    } catch (error) {
+      outcome = { ok: false, error: messageOf(error), final: error instanceof FinalFault };
+    } finally {
+      for (const release of releases) release();
+    }
+    const { usage, transcript, notes } = dialogue;
+    return withoutSecrets({ ...outcome, usage, transcript, notes: [...notes] }, config().secrets);
+  }
+
+  return {
+    perform,
+    missing(root) {
+      const names = [root, ...Object.values(root.children)].flatMap((plan) =>
+        flatten([...plan.steps, ...plan.onFailure]).flatMap((step) =>
+          step.kind === "agent" ? [agentNameOf(plan, step)] : [],
+        ),
+      );
+      return [...new Set(names)].flatMap((name) => problemWith(name) ?? []);
+    },
+    preview(task) {
+      const turns = renderTurns(assignmentOf(task), {
+        session: true,
+        systemPrompt: true,
+        tools: true,
+        structuredOutput: true,
+      });
+      return withoutSecrets(
+        turns.map(({ stage, system, prompt }) => ({ stage, system, prompt })),
+        config().secrets,
+      );
+    },
+    async close() {
+      const ours = [...opened.values()];
+      opened.clear();
+      await Promise.allSettled(
+        [...ours, ...new Set(Object.values(agents))].map(async (agent) => (await agent).close?.()),
+      );
+    },
+  };
+}

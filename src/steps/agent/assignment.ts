@@ -1,0 +1,86 @@
+import { join } from "node:path";
+import type { StepTask } from "../../core/task.js";
+import type { AgentStep, Plan, Role } from "../../definition/plan.js";
+import { asText, renderText } from "../../definition/render.js";
+import type { Assignment } from "../../prompt/turns.js";
+import type { Conversation, Traits } from "./agent-port.js";
+import { imageType } from "./images.js";
+
+const MAX_PAYLOAD_LENGTH = 8000;
+
+export function roleOf(plan: Plan, step: AgentStep): Role | undefined {
+  return step.role === undefined ? undefined : plan.roles[step.role];
+}
+
+export function agentNameOf(plan: Plan, step: AgentStep): string {
+  return step.agent ?? roleOf(plan, step)?.agent ?? plan.agent ?? "default";
+}
+
+export function hintsOf({ plan, step }: StepTask<AgentStep>): Pick<Role, "tools" | "mcpServers" | "model"> {
+  const role = roleOf(plan, step);
+  return { tools: step.tools ?? role?.tools, mcpServers: role?.mcpServers, model: step.model ?? role?.model };
+}
+
+/** What a step asks of any agent. `lacking` and `history` are filled in once the agent is known. */
+export function assignmentOf(task: StepTask<AgentStep>): Assignment {
+  const { plan, step, lookup, feedback } = task;
+  const role = roleOf(plan, step);
+  const isSession = plan.mode === "session";
+  const identities = new Set(
+    [role?.identity ?? role?.systemPrompt, isSession ? plan.description : undefined].map((text) => text?.trim()),
+  );
+  const request = isSession ? sessionTask(task) : renderText(step.prompt, lookup);
+  return {
+    identity: [...identities].filter(Boolean).join("\n\n") || undefined,
+    stages: { prepare: role?.prepare, execute: role?.execute, report: role?.report },
+    guidance: [plan.guidance, step.guidance].flatMap((rules) => (rules ? [renderText(rules, lookup)] : [])),
+    task: request,
+    skills: (role?.skills ?? []).flatMap((name) => (Object.hasOwn(plan.skills, name) && plan.skills[name]) || []),
+    schema: step.schema,
+    out: step.out && renderText(step.out, lookup),
+    lacking: [],
+    previous: feedback === undefined ? undefined : task.previous,
+    feedback,
+    lastError: task.lastError,
+    history: [],
+    images: task.run.attachments
+      .filter(({ name }) => imageType(name) && request.includes(name))
+      .map(({ name }) => join(task.run.workspace, name)),
+  };
+}
+
+/** Names each of the role's hints that this conversation cannot follow. */
+export function lackingIn(
+  task: StepTask<AgentStep>,
+  { traits, lacks }: Pick<Conversation, "lacks"> & { traits: Traits },
+): string[] {
+  const { tools = [], mcpServers = [], model } = lacks ?? (traits.tools ? {} : { ...hintsOf(task), model: undefined });
+  const skills = (roleOf(task.plan, task.step)?.skills ?? []).filter((name) => !Object.hasOwn(task.plan.skills, name));
+  const named = (kind: string, names: string[]): string[] =>
+    names.length === 0
+      ? []
+      : [`the ${kind}${names.length > 1 ? "s" : ""} ${names.map((name) => `"${name}"`).join(", ")}`];
+  return [
+    ...named("tool", tools),
+    ...named("MCP server", mcpServers),
+    ...named("skill", skills),
+    ...named("model", model ? [model] : []),
+  ];
+}
+
+function sessionTask({ run, step, plan, lookup, inputs }: StepTask<AgentStep>): string {
+  const { source, time, text, user, payload } = run.trigger;
+  const sender = user ? ` from ${user.name ?? user.id}` : "";
+  const files = run.attachments.map(({ name }) => name);
+  const standing = (): string => renderText(step.prompt, lookup).trim() || plan.description || "Carry out your task.";
+  return [
+    `[Trigger: ${source}${sender}, at ${time}]`,
+    text?.trim() || standing(),
+    files.length > 0 && `Attached, in the workspace: ${files.join(", ")}`,
+    Object.keys(inputs).length > 0 && `Inputs: ${asText(inputs)}`,
+    // A message's payload would only repeat it.
+    !text && payload && `Payload: ${asText(payload).slice(0, MAX_PAYLOAD_LENGTH)}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}

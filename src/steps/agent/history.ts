@@ -1,0 +1,65 @@
+import type { RecordWrite } from "../../core/task.js";
+import type { Store } from "../../engine/store-port.js";
+import type { PastTurn } from "./agent-port.js";
+
+const PAGE = 200;
+/** Older turns are deleted, so that a busy conversation does not grow without end. */
+const KEPT_TURNS = 5000;
+/** What a provider adds around two messages. */
+const TURN_OVERHEAD_TOKENS = 10;
+
+export interface History {
+  /** The newest turns that fit, oldest first. */
+  turns: PastTurn[];
+  /** The writes that add a turn. They are committed with the step, so a turn is remembered exactly once. */
+  append(turn: PastTurn): RecordWrite[];
+}
+
+/** The record space of one conversation's history. Clearing it resets the session. */
+export function sessionSpace(workflow: string, conversation: string | undefined): string {
+  return `session:${JSON.stringify([workflow, conversation ?? ""])}`;
+}
+
+/** Reads from the newest turn back, so the time taken depends on the room and not on the length of the history. */
+export async function readHistory(store: Pick<Store, "records">, space: string, roomTokens: number): Promise<History> {
+  const turns: PastTurn[] = [];
+  let page = await store.records(space, { descending: true, limit: PAGE });
+  const number = Number(page[0]?.key ?? 0) + 1;
+  let room = roomTokens;
+  while (page.length > 0) {
+    for (const { value } of page) {
+      const turn = value as PastTurn;
+      const size = estimateTokens(turn.user) + estimateTokens(turn.assistant) + TURN_OVERHEAD_TOKENS;
+      if (size <= room) turns.push(turn);
+      else if (turns.length === 0 && room > 0) turns.push(shorten(turn, room));
+      room -= size;
+      if (room <= 0) break;
+    }
+    if (room <= 0 || page.length < PAGE) break;
+    page = await store.records(space, { descending: true, limit: PAGE, before: page.at(-1)?.key });
+  }
+  return {
+    turns: turns.reverse(),
+    append: (turn) => [
+      { space, key: keyOf(number), value: turn },
+      ...(number > KEPT_TURNS ? [{ space, key: keyOf(number - KEPT_TURNS), value: undefined }] : []),
+    ],
+  };
+}
+
+/** Errs on the high side for English, and is about right for Chinese, where a character is three bytes. */
+export function estimateTokens(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / 3);
+}
+
+/** The turn just before is worth having even in part. */
+function shorten({ user, assistant }: PastTurn, tokens: number): PastTurn {
+  const length = Math.floor(tokens / 2);
+  const cut = (text: string): string =>
+    text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text;
+  return { user: cut(user), assistant: cut(assistant) };
+}
+
+function keyOf(number: number): string {
+  return String(number).padStart(12, "0");
+}
