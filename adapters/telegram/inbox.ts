@@ -1,0 +1,156 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Update } from "grammy/types";
+import type { Cuegate } from "../../src/app-port.js";
+import type { Json } from "../../src/definition/plan.js";
+import { addressOf } from "./address.js";
+import { clip } from "./clip.js";
+import { reasonOf, within } from "./failures.js";
+import { type Identity, incomingOf, moveOf, type Updates } from "./incoming.js";
+
+/** Most updates are dealt with sooner, and are never written twice. */
+const JOURNAL_AFTER_MS = 15;
+/** As long as Telegram itself keeps a message. */
+const JOURNAL_KEPT_MS = 24 * 60 * 60_000;
+/** The parts of an album come as separate updates, and nothing marks the last. */
+const ALBUM_QUIET_MS = 700;
+const RETRY_DELAYS_MS = [100, 1000, 5000];
+/** A longer toast is gone before it can be read, so it is shown as a dialog. */
+const LONGEST_TOAST = 60;
+
+export interface Accepted {
+  /** Resolves once the update, or all that it causes, is on disk. Only then may it be confirmed. */
+  stored: Promise<void>;
+  /** Whether it was ours. It never rejects. */
+  handled: Promise<boolean>;
+}
+
+interface Job {
+  updates: Updates;
+  album?: string;
+  completeAt: number;
+  isFinished: boolean;
+  journalled: Update[];
+}
+
+/**
+ * Hands updates to chat: conversations side by side, each in order. One that takes a while (a download, an album, a
+ * failing store) is written to a journal, so that polling can go on and a restart still finds it.
+ */
+export class Inbox {
+  private readonly space: string;
+  private readonly tails = new Map<string, Promise<boolean>>();
+  private readonly albums = new Map<string, { job: Job; handled: Promise<boolean> }>();
+  private readonly open = new Map<number, { job: Job; handled: Promise<boolean> }>();
+  private readonly closing = new AbortController();
+
+  constructor(
+    private readonly app: Cuegate,
+    private readonly bot: Identity,
+  ) {
+    this.space = `telegram-inbox:${bot.me.id}`;
+  }
+
+  /** Takes up what an earlier process confirmed and did not finish. */
+  async replay(): Promise<void> {
+    for (const { value } of await this.app.store.records(this.space)) {
+      const update = value as unknown as Update;
+      this.enqueue(update).job.journalled.push(update);
+    }
+  }
+
+  accept(update: Update): Accepted {
+    const { job, handled } = this.open.get(update.update_id) ?? this.enqueue(update);
+    const stored = Promise.race([handled, sleep(JOURNAL_AFTER_MS)]).then(async () => {
+      if (job.isFinished) return;
+      job.journalled.push(update);
+      await this.journal([update], true);
+    });
+    return { stored, handled };
+  }
+
+  /** Starts nothing more. What has not begun is in the journal. */
+  async close(): Promise<void> {
+    this.closing.abort();
+    await Promise.race([Promise.all(this.tails.values()), sleep(1000, undefined, { ref: false })]);
+  }
+
+  private enqueue(update: Update): { job: Job; handled: Promise<boolean> } {
+    const message = update.message ?? update.callback_query?.message;
+    const conversation = message ? addressOf(message) : "";
+    const album = update.message?.media_group_id;
+    let entry = album === undefined ? undefined : this.albums.get(album);
+    if (entry) {
+      entry.job.updates.push(update);
+    } else {
+      const job: Job = { updates: [update], album, completeAt: 0, isFinished: false, journalled: [] };
+      const handled = Promise.resolve(this.tails.get(conversation)).then(() => this.work(job));
+      this.tails.set(conversation, handled);
+      handled.then(() => this.tails.get(conversation) === handled && this.tails.delete(conversation));
+      entry = { job, handled };
+    }
+    if (album !== undefined) {
+      entry.job.completeAt = performance.now() + ALBUM_QUIET_MS;
+      this.albums.set(album, entry);
+    }
+    this.open.set(update.update_id, entry);
+    return entry;
+  }
+
+  private async work(job: Job): Promise<boolean> {
+    const { signal } = this.closing;
+    try {
+      while (job.completeAt > performance.now()) await sleep(job.completeAt - performance.now(), undefined, { signal });
+      if (job.album !== undefined) this.albums.delete(job.album);
+      const isHandled = await this.persist(job.updates);
+      job.isFinished = true;
+      if (job.journalled.length > 0) await this.journal(job.journalled, false);
+      return isHandled;
+    } catch (error) {
+      if (!signal.aborted) this.app.log.error({}, `A Telegram message is kept for the next start: ${reasonOf(error)}`);
+      return true;
+    } finally {
+      for (const { update_id } of job.updates) this.open.delete(update_id);
+    }
+  }
+
+  private async persist(updates: Updates): Promise<boolean> {
+    const { signal } = this.closing;
+    for (const delay of RETRY_DELAYS_MS) {
+      signal.throwIfAborted();
+      try {
+        return await this.handOver(updates);
+      } catch {
+        await sleep(delay, undefined, { signal });
+      }
+    }
+    return this.handOver(updates);
+  }
+
+  private async handOver(updates: Updates): Promise<boolean> {
+    const { chat, log } = this.app;
+    const move = moveOf(updates[0]);
+    if (move) await chat.moved(move.from, move.to);
+    const incoming = incomingOf(this.bot, updates);
+    if (!incoming) return false;
+    const { handled, notice } = await chat.receive(incoming);
+    const press = updates[0].callback_query;
+    if (press && handled) {
+      const text = notice && clip(notice, 200);
+      // The decision stands even when the answer comes too late, so nothing waits for it.
+      this.bot.api
+        .answerCallbackQuery(press.id, { text, show_alert: (text?.length ?? 0) > LONGEST_TOAST }, within())
+        .catch((error: unknown) => log.debug({}, `A press on Telegram was not answered: ${reasonOf(error)}`));
+    }
+    return handled;
+  }
+
+  private async journal(updates: Update[], keep: boolean): Promise<void> {
+    const records = updates.map((update) => ({
+      space: this.space,
+      key: String(update.update_id).padStart(16, "0"),
+      value: keep ? (update as unknown as Json) : undefined,
+      expiresAt: Date.now() + JOURNAL_KEPT_MS,
+    }));
+    await this.app.store.commit({ records });
+  }
+}

@@ -1,0 +1,138 @@
+import { type Api, InputFile } from "grammy";
+import type { ForceReply, InlineKeyboardMarkup, Message } from "grammy/types";
+import type { Button, Outgoing, OutgoingFile, Platform } from "../../src/chat/platform-port.js";
+import { chatAddress, isGroup, type Target, targetOf } from "./address.js";
+import { clip } from "./clip.js";
+import { isBadRequest, toDeliveryError, within } from "./failures.js";
+import { createPacing } from "./pacing.js";
+
+/** Telegram takes 4,096; the rest is room for a prompt's mention. */
+const TEXT_LENGTH = 4000;
+const FILE_BYTES = 50_000_000;
+const PHOTO_BYTES = 10_000_000;
+const UPLOAD_TIMEOUT_MS = 300_000;
+const BAD_MARKUP = /can't parse entities|ENTITIES_TOO_LONG|ENTITY_\w+_INVALID/;
+const BAD_PHOTO = /IMAGE_PROCESS_FAILED|PHOTO_/;
+/** A preview would have Telegram fetch whatever address a model wrote. */
+const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
+
+interface Words {
+  text: string;
+  parse_mode?: "HTML";
+}
+
+export function telegramPlatform(api: Api): Platform {
+  const pacing = createPacing();
+
+  /** Tries the markup, then the bare words if that is all that Telegram objects to. */
+  async function write<T>(
+    target: Target,
+    kind: "send" | "edit",
+    message: Outgoing,
+    call: (words: Words) => Promise<T>,
+  ) {
+    try {
+      return await pacing.write(target, kind, () => call({ text: message.text, parse_mode: "HTML" }));
+    } catch (error) {
+      if (!isBadRequest(error, BAD_MARKUP)) throw error;
+      return pacing.write(target, kind, () => call({ text: message.plain }));
+    }
+  }
+
+  function sendText(target: Target, message: Outgoing): Promise<Message> {
+    return write(target, "send", message, (words) =>
+      api.raw.sendMessage(
+        { ...target, ...NO_PREVIEW, ...controls(message), ...addressed(words, target, message) },
+        within(),
+      ),
+    );
+  }
+
+  async function sendFile(target: Target, message: Outgoing, file: OutgoingFile): Promise<Message> {
+    // The name goes unquoted into a multipart header.
+    const upload = (): InputFile => new InputFile(file.bytes, file.name.replace(/[\p{Cc}";\\]/gu, "_"));
+    const fields = ({ text, parse_mode }: Words) => ({ ...target, ...controls(message), caption: text, parse_mode });
+    if (file.image && file.bytes.length <= PHOTO_BYTES) {
+      try {
+        return await write(target, "send", message, (words) =>
+          api.raw.sendPhoto({ ...fields(words), photo: upload() }, within(UPLOAD_TIMEOUT_MS)),
+        );
+      } catch (error) {
+        if (!isBadRequest(error, BAD_PHOTO)) throw error;
+      }
+    }
+    return write(target, "send", message, (words) =>
+      api.raw.sendDocument({ ...fields(words), document: upload() }, within(UPLOAD_TIMEOUT_MS)),
+    );
+  }
+
+  return {
+    name: "telegram",
+    markup: "telegram-html",
+    limits: { textLength: TEXT_LENGTH, fileBytes: FILE_BYTES },
+    paceMs: (conversation) => pacing.gapMs(targetOf(conversation)),
+    queueOf: (conversation) => chatAddress(targetOf(conversation).chat_id),
+    send: (conversation, message) =>
+      delivering(conversation, async (target) => {
+        const { file } = message;
+        const sent = await (file?.bytes.length
+          ? sendFile(target, message, file)
+          : sendText(target, withoutFile(message)));
+        return String(sent.message_id);
+      }),
+    edit: (conversation, id, message) =>
+      delivering(conversation, async (target) => {
+        const fields = { chat_id: target.chat_id, message_id: Number(id), reply_markup: keyboard(message.buttons) };
+        await write<unknown>(target, "edit", withoutFile(message), ({ text, parse_mode }) =>
+          message.file?.bytes.length
+            ? api.raw.editMessageCaption({ ...fields, caption: text, parse_mode }, within())
+            : api.raw.editMessageText({ ...fields, ...NO_PREVIEW, text, parse_mode }, within()),
+        ).catch((error: unknown) => {
+          if (!isBadRequest(error, /message is not modified/)) throw error;
+        });
+      }),
+    typing: (conversation) =>
+      delivering(conversation, async (target) => {
+        await api.raw.sendChatAction({ ...target, action: "typing" }, within());
+      }),
+  };
+}
+
+function delivering<T>(conversation: string, deliver: (target: Target) => Promise<T>): Promise<T> {
+  const target = targetOf(conversation);
+  return deliver(target).catch((error: unknown) => {
+    throw toDeliveryError(error, target.chat_id);
+  });
+}
+
+/** Telegram refuses an empty file, so its name and size stand in for it. */
+function withoutFile(message: Outgoing): Outgoing {
+  if (message.file?.bytes.length !== 0) return message;
+  const { name } = message.file;
+  const text = message.text || name.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+  return { ...message, text: `${text} (0 B)`, plain: `${message.plain || name} (0 B)` };
+}
+
+/** In a group, a forced reply opens only for the author of the message that it answers, or for someone it mentions. */
+function addressed(words: Words, target: Target, { prompt }: Outgoing): Words {
+  if (!prompt || prompt.replyTo || !isGroup(target) || !words.parse_mode) return words;
+  return { ...words, text: `<a href="tg://user?id=${targetOf(prompt.person).chat_id}">✎</a> ${words.text}` };
+}
+
+function controls({ prompt, buttons }: Outgoing) {
+  if (!prompt) return { reply_markup: keyboard(buttons) };
+  const placeholder = clip(prompt.placeholder, 64) || undefined;
+  const reply_markup: ForceReply = { force_reply: true, selective: true, input_field_placeholder: placeholder };
+  if (!prompt.replyTo) return { reply_markup };
+  return { reply_markup, reply_parameters: { message_id: Number(prompt.replyTo), allow_sending_without_reply: true } };
+}
+
+function keyboard(buttons: Button[] = []): InlineKeyboardMarkup | undefined {
+  if (buttons.length === 0) return undefined;
+  const row = buttons.map(({ label, action, style }) => ({
+    text: label,
+    callback_data: action,
+    style: style === "neutral" ? undefined : style,
+  }));
+  return { inline_keyboard: [row] };
+}

@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Api } from "grammy";
+import type { Cuegate } from "../../src/app-port.js";
+import { type Connection, connect } from "./connection.js";
+import { refusalOf, type Signal, troubleOf } from "./failures.js";
+
+const POLL_SECONDS = 30;
+const POLL_GRACE_MS = 15_000;
+const BACKOFF_MS = { first: 250, lasting: 2000, longest: 30_000 };
+/** How often an edit of the token or address is looked for. */
+const CONFIG_CHECK_MS = 1000;
+
+/** Runs a bot of our own by long polling. It returns at once, and keeps trying while Telegram refuses or is away. */
+export async function startTelegram(app: Cuegate): Promise<{ close(): Promise<void> }> {
+  const settings = (): string => `${app.config.telegram.apiRoot} ${app.config.telegram.token}`;
+  let used = settings();
+  let stop = new AbortController();
+  let running = serve(app, stop.signal);
+
+  const watcher = setInterval(() => {
+    if (settings() === used) return;
+    used = settings();
+    stop.abort();
+    stop = new AbortController();
+    const { signal } = stop;
+    running = running.then(() => serve(app, signal));
+  }, CONFIG_CHECK_MS);
+
+  return {
+    async close() {
+      clearInterval(watcher);
+      stop.abort();
+      await running;
+    },
+  };
+}
+
+async function serve(app: Cuegate, stopped: AbortSignal): Promise<void> {
+  const { token, apiRoot } = app.config.telegram;
+  if (!token) return;
+  const api = new Api(token, {
+    apiRoot: apiRoot.replace(/\/+$/, ""),
+    timeoutSeconds: POLL_SECONDS + POLL_GRACE_MS / 1000,
+  });
+  // Uploads take longer than a poll may, so delivery has a client of its own.
+  const sender = new Api(token, { apiRoot: api.options?.apiRoot });
+  const signal = stopped as unknown as Signal;
+  let connection: Connection | undefined;
+  let offset: number | undefined;
+  let misses = 0;
+  let reported: string | undefined;
+
+  while (!stopped.aborted) {
+    try {
+      if (!connection) {
+        const me = await api.getMe(signal);
+        connection = await connect(app, { api: sender, me });
+        app.log.info({}, `Connected to Telegram as @${me.username}`);
+      }
+      const { inbox } = connection;
+      // The choice of updates outlasts a call, so another program's could otherwise still hold.
+      const updates = await api.getUpdates(
+        { offset, timeout: POLL_SECONDS, allowed_updates: ["message", "callback_query"] },
+        signal,
+      );
+      await Promise.all(updates.map((update) => inbox.accept(update).stored));
+      // An offset is used once. After an idle week ids start anew, and an old offset would swallow lower ones.
+      const last = updates.at(-1);
+      offset = last && last.update_id + 1;
+      if (reported) app.log.info({}, "Telegram answers again.");
+      reported = undefined;
+      misses = 0;
+    } catch (error) {
+      if (stopped.aborted) break;
+      offset = undefined;
+      const { message, fix, lasting } = troubleOf(error, apiRoot);
+      if (message !== reported) app.log[lasting ? "error" : "warn"]({}, `${message} ${fix} Cuegate keeps trying.`);
+      reported = message;
+      const backoff = Math.min(BACKOFF_MS.longest, (lasting ? BACKOFF_MS.lasting : BACKOFF_MS.first) * 2 ** misses++);
+      const asked = (refusalOf(error)?.parameters.retry_after ?? 0) * 1000;
+      await sleep(Math.max(backoff, asked), undefined, { signal: stopped }).catch(() => {});
+    }
+  }
+  await connection?.close();
+}
