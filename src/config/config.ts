@@ -1,3 +1,5 @@
+import type { Diagnostic } from "../definition/catalog-port.js";
+
 export type AgentConfig =
   | { model: string; baseUrl?: string; apiKey?: string; contextTokens?: number }
   | { acp: string[]; env: Record<string, string>; model?: string }
@@ -32,4 +34,5 @@ export interface Config {
   childEnv: Record<string, string>;
   /** Tokens and keys, which must reach no log, store or chat. */
   secrets: string[];
+  warnings: Diagnostic[];
 }

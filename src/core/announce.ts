@@ -1,7 +1,7 @@
 import type { GateStep, JsonObject, Plan } from "../definition/plan.js";
 import type { Machine } from "./machine.js";
 import { gateTopic, type Notice } from "./notice.js";
-import type { Failure, Gate, Run, StepState } from "./state.js";
+import { type Failure, type Gate, OPERATOR, type Run, type StepState } from "./state.js";
 
 /** A card lists this many failures, and says how many more there are. */
 const LISTED_FAILURES = 20;
@@ -44,7 +44,7 @@ export function postObservation(machine: Machine, { key, observation }: StepStat
 }
 
 export function postGate(machine: Machine, step: GateStep, gate: Gate): void {
-  tell(machine, gateReaders(machine.run, step), { kind: "gate", gate }, gateTopic(gate.token));
+  tell(machine, gateReaders(machine.run, step, gate), { kind: "gate", gate }, gateTopic(gate.token));
 }
 
 export function rewriteGate({ changes }: Machine, gate: Gate): void {
@@ -52,13 +52,14 @@ export function rewriteGate({ changes }: Machine, gate: Gate): void {
 }
 
 /** Never the audience of `notify`, which must not see a draft before it is reviewed. */
-function gateReaders({ trigger, reviewers }: Run, step: GateStep): string[] {
+function gateReaders({ trigger, reviewers }: Run, step: GateStep, gate: Gate): string[] {
   if (step.to) return step.to;
+  const approvers = gate.approvers?.filter((person) => person !== OPERATOR);
   const { conversation, user } = trigger;
-  if (conversation === undefined) return step.approvers ?? reviewers;
+  if (conversation === undefined) return approvers ?? reviewers;
   if (conversation !== user?.id) return [conversation];
   // In a private chat nobody else could press, so the card also goes to those who may.
-  return [conversation, ...(step.approvers ?? (step.notInitiator ? reviewers : []))];
+  return [conversation, ...(approvers ?? (step.notInitiator ? reviewers : []))];
 }
 
 export function listFailures(machine: Machine, first: Failure[] = []): { failures: Failure[]; failureCount: number } {

@@ -9,8 +9,11 @@ import { renderGlob } from "./glob.js";
 import { findState, lookupIn } from "./lookup.js";
 import { type Machine, type Node, save, setDeadline, setTask, stateOf, ticket } from "./machine.js";
 import { lastFeedback, sendBack } from "./rewind.js";
-import type { Actor, Gate, Snapshot } from "./state.js";
+import { type Actor, type Gate, OPERATOR, type Snapshot } from "./state.js";
 import { statesIn } from "./tree.js";
+
+/** In `approvers`, this word stands for the admins at the run's start, and for the operator. */
+const ADMINS = "admins";
 
 export function enterGate(machine: Machine, node: Node<GateStep>): void {
   const { gate } = stateOf(machine, node);
@@ -42,7 +45,7 @@ export function openGate(machine: Machine, node: Node<GateStep>, files: Snapshot
     glob,
     ...listFailures(machine),
     allow: step.allow.filter((choice) => choice !== "revise" || mayRevise),
-    approvers: step.approvers,
+    approvers: step.approvers?.flatMap((person) => (person === ADMINS ? [...run.reviewers, OPERATOR] : [person])),
     barred: step.notInitiator ? (run.trigger.user?.id ?? "") : undefined,
     openedAt: world.now,
     expiresAt: world.now + step.timeoutMs,
@@ -104,7 +107,10 @@ export function decide(machine: Machine, event: DecideEvent): Objection | undefi
   return undefined;
 }
 
-const isRestricted = (gate: Gate): boolean => gate.approvers !== undefined || gate.barred !== undefined;
+/** Whether the operator needs an override. */
+export function isRestricted({ approvers, barred }: Gate): boolean {
+  return (approvers !== undefined && !approvers.includes(OPERATOR)) || barred !== undefined;
+}
 
 /** Why this person may not decide this gate, if they may not. */
 export function objectionTo(gate: Gate, by: Actor, override = false): Objection | undefined {

@@ -14,7 +14,7 @@ export function lookupIn(machine: Machine, scope: Scope): Lookup {
       case "item":
         return dig(path.length > 0 && scope.item?.file ? scope.item.file : scope.item?.value, path);
       case "trigger":
-        return dig(triggerFields(machine.run.trigger), path);
+        return triggerValue(machine.run.trigger, path);
       case "run":
         return dig({ id: machine.run.id }, path);
       case "steps":
@@ -36,15 +36,8 @@ function fieldOf(state: StepState | undefined, path: string[]): Json | undefined
   return dig(state.outputs, path);
 }
 
-function triggerFields({ source, time, text, user, conversation, payload }: Trigger): Json {
-  return {
-    source,
-    time,
-    text: text ?? null,
-    user: user?.id ?? null,
-    conversation: conversation ?? null,
-    payload: payload ?? null,
-  };
+export function triggerValue({ user, depth: _, ...fields }: Trigger, path: string[]): Json | undefined {
+  return dig({ ...fields, user: user?.id } as Json, path);
 }
 
 /** The finished steps that a node waits for at each level of its workflow, and the gates that have given feedback. */

@@ -8,6 +8,8 @@ export function hasEnded(status: RunStatus): status is EndStatus {
   return status !== "queued" && status !== "running" && status !== "waiting";
 }
 
+export const OPERATOR = "operator";
+
 /** A person (`telegram:1234`), or the operator at the command line, the console or the HTTP API. */
 export interface Actor {
   id: string;
@@ -32,6 +34,8 @@ export interface Trigger {
   user?: Actor;
   /** The conversation that asked. A person's private conversation has that person's own address. */
   conversation?: string;
+  /** The event's name, when one started it. */
+  event?: string;
   payload?: Json;
   /** How many hooks led here. */
   depth?: number;

@@ -13,6 +13,8 @@ export interface StartCommand {
   attachments?: { name: string; bytes: Uint8Array }[];
   /** The caller is the operator or an admin, and so may set `path` inputs and `workspace`. */
   trusted?: boolean;
+  /** Inputs whose values an author wrote in a file. They are trusted, as defaults are. */
+  authored?: string[];
   /** Where relative `path` and `file` inputs start. Giving it also makes absolute paths in any input readable. */
   cwd?: string;
   workspace?: string;

@@ -49,6 +49,8 @@ export interface Engine {
   setEnabled(workflow: string, enabled: boolean): Promise<boolean>;
   /** The config's admins, and those who paired (the keys of the `admins` record space). */
   admins(): Promise<string[]>;
+  /** What this process lacks to run a plan, each with the line to add. */
+  missing(plan: Plan): string[];
   /** Stores only the events that the filter wants. Until one is set all are stored, for a bot to find later. */
   filterEvents(wanted: (name: string) => boolean): void;
 
@@ -56,8 +58,10 @@ export interface Engine {
   serve(): Promise<void>;
   /** Brings the store up to date with dead workers and passed deadlines, and executes no step. */
   reconcile(): Promise<void>;
-  /** Takes up one run, if it needs a worker or its time has come. */
-  attend(run: string): Promise<void>;
+  /** Does what is due for one run, and executes no step. */
+  wake(run: string): Promise<void>;
+  /** Executes one run if it needs a worker, and resolves when this process has let go of it. */
+  work(run: string): Promise<void>;
   /** Lets steps in flight finish for a moment, stops the rest, and leaves their runs resumable. */
   close(graceMs?: number): Promise<void>;
 }

@@ -80,7 +80,7 @@ export function createEngine(setting: Setting): Engine {
     if (committed !== "committed") return committed;
     const { run, steps, filing } = commit.run ?? {};
     if (run && filing) {
-      log.debug({ run: run.id, status: run.status }, "run changed");
+      log.info({ run: run.id, workflow: run.workflow, status: run.status }, `${run.id} is ${run.status}`);
       upkeep.afterCommit(run);
       if (isStop(run.status)) for (const wake of followers.get(run.id) ?? []) wake();
     }
@@ -198,6 +198,7 @@ export function createEngine(setting: Setting): Engine {
     workflows: roster.workflows,
     setEnabled: roster.setEnabled,
     admins: roster.admins,
+    missing: (plan) => setting.executors.missing(plan),
     filterEvents(filter) {
       wanted = filter;
     },
@@ -206,7 +207,11 @@ export function createEngine(setting: Setting): Engine {
       await upkeep.serve();
     },
     reconcile,
-    attend: (run) => loops.attend(run, true),
+    wake: (run) => loops.attend(run, false),
+    async work(run) {
+      await loops.attend(run, true);
+      await loops.whenLetGo(run);
+    },
     close(graceMs = DEFAULT_GRACE_MS) {
       closing ??= Promise.resolve().then(() => shutDown(graceMs));
       return closing;

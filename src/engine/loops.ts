@@ -39,6 +39,10 @@ export class Loops {
     await this.loops.get(id)?.whenThrough();
   }
 
+  async whenLetGo(id: string): Promise<void> {
+    await this.loops.get(id)?.whenIdle();
+  }
+
   /** Does what a run is waiting for: its turn at the workspace, a recovery, a deadline or a worker. */
   async attend(id: string, claim: boolean = this.wants(id)): Promise<void> {
     const { store, now, executes } = this.host.setting;
@@ -64,7 +68,7 @@ export class Loops {
     const wasMine = this.isBusyWith(id);
     await this.attend(id);
     const { store } = this.host.setting;
-    if (!wasMine && (await store.header(id))?.run.ending) await this.loops.get(id)?.whenIdle();
+    if (!wasMine && (await store.header(id))?.run.ending) await this.whenLetGo(id);
     return hasEnded((await store.header(id))?.run.status ?? "done");
   }
 

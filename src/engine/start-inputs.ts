@@ -34,7 +34,8 @@ export function bindStart(declared: Input[], command: StartCommand): StartInputs
   for (const input of declared) {
     const value = values[input.name];
     if (typeof value !== "string" || bound.attachments.has(value)) continue;
-    const problem = openPath(bound, input, value, value === input.default ? { trusted: true } : command);
+    const isAuthored = value === input.default || command.authored?.includes(input.name);
+    const problem = openPath(bound, input, value, isAuthored ? { trusted: true } : command);
     if (problem)
       bound.problems.push({ input: input.name, problem: "invalid", message: `the input "${input.name}" ${problem}` });
   }

@@ -158,7 +158,7 @@ export interface Store {
 
   /** Drops finished runs past the newest `keep` of a workflow, unless they have undelivered letters. */
   pruneRuns(workflow: string, keep: number): Promise<void>;
-  /** Drops expired records, and inbox keys, events and delivered replies from before `cutoff`. */
+  /** Drops expired records, and inbox keys and delivered replies from before `cutoff`. */
   pruneAged(now: number, cutoff: number): Promise<void>;
   backup(file: string): Promise<void>;
   close(): Promise<void>;

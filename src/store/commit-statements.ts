@@ -4,6 +4,9 @@ import { isNested } from "../core/tree.js";
 import type { Commit, Committed, RunWrite } from "../engine/store-port.js";
 import type { SqlValue, Statement } from "./database.js";
 
+/** With no bot to handle them events would pile up, so each new one displaces one that has waited this long. */
+const EVENTS_KEPT_MS = 7 * 24 * 60 * 60_000;
+
 const json = JSON.stringify;
 export const sql = (text: string, ...values: SqlValue[]): Statement => ({ sql: text, values });
 const guarded = (guard: Committed, text: string, ...values: SqlValue[]): Statement => ({ sql: text, values, guard });
@@ -32,8 +35,10 @@ export function commitStatements(commit: Commit, now: number): Statement[] {
     all.push(sql(text, json(notice), topic));
   }
   for (const record of commit.records ?? []) all.push(...recordStatements(record));
-  for (const event of commit.events ?? [])
+  for (const event of commit.events ?? []) {
     all.push(sql("INSERT INTO events (at, event) VALUES (?, ?)", now, json(event)));
+    all.push(sql("DELETE FROM events WHERE id = (SELECT MIN(id) FROM events) AND at < ?", now - EVENTS_KEPT_MS));
+  }
   for (const id of commit.handledEvents ?? []) all.push(sql("DELETE FROM events WHERE id = ?", id));
   return all;
 }

@@ -65,7 +65,7 @@ async function moveConversation(database: Database, from: string, to: string): P
     `${address}:`.startsWith(`${from}:`) ? to + address.slice(from.length) : address;
   const readdress = (table: string) =>
     sql(
-      `UPDATE ${table} SET conversation = ? || SUBSTR(conversation, ?) WHERE SUBSTR(conversation || ':', 1, ?) = ?`,
+      `UPDATE ${table} SET conversation = ? || SUBSTR(conversation, CAST(? AS INTEGER)) WHERE SUBSTR(conversation || ':', 1, ?) = ?`,
       to,
       from.length + 1,
       from.length + 1,

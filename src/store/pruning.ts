@@ -5,8 +5,6 @@ import { ENDED } from "./migrations.js";
 const RUN_PARTS = ["starts", "steps", "map_items", "attempts", "gates", "blobs", "outbox"];
 /** Deleting more in one transaction would keep other writers waiting. */
 const RUNS_AT_ONCE = 100;
-/** With no bot to handle them, a host's events would pile up for as long as they are kept. */
-const MAX_EVENTS = 100_000;
 
 export async function pruneRuns(database: Database, workflow: string, keep: number): Promise<void> {
   for (;;) {
@@ -36,7 +34,6 @@ export async function pruneAged(database: Database, now: number, cutoff: number)
   await database.write([
     sql("DELETE FROM records WHERE expires_at <= ?", now),
     sql("DELETE FROM inbox WHERE at < ?", cutoff),
-    sql("DELETE FROM events WHERE at < ? OR id <= (SELECT MAX(id) FROM events) - ?", cutoff, MAX_EVENTS),
     sql("DELETE FROM outbox WHERE run IS NULL AND status = 'sent' AND created_at < ?", cutoff),
     sql("DELETE FROM plans WHERE hash NOT IN (SELECT plan_hash FROM runs)"),
   ]);

@@ -125,8 +125,10 @@ async function findRuns(database: Database, query: RunQuery): Promise<RunHeader[
 const DUE_AT_ONCE = 200;
 
 async function findUnattended(database: Database, now: number): Promise<{ runs: string[]; nextWakeAt?: number }> {
+  // On PostgreSQL a run that waits for a worker has a job, so a backlog is not walked.
+  const held = database.dialect === "postgres" ? "AND owner IS NOT NULL" : "";
   const running = await database.all<{ id: string; owner: string | null }>(
-    "SELECT id, owner FROM runs WHERE status = 'running' ORDER BY seq",
+    `SELECT id, owner FROM runs WHERE status = 'running' ${held} ORDER BY seq`,
   );
   const alive = new Set<string | null>();
   for (const owner of new Set(running.map((row) => row.owner))) {

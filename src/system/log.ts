@@ -7,3 +7,16 @@ export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+export function redact(text: string, secrets: readonly string[]): string {
+  return secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
+}
+
+/** A log that no secret reaches, whatever a library put in its error. */
+export function redacting(log: Log, secrets: () => readonly string[]): Log {
+  const clean = (value: unknown): unknown =>
+    typeof value === "string" || value instanceof Error ? redact(messageOf(value), secrets()) : value;
+  const at = (level: keyof Log): Log["info"] => (fields, message) =>
+    log[level](Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, clean(value)])), redact(message, secrets()));
+  return log === silentLog ? log : { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}

@@ -1,0 +1,73 @@
+import type { Cuegate } from "./app-port.js";
+import { createChat } from "./chat/chat.js";
+import { SetupError } from "./config/home.js";
+import { formatDiagnostics } from "./definition/diagnostics.js";
+import type { Refusal } from "./engine/command.js";
+import { BOT_LOCK } from "./engine/setting.js";
+import { type OpenServices, type Options, openServices, type Tuning } from "./open-services.js";
+import { createTriggers } from "./triggers/triggers.js";
+
+/** A run that was not started. `refusal.refused` is a code to branch on. */
+export class RefusedError extends Error {
+  constructor(readonly refusal: Refusal) {
+    super([refusal.message, formatDiagnostics(refusal.diagnostics ?? [])].join("\n").trim());
+  }
+}
+
+export class AlreadyRunningError extends SetupError {}
+
+export async function createCuegate(options: Options & Tuning = {}): Promise<Cuegate> {
+  return assemble(await openServices(options));
+}
+
+export function assemble(services: OpenServices): Cuegate {
+  const { catalog, engine, store, knowledge, log } = services;
+  const triggers = createTriggers(services, services.guardWebhookSecrets);
+  const chat = createChat(services, triggers);
+  let starting: Promise<void> | undefined;
+  let closing: Promise<void> | undefined;
+
+  async function start(): Promise<void> {
+    const isFirst = await store.hold(BOT_LOCK).catch((error) => {
+      starting = undefined;
+      throw error;
+    });
+    if (!isFirst) {
+      starting = undefined;
+      throw new AlreadyRunningError(`Another Cuegate is already running on ${services.config.home}. Stop it, or use another home.`);
+    }
+    await triggers.start();
+    await chat.start();
+    await engine.serve();
+  }
+
+  async function close(): Promise<void> {
+    await starting?.catch(() => {});
+    await triggers.close();
+    await engine.close();
+    await chat.close();
+    await services.close();
+  }
+
+  return {
+    get config() {
+      return services.config;
+    },
+    catalog,
+    engine,
+    store,
+    knowledge,
+    log,
+    chat,
+    triggers,
+    emit: triggers.emit,
+    async run(workflow, inputs = {}) {
+      const trigger = { source: "library" };
+      const answer = await engine.send({ type: "start", workflow, inputs, trigger, trusted: true });
+      if (answer.refused) throw new RefusedError(answer);
+      return engine.follow(answer.run.id);
+    },
+    start: () => (starting ??= start()),
+    close: () => (closing ??= close()),
+  };
+}

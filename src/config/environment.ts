@@ -1,0 +1,41 @@
+import { readFileSync } from "node:fs";
+import { parseEnv } from "node:util";
+import type { Diagnostic } from "../definition/catalog-port.js";
+import type { Place } from "../definition/document/place.js";
+import { openSource } from "../definition/document/source.js";
+import type { Environment } from "./home.js";
+
+const VARIABLE = /\$\{([A-Za-z_]\w*)\}/g;
+
+export function variablesIn(text: string): string[] {
+  return Array.from(text.matchAll(VARIABLE), ([, name]) => name ?? "");
+}
+
+/** Replaces each `${NAME}`. Undefined when one of them is not set. */
+export function expand(text: string, env: Environment): string | undefined {
+  if (variablesIn(text).some((name) => !env[name])) return undefined;
+  return text.replace(VARIABLE, (_, name: string) => env[name] ?? "");
+}
+
+export function readDotenv(file: string | undefined): { values: Environment; diagnostics: Diagnostic[] } {
+  if (file === undefined) return { values: {}, diagnostics: [] };
+  const { text, diagnostics } = openSource(readFileSync(file), file);
+  return { values: parseEnv(text) as Environment, diagnostics };
+}
+
+/** Expands every value of a document in place, and gives the names that it used. */
+export function expandDocument(place: Place, env: Environment, path: string[] = []): string[] {
+  const { tree } = place;
+  if (tree?.kind === "list") return place.items().flatMap((item) => expandDocument(item, env, path));
+  if (tree?.kind === "map") return place.entries().flatMap((entry) => expandDocument(entry, env, [...path, entry.name.toLowerCase()]));
+  const names = variablesIn(tree?.text ?? "");
+  if (!tree || names.length === 0) return [];
+  const value = expand(tree.text, env);
+  const problem = `${names.find((name) => !env[name])} is not set`;
+  const hint = "set it in the environment, or in the .env file beside this one";
+  const isToken = path.length === 2 && path[1] === "token";
+  if (value === undefined && !isToken) place.error(problem, hint);
+  else if (value === undefined && path[0] !== "http") place.warn(`${problem}, so ${path[0]} is off`, hint);
+  if (value !== undefined || isToken) Object.assign(tree, { value: value ?? "", text: value ?? "" });
+  return names;
+}

@@ -1,0 +1,36 @@
+import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+
+export type Environment = Record<string, string | undefined>;
+
+/** Something that the person running Cuegate has to put right. Its message says how, and needs no stack. */
+export class SetupError extends Error {}
+
+/** Makes the home if it is not there, private to its owner, and gives its path. */
+export function openHome(chosen: string | undefined, env: Environment): string {
+  const home = resolve((chosen || env.CUEGATE_HOME || "~/.cuegate").replace(/^~(?=$|[/\\])/, () => homedir()));
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  return home;
+}
+
+/** The first of the named files that the home has. */
+export function findFile(home: string, ...names: string[]): string | undefined {
+  return names.map((name) => join(home, name)).find((file) => statSync(file, { throwIfNoEntry: false }));
+}
+
+export const findConfig = (home: string): string | undefined => findFile(home, "cuegate.yaml", "cuegate.yml");
+
+/** Changes whenever one of the files does. */
+export function stampOf(...files: (string | undefined)[]): string {
+  return files
+    .map((file) => file && statSync(file, { throwIfNoEntry: false }))
+    .map((stats) => stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`)
+    .join();
+}
+
+/** False when the config surely names no database, which spares `cuegate hook` from parsing it. */
+export function mayNameDatabase(home: string): boolean {
+  const file = findConfig(home);
+  return file !== undefined && /^[^#\n]*database/im.test(readFileSync(file, "utf8"));
+}

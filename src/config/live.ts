@@ -1,0 +1,51 @@
+import { type Log, messageOf } from "../system/log.js";
+import type { Config } from "./config.js";
+import { type Environment, findConfig, findFile, stampOf } from "./home.js";
+import { loadConfig } from "./load.js";
+
+const RECHECK_MS = 200;
+
+/** A config that follows edits of its files. An edit that breaks it is logged, and the last good one stays. */
+export class LiveConfig {
+  private config: Config;
+  private stamp: string;
+  private checkedAt = performance.now();
+  private readonly guarded = new Set<string>();
+
+  constructor(
+    private readonly home: string,
+    private readonly env: Environment,
+    private readonly log: Log,
+  ) {
+    this.stamp = this.currentStamp();
+    this.config = loadConfig(home, env);
+  }
+
+  readonly get = (): Config => {
+    if (performance.now() - this.checkedAt < RECHECK_MS) return this.config;
+    this.checkedAt = performance.now();
+    const stamp = this.currentStamp();
+    if (stamp !== this.stamp) this.reload();
+    this.stamp = stamp;
+    return this.config;
+  };
+
+  /** Treats more variables as secrets, such as those that webhooks name. */
+  guard(names: string[]): void {
+    const { size } = this.guarded;
+    for (const name of names) this.guarded.add(name);
+    if (this.guarded.size > size) this.reload();
+  }
+
+  private reload(): void {
+    try {
+      this.config = loadConfig(this.home, this.env, this.guarded);
+    } catch (error) {
+      this.log.error({}, `The config has errors, so the last good one stays in use:\n${messageOf(error)}`);
+    }
+  }
+
+  private currentStamp(): string {
+    return stampOf(findConfig(this.home), findFile(this.home, ".env"));
+  }
+}

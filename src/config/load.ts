@@ -1,0 +1,97 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Diagnostic } from "../definition/catalog-port.js";
+import { formatDiagnostics, hasErrors } from "../definition/diagnostics.js";
+import type { Place } from "../definition/document/place.js";
+import { openDocument, read } from "../definition/document/read.js";
+import { expandHome } from "../engine/workspace.js";
+import type { AgentConfig, Config, McpServerConfig } from "./config.js";
+import { expandDocument, readDotenv } from "./environment.js";
+import { type Environment, findConfig, findFile, SetupError } from "./home.js";
+import { type ConfigFile, configSchema } from "./schema.js";
+import { guardSecrets, SECRET_NAME } from "./secrets.js";
+
+export class ConfigError extends SetupError {
+  constructor(readonly diagnostics: Diagnostic[]) {
+    super(formatDiagnostics(diagnostics));
+  }
+}
+
+/** Reads a home's config and `.env`. Throws a `ConfigError` with every problem; what comes back has only warnings. */
+export function loadConfig(home: string, inherited: Environment, guarded: Iterable<string> = []): Config {
+  const dotenv = readDotenv(findFile(home, ".env"));
+  const given = [...Object.entries(dotenv.values), ...Object.entries(inherited)].filter(([, value]) => value);
+  const env = Object.fromEntries(given) as Record<string, string>;
+  const path = findConfig(home);
+  const document = path === undefined ? undefined : openDocument(readFileSync(path), path);
+  const used = document ? expandDocument(document, env) : [];
+  const file = document?.exists ? read(document, configSchema) : configSchema.parse({}, { jitless: true });
+  if (document) checkKinds(document);
+  const diagnostics = [...dotenv.diagnostics, ...(document?.source.diagnostics ?? [])].map(withoutSecrets);
+  if (!file || hasErrors(diagnostics)) throw new ConfigError(diagnostics);
+
+  const { telegram, discord, http } = file;
+  const server = typeof http === "object" ? http : undefined;
+  const folder = (written: string): string => resolve(home, expandHome(written));
+  const settings = {
+    ...file,
+    home,
+    env,
+    warnings: diagnostics,
+    agents: { ...(env.CUEGATE_MODEL ? { default: { model: env.CUEGATE_MODEL } } : {}), ...mapValues(file.agents, toAgent) },
+    mcpServers: mapValues(file.mcpServers, toServer),
+    telegram: platform(telegram, env.TELEGRAM_BOT_TOKEN),
+    discord: platform(discord, env.DISCORD_BOT_TOKEN),
+    http: http && {
+      host: server?.host ?? "127.0.0.1",
+      port: server?.port ?? 7420,
+      token: server?.token || env.CUEGATE_TOKEN,
+      allowedHosts: server?.allowedHosts ?? [],
+    },
+    workflowDirs: file.workflowDirs.map(folder),
+    personaDirs: file.personaDirs.map(folder),
+  };
+  return guardSecrets(settings, inherited, [...guarded, ...used.filter((name) => SECRET_NAME.test(name))]);
+}
+
+function platform<P extends ConfigFile["telegram"]>(written: P, variable: string | undefined): P {
+  const token = (written.token ?? variable)?.trim() || undefined;
+  const allow = written.allow.map((id) => id.replace(/^\D+/, ""));
+  return { ...written, token, allow, apiRoot: written.apiRoot.replace(/\/+$/, "") };
+}
+
+function checkKinds(document: Place): void {
+  const has = (place: Place, ...fields: string[]): number => fields.filter((field) => place.get(field).exists).length;
+  for (const agent of document.get("agents").entries().filter(({ isMap }) => isMap)) {
+    const programs = has(agent, "acp", "command");
+    if (programs > 1 || programs + has(agent, "model") === 0) {
+      agent.key.error(`the agent "${agent.name}" needs one of model, acp or command`, "such as model: anthropic/MODEL");
+    } else if (programs === 1 && has(agent, "baseUrl", "apiKey") > 0) {
+      agent.key.error("baseUrl and apiKey are for the built-in agent", "give a program its key under env");
+    }
+  }
+  for (const server of document.get("mcpServers").entries().filter(({ isMap }) => isMap)) {
+    if (has(server, "command", "url") !== 1) server.key.error(`the server "${server.name}" needs either command or url`);
+  }
+}
+
+function toAgent({ acp, command, env, model, ...rest }: ConfigFile["agents"][string]): AgentConfig {
+  if (acp) return { acp, env, model };
+  return command ? { command, env } : { model: model ?? "", ...rest };
+}
+
+function toServer({ command, args, env, url, headers }: ConfigFile["mcpServers"][string]): McpServerConfig {
+  return command === undefined ? { url: url ?? "", headers } : { command, args, env };
+}
+
+function mapValues<A, B>(table: Record<string, A>, convert: (value: A) => B): Record<string, B> {
+  return Object.fromEntries(Object.entries(table).map(([name, value]) => [name, convert(value)]));
+}
+
+/** A token may be written in the file itself, and diagnostics end up in logs. */
+function withoutSecrets({ excerpt, message, ...rest }: Diagnostic): Diagnostic {
+  const bare = excerpt?.replace(/\$\{\w+\}/g, "") ?? "";
+  const mayHoldOne = /(?=[\w:.-]*\d)[\w:.-]{20,}/.test(bare) || (SECRET_NAME.test(bare) && !excerpt?.includes("${"));
+  if (!mayHoldOne) return { ...rest, message, excerpt };
+  return { ...rest, message: message.replace(/"[^"]{20,}"/g, '"…"') };
+}

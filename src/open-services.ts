@@ -1,0 +1,113 @@
+import { openAgent } from "../adapters/agents/index.js";
+import type { Role } from "../adapters/postgres/cluster.js";
+import { authoringCapabilities } from "./authoring/capabilities.js";
+import { variablesIn } from "./config/environment.js";
+import { type Environment, openHome } from "./config/home.js";
+import { LiveConfig } from "./config/live.js";
+import { createCatalog } from "./definition/catalog.js";
+import type { Plan } from "./definition/plan.js";
+import { createEngine } from "./engine/engine.js";
+import type { Executors } from "./engine/executor-port.js";
+import type { Setting } from "./engine/setting.js";
+import { createKnowledge } from "./knowledge/knowledge.js";
+import { openDatabase } from "./open-database.js";
+import type { Services } from "./services.js";
+import type { Agent } from "./steps/agent/agent-port.js";
+import { createAgentSteps } from "./steps/agent/agent-steps.js";
+import type { Capability } from "./steps/capability-port.js";
+import { createExecutors } from "./steps/executors.js";
+import type { Database } from "./store/database.js";
+import { createStore } from "./store/store.js";
+import { type Log, redacting, silentLog } from "./system/log.js";
+import { packageRoot } from "./system/package-root.js";
+
+export interface Options {
+  /** `CUEGATE_HOME`, or else `~/.cuegate`. */
+  home?: string;
+  /** In place of `process.env`. */
+  env?: Environment;
+  /** They take the place of configured agents of the same name. */
+  agents?: Record<string, Agent>;
+  capabilities?: Record<string, Capability>;
+  /** More admins, such as a host's own owners. */
+  admins?: () => string[];
+  log?: Log;
+}
+
+export interface Tuning extends Partial<Pick<Setting, "askOperator" | "backoffMs">> {
+  /** With PostgreSQL, a bot leaves every run to the workers. Any other process does so while there is one. */
+  role?: Role;
+}
+
+export interface OpenServices extends Services {
+  readonly database: Database;
+  readonly executors: Executors;
+  /** Keeps the variables that these plans' webhooks name away from scripts and logs. */
+  guardWebhookSecrets(plans: (Plan | undefined)[]): void;
+  close(graceMs?: number): Promise<void>;
+}
+
+/** Wires the engine to a home. A short command needs no more than this. */
+export async function openServices(options: Options & Tuning): Promise<OpenServices> {
+  const { env = process.env, agents = {}, askOperator, backoffMs = 1000, admins, role } = options;
+  const home = openHome(options.home, env);
+  const live = new LiveConfig(home, env, options.log ?? silentLog);
+  const config = live.get;
+  const log = redacting(options.log ?? silentLog, () => config().secrets);
+  const catalog = createCatalog({
+    home,
+    shippedRoot: packageRoot,
+    get workflowDirs() {
+      return config().workflowDirs;
+    },
+    get personaDirs() {
+      return config().personaDirs;
+    },
+  });
+  const database = await openDatabase(home, config().database);
+  const now = (): number => Date.now();
+  const store = createStore(database, now);
+  const knowledge = createKnowledge(database);
+  const agentSteps = createAgentSteps({
+    config,
+    store,
+    agents,
+    log,
+    openAgent: (name, agent) => openAgent(name, agent, { config, knowledge, log }),
+  });
+  const capabilities = { ...authoringCapabilities(() => services), ...options.capabilities };
+  const steps = createExecutors({ config, knowledge, agentSteps, capabilities, log });
+  const executors: Executors = {
+    ...steps,
+    enter(run, read) {
+      services.guardWebhookSecrets([catalog.find(run.workflow)?.plan]);
+      return steps.enter(run, read);
+    },
+  };
+  const withHostAdmins: Setting["config"] = admins ? () => ({ ...config(), admins: [...config().admins, ...admins()] }) : config;
+  const executes = database.dialect === "sqlite" ? () => true : await (await import("../adapters/postgres/cluster.js")).joinCluster(database, home, role);
+  const engine = createEngine({ store, catalog, executors, config: withHostAdmins, log, now, backoffMs, executes, askOperator });
+
+  const services: OpenServices = {
+    get config() {
+      return config();
+    },
+    catalog,
+    engine,
+    store,
+    knowledge,
+    log,
+    database,
+    executors,
+    guardWebhookSecrets(plans) {
+      const triggers = plans.flatMap((plan) => plan?.triggers ?? []);
+      live.guard(triggers.flatMap((rule) => (rule.kind === "webhook" ? variablesIn(rule.secret) : [])));
+    },
+    async close(graceMs) {
+      await engine.close(graceMs);
+      await agentSteps.close();
+      await store.close();
+    },
+  };
+  return services;
+}

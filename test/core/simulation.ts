@@ -1,0 +1,138 @@
+import { createMachine } from "../../src/core/machine.js";
+import { transition } from "../../src/core/transition.js";
+import { viewOf } from "../../src/engine/view.js";
+
+export const ann = { id: "telegram:1", name: "Ann" };
+export const bob = { id: "telegram:2", name: "Bob" };
+
+const copy = (value) => JSON.parse(JSON.stringify(value));
+
+/**
+ * Drives the scheduler as the engine would. It keeps only what the changes say to store, and unless told otherwise
+ * rebuilds the run from that before every event, so each test also shows that the stored state is complete.
+ */
+export class Simulation {
+  now = 1000;
+  letters = [];
+  rewrites = [];
+  events = [];
+  attempts = [];
+  gates = new Map();
+  /** Every task that was asked for, in order. */
+  started = [];
+  inFlight = new Map();
+  #stored;
+  #machine;
+  #tokens = 0;
+
+  constructor(plan, { reloads = true, ...run } = {}) {
+    this.plan = plan;
+    this.reloads = reloads;
+    const trigger = { source: "chat", time: "2030-01-01T00:00:00Z", user: ann, conversation: "telegram:-5" };
+    const start = { id: "flow-0001", workflow: plan.name, inputs: {}, trigger, workspace: "/w", readable: [] };
+    const routing = { attachments: [], audience: ["telegram:-5"], reviewers: ["telegram:9"], createdAt: 0 };
+    this.#stored = { run: { ...start, ...routing, status: "queued", ...run }, steps: new Map(), items: new Map() };
+    this.send({ type: "begin" });
+  }
+
+  /** Gives the scheduler's objection, if it has one. */
+  send(...events) {
+    const world = { now: this.now, newToken: () => `token-${++this.#tokens}`, executes: true };
+    if (this.reloads || !this.#machine) {
+      const { run, steps, items } = this.#stored;
+      const state = { run: copy(run), steps: new Map(copy([...steps])), items: new Map(copy([...items])) };
+      this.#machine = createMachine(this.plan, state, world);
+    }
+    const { changes, objection } = transition(this.#machine, events, world);
+    if (objection) return objection;
+    this.#store(changes);
+    this.#dispatch();
+  }
+
+  #store(changes) {
+    const { steps, items } = this.#stored;
+    this.#stored.run = copy(this.#machine.run);
+    for (const key of changes.removed) for (const table of [steps, items]) table.delete(key);
+    for (const [key, state] of changes.steps) steps.set(key, copy(state));
+    for (const [key, list] of changes.items) items.set(key, copy(list));
+    for (const [token, gate] of changes.gates) this.gates.set(token, copy(gate));
+    for (const kind of ["letters", "rewrites", "events", "attempts"]) this[kind].push(...copy(changes[kind]));
+  }
+
+  #dispatch() {
+    const { tasks } = this.#machine;
+    for (const key of this.inFlight.keys()) if (!tasks.has(key)) this.inFlight.delete(key);
+    for (const [key, task] of tasks) {
+      const old = this.inFlight.get(key);
+      if (old?.kind === task.kind && old.round === task.round && old.attempt === task.attempt) continue;
+      this.inFlight.set(key, task);
+      this.started.push(task);
+    }
+  }
+
+  get run() {
+    return this.#stored.run;
+  }
+  get states() {
+    return this.#stored.steps;
+  }
+  get running() {
+    return [...this.inFlight.keys()];
+  }
+  get openGates() {
+    return [...this.gates.values()].filter(({ status }) => status === "open");
+  }
+  get view() {
+    return viewOf(this.#stored, this.plan, this.openGates);
+  }
+  get statuses() {
+    return Object.fromEntries(this.view.steps.map(({ id, status }) => [id, status]));
+  }
+
+  timesRun(key) {
+    return this.started.filter((task) => task.kind === "step" && task.key === key).length;
+  }
+
+  notices(kind) {
+    return this.letters.filter(({ notice }) => notice.kind === kind);
+  }
+
+  finish(key, outcome = {}) {
+    const task = this.inFlight.get(key);
+    if (!task) throw new Error(`"${key}" is not in flight; ${this.running.join(", ") || "nothing"} is`);
+    this.send({ type: "finished", task, outcome: { ok: true, result: key, ...outcome } });
+    return this;
+  }
+
+  fail(key, error = "broke") {
+    return this.finish(key, { ok: false, error });
+  }
+
+  /** Finishes tasks until there are none. */
+  drain(outcomeOf = () => ({})) {
+    for (const [key, task] of this.inFlight) this.finish(key, outcomeOf(task));
+    return this;
+  }
+
+  decide(step, choice, more = {}) {
+    const token = more.token ?? this.openGates.find((gate) => gate.step === step)?.token;
+    return this.send({ type: "decide", step, token, choice, by: ann, ...more });
+  }
+
+  resume(more = {}) {
+    return this.send({ type: "resume", changedGates: [], ...more });
+  }
+
+  pass(ms) {
+    this.now += ms;
+    this.send({ type: "tick" });
+    return this;
+  }
+
+  crash() {
+    this.#machine = undefined;
+    this.inFlight.clear();
+    this.send({ type: "recover" });
+    return this;
+  }
+}
