@@ -1,0 +1,110 @@
+import { createRequire } from "node:module";
+import type * as Cron from "node-cron";
+
+const SECOND = 1000;
+const DAY = 86_400_000;
+/** A fifth Friday in February comes once in 28 years. */
+const HORIZON = 40 * 366 * DAY;
+
+/**
+ * The first slot of a cron line after an instant, or undefined if it has none. node-cron reads the line and matches
+ * the days. Clock changes are settled here, because it drops a time that does not exist and the hour that repeats.
+ * A time in a skipped hour fires as the clocks change. A repeated hour fires twice only for a line that runs every hour.
+ */
+export function nextSlot(line: string, zone: string | undefined, after: number): number | undefined {
+  const pattern = patternOf(line);
+  const offsetAt = offsetsOf(zone);
+  let from = Math.floor(after / SECOND) * SECOND;
+  let offset = offsetAt(from);
+  for (;;) {
+    const reading = nextReading(pattern, from + offset);
+    if (reading === undefined) return undefined;
+    const slot = reading - offset;
+    if (offsetAt(slot) !== offset) {
+      const change = changeBetween(from, slot, (at) => offsetAt(at) === offset);
+      offset = offsetAt(change);
+      if (reading < change + offset) return change;
+      from = change - SECOND;
+      continue;
+    }
+    const earlier = offsetAt(slot - DAY);
+    const isRepeat = earlier > offset && offsetAt(reading - earlier) === earlier;
+    if (!isRepeat || pattern.hours === 24) return slot;
+    from = slot;
+  }
+}
+
+interface Pattern {
+  /** Each field in rising order. */
+  fields: [hours: number[], minutes: number[], seconds: number[]];
+  hours: number;
+  months: number[];
+  matches(reading: number): boolean;
+}
+
+const MAX_PATTERNS = 5000;
+const patterns = new Map<string, Pattern>();
+
+function patternOf(line: string): Pattern {
+  const known = patterns.get(line);
+  if (known) return known;
+  const cron: typeof Cron = createRequire(import.meta.url)("node-cron");
+  const { hour, minute, second, month } = cron.parse(line);
+  const rising = (values: number[]): number[] => [...new Set(values)].sort((a, b) => a - b);
+  // A task is the library's only public matcher. Destroying it takes it off the library's list, and it still matches.
+  const task = cron.createTask(line, () => {}, { timezone: "UTC" });
+  void task.destroy();
+  const pattern: Pattern = {
+    fields: [rising(hour), rising(minute), rising(second)],
+    hours: new Set(hour).size,
+    months: month,
+    matches: (reading) => task.match(new Date(reading)),
+  };
+  if (patterns.size >= MAX_PATTERNS) patterns.clear();
+  patterns.set(line, pattern);
+  return pattern;
+}
+
+/** A reading is what a wall clock shows, counted as if it were UTC. */
+function nextReading({ fields, months, matches }: Pattern, after: number): number | undefined {
+  for (let day = after - (after % DAY); day < after + HORIZON; day += DAY) {
+    if (!months.includes(new Date(day).getUTCMonth() + 1)) continue;
+    const time = firstTime(fields, after - day);
+    if (time !== undefined && matches(day + time)) return day + time;
+  }
+  return undefined;
+}
+
+function firstTime([hours, minutes, seconds]: Pattern["fields"], after: number): number | undefined {
+  for (const hour of hours.filter((one) => (one + 1) * 3600 * SECOND > after)) {
+    for (const minute of minutes) {
+      const start = (hour * 60 + minute) * 60 * SECOND;
+      const second = seconds.find((one) => start + one * SECOND > after);
+      if (second !== undefined) return start + second * SECOND;
+    }
+  }
+  return undefined;
+}
+
+function changeBetween(start: number, end: number, isUnchanged: (at: number) => boolean): number {
+  let [low, high] = [start, end];
+  while (high - low > SECOND) {
+    const middle = low + Math.floor((high - low) / 2 / SECOND) * SECOND;
+    if (isUnchanged(middle)) low = middle;
+    else high = middle;
+  }
+  return high;
+}
+
+const zones = new Map<string, Intl.DateTimeFormat>();
+
+/** How far a zone's clocks are ahead of UTC at an instant. Without a zone, this machine's. */
+export function offsetsOf(zone: string | undefined): (at: number) => number {
+  if (zone === undefined) return (at) => -new Date(at).getTimezoneOffset() * 60 * SECOND;
+  const format = zones.get(zone) ?? new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
+  zones.set(zone, format);
+  return (at) => {
+    const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d+):(\d+)/.exec(format.format(at)) ?? [];
+    return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60 * SECOND;
+  };
+}
