@@ -1,0 +1,119 @@
+import type { Attempt, Gate } from "../core/state.js";
+import type { RunView } from "../engine/engine-port.js";
+import { unknownRun, unknownWorkflow } from "../engine/refusal.js";
+import type { OutboxEntry } from "../engine/store-port.js";
+import type { Services } from "../services.js";
+import { duration, EXIT, type Flags, indent, inert, moment, paint, print, printJson, remark, reportRefusal } from "./output.js";
+import { failuresText, gateText, nextCommands, stepLine, usageText } from "./run-text.js";
+import { table } from "./table.js";
+
+export async function listRuns(services: Services, name: string | undefined, flags: Flags & { limit: number }): Promise<number> {
+  const { engine, store, catalog } = services;
+  await engine.reconcile();
+  const entry = name === undefined ? undefined : catalog.find(name);
+  const runs = (await store.runs({ workflow: entry?.name ?? name, limit: flags.limit })).map(({ run }) => run);
+  if (name !== undefined && !entry && runs.length === 0) return reportRefusal(unknownWorkflow(name, catalog.nearest(name)), flags);
+  if (flags.json) {
+    const views = await Promise.all(runs.map(({ id }) => engine.view(id)));
+    printJson(views.filter(Boolean));
+  } else if (runs.length === 0) {
+    remark("No runs yet. Start one with: cuegate run NAME");
+  } else {
+    const rows = runs.map(({ id, status, createdAt, finishedAt, trigger, error, result }) => [
+      id,
+      status,
+      moment(createdAt),
+      finishedAt ? duration(finishedAt - createdAt) : "",
+      trigger.source,
+      (error ?? result ?? "").slice(0, 60),
+    ]);
+    print(table(["RUN", "STATUS", "STARTED", "TOOK", "FROM", "OUTCOME"], rows));
+  }
+  return EXIT.done;
+}
+
+export async function showRun({ engine, store }: Services, id: string, flags: Flags): Promise<number> {
+  await engine.reconcile();
+  const run = await engine.view(id);
+  if (!run) return reportRefusal(unknownRun(id), flags);
+  const attempts = await store.attempts(id);
+  const decisions = (await store.gates({ run: id })).filter(({ status }) => status !== "open");
+  const deliveries = (await store.outbox({ run: id })).map(({ conversation, notice, status, attempts: tries, error }) => ({
+    conversation,
+    kind: notice.kind,
+    status,
+    attempts: tries,
+    error,
+  }));
+  if (flags.json) {
+    printJson({ ...run, attempts, decisions, deliveries });
+    return EXIT.done;
+  }
+  const isUnattended = run.status === "running" && (await store.header(id))?.owner === null;
+  const commands = isUnattended ? [`cuegate resume ${id}`] : nextCommands(run);
+  const sections = [
+    overview(run),
+    section("Steps", run.steps.map(stepLine)),
+    run.failures.length > 0 ? failuresText(run.failures) : "",
+    section("Attempts", attempts.map(attemptText)),
+    section("Decisions", decisions.map(decisionText)),
+    section("Delivery", deliveries.map(deliveryText)),
+    section("Result", run.result ? [inert(run.result)] : []),
+    ...(await Promise.all(run.gates.map((gate) => gateText(store, gate)))),
+    section(isUnattended ? "No process is running it" : "Next", commands),
+  ];
+  print(sections.filter(Boolean).join("\n\n"));
+  return EXIT.done;
+}
+
+export async function resendRun({ store }: Services, id: string, flags: Flags): Promise<number> {
+  if (!(await store.header(id))) return reportRefusal(unknownRun(id), flags);
+  const undelivered = await store.outbox({ run: id, status: "failed" });
+  await Promise.all(undelivered.map((entry) => store.settle(entry, { status: "pending", attempts: 0, receipt: entry.receipt })));
+  if (flags.json) printJson({ id, queued: undelivered.length });
+  else remark(undelivered.length > 0 ? `Queued ${undelivered.length} again, for the bot to send.` : `${id} has no undelivered messages.`);
+  return EXIT.done;
+}
+
+function section(title: string, lines: string[]): string {
+  return lines.length > 0 ? `${paint("bold", title)}\n${indent(lines.join("\n"))}` : "";
+}
+
+function overview({ id, status, trigger, createdAt, finishedAt, workspace, inputs, usage, error }: RunView): string {
+  const by = trigger.user ? ` by ${trigger.user.name ?? trigger.user.id}` : "";
+  const facts = [
+    `started    ${moment(createdAt)} from ${trigger.source}${by}`,
+    finishedAt && `took       ${duration(finishedAt - createdAt)}`,
+    `workspace  ${workspace}`,
+    Object.keys(inputs).length > 0 && `inputs     ${JSON.stringify(inputs)}`,
+    usage && `usage      ${usageText(usage)}`,
+    error && `error      ${error}`,
+  ];
+  return `${paint("bold", id)} ${status}\n${indent(inert(facts.filter(Boolean).join("\n")))}`;
+}
+
+function attemptText({ state, transcript = [] }: Attempt): string {
+  const lines = [`${state.key}, round ${state.round}, attempt ${state.attempt}: ${state.status}`];
+  const add = (title: string, text: string | undefined): void => {
+    if (text) lines.push(indent(`${paint("dim", title)}\n${indent(inert(text))}`));
+  };
+  for (const { stage, system, prompt, reply } of transcript) {
+    add(`${stage}: system prompt`, system);
+    add(`${stage}: prompt`, prompt);
+    add(`${stage}: reply`, reply);
+  }
+  add("error", state.error);
+  return lines.join("\n");
+}
+
+function decisionText({ step, round, status, decision }: Gate): string {
+  if (!decision) return `${step}, round ${round}: ${status}`;
+  const { choice, by, at, feedback, override } = decision;
+  const who = `${by.name ? `${by.name} (${by.id})` : by.id}${override ? ", overriding its approvers" : ""}`;
+  return inert(`${step}, round ${round}: ${choice} by ${who} at ${moment(at)}${feedback ? `: ${feedback}` : ""}`);
+}
+
+function deliveryText(entry: Pick<OutboxEntry, "conversation" | "status" | "error"> & { kind: string }): string {
+  const status = entry.status === "failed" ? "undelivered" : entry.status;
+  return inert(`${entry.kind} to ${entry.conversation}: ${status}${entry.error ? ` (${entry.error})` : ""}`);
+}

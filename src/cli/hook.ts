@@ -1,0 +1,54 @@
+import { mayNameDatabase, openHome, SetupError } from "../config/home.js";
+import type { Json } from "../definition/plan.js";
+import { openDatabase } from "../open-database.js";
+import { createStore } from "../store/store.js";
+import { messageOf } from "../system/log.js";
+import { eventCommit } from "../triggers/event.js";
+
+const MAX_PAYLOAD_BYTES = 1024 * 1024;
+
+/** `cuegate hook EVENT [--quiet]`. With `--quiet` it is a host's forwarder, which must never disturb the host. */
+export async function hookCommand(words: string[]): Promise<number> {
+  const isQuiet = words.includes("--quiet");
+  // An agent that a step started would otherwise report its every move back to us.
+  if (isQuiet && process.env.CUEGATE_RUN) return 0;
+  try {
+    const [name, ...extra] = words.filter((word) => word !== "--quiet");
+    if (name === undefined || extra.length > 0) throw new SetupError("Usage: echo JSON | cuegate hook EVENT [--quiet]");
+    await storeEvent(name, await readPayload());
+    return 0;
+  } catch (error) {
+    if (!isQuiet) process.stderr.write(`${messageOf(error)}\n`);
+    return isQuiet ? 0 : 2;
+  }
+}
+
+async function storeEvent(name: string, payload: Json): Promise<void> {
+  const { env } = process;
+  const home = openHome(undefined, env);
+  const url = mayNameDatabase(home) ? (await import("../config/load.js")).loadConfig(home, env).database : undefined;
+  const database = await openDatabase(home, url);
+  try {
+    const store = createStore(database);
+    // An event from a step counts towards the limit on chained hooks.
+    const depth = env.CUEGATE_RUN ? (await store.header(env.CUEGATE_RUN))?.run.trigger.depth : 0;
+    await store.commit(eventCommit(name, payload, { source: "cli" }, depth));
+  } finally {
+    await database.close();
+  }
+}
+
+async function readPayload(): Promise<Json> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin.isTTY ? [] : process.stdin) {
+    size += chunk.length;
+    if (size > MAX_PAYLOAD_BYTES) throw new SetupError("The payload is over the limit of 1 MiB.");
+    chunks.push(chunk);
+  }
+  try {
+    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)).trim() || "{}");
+  } catch (error) {
+    throw new SetupError(`The payload on stdin is not valid JSON: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,84 @@
+import { isRestricted } from "../core/gate.js";
+import type { Gate, Observation, Snapshot, Usage } from "../core/state.js";
+import type { RunView, StepView } from "../engine/engine-port.js";
+import type { Store } from "../engine/store-port.js";
+import { duration, indent, inert, moment, paint } from "./output.js";
+
+const MARKS: Record<StepView["status"], [mark: string, colour: Parameters<typeof paint>[0]]> = {
+  pending: ["·", "dim"],
+  running: ["▸", "cyan"],
+  waiting: ["?", "yellow"],
+  done: ["✓", "green"],
+  failed: ["✗", "red"],
+  skipped: ["-", "dim"],
+};
+const LISTED_FAILURES = 20;
+
+export function stepLine(step: StepView): string {
+  const [mark, colour] = MARKS[step.status];
+  const { count, startedAt, finishedAt } = step;
+  const details = [
+    count && `${count.done}/${count.total}${count.failed > 0 ? ` · ${count.failed} failed` : ""}`,
+    step.round > 1 && `round ${step.round}`,
+    step.attempt > 1 && `attempt ${step.attempt}`,
+    step.kind === "gate" && step.result,
+    step.status === "skipped" && "skipped",
+    step.kind !== "gate" && startedAt && finishedAt && duration(finishedAt - startedAt),
+    step.usage && usageText(step.usage),
+  ].filter(Boolean);
+  const error = step.error ? `\n${indent(inert(step.error), "    ")}` : "";
+  const notes = (step.notes ?? []).map((note) => `\n    note: ${inert(note)}`).join("");
+  return `${paint(colour, mark)} ${step.id}${details.length > 0 ? paint("dim", `  ${details.join(" · ")}`) : ""}${error}${notes}`;
+}
+
+export function usageText({ inputTokens, outputTokens, usd }: Usage): string {
+  return `${inputTokens} tokens in, ${outputTokens} out${usd === undefined ? "" : `, $${usd.toFixed(4)}`}`;
+}
+
+/** A snapshot as text, or a line about it when it is not text. */
+export async function snapshotText(store: Store, run: string, file: Snapshot): Promise<string> {
+  const bytes = await store.blob(run, file.hash);
+  return !bytes || bytes.includes(0) ? `(${file.size} bytes, not text)` : new TextDecoder().decode(bytes);
+}
+
+export async function observationText(store: Store, run: RunView, observation: Observation): Promise<string> {
+  const { label, text, file, problem } = observation;
+  const isShown = file && observation.as === "inline";
+  const body = isShown ? await snapshotText(store, run.id, file) : file ? `${file.name} (in ${run.workspace})` : (text ?? problem);
+  return `${paint("bold", inert(label))}\n${indent(inert(body ?? "").trimEnd())}`;
+}
+
+export async function gateText(store: Store, gate: Gate): Promise<string> {
+  const parts = [paint("bold", inert(gate.title)) + paint("dim", `  round ${gate.round} · open until ${moment(gate.expiresAt)}`)];
+  if (gate.summary) parts.push(indent(inert(gate.summary)));
+  for (const file of gate.files) {
+    const text = await snapshotText(store, gate.run, file);
+    parts.push(`${paint("dim", `── ${inert(file.name)}`)}\n${indent(inert(text).trimEnd())}`);
+  }
+  if (gate.glob !== undefined && gate.files.length === 0) parts.push(`No file matches ${inert(gate.glob)}.`);
+  if (gate.failureCount > 0) parts.push(failuresText(gate.failures, gate.failureCount));
+  return parts.join("\n\n");
+}
+
+export function failuresText(failures: RunView["failures"], count = failures.length): string {
+  const listed = failures.slice(0, LISTED_FAILURES);
+  const lines = listed.map(({ step, key, error }) => indent(inert(`${step} (${key}): ${error}`)));
+  const more = count > listed.length ? [`  and ${count - listed.length} more`] : [];
+  return [`Failed items (${count}):`, ...lines, ...more].join("\n");
+}
+
+/** The commands that move a stopped run on. */
+export function nextCommands(run: RunView): string[] {
+  if (run.status === "partial-failed" || run.status === "interrupted" || run.status === "cancelled") {
+    return [`cuegate resume ${run.id}`];
+  }
+  const resume = run.steps.some(({ interrupted }) => interrupted) && run.status === "waiting" ? [`cuegate resume ${run.id}`] : [];
+  const decisions = run.gates.flatMap((gate) =>
+    gate.allow.map((choice) => {
+      const feedback = choice === "revise" ? ' "what to change"' : "";
+      const which = run.gates.length > 1 ? ` --gate '${gate.step}'` : "";
+      return `cuegate ${choice} ${run.id}${feedback}${which}${isRestricted(gate) ? " --override" : ""}`;
+    }),
+  );
+  return [...decisions, ...resume];
+}
