@@ -59,6 +59,8 @@ export interface Platform {
   paceMs?(conversation: string): number;
   /** Conversations that give the same value share one queue and one rate limit, as the topics of a group do. */
   queueOf?(conversation: string): string;
+  /** It drops a send whose nonce it has seen, so a second try is not flagged as a possible duplicate. */
+  readonly honoursNonce?: boolean;
   /** Gives the message's id. `nonce` is at most 25 characters, and the same on every try of one message. */
   send(conversation: string, message: Outgoing, nonce: string): Promise<string>;
   /** Without it there is no progress card, and a decided gate gets a short new message. */
@@ -102,6 +104,8 @@ export type Incoming = IncomingBase &
         attachments: Attachment[];
         /** The id of the message that it answers. */
         replyTo?: string;
+        /** By the platform's clock, in milliseconds. A typed decision does not count for a card shown after it. */
+        sentAt?: number;
       }
     /** A workflow's own slash command, with options that the platform has already taken apart. */
     | { kind: "invoke"; workflow: string; values: Record<string, string>; files: Record<string, Attachment> }

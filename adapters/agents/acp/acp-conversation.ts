@@ -1,0 +1,169 @@
+import type { ContentBlock, McpServer, PromptResponse, SessionUpdate } from "@agentclientprotocol/sdk";
+import type { Json } from "../../../src/definition/plan.js";
+import { dig } from "../../../src/definition/render.js";
+import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
+import type { Briefing, Conversation, Reply, Traits, Turn } from "../../../src/steps/agent/agent-port.js";
+import { readImages } from "../../../src/steps/agent/images.js";
+import { knowledgeTools, skillTools, submitTool } from "../own-tools.js";
+import type { AgentSetting } from "../setting.js";
+import { abilitiesOf, chooseServers } from "../tool-names.js";
+import { unlessAborted } from "../unless-aborted.js";
+import type { AgentProcess } from "./agent-process.js";
+import { decide, OWN_SERVER } from "./permissions.js";
+import type { Lease } from "./pool.js";
+import { chooseMode, chooseModel, describeServer } from "./session-options.js";
+import type { ToolServer } from "./tool-server.js";
+import { TurnRecord } from "./turn-record.js";
+
+/** An agent that takes longer than this to stop a turn or close a session is hung, and is killed. */
+const PATIENCE_MS = 3000;
+
+/** One ACP session. */
+export class AcpConversation implements Conversation {
+  readonly traits: Traits;
+  readonly contextTokens = 100_000;
+  lacks: Conversation["lacks"];
+  private readonly process: AgentProcess;
+  private sessionId?: string;
+  private servers: McpServer[] = [];
+  private withdraw?: () => void;
+  private turn = new TurnRecord();
+  /** The request that the agent has not answered yet. */
+  private pending?: Promise<unknown>;
+  private usd = 0;
+  private hasBudget = true;
+  private readonly halt = new AbortController();
+  private readonly signal: AbortSignal;
+
+  constructor(
+    private readonly lease: Lease,
+    private readonly briefing: Briefing,
+  ) {
+    this.process = lease.process;
+    this.signal = AbortSignal.any([briefing.signal, this.halt.signal]);
+    const { mcpCapabilities, sessionCapabilities } = this.process.about?.agentCapabilities ?? {};
+    const hasMcp = mcpCapabilities?.http === true;
+    this.traits = { session: true, systemPrompt: Boolean(sessionCapabilities?.systemPrompt), tools: hasMcp, structuredOutput: hasMcp };
+  }
+
+  async begin(model: string | undefined, toolServer: () => Promise<ToolServer>, { config, knowledge }: AgentSetting): Promise<void> {
+    const { process, briefing } = this;
+    const { identity, schema, skills, tools = [] } = briefing;
+    const capabilities = process.about?.agentCapabilities ?? {};
+    const configured = config().mcpServers;
+    const { whole, otherTools, unknownServers } = chooseServers(briefing, configured);
+    const wanted = Object.entries(configured).filter(([name]) => whole.includes(name) || otherTools.length > 0);
+    this.servers = wanted.flatMap(([name, server]) => describeServer(name, server, capabilities) ?? []);
+    const own = [
+      ...(schema ? [submitTool(schema, (report) => (this.turn.report = report))] : []),
+      ...skillTools(skills),
+      ...(abilitiesOf(tools).has("knowledge") ? knowledgeTools(knowledge) : []),
+    ];
+    if (own.length > 0 && this.traits.tools) {
+      const { url, withdraw } = await (await toolServer()).offer(own);
+      this.withdraw = withdraw;
+      this.servers.push({ type: "http", name: OWN_SERVER, url, headers: [] });
+    }
+    const names = this.servers.map(({ name }) => name);
+
+    const open = async (): Promise<void> => {
+      const session = await process.call(
+        process.connection.agent.request("session/new", {
+          cwd: briefing.workspace,
+          mcpServers: this.servers,
+          ...(identity && this.traits.systemPrompt && { systemPrompt: { mode: "append", content: [{ type: "text", text: identity }] } }),
+        }),
+      );
+      this.sessionId = session.sessionId;
+      process.listeners.set(session.sessionId, {
+        onUpdate: (update) => this.hear(update),
+        onPermission: (request) => decide({ ...request, toolCall: this.turn.complete(request.toolCall) }, briefing, names),
+      });
+      await chooseMode(process, session, tools);
+      const hasModel = briefing.model !== undefined && (await chooseModel(process, session, briefing.model));
+      if (!hasModel && model !== undefined && !(await chooseModel(process, session, model))) {
+        briefing.note(`The agent "${process.name}" does not offer the model "${model}" over ACP, so it used its own.`);
+      }
+      // An agent does not list its tools, so any beyond the usual ones are passed on as hints.
+      this.lacks = {
+        tools: otherTools,
+        mcpServers: [...unknownServers, ...whole.filter((name) => !names.includes(name))],
+        model: hasModel ? undefined : briefing.model,
+      };
+    };
+    await this.wait(open());
+  }
+
+  async ask({ prompt, images = [] }: Turn): Promise<Reply> {
+    const { process, briefing, sessionId = "" } = this;
+    const takesImages = process.about?.agentCapabilities?.promptCapabilities?.image === true;
+    if (images.length > 0 && !takesImages) briefing.note(`The agent "${process.name}" takes no pictures, so it was given only their paths.`);
+    const pictures = await readImages(takesImages ? images : [], briefing.note);
+    const blocks: ContentBlock[] = [
+      // Agents run a prompt that starts with a slash as one of their own commands.
+      { type: "text", text: prompt.startsWith("/") ? `Task: ${prompt}` : prompt },
+      ...pictures.map((picture) => ({ type: "image" as const, ...picture })),
+    ];
+    this.turn = new TurnRecord();
+    const response = await this.wait(process.call(process.connection.agent.request("session/prompt", { sessionId, prompt: blocks })));
+    this.count(response);
+    const { turn } = this;
+    const agent = `the agent "${process.name}"`;
+    switch (response.stopReason) {
+      case "max_tokens":
+        throw new Error(`the reply of ${agent} was cut off at its output limit. Ask for less, or split the step.`);
+      case "max_turn_requests":
+        throw new Error(`${agent} reached its limit of requests in one turn. Narrow the task, or split the step.`);
+      case "refusal":
+        throw new FinalFault(`${agent} refused the task. Reword the prompt, or use another agent.`);
+      case "cancelled":
+        throw new Error(`${agent} gave up its turn, as some do when a request is denied. List what it needs under the role's \`tools\`.`);
+    }
+    if (turn.hasFailed || (process.is("codex") && (response as { usage?: Json }).usage === null)) throw process.failure(turn.answer());
+    return { text: turn.answer(), report: turn.report };
+  }
+
+  async close(): Promise<void> {
+    const { process, sessionId, pending } = this;
+    const { agent } = process.connection;
+    const finish = async (): Promise<void> => {
+      if (pending && sessionId) await agent.notify("session/cancel", { sessionId });
+      const response = await pending?.catch(() => undefined);
+      if (response) this.count(response as PromptResponse);
+      if (this.sessionId && process.about?.agentCapabilities?.sessionCapabilities?.close) {
+        await agent.request("session/close", { sessionId: this.sessionId });
+      }
+    };
+    const patience = AbortSignal.timeout(PATIENCE_MS);
+    // A process that has already died has nothing left to close.
+    await unlessAborted(finish(), patience).catch(() => patience.aborted && pending && process.stop());
+    process.listeners.delete(this.sessionId ?? "");
+    this.withdraw?.();
+    await this.lease.release(this.servers.length > 0);
+  }
+
+  /** When the wait is cut short, the request stays pending, and `close` sees it stopped. */
+  private wait<T>(request: Promise<T>): Promise<T> {
+    this.pending = request;
+    return unlessAborted(request.finally(() => (this.pending = undefined)), this.signal);
+  }
+
+  private hear(update: SessionUpdate): void {
+    this.turn.add(update);
+    if (this.turn.isTooLong) this.halt.abort(new Error("the agent's reply is over the limit of 16 MiB. Have it write a file instead."));
+    // A turn that is only finishing its answer is paid for already, so it is stopped at its next piece of work.
+    if (!this.hasBudget && update.sessionUpdate === "tool_call") this.halt.abort(new FinalFault(BUDGET_USED_UP));
+    if (update.sessionUpdate !== "usage_update" || update.cost?.currency !== "USD") return;
+    // The cost is that of the whole session so far.
+    const usd = update.cost.amount - this.usd;
+    this.usd = update.cost.amount;
+    this.hasBudget = this.briefing.spend({ inputTokens: 0, outputTokens: 0, usd });
+  }
+
+  private count(response: PromptResponse): void {
+    const tokens = (field: string): number => Number(dig(response as Json, ["usage", field]) ?? 0) || 0;
+    const inputTokens = tokens("inputTokens") + tokens("cachedReadTokens") + tokens("cachedWriteTokens");
+    const outputTokens = tokens("outputTokens");
+    if (inputTokens + outputTokens > 0) this.briefing.spend({ inputTokens, outputTokens });
+  }
+}

@@ -1,0 +1,46 @@
+import type { SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { Json } from "../../../src/definition/plan.js";
+import { dig } from "../../../src/definition/render.js";
+
+const MAX_TEXT_LENGTH = 16 * 1024 * 1024;
+
+/** What an agent has said and done in one turn. */
+export class TurnRecord {
+  report?: Json;
+  /** Codex ends a failed turn like any other, with the error as its last words. */
+  hasFailed = false;
+  /** What it said between tool calls. */
+  private readonly messages: string[] = [""];
+  private readonly calls = new Map<string, ToolCallUpdate>();
+  private length = 0;
+
+  get isTooLong(): boolean {
+    return this.length > MAX_TEXT_LENGTH;
+  }
+
+  add(update: SessionUpdate): void {
+    if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
+      this.length += update.content.text.length;
+      if (!this.isTooLong) this.messages[this.messages.length - 1] += update.content.text;
+    } else if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") {
+      if (update.sessionUpdate === "tool_call") this.messages.push("");
+      this.calls.set(update.toolCallId, this.complete(update));
+    } else if (update.sessionUpdate === "session_info_update") {
+      this.hasFailed ||= dig(update._meta as Json, ["codex", "threadStatus", "type"]) === "systemError";
+    }
+  }
+
+  /** A permission request may give only the id of a call that was announced before. */
+  complete(call: ToolCallUpdate): ToolCallUpdate {
+    const known = this.calls.get(call.toolCallId);
+    const given = Object.entries(call).filter(([, value]) => value !== null && value !== undefined);
+    return { ...known, ...Object.fromEntries(given), toolCallId: call.toolCallId, _meta: { ...known?._meta, ...call._meta } };
+  }
+
+  /** Its last words, without the running commentary. After a report those are often just "Submitted". */
+  answer(): string {
+    const said = this.messages.map((message) => message.trim()).filter(Boolean);
+    const [last = "", before = ""] = said.reverse();
+    return this.report !== undefined && before.length > last.length ? before : last;
+  }
+}

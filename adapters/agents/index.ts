@@ -1,0 +1,16 @@
+import type { AgentConfig } from "../../src/config/config.js";
+import type { Agent } from "../../src/steps/agent/agent-port.js";
+import type { Finding } from "../../src/system/finding.js";
+import type { AgentSetting } from "./setting.js";
+
+/** Makes the agent that an entry of `agents` describes. Only that kind's SDK is loaded, and nothing is started yet. */
+export async function openAgent(name: string, agent: AgentConfig, setting: AgentSetting): Promise<Agent> {
+  if ("acp" in agent) return (await import("./acp/acp-agent.js")).acpAgent(name, agent, setting);
+  if ("command" in agent) return (await import("./command/command-agent.js")).commandAgent(name, agent, setting);
+  return (await import("./model/model-agent.js")).modelAgent(name, agent, setting);
+}
+
+/** Tries an agent as far as that costs next to nothing. It never throws. */
+export async function checkAgent(name: string, agent: AgentConfig, setting: Pick<AgentSetting, "config">): Promise<Finding[]> {
+  return (await import("./check.js")).check(name, agent, setting.config());
+}

@@ -1,0 +1,29 @@
+import type { LanguageModel } from "ai";
+import { Agent, fetch as undiciFetch } from "undici";
+import type { ModelAddress } from "../../../src/steps/agent/model-address.js";
+
+// A slow model may say nothing for longer than fetch would wait. The step's own timeout is the limit.
+const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+const fetch = ((url: string, init: object) =>
+  undiciFetch(url, { ...init, dispatcher })) as unknown as typeof globalThis.fetch;
+
+/** Loads only the provider that is used. With `preferChat`, OpenAI is spoken to in the dialect that its imitators know. */
+export async function languageModel(
+  address: ModelAddress,
+  preferChat: boolean,
+): Promise<Exclude<LanguageModel, string>> {
+  const { provider, model, baseUrl: baseURL, apiKey } = address;
+  const settings = { baseURL, apiKey, fetch };
+  switch (provider) {
+    case "anthropic":
+      return (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model);
+    case "openai": {
+      const openai = (await import("@ai-sdk/openai")).createOpenAI(settings);
+      return preferChat ? openai.chat(model) : openai.responses(model);
+    }
+    case "openai-compatible":
+      return (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({ name: "compatible", ...settings })(
+        model,
+      );
+  }
+}

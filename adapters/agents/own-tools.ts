@@ -1,0 +1,94 @@
+import type { Json, JsonObject, Skill } from "../../src/definition/plan.js";
+import type { Knowledge } from "../../src/knowledge/knowledge-port.js";
+
+/** A tool in a form that both the built-in loop and the MCP server for outside agents can offer. */
+export interface OwnTool {
+  name: string;
+  description: string;
+  schema: JsonObject;
+  /** What it throws is shown to the model, which can then try something else. */
+  run(input: JsonObject): string | Promise<string>;
+}
+
+export const SUBMIT_RESULT = "submit_result";
+/** Keeps one result from filling the model's context. */
+export const MAX_RESULT_LENGTH = 30_000;
+
+/** Makes a tool whose arguments are all text. A name that ends in `?` is optional. */
+export function textTool<Name extends string>(
+  name: string,
+  description: string,
+  fields: Record<Name, string>,
+  run: (input: { [N in Name as N extends `${infer Bare}?` ? Bare : N]: string }) => string | Promise<string>,
+): OwnTool {
+  const all = Object.entries<string>(fields).map(([key, about]) => ({
+    field: key.replace(/\?$/, ""),
+    about,
+    isNeeded: !key.endsWith("?"),
+  }));
+  const properties = Object.fromEntries(all.map(({ field, about }) => [field, { type: "string", description: about }]));
+  return {
+    name,
+    description,
+    schema: { type: "object", properties, required: all.filter(({ isNeeded }) => isNeeded).map(({ field }) => field) },
+    run(input) {
+      const entries = all.map(({ field, isNeeded }) => {
+        const value = input?.[field] ?? (isNeeded ? undefined : "");
+        if (value === undefined || typeof value === "object") throw new Error(`"${field}" must be given, as text.`);
+        return [field, String(value)];
+      });
+      return run(Object.fromEntries(entries));
+    },
+  };
+}
+
+export function clip(text: string): string {
+  const left = text.length - MAX_RESULT_LENGTH;
+  return left > 0 ? `${text.slice(0, MAX_RESULT_LENGTH)}\n[${left} more characters are not shown]` : text;
+}
+
+/** Takes whatever it is given: the step checks the report, and asks for a repair if it must. */
+export function submitTool(schema: JsonObject, receive: (report: Json) => void): OwnTool {
+  return {
+    name: SUBMIT_RESULT,
+    description: "Hands in the report. Call it only when you are asked for the report.",
+    schema: { type: "object", ...schema },
+    run(report) {
+      receive(report);
+      return "Received.";
+    },
+  };
+}
+
+export function skillTools(skills: Skill[]): OwnTool[] {
+  if (skills.length === 0) return [];
+  const names = skills.map(({ name }) => name).join(", ");
+  return [
+    textTool("load_skill", "Gives the instructions of a skill.", { name: `One of: ${names}` }, ({ name }) => {
+      const skill = skills.find((one) => one.name === name);
+      if (!skill) throw new Error(`There is no such skill. The skills are: ${names}.`);
+      return skill.text;
+    }),
+  ];
+}
+
+export function knowledgeTools(knowledge: Knowledge): OwnTool[] {
+  const fields = { query: "Plain words", "collection?": "Search only this collection" };
+  return [
+    textTool(
+      "search_knowledge",
+      "Searches the stored documents and context cards.",
+      fields,
+      async ({ query, collection }) => {
+        const hits = await knowledge.search(query, { collection: collection || undefined, limit: 8 });
+        return hits.length > 0 ? JSON.stringify(hits) : "Nothing was found.";
+      },
+    ),
+    textTool(
+      "read_knowledge",
+      "Gives a stored document or card in full.",
+      { id: "The id of a search hit" },
+      async ({ id }) => clip((await knowledge.read(id))?.text ?? "Nothing has that id."),
+    ),
+  ];
+}

@@ -1,0 +1,92 @@
+import {
+  type APIInteraction,
+  type Client,
+  Events,
+  GatewayDispatchEvents,
+  GatewayIntentBits,
+  type GatewayMessageCreateDispatchData,
+  type Interaction,
+} from "discord.js";
+import type { Cuegate } from "../../src/app-port.js";
+import { openApi } from "./api.js";
+import { createChannels } from "./channels.js";
+import { keepCommands } from "./command-menu.js";
+import { actionOf } from "./components.js";
+import { incomingMessage } from "./incoming.js";
+import { createInteractions } from "./interactions.js";
+import { createPlatform } from "./platform.js";
+import { recent } from "./recent.js";
+import { ENABLE_INTENT, NEEDS_INTENT } from "./words.js";
+
+export interface DiscordPlugin {
+  /** Whether Cuegate answers this interaction, so that a host's catch-all handler can leave it alone. */
+  owns(interaction: Interaction): boolean;
+  /** Stops listening and delivering. The client stays logged in, and the commands stay registered. */
+  close(): void;
+}
+
+/** Adds Cuegate to a discord.js client, before or after it logs in. The client's own commands and handlers stay. */
+export function discord(app: Cuegate, client: Client): DiscordPlugin {
+  let plugin: DiscordPlugin | undefined;
+  const begin = (ready: Client<true>): void => {
+    plugin = plugInto(app, ready);
+  };
+  if (client.isReady()) begin(client);
+  else client.once(Events.ClientReady, begin);
+  return {
+    owns: (interaction) => plugin?.owns(interaction) ?? false,
+    close() {
+      client.off(Events.ClientReady, begin);
+      plugin?.close();
+      plugin = undefined;
+    },
+  };
+}
+
+function plugInto(app: Cuegate, client: Client<true>): DiscordPlugin {
+  const { api, close: closeApi } = openApi(client);
+  const channels = createChannels(api);
+  const menu = keepCommands(app, api, client.application.id);
+  const readsServers = client.options.intents.has([GatewayIntentBits.GuildMessages, GatewayIntentBits.MessageContent]);
+  const interact = createInteractions({ app, rest: client.rest, channels, menu, readsServers });
+  const detach = app.chat.attach(createPlatform(api, channels));
+  const seen = recent<true>();
+
+  const report = (error: unknown): void => app.log.error({ error }, "A Discord event could not be handled");
+
+  function onInteraction(interaction: APIInteraction): void {
+    // Chat would not act twice on a repeat, but Discord counts a second acknowledgement as an error.
+    if (seen.has(interaction.id)) return;
+    seen.set(interaction.id, true);
+    interact(interaction).catch(report);
+  }
+
+  function onMessage(message: GatewayMessageCreateDispatchData): void {
+    const incoming = incomingMessage(message, client.user.id, channels);
+    if (incoming) app.chat.receive(incoming).catch(report);
+  }
+
+  async function warnOfIntent(): Promise<void> {
+    if (!readsServers && (await app.chat.readsMessages())) app.log.warn({}, `${NEEDS_INTENT} ${ENABLE_INTENT}`);
+  }
+
+  // Raw events arrive whatever the client caches, and whether or not it has the partials that direct messages need.
+  client.ws.on(GatewayDispatchEvents.InteractionCreate, onInteraction);
+  client.ws.on(GatewayDispatchEvents.MessageCreate, onMessage);
+  warnOfIntent().catch(report);
+
+  return {
+    owns(interaction) {
+      if ("customId" in interaction) return actionOf(interaction.customId) !== undefined;
+      const { commandName: name, commandType: type, commandGuildId: guild } = interaction;
+      return menu.targetOf({ name, type, guild }) !== undefined;
+    },
+    close() {
+      client.ws.off(GatewayDispatchEvents.InteractionCreate, onInteraction);
+      client.ws.off(GatewayDispatchEvents.MessageCreate, onMessage);
+      menu.close();
+      detach();
+      closeApi();
+    },
+  };
+}

@@ -1,0 +1,102 @@
+import {
+  type APIMessage,
+  MessageFlags,
+  RateLimitError,
+  RESTJSONErrorCodes,
+  type RESTPostAPIChannelMessageJSONBody,
+  type RequestData,
+  Routes,
+  SnowflakeUtil,
+} from "discord.js";
+import { DeliveryError, type Outgoing, type Platform } from "../../src/chat/platform-port.js";
+import { type Api, hasCode } from "./api.js";
+import type { Channels } from "./channels.js";
+import { buttonRows, NO_PINGS } from "./components.js";
+import { asDeliveryError } from "./delivery-error.js";
+import { recent } from "./recent.js";
+
+export const MAX_TEXT_LENGTH = 2000;
+const HOUR_MS = 3_600_000;
+/** Discord promises to remember a nonce only for "a few minutes". */
+const NONCE_LIFE_MS = 120_000;
+
+export function createPlatform(api: Api, channels: Channels): Platform {
+  const firstDoubts = recent<number>();
+
+  async function edit(channel: string, id: string, message: Outgoing): Promise<void> {
+    const patch = (): Promise<unknown> => api("Patch", Routes.channelMessage(channel, id), requestOf(message));
+    try {
+      await patch();
+    } catch (error) {
+      if (!hasCode(error, RESTJSONErrorCodes.InvalidActionOnArchivedThread)) throw error;
+      // Reopening lets an old card lose its buttons. Where that is refused, a new card is posted.
+      await api("Patch", Routes.channel(channel), { body: { archived: false } }).catch(() => Promise.reject(error));
+      await patch();
+    }
+  }
+
+  return {
+    name: "discord",
+    markup: "discord",
+    limits: { textLength: MAX_TEXT_LENGTH, fileBytes: 10 * 1024 * 1024 },
+
+    async send(conversation, message, nonce) {
+      const answered = message.prompt?.replyTo;
+      const request = requestOf(message, {
+        nonce,
+        enforce_nonce: true,
+        ...(answered && { message_reference: { message_id: answered, fail_if_not_exists: false } }),
+      });
+      try {
+        const sent = await channels.within(conversation, (id) => api("Post", Routes.channelMessages(id), request));
+        firstDoubts.delete(nonce);
+        return (sent as APIMessage).id;
+      } catch (error) {
+        // The nonce makes a prompt retry safe. Only one that comes much later can give a second copy.
+        const since = firstDoubts.get(nonce) ?? Date.now();
+        const failure = asDeliveryError(error, Date.now() - since > NONCE_LIFE_MS);
+        if (failure.reason.kind === "unreachable") firstDoubts.set(nonce, since);
+        throw failure;
+      }
+    },
+
+    async edit(conversation, id, message) {
+      try {
+        await channels.within(conversation, (channel) => edit(channel, id, message));
+      } catch (error) {
+        if (!isOldMessageCap(error, id)) throw asDeliveryError(error);
+        throw new DeliveryError("Discord takes no more edits of a message this old", { kind: "stale" });
+      }
+    },
+
+    async typing(conversation) {
+      await channels
+        .within(conversation, (channel) => api("Post", Routes.channelTyping(channel)))
+        .catch((error: unknown) => Promise.reject(asDeliveryError(error)));
+    },
+  };
+}
+
+function requestOf({ text, buttons, file }: Outgoing, extra: RESTPostAPIChannelMessageJSONBody = {}): RequestData {
+  return {
+    body: {
+      content: text,
+      components: buttonRows(buttons),
+      // A preview would have Discord fetch whatever address a model wrote.
+      flags: MessageFlags.SuppressEmbeds,
+      ...(file && { attachments: [{ id: "0", filename: file.name }] }),
+      ...extra,
+      ...NO_PINGS,
+    },
+    files: file && [{ name: file.name, data: file.bytes }],
+  };
+}
+
+/** Error 30046 comes as a 429 outside the route's own bucket, and discord.js does not pass on the code of a 429. */
+function isOldMessageCap(error: unknown, id: string): boolean {
+  return (
+    error instanceof RateLimitError &&
+    error.sublimitTimeout > 0 &&
+    Date.now() - SnowflakeUtil.timestampFrom(id) > HOUR_MS
+  );
+}

@@ -1,0 +1,39 @@
+import type { Config } from "../../src/config/config.js";
+
+export const ENABLE_INTENT =
+  "Switch on Message Content Intent under Bot in the Discord developer portal, then restart Cuegate.";
+export const NEEDS_INTENT =
+  "Without the Message Content intent, sessions and keyword triggers in Discord servers see only messages that " +
+  "mention the bot. Commands, buttons and direct messages work.";
+export const BAD_TOKEN = "Discord refused the bot token.";
+export const REPLACE_TOKEN =
+  "Reset it under Bot in the Discord developer portal, and set DISCORD_BOT_TOKEN to the new one.";
+
+const en = {
+  received: "Got it.",
+  failed: "That did not go through because of a fault in the bot. Try again; its log has the cause.",
+  gone: "That is no longer available. See /wf list.",
+  openForm: "Open the form",
+  formExpired: "That form has expired. Give the command or press the button again.",
+  attached: "The answer is attached.",
+  mentionMe:
+    "In this server I can read only messages that mention me. For me to read all of them, the bot's owner has to " +
+    "switch on the Message Content intent.",
+};
+
+const zh: typeof en = {
+  received: "收到。",
+  failed: "机器人出错，操作未能完成。请重试；原因见日志。",
+  gone: "该操作已不可用。请查看 /wf list。",
+  openForm: "打开表单",
+  formExpired: "表单已过期。请重新发送命令或再按一次按钮。",
+  attached: "回答见附件。",
+  mentionMe: "在此服务器中，我只能读取提及我的消息。要读取全部消息，需由机器人所有者开启 Message Content intent。",
+};
+
+export type Words = typeof en;
+
+/** What only Discord has to say. All other wording is in `src/chat`. */
+export function wordsIn(language: Config["language"]): Words {
+  return { en, zh }[language];
+}

@@ -1,0 +1,27 @@
+/** A placeholder key such as `none` is no secret, and hiding it would garble ordinary words. */
+const SHORTEST_SECRET = 8;
+const HIDDEN = "[hidden]";
+const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+
+/** Longest first, so that a secret which contains another is hidden whole. */
+export function secretsIn(text: string, secrets: string[]): string[] {
+  return secrets
+    .filter((secret) => secret.length >= SHORTEST_SECRET && text.includes(secret))
+    .sort((one, other) => other.length - one.length);
+}
+
+export function conceal(text: string, secrets: string[]): string {
+  return secretsIn(text, secrets).reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text);
+}
+
+export function concealedJson(value: unknown, secrets: string[]): string {
+  const text = JSON.stringify(value);
+  const escaped = secrets.map((secret) => JSON.stringify(secret).slice(1, -1));
+  if (secretsIn(text, escaped).length === 0) return text;
+  return text.replace(JSON_STRING, (literal) => JSON.stringify(conceal(JSON.parse(literal), secrets)));
+}
+
+export function concealedBytes(bytes: Uint8Array, secrets: string[]): Buffer<ArrayBuffer> {
+  const bytewise = (content: string | Uint8Array): string => Buffer.from(content).toString("latin1");
+  return Buffer.from(conceal(bytewise(bytes), secrets.map(bytewise)), "latin1");
+}

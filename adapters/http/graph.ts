@@ -1,0 +1,68 @@
+import type { z } from "@hono/zod-openapi";
+import { inDependencyOrder } from "../../src/core/graph.js";
+import { flatten, type Plan, type Step } from "../../src/definition/plan.js";
+import type { graphSchema } from "./schemas.js";
+
+type Graph = z.output<typeof graphSchema>;
+
+/** The steps that a run reports, and their order. A map or a child workflow is one node. */
+export function graphOf(plan: Plan): Graph {
+  const graph: Graph = { nodes: [], edges: [] };
+  addList(graph, plan.steps);
+  return graph;
+}
+
+/** Gives the nodes at which the list ends. */
+function addList(graph: Graph, steps: Step[], entry?: { from: string; label: string }): string[] {
+  const exits = new Map<string, string[]>();
+  for (const step of steps) exits.set(step.id, addStep(graph, step));
+  const awaited = new Set<string>();
+  for (const [to, needs] of directNeeds(steps)) {
+    if (entry && needs.length === 0) graph.edges.push({ ...entry, to });
+    for (const need of needs) {
+      awaited.add(need);
+      for (const from of exits.get(need) ?? []) graph.edges.push({ from, to });
+    }
+  }
+  return [...exits].flatMap(([id, ends]) => (awaited.has(id) ? [] : ends));
+}
+
+function addStep(graph: Graph, step: Step): string[] {
+  const { id, kind } = step;
+  graph.nodes.push({ id, kind, detail: detailOf(step) });
+  const target = step.kind === "gate" ? step.reviseTo : step.kind === "repeat" ? step.from : undefined;
+  if (target !== undefined) graph.edges.push({ from: id, to: target, back: true });
+  if (step.kind !== "switch") return [id];
+  const cases = [...step.cases, ...(step.default ? [{ value: "default", steps: step.default }] : [])];
+  const ends = cases.flatMap(({ value, steps }) =>
+    steps.length > 0 ? addList(graph, steps, { from: id, label: value }) : [id],
+  );
+  return [...new Set(ends)];
+}
+
+/** A gate waits for every step above it. Edges that others imply would only clutter the picture. */
+function directNeeds(steps: Step[]): Map<string, string[]> {
+  const bits = new Map(steps.map(({ id }, index) => [id, 1n << BigInt(index)]));
+  const ancestors = new Map<string, bigint>();
+  const union = (ids: string[], sets: Map<string, bigint>): bigint =>
+    ids.reduce((all, id) => all | (sets.get(id) ?? 0n), 0n);
+  const direct = new Map<string, string[]>();
+  for (const { id, needs } of inDependencyOrder(steps)) {
+    const implied = union(needs, ancestors);
+    ancestors.set(id, implied | union(needs, bits));
+    direct.set(
+      id,
+      needs.filter((need) => (implied & (bits.get(need) ?? 0n)) === 0n),
+    );
+  }
+  return direct;
+}
+
+function detailOf(step: Step): string {
+  if (step.kind === "agent") return step.role ?? step.agent ?? "";
+  if (step.kind === "capability" || step.kind === "workflow") return step.call;
+  if (step.kind !== "map") return "";
+  return flatten(step.do)
+    .map(({ id }) => id)
+    .join(" → ");
+}

@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import { packageRoot } from "../../src/system/package-root.js";
+import { serveConsole } from "../console/serve.js";
+import { Api } from "./api.js";
+import type { Router } from "./front-door.js";
+import { failure, problem } from "./problem.js";
+import { artifactRoutes } from "./routes/artifacts.js";
+import { commandRoutes } from "./routes/commands.js";
+import { eventRoutes } from "./routes/events.js";
+import { knowledgeRoutes } from "./routes/knowledge.js";
+import { monitoringRoutes } from "./routes/monitoring.js";
+import { personaRoutes } from "./routes/personas.js";
+import { runRoutes } from "./routes/runs.js";
+import { requireSignIn, sessionRoutes } from "./routes/session.js";
+import { streamRoutes } from "./routes/streams.js";
+import { workflowRoutes } from "./routes/workflows.js";
+import type { Site } from "./site.js";
+
+export function createRouter(site: Site): Router {
+  const api = new Api(site);
+  const { hono } = api;
+  hono.get("*", serveConsole(site.consoleFolder));
+  hono.use(requireSignIn(api));
+  for (const add of [
+    workflowRoutes,
+    commandRoutes,
+    runRoutes,
+    artifactRoutes,
+    streamRoutes,
+    personaRoutes,
+    eventRoutes,
+    knowledgeRoutes,
+    sessionRoutes,
+    monitoringRoutes,
+  ]) {
+    add(api);
+  }
+  addOpenApi(api);
+  hono.notFound((context) => {
+    const { method, path } = context.req;
+    return api.refuse(context, problem("not-found", `There is no ${method} ${path}. /openapi.json lists the routes.`));
+  });
+  hono.onError((error, context) => api.refuse(context, failure(site, error)));
+
+  const bodies = new WeakMap<object, Buffer>();
+  const listener = getRequestListener(
+    (request, env) => hono.fetch(request, { ...(env as HttpBindings), body: bodies.get(env.incoming) }),
+    // The agents' and platforms' libraries in this process need Node's own Request and Response.
+    { overrideGlobalObjects: false, autoCleanupIncoming: false },
+  );
+  return (request, response, body) => {
+    bodies.set(request, body);
+    return listener(request, response);
+  };
+}
+
+function addOpenApi(api: Api): void {
+  const { hono } = api;
+  hono.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
+  api.route(
+    { method: "get", path: "/openapi.json", summary: "This document", reply: "application/json" },
+    ({ context }) => {
+      const { version } = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8"));
+      const info = { title: "Cuegate", version };
+      return context.json(hono.getOpenAPI31Document({ openapi: "3.1.0", info, security: [{ token: [] }] }));
+    },
+  );
+}

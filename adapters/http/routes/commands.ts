@@ -1,0 +1,75 @@
+import { z } from "@hono/zod-openapi";
+import type { Actor } from "../../../src/core/state.js";
+import type { Answer } from "../../../src/engine/command.js";
+import { unknownRun } from "../../../src/engine/refusal.js";
+import type { Api } from "../api.js";
+import { choiceSchema, jsonSchema, runSchema } from "../schemas.js";
+
+const OPERATOR: Actor = { id: "operator", operator: true };
+
+const start = z.strictObject({
+  inputs: z.record(z.string(), jsonSchema).optional(),
+  content: z.string().optional().openapi({ description: "Becomes {{trigger.text}}, and a session's message" }),
+  workspace: z.string().min(1).optional(),
+  attachments: z.array(z.strictObject({ name: z.string(), base64: z.base64() })).optional(),
+});
+
+const decision = z.strictObject({
+  choice: choiceSchema,
+  round: z.int("name the round that you reviewed, as the gate gives it").min(1),
+  gate: z.string().optional().openapi({ description: "The gate's step, when several are open" }),
+  feedback: z.string().optional(),
+  override: z.boolean().optional().openapi({ description: "Sets aside approvers and notInitiator. It is recorded" }),
+});
+
+/** Each of these sends one command as the operator, and replies with the run. */
+export function commandRoutes(api: Api): void {
+  const { engine } = api.site.app;
+  const post = { method: "post", reply: runSchema } as const;
+  const viewOf = async (id: string) => (await engine.view(id)) ?? unknownRun(id);
+  const report = (answer: Answer) => (answer.refused ? answer : viewOf(answer.run.id));
+
+  api.route(
+    { ...post, path: "/api/workflows/{name}/execute", summary: "Start a run", body: start, status: 202 },
+    async ({ params: { name }, body, context }) => {
+      const key = context.req.header("Idempotency-Key");
+      const answer = await engine.send(
+        {
+          type: "start",
+          workflow: name,
+          inputs: body.inputs ?? {},
+          trigger: { source: "http", text: body.content, user: OPERATOR },
+          attachments: body.attachments?.map((file) => ({
+            name: file.name,
+            bytes: Buffer.from(file.base64, "base64"),
+          })),
+          workspace: body.workspace,
+          trusted: true,
+        },
+        key ? { key: JSON.stringify(["http", name, key]) } : undefined,
+      );
+      return answer.refused === "duplicate" && answer.run !== undefined ? viewOf(answer.run) : report(answer);
+    },
+  );
+
+  api.route(
+    { ...post, path: "/api/runs/{id}/decisions", summary: "Decide one round of a gate", body: decision },
+    async ({ params, body: { gate, round, ...said } }) =>
+      report(await engine.send({ type: "decide", gate: { run: params.id, step: gate, round }, ...said, by: OPERATOR })),
+  );
+
+  api.route({ ...post, path: "/api/runs/{id}/cancel", summary: "Cancel a run" }, async ({ params }) =>
+    report(await engine.send({ type: "cancel", run: params.id, by: OPERATOR })),
+  );
+
+  api.route(
+    {
+      ...post,
+      path: "/api/runs/{id}/resume",
+      summary: "Continue a run, keeping what finished",
+      body: z.strictObject({ from: z.string().optional().openapi({ description: "A step to run again" }) }),
+    },
+    async ({ params, body }) =>
+      report(await engine.send({ type: "resume", run: params.id, from: body.from, by: OPERATOR })),
+  );
+}

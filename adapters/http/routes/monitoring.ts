@@ -1,0 +1,55 @@
+import { z } from "@hono/zod-openapi";
+import type { Api } from "../api.js";
+import type { Site } from "../site.js";
+
+const PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
+
+type Sample = [labels: Record<string, string | number>, value: number];
+
+export function monitoringRoutes(api: Api): void {
+  api.route(
+    { method: "get", path: "/metrics", summary: "Prometheus metrics", reply: "text/plain" },
+    async ({ context }) => context.body(await metrics(api.site), 200, { "Content-Type": PROMETHEUS_TEXT }),
+  );
+
+  // The front door answers this one.
+  const reply = z.object({ status: z.literal("ok") });
+  api.describe({ method: "get", path: "/healthz", summary: "Whether the server is up", reply, open: true });
+}
+
+async function metrics({ app: { engine, store }, replies }: Site): Promise<string> {
+  const workflows = await engine.workflows();
+  const states = workflows.map(({ plan, enabled }) => (plan ? (enabled ? "enabled" : "disabled") : "broken"));
+  const byState = ["enabled", "disabled", "broken"].map(
+    (state): Sample => [{ state }, states.filter((one) => one === state).length],
+  );
+  const runs = (await store.countRuns()).map(({ count, ...labels }): Sample => [labels, count]);
+  const gates = await store.gates({ limit: Number.MAX_SAFE_INTEGER });
+  const undelivered = await Promise.all(
+    (["pending", "failed"] as const).map(
+      async (status): Promise<Sample> => [{ status }, (await store.outbox({ status })).length],
+    ),
+  );
+  const byCode = [...replies].map(([code, count]): Sample => [{ code }, count]);
+  const { user, system } = process.cpuUsage();
+  return [
+    family("cuegate_workflows", "Workflows, by state.", byState),
+    family("cuegate_runs", "Runs in the history, by workflow and status.", runs),
+    family("cuegate_open_gates", "Gates that wait for a decision.", gates.length),
+    family("cuegate_undelivered_messages", "Chat messages that have not been delivered.", undelivered),
+    family("cuegate_http_responses_total", "HTTP replies, by status code.", byCode),
+    family("process_cpu_seconds_total", "User and system processor time.", (user + system) / 1e6),
+    family("process_resident_memory_bytes", "Resident memory.", process.memoryUsage.rss()),
+    family("process_start_time_seconds", "When the process started.", Math.round(performance.timeOrigin / 1000)),
+  ].join("");
+}
+
+function family(name: string, help: string, samples: Sample[] | number): string {
+  const lines = (typeof samples === "number" ? [[{}, samples] satisfies Sample] : samples).map(([labels, value]) => {
+    const pairs = Object.entries(labels).map(([label, text]) => `${label}="${escaped(String(text))}"`);
+    return `${name}${pairs.length > 0 ? `{${pairs}}` : ""} ${value}\n`;
+  });
+  return `# HELP ${name} ${help}\n# TYPE ${name} ${name.endsWith("_total") ? "counter" : "gauge"}\n${lines.join("")}`;
+}
+
+const escaped = (text: string): string => text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n");

@@ -1,0 +1,85 @@
+import { z } from "@hono/zod-openapi";
+import type { Run } from "../../../src/core/state.js";
+import type { WorkflowEntry } from "../../../src/definition/catalog-port.js";
+import type { TriggerRule } from "../../../src/definition/plan.js";
+import { unknownWorkflow } from "../../../src/engine/refusal.js";
+import type { Api } from "../api.js";
+import { graphOf } from "../graph.js";
+import { isProblem } from "../problem.js";
+import { sourceSchema, workflowSchema } from "../schemas.js";
+import { definitionRoutes } from "./definitions.js";
+import { summaryOf } from "./runs.js";
+
+type Workflow = z.output<typeof workflowSchema>;
+
+export function workflowRoutes(api: Api): void {
+  const { catalog, engine, store, triggers } = api.site.app;
+  const find = (name: string) => catalog.find(name) ?? unknownWorkflow(name, catalog.nearest(name));
+
+  function present({ plan, ...entry }: WorkflowEntry, enabled: boolean, lastRun: Run | undefined): Workflow {
+    return {
+      ...entry,
+      description: plan?.description,
+      enabled,
+      mode: plan?.mode,
+      inputs: plan?.inputs ?? [],
+      workspace: plan?.workspace,
+      triggers: plan?.triggers.map((rule) => ({ kind: rule.kind, detail: detailOf(rule, entry.name) })) ?? [],
+      nextFire: enabled ? triggers.nextFire(entry.name)?.getTime() : undefined,
+      lastRun: lastRun && summaryOf(lastRun),
+    };
+  }
+
+  async function describe(entry: WorkflowEntry): Promise<Workflow> {
+    const isEnabled = (await engine.workflows()).some(({ name, enabled }) => enabled && name === entry.name);
+    const [latest] = await store.runs({ workflow: entry.name, limit: 1 });
+    return present(entry, isEnabled, latest?.run);
+  }
+
+  api.route(
+    { method: "get", path: "/api/workflows", summary: "Every workflow", reply: z.array(workflowSchema) },
+    async () => {
+      const latest = new Map((await store.latestRuns()).map((run) => [run.workflow, run]));
+      return (await engine.workflows()).map((entry) => present(entry, entry.enabled, latest.get(entry.name)));
+    },
+  );
+
+  definitionRoutes(api, {
+    noun: "workflow",
+    reply: z.object({ ...workflowSchema.shape, ...sourceSchema.shape }),
+    list: () => catalog.list(),
+    check: (source, file) => catalog.check(source, file),
+    find,
+    describe,
+    graph: ({ plan }) => plan && graphOf(plan),
+  });
+
+  api.route(
+    {
+      method: "post",
+      path: "/api/workflows/{name}/toggle",
+      summary: "Switch a workflow on or off",
+      body: z.strictObject({ enabled: z.boolean().optional().openapi({ description: "By default, the opposite" }) }),
+      reply: workflowSchema,
+    },
+    async ({ params, body }) => {
+      const entry = find(params.name);
+      if (isProblem(entry)) return entry;
+      await engine.setEnabled(params.name, body.enabled ?? !(await describe(entry)).enabled);
+      return describe(entry);
+    },
+  );
+}
+
+function detailOf(rule: TriggerRule, workflow: string): string {
+  switch (rule.kind) {
+    case "cron":
+      return rule.timezone ? `${rule.cron} (${rule.timezone})` : rule.cron;
+    case "message":
+      return rule.keywords.join(", ");
+    case "event":
+      return rule.event;
+    case "webhook":
+      return `/hooks/${encodeURIComponent(workflow)}`;
+  }
+}

@@ -1,0 +1,244 @@
+import { z } from "@hono/zod-openapi";
+import type { Json } from "../../src/definition/plan.js";
+
+/** Whatever was parsed from a JSON body is JSON, so there is nothing to walk through. */
+export const jsonSchema = z.unknown() as z.ZodType<Json>;
+const fields = z.record(z.string(), jsonSchema);
+const time = z.number().openapi({ description: "Milliseconds since 1970" });
+
+export const choiceSchema = z.enum(["approve", "revise", "reject"]);
+export const runStatusSchema = z.enum([
+  "queued",
+  "running",
+  "waiting",
+  "done",
+  "partial-failed",
+  "rejected",
+  "expired",
+  "cancelled",
+  "interrupted",
+]);
+export const stepStatusSchema = z.enum(["pending", "running", "waiting", "done", "failed", "skipped"]);
+const kind = z.enum(["agent", "script", "capability", "map", "switch", "gate", "repeat", "workflow"]);
+
+const actor = z.object({ id: z.string(), name: z.string().optional(), operator: z.boolean().optional() });
+const usage = z.object({ inputTokens: z.number(), outputTokens: z.number(), usd: z.number().optional() });
+const failure = z.object({ step: z.string(), key: z.string(), error: z.string() });
+export const snapshotSchema = z.object({ name: z.string(), hash: z.string(), size: z.number() }).openapi("Artifact");
+
+export const diagnosticSchema = z
+  .object({
+    severity: z.enum(["error", "warning"]),
+    file: z.string(),
+    line: z.number(),
+    column: z.number(),
+    message: z.string(),
+    hint: z.string().optional(),
+  })
+  .openapi("Diagnostic");
+
+export const gateSchema = z
+  .object({
+    run: z.string(),
+    workflow: z.string(),
+    step: z.string(),
+    round: z.number(),
+    status: z.enum(["open", "decided", "expired", "withdrawn"]),
+    title: z.string(),
+    summary: z.string(),
+    files: z.array(snapshotSchema),
+    failures: z.array(failure),
+    failureCount: z.number(),
+    allow: z.array(choiceSchema),
+    approvers: z.array(z.string()).optional(),
+    barred: z.string().optional().openapi({ description: "The initiator, when they may not decide" }),
+    openedAt: time,
+    expiresAt: time,
+    decision: z
+      .object({
+        choice: choiceSchema,
+        by: actor,
+        at: time,
+        feedback: z.string().optional(),
+        override: z.boolean().optional(),
+      })
+      .optional(),
+  })
+  .openapi("Gate");
+
+export const stepSchema = z
+  .object({
+    key: z.string().openapi({ description: "Its id, after the map items and child workflows around it" }),
+    id: z.string(),
+    kind,
+    status: stepStatusSchema,
+    round: z.number(),
+    attempt: z.number(),
+    phase: z.string().optional(),
+    result: z.string().nullish(),
+    fullResult: snapshotSchema.optional(),
+    outputs: jsonSchema.optional(),
+    error: z.string().nullish(),
+    interrupted: z.boolean().optional(),
+    feedback: z.string().optional(),
+    notes: z.array(z.string()).optional(),
+    usage: usage.optional(),
+    count: z.object({ total: z.number(), done: z.number(), failed: z.number() }).optional(),
+    observation: z
+      .object({
+        label: z.string(),
+        as: z.enum(["inline", "artifact"]),
+        text: z.string().optional(),
+        file: snapshotSchema.optional(),
+        problem: z.string().optional(),
+      })
+      .optional(),
+    startedAt: time.optional(),
+    finishedAt: time.optional(),
+  })
+  .openapi("Step");
+
+export const runSummarySchema = z
+  .object({
+    id: z.string(),
+    workflow: z.string(),
+    status: runStatusSchema,
+    inputs: fields,
+    trigger: z.object({
+      source: z.string(),
+      time: z.string(),
+      text: z.string().optional(),
+      user: actor.optional(),
+      conversation: z.string().optional(),
+      payload: jsonSchema.optional(),
+    }),
+    workspace: z.string(),
+    error: z.string().optional(),
+    endedBy: actor.optional(),
+    usage: usage.optional(),
+    createdAt: time,
+    startedAt: time.optional(),
+    finishedAt: time.optional(),
+  })
+  .openapi("RunSummary");
+
+export const runSchema = z
+  .object({
+    ...runSummarySchema.shape,
+    result: z.string().nullable(),
+    fullResult: snapshotSchema.optional(),
+    steps: z.array(stepSchema),
+    failures: z.array(failure),
+    gates: z.array(gateSchema).openapi({ description: "The open ones" }),
+    phases: z.array(z.object({ id: z.string(), title: z.string() })),
+  })
+  .openapi("Run");
+
+export const innerStepsSchema = z.object({
+  total: z.number(),
+  steps: z.array(z.object({ ...stepSchema.shape, label: z.string().optional() })),
+});
+
+export const attemptSchema = z.object({
+  state: stepSchema,
+  transcript: z
+    .array(
+      z.object({ stage: z.string(), system: z.string().optional(), prompt: z.string(), reply: z.string().optional() }),
+    )
+    .optional(),
+});
+
+export const deliverySchema = z.object({
+  id: z.number(),
+  conversation: z.string(),
+  kind: z.enum(["progress", "observation", "gate", "permission", "message", "ended", "reply"]),
+  status: z.enum(["pending", "sent", "failed"]),
+  attempts: z.number(),
+  error: z.string().optional(),
+  createdAt: time,
+});
+
+export const graphSchema = z
+  .object({
+    nodes: z.array(z.object({ id: z.string(), kind, detail: z.string() })),
+    edges: z.array(
+      z.object({ from: z.string(), to: z.string(), label: z.string().optional(), back: z.boolean().optional() }),
+    ),
+  })
+  .openapi("Graph");
+
+const filed = {
+  name: z.string(),
+  description: z.string().optional(),
+  file: z.string(),
+  shipped: z.boolean(),
+  diagnostics: z.array(diagnosticSchema),
+};
+
+export const workflowSchema = z
+  .object({
+    ...filed,
+    enabled: z.boolean(),
+    mode: z.enum(["steps", "session"]).optional().openapi({ description: "Absent when the file does not load" }),
+    inputs: z.array(
+      z.object({
+        name: z.string(),
+        type: z.enum(["str", "int", "float", "bool", "list", "file", "path"]),
+        required: z.boolean(),
+        default: jsonSchema.optional(),
+        description: z.string().optional(),
+        enum: z.array(z.union([z.string(), z.number(), z.boolean()])).optional(),
+      }),
+    ),
+    workspace: z.string().optional(),
+    triggers: z.array(z.object({ kind: z.enum(["cron", "message", "event", "webhook"]), detail: z.string() })),
+    nextFire: time.optional(),
+    lastRun: runSummarySchema.optional(),
+  })
+  .openapi("Workflow");
+
+export const personaSchema = z.object(filed).openapi("Persona");
+
+export const formatSchema = z.enum(["md", "yaml", "json"]);
+export const sourceSchema = z
+  .object({
+    ...filed,
+    source: z.string(),
+    format: formatSchema,
+    version: z.string().openapi({ description: "Names the text on disk. Send it back with an edit" }),
+  })
+  .openapi("Source");
+
+export const checkSchema = z.object({ diagnostics: z.array(diagnosticSchema), graph: graphSchema.optional() });
+
+export const hookLogSchema = z.object({
+  diagnostics: z.array(diagnosticSchema),
+  entries: z.array(
+    z.object({
+      time: z.string(),
+      event: z.string(),
+      hook: z.string(),
+      outcome: z.enum(["fired", "skipped", "failed"]),
+      detail: z.string(),
+      run: z.string().optional(),
+    }),
+  ),
+});
+
+const known = { kind: z.enum(["document", "card"]), id: z.string(), collection: z.string(), title: z.string() };
+export const hitSchema = z.object({ ...known, snippet: z.string() });
+export const knowledgeEntrySchema = z.object({ ...known, text: z.string() });
+export const collectionSchema = z.object({ name: z.string(), documents: z.number(), cards: z.number() });
+
+export const problemSchema = z
+  .object({
+    refused: z.string().openapi({ description: "A code to match on, such as busy" }),
+    message: z.string(),
+    run: z.string().optional(),
+    diagnostics: z.array(diagnosticSchema).optional(),
+    problems: z.array(z.object({ input: z.string(), problem: z.string(), message: z.string() })).optional(),
+    gates: z.array(gateSchema).optional(),
+  })
+  .openapi("Problem");
+
+export const limitSchema = (usual: number) => z.coerce.number().int().min(1).max(500).default(usual);

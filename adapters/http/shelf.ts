@@ -1,0 +1,162 @@
+import { randomUUID } from "node:crypto";
+import * as fs from "node:fs";
+import { basename, dirname, extname, join } from "node:path";
+import type { z } from "@hono/zod-openapi";
+import type { Diagnostic } from "../../src/definition/catalog-port.js";
+import { hasErrors } from "../../src/definition/diagnostics.js";
+import { safeName } from "../../src/engine/workspace.js";
+import { contentHash } from "../../src/system/content-hash.js";
+import type { Access } from "./access.js";
+import { secretsIn } from "./conceal.js";
+import { type Problem, problem } from "./problem.js";
+import type { formatSchema } from "./schemas.js";
+
+type Format = z.output<typeof formatSchema>;
+
+export interface Entry {
+  name: string;
+  file: string;
+  shipped: boolean;
+  diagnostics: Diagnostic[];
+}
+
+/** A new file's text. The name counts only when the text gives none. */
+export interface Draft {
+  source: string;
+  name?: string;
+  format?: Format;
+}
+
+export interface Kind<Found extends Entry> {
+  noun: "workflow" | "persona";
+  list(): Found[];
+  check(source: string, file: string): Found[];
+}
+
+/** Stands in for a draft's file name until its text gives one. */
+const UNNAMED = "untitled";
+
+/**
+ * Reads and writes the files of one kind of definition. Text is saved as given, so comments stay. A path comes from
+ * the catalog or from `safeName`, never from a request. Writes are synchronous: no other request can come between
+ * the comparison with the disk and the write.
+ */
+export class Shelf<Found extends Entry> {
+  constructor(
+    private readonly kind: Kind<Found>,
+    private readonly folder: string,
+    private readonly access: Access,
+  ) {}
+
+  read({ file }: Found): { source: string; format: Format; version: string } {
+    const bytes = fs.readFileSync(file);
+    let source = bytes.toString();
+    for (const [secret, mask] of this.masks(source)) source = source.replaceAll(secret, mask);
+    const format = /\.ya?ml$/i.test(file) ? "yaml" : /\.json$/i.test(file) ? "json" : "md";
+    return { source, format, version: contentHash(bytes) };
+  }
+
+  checkDraft({ source, name = UNNAMED, format = formatOf(source) }: Draft): Found[] {
+    return this.kind.check(source, this.fileFor(name, format));
+  }
+
+  checkEdit(entry: Found, source: string): Found[] {
+    return this.kind.check(source, this.targetOf(entry));
+  }
+
+  /** Gives the name under which it can now be found. */
+  create(draft: Draft): string | Problem {
+    const { source, format = formatOf(source) } = draft;
+    const name = draft.name ?? this.checkDraft(draft)[0]?.name ?? UNNAMED;
+    const file = this.fileFor(name, format);
+    const entries = this.kind.check(source, file);
+    const objection = this.objectionTo(entries) ?? occupied(file);
+    if (objection) return objection;
+    writeAtomically(file, source);
+    return entries[0]?.name ?? name;
+  }
+
+  /** Gives the name under which it can now be found. A shipped file stays as it is, and a copy shadows it. */
+  update(entry: Found, edited: string, version: string): string | Problem {
+    const file = this.targetOf(entry);
+    let source = edited;
+    for (const [secret, mask] of this.masks(fs.readFileSync(entry.file, "utf8"))) {
+      source = source.replaceAll(mask, () => secret);
+    }
+    const entries = this.kind.check(source, file);
+    const objection =
+      this.objectionTo(entries, file) ?? changed(entry.file, version) ?? (entry.shipped ? occupied(file) : undefined);
+    if (objection) return objection;
+    writeAtomically(file, source);
+    return (entries.find(({ name }) => name === entry.name) ?? entries[0] ?? entry).name;
+  }
+
+  remove({ name, file, shipped }: Found, version: string | undefined): Problem | undefined {
+    if (shipped) return problem("not-deletable", `${name} ships with Cuegate, so it cannot be deleted.`);
+    const other = this.kind.list().find((entry) => entry.file === file && entry.name !== name);
+    if (other) return problem("not-deletable", `${file} also holds ${other.name}. Edit ${name} out of it instead.`);
+    const objection = version === undefined ? undefined : changed(file, version);
+    if (!objection) fs.rmSync(file);
+    return objection;
+  }
+
+  private objectionTo(entries: Found[], ownFile?: string): Problem | undefined {
+    const { noun } = this.kind;
+    const diagnostics = diagnosticsOf(entries);
+    if (entries.length === 0) return problem("invalid-definition", `Nothing was saved: the text holds no ${noun}.`);
+    if (hasErrors(diagnostics)) {
+      return problem("invalid-definition", `Nothing was saved: the ${noun} has errors.`, { diagnostics });
+    }
+    const names = new Set(entries.map(({ name }) => name));
+    const rival = this.kind.list().find(({ name, file, shipped }) => names.has(name) && !shipped && file !== ownFile);
+    return rival && problem("name-taken", `A ${noun} called "${rival.name}" is already in ${rival.file}.`);
+  }
+
+  /** A secret written into a file is shown as a placeholder, which turns back into it when that file is saved. */
+  private masks(source: string): [secret: string, mask: string][] {
+    const found = secretsIn(source, this.access.secrets());
+    return found.map((secret) => [secret, `hidden-secret-${this.access.seal(secret).slice(0, 8)}`]);
+  }
+
+  private fileFor(name: string, format: Format): string {
+    return join(this.folder, `${safeName(name)}.${format}`);
+  }
+
+  private targetOf({ file, shipped }: Found): string {
+    return shipped ? join(this.folder, basename(file)) : file;
+  }
+}
+
+/** The entries of one file may repeat its problems. */
+export function diagnosticsOf(entries: Entry[]): Diagnostic[] {
+  const all = entries.flatMap(({ diagnostics }) => diagnostics);
+  return [...new Map(all.map((one) => [JSON.stringify(one), one])).values()];
+}
+
+function formatOf(source: string): Format {
+  if (/^\s*[[{]/.test(source)) return "json";
+  return (source.match(/^\uFEFF?---\s*$/gm)?.length ?? 0) >= 2 ? "md" : "yaml";
+}
+
+function occupied(file: string): Problem | undefined {
+  return fs.lstatSync(file, { throwIfNoEntry: false }) && problem("name-taken", `${file} already exists.`);
+}
+
+function changed(file: string, version: string): Problem | undefined {
+  if (contentHash(fs.readFileSync(file)) === version) return undefined;
+  return problem("changed-on-disk", `${file} has changed since you read it, and was left as it is. Read it again.`);
+}
+
+/** A reader sees the old text or the new, even after a crash. A symbolic link and the file's mode stay. */
+function writeAtomically(path: string, text: string): void {
+  const stats = fs.statSync(path, { throwIfNoEntry: false });
+  const file = stats ? fs.realpathSync(path) : path;
+  const draft = join(dirname(file), `.${randomUUID()}${extname(file)}.tmp`);
+  fs.mkdirSync(dirname(file), { recursive: true });
+  try {
+    fs.writeFileSync(draft, text, { flush: true, mode: stats?.mode });
+    fs.renameSync(draft, file);
+  } finally {
+    fs.rmSync(draft, { force: true });
+  }
+}

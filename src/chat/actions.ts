@@ -1,0 +1,49 @@
+import type { Services } from "../services.js";
+import { contentHash } from "../system/content-hash.js";
+import type { Button } from "./platform-port.js";
+import type { Words } from "./words/words.js";
+
+/** What a button does. Its letter goes in the action, which has to be short. */
+const VERBS = {
+  approve: { letter: "a", style: "success" },
+  revise: { letter: "v", style: "primary" },
+  reject: { letter: "r", style: "danger" },
+  cancel: { letter: "c", style: "neutral" },
+  resume: { letter: "u", style: "primary" },
+  resend: { letter: "s", style: "primary" },
+  allow: { letter: "y", style: "success" },
+  deny: { letter: "n", style: "danger" },
+  fill: { letter: "f", style: "primary" },
+} as const;
+
+export type Verb = keyof typeof VERBS;
+
+/** Holds the ids of runs that are too long for an action, or not ASCII, under their hashes. */
+const ALIASES = "chat-run-aliases";
+const ALIAS_KEPT_MS = 365 * 24 * 60 * 60_000;
+
+export const actionOf = (verb: Verb, subject: string): string => `cg:${VERBS[verb].letter}:${subject}`;
+
+export function readAction(action: string): { verb: Verb; subject: string } | undefined {
+  const [, letter, subject = ""] = /^cg:(\w):([\w.#-]{1,35})$/.exec(action) ?? [];
+  const verb = (Object.keys(VERBS) as Verb[]).find((name) => VERBS[name].letter === letter);
+  return verb && { verb, subject };
+}
+
+export function buttonFor(verb: keyof Words["button"], subject: string, words: Words): Button {
+  return { label: words.button[verb], action: actionOf(verb, subject), style: VERBS[verb].style };
+}
+
+/** What stands for a run in an action. */
+export async function subjectForRun({ store, engine }: Services, run: string): Promise<string> {
+  if (/^[\w.-]{1,35}$/.test(run)) return run;
+  const key = `#${contentHash(run).slice(0, 24)}`;
+  if ((await store.record(ALIASES, key)) === undefined) {
+    await engine.post({ records: [{ space: ALIASES, key, value: run, expiresAt: Date.now() + ALIAS_KEPT_MS }] });
+  }
+  return key;
+}
+
+export async function runForSubject({ store }: Services, subject: string): Promise<string> {
+  return subject.startsWith("#") ? String((await store.record(ALIASES, subject)) ?? subject) : subject;
+}

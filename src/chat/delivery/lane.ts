@@ -1,0 +1,136 @@
+import type { Services } from "../../services.js";
+import type { Platform } from "../platform-port.js";
+import { Courier, type Try, withoutSecrets } from "./courier.js";
+import { followMove } from "./moves.js";
+import { type Candidate, nextLetter } from "./next-letter.js";
+
+const FIRST_BACKOFF_MS = 250;
+const MAX_BACKOFF_MS = 30_000;
+/** Timers overflow past 24 days, and a long wait is simply taken up again. */
+const MAX_SLEEP_MS = 60 * 60_000;
+
+export interface LaneHost {
+  services: Services;
+  platform: Platform;
+  onTry(result: Try): void;
+  /** Called in the same tick as the lane's last look at its work, so that no letter is left behind. */
+  onEmpty(): void;
+}
+
+/** One chat's queue. It makes one call at a time, and lives only while it has letters or a pause to keep. */
+export class Lane {
+  readonly finished: Promise<void>;
+  /** The try that is under way, up to the commit of its receipt. */
+  current: Promise<unknown> = Promise.resolve();
+  /** The end of a `retry_after`, before which not even a typing indicator is sent. */
+  blockedUntil = 0;
+  /** Each with how often it was woken, to tell whether letters came during a read. */
+  private readonly conversations = new Map<string, number>();
+  private readyAt = 0;
+  private misses = 0;
+  private deadline = Number.POSITIVE_INFINITY;
+  private hasNews = false;
+  private nap?: { isLight: boolean; end(): void };
+
+  constructor(
+    private readonly host: LaneHost,
+    first: string,
+  ) {
+    this.wake(first);
+    this.finished = this.work();
+  }
+
+  wake(conversation: string): void {
+    this.conversations.set(conversation, (this.conversations.get(conversation) ?? 0) + 1);
+    this.hasNews = true;
+    if (this.nap?.isLight) this.nap.end();
+  }
+
+  /** Cuts a back-off short, as the platform has been heard from. */
+  retryNow(): void {
+    if (this.misses === 0) return;
+    this.misses = this.readyAt = 0;
+    this.nap?.end();
+  }
+
+  /** Sends what it can before the deadline, without holding progress back, and then stops. */
+  finishBy(deadline: number): void {
+    this.deadline = deadline;
+    this.nap?.end();
+  }
+
+  private get isClosing(): boolean {
+    return this.deadline !== Number.POSITIVE_INFINITY;
+  }
+
+  private async work(): Promise<void> {
+    const { services, onEmpty } = this.host;
+    for (;;) {
+      const startAt = Math.max(this.readyAt, this.blockedUntil);
+      const isDrained = this.conversations.size === 0 && (this.isClosing || startAt <= Date.now());
+      if (isDrained || Math.max(startAt, Date.now()) >= this.deadline) break;
+      try {
+        await (startAt > Date.now() ? this.sleep(startAt, false) : this.takeTurn());
+      } catch (error) {
+        if (!this.isClosing) services.log.error({}, `delivery paused: ${withoutSecrets(services, error)}`);
+        this.backOff();
+      }
+    }
+    onEmpty();
+  }
+
+  private async takeTurn(): Promise<void> {
+    const { services, platform, onTry } = this.host;
+    this.hasNews = false;
+    const next = await this.choose();
+    if (!next) return;
+    const { entry, dueAt, notBefore } = next;
+    this.blockedUntil = Math.max(this.blockedUntil, notBefore);
+    if (this.blockedUntil > Date.now() || Date.now() >= this.deadline) return;
+    if (dueAt > Date.now() && !this.isClosing) return this.hasNews ? undefined : this.sleep(dueAt, true);
+    if (await followMove(services, entry.conversation)) return onTry({ outcome: "moved" });
+
+    const trying = new Courier(services, platform, entry).deliver();
+    this.current = trying.catch(() => {});
+    const result = await trying;
+    if (result.outcome === "unreachable") this.backOff();
+    if (result.outcome === "answered") this.misses = 0;
+    if (result.outcome === "rate-limited") this.blockedUntil = Math.max(result.until, Date.now() + FIRST_BACKOFF_MS);
+    if (result.outcome !== "idle") {
+      this.readyAt = Math.max(this.readyAt, Date.now() + (platform.paceMs?.(entry.conversation) ?? 0));
+    }
+    onTry(result);
+  }
+
+  private async choose(): Promise<Candidate | undefined> {
+    const candidates: Candidate[] = [];
+    for (const [conversation, wakes] of [...this.conversations]) {
+      const candidate = await nextLetter(this.host.services.store, conversation);
+      if (candidate) candidates.push(candidate);
+      else if (this.conversations.get(conversation) === wakes) this.conversations.delete(conversation);
+    }
+    const notBefore = Math.max(...candidates.map((candidate) => candidate.notBefore));
+    const [best] = candidates.sort(
+      (one, other) =>
+        Number(other.isUrgent) - Number(one.isUrgent) || one.dueAt - other.dueAt || one.entry.id - other.entry.id,
+    );
+    return best && { ...best, notBefore };
+  }
+
+  private backOff(): void {
+    this.readyAt = Date.now() + Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.misses++);
+  }
+
+  /** A light sleep ends when there may be new letters. */
+  private sleep(until: number, isLight: boolean): Promise<void> {
+    return new Promise((resolve) => {
+      const end = (): void => {
+        clearTimeout(timer);
+        this.nap = undefined;
+        resolve();
+      };
+      const timer = setTimeout(end, Math.min(until - Date.now(), MAX_SLEEP_MS));
+      this.nap = { isLight, end };
+    });
+  }
+}

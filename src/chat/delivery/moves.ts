@@ -1,0 +1,58 @@
+import { gateTopic } from "../../core/notice.js";
+import type { RecordWrite } from "../../core/task.js";
+import type { Services } from "../../services.js";
+import { sessionSpace } from "../../steps/agent/history.js";
+import { BINDINGS } from "../bindings.js";
+import { receiptOf } from "./receipt.js";
+import { requeue } from "./undelivered.js";
+
+/** New addresses by old ones, for what is still sent to the old: a `notify` in a file, say. */
+const MOVES = "chat-moves";
+const MAX_OPEN_GATES = 100_000;
+
+const isWithin = (conversation: string, chat: string): boolean => `${conversation}:`.startsWith(`${chat}:`);
+
+/** Gives a conversation, with its topics, a new address. Each part is safe to repeat after a crash. */
+export async function recordMove(services: Services, from: string, to: string): Promise<void> {
+  const { store, engine, catalog } = services;
+  if (from === to) return;
+  const moved = (conversation: string): string => to + conversation.slice(from.length);
+  const records: RecordWrite[] = [
+    { space: MOVES, key: from, value: to },
+    { space: MOVES, key: to, value: undefined },
+  ];
+  const bindings = (await store.records(BINDINGS)).filter(({ key }) => isWithin(key, from));
+  for (const { key, value } of bindings) {
+    records.push({ space: BINDINGS, key, value: undefined }, { space: BINDINGS, key: moved(key), value });
+  }
+  for (const { name } of catalog.list().filter(({ plan }) => plan?.mode === "session")) {
+    for (const conversation of new Set([from, ...bindings.map(({ key }) => key)])) {
+      const space = sessionSpace(name, conversation);
+      for (const { key, value } of await store.records(space)) {
+        records.push({ space, key, value: undefined }, { space: sessionSpace(name, moved(conversation)), key, value });
+      }
+    }
+  }
+  await engine.post({ records });
+  await readdress(services, from, to);
+}
+
+/** Passes on the letters to a conversation that has moved. False when it has not. */
+export async function followMove(services: Services, conversation: string): Promise<boolean> {
+  const from = conversation.split(":", 2).join(":");
+  const to = await services.store.record(MOVES, from);
+  if (typeof to === "string") await readdress(services, from, to);
+  return typeof to === "string";
+}
+
+async function readdress(services: Services, from: string, to: string): Promise<void> {
+  const { store } = services;
+  await store.moveConversation(from, to);
+  // The buttons of a card in the old chat no longer work.
+  for (const { token } of await store.gates({ limit: MAX_OPEN_GATES })) {
+    for (const entry of await store.outbox({ topic: gateTopic(token) })) {
+      const isLeftBehind = isWithin(entry.conversation, to) && entry.status !== "pending" && !receiptOf(entry).card;
+      if (isLeftBehind) await requeue(services, entry);
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import type { OutboxEntry, Store } from "../../engine/store-port.js";
+import { receiptOf } from "./receipt.js";
+
+const FIRST_PAGE = 8;
+/** A new card keeps its place ahead of its run's first messages, unless the chat is this far behind. */
+const NEW_CARD_MS = 2000;
+
+export interface Candidate {
+  entry: OutboxEntry;
+  /** Anything but progress. */
+  isUrgent: boolean;
+  dueAt: number;
+  /** The end of a `retry_after` that an earlier process was given. */
+  notBefore: number;
+}
+
+/** A conversation's next letter: the oldest that is not progress, or else the card that has waited longest. */
+export async function nextLetter(store: Store, conversation: string): Promise<Candidate | undefined> {
+  for (let limit = FIRST_PAGE; ; limit *= FIRST_PAGE) {
+    const page = await store.outbox({ conversation, status: "pending", limit });
+    const notBefore = page.reduce((latest, entry) => Math.max(latest, receiptOf(entry).notBefore ?? 0), 0);
+    const urgent = page.find((entry) => entry.notice.kind !== "progress" || isNewCard(entry));
+    if (urgent) return { entry: urgent, isUrgent: true, dueAt: 0, notBefore };
+    if (page.length === limit) continue;
+    const cards = page.map((entry) => ({ entry, isUrgent: false, dueAt: redrawAt(entry), notBefore }));
+    return cards.sort((one, other) => one.dueAt - other.dueAt)[0];
+  }
+}
+
+function isNewCard(entry: OutboxEntry): boolean {
+  return entry.receipt === undefined && Date.now() - entry.createdAt < NEW_CARD_MS;
+}
+
+/** The longer a run takes, the less often its card is edited. Discord caps edits of messages over an hour old. */
+function redrawAt(entry: OutboxEntry): number {
+  const { triedAt } = receiptOf(entry);
+  if (triedAt === undefined) return 0;
+  const age = triedAt - entry.createdAt;
+  return Math.min(triedAt, Date.now()) + (age < 60_000 ? 1000 : age < 60 * 60_000 ? 3000 : 15_000);
+}

@@ -1,0 +1,122 @@
+import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { joined, type Rich, type Span, type Style, spansOf, textOf } from "./span.js";
+import { layOutTable } from "./table.js";
+
+/** A longer address is shown as text, where it can be cut. */
+const MAX_HREF_LENGTH = 500;
+/** The parser's time grows with the square of the unmatched marks in a paragraph, and its stack with the nesting. */
+const MAX_MARKS_IN_PARAGRAPH = 600;
+const DEEP_NESTING = /^(?:[ \t]{0,8}(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){24}/m;
+const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", "#39": "'", nbsp: " " };
+
+/** Reads Markdown. What a chat cannot show, such as HTML, stays as the text that it was. */
+export function parseMarkdown(source: string): Span[] {
+  if (DEEP_NESTING.test(source)) return spansOf(source);
+  const lexer = new Lexer({ gfm: true });
+  const readInline = lexer.inlineTokens.bind(lexer);
+  lexer.inlineTokens = (text, tokens = []) => {
+    if ((text.match(/[*_~`[<]/g)?.length ?? 0) <= MAX_MARKS_IN_PARAGRAPH) return readInline(text, tokens);
+    tokens.push({ type: "html", raw: text, text, block: false, pre: false });
+    return tokens;
+  };
+  return blocks(lexer.lex(source), {}, 0);
+}
+
+function blocks(tokens: Token[], style: Style, depth: number): Span[] {
+  const parts = (tokens as MarkedToken[]).map((token) => block(token, style, depth));
+  return joined(parts, { ...style, text: depth > 0 ? "\n" : "\n\n" });
+}
+
+function block(token: MarkedToken, style: Style, depth: number): Rich {
+  switch (token.type) {
+    case "space":
+    case "checkbox":
+      return undefined;
+    case "heading":
+      return inline(token.tokens, { ...style, bold: true });
+    case "paragraph":
+    case "text":
+      return inline(token.tokens ?? [token], style);
+    case "code":
+      return codeBlock(token);
+    case "blockquote":
+      return blocks(token.tokens, { ...style, quote: true }, depth);
+    case "list":
+      return joined(
+        token.items.map((item) => listItem(item, style, depth)),
+        { ...style, text: "\n" },
+      );
+    case "table":
+      return table(token);
+    case "hr":
+      return { ...style, text: "──────────" };
+    default:
+      return { ...style, text: token.raw.trimEnd() };
+  }
+}
+
+/** Whatever follows an opening fence and is not a language is kept as the block's first line. */
+function codeBlock({ lang = "", text }: Tokens.Code): Span {
+  if (/^[\w+#.-]{0,20}$/.test(lang) && text.trim() !== "") return { text, block: lang };
+  return { text: `${lang}\n${text}`.trim(), block: "" };
+}
+
+function listItem({ raw, task, checked, tokens }: Tokens.ListItem, style: Style, depth: number): Rich {
+  // Numbers stay as written: a list of years or ranks must not be counted afresh.
+  const number = /^\s*(\d+[.)])/.exec(raw)?.[1];
+  const box = task ? (checked ? "☑" : "☐") : undefined;
+  const marker = [number, box].filter(Boolean).join(" ") || (depth > 0 ? "◦" : "•");
+  return [{ ...style, text: `${"   ".repeat(depth)}${marker} ` }, blocks(tokens, style, depth + 1)];
+}
+
+function table({ header, rows, align, raw }: Tokens.Table): Rich {
+  const cellsIn = (line: string): number => line.trim().replace(/\\.|^\||\|$/g, "").split("|").length;
+  // The parser drops the cells of a row that is longer than the header.
+  if (raw.split("\n").some((line) => cellsIn(line) > header.length)) return { text: raw.trimEnd(), block: "" };
+  const read = (row: Tokens.TableCell[]): Span[][] => row.map(({ tokens }) => spansOf(inline(tokens, {})));
+  return layOutTable(read(header), rows.map(read), align);
+}
+
+function inline(tokens: Token[], style: Style): Rich {
+  return (tokens as MarkedToken[]).map((token): Rich => {
+    switch (token.type) {
+      case "checkbox":
+        return undefined;
+      case "strong":
+      case "em":
+        // `__init__.py` is a name far more often than it is emphasis.
+        if (/^__\w+__$/.test(token.raw)) break;
+        return inline(token.tokens, { ...style, [token.type === "em" ? "italic" : "bold"]: true });
+      case "del":
+        if (!token.raw.startsWith("~~")) break;
+        return inline(token.tokens, { ...style, strike: true });
+      case "codespan":
+        return { ...style, text: token.text, code: true };
+      case "escape":
+        return { ...style, text: token.text };
+      case "br":
+        return { ...style, text: "\n" };
+      case "link":
+      case "image":
+        return link(token, style);
+      case "text":
+        return { ...style, text: token.raw.replace(/&(#?\w+);/g, decodeEntity) };
+    }
+    return { ...style, text: token.raw };
+  });
+}
+
+function decodeEntity(entity: string, name: string): string {
+  return Object.hasOwn(ENTITIES, name) ? (ENTITIES[name] ?? entity) : entity;
+}
+
+/** Only web addresses become links: `tg://user` would ping, and a relative one leads nowhere. */
+function link({ href, title, tokens, text, raw }: Tokens.Link | Tokens.Image, style: Style): Rich {
+  const isBare = !/^!?\[/.test(raw);
+  const isWeb = /^https?:\/\/[^\s<>`\p{Cc}]+$/iu.test(href) && href.length <= MAX_HREF_LENGTH && URL.canParse(href);
+  if (isBare) return { ...style, text, href: isWeb && text === href ? href : undefined };
+  const label = spansOf(inline(tokens, isWeb ? { ...style, href } : style));
+  const isBlank = textOf(label).trim() === "";
+  const address = isWeb ? isBlank && { ...style, href, text: href } : href && { ...style, text: ` (${href})` };
+  return [label, address, title ? { ...style, text: ` (${title})` } : undefined];
+}
