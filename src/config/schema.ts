@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { isTimeZone } from "../system/cron-slots.js";
 
 const text = z.string().check(z.minLength(1));
 const texts = z._default(z.array(text), []);
@@ -16,14 +17,6 @@ const person = (platform: string): z.ZodMiniString<string> =>
     new RegExp(`^(${platform}:)?\\d+$`),
     "this must be a person's numeric id: not a user name, and not a chat, whose members it would not authorise",
   );
-
-export function isTimeZone(name: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en", { timeZone: name }));
-  } catch {
-    return false;
-  }
-}
 
 export const agentSchema = z.object({
   model: z.optional(text),

@@ -3,7 +3,7 @@ import { asText, type Lookup, renderArgument, renderValue } from "../definition/
 import { conclude } from "./conclude.js";
 import { fail, openFrame } from "./frame.js";
 import { renderGlob } from "./glob.js";
-import { parseList } from "./inputs.js";
+import { parseList } from "../definition/inputs.js";
 import { lookupIn } from "./lookup.js";
 import { type Frame, type Machine, type Node, type Scope, save, setTask, stateOf, ticket } from "./machine.js";
 import type { MapItems, StepState } from "./state.js";

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, extname, isAbsolute, resolve } from "node:path";
-import { bindInputs, type InputProblem } from "../core/inputs.js";
+import { bindInputs, type InputProblem } from "../definition/inputs.js";
 import type { Input, JsonObject } from "../definition/plan.js";
 import type { StartCommand } from "./command.js";
 import { expandHome } from "./workspace.js";

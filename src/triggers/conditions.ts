@@ -1,7 +1,7 @@
 import type { Trigger } from "../core/state.js";
 import type { Conditions, Json } from "../definition/plan.js";
 import { asText, dig } from "../definition/render.js";
-import { offsetsOf } from "./slots.js";
+import { offsetsOf } from "../system/cron-slots.js";
 
 /** What conditions are judged on: the start that they would allow, and the event behind it. */
 export type Occasion = Trigger & { origin?: string };

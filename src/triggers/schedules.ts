@@ -7,7 +7,7 @@ import { contentHash } from "../system/content-hash.js";
 import { messageOf } from "../system/log.js";
 import { unmet } from "./conditions.js";
 import type { Journal } from "./journal.js";
-import { nextSlot } from "./slots.js";
+import { nextSlot } from "../system/cron-slots.js";
 import { startCommand } from "./start-command.js";
 
 const SPACE = "cron";

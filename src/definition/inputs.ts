@@ -1,5 +1,5 @@
-import type { Input, Json, JsonObject } from "../definition/plan.js";
-import { asText } from "../definition/render.js";
+import type { Input, Json, JsonObject } from "./plan.js";
+import { asText } from "./render.js";
 
 export interface InputProblem {
   input: string;

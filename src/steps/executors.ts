@@ -1,0 +1,97 @@
+import { statSync } from "node:fs";
+import type { Config } from "../config/config.js";
+import type { Chore, Outcome, StepTask } from "../core/task.js";
+import { BUILT_IN_CAPABILITIES } from "../definition/built-ins.js";
+import { type AgentStep, type CapabilityStep, flatten, type Plan, type ScriptStep } from "../definition/plan.js";
+import { renderText } from "../definition/render.js";
+import type { Executors, TaskContext } from "../engine/executor-port.js";
+import type { Knowledge } from "../knowledge/knowledge-port.js";
+import { contentHash } from "../system/content-hash.js";
+import { messageOf, redact } from "../system/log.js";
+import { resolveInside, shownPath } from "../system/workspace-path.js";
+import type { AgentSteps } from "./agent/agent-steps.js";
+import { callCapability, unregistered } from "./capabilities.js";
+import type { Capability } from "./capability-port.js";
+import { failedCheck } from "./checks.js";
+import { expandGlob, snapshotFiles } from "./files.js";
+import { observationOf } from "./observe.js";
+import { enterWorkspace, setAsideRejected, writeInside } from "./workspace.js";
+
+export interface ExecutorOptions {
+  config: () => Config;
+  knowledge: Knowledge;
+  agentSteps: AgentSteps;
+  capabilities: Record<string, Capability>;
+}
+
+export function createExecutors({ config, knowledge, agentSteps, capabilities }: ExecutorOptions): Executors {
+  let scripts: typeof import("./script/script.js") | undefined;
+  const lackingCapabilities = new WeakMap<Plan, string[]>();
+
+  async function execute(task: StepTask, context: TaskContext): Promise<Outcome> {
+    if (task.step.kind === "agent") return askAgent(task as StepTask<AgentStep>, context);
+    if (task.step.kind === "capability") return callCapability(task as StepTask<CapabilityStep>, context, knowledge, capabilities);
+    scripts ??= await import("./script/script.js");
+    return scripts.runScript(task as StepTask<ScriptStep>, context, config());
+  }
+
+  async function askAgent(task: StepTask<AgentStep>, context: TaskContext): Promise<Outcome> {
+    const { run, step, lookup } = task;
+    if (!step.out) return agentSteps.perform(task, context);
+    const path = renderText(step.out, lookup);
+    // This also refuses a path out of bounds before the agent has been paid for.
+    const stamp = (): bigint | undefined => statSync(resolveInside(run, path, "write"), { bigint: true, throwIfNoEntry: false })?.ctimeNs;
+    const before = stamp();
+    const outcome = await agentSteps.perform(task, context);
+    if (!outcome.ok || context.signal.aborted) return outcome;
+    try {
+      const after = stamp();
+      if (after === undefined || after === before) writeInside(run, path, outcome.result ?? "");
+      return { ...outcome, out: shownPath(run.workspace, path) };
+    } catch (error) {
+      return { ...outcome, ok: false, error: `its answer could not be saved: ${messageOf(error)}` };
+    }
+  }
+
+  async function performStep(task: StepTask, context: TaskContext): Promise<Outcome> {
+    const outcome = await execute(task, context);
+    if (!outcome.ok) return outcome;
+    const { check, observe } = task.step;
+    const error = check && (await failedCheck(check, task, knowledge));
+    if (error) return { ...outcome, ok: false, error };
+    return observe ? { ...outcome, observation: observationOf({ ...task, ...outcome, observe }, context.keep) } : outcome;
+  }
+
+  async function performChore(chore: Chore, { keep }: TaskContext): Promise<Outcome> {
+    const { run } = chore;
+    if (chore.kind === "observe") return { ok: true, observation: observationOf(chore, keep) };
+    if (chore.kind === "expand") return { ok: true, items: await expandGlob(run, chore.glob) };
+    if (chore.kind === "snapshot") return { ok: true, files: snapshotFiles(run, await expandGlob(run, chore.glob), keep) };
+    setAsideRejected(run, chore.discard);
+    return { ok: true };
+  }
+
+  function findLackingCapabilities(root: Plan): string[] {
+    const steps = [root, ...Object.values(root.children)].flatMap((plan) => flatten([...plan.steps, ...plan.onFailure]));
+    const called = new Set(steps.flatMap((step) => (step.kind === "capability" ? [step.call] : [])));
+    return [...called].filter((name) => !Object.hasOwn(capabilities, name) && !Object.hasOwn(BUILT_IN_CAPABILITIES, name)).map(unregistered);
+  }
+
+  return {
+    missing(plan) {
+      const lacking = lackingCapabilities.get(plan) ?? findLackingCapabilities(plan);
+      lackingCapabilities.set(plan, lacking);
+      return [...agentSteps.missing(plan), ...lacking];
+    },
+    enter: enterWorkspace,
+    perform: (task, context) =>
+      (task.kind === "step" ? performStep(task, context) : performChore(task, context)).catch((error) => ({
+        ok: false,
+        error: redact(messageOf(error), config().secrets),
+      })),
+    async fingerprint(run, glob) {
+      const files = await expandGlob(run, glob);
+      return snapshotFiles(run, files, (name, bytes) => ({ name, hash: contentHash(bytes), size: bytes.length }));
+    },
+  };
+}

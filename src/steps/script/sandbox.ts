@@ -1,0 +1,70 @@
+import { existsSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { isInside } from "../../system/workspace-path.js";
+
+export interface Program {
+  file: string;
+  args: string[];
+}
+
+export interface Cell {
+  workspace: string;
+  /** Cuegate's home. */
+  home: string;
+  /** Single files from outside that it may read. */
+  visible: string[];
+}
+
+const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store"];
+/** What programs need from /etc, which also holds keys and passwords. */
+const SYSTEM_SETTINGS = ["alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "fonts", "passwd", "group"];
+const ANY_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/opt/homebrew/bin";
+
+/** The program that runs another with no network, no view of either home, and only the workspace writable. */
+export function sandboxed({ file, args }: Program, cell: Cell): Program {
+  const homes = [homedir(), cell.home].filter((path) => path !== "/" && existsSync(path)).map((path) => realpathSync(path));
+  return process.platform === "darwin"
+    ? { file: "sandbox-exec", args: [...seatbeltOptions(cell, homes), file, ...args] }
+    : { file: "bwrap", args: [...bubblewrapOptions(cell, homes), "--", file, ...args] };
+}
+
+export function sandboxEnvironment({ PATH, LANG = "C.UTF-8", TZ }: Record<string, string>, workspace: string): Record<string, string> {
+  const scratch = process.platform === "darwin" ? workspace : "/tmp";
+  return { PATH: PATH ? `${PATH}:${ANY_SYSTEM_PATH}` : ANY_SYSTEM_PATH, LANG, HOME: scratch, TMPDIR: scratch, ...(TZ && { TZ }) };
+}
+
+/** What to tell someone whose script never started, if the sandbox itself is the cause. */
+export function sandboxAdvice(stderr: string): string | undefined {
+  const optOut = "or put `sandbox: none` in cuegate.yaml to run such scripts without isolation";
+  if (/\b(bwrap|sandbox-exec)\b.*(not found|not recognized)/.test(stderr)) {
+    return `this script asks for a sandbox, and bubblewrap is not installed. Install it (on Debian or Ubuntu: apt install bubblewrap), ${optOut}`;
+  }
+  if (!/^bwrap: (?!execvp)/.test(stderr)) return undefined;
+  return `the sandbox could not be made (${stderr}). Let this user create user namespaces, ${optOut}`;
+}
+
+function bubblewrapOptions({ workspace, visible }: Cell, homes: string[]): string[] {
+  const readOnly = (paths: string[]): string[] => paths.flatMap((path) => ["--ro-bind-try", path, path]);
+  const exposedHomes = homes.filter((home) => SYSTEM_FOLDERS.some((folder) => isInside(folder, home)));
+  return [
+    ...["--unshare-all", "--die-with-parent", "--cap-drop", "ALL"],
+    ...readOnly([...SYSTEM_FOLDERS, ...SYSTEM_SETTINGS.map((name) => `/etc/${name}`)]),
+    // Root may change kernel settings through /proc without any capability.
+    ...["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
+    ...exposedHomes.flatMap((home) => ["--tmpfs", home]),
+    ...["--bind", workspace, workspace],
+    ...homes.filter((home) => home !== workspace && isInside(workspace, home)).flatMap((home) => ["--tmpfs", home]),
+    ...readOnly(visible),
+    ...["--remount-ro", "/", "--chdir", workspace],
+  ];
+}
+
+/** Paths go in as parameters, so that no name can change the profile. The last rule that matches wins. */
+function seatbeltOptions({ workspace, visible }: Cell, homes: string[]): string[] {
+  const paths = [workspace, ...homes, ...visible];
+  const filters = (some: string[]): string => some.map((path) => `(subpath (param "P${paths.indexOf(path)}"))`).join(" ");
+  const profile = `(version 1) (allow default) (deny network*) (deny file-write*) (deny appleevent-send)
+    (deny file-read-data ${filters(homes)}) (allow file-read-data ${filters([workspace, ...visible])})
+    (allow file-write* ${filters([workspace])} (subpath "/dev"))`;
+  return [...paths.flatMap((path, index) => ["-D", `P${index}=${path}`]), "-p", profile];
+}
