@@ -76,12 +76,12 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     openAgent: (name, agent) => openAgent(name, agent, { config, knowledge, log }),
   });
   const capabilities = { ...authoringCapabilities(() => services), ...options.capabilities };
-  const steps = createExecutors({ config, knowledge, agentSteps, capabilities, log });
+  const steps = createExecutors({ config, knowledge, agentSteps, capabilities });
   const executors: Executors = {
     ...steps,
-    enter(run, read) {
+    enter(run, entry) {
       services.guardWebhookSecrets([catalog.find(run.workflow)?.plan]);
-      return steps.enter(run, read);
+      return steps.enter(run, entry);
     },
   };
   const withHostAdmins: Setting["config"] = admins ? () => ({ ...config(), admins: [...config().admins, ...admins()] }) : config;

@@ -14,14 +14,14 @@ export function guardSecrets(settings: Settings, inherited: Environment, named: 
   const names = new Set([...OWN_VARIABLES, ...named]);
   const found = [...configuredSecrets(settings), ...[...names].map((name) => env[name])];
   const secrets = new Set(found.filter((value): value is string => (value?.length ?? 0) >= SHORTEST_SECRET));
-  const isSafe = ([name, value]: [string, string | undefined]): boolean => !names.has(name) && !secrets.has(value ?? "");
+  const isSafe = ([name, value]: [string, string | undefined]): boolean => !names.has(name) && !name.startsWith("WF_") && !secrets.has(value ?? "");
   const passed = passEnv.map((name) => [name, env[name]]);
   const variables = [...Object.entries(inherited).filter(isSafe), ...passed, ["CUEGATE_HOME", home]];
   // What is let through to a script may be printed by it.
   const passedSecrets = passEnv.filter((name) => SECRET_NAME.test(name)).map((name) => env[name] ?? "");
   return {
     ...settings,
-    secrets: [...new Set([...secrets, ...passedSecrets.filter(({ length }) => length >= SHORTEST_SECRET)])],
+    secrets: [...new Set([...secrets, ...passedSecrets.filter(({ length }) => length >= SHORTEST_SECRET)])].sort((a, b) => b.length - a.length),
     childEnv: Object.fromEntries(variables.filter(([, value]) => value !== undefined)),
   };
 }

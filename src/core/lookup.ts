@@ -50,9 +50,11 @@ export function upstreamStates(machine: Machine, node: Node): StepState[] {
       if (state?.status === "done") found.add(state);
     }
   }
+  const isAftermath = flatten(scope.plan.onFailure).includes(node.step);
   for (const step of flatten(scope.plan.steps)) {
-    const state = step.kind === "gate" || step.kind === "repeat" ? findState(machine, scope, step.id) : undefined;
-    if (state?.loops) found.add(state);
+    const mayLoop = step.kind === "gate" || step.kind === "repeat";
+    const state = mayLoop || isAftermath ? findState(machine, scope, step.id) : undefined;
+    if (state?.loops || (isAftermath && state?.status === "done")) found.add(state);
   }
   return [...found];
 }

@@ -1,4 +1,4 @@
-import type { Json, MapStep } from "../definition/plan.js";
+import { type Json, MAX_MAP_ITEMS, type MapStep } from "../definition/plan.js";
 import { asText, type Lookup, renderArgument, renderValue } from "../definition/render.js";
 import { conclude } from "./conclude.js";
 import { fail, openFrame } from "./frame.js";
@@ -8,8 +8,6 @@ import { lookupIn } from "./lookup.js";
 import { type Frame, type Machine, type Node, type Scope, save, setTask, stateOf, ticket } from "./machine.js";
 import type { MapItems, StepState } from "./state.js";
 import { itemCount, itemPrefix, lastFinished, statesIn } from "./tree.js";
-
-export const MAX_MAP_ITEMS = 50_000;
 
 export function enterMap(machine: Machine, node: Node<MapStep>): void {
   const items = machine.items.get(node.key);

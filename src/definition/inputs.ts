@@ -30,14 +30,14 @@ export function bindInputs(
         problems.push({ input: name, problem: "missing", message: `the input "${name}" is required` });
       continue;
     }
-    const value = convert(input, raw);
+    const value = convertInput(input, raw);
     if (value !== undefined) values.push([name, value]);
     else problems.push({ input: name, problem: "invalid", message: describeMismatch(input, raw) });
   }
   return { values: Object.fromEntries(values), problems };
 }
 
-function convert(input: Input, raw: Json): Json | undefined {
+export function convertInput(input: Pick<Input, "type" | "enum">, raw: Json): Json | undefined {
   const value = CONVERTERS[input.type].convert(raw);
   if (!input.enum || value === undefined) return value;
   const allowed = input.enum.map(String);

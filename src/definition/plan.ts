@@ -110,6 +110,8 @@ export interface CapabilityStep extends ExecutedStepBase {
   with: Arguments;
 }
 
+export const MAX_MAP_ITEMS = 50_000;
+
 export interface MapStep extends StepBase {
   kind: "map";
   /** `list` must give a list; `glob` is expanded, unless it is a lone reference that gives a list. */

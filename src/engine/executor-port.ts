@@ -13,12 +13,20 @@ export interface TaskContext {
   askPermission(request: string): Promise<boolean>;
 }
 
+/** What readying a workspace depends on. */
+export interface Entry {
+  /** Some step has already finished, so the workspace may hold its work. */
+  hasWorked: boolean;
+  isSession: boolean;
+  read(file: Snapshot): Promise<Uint8Array>;
+}
+
 /** Everything that the engine needs done outside the store. A dry run passes other executors. */
 export interface Executors {
   /** What this process lacks to run the plan (an agent, a capability), each with the line to add. */
   missing(plan: Plan): string[];
   /** Readies the workspace and its `uploads/`, once each time that this process takes the run up. */
-  enter(run: Run, read: (file: Snapshot) => Promise<Uint8Array>): Promise<void>;
+  enter(run: Run, entry: Entry): Promise<void>;
   /** Settles only when all that it started has stopped. A rejection counts as a fault with that message. */
   perform(task: Task, context: TaskContext): Promise<Outcome>;
   /** The files that a gate's glob matches now, hashed with `contentHash`. */

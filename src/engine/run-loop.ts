@@ -273,11 +273,12 @@ export class RunLoop {
     return { run: { ...run }, gates: [...changes.gates.values()] };
   }
 
-  private dispatch({ tasks }: Machine, changes: Changes): void {
+  private dispatch({ tasks, steps, plan }: Machine, changes: Changes): void {
     const isNew = this.worker === undefined;
+    const hasWorked = isNew && [...steps.values()].some(({ kind, status }) => status === "done" && kind !== "gate");
     const worker: Worker =
       this.worker ??
-      new Worker(this.host.setting, this.host.ask, (report) => {
+      new Worker(this.host.setting, this.host.ask, { hasWorked, isSession: plan.mode === "session" }, (report) => {
         if (this.worker === worker) this.receive(report);
       });
     this.worker = worker;

@@ -2,6 +2,7 @@ import type { RunEvent } from "../core/event.js";
 import type { Run, Snapshot } from "../core/state.js";
 import type { Task } from "../core/task.js";
 import { type AskPermission, Attempt } from "./attempt.js";
+import type { Entry } from "./executor-port.js";
 import type { Setting } from "./setting.js";
 import type { Blob } from "./store-port.js";
 
@@ -20,6 +21,7 @@ export class Worker {
   constructor(
     private readonly setting: Setting,
     private readonly ask: AskPermission,
+    private readonly standing: Omit<Entry, "read">,
     private readonly report: (report: Report) => void,
   ) {}
 
@@ -47,7 +49,7 @@ export class Worker {
   }
 
   private start(task: Task): void {
-    const attempt = new Attempt(task, this.setting, this.ask, this.obstacles(task.run));
+    const attempt = new Attempt(task, this.setting, this.ask, this.obstacles(task));
     this.attempts.set(task.key, attempt);
     void attempt.outcome.then((outcome) => {
       this.report({ event: { type: "finished", task, outcome }, blobs: attempt.blobs });
@@ -55,7 +57,8 @@ export class Worker {
   }
 
   /** A new round must not share the workspace with a process of the old one. */
-  private obstacles(run: Run): Promise<unknown> | undefined {
+  private obstacles({ kind, run }: Task): Promise<unknown> | undefined {
+    if (kind === "wrap-up") return Promise.all(this.stopping);
     this.entered ??= this.enter(run);
     if (this.entered === true && this.stopping.size === 0) return undefined;
     return Promise.all([this.entered, ...this.stopping]);
@@ -67,7 +70,7 @@ export class Worker {
       if (!bytes) throw new Error(`the store has lost the attachment ${name}`);
       return bytes;
     };
-    const entering = this.setting.executors.enter(run, read);
+    const entering = this.setting.executors.enter(run, { ...this.standing, read });
     // After a failure the next task tries again.
     this.entered = await entering.then(
       () => true as const,

@@ -17,9 +17,9 @@ export function workspaceGone({ id, workspace }: Run): Error {
 }
 
 export async function enterWorkspace(run: Run, { hasWorked, isSession, read }: Entry): Promise<void> {
-  const wasMissing = mkdirSync(run.workspace, { recursive: true }) !== undefined;
   // Going on without the files that were approved could publish an empty folder.
-  if (wasMissing && hasWorked) throw workspaceGone(run);
+  if (hasWorked && !existsSync(run.workspace)) throw workspaceGone(run);
+  mkdirSync(run.workspace, { recursive: true });
   const ownerFile = join(run.workspace, UPLOADS_OWNER);
   const owner = existsSync(ownerFile) ? readFileSync(ownerFile, "utf8") : "";
   const isBack = owner === run.id;

@@ -1,4 +1,5 @@
 import type { Trigger } from "../core/state.js";
+import { readTimeRange } from "../definition/conditions.js";
 import type { Conditions, Json } from "../definition/plan.js";
 import { asText, dig } from "../definition/render.js";
 import { offsetsOf } from "../system/cron-slots.js";
@@ -45,16 +46,6 @@ function fieldOf(field: string, { user, conversation, payload, source, origin, e
   if (field === "channel") return conversation?.split(":")[0] ?? inPayload();
   if (field === "event_source") return origin ?? source;
   return inPayload() ?? new Map([["source", origin ?? source], ["event", event], ["text", text]]).get(field);
-}
-
-/** Minutes since midnight of a range's two ends, or undefined when it is not one. */
-export function readTimeRange(range: Json): [number, number] | undefined {
-  const ends = typeof range === "string" ? range.split(/\s*[-–]\s*/) : Array.isArray(range) ? range : [];
-  const [from, to, extra] = ends.map((end) => {
-    const [, hour, minute] = /^([01]?\d|2[0-4]):([0-5]\d)$/.exec(asText(end)) ?? [];
-    return Number(hour) * 60 + Number(minute);
-  });
-  return from !== undefined && to !== undefined && extra === undefined && from + to >= 0 ? [from, to] : undefined;
 }
 
 function isWithin(range: Json, at: number, zone: string | undefined): boolean {

@@ -12,8 +12,11 @@ import { yamlTree } from "./yaml-tree.js";
  * Its `source.diagnostics` gathers every problem, those found later by `read` or reported with `error` included.
  */
 export function openDocument(content: string | Uint8Array, file: string): Place {
-  const source = openSource(content, file);
-  const parse = extname(file).toLowerCase() === ".json" ? jsonTree : yamlTree;
+  return parseDocument(openSource(content, file));
+}
+
+export function parseDocument(source: Source): Place {
+  const parse = extname(source.file).toLowerCase() === ".json" ? jsonTree : yamlTree;
   return new Place(
     source,
     source.attempt(() => parse(source.text)),

@@ -9,6 +9,7 @@ const LONGEST_EXCERPT = 2000;
 export class Source {
   private readonly found = new Map<string, Diagnostic>();
   private lineStarts?: number[];
+  errorCount = 0;
 
   constructor(
     readonly file: string,
@@ -21,6 +22,7 @@ export class Source {
   }
 
   report(severity: Diagnostic["severity"], offset: number, message: string, hint?: string): void {
+    if (severity === "error") this.errorCount += 1;
     // Warnings get half of the room, so that they can never crowd out the first error.
     if (this.found.size >= (severity === "error" ? MAX_DIAGNOSTICS : MAX_DIAGNOSTICS / 2)) return;
     const { line, column, excerpt } = this.locate(offset);
@@ -52,7 +54,7 @@ export class Source {
 
 /** Decodes a file. One that is refused has no text and one diagnostic. */
 export function openSource(content: string | Uint8Array, file: string): Source {
-  if (Buffer.byteLength(content) > MAX_FILE_BYTES) return refusedSource(file, "the file is over the limit of 1 MiB");
+  if (Buffer.byteLength(content) > MAX_FILE_BYTES) return tooLargeSource(file);
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(Buffer.from(content));
     if (!text.includes("\0")) return new Source(file, text.replace(/\r\n?/g, "\n"));
@@ -60,6 +62,10 @@ export function openSource(content: string | Uint8Array, file: string): Source {
     // Reported below, like UTF-16, whose NUL bytes are valid UTF-8.
   }
   return refusedSource(file, "the file is not UTF-8 text", "save it with the UTF-8 encoding");
+}
+
+export function tooLargeSource(file: string): Source {
+  return refusedSource(file, "the file is over the limit of 1 MiB");
 }
 
 export function refusedSource(file: string, message: string, hint?: string): Source {

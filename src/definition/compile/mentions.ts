@@ -1,0 +1,92 @@
+import type { Place } from "../document/place.js";
+import type { JsonObject, Reference } from "../plan.js";
+import { checkTriggerField, loneReference } from "../references.js";
+import { dig } from "../render.js";
+import { suggest } from "../suggest.js";
+import { fieldsOf, JSON_TYPES } from "./outputs.js";
+import type { Node, Unit } from "./unit.js";
+
+const FILE_FIELDS = ["path", "name", "stem", "relative"];
+const SCALARS: unknown[] = ["string", "integer", "number", "boolean"];
+
+/** Checks that each reference leads somewhere, and gives its step an edge to the step that it names. */
+export function checkMentions(unit: Unit): void {
+  for (const mention of unit.mentions) {
+    const { reference, place, node, written } = mention;
+    const { root, path } = reference;
+    const [name = ""] = path;
+    const refuse = (message: string, hint?: string): undefined => place.error(message, hint, written);
+    if (root === "trigger") checkTriggerField(place, mention);
+    else if (root === "run" && path.join(".") !== "id") refuse("a run has only its id", "write {{run.id}}");
+    else if (root === "item") checkItem(node, path, refuse);
+    else if (root === "steps") checkStep(unit, mention);
+    else if (root === "config" && dig(unit.config, path) === undefined) refuse(`config has no "${path.join(".")}"`, suggest(name, Object.keys(unit.config)));
+    else if (root === "input") {
+      const names = unit.inputs.map((input) => input.name);
+      if (!names.includes(name)) refuse(`no input is called "${name}"`, suggest(name, names) ?? 'declare it under "inputs"');
+      else if (path.length > 1 && SCALARS.includes(schemaOf(unit, { root, path: [name] }).type)) refuse(`the input "${name}" has no fields`);
+    }
+  }
+}
+
+function checkItem(node: Node | undefined, [field]: string[], refuse: (message: string, hint?: string) => undefined): void {
+  const map = node?.loop?.node.step;
+  if (!node?.loop) refuse("there is an item only inside a map");
+  else if (map?.kind !== "map" || field === undefined) return;
+  else if ("range" in map.over) refuse("an item of a range is a number, and has no fields");
+  else if ("glob" in map.over && !loneReference(map.over.glob) && !FILE_FIELDS.includes(field)) refuse(`a file has no "${field}"`, suggest(field, FILE_FIELDS));
+}
+
+function checkStep(unit: Unit, { reference, place, node, written }: Unit["mentions"][number]): undefined {
+  const [id = "", field, ...rest] = reference.path;
+  if (!node) return place.error("this applies to every agent step, so it cannot refer to one", "move it to the step that needs it", written);
+  if (field === undefined) return place.error("this names a step, and not what to take from it", `write {{steps.${id || "ID"}.result}}`, written);
+  const step = waitForField(unit, node, id, field, place, written)?.step;
+  const fields = step && fieldsOf(step, unit.children);
+  if (!fields) return undefined;
+  const names = ["result", ...Object.keys(fields)];
+  const named = field === "outputs" && !names.includes(field) && names.length > 1 ? (rest[0] ?? "result") : field;
+  if (!names.includes(named)) {
+    const hint = names.length > 1 ? suggest(named, names) : `use .result, or declare "${named}" under its outputs`;
+    return place.error(`the step "${id}" has no output "${named}"`, hint, written);
+  }
+  const { type } = schemaOf(unit, { root: "steps", path: [id, field] });
+  if (rest.length > 0 && SCALARS.includes(type)) place.error(`steps.${id}.${field} is of type ${type}, and has no fields`, undefined, written);
+  return undefined;
+}
+
+/** What is known of the value that a reference gives, as JSON Schema. */
+export function schemaOf(unit: Unit, reference: Reference | undefined): JsonObject {
+  const [name = "", field, ...rest] = reference?.path ?? [];
+  const input = reference?.root === "input" && field === undefined ? unit.inputs.find((one) => one.name === name) : undefined;
+  if (input) return { type: JSON_TYPES[input.type], ...(input.enum && { enum: input.enum }) };
+  const step = reference?.root === "steps" && rest.length === 0 ? unit.nodes.get(name)?.step : undefined;
+  if (step && field === "result") return { type: "string" };
+  const schema = step && dig(fieldsOf(step, unit.children), [field ?? ""]);
+  return typeof schema === "object" && schema !== null && !Array.isArray(schema) ? schema : {};
+}
+
+export function waitForField(unit: Unit, node: Node, id: string, field: string, place: Place, written: string): Node | undefined {
+  const target = unit.nodes.get(id);
+  const kind = target?.step?.kind;
+  if (field === "feedback" && (kind === "gate" || kind === "repeat")) return target;
+  const map = target?.loop?.node;
+  if (!map || map === node.loop?.node) return waitFor(unit, node, id, place, written);
+  const hint = `use {{steps.${map.id}.outputs}}`;
+  return place.error(`"${id}" runs once for each item of "${map.id}", so it has no one value here`, hint, written);
+}
+
+export function waitFor(unit: Unit, node: Node, id: string, place: Place, written?: string): Node | undefined {
+  const target = unit.nodes.get(id);
+  if (target) node.wants.push({ target, place, written });
+  else place.error(`no step is called "${id}"`, suggest(id, unit.nodes.keys()), written?.includes(id) ? `.${id}.` : written);
+  return target;
+}
+
+/** The target of a revise or a repeat, which must be in the same list or in one around it. */
+export function goBackTo(unit: Unit, node: Node, place: Place): void {
+  const target = waitFor(unit, node, place.text?.trim() ?? "", place);
+  let peer: Node | undefined = node;
+  while (peer && peer.siblings !== target?.siblings) peer = peer.parent;
+  if (target?.parent && !peer) place.error(`"${target.id}" is inside "${target.parent.id}"`, `go back to "${target.parent.id}"`);
+}

@@ -1,0 +1,75 @@
+import type { Place } from "../document/place.js";
+import type { Template } from "../plan.js";
+import { suggest } from "../suggest.js";
+import { variableName } from "../variables.js";
+import { waitForField } from "./mentions.js";
+import { fieldsOf } from "./outputs.js";
+import { type Node, templateAt, type Unit } from "./unit.js";
+
+const REFERENCE = /(\\?)\{\{\s*((?:inputs?|config|steps|trigger|run)\.[^\s{}]+|item(?:\.\w+)?)\s*\}\}/g;
+const VARIABLE = /(\$\{?)?\b(WF_(?:STEP|INPUT|CONFIG)_\w+)(:?[-=+])?/g;
+
+export function readCommand(unit: Unit, node: Node): Template {
+  const place = node.place.get("run");
+  if (unit.notation.command) return templateAt(unit, place, node, unit.notation.command);
+  const command = (place.text ?? "").replace(REFERENCE, (written, backslash: string, dotted: string) => {
+    if (backslash) return written.slice(1);
+    place.error("a script gets values as variables, never as {{...}}", `write "$${variableFor(dotted)}"`, written);
+    return written;
+  });
+  return [command];
+}
+
+function variableFor(dotted: string): string {
+  const [root = "", ...path] = dotted.split(".");
+  if (root === "steps") return variableName("STEP", ...path);
+  if (root === "config" || root.startsWith("input")) return variableName(root === "config" ? "CONFIG" : "INPUT", ...path);
+  return root === "item" ? "WF_ITEM" : root === "run" ? "WF_RUN_ID" : "WF_TRIGGER_TEXT";
+}
+
+interface Meaning {
+  owner: string;
+  step?: { id: string; field: string };
+}
+
+/** Gives a script an edge for each step's variable that it names, and finds the variables that would be empty or shared. */
+export function linkVariables(unit: Unit, root: Place): void {
+  const scripts = [...unit.nodes.values()].filter(({ step }) => step?.kind === "script");
+  if (scripts.length === 0 || unit.notation.command) return;
+  const meanings = findMeanings(unit, root);
+  // Any field of these may exist.
+  const open = [...unit.nodes.values()].filter(({ step }) => !step || !fieldsOf(step, unit.children));
+  for (const node of scripts) {
+    const place = node.place.get("run");
+    const code = (place.text ?? "").replace(/^[ \t]*#.*/gm, "");
+    for (const [, sigil, name = "", fallback] of code.matchAll(VARIABLE)) {
+      const owner = meanings.has(name) ? undefined : open.find(({ id }) => name.startsWith(variableName("STEP", id, "")));
+      const step = meanings.get(name)?.step ?? (owner && { id: owner.id, field: "result" });
+      if (step) waitForField(unit, node, step.id, step.field, place, name);
+      const isOptional = sigil === "${" && fallback !== undefined && !name.startsWith("WF_STEP_");
+      if (step || meanings.has(name) || !sigil || isOptional) continue;
+      const [, kind = ""] = name.split("_");
+      const alike = [...meanings.keys()].filter((known) => known.startsWith(`WF_${kind}_`));
+      place.error(`$${name} would be empty: no ${kind === "CONFIG" ? "config value" : kind.toLowerCase()} gives it`, suggest(name, alike), name);
+    }
+  }
+}
+
+function findMeanings(unit: Unit, root: Place): Map<string, Meaning> {
+  const meanings = new Map<string, Meaning>();
+  const claim = (name: string, place: Place, meaning: Meaning): void => {
+    const first = meanings.get(name);
+    if (!first) meanings.set(name, meaning);
+    else if (first.owner !== meaning.owner) {
+      place.error(`${first.owner} and ${meaning.owner} would both be $${name} in a script`, "rename one of them, using A-Z and digits");
+    }
+  };
+  for (const [index, { name }] of unit.inputs.entries()) claim(variableName("INPUT", name), root.get("inputs", index), { owner: `the input "${name}"` });
+  for (const name of Object.keys(unit.config)) claim(variableName("CONFIG", name), root.get("config", name).key, { owner: `config.${name}` });
+  for (const { id, place, step } of unit.nodes.values()) {
+    for (const field of ["result", ...Object.keys((step && fieldsOf(step, unit.children)) ?? {})]) {
+      claim(variableName("STEP", id, field), place.get("id"), { owner: `steps.${id}.${field}`, step: { id, field } });
+    }
+  }
+  return meanings;
+}

@@ -1,0 +1,75 @@
+import type { Place } from "../document/place.js";
+import type { Input, JsonObject, Plan, Role, Skill, Step, Template } from "../plan.js";
+import type { Mention, Syntax } from "../references.js";
+
+export interface Persona {
+  role: Role;
+  schema?: JsonObject;
+}
+
+/** Something looked up by name: the thing, or why it cannot be used. */
+export type Found<T> = { value: T } | { problem: string; hint?: string };
+
+/** What a workflow file may draw on. */
+export interface Library {
+  persona(name: string): Found<Persona>;
+  skill(name: string): Skill | undefined;
+  workflow(name: string): Found<Plan>;
+  script(path: string): Found<string>;
+}
+
+/** How a dialect writes references. */
+export interface Notation {
+  text: Syntax;
+  /** Only for a dialect that has references in commands. */
+  command?: Syntax;
+}
+
+/** A step as it is being read, and where it stands in the file. */
+export interface Node {
+  id: string;
+  place: Place;
+  /** Absent when the step has errors that leave it without a shape. */
+  step?: Step;
+  /** The list that it is in. */
+  siblings: Node[];
+  index: number;
+  parent?: Node;
+  /** The map around it, and its variable's name. */
+  loop?: { node: Node; item: string };
+  /** It is part of `onFailure`. */
+  isAftermath: boolean;
+  isIndependent: boolean;
+  /** It is, or holds, a gate or a repeat. */
+  isCheckpoint: boolean;
+  /** The steps that it has to wait for, each with the place that says so. */
+  wants: { target: Node; place: Place; written?: string }[];
+}
+
+/** One workflow being compiled. */
+export interface Unit {
+  library: Library;
+  notation: Notation;
+  inputs: Input[];
+  config: JsonObject;
+  phases: string[];
+  /** It may rightly name an absolute path: it has a `workspace` of its own or a `path` input. */
+  reachesOut: boolean;
+  inlineRoles: Map<string, Persona>;
+  roles: Record<string, Role>;
+  children: Record<string, Plan>;
+  nodes: Map<string, Node>;
+  stepCount: number;
+  mentions: (Mention & { place: Place; node?: Node })[];
+  /** Checks that need every step to have been read. */
+  afterwards: (() => void)[];
+}
+
+/** Reads text with references, and notes each of them for checking. */
+export function templateAt(unit: Unit, place: Place, node?: Node, syntax = unit.notation.text): Template {
+  return syntax(place, node?.loop?.item).map((piece) => {
+    if (typeof piece === "string") return piece;
+    unit.mentions.push({ ...piece, place, node });
+    return piece.reference;
+  });
+}

@@ -1,0 +1,103 @@
+import type * as z from "zod/mini";
+import { hasErrors } from "../diagnostics.js";
+import type { Place } from "../document/place.js";
+import { readFields, reportType } from "../document/read.js";
+import { flatten, type Plan } from "../plan.js";
+import { workflowSchema } from "../schema.js";
+import { readInputs } from "./inputs.js";
+import { checkMentions } from "./mentions.js";
+import { orderSteps } from "./order.js";
+import { readRoles } from "./roles.js";
+import { linkVariables } from "./script-variables.js";
+import { readSteps, stepsOf } from "./steps.js";
+import { readTriggers } from "./triggers.js";
+import { type Library, type Notation, templateAt, type Unit } from "./unit.js";
+
+type Fields = Partial<z.output<typeof workflowSchema>>;
+
+const SESSION_FIELDS = ["prompt", "persona", "model", "tools", "timeout"];
+
+/** Reads a workflow in the native format. Every problem goes to the file's diagnostics, and with any there is no plan. */
+export function compileWorkflow(root: Place, name: string, notation: Notation, library: Library): Plan | undefined {
+  const fields = readFields(root, workflowSchema);
+  if (!root.isMap) return undefined;
+  const { mode = "steps", workspace } = fields;
+  const inputs = readInputs(root.get("inputs"));
+  const declared = readPhases(root.get("phases"), fields.phases);
+  const config = root.get("config");
+  if (config.exists && !config.isMap) reportType(config, "record");
+  const unit: Unit = {
+    library,
+    notation,
+    inputs,
+    config: Object.fromEntries(config.entries().map((entry) => [entry.name, entry.json(true) ?? null])),
+    phases: declared.map(({ id }) => id),
+    reachesOut: Boolean(workspace) || inputs.some(({ type }) => type === "path"),
+    inlineRoles: readRoles(root.get("roles")),
+    ...{ roles: {}, children: {}, nodes: new Map(), stepCount: 0, mentions: [], afterwards: [] },
+  };
+  const guidance = fields.guidance ? templateAt(unit, root.get("guidance")) : undefined;
+  const top = readSteps(unit, mode === "session" ? sessionStep(root) : stepList(root), { isAftermath: false });
+  const aftermath = readSteps(unit, root.get("onFailure"), { isAftermath: true });
+  const triggers = readTriggers(root.get("triggers"), { name, inputs });
+  checkMentions(unit);
+  for (const check of unit.afterwards) check();
+  linkVariables(unit, root);
+  orderSteps(unit, top, fields.sequential ?? false);
+  if (hasErrors(root.source.diagnostics)) return undefined;
+
+  const steps = stepsOf(top);
+  const used = new Set(flatten(steps).flatMap(({ phase }) => phase ?? []));
+  const skills = Object.values(unit.roles).flatMap((role) => role.skills ?? []);
+  const plan: Plan = {
+    name,
+    description: fields.description?.trim(),
+    version: fields.version,
+    enabled: fields.enabled ?? true,
+    mode,
+    inputs,
+    config: unit.config,
+    guidance,
+    agent: fields.agent,
+    roles: unit.roles,
+    skills: Object.fromEntries(skills.flatMap((skill) => [library.skill(skill) ?? []].flat().map((found) => [skill, found]))),
+    phases: declared.length > 0 ? declared : [...used].map((id) => ({ id, title: id })),
+    workspace: workspace?.trim() || undefined,
+    concurrency: fields.concurrency ?? (mode === "session" ? "queue" : "reject"),
+    maxParallel: fields.maxParallel ?? 5,
+    allow: fields.allow,
+    triggers,
+    notify: fields.notify ?? [],
+    quiet: fields.quiet ?? false,
+    budget: fields.budget,
+    steps,
+    onFailure: stepsOf(aftermath),
+    children: unit.children,
+  };
+  // As it would come back from the store, and with none of its strings keeping the whole file alive.
+  return JSON.parse(JSON.stringify(plan));
+}
+
+function stepList(root: Place): Place {
+  const steps = root.get("steps");
+  if (steps.items().length === 0) steps.error("a workflow needs steps", "add some, or mode: session for a conversation");
+  for (const field of SESSION_FIELDS.map((name) => root.get(name))) {
+    if (field.exists) field.key.error(`"${field.name}" belongs on a step`, "only a workflow with mode: session has it at the top");
+  }
+  return steps;
+}
+
+function sessionStep(root: Place): Place {
+  if (root.get("steps").exists) root.get("steps").key.error("a session has no steps", 'remove them, or remove "mode"');
+  const given = Object.fromEntries(SESSION_FIELDS.map((name) => [name, root.get(name)]));
+  const prompt = root.get("prompt").text?.trim() ? root.get("prompt") : "Carry out your task.";
+  return root.make([{ id: "reply", kind: "agent", ...given, prompt }]);
+}
+
+function readPhases(place: Place, phases: Fields["phases"] = []): Plan["phases"] {
+  return phases.flatMap((phase, index) => {
+    if (typeof phase === "string") return [{ id: phase, title: phase }];
+    const id = phase.id ?? phase.name ?? place.get(index).error("a phase needs an id");
+    return id ? [{ id, title: phase.title ?? phase.name ?? id }] : [];
+  });
+}

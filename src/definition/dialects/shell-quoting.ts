@@ -1,0 +1,46 @@
+import type { Reference } from "../plan.js";
+
+/** `literal` is inside a quoted here-document, where the shell expands nothing. */
+export type Quoting = NonNullable<Reference["quote"]> | "literal";
+
+const HERE_DOCUMENT = /<<(-?)[ \t]*(['"\\]?)([\w.-]+)['"]?/y;
+
+/**
+ * The shell quoting in force at each character of a command. It decides how a variable is written there to give one
+ * word. A wrong guess can cost a pair of quotes, but never runs a value, since values are only ever variables.
+ */
+export function quotingOf(command: string): Quoting[] {
+  const quotings: Quoting[] = [];
+  const open: string[] = [];
+  const pending: { word: string; quoting: Quoting }[] = [];
+  const take = (length: number, quoting: Quoting): void => {
+    for (let taken = 0; taken < length; taken++) quotings.push(quoting);
+  };
+  const lineFrom = (at: number): string => command.slice(at, command.indexOf("\n", at) + 1 || undefined);
+
+  while (quotings.length < command.length) {
+    const at = quotings.length;
+    const character = command[at] ?? "";
+    const inside = open.at(-1);
+    const quoting = inside === "'" ? "single" : inside === '"' ? "double" : "bare";
+    HERE_DOCUMENT.lastIndex = at;
+    const [opener, , quote, word] = (quoting === "bare" && command[at - 1] !== "<" && HERE_DOCUMENT.exec(command)) || [];
+    let length = opener?.length ?? 1;
+    if (word) pending.push({ word, quoting: quote ? "literal" : "double" });
+    else if (character === (inside === "(" ? ")" : inside)) open.pop();
+    else if (quoting === "single") length = 1;
+    else if (character === "\\") length = 2;
+    else if (character === "`" || (character === "(" && (quoting === "bare" || command[at - 1] === "$"))) open.push(character);
+    else if (quoting === "bare" && (character === "'" || character === '"')) open.push(character);
+    else if (quoting === "bare" && character === "#" && /^\s?$/.test(command[at - 1] ?? "")) length = lineFrom(at).trimEnd().length;
+    take(length, quoting);
+
+    for (const body of character === "\n" && quoting === "bare" ? pending.splice(0) : []) {
+      for (let line = lineFrom(quotings.length); line !== ""; line = lineFrom(quotings.length)) {
+        take(line.length, body.quoting);
+        if (line.trim() === body.word) break;
+      }
+    }
+  }
+  return quotings;
+}

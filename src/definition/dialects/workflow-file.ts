@@ -1,0 +1,28 @@
+import { extname } from "node:path";
+import { hasErrors } from "../diagnostics.js";
+import { openMarkdown } from "../document/frontmatter.js";
+import { Place } from "../document/place.js";
+import { parseDocument } from "../document/read.js";
+import type { Source } from "../document/source.js";
+import type { Draft } from "./draft.js";
+import { readRoleGraph } from "./role-graph.js";
+import { readSessionList } from "./session-list.js";
+import { readStepList } from "./step-list.js";
+
+/** Tells a file's dialect by its shape. A file that cannot be parsed gives one draft, which holds nothing. */
+export function draftsIn(source: Source): Draft[] {
+  const isMarkdown = extname(source.file).toLowerCase() === ".md";
+  const root = isMarkdown ? openMarkdown(source).fields : parseDocument(source);
+  if (!root?.exists) {
+    const fault = root || !source.text.trim() ? "there is no workflow in this file: it is empty" : "this file has no frontmatter";
+    if (!hasErrors(source.diagnostics)) source.report("error", 0, fault, isMarkdown ? "put the workflow between two lines of ---" : undefined);
+    // The name is still wanted, to tell whoever runs it what is wrong.
+    const [, name] = /^(?:name| {0,4}\{? ?"id") *: *["']?([^"'#\n]+)/im.exec(source.text) ?? [];
+    return [{ root: new Place(source, undefined), name }];
+  }
+  if (root.isList && extname(source.file).toLowerCase() === ".json") return readSessionList(root);
+  if (root.get("graph").exists) return [readRoleGraph(root)];
+  const first = root.get("steps", 0);
+  const isStepList = first.get("type").exists && !first.get("id").exists;
+  return [isStepList ? readStepList(root) : { root, name: root.get("name").text }];
+}

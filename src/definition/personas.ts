@@ -1,0 +1,40 @@
+import { extname } from "node:path";
+import type { Diagnostic } from "./catalog-port.js";
+import { readRole, readRoles } from "./compile/roles.js";
+import type { Persona } from "./compile/unit.js";
+import { hasErrors } from "./diagnostics.js";
+import { openMarkdown } from "./document/frontmatter.js";
+import { Place } from "./document/place.js";
+import { parseDocument } from "./document/read.js";
+import type { Source } from "./document/source.js";
+import type { Skill } from "./plan.js";
+import { type Named, stemOf } from "./shelf.js";
+
+export interface PersonaItem extends Named {
+  /** Absent when its file has errors. */
+  persona?: Persona;
+  diagnostics: Diagnostic[];
+}
+
+/** A Markdown file is one persona. A YAML file is one, or a `roles:` mapping of several. */
+export function personasIn(source: Source): PersonaItem[] {
+  const stem = stemOf(source.file);
+  const { fields = new Place(source, undefined), body } =
+    extname(source.file).toLowerCase() === ".md" ? openMarkdown(source, true) : { fields: parseDocument(source), body: "" };
+  const several = readRoles(fields.get("roles"));
+  const only = several.size === 0 ? readRole(fields, stem, body) : undefined;
+  const { identity, prepare, execute, report, systemPrompt } = only?.role ?? {};
+  if (only && !hasErrors(source.diagnostics) && ![identity, prepare, execute, report, systemPrompt].some((text) => text?.trim())) {
+    source.report("error", 0, "this persona tells an agent nothing", "write its system prompt under the frontmatter, or give it an identity");
+  }
+  const { diagnostics } = source;
+  const item = (name: string, aliases: string[], persona: Persona): PersonaItem => ({ name, aliases, diagnostics, persona: hasErrors(diagnostics) ? undefined : persona });
+  return only ? [item(only.role.name, [stem], only)] : [...several].map(([name, persona]) => item(name, [], persona));
+}
+
+/** Skills are written for many hosts, so fields that mean nothing here are let be. */
+export function skillIn(source: Source, folder: string): Skill | undefined {
+  const { fields, body } = openMarkdown(source, true);
+  if (hasErrors(source.diagnostics)) return undefined;
+  return { name: folder, description: fields?.get("description").text?.trim() ?? "", text: body.trim() };
+}

@@ -1,0 +1,93 @@
+import type { Place } from "./document/place.js";
+import type { Argument, Arguments, Reference, Template } from "./plan.js";
+import { suggest } from "./suggest.js";
+
+/** A reference and the text that it was written as. */
+export interface Mention {
+  reference: Reference;
+  written: string;
+}
+
+/** Splits a value into text and references, in some dialect's notation. `item` is the enclosing map's variable. */
+export type Syntax = (place: Place, item: string | undefined) => (string | Mention)[];
+
+export const NAME = "[\\p{L}\\p{M}\\p{N}_$-]+";
+const ROOTS: Reference["root"][] = ["input", "config", "steps", "trigger", "run", "item"];
+const DOUBLE_BRACES = new RegExp(`\\\\\\{\\{|\\{\\{\\s*(${NAME}(?:\\.${NAME})*)\\s*\\}\\}`, "gu");
+/** It starts like a reference and is none: a filter, an index, or a brace too few. */
+const MALFORMED = /\{\{\s*(?:inputs?|config|steps|trigger|item)[.[][^\n{}]{0,100}\}{0,2}/;
+
+export const doubleBraces: Syntax = (place, item) =>
+  splitOn(place.text ?? "", DOUBLE_BRACES, (written, dotted) => {
+    if (dotted === undefined) return "{{";
+    const [first = "", ...path] = dotted.split(".");
+    const root = first === item ? "item" : ROOTS.find((name) => name === first);
+    if (root) return { reference: { root, path }, written };
+    const hint = `${suggest(first, [...ROOTS, ...(item ? [item] : [])])} (\\{{ gives plain braces)`;
+    place.error(`a reference cannot start with "${first}"`, hint, written);
+    return written;
+  }, (text) => {
+    const [written] = MALFORMED.exec(text) ?? [];
+    if (written) place.error(`${written} is not a reference`, "write names and dots only, as in {{steps.draft.result}}", written);
+  });
+
+export function splitOn(
+  text: string,
+  pattern: RegExp,
+  read: (written: string, inner: string | undefined, at: number) => string | Mention,
+  inspect?: (plain: string) => void,
+): (string | Mention)[] {
+  const pieces: (string | Mention)[] = [];
+  const add = (piece: string | Mention): void => {
+    if (typeof piece === "string" && typeof pieces.at(-1) === "string") pieces.push(`${pieces.pop()}${piece}`);
+    else if (piece !== "") pieces.push(piece);
+  };
+  let from = 0;
+  for (const { 0: written, 1: inner, index } of text.matchAll(pattern)) {
+    inspect?.(text.slice(from, index));
+    add(text.slice(from, index));
+    add(read(written, inner, index));
+    from = index + written.length;
+  }
+  inspect?.(text.slice(from));
+  add(text.slice(from));
+  return pieces;
+}
+
+/** Data whose texts may hold references. */
+export function readArgument(place: Place, template: (place: Place) => Template): Argument {
+  if (place.isList) return { list: place.items().map((item) => readArgument(item, template)) };
+  if (place.isMap) return { fields: readArguments(place, template) };
+  const value = place.json(true) ?? null;
+  const parts = typeof value === "string" ? template(place) : undefined;
+  if (!parts) return { literal: value };
+  return parts.every((part) => typeof part === "string") ? { literal: parts.join("") } : { template: parts };
+}
+
+export function readArguments(place: Place, template: (place: Place) => Template): Arguments {
+  if (place.exists && !place.isMap) place.error(`"${place.name}" must be a mapping of names to values`);
+  return Object.fromEntries(place.entries().map((entry) => [entry.name, readArgument(entry, template)]));
+}
+
+export function loneReference(template: Template): Reference | undefined {
+  const [only] = template;
+  return template.length === 1 && typeof only === "object" ? only : undefined;
+}
+
+const TRIGGER_FIELDS = ["text", "source", "user", "time", "payload", "event", "conversation"];
+
+export function checkTriggerField(place: Place, { reference, written }: Mention): void {
+  const [field = "", ...rest] = reference.path;
+  if (!TRIGGER_FIELDS.includes(field)) place.error(`a trigger has no "${field}"`, suggest(field, TRIGGER_FIELDS), written);
+  else if (rest.length > 0 && field !== "payload") place.error(`trigger.${field} is text, and has no fields`, undefined, written);
+}
+
+/** Text in a trigger or a hook, where there is no run yet to refer to. */
+export function triggerTemplate(place: Place): Template {
+  return doubleBraces(place, undefined).map((piece) => {
+    if (typeof piece === "string") return piece;
+    if (piece.reference.root === "trigger") checkTriggerField(place, piece);
+    else place.error("only {{trigger.*}} can be referred to here", "try {{trigger.text}} or {{trigger.payload.NAME}}", piece.written);
+    return piece.reference;
+  });
+}
