@@ -19,7 +19,7 @@ const entryPoints = Object.fromEntries(
 );
 
 // Loading these file by file would take most of a short command's time. The rest stay in node_modules.
-const bundled = new Set(["commander", "dotenv", "execa", "fastest-levenshtein", "ms", "p-limit", "yaml", "zod"]);
+const bundled = new Set(["commander", "execa", "fastest-levenshtein", "ms", "p-limit", "yaml", "zod"]);
 const dependencies = Object.keys({
   ...manifest.dependencies,
   ...manifest.optionalDependencies,

@@ -13,7 +13,7 @@ import { createKnowledge } from "./knowledge/knowledge.js";
 import { openDatabase } from "./open-database.js";
 import type { Services } from "./services.js";
 import type { Agent } from "./steps/agent/agent-port.js";
-import { createAgentSteps } from "./steps/agent/agent-steps.js";
+import { type AgentSteps, createAgentSteps } from "./steps/agent/agent-steps.js";
 import type { Capability } from "./steps/capability-port.js";
 import { createExecutors } from "./steps/executors.js";
 import type { Database } from "./store/database.js";
@@ -42,6 +42,7 @@ export interface Tuning extends Partial<Pick<Setting, "askOperator" | "backoffMs
 export interface OpenServices extends Services {
   readonly database: Database;
   readonly executors: Executors;
+  readonly agentSteps: AgentSteps;
   /** Keeps the variables that these plans' webhooks name away from scripts and logs. */
   guardWebhookSecrets(plans: (Plan | undefined)[]): void;
   close(graceMs?: number): Promise<void>;
@@ -99,6 +100,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     log,
     database,
     executors,
+    agentSteps,
     guardWebhookSecrets(plans) {
       const triggers = plans.flatMap((plan) => plan?.triggers ?? []);
       live.guard(triggers.flatMap((rule) => (rule.kind === "webhook" ? variablesIn(rule.secret) : [])));

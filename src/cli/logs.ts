@@ -25,5 +25,7 @@ export async function serviceLog(): Promise<Log> {
   if (process.stderr.isTTY) return readableLog("info");
   const { pino } = await import("pino");
   const formatters = { level: (level: string): object => ({ level }) };
-  return pino({ level: levelOr("info"), base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters }, process.stderr);
+  const options = { level: levelOr("info"), base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters };
+  const log: Log = pino(options, process.stderr);
+  return log;
 }

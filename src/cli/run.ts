@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { SetupError } from "../config/home.js";
 import type { Choice } from "../definition/plan.js";
 import type { StartCommand } from "../engine/command.js";
+import type { OpenServices } from "../open-services.js";
 import type { Services } from "../services.js";
 import { sendAndFollow } from "./follow.js";
 import { EXIT, type Flags, OPERATOR, printJson, remark, reportRefusal } from "./output.js";
@@ -12,7 +13,7 @@ export interface RunFlags extends Flags {
   dryRun?: boolean;
 }
 
-export async function runWorkflow(services: Services, workflow: string, words: string[], flags: RunFlags): Promise<number> {
+export async function runWorkflow(services: OpenServices, workflow: string, words: string[], flags: RunFlags): Promise<number> {
   const { catalog } = services;
   // Words that are not k=v are the task of a session, as a message would be.
   const isSession = catalog.find(workflow)?.plan?.mode === "session";

@@ -4,8 +4,11 @@ import { EVENT_PATTERN, NOT_AN_EVENT } from "./conditions.js";
 import { later } from "./document/read.js";
 
 /** An optional field, with the words that editors show for it. */
-const may = <S extends z.core.SomeType>(schema: S, description: string): z.ZodMiniOptional<S> =>
-  z.optional(schema).register(z.globalRegistry, { description });
+const may = <S extends z.core.SomeType>(schema: S, description: string): z.ZodMiniOptional<S> => {
+  const field = z.optional(schema);
+  z.globalRegistry.add(field, { description });
+  return field;
+};
 
 const text = z.string();
 const filled = z.string().check(z.regex(/\S/, { error: "this must not be empty" }));

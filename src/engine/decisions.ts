@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import type { Objection } from "../core/event.js";
 import { isResumable } from "../core/resume.js";
 import type { Gate, Run, Snapshot } from "../core/state.js";
@@ -107,6 +108,8 @@ export async function resume(
   }
   if (!isResumable(stored, from)) return notResumable(run, from);
 
+  // Resuming is a person's word that the run may go on, even in a workspace that has to be made again.
+  mkdirSync(run.workspace, { recursive: true });
   const changedGates: string[] = [];
   for (const { key, status, gate } of stored.steps.values()) {
     if (status !== "done" || gate?.glob === undefined) continue;

@@ -20,6 +20,10 @@ export function expandHome(path: string): string {
   return /^~($|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : path;
 }
 
+export function workspacePath(home: string, plan: Plan, chosen: string | undefined): string {
+  return resolve(home, "workspaces", expandHome(chosen ?? plan.workspace ?? safeName(plan.name)));
+}
+
 /** Makes the workflow's folder, and gives its real path, so that two ways to spell it share one lock. */
 export function makeWorkspace(
   home: string,
@@ -27,7 +31,7 @@ export function makeWorkspace(
   chosen: string | undefined,
   conversation: string | undefined,
 ): string {
-  const folder = resolve(home, "workspaces", expandHome(chosen ?? plan.workspace ?? safeName(plan.name)));
+  const folder = workspacePath(home, plan, chosen);
   const own = plan.mode === "session" ? join(folder, safeName(conversation ?? "default")) : folder;
   mkdirSync(own, { recursive: true });
   return realpathSync.native(own);

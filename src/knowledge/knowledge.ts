@@ -19,11 +19,12 @@ export function createKnowledge(database: Database): Knowledge {
     const { id, collection, kind, title, text } = item;
     const hash = contentHash(JSON.stringify([title, text, keys, references]));
     if ((await database.all("SELECT 1 FROM knowledge WHERE id = ? AND hash = ?", id, hash)).length > 0) return [];
-    const sql = `INSERT INTO knowledge (id, collection, kind, title, hash, refs, body) VALUES (?, ?, ?, ?, ?, ?, ?)
-      ON CONFLICT (id) DO UPDATE SET title = excluded.title, hash = excluded.hash, refs = excluded.refs, body = excluded.body`;
+    const sql = `INSERT INTO knowledge (id, collection, kind, title, hash, keys, refs, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+      ON CONFLICT (id) DO UPDATE SET
+        title = excluded.title, hash = excluded.hash, keys = excluded.keys, refs = excluded.refs, body = excluded.body`;
     return [
-      { sql, values: [id, collection, kind, title, hash, JSON.stringify(references), text] },
-      ...index.put({ id, collection, title: [title, ...keys].join(" "), body: text }),
+      { sql, values: [id, collection, kind, title, hash, JSON.stringify(keys), JSON.stringify(references), text] },
+      ...index.put({ id, collection, title, keys, body: text }),
     ];
   }
 

@@ -1,7 +1,7 @@
 const tables = (serial: string): string => `
   CREATE TABLE knowledge (
     seq ${serial}, id TEXT NOT NULL UNIQUE, collection TEXT NOT NULL, kind TEXT NOT NULL, title TEXT NOT NULL,
-    hash TEXT NOT NULL, refs TEXT NOT NULL, body TEXT NOT NULL);
+    hash TEXT NOT NULL, keys TEXT NOT NULL, refs TEXT NOT NULL, body TEXT NOT NULL);
   CREATE INDEX knowledge_by_collection ON knowledge (collection, kind);
   CREATE TABLE card_keys (collection TEXT NOT NULL, key TEXT NOT NULL, card TEXT NOT NULL, PRIMARY KEY (collection, key));`;
 

@@ -11,8 +11,8 @@ const SEQ = "(SELECT seq FROM knowledge WHERE id = ?)";
 export interface Indexed {
   id: string;
   collection: string;
-  /** With a card's keys. */
   title: string;
+  keys: string[];
   body: string;
 }
 
@@ -35,10 +35,10 @@ const shelfOf = (collection: string): string => `c${contentHash(collection).slic
 
 export const TEXT_INDEXES: Record<Database["dialect"], TextIndex> = {
   sqlite: {
-    put: ({ id, collection, title, body }) => [
+    put: ({ id, collection, title, keys, body }) => [
       {
         sql: `INSERT OR REPLACE INTO knowledge_terms (rowid, shelf, title, body) VALUES (${SEQ}, ?, ?, ?)`,
-        values: [id, shelfOf(collection), indexTerms(title), indexTerms(body)],
+        values: [id, shelfOf(collection), indexTerms(`${title} ${keys}`), indexTerms(body)],
       },
     ],
     matches({ phrases, need, collection }) {
@@ -52,12 +52,12 @@ export const TEXT_INDEXES: Record<Database["dialect"], TextIndex> = {
     },
   },
   postgres: {
-    put: ({ id, collection, title, body }) => [
+    put: ({ id, collection, title, keys, body }) => [
       { sql: `DELETE FROM knowledge_terms WHERE item = ${SEQ}`, values: [id] },
       ...partsOf(indexTerms(body)).map((part) => ({
         sql: `INSERT INTO knowledge_terms VALUES (${SEQ},
           CAST(? AS TSVECTOR) || setweight(to_tsvector('english', ?), 'A') || to_tsvector('english', ?))`,
-        values: [id, shelfOf(collection), indexTerms(title.slice(0, 10_000)), part],
+        values: [id, shelfOf(collection), indexTerms(`${title} ${keys}`.slice(0, 10_000)), part],
       })),
     ],
     matches({ phrases, need, collection }) {

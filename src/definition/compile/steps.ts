@@ -65,7 +65,7 @@ export function stepsOf(nodes: Node[]): Step[] {
 
 function readStep<K extends Kind>(unit: Unit, node: Node, kind: K, depth: number): Step | undefined {
   const { id, place, loop, isAftermath } = node;
-  const fields = readFields(place, stepSchemas[kind]);
+  const fields = readFields(place, stepSchemas[kind]) as Reading<K>["fields"];
   const { observe, phase, independent = false, dependsOn } = fields as Reading<"agent">["fields"];
   node.isIndependent = independent;
   if (independent && (node.parent || isAftermath)) place.get("independent").key.error("only a top-level step can be independent", "these steps run in order");

@@ -4,7 +4,7 @@ import { quoted, suggest } from "../suggest.js";
 import { coerce, matchFields } from "./coerce.js";
 import { jsonTree } from "./json-tree.js";
 import { Place } from "./place.js";
-import { openSource } from "./source.js";
+import { openSource, type Source } from "./source.js";
 import { yamlTree } from "./yaml-tree.js";
 
 /**

@@ -1,0 +1,101 @@
+import { closeSync, openSync, rmSync } from "node:fs";
+import { SetupError } from "../../src/config/home.js";
+import { BOT_LOCK } from "../../src/engine/setting.js";
+import { TEXT_INDEXES } from "../../src/knowledge/text-index.js";
+import type { Database, SqlValue, Statement } from "../../src/store/database.js";
+import { openSqlite } from "../../src/store/sqlite.js";
+import type { PostgresDatabase } from "./database.js";
+
+/** Each table with the columns that order it. Those with a `seq` or an `id` number their own rows. */
+const TABLES = {
+  plans: "hash",
+  counters: "workflow",
+  runs: "seq",
+  starts: "run",
+  steps: "run, nested, key",
+  map_items: "run, key",
+  attempts: "seq",
+  gates: "seq",
+  blobs: "run, hash",
+  inbox: "key",
+  outbox: "id",
+  events: "id",
+  records: "space, key",
+  knowledge: "seq",
+  card_keys: "collection, key",
+};
+const PAGE_ROWS = 500;
+
+type Row = Record<string, SqlValue>;
+type Read = (sql: string, ...values: SqlValue[]) => Promise<Row[]>;
+
+/** Copies a whole SQLite store into an empty PostgreSQL one, in one transaction. */
+export async function copyFromSqlite(file: string, target: PostgresDatabase): Promise<{ runs: number; gates: number }> {
+  const source = await openSqlite(file);
+  try {
+    const working = await source.all<{ owner: string }>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL");
+    const isBusy = (await Promise.all(working.map(({ owner }) => source.isAlive(owner)))).includes(true);
+    if (isBusy || !(await source.hold(BOT_LOCK))) throw new SetupError(`Cuegate is still running on ${file}. Stop it, and try again.`);
+    await target.withClient(async (client) => {
+      await client.query(`BEGIN; LOCK TABLE ${Object.keys(TABLES).join(", ")}`);
+      const used = await client.query("SELECT 1 FROM counters UNION ALL SELECT 1 FROM knowledge LIMIT 1");
+      if (used.rowCount) throw new SetupError("This PostgreSQL database already holds runs or knowledge, so nothing was copied. Use an empty one.");
+      // Whatever a bot noted on the empty database gives way to the store that is being moved in.
+      await client.query("DELETE FROM outbox; DELETE FROM events; DELETE FROM inbox; DELETE FROM records");
+      for await (const page of pagesOf((sql, ...values) => source.all(sql, ...values), "postgres")) {
+        for (const { sql, values } of page) await client.query(target.query(sql, values));
+      }
+      for (const [table, column] of Object.entries(TABLES).filter(([, order]) => order === "seq" || order === "id")) {
+        await client.query(`SELECT setval(pg_get_serial_sequence('${table}', '${column}'), max(${column})) FROM ${table}`);
+      }
+      await client.query("COMMIT");
+    });
+    const counts = "SELECT (SELECT count(*) FROM runs) AS runs, (SELECT count(*) FROM gates WHERE open = 1) AS gates";
+    return (await target.all<{ runs: number; gates: number }>(counts))[0] ?? { runs: 0, gates: 0 };
+  } finally {
+    await source.close();
+  }
+}
+
+/** Writes one moment of a PostgreSQL store as a SQLite file, which either kind of home can take in. */
+export async function copyToSqlite(source: PostgresDatabase, file: string): Promise<void> {
+  closeSync(openSync(file, "wx", 0o600));
+  const target = await openSqlite(file);
+  try {
+    await source.withClient(async (client) => {
+      await client.query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+      const read: Read = async (sql, ...values) => (await client.query(source.query(sql, values))).rows;
+      for await (const page of pagesOf(read, "sqlite")) await target.write(page);
+      await client.query("COMMIT");
+    });
+    await target.close();
+  } catch (error) {
+    await target.close();
+    rmSync(file);
+    throw error;
+  }
+}
+
+async function* pagesOf(read: Read, dialect: Database["dialect"]): AsyncGenerator<Statement[]> {
+  const marks = (count: number): string => Array(count).fill("?").join(", ");
+  for (const [table, order] of Object.entries(TABLES)) {
+    const keys = order.split(", ");
+    // A blob may be 50 MiB.
+    const limit = table === "blobs" || table === "knowledge" ? 10 : PAGE_ROWS;
+    for (let after: SqlValue[] = []; ; ) {
+      const where = after.length > 0 ? `WHERE (${order}) > (${marks(keys.length)})` : "";
+      const rows = await read(`SELECT * FROM ${table} ${where} ORDER BY ${order} LIMIT ${limit}`, ...after);
+      const last = rows.at(-1);
+      if (!last) break;
+      after = keys.map((key) => last[key] ?? null);
+      yield rows.flatMap((row) => [
+        { sql: `INSERT INTO ${table} (${Object.keys(row)}) VALUES (${marks(Object.keys(row).length)})`, values: Object.values(row) },
+        ...(table === "knowledge" ? reindex(row, dialect) : []),
+      ]);
+    }
+  }
+}
+
+function reindex({ id, collection, title, keys, body }: Row, dialect: Database["dialect"]): Statement[] {
+  return TEXT_INDEXES[dialect].put({ id: String(id), collection: String(collection), title: String(title), keys: JSON.parse(String(keys)), body: String(body) });
+}

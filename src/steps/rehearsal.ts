@@ -1,0 +1,105 @@
+import { randomUUID } from "node:crypto";
+import type { RunEvent } from "../core/event.js";
+import { createMachine } from "../core/machine.js";
+import { type Exchange, hasEnded, OPERATOR, type Run, type StepStatus } from "../core/state.js";
+import type { Outcome, StepTask, Task } from "../core/task.js";
+import { transition } from "../core/transition.js";
+import { fieldsOf } from "../definition/compile/outputs.js";
+import { type AgentStep, flatten, type Json, type JsonObject, type Plan, type ScriptStep } from "../definition/plan.js";
+import { loneReference } from "../definition/references.js";
+import { asText, type Lookup, renderArguments, renderText } from "../definition/render.js";
+import type { AgentSteps } from "./agent/agent-steps.js";
+import { expandGlob } from "./files.js";
+import { invocationOf } from "./script/variables.js";
+
+/** One step as it would be carried out. Steps of one `wave` would run side by side. */
+export interface Rehearsed {
+  id: string;
+  kind: string;
+  wave: number;
+  status: StepStatus;
+  prompts?: Exchange[];
+  command?: string;
+  /** Those that the command names. */
+  variables?: Record<string, string>;
+  call?: string;
+  with?: JsonObject;
+  title?: string;
+  out?: string;
+  error?: string;
+}
+
+/** Drives the real scheduler with stand-in results, and approves every gate. It starts nothing and writes nothing. */
+export async function rehearse(plan: Plan, run: Run, { preview }: Pick<AgentSteps, "preview">): Promise<Rehearsed[]> {
+  const world = { now: run.createdAt, newToken: randomUUID, executes: true };
+  const machine = createMachine(plan, { run, steps: new Map(), items: new Map() }, world);
+  const steps: Rehearsed[] = [];
+  let events: RunEvent[] = [{ type: "begin" }];
+  for (let wave = 1; events.length > 0; wave++) {
+    const result = transition(machine, events, world);
+    if (result.objection || hasEnded(run.status)) break;
+    events = [];
+    const before = steps.length;
+    for (const task of machine.tasks.values()) {
+      if (task.kind === "step") steps.push({ id: task.key, kind: task.step.kind, wave, status: "pending", ...describe(task, preview) });
+      events.push({ type: "finished", task, outcome: await pretend(task) });
+    }
+    for (const { status, step, token, title } of result.changes.gates.values()) {
+      if (status !== "open") continue;
+      steps.push({ id: step, kind: "gate", wave, status: "pending", title });
+      events.push({ type: "decide", step, token, choice: "approve", by: { id: OPERATOR, operator: true }, override: true });
+    }
+    if (steps.length === before) wave -= 1;
+  }
+  const stuck = [...machine.steps.values()].filter(({ status }) => status === "failed");
+  const unreached = flatten(plan.steps).filter(({ id, kind }) => kind !== "map" && kind !== "switch" && kind !== "repeat" && kind !== "workflow" && !steps.some((one) => one.id === id || one.id.endsWith(`/${id}`)));
+  return [
+    ...steps,
+    ...stuck.map(({ key, kind, error }): Rehearsed => ({ id: key, kind, wave: 0, status: "failed", error })),
+    ...unreached.map(({ id, kind }): Rehearsed => ({ id, kind, wave: 0, status: "skipped" })),
+  ];
+}
+
+function describe(real: StepTask, preview: AgentSteps["preview"]): Partial<Rehearsed> {
+  // A stand-in item has no fields of its own.
+  const lookup: Lookup = (reference) => real.lookup(reference) ?? (reference.root === "item" && reference.path.length > 0 ? `<item.${reference.path.join(".")}>` : undefined);
+  const task = { ...real, lookup };
+  const { step } = task;
+  if (step.kind === "agent") return { prompts: preview(task as StepTask<AgentStep>), out: step.out && renderText(step.out, lookup) };
+  if (step.kind === "capability") return { call: step.call, with: renderArguments(step.with, lookup) };
+  const { command, variables } = invocationOf(task as StepTask<ScriptStep>, (name) => `<${name}, in a file>`);
+  const named = new Set(command.match(/\bWF_\w+/g));
+  return { command, variables: Object.fromEntries(Object.entries(variables).filter(([name]) => named.has(name))) };
+}
+
+async function pretend(task: Task): Promise<Outcome> {
+  if (task.kind === "expand") {
+    const found = await expandGlob(task.run, task.glob).catch(() => []);
+    const sample = { path: `<a file of ${task.glob}>`, name: "<name>", stem: "<stem>", relative: "<relative>" };
+    return { ok: true, items: found.length > 0 ? found : [sample] };
+  }
+  if (task.kind !== "step") return { ok: true };
+  const { step, plan } = task;
+  const fieldValue = (field: string, schema: JsonObject): Json => steeredBy(plan, step.id).find((use) => use.field === field)?.value ?? standIn(`<${field} of ${step.id}>`, schema);
+  // What an embedder's capability returns is not declared, so the fields that steer the run stand for it.
+  const steering = Object.fromEntries(steeredBy(plan, step.id).map(({ field }) => [field, {}]));
+  const fields = Object.entries(fieldsOf(step, {}) ?? steering).map(([field, schema]) => [field, fieldValue(field, schema)]);
+  const out = step.kind === "agent" && step.out ? renderText(step.out, task.lookup) : undefined;
+  return { ok: true, result: asText(fieldValue("result", {})), out, outputs: fields.length > 0 ? Object.fromEntries(fields) : undefined };
+}
+
+/** The values of a step's fields that let a repeat end, and then those that take a switch into its first case. */
+function steeredBy({ steps }: Plan, id: string): { field: string; value: Json | undefined }[] {
+  const all = flatten(steps);
+  const uses = [
+    ...all.flatMap((step) => (step.kind === "repeat" ? [[step.until, step.equals] as const] : [])),
+    ...all.flatMap((step) => (step.kind === "switch" ? [[loneReference(step.on), step.cases[0]?.value] as const] : [])),
+  ];
+  return uses.flatMap(([reference, value]) => (reference?.root === "steps" && reference.path[0] === id ? [{ field: reference.path[1] ?? "", value }] : []));
+}
+
+function standIn(label: string, { type, enum: members }: JsonObject): Json {
+  if (Array.isArray(members)) return members[0] ?? label;
+  if (type === "array") return [`<an item of ${label.slice(1)}`];
+  return type === "boolean" ? true : type === "integer" || type === "number" ? 1 : label;
+}
