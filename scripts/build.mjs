@@ -46,9 +46,10 @@ await build({
     {
       name: "pending",
       setup(plugin) {
-        plugin.onResolve({ filter: /^\..*\.js$/ }, ({ kind, path, resolveDir }) =>
-          kind === "dynamic-import" && !resolveDir.includes("node_modules") && !existsSync(join(resolveDir, path.replace(/js$/, "ts"))) ? { external: true } : undefined,
+        plugin.onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) =>
+          !resolveDir.includes("node_modules") && !existsSync(join(resolveDir, path.replace(/js$/, "ts"))) ? { path, namespace: "pending" } : undefined,
         );
+        plugin.onLoad({ filter: /./, namespace: "pending" }, () => ({ contents: "module.exports = {};" }));
       },
     },
   ],
