@@ -1,4 +1,4 @@
-import type { AgentConfig } from "../../src/config/config.js";
+import type { AgentConfig, Config } from "../../src/config/config.js";
 import type { Agent } from "../../src/steps/agent/agent-port.js";
 import type { Finding } from "../../src/system/finding.js";
 import type { AgentSetting } from "./setting.js";
@@ -11,6 +11,6 @@ export async function openAgent(name: string, agent: AgentConfig, setting: Agent
 }
 
 /** Tries an agent as far as that costs next to nothing. It never throws. */
-export async function checkAgent(name: string, agent: AgentConfig, setting: Pick<AgentSetting, "config">): Promise<Finding[]> {
-  return (await import("./check.js")).check(name, agent, setting.config());
+export async function checkAgent(name: string, agent: AgentConfig, config: Config): Promise<Finding[]> {
+  return (await import("./check.js")).check(name, agent, config);
 }

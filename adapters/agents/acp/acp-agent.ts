@@ -9,7 +9,7 @@ import { Pool } from "./pool.js";
 import { ASKING_ENV } from "./session-options.js";
 import type { ToolServer } from "./tool-server.js";
 
-type AcpConfig = Extract<AgentConfig, { acp: string[] }>;
+export type AcpConfig = Extract<AgentConfig, { acp: string[] }>;
 
 const IDLE_MS = 60_000;
 
@@ -17,7 +17,8 @@ const IDLE_MS = 60_000;
 export function acpAgent(name: string, agent: AcpConfig, setting: AgentSetting): Agent {
   const pool = new Pool(() => startAgent(name, agent, setting.config()), setting.idleMs ?? IDLE_MS);
   let server: Promise<ToolServer> | undefined;
-  const toolServer = (): Promise<ToolServer> => (server ??= import("./tool-server.js").then(({ ToolServer }) => new ToolServer()));
+  const toolServer = (): Promise<ToolServer> =>
+    (server ??= import("./tool-server.js").then(({ ToolServer }) => new ToolServer()));
   return {
     async open(briefing) {
       const conversation = new AcpConversation(await pool.lease(briefing.workspace, briefing.signal), briefing);

@@ -43,10 +43,19 @@ export class AcpConversation implements Conversation {
     this.signal = AbortSignal.any([briefing.signal, this.halt.signal]);
     const { mcpCapabilities, sessionCapabilities } = this.process.about?.agentCapabilities ?? {};
     const hasMcp = mcpCapabilities?.http === true;
-    this.traits = { session: true, systemPrompt: Boolean(sessionCapabilities?.systemPrompt), tools: hasMcp, structuredOutput: hasMcp };
+    this.traits = {
+      session: true,
+      systemPrompt: Boolean(sessionCapabilities?.systemPrompt),
+      tools: hasMcp,
+      structuredOutput: hasMcp,
+    };
   }
 
-  async begin(model: string | undefined, toolServer: () => Promise<ToolServer>, { config, knowledge }: AgentSetting): Promise<void> {
+  async begin(
+    model: string | undefined,
+    toolServer: () => Promise<ToolServer>,
+    { config, knowledge }: AgentSetting,
+  ): Promise<void> {
     const { process, briefing } = this;
     const { identity, schema, skills, tools = [] } = briefing;
     const capabilities = process.about?.agentCapabilities ?? {};
@@ -71,13 +80,17 @@ export class AcpConversation implements Conversation {
         process.connection.agent.request("session/new", {
           cwd: briefing.workspace,
           mcpServers: this.servers,
-          ...(identity && this.traits.systemPrompt && { systemPrompt: { mode: "append", content: [{ type: "text", text: identity }] } }),
+          ...(identity &&
+            this.traits.systemPrompt && {
+              systemPrompt: { mode: "append", content: [{ type: "text", text: identity }] },
+            }),
         }),
       );
       this.sessionId = session.sessionId;
       process.listeners.set(session.sessionId, {
         onUpdate: (update) => this.hear(update),
-        onPermission: (request) => decide({ ...request, toolCall: this.turn.complete(request.toolCall) }, briefing, names),
+        onPermission: (request) =>
+          decide({ ...request, toolCall: this.turn.complete(request.toolCall) }, briefing, names),
       });
       await chooseMode(process, session, tools);
       const hasModel = briefing.model !== undefined && (await chooseModel(process, session, briefing.model));
@@ -97,7 +110,8 @@ export class AcpConversation implements Conversation {
   async ask({ prompt, images = [] }: Turn): Promise<Reply> {
     const { process, briefing, sessionId = "" } = this;
     const takesImages = process.about?.agentCapabilities?.promptCapabilities?.image === true;
-    if (images.length > 0 && !takesImages) briefing.note(`The agent "${process.name}" takes no pictures, so it was given only their paths.`);
+    if (images.length > 0 && !takesImages)
+      briefing.note(`The agent "${process.name}" takes no pictures, so it was given only their paths.`);
     const pictures = await readImages(takesImages ? images : [], briefing.note);
     const blocks: ContentBlock[] = [
       // Agents run a prompt that starts with a slash as one of their own commands.
@@ -105,7 +119,9 @@ export class AcpConversation implements Conversation {
       ...pictures.map((picture) => ({ type: "image" as const, ...picture })),
     ];
     this.turn = new TurnRecord();
-    const response = await this.wait(process.call(process.connection.agent.request("session/prompt", { sessionId, prompt: blocks })));
+    const response = await this.wait(
+      process.call(process.connection.agent.request("session/prompt", { sessionId, prompt: blocks })),
+    );
     this.count(response);
     const { turn } = this;
     const agent = `the agent "${process.name}"`;
@@ -117,9 +133,12 @@ export class AcpConversation implements Conversation {
       case "refusal":
         throw new FinalFault(`${agent} refused the task. Reword the prompt, or use another agent.`);
       case "cancelled":
-        throw new Error(`${agent} gave up its turn, as some do when a request is denied. List what it needs under the role's \`tools\`.`);
+        throw new Error(
+          `${agent} gave up its turn, as some do when a request is denied. List what it needs under the role's \`tools\`.`,
+        );
     }
-    if (turn.hasFailed || (process.is("codex") && (response as { usage?: Json }).usage === null)) throw process.failure(turn.answer());
+    if (turn.hasFailed || (process.is("codex") && (response as { usage?: Json }).usage === null))
+      throw process.failure(turn.answer());
     return { text: turn.answer(), report: turn.report };
   }
 
@@ -136,7 +155,7 @@ export class AcpConversation implements Conversation {
     };
     const patience = AbortSignal.timeout(PATIENCE_MS);
     // A process that has already died has nothing left to close.
-    await unlessAborted(finish(), patience).catch(() => patience.aborted && pending && process.stop());
+    await unlessAborted(finish(), patience).catch(() => (patience.aborted && pending ? process.stop() : undefined));
     process.listeners.delete(this.sessionId ?? "");
     this.withdraw?.();
     await this.lease.release(this.servers.length > 0);
@@ -145,12 +164,16 @@ export class AcpConversation implements Conversation {
   /** When the wait is cut short, the request stays pending, and `close` sees it stopped. */
   private wait<T>(request: Promise<T>): Promise<T> {
     this.pending = request;
-    return unlessAborted(request.finally(() => (this.pending = undefined)), this.signal);
+    return unlessAborted(
+      request.finally(() => (this.pending = undefined)),
+      this.signal,
+    );
   }
 
   private hear(update: SessionUpdate): void {
     this.turn.add(update);
-    if (this.turn.isTooLong) this.halt.abort(new Error("the agent's reply is over the limit of 16 MiB. Have it write a file instead."));
+    if (this.turn.isTooLong)
+      this.halt.abort(new Error("the agent's reply is over the limit of 16 MiB. Have it write a file instead."));
     // A turn that is only finishing its answer is paid for already, so it is stopped at its next piece of work.
     if (!this.hasBudget && update.sessionUpdate === "tool_call") this.halt.abort(new FinalFault(BUDGET_USED_UP));
     if (update.sessionUpdate !== "usage_update" || update.cost?.currency !== "USD") return;

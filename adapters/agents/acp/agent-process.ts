@@ -41,14 +41,22 @@ export class AgentProcess {
   ) {
     this.connection = client({ name: "cuegate" })
       .onNotification("session/update", ({ params }) => this.listeners.get(params.sessionId)?.onUpdate(params.update))
-      .onRequest("session/request_permission", ({ params }) => this.listeners.get(params.sessionId)?.onPermission(params) ?? { outcome: { outcome: "cancelled" } })
-      .connect(ndJsonStream(Writable.toWeb(program.stdin), Readable.toWeb(program.stdout) as ReadableStream<Uint8Array>));
+      .onRequest(
+        "session/request_permission",
+        ({ params }) =>
+          this.listeners.get(params.sessionId)?.onPermission(params) ?? { outcome: { outcome: "cancelled" } },
+      )
+      .connect(
+        ndJsonStream(Writable.toWeb(program.stdin), Readable.toWeb(program.stdout) as ReadableStream<Uint8Array>),
+      );
     program.ended.then(() => this.connection.close());
     // Without `notices`, Codex mixes its warnings into the answer.
     const hello = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: { session: { notices: {} } } };
     this.ready = this.call(this.connection.agent.request("initialize", hello)).then((about) => {
       if (about.protocolVersion !== PROTOCOL_VERSION) {
-        throw new FinalFault(`the agent "${name}" speaks ACP ${about.protocolVersion}, not ${PROTOCOL_VERSION}. Install another version of it.`);
+        throw new FinalFault(
+          `the agent "${name}" speaks ACP ${about.protocolVersion}, not ${PROTOCOL_VERSION}. Install another version of it.`,
+        );
       }
       this.about = about;
       return about;
@@ -71,20 +79,27 @@ export class AgentProcess {
       if (error instanceof RequestError) {
         const data = error.data as Json;
         const detail = asText(dig(data, ["details"]) ?? dig(data, ["message"]));
-        throw this.failure(error.message.includes(detail) ? error.message : `${error.message}: ${detail}`, error.code === AUTH_REQUIRED);
+        throw this.failure(
+          error.message.includes(detail) ? error.message : `${error.message}: ${detail}`,
+          error.code === AUTH_REQUIRED,
+        );
       }
       const ending = await Promise.race([this.program.ended, sleep(EXIT_WAIT_MS, undefined, { ref: false })]);
       await this.stop();
       if (ending?.startFault) throw ending.startFault;
       const fix = `Run the command in agents.${this.name}.acp by hand to see that it works and speaks ACP.`;
-      throw new Error(`the agent "${this.name}" stopped before it answered: ${ending?.summary ?? messageOf(error)}\n${fix}`);
+      throw new Error(
+        `the agent "${this.name}" stopped before it answered: ${ending?.summary ?? messageOf(error)}\n${fix}`,
+      );
     }
   }
 
   failure(message: string, needsLogin = false): Error {
     const cause = `the agent "${this.name}" failed: ${message.trim().replace(/\.$/, "").slice(0, 1000)}.`;
     return needsLogin || KEY_TROUBLE.test(message)
-      ? new FinalFault(`${cause} Log in with its own command, or set its key under agents.${this.name}.env in cuegate.yaml.`)
+      ? new FinalFault(
+          `${cause} Log in with its own command, or set its key under agents.${this.name}.env in cuegate.yaml.`,
+        )
       : new Error(`${cause} Check its own settings and model, then resume the run.`);
   }
 

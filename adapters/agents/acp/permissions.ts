@@ -2,7 +2,7 @@ import type { RequestPermissionRequest, RequestPermissionResponse, ToolCallUpdat
 import type { Json } from "../../../src/definition/plan.js";
 import { asText, dig } from "../../../src/definition/render.js";
 import type { Briefing } from "../../../src/steps/agent/agent-port.js";
-import { resolveInside } from "../paths.js";
+import { resolveInside } from "../../../src/system/workspace-path.js";
 import { abilitiesOf } from "../tool-names.js";
 
 export const OWN_SERVER = "cuegate";
@@ -18,7 +18,10 @@ export async function decide(
   const request = describe(toolCall);
   const isAllowed = isListed(toolCall, briefing, servers) || (await briefing.askPermission(request));
   if (briefing.signal.aborted) return { outcome: { outcome: "cancelled" } };
-  if (!isAllowed) briefing.note(`Denied: ${request.slice(0, 200)}. To allow it without asking, list the tool under the role's \`tools\`.`);
+  if (!isAllowed)
+    briefing.note(
+      `Denied: ${request.slice(0, 200)}. To allow it without asking, list the tool under the role's \`tools\`.`,
+    );
   const option = options.find(({ kind }) => kind === (isAllowed ? "allow_once" : "reject_once"));
   return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
 }
@@ -46,7 +49,10 @@ function isListed(call: ToolCallUpdate, briefing: Briefing, servers: string[]): 
 }
 
 /** ACP has no field for the server of an MCP call, so each agent's own way of naming it is read. */
-function mcpCallOf({ kind, name, title, rawInput, _meta }: ToolCallUpdate, servers: string[]): { server: string; tool: string } | undefined {
+function mcpCallOf(
+  { kind, name, title, rawInput, _meta }: ToolCallUpdate,
+  servers: string[],
+): { server: string; tool: string } | undefined {
   if (_meta?.is_mcp_tool_call === true) {
     return { server: asText(dig(rawInput as Json, ["server"])), tool: asText(dig(rawInput as Json, ["tool"])) };
   }
@@ -83,7 +89,10 @@ function describe(call: ToolCallUpdate): string {
   const paths = pathsOf(call);
   const command = dig(call.rawInput as Json, ["command"]);
   const details = command ? [asText(command)] : paths.length > 0 ? paths : [asText(call.rawInput as Json)];
-  const text = [`${call.kind ?? "other"}: ${title}`, ...details.filter((one) => one !== "{}" && !title.includes(one))].join("\n");
+  const text = [
+    `${call.kind ?? "other"}: ${title}`,
+    ...details.filter((one) => one !== "{}" && !title.includes(one)),
+  ].join("\n");
   const hidden = text.length - MAX_REQUEST_LENGTH;
   return hidden > 0 ? `${text.slice(0, MAX_REQUEST_LENGTH)}\n[${hidden} more characters are not shown]` : text;
 }

@@ -6,9 +6,15 @@ import type { AgentProcess } from "./agent-process.js";
 /** The modes in which agents ask before they act: Codex's, then that of Claude Code, Gemini CLI and Hermes. */
 const ASKING_MODES = ["read-only", "default"];
 /** opencode has no such mode, and reads its permissions from this variable. */
-export const ASKING_ENV = { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask", websearch: "ask" }) };
+export const ASKING_ENV = {
+  OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask", websearch: "ask" }),
+};
 
-export async function chooseMode(process: AgentProcess, { sessionId, modes }: NewSessionResponse, tools: string[]): Promise<void> {
+export async function chooseMode(
+  process: AgentProcess,
+  { sessionId, modes }: NewSessionResponse,
+  tools: string[],
+): Promise<void> {
   const abilities = abilitiesOf(tools);
   // Codex's sandbox for the workspace allows just what these two do, and an approved command would run outside it.
   const wanted = abilities.has("write") && abilities.has("bash") ? ["workspace-write", ...ASKING_MODES] : ASKING_MODES;
@@ -18,20 +24,41 @@ export async function chooseMode(process: AgentProcess, { sessionId, modes }: Ne
 }
 
 /** False when the agent does not offer the model. */
-export async function chooseModel(process: AgentProcess, { sessionId, configOptions }: NewSessionResponse, model: string): Promise<boolean> {
+export async function chooseModel(
+  process: AgentProcess,
+  { sessionId, configOptions }: NewSessionResponse,
+  model: string,
+): Promise<boolean> {
   const option = configOptions?.find(({ category }) => category === "model");
   const wanted = [model, model.replace(/^[^/]+\//, "")].map((name) => name.toLowerCase());
-  const choice = option && choicesOf(option).find(({ value, name }) => wanted.includes(value.toLowerCase()) || wanted.includes(name.toLowerCase()));
+  const choice =
+    option &&
+    choicesOf(option).find(
+      ({ value, name }) => wanted.includes(value.toLowerCase()) || wanted.includes(name.toLowerCase()),
+    );
   if (!option || !choice) return false;
-  await process.call(process.connection.agent.request("session/set_config_option", { sessionId, configId: option.id, value: choice.value }));
+  await process.call(
+    process.connection.agent.request("session/set_config_option", {
+      sessionId,
+      configId: option.id,
+      value: choice.value,
+    }),
+  );
   return true;
 }
 
 /** Undefined for a server that the agent could not reach. */
-export function describeServer(name: string, server: McpServerConfig, capabilities: AgentCapabilities): McpServer | undefined {
-  const pairs = (table: Record<string, string>): { name: string; value: string }[] => Object.entries(table).map(([name, value]) => ({ name, value }));
+export function describeServer(
+  name: string,
+  server: McpServerConfig,
+  capabilities: AgentCapabilities,
+): McpServer | undefined {
+  const pairs = (table: Record<string, string>): { name: string; value: string }[] =>
+    Object.entries(table).map(([name, value]) => ({ name, value }));
   if ("command" in server) return { name, command: server.command, args: server.args, env: pairs(server.env) };
-  return capabilities.mcpCapabilities?.http ? { type: "http", name, url: server.url, headers: pairs(server.headers) } : undefined;
+  return capabilities.mcpCapabilities?.http
+    ? { type: "http", name, url: server.url, headers: pairs(server.headers) }
+    : undefined;
 }
 
 function choicesOf(option: SessionConfigOption): { value: string; name: string }[] {

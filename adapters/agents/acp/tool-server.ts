@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type Server as HttpServer, type ServerResponse } from "node:http";
+import { createServer, type Server as HttpServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
@@ -40,7 +40,11 @@ export class ToolServer {
     if (!tools || request.method !== "POST") return void response.writeHead(tools ? 405 : 404).end();
     const server = new Server({ name: "cuegate", version: "1" }, { capabilities: { tools: {} } });
     server.setRequestHandler(ListToolsRequestSchema, () => ({
-      tools: tools.map(({ name, description, schema }) => ({ name, description, inputSchema: { ...schema, type: "object" as const } })),
+      tools: tools.map(({ name, description, schema }) => ({
+        name,
+        description,
+        inputSchema: { ...schema, type: "object" as const },
+      })),
     }));
     server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
       try {

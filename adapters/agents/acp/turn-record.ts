@@ -34,7 +34,12 @@ export class TurnRecord {
   complete(call: ToolCallUpdate): ToolCallUpdate {
     const known = this.calls.get(call.toolCallId);
     const given = Object.entries(call).filter(([, value]) => value !== null && value !== undefined);
-    return { ...known, ...Object.fromEntries(given), toolCallId: call.toolCallId, _meta: { ...known?._meta, ...call._meta } };
+    return {
+      ...known,
+      ...Object.fromEntries(given),
+      toolCallId: call.toolCallId,
+      _meta: { ...known?._meta, ...call._meta },
+    };
   }
 
   /** Its last words, without the running commentary. After a report those are often just "Submitted". */

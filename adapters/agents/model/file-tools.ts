@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import { setImmediate } from "node:timers/promises";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import type { Briefing } from "../../../src/steps/agent/agent-port.js";
+import { resolveInside } from "../../../src/system/workspace-path.js";
 import { clip, MAX_RESULT_LENGTH, type OwnTool, textTool } from "../own-tools.js";
-import { resolveInside } from "../paths.js";
 
 const MAX_FILE_BYTES = 25 * 1024 * 1024;
 const MAX_LISTED = 500;
@@ -19,31 +19,44 @@ export function readTools(briefing: Briefing): OwnTool[] {
   const also = briefing.readable.length > 0 ? ` It can also read: ${briefing.readable.join(", ")}.` : "";
   const where = { "path?": "A folder; the whole workspace when left out" };
   return [
-    textTool("read_file", `Reads a text file in the workspace.${also}`, { path: PATH, "offset?": "The character to start at" }, ({ path, offset }) => {
-      const text = readText(find(path), path);
-      const start = Number(offset) || 0;
-      const end = start + MAX_RESULT_LENGTH;
-      const more = end < text.length ? `\n[There is more: read on with offset ${end}, of ${text.length}]` : "";
-      return text.slice(start, end) + more || "[empty]";
-    }),
+    textTool(
+      "read_file",
+      `Reads a text file in the workspace.${also}`,
+      { path: PATH, "offset?": "The character to start at" },
+      ({ path, offset }) => {
+        const text = readText(find(path), path);
+        const start = Number(offset) || 0;
+        const end = start + MAX_RESULT_LENGTH;
+        const more = end < text.length ? `\n[There is more: read on with offset ${end}, of ${text.length}]` : "";
+        return text.slice(start, end) + more || "[empty]";
+      },
+    ),
     textTool("list_files", "Lists the files in a folder and below it.", where, async ({ path }) => {
       const files = await filesUnder(find(path), MAX_LISTED + 1);
       const lines = files.slice(0, MAX_LISTED).map((file) => join(path, file));
-      return [...lines, ...(files.length > MAX_LISTED ? ["[There are more: list a folder]"] : [])].join("\n") || "[no files]";
+      return (
+        [...lines, ...(files.length > MAX_LISTED ? ["[There are more: list a folder]"] : [])].join("\n") || "[no files]"
+      );
     }),
-    textTool("search_files", "Finds the lines that hold a text, whatever its case.", { text: "Plain text, not a pattern", ...where }, async ({ text, path }) => {
-      const root = find(path);
-      const wanted = text.toLowerCase();
-      const matches: string[] = [];
-      for (const file of await filesUnder(root, MAX_SEARCHED)) {
-        if (matches.length >= MAX_MATCHES) break;
-        await setImmediate(undefined, { signal: briefing.signal });
-        for (const [index, line] of linesOf(join(root, file)).entries()) {
-          if (matches.length < MAX_MATCHES && line.toLowerCase().includes(wanted)) matches.push(`${join(path, file)}:${index + 1}: ${line.slice(0, 240)}`);
+    textTool(
+      "search_files",
+      "Finds the lines that hold a text, whatever its case.",
+      { text: "Plain text, not a pattern", ...where },
+      async ({ text, path }) => {
+        const root = find(path);
+        const wanted = text.toLowerCase();
+        const matches: string[] = [];
+        for (const file of await filesUnder(root, MAX_SEARCHED)) {
+          if (matches.length >= MAX_MATCHES) break;
+          await setImmediate(undefined, { signal: briefing.signal });
+          for (const [index, line] of linesOf(join(root, file)).entries()) {
+            if (matches.length < MAX_MATCHES && line.toLowerCase().includes(wanted))
+              matches.push(`${join(path, file)}:${index + 1}: ${line.slice(0, 240)}`);
+          }
         }
-      }
-      return clip(matches.join("\n")) || "[no matches]";
-    }),
+        return clip(matches.join("\n")) || "[no matches]";
+      },
+    ),
   ];
 }
 
@@ -52,20 +65,31 @@ export function writeTools(briefing: Briefing): OwnTool[] {
   const find = (path: string): string => resolveInside(briefing, path, "write");
   const edit = { path: PATH, old: "Text that occurs exactly once in the file", new: "What replaces it" };
   return [
-    textTool("write_file", "Writes a file in the workspace, making its folders.", { path: PATH, content: "The whole text" }, ({ path, content }) => {
-      const file = find(path);
-      if (statSync(file, { throwIfNoEntry: false })?.isFile() === false) throw new Error(`${path} is not a file.`);
-      mkdirSync(dirname(file), { recursive: true });
-      writeFileSync(file, content);
-      return `Wrote ${path}.`;
-    }),
-    textTool("edit_file", "Replaces one passage of a file in the workspace.", edit, ({ path, old, new: replacement }) => {
-      const file = find(path);
-      const parts = readText(file, path).split(old);
-      if (old === "" || parts.length !== 2) throw new Error(`That text occurs ${parts.length - 1} times in ${path}; it must occur once.`);
-      writeFileSync(file, parts.join(replacement));
-      return `Edited ${path}.`;
-    }),
+    textTool(
+      "write_file",
+      "Writes a file in the workspace, making its folders.",
+      { path: PATH, content: "The whole text" },
+      ({ path, content }) => {
+        const file = find(path);
+        if (statSync(file, { throwIfNoEntry: false })?.isFile() === false) throw new Error(`${path} is not a file.`);
+        mkdirSync(dirname(file), { recursive: true });
+        writeFileSync(file, content);
+        return `Wrote ${path}.`;
+      },
+    ),
+    textTool(
+      "edit_file",
+      "Replaces one passage of a file in the workspace.",
+      edit,
+      ({ path, old, new: replacement }) => {
+        const file = find(path);
+        const parts = readText(file, path).split(old);
+        if (old === "" || parts.length !== 2)
+          throw new Error(`That text occurs ${parts.length - 1} times in ${path}; it must occur once.`);
+        writeFileSync(file, parts.join(replacement));
+        return `Edited ${path}.`;
+      },
+    ),
   ];
 }
 

@@ -7,11 +7,11 @@ const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 const fetch = ((url: string, init: object) =>
   undiciFetch(url, { ...init, dispatcher })) as unknown as typeof globalThis.fetch;
 
-/** Loads only the provider that is used. With `preferChat`, OpenAI is spoken to in the dialect that its imitators know. */
-export async function languageModel(
-  address: ModelAddress,
-  preferChat: boolean,
-): Promise<Exclude<LanguageModel, string>> {
+// The AI SDK would print its warnings to the console, into `--json` output and the terminal chat.
+(globalThis as { AI_SDK_LOG_WARNINGS?: unknown }).AI_SDK_LOG_WARNINGS ??= false;
+
+/** Loads only the provider that is used. */
+export async function languageModel(address: ModelAddress): Promise<Exclude<LanguageModel, string>> {
   const { provider, model, baseUrl: baseURL, apiKey } = address;
   const settings = { baseURL, apiKey, fetch };
   switch (provider) {
@@ -19,7 +19,7 @@ export async function languageModel(
       return (await import("@ai-sdk/anthropic")).createAnthropic(settings)(model);
     case "openai": {
       const openai = (await import("@ai-sdk/openai")).createOpenAI(settings);
-      return preferChat ? openai.chat(model) : openai.responses(model);
+      return address.preferChat ? openai.chat(model) : openai.responses(model);
     }
     case "openai-compatible":
       return (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({ name: "compatible", ...settings })(

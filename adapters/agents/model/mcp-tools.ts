@@ -21,7 +21,11 @@ export interface Servers {
 }
 
 /** Each conversation gets its own connections, and its own process of a local server, so that they share no state. */
-export async function connectServers({ whole, otherTools }: Omit<ServerChoice, "unknownServers">, briefing: Briefing, config: Config): Promise<Servers> {
+export async function connectServers(
+  { whole, otherTools }: Omit<ServerChoice, "unknownServers">,
+  briefing: Briefing,
+  config: Config,
+): Promise<Servers> {
   const closers: (() => Promise<void>)[] = [];
   const servers: Servers = {
     tools: [],
@@ -36,7 +40,11 @@ export async function connectServers({ whole, otherTools }: Omit<ServerChoice, "
     if ("url" in server) transport = { type: "http", url: server.url, headers: server.headers };
     else {
       const env = { ...config.childEnv, ...server.env, CUEGATE_RUN: briefing.run };
-      program = startProgram([server.command, ...server.args], { cwd: briefing.workspace, env, setting: `mcpServers.${name}.command` });
+      program = startProgram([server.command, ...server.args], {
+        cwd: briefing.workspace,
+        env,
+        setting: `mcpServers.${name}.command`,
+      });
       closers.push(program.stop);
       transport = stdioTransport(program);
     }
@@ -77,7 +85,11 @@ function asOwnTool(name: string, tool: Awaited<ReturnType<MCPClient["tools"]>>[s
       const result = (await unlessAborted(call, signal)) as Json;
       const content = dig(result, ["content"]);
       const parts = Array.isArray(content) ? content : [];
-      const texts = parts.map((part) => asText(dig(part, ["text"]) ?? dig(part, ["resource", "text"]) ?? dig(part, ["uri"]) ?? `[${dig(part, ["type"])}]`));
+      const texts = parts.map((part) =>
+        asText(
+          dig(part, ["text"]) ?? dig(part, ["resource", "text"]) ?? dig(part, ["uri"]) ?? `[${dig(part, ["type"])}]`,
+        ),
+      );
       const text = clip(texts.join("\n") || asText(dig(result, ["structuredContent"])));
       if (dig(result, ["isError"]) === true) throw new Error(text);
       return text;

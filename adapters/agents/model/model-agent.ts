@@ -24,9 +24,6 @@ import { asToolSet, openToolbox, type Toolbox } from "./toolbox.js";
 const MAX_RETRIES = 3;
 const VENDOR_CONTEXT_TOKENS = 128_000;
 
-// The AI SDK would print its warnings to the console, into `--json` output and the terminal chat.
-(globalThis as { AI_SDK_LOG_WARNINGS?: unknown }).AI_SDK_LOG_WARNINGS ??= false;
-
 /** The built-in agent: a tool loop around a model's API. */
 export function modelAgent(name: string, agent: ModelConfig, setting: AgentSetting): Agent {
   return {
@@ -49,7 +46,7 @@ class ModelConversation implements Conversation {
 
   constructor(
     private readonly name: string,
-    private readonly agent: ModelConfig,
+    agent: ModelConfig,
     private readonly address: ModelAddress,
     private readonly briefing: Briefing,
     private readonly toolbox: Toolbox,
@@ -115,7 +112,7 @@ class ModelConversation implements Conversation {
       { role: "assistant", content: assistant },
     ]);
     const result = await generateText({
-      model: await languageModel({ ...this.address, model: this.model }, this.agent.baseUrl !== undefined),
+      model: await languageModel({ ...this.address, model: this.model }),
       system: turn.system,
       messages: [...past, ...this.messages, question],
       tools,

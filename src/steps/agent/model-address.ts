@@ -10,6 +10,8 @@ export interface ModelAddress {
   apiKey?: string;
   /** Where the key is set, for an error to name. */
   keySource: string;
+  /** A server of the user's own may only imitate OpenAI, and imitators know Chat Completions but not Responses. */
+  preferChat?: boolean;
 }
 
 const VENDORS = {
@@ -52,5 +54,12 @@ export function addressOf(
     };
   // Anthropic's own tools take the address without its version, and the AI SDK takes it with.
   const baseUrl = (agent.baseUrl || env[urlVariable] || url).replace(/^(https?:\/\/[^/]+)\/?$/, "$1/v1");
-  return { provider, model, baseUrl, apiKey, keySource: agent.apiKey ? ownSource : keyVariable };
+  return {
+    provider,
+    model,
+    baseUrl,
+    apiKey,
+    keySource: agent.apiKey ? ownSource : keyVariable,
+    preferChat: Boolean(agent.baseUrl),
+  };
 }

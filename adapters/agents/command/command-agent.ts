@@ -1,0 +1,32 @@
+import { stripVTControlCharacters } from "node:util";
+import type { AgentConfig } from "../../../src/config/config.js";
+import type { Agent } from "../../../src/steps/agent/agent-port.js";
+import { runToEnd } from "../../../src/system/run-to-end.js";
+import { startFault, withStderr } from "../program.js";
+import type { AgentSetting } from "../setting.js";
+
+export type CommandConfig = Extract<AgentConfig, { command: string[] }>;
+
+/** Any program that reads a prompt on stdin and prints its answer. It runs once a turn, in the workspace. */
+export function commandAgent(name: string, { command, env }: CommandConfig, { config }: AgentSetting): Agent {
+  const [file = "", ...args] = command;
+  const setting = `agents.${name}.command`;
+  return {
+    open: async ({ run, workspace, signal, tools, mcpServers, model, note }) => ({
+      traits: {},
+      lacks: { tools, mcpServers, model },
+      async ask({ prompt, images }) {
+        if (images) note(`The agent "${name}" takes no pictures, so it was given only their paths.`);
+        const variables = { ...config().childEnv, ...env, CUEGATE_RUN: run };
+        const ending = await runToEnd({ file, args }, { cwd: workspace, env: variables, signal, input: prompt });
+        signal.throwIfAborted();
+        if (ending.failure === undefined) return { text: stripVTControlCharacters(ending.stdout) };
+        const cause = withStderr(`the agent "${name}" ${ending.failure}`, ending.stderr);
+        throw (
+          startFault(file, setting, ending) ??
+          new Error(`${cause}\nRun the command in ${setting} by hand, with a prompt on stdin, to see that it works.`)
+        );
+      },
+    }),
+  };
+}
