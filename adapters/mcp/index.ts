@@ -1,0 +1,116 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
+import {
+  CallToolRequestSchema,
+  ErrorCode,
+  ListToolsRequestSchema,
+  McpError,
+  type ServerNotification,
+  type ServerRequest,
+} from "@modelcontextprotocol/sdk/types.js";
+import { isRestricted } from "../../src/core/gate.js";
+import { type Actor, OPERATOR } from "../../src/core/state.js";
+import type { Services } from "../../src/services.js";
+import { messageOf } from "../../src/system/log.js";
+import { packageRoot } from "../../src/system/package-root.js";
+import { Follower } from "./follow.js";
+import { GateForms } from "./gate-forms.js";
+import { TOOLS } from "./tools/index.js";
+import type { Caller } from "./tools/tool.js";
+
+type Call = RequestHandlerExtra<ServerRequest, ServerNotification>;
+
+const INSTRUCTIONS = `Cuegate runs saved workflows of agent steps, scripts and approval gates. Find one with cuegate_list, start it \
+with cuegate_run and follow it with cuegate_status. To write one, read cuegate_guide and check the text with cuegate_validate. \
+A gate is a person's to decide, so never run cuegate approve, revise or reject yourself.`;
+const HEARTBEAT_MS = 5000;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+/** Whoever can start this process can also use the command line. */
+const USER: Actor = { id: OPERATOR, operator: true };
+
+/** Serves MCP on stdio, until the host hangs up or the process is told to stop. */
+export async function serveMcp(services: Services): Promise<void> {
+  const { version } = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8"));
+  const server = new Server(
+    { name: "cuegate", title: "Cuegate", version },
+    { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
+  );
+  const forms = new GateForms(services, server);
+  const follower = new Follower(services);
+  // An agent that a step started could otherwise start its own workflow again, without end.
+  const tools = process.env.CUEGATE_RUN ? TOOLS.filter(({ isReadOnly }) => isReadOnly) : TOOLS;
+
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: tools.map(({ name, title, description, isReadOnly, parameters }) => ({
+      name,
+      title,
+      description,
+      inputSchema: { ...parameters(), type: "object" as const },
+      annotations: { readOnlyHint: isReadOnly, openWorldHint: !isReadOnly },
+    })),
+  }));
+
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, call) => {
+    const tool = tools.find(({ name }) => name === params.name);
+    if (!tool)
+      throw new McpError(
+        ErrorCode.InvalidParams,
+        `There is no tool called "${params.name}". The tools are ${tools.map(({ name }) => name).join(", ")}.`,
+      );
+    const heartbeat = keepAlive(call);
+    const { text, data, isError } = await tool.call(callerOf(services, forms, follower, call), params.arguments);
+    clearInterval(heartbeat);
+    return { content: [{ type: "text", text }], structuredContent: data, isError };
+  });
+
+  server.onerror = (error) => services.log.warn({}, `MCP: ${messageOf(error).slice(0, 500)}`);
+  const closed = new Promise<void>((resolve) => {
+    server.onclose = resolve;
+    process.stdin.once("close", resolve).once("end", resolve);
+    for (const signal of SIGNALS) process.once(signal, () => resolve());
+  });
+  await server.connect(new StdioServerTransport());
+  await closed;
+  await server.close();
+  process.stdin.destroy();
+}
+
+function callerOf(services: Services, forms: GateForms, follower: Follower, call: Call): Caller {
+  return {
+    services,
+    user: USER,
+    start: { trigger: { source: "mcp", user: USER }, trusted: true, cwd: process.cwd() },
+    sees: () => true,
+    async follow(id, { waitMs, ask = false }) {
+      let run = await follower.follow(id, waitMs, call.signal);
+      let again = ask;
+      while (await forms.present(run, again, call)) {
+        again = false;
+        run = await follower.follow(id, waitMs, call.signal);
+      }
+      return run;
+    },
+    gateAdvice({ id, gates }) {
+      if (gates.every(isRestricted)) return "It is for its approvers, who decide in chat.";
+      const elsewhere = `decide in chat if they use the bot, or run "cuegate approve ${id}" (or revise, or reject) in a terminal of their own`;
+      return forms.isAvailable
+        ? `When they want to decide, call cuegate_status with ask: true, and they get a form. They can also ${elsewhere}.`
+        : `Tell them that they can ${elsewhere}.`;
+    },
+  };
+}
+
+/** Progress keeps a client from timing out while a run works or a person reads. */
+function keepAlive({ _meta, sendNotification }: Call): NodeJS.Timeout | undefined {
+  const progressToken = _meta?.progressToken;
+  if (progressToken === undefined) return undefined;
+  let progress = 0;
+  const beat = (): unknown =>
+    sendNotification({ method: "notifications/progress", params: { progressToken, progress: ++progress } }).catch(
+      () => {},
+    );
+  return setInterval(beat, HEARTBEAT_MS);
+}

@@ -1,0 +1,100 @@
+import type { Gate, Snapshot } from "../../../src/core/state.js";
+import { asText } from "../../../src/definition/render.js";
+import type { RunView, StepView } from "../../../src/engine/engine-port.js";
+import type { Store } from "../../../src/engine/store-port.js";
+import { clip, pageOf } from "./page.js";
+import { type Caller, ToolError } from "./tool.js";
+
+const LISTED_STEPS = 60;
+const LISTED = 10;
+const SHORT = 500;
+const LONG = 2000;
+
+/** A run as a model needs it: of bounded size, and saying what to do next. */
+export async function runReport(caller: Caller, run: RunView, offset: number): Promise<Record<string, unknown>> {
+  const { id, workflow, status, error, workspace, gates, failures } = run;
+  const result = await resultOf(caller, id, run, offset);
+  const isLong = run.steps.length > LISTED_STEPS;
+  const steps = isLong ? run.steps.filter((step) => ["running", "waiting", "failed"].includes(step.status)) : run.steps;
+  return {
+    id,
+    workflow,
+    status,
+    ...result,
+    error: error && clip(error, LONG),
+    steps: steps.slice(0, LISTED_STEPS).map(stepLine),
+    stepCount: isLong ? run.steps.length : undefined,
+    gates: gates.slice(0, LISTED).map(gateLine),
+    failedItems: failures.slice(0, LISTED).map((failure) => ({ ...failure, error: clip(failure.error, SHORT) })),
+    failedItemCount: failures.length || undefined,
+    workspace,
+    next: adviceOn(caller, run),
+  };
+}
+
+export async function stepReport(
+  caller: Caller,
+  run: RunView,
+  id: string,
+  offset: number,
+): Promise<Record<string, unknown>> {
+  const step = run.steps.find((one) => one.id === id);
+  if (!step)
+    throw new ToolError(
+      `${run.id} has no step called "${id}". Its steps are ${clip(run.steps.map((one) => one.id).join(", "), LONG)}.`,
+    );
+  const outputs = asText(step.outputs);
+  return {
+    ...stepLine(step),
+    ...(await resultOf(caller, run.id, step.kind === "map" ? { result: outputs } : step, offset)),
+    outputs: outputs.length > LONG ? clip(outputs, LONG) : step.outputs,
+  };
+}
+
+export async function snapshotText(store: Store, run: string, { hash, size }: Snapshot): Promise<string> {
+  const bytes = await store.blob(run, hash);
+  return bytes && !bytes.includes(0) ? new TextDecoder().decode(bytes) : `(${size} bytes, not text)`;
+}
+
+async function resultOf(
+  { services }: Caller,
+  run: string,
+  { result, fullResult }: Pick<RunView, "result" | "fullResult">,
+  offset: number,
+): Promise<object> {
+  const whole = fullResult ? await snapshotText(services.store, run, fullResult) : result;
+  if (whole === null) return { result: null };
+  const { text, nextOffset } = pageOf(services, whole, offset);
+  return { result: text, nextOffset };
+}
+
+function stepLine({ id, status, count, error, round }: StepView): object {
+  return {
+    id,
+    status,
+    round: round > 1 ? round : undefined,
+    items: count,
+    error: error ? clip(error, SHORT) : undefined,
+  };
+}
+
+/** The token stays out: it is what a button carries. */
+function gateLine({ step, title, summary, files, round, approvers }: Gate): object {
+  return {
+    step,
+    title: clip(title, SHORT),
+    round,
+    summary: clip(summary, LONG),
+    files: files.slice(0, LISTED).map(({ name }) => name),
+    approvers,
+  };
+}
+
+function adviceOn(caller: Caller, run: RunView): string | undefined {
+  if (run.gates.length > 0) return `Only a person can decide a gate, so do not try to. ${caller.gateAdvice(run)}`;
+  if (run.status === "running" || run.status === "queued") {
+    return "It goes on in the background. Do not start it again: call cuegate_status with this run and a wait.";
+  }
+  const isResumable = run.status === "partial-failed" || run.status === "interrupted";
+  return isResumable ? "A person can resume it once the cause is mended, and finished steps are kept." : undefined;
+}

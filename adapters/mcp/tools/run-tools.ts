@@ -1,0 +1,111 @@
+import { z } from "zod";
+import type { Json } from "../../../src/definition/plan.js";
+import type { Refusal } from "../../../src/engine/command.js";
+import { followFor } from "./follow-for.js";
+import { offsetArgument } from "./page.js";
+import { runReport, stepReport } from "./run-report.js";
+import { type Caller, defineTool, refused, ToolError } from "./tool.js";
+
+/** Clients commonly give up on a call after a minute. */
+const MAX_WAIT_SECONDS = 50;
+const CANCEL_WAIT_MS = 10_000;
+const RECENT_RUNS = 20;
+const SCANNED_RUNS = 500;
+
+const runArgument = z.string().min(1).describe("A run's id, such as weekly-report-0007");
+const waitArgument = (seconds: number): z.ZodDefault<z.ZodNumber> =>
+  z
+    .number()
+    .min(0)
+    .max(MAX_WAIT_SECONDS)
+    .default(seconds)
+    .describe("Seconds to wait for the run to end or reach a gate");
+
+export const runTool = defineTool({
+  name: "cuegate_run",
+  title: "Run a workflow",
+  description:
+    "Starts a saved Cuegate workflow. A run that is not over after the wait goes on in the background; follow it with cuegate_status. Only a person can decide its approval gates.",
+  isReadOnly: false,
+  input: {
+    workflow: z.string().min(1).describe("Its name, as cuegate_list gives it"),
+    inputs: z.object({}).catchall(z.unknown()).default({}).describe("The workflow's inputs, by name"),
+    text: z.string().optional().describe("The message, for a workflow that cuegate_list marks takesText"),
+    wait: waitArgument(10),
+  },
+  async act(caller, { workflow, inputs, text, wait }) {
+    const { start, services } = caller;
+    const trigger = { ...start.trigger, text };
+    const answer = await services.engine.send({
+      ...start,
+      type: "start",
+      workflow,
+      inputs: inputs as Record<string, Json>,
+      trigger,
+    });
+    if (answer.refused) throw refused(withInputs(caller, workflow, answer));
+    return runReport(caller, await caller.follow(answer.run.id, { waitMs: wait * 1000 }), 0);
+  },
+});
+
+function withInputs({ services }: Caller, workflow: string, refusal: Refusal): Refusal {
+  if (refusal.refused !== "bad-inputs") return refusal;
+  return {
+    ...refusal,
+    message: `${refusal.message}\nIts inputs are: ${JSON.stringify(services.catalog.find(workflow)?.plan?.inputs)}`,
+  };
+}
+
+export const statusTool = defineTool({
+  name: "cuegate_status",
+  title: "Look at runs",
+  description: "Reports a Cuegate run's status, steps, open gates and result. Without a run, it lists the latest runs.",
+  isReadOnly: true,
+  input: {
+    run: runArgument.optional(),
+    wait: waitArgument(0),
+    step: z.string().optional().describe("Give this step's result and outputs, in place of the run's"),
+    offset: offsetArgument,
+    ask: z
+      .boolean()
+      .default(false)
+      .describe("Put the run's open gates to the person again. Only when they want to decide now"),
+  },
+  async act(caller, { run, wait, step, offset, ask }) {
+    if (!run) return { runs: await recentRuns(caller) };
+    await assertVisible(caller, run);
+    const view = await caller.follow(run, { waitMs: wait * 1000, ask });
+    return step ? stepReport(caller, view, step, offset) : runReport(caller, view, offset);
+  },
+});
+
+export const cancelTool = defineTool({
+  name: "cuegate_cancel",
+  title: "Cancel a run",
+  description:
+    "Stops a Cuegate run that is queued, running or waiting at a gate. What its steps have done is not undone.",
+  isReadOnly: false,
+  input: { run: runArgument },
+  async act(caller, { run }) {
+    const { engine } = caller.services;
+    await assertVisible(caller, run);
+    const answer = await engine.send({ type: "cancel", run, by: caller.user });
+    if (answer.refused) throw refused(answer);
+    return runReport(caller, await followFor(engine, run, CANCEL_WAIT_MS), 0);
+  },
+});
+
+async function recentRuns({ services, sees }: Caller): Promise<object[]> {
+  await services.engine.reconcile();
+  const runs = (await services.store.runs({ limit: SCANNED_RUNS })).map(({ run }) => run).filter(sees);
+  return runs
+    .slice(0, RECENT_RUNS)
+    .map(({ id, status, createdAt }) => ({ id, status, started: new Date(createdAt).toISOString() }));
+}
+
+/** Another conversation's run gets the same answer as none at all. */
+async function assertVisible({ services, sees }: Caller, id: string): Promise<void> {
+  const header = await services.store.header(id);
+  if (header && sees(header.run)) return;
+  throw new ToolError(`There is no run called "${id}". Call cuegate_status with no arguments to list the latest.`);
+}

@@ -1,0 +1,94 @@
+import { basename, join } from "node:path";
+import { z } from "zod";
+import { workflowFolder } from "../../../src/authoring/draft.js";
+import { authoringGuide } from "../../../src/authoring/guide.js";
+import type { WorkflowEntry } from "../../../src/definition/catalog-port.js";
+import { formatDiagnostics } from "../../../src/definition/diagnostics.js";
+import { unknownWorkflow } from "../../../src/engine/refusal.js";
+import type { Services } from "../../../src/services.js";
+import { clip } from "./page.js";
+import { defineTool, refused, ToolError } from "./tool.js";
+
+const MAX_LISTED = 100;
+const MAX_PROBLEMS = 50;
+
+export const listTool = defineTool({
+  name: "cuegate_list",
+  title: "List workflows",
+  description:
+    "Lists the saved Cuegate workflows with their inputs, the personas that a workflow can use, and the folder where workflow files go.",
+  isReadOnly: true,
+  input: { containing: z.string().default("").describe("Only workflows with this text in their name or description") },
+  async act({ services }, { containing }) {
+    const found = (await services.engine.workflows()).filter(({ name, plan }) =>
+      `${name}\n${plan?.description ?? ""}`.toLowerCase().includes(containing.toLowerCase()),
+    );
+    return {
+      folder: workflowFolder(services),
+      workflows: found.slice(0, MAX_LISTED).map(({ name, plan, enabled }) => ({
+        name,
+        state: plan ? (enabled ? "enabled" : "disabled") : "broken",
+        description: plan?.description && clip(plan.description, 300),
+        inputs: plan?.inputs,
+        triggers: plan?.triggers.map(({ kind }) => kind),
+        takesText: plan?.mode === "session" || undefined,
+      })),
+      more:
+        found.length > MAX_LISTED ? `${found.length - MAX_LISTED} more. Narrow the list with "containing".` : undefined,
+      personas: services.catalog
+        .personas()
+        .flatMap(({ name, role }) => (role ? name : []))
+        .slice(0, MAX_LISTED),
+    };
+  },
+});
+
+export const guideTool = defineTool({
+  name: "cuegate_guide",
+  title: "Read the workflow format",
+  description: "Explains how to write a Cuegate workflow file. Read it before you write or change one.",
+  isReadOnly: true,
+  input: {},
+  act: async () => authoringGuide(),
+});
+
+export const validateTool = defineTool({
+  name: "cuegate_validate",
+  title: "Check a workflow",
+  description:
+    "Checks the text of a Cuegate workflow, or a saved one, and reports each problem with its line and a likely fix. It saves and runs nothing.",
+  isReadOnly: true,
+  input: {
+    source: z.string().optional().describe("The whole text of a workflow file"),
+    format: z
+      .enum(["yaml", "md", "json"])
+      .default("yaml")
+      .describe("The extension that the source would be saved with"),
+    workflow: z.string().optional().describe("The name of a saved workflow, in place of source"),
+  },
+  async act({ services }, args) {
+    const entries = entriesFor(services, args);
+    const diagnostics = entries.flatMap((entry) => entry.diagnostics);
+    const shown = diagnostics.slice(0, MAX_PROBLEMS).map((one) => ({ ...one, file: basename(one.file) }));
+    return {
+      valid: entries.length > 0 && entries.every(({ plan }) => plan),
+      names: entries.map(({ name }) => name),
+      problemCount: diagnostics.length,
+      problems: formatDiagnostics(shown),
+      neededToRun: entries.flatMap(({ plan }) => (plan ? services.engine.missing(plan) : [])),
+    };
+  },
+});
+
+function entriesFor(
+  services: Services,
+  { source, format, workflow }: { source?: string; format: string; workflow?: string },
+): WorkflowEntry[] {
+  const { catalog } = services;
+  if (source && !workflow) return catalog.check(source, join(workflowFolder(services), `draft.${format}`));
+  if (source || !workflow)
+    throw new ToolError('Give either "source", the text of a workflow, or "workflow", the name of a saved one.');
+  const entry = catalog.find(workflow);
+  if (!entry) throw refused(unknownWorkflow(workflow, catalog.nearest(workflow)));
+  return [entry];
+}

@@ -1,0 +1,210 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { openApp, workflow } from "../support/app.js";
+import { builtCommand, cuegate } from "../support/command.js";
+import { makeHome } from "../support/home.js";
+import { connectMcp } from "./client.js";
+
+const script = (id, run, more = {}) => ({ id, kind: "script", run, ...more });
+const greet = workflow("greet", [script("say", 'echo "Hello, $WF_INPUT_WHO"')], {
+  description: "Says hello",
+  inputs: [{ name: "who", required: true }],
+});
+const held = (fields) =>
+  workflow("held", [script("wait", "touch began; until [ -e go ]; do sleep 0.02; done; echo through")], fields);
+const release = (home) => writeFileSync(join(home, "workspaces/held/go"), "");
+const gated = (name, gate = {}) =>
+  workflow(name, [
+    script("draft", 'echo x >> drafts; printf "Draft %s\\033[2J" "$(grep -c x drafts)" > draft.md'),
+    { id: "review", kind: "gate", title: "Publish it?", summaryFrom: "draft.md", reviseTo: "draft", ...gate },
+    script("publish", "echo published"),
+  ]);
+const accept = (content) => ({ action: "accept", content });
+
+async function open(files, options = {}) {
+  const home = options.home ?? makeHome(files);
+  const mcp = await connectMcp(builtCommand, home, options);
+  onTestFinished(() => mcp.client.close());
+  return { ...mcp, home };
+}
+
+test("a model lists, validates, runs and searches, and each mistake tells it what to do", async () => {
+  const file = [
+    script("write", "echo 'Bees dance to give directions.' > bees.md"),
+    {
+      id: "file",
+      kind: "capability",
+      call: "ingest_to_collection",
+      dependsOn: ["write"],
+      with: { collection: "notes", path: "bees.md" },
+    },
+  ];
+  const files = { ...greet, ...workflow("file", file), "workflows/broken.yaml": "steps: [{ id: a, kind: scrpt }]" };
+  const { client, call, mistake, errors, home } = await open(files);
+
+  const names = (await client.listTools()).tools.map(({ name }) => name.replace("cuegate_", ""));
+  expect(names).toEqual(["list", "guide", "validate", "run", "status", "cancel", "search", "read"]);
+  const listing = await call("list");
+  expect(listing.folder).toBe(join(home, "workflows"));
+  expect(listing.workflows).toContainEqual(expect.objectContaining({ name: "broken", state: "broken" }));
+  expect((await call("list", { containing: "SAYS HELLO" })).workflows).toMatchObject([
+    { name: "greet", inputs: [{ name: "who" }] },
+  ]);
+
+  const [, example] = (await call("guide")).match(/```yaml workflow\n([\s\S]*?)```/);
+  expect(await call("validate", { source: example })).toMatchObject({
+    valid: true,
+    names: ["release-notes"],
+    problemCount: 0,
+  });
+  const typo = await call("validate", { source: example.replace("steps.commits", "steps.comits") });
+  expect(typo).toMatchObject({ valid: false, problems: expect.stringMatching(/draft\.yaml:\d+:\d+[\s\S]*"commits"/) });
+  expect((await call("validate", { workflow: "broken" })).problems).toContain("script");
+
+  const run = await call("run", { workflow: "greet", inputs: { who: "$(touch owned) {{run.id}}" }, text: null });
+  expect(run).toMatchObject({ id: "greet-0001", status: "done", result: "Hello, $(touch owned) {{run.id}}" });
+  await call("run", { workflow: "file" });
+  expect((await call("status")).runs.map(({ id }) => id)).toEqual(["file-0001", "greet-0001"]);
+  expect((await call("status", { run: "file-0001", step: "file" })).outputs.count).toBe(1);
+  const { hits } = await call("search", { query: 'bees "dance' });
+  expect((await call("read", { id: hits[0].id })).text).toContain("Bees dance");
+  expect(await call("search", { query: "wasps" })).toMatchObject({ hits: [], collections: [{ name: "notes" }] });
+
+  expect(await mistake("run", { name: "greet" })).toMatch(/workflow[\s\S]*takes workflow, inputs, text, wait/);
+  expect(await mistake("run", { workflow: "gret" })).toContain('Did you mean "greet"?');
+  expect(await mistake("run", { workflow: "greet", inputs: { whom: "x" } })).toMatch(
+    /whom[\s\S]*Its inputs are: .*"who"/,
+  );
+  expect(await mistake("run", { workflow: "greet", inputs: "who=x" })).toMatch(/expected object[\s\S]*inputs/);
+  expect(await mistake("run", { workflow: "broken" })).toMatch(/broken\.yaml:1:\d+/);
+  expect(await mistake("status", { run: "greet-0001", wait: 600 })).toContain("50");
+  expect(await mistake("status", { run: "greet-0009" })).toContain("cuegate_status with no arguments");
+  expect(await mistake("status", { run: "greet-0001", step: "sey" })).toContain("Its steps are say");
+  expect(await mistake("cancel", { run: "greet-0001" })).toContain("already ended");
+  expect(await mistake("validate", {})).toContain('either "source"');
+  expect(await mistake("read", { id: "nothing" })).toContain("cuegate_search");
+  await expect(call("approve", { run: "greet-0001" })).rejects.toThrow(/no tool called "cuegate_approve"/);
+  expect(errors).toEqual([]);
+});
+
+test("a long run is reported and goes on between calls, as does one queued behind it", async () => {
+  const { call, home } = await open(held({ concurrency: "queue" }));
+  expect(await call("run", { workflow: "held", wait: 0.05 })).toMatchObject({
+    status: "running",
+    next: expect.stringContaining("cuegate_status"),
+  });
+  expect(await call("run", { workflow: "held", wait: 0 })).toMatchObject({ id: "held-0002", status: "queued" });
+  expect(await call("run", { workflow: "held", wait: 0 })).toMatchObject({ id: "held-0003" });
+  expect(await call("cancel", { run: "held-0001" })).toMatchObject({ status: "cancelled" });
+  release(home);
+  const { store } = await openApp({}, { home, start: false });
+  await expect.poll(async () => (await store.header("held-0003")).run.status).toBe("done");
+  expect(await call("status", { run: "held-0002", wait: 30 })).toMatchObject({ status: "done", result: "through" });
+});
+
+test("a running bot executes the run, so it outlasts the host's session", async () => {
+  const bot = await openApp(held());
+  const { call, client, home } = await open({}, { home: bot.config.home });
+  await call("run", { workflow: "held", wait: 0 });
+  await expect.poll(() => existsSync(join(home, "workspaces/held/began"))).toBe(true);
+  await client.close();
+  release(home);
+  expect(await bot.engine.follow("held-0001")).toMatchObject({ status: "done", result: "through" });
+});
+
+test("a long result comes in pages that add up to it, with no key in them", async () => {
+  const key = "sk-not-a-real-key-0123456789";
+  const whole = `${"é😀".repeat(5330)}${key}${"x".repeat(20_000)}`;
+  const files = { ...workflow("long", [script("print", "cat text")]), "workspaces/long/text": whole };
+  const { call } = await open(files, { env: { OPENAI_API_KEY: key } });
+  const pages = [await call("run", { workflow: "long" })];
+  while (pages.at(-1).nextOffset)
+    pages.push(await call("status", { run: "long-0001", offset: pages.at(-1).nextOffset }));
+  expect(pages).toHaveLength(3);
+  expect(pages.map(({ result }) => result).join("")).toBe(whole.replace(key, "[redacted]"));
+});
+
+test("S02: the person revises and approves through forms that show each draft", async () => {
+  const answers = [{ decision: "revise" }, { decision: "revise", feedback: "Shorter" }, { decision: "approve" }];
+  const { call, forms, home } = await open(gated("post"), { person: (_form, count) => accept(answers[count - 1]) });
+  expect(await call("run", { workflow: "post" })).toMatchObject({ status: "done", result: "published" });
+  expect(forms.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/^Publish it\?[\s\S]*Draft 1\[2J/),
+    expect.stringMatching(/^Revise needs feedback/),
+    expect.stringMatching(/round 2[\s\S]*Draft 2/),
+  ]);
+  const { store } = await openApp({}, { home, start: false });
+  expect((await store.gates({ run: "post-0001" })).map(({ decision }) => decision)).toMatchObject([
+    { choice: "revise", feedback: "Shorter" },
+    { choice: "approve", by: { id: "operator", name: "the operator in test-host" } },
+  ]);
+});
+
+test("S05: nothing but a person's explicit choice, on a gate that is theirs, decides it", async () => {
+  const answers = [
+    { action: "decline" },
+    { action: "cancel" },
+    accept({}),
+    { action: "accept" },
+    accept({ decision: "yes" }),
+    accept({ decision: "reject" }),
+  ];
+  const files = { ...gated("post"), ...gated("theirs", { approvers: ["telegram:7"] }) };
+  const { call, mistake, forms } = await open(files, { person: (_form, count) => answers[count - 1] });
+  const waiting = await call("run", { workflow: "post" });
+  expect(waiting).toMatchObject({ status: "waiting", next: expect.stringContaining("Only a person") });
+  expect(JSON.stringify(waiting)).not.toContain("token");
+  await call("status", { run: "post-0001" });
+  expect(forms).toHaveLength(1);
+  expect(await mistake("status", { run: "post-0001", ask: true, decision: "approve" })).toContain("decision");
+  for (let asked = 1; asked < 5; asked++)
+    expect((await call("status", { run: "post-0001", ask: true })).status).toBe("waiting");
+  expect((await call("status", { run: "post-0001", ask: true })).status).toBe("rejected");
+
+  await call("run", { workflow: "theirs" });
+  expect(await call("status", { run: "theirs-0001", ask: true })).toMatchObject({
+    status: "waiting",
+    next: expect.stringContaining("approvers"),
+  });
+  expect(forms).toHaveLength(6);
+});
+
+test("a form is withdrawn when its gate is decided elsewhere", async () => {
+  const person = (_form, count) => (count === 1 ? { action: "decline" } : new Promise(() => {}));
+  const { call, forms, home } = await open(gated("post"), { person });
+  await call("run", { workflow: "post" });
+  const running = call("status", { run: "post-0001", ask: true, wait: 30 });
+  await expect.poll(() => forms.length).toBe(2);
+  await cuegate(home, ["approve", "post-0001"]);
+  expect((await running).status).toBe("done");
+  expect(forms[1].signal.aborted).toBe(true);
+});
+
+test("with no forms a gate goes to the admins' chat, and inside a step nothing is started or asked", async () => {
+  const { call, home } = await open({ ...gated("post"), "cuegate.yaml": { admins: ["telegram:7"] } });
+  expect((await call("run", { workflow: "post" })).next).toContain("cuegate approve post-0001");
+  const { store } = await openApp({}, { home, start: false });
+  expect(await store.outbox({ conversation: "telegram:7" })).toMatchObject([{ notice: { kind: "gate" } }]);
+
+  const inner = await open(
+    {},
+    { home, env: { CUEGATE_RUN: "other-0001" }, person: () => accept({ decision: "approve" }) },
+  );
+  expect((await inner.call("status", { run: "post-0001", ask: true })).status).toBe("waiting");
+  expect(inner.forms).toEqual([]);
+  await expect(inner.call("run", { workflow: "post" })).rejects.toThrow("no tool");
+  expect(readFileSync(join(home, "workspaces/post/drafts"), "utf8")).toBe("x\n");
+});
+
+test("a line that is not JSON is survived, and the server leaves when the host hangs up", async () => {
+  const server = cuegate(makeHome(), ["mcp"], { stdin: "pipe" });
+  server.stdin.write('not json\n{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
+  await expect.poll(server.output).toContain('"id":1');
+  server.stdin.end();
+  const { exitCode, stdout } = await server;
+  expect({ exitCode, answer: JSON.parse(stdout) }).toEqual({
+    exitCode: 0,
+    answer: { jsonrpc: "2.0", id: 1, result: {} },
+  });
+});
