@@ -24,6 +24,8 @@ export interface ServerChoice {
   whole: string[];
   /** Listed tools that are neither ours nor a server, and may be one of a server's. */
   otherTools: string[];
+  /** The servers to connect to: those, and the rest too if one of them may have a listed tool. */
+  wanted: [string, McpServerConfig][];
   unknownServers: string[];
 }
 
@@ -34,9 +36,12 @@ export function chooseServers(
 ): ServerChoice {
   const names = Object.keys(configured);
   const listed = [...(tools ?? []), ...(mcpServers ?? [])];
+  const whole = tools || mcpServers ? names.filter((name) => listed.includes(name)) : names;
+  const otherTools = (tools ?? []).filter((tool) => abilitiesOf([tool]).size === 0 && !names.includes(tool));
   return {
-    whole: tools || mcpServers ? names.filter((name) => listed.includes(name)) : names,
-    otherTools: (tools ?? []).filter((tool) => abilitiesOf([tool]).size === 0 && !names.includes(tool)),
+    whole,
+    otherTools,
+    wanted: Object.entries(configured).filter(([name]) => whole.includes(name) || otherTools.length > 0),
     unknownServers: (mcpServers ?? []).filter((name) => !names.includes(name)),
   };
 }

@@ -59,9 +59,7 @@ export class AcpConversation implements Conversation {
     const { process, briefing } = this;
     const { identity, schema, skills, tools = [] } = briefing;
     const capabilities = process.about?.agentCapabilities ?? {};
-    const configured = config().mcpServers;
-    const { whole, otherTools, unknownServers } = chooseServers(briefing, configured);
-    const wanted = Object.entries(configured).filter(([name]) => whole.includes(name) || otherTools.length > 0);
+    const { whole, wanted, otherTools, unknownServers } = chooseServers(briefing, config().mcpServers);
     this.servers = wanted.flatMap(([name, server]) => describeServer(name, server, capabilities) ?? []);
     const own = [
       ...(schema ? [submitTool(schema, (report) => (this.turn.report = report))] : []),
@@ -90,7 +88,11 @@ export class AcpConversation implements Conversation {
       process.listeners.set(session.sessionId, {
         onUpdate: (update) => this.hear(update),
         onPermission: (request) =>
-          decide({ ...request, toolCall: this.turn.complete(request.toolCall) }, briefing, names),
+          decide(
+            { ...request, toolCall: this.turn.complete(request.toolCall) },
+            { ...briefing, signal: this.signal },
+            names,
+          ),
       });
       await chooseMode(process, session, tools);
       const hasModel = briefing.model !== undefined && (await chooseModel(process, session, briefing.model));
@@ -146,6 +148,8 @@ export class AcpConversation implements Conversation {
     const { process, sessionId, pending } = this;
     const { agent } = process.connection;
     const finish = async (): Promise<void> => {
+      // This also answers any open permission request, as a client that cancels must.
+      this.halt.abort();
       if (pending && sessionId) await agent.notify("session/cancel", { sessionId });
       const response = await pending?.catch(() => undefined);
       if (response) this.count(response as PromptResponse);
@@ -172,6 +176,9 @@ export class AcpConversation implements Conversation {
 
   private hear(update: SessionUpdate): void {
     this.turn.add(update);
+    if (update.sessionUpdate === "notice" && update.severity !== "info") {
+      this.briefing.note(`The agent "${this.process.name}" warns: ${update.title.slice(0, 300)}`);
+    }
     if (this.turn.isTooLong)
       this.halt.abort(new Error("the agent's reply is over the limit of 16 MiB. Have it write a file instead."));
     // A turn that is only finishing its answer is paid for already, so it is stopped at its next piece of work.

@@ -1,9 +1,12 @@
-import { Readable, Writable } from "node:stream";
+import { Writable } from "node:stream";
+import { ReadableStream } from "node:stream/web";
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type ClientConnection,
   client,
+  type InitializeRequest,
   type InitializeResponse,
+  MessageTooLargeError,
   ndJsonStream,
   PROTOCOL_VERSION,
   RequestError,
@@ -15,6 +18,7 @@ import type { Json } from "../../../src/definition/plan.js";
 import { asText, dig } from "../../../src/definition/render.js";
 import { FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import { messageOf } from "../../../src/system/log.js";
+import { IDENTITY } from "../identity.js";
 import type { Program } from "../program.js";
 
 const AUTH_REQUIRED = -32000;
@@ -46,12 +50,14 @@ export class AgentProcess {
         ({ params }) =>
           this.listeners.get(params.sessionId)?.onPermission(params) ?? { outcome: { outcome: "cancelled" } },
       )
-      .connect(
-        ndJsonStream(Writable.toWeb(program.stdin), Readable.toWeb(program.stdout) as ReadableStream<Uint8Array>),
-      );
+      .connect(ndJsonStream(Writable.toWeb(program.stdin), ReadableStream.from(program.stdout)));
     program.ended.then(() => this.connection.close());
     // Without `notices`, Codex mixes its warnings into the answer.
-    const hello = { protocolVersion: PROTOCOL_VERSION, clientCapabilities: { session: { notices: {} } } };
+    const hello: InitializeRequest = {
+      protocolVersion: PROTOCOL_VERSION,
+      clientInfo: IDENTITY,
+      clientCapabilities: { session: { notices: {} } },
+    };
     this.ready = this.call(this.connection.agent.request("initialize", hello)).then((about) => {
       if (about.protocolVersion !== PROTOCOL_VERSION) {
         throw new FinalFault(
@@ -88,9 +94,8 @@ export class AgentProcess {
       await this.stop();
       if (ending?.startFault) throw ending.startFault;
       const fix = `Run the command in agents.${this.name}.acp by hand to see that it works and speaks ACP.`;
-      throw new Error(
-        `the agent "${this.name}" stopped before it answered: ${ending?.summary ?? messageOf(error)}\n${fix}`,
-      );
+      const cause = error instanceof MessageTooLargeError ? error.message : (ending?.summary ?? messageOf(error));
+      throw new Error(`the agent "${this.name}" stopped before it answered: ${cause}\n${fix}`);
     }
   }
 

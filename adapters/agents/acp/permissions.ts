@@ -4,6 +4,7 @@ import { asText, dig } from "../../../src/definition/render.js";
 import type { Briefing } from "../../../src/steps/agent/agent-port.js";
 import { resolveInside } from "../../../src/system/workspace-path.js";
 import { abilitiesOf } from "../tool-names.js";
+import { unlessAborted } from "../unless-aborted.js";
 
 export const OWN_SERVER = "cuegate";
 const MAX_REQUEST_LENGTH = 1500;
@@ -16,7 +17,9 @@ export async function decide(
   servers: string[],
 ): Promise<RequestPermissionResponse> {
   const request = describe(toolCall);
-  const isAllowed = isListed(toolCall, briefing, servers) || (await briefing.askPermission(request));
+  const ask = (): Promise<boolean> =>
+    unlessAborted(briefing.askPermission(request), briefing.signal).catch(() => false);
+  const isAllowed = !briefing.signal.aborted && (isListed(toolCall, briefing, servers) || (await ask()));
   if (briefing.signal.aborted) return { outcome: { outcome: "cancelled" } };
   if (!isAllowed)
     briefing.note(

@@ -7,6 +7,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { JsonObject } from "../../../src/definition/plan.js";
 import { messageOf } from "../../../src/system/log.js";
+import { IDENTITY } from "../identity.js";
 import type { OwnTool } from "../own-tools.js";
 
 /** Offers our tools to outside agents over MCP, on loopback. Each conversation has an address that cannot be guessed. */
@@ -38,7 +39,7 @@ export class ToolServer {
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const tools = this.offers.get(request.url ?? "");
     if (!tools || request.method !== "POST") return void response.writeHead(tools ? 405 : 404).end();
-    const server = new Server({ name: "cuegate", version: "1" }, { capabilities: { tools: {} } });
+    const server = new Server(IDENTITY, { capabilities: { tools: {} } });
     server.setRequestHandler(ListToolsRequestSchema, () => ({
       tools: tools.map(({ name, description, schema }) => ({
         name,

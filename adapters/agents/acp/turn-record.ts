@@ -13,6 +13,7 @@ export class TurnRecord {
   private readonly messages: string[] = [""];
   private readonly calls = new Map<string, ToolCallUpdate>();
   private length = 0;
+  private messageId?: string | null;
 
   get isTooLong(): boolean {
     return this.length > MAX_TEXT_LENGTH;
@@ -20,8 +21,9 @@ export class TurnRecord {
 
   add(update: SessionUpdate): void {
     if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
-      this.length += update.content.text.length;
-      if (!this.isTooLong) this.messages[this.messages.length - 1] += update.content.text;
+      if (this.messageId && update.messageId && update.messageId !== this.messageId) this.append("\n\n");
+      this.messageId = update.messageId;
+      this.append(update.content.text);
     } else if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") {
       if (update.sessionUpdate === "tool_call") this.messages.push("");
       this.calls.set(update.toolCallId, this.complete(update));
@@ -47,5 +49,10 @@ export class TurnRecord {
     const said = this.messages.map((message) => message.trim()).filter(Boolean);
     const [last = "", before = ""] = said.reverse();
     return this.report !== undefined && before.length > last.length ? before : last;
+  }
+
+  private append(text: string): void {
+    this.length += text.length;
+    if (!this.isTooLong) this.messages[this.messages.length - 1] += text;
   }
 }

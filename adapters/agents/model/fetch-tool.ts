@@ -5,10 +5,11 @@ import ipaddr from "ipaddr.js";
 import { Agent, type Dispatcher, fetch, type Response } from "undici";
 import { messageOf } from "../../../src/system/log.js";
 import { clip, type OwnTool, textTool } from "../own-tools.js";
+import { withDeadline } from "../unless-aborted.js";
 
 const MAX_REDIRECTS = 5;
 const MAX_BYTES = 2 * 1024 * 1024;
-const TIMEOUT_MS = 30_000;
+const TIMEOUT_SECONDS = 30;
 
 export interface Network {
   resolve(host: string): Promise<LookupAddress[]>;
@@ -16,7 +17,7 @@ export interface Network {
   pin(addresses: LookupAddress[]): Dispatcher;
 }
 
-export const realNetwork: Network = {
+const realNetwork: Network = {
   resolve: (host) => lookup(host, { all: true }),
   pin(addresses) {
     const [first] = addresses as [LookupAddress];
@@ -31,25 +32,27 @@ export function fetchTool(stop: AbortSignal, network: Network = realNetwork): Ow
     "fetch",
     "Gets a public web page or API response as text.",
     { url: "An http or https URL" },
-    async ({ url }) => {
-      const signal = AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
-      let target = new URL(url);
-      for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-        const dispatcher = network.pin(await publicAddresses(target, network));
-        try {
-          const response = await fetch(target, { dispatcher, signal, redirect: "manual" }).catch((error: Error) => {
-            throw new Error(`${target.host} could not be reached: ${messageOf(error.cause ?? error)}`);
-          });
-          const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
-          if (!location) return `HTTP ${response.status}\n\n${clip(await textOf(response))}`;
-          target = new URL(location, target);
-        } finally {
-          await dispatcher.destroy();
-        }
-      }
-      throw new Error(`There were more than ${MAX_REDIRECTS} redirects.`);
-    },
+    ({ url }) => withDeadline(TIMEOUT_SECONDS, stop, (signal) => follow(new URL(url), network, signal)),
   );
+}
+
+/** Redirects are followed by hand, so that each address is checked. */
+async function follow(start: URL, network: Network, signal: AbortSignal): Promise<string> {
+  let target = start;
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const dispatcher = network.pin(await publicAddresses(target, network));
+    try {
+      const response = await fetch(target, { dispatcher, signal, redirect: "manual" }).catch((error: Error) => {
+        throw new Error(`${target.host} could not be reached: ${messageOf(error.cause ?? error)}`);
+      });
+      const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
+      if (!location) return `HTTP ${response.status}\n\n${clip(await textOf(response))}`;
+      target = new URL(location, target);
+    } finally {
+      await dispatcher.destroy();
+    }
+  }
+  throw new Error(`There were more than ${MAX_REDIRECTS} redirects.`);
 }
 
 async function publicAddresses({ protocol, hostname }: URL, network: Network): Promise<LookupAddress[]> {

@@ -1,4 +1,4 @@
-import type { LanguageModel } from "ai";
+import { type LanguageModel, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
 import { Agent, fetch as undiciFetch } from "undici";
 import type { ModelAddress } from "../../../src/steps/agent/model-address.js";
 
@@ -10,8 +10,30 @@ const fetch = ((url: string, init: object) =>
 // The AI SDK would print its warnings to the console, into `--json` output and the terminal chat.
 (globalThis as { AI_SDK_LOG_WARNINGS?: unknown }).AI_SDK_LOG_WARNINGS ??= false;
 
+type Model = Parameters<typeof wrapLanguageModel>[0]["model"];
+
+const GAVE_UP = /error|abort|cancel|fail|insufficient|incomplete/i;
+
+/**
+ * Compatible servers have finish reasons of their own, or none. The AI SDK calls them all `other`, and would then run
+ * no tool, and pass a reply that the server gave up on as a whole one.
+ */
+const knownEndings: LanguageModelMiddleware = {
+  specificationVersion: "v3",
+  async wrapGenerate({ doGenerate }) {
+    const result = await doGenerate();
+    const { unified, raw } = result.finishReason;
+    if (unified !== "other") return result;
+    return { ...result, finishReason: { raw, unified: GAVE_UP.test(raw ?? "") ? "error" : "stop" } };
+  },
+};
+
+export async function languageModel(address: ModelAddress): Promise<LanguageModel> {
+  return wrapLanguageModel({ model: await providerModel(address), middleware: knownEndings });
+}
+
 /** Loads only the provider that is used. */
-export async function languageModel(address: ModelAddress): Promise<Exclude<LanguageModel, string>> {
+async function providerModel(address: ModelAddress): Promise<Model> {
   const { provider, model, baseUrl: baseURL, apiKey } = address;
   const settings = { baseURL, apiKey, fetch };
   switch (provider) {

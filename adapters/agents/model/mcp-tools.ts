@@ -8,9 +8,9 @@ import { messageOf } from "../../../src/system/log.js";
 import { clip, type OwnTool } from "../own-tools.js";
 import { type Program, startProgram } from "../program.js";
 import type { ServerChoice } from "../tool-names.js";
-import { unlessAborted } from "../unless-aborted.js";
+import { unlessAborted, withDeadline } from "../unless-aborted.js";
 
-const CONNECT_MS = 60_000;
+const CONNECT_SECONDS = 60;
 
 export interface Servers {
   tools: OwnTool[];
@@ -22,7 +22,7 @@ export interface Servers {
 
 /** Each conversation gets its own connections, and its own process of a local server, so that they share no state. */
 export async function connectServers(
-  { whole, otherTools }: Omit<ServerChoice, "unknownServers">,
+  { whole, wanted, otherTools }: ServerChoice,
   briefing: Briefing,
   config: Config,
 ): Promise<Servers> {
@@ -62,10 +62,8 @@ export async function connectServers(
     });
   }
 
-  const signal = AbortSignal.any([briefing.signal, AbortSignal.timeout(CONNECT_MS)]);
-  const wanted = Object.entries(config.mcpServers).filter(([name]) => whole.includes(name) || otherTools.length > 0);
   const lists = wanted.map(([name, server]) =>
-    unlessAborted(connect(name, server), signal).catch((error) => {
+    withDeadline(CONNECT_SECONDS, briefing.signal, () => connect(name, server)).catch((error) => {
       briefing.note(`The MCP server "${name}" could not be used: ${messageOf(error)}`);
       if (whole.includes(name)) servers.unreachable.push(name);
       return [];

@@ -18,11 +18,10 @@ export interface Toolbox {
 export async function openToolbox(briefing: Briefing, { config, knowledge }: AgentSetting): Promise<Toolbox> {
   const { mcpServers, secrets } = config();
   const abilities = abilitiesOf(briefing.tools ?? []);
-  const { whole, otherTools, unknownServers } = chooseServers(briefing, mcpServers);
-  const needsServers = whole.length > 0 || (otherTools.length > 0 && Object.keys(mcpServers).length > 0);
-  const servers = needsServers
-    ? await (await import("./mcp-tools.js")).connectServers({ whole, otherTools }, briefing, config())
-    : undefined;
+  const choice = chooseServers(briefing, mcpServers);
+  const { wanted, otherTools, unknownServers } = choice;
+  const servers =
+    wanted.length > 0 ? await (await import("./mcp-tools.js")).connectServers(choice, briefing, config()) : undefined;
   const own = async (): Promise<OwnTool[]> => [
     ...readTools(briefing),
     ...(abilities.has("write") || !abilities.has("read") ? writeTools(briefing) : []),

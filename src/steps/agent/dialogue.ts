@@ -52,6 +52,8 @@ export class Dialogue {
     }
 
     let reading = readReport(last, schema);
+    // An agent that handed in its report along with the work may see no reason to do so again.
+    if (!reading.ok && last.report === undefined && work.report !== undefined) reading = readReport(work, schema);
     let result = last === work && reading.ok ? reading.rest : work.text;
     for (let repairs = 0; !reading.ok; repairs++) {
       if (repairs === MAX_REPAIRS) {
