@@ -3,6 +3,7 @@ import type { Cuegate } from "../../src/app-port.js";
 import { Inbox } from "./inbox.js";
 import type { Identity } from "./incoming.js";
 import { Menu } from "./menu.js";
+import type { Pacing } from "./pacing.js";
 import { telegramPlatform } from "./platform.js";
 
 export const PRIVACY = {
@@ -20,11 +21,15 @@ export interface Connection {
 }
 
 /** All that a bot needs, whoever fetches its updates: delivery, the menu and the inbox. */
-export async function connect(app: Cuegate, bot: Identity, hasMenu = true): Promise<Connection> {
+export async function connect(
+  app: Cuegate,
+  bot: Identity,
+  { hasMenu = true, pacing }: { hasMenu?: boolean; pacing?: Pacing },
+): Promise<Connection> {
   if (isPrivate(bot.me) && (await app.chat.readsMessages())) app.log.warn({}, `${PRIVACY.message} ${PRIVACY.fix}`);
   const inbox = new Inbox(app, bot);
   await inbox.replay();
-  const detach = app.chat.attach(telegramPlatform(bot.api));
+  const detach = app.chat.attach(telegramPlatform(bot.api, pacing));
   const menu = hasMenu ? new Menu(app, bot) : undefined;
   return {
     inbox,

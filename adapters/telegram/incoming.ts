@@ -8,6 +8,8 @@ import { attachmentOf } from "./attachments.js";
 export interface Identity {
   api: Api;
   me: UserFromGetMe;
+  /** No host shares the bot, so whatever is said to it is meant for us. */
+  isAlone?: boolean;
 }
 
 /** One update, or those of an album. */
@@ -43,6 +45,7 @@ export function incomingOf(bot: Identity, updates: Updates): Incoming | undefine
   if (typed === "" && attachments.length === 0) return undefined;
   // In a forum, a message that answers nothing is a reply to the start of its topic.
   const answered = message.reply_to_message?.forum_topic_created ? undefined : message.reply_to_message;
+  const isPrivateChat = message.chat.type === "private";
   return {
     kind: "message",
     key,
@@ -51,6 +54,8 @@ export function incomingOf(bot: Identity, updates: Updates): Incoming | undefine
     id: String(message.message_id),
     text: command ? typed.replace(`${command}@${addressee}`, command) : typed,
     attachments,
+    addressed: bot.isAlone && (isPrivateChat || addressee !== undefined),
+    hearsOnlyReplies: !isPrivateChat && !bot.me.can_read_all_group_messages,
     replyTo: answered && String(answered.message_id),
     // Telegram counts whole seconds, and a card from the same second may well have been read.
     sentAt: message.date * 1000 + 999,

@@ -30,7 +30,7 @@ export function telegram(
   let lastAlbum: string | undefined;
 
   function open(identity: Identity): Promise<Connection> {
-    connecting ??= connect(app, identity, menu).then(
+    connecting ??= connect(app, identity, { hasMenu: menu }).then(
       (opened) => {
         connection = opened;
         for (const call of early.splice(0)) opened.menu?.overhear(...call);

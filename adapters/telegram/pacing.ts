@@ -7,30 +7,35 @@ const PRIVATE_INTERVAL_MS = 1100;
 const GROUP_INTERVAL_MS = 3600;
 /** Longer than a second, since calls that leave evenly can arrive bunched. */
 const WINDOW_MS = 1150;
-/** Edits get less of the window, so that an answer to a person does not wait behind progress cards. */
-const PER_WINDOW = { send: 30, edit: 12 };
+const PER_WINDOW = 30;
+/** Progress cards take turns at a quarter of the window, so that an answer to a person does not wait behind them. */
+const REDRAW_TURN_MS = 150;
 
 export interface Pacing {
   /** How long after its last write a chat may be written to again. */
   gapMs(target: Target): number;
+  /** How long until a chat has its whole burst to spare and its turn has come. A turn is used up when this gives 0. */
+  redrawInMs(target: Target): number;
   /** Waits for room under the bot's overall limit, then makes the call and counts it against the chat. */
-  write<T>(target: Target, kind: "send" | "edit", call: () => Promise<T>): Promise<T>;
+  write<T>(target: Target, call: () => Promise<T>): Promise<T>;
 }
 
 export function createPacing(): Pacing {
   /** For each chat, oldest first: when it was last written to, and when its whole burst is available again. */
   const chats = new Map<Target["chat_id"], { lastAt: number; restedAt: number }>();
   const intervalOf = (target: Target): number => (isGroup(target) ? GROUP_INTERVAL_MS : PRIVATE_INTERVAL_MS);
-  const lines = { send: Promise.resolve(), edit: Promise.resolve() };
+  const turns = new Map<Target["chat_id"], number>();
   const recent: number[] = [];
+  let line = Promise.resolve();
+  let nextTurnAt = 0;
 
-  async function takeRoom(kind: "send" | "edit"): Promise<void> {
+  async function takeRoom(): Promise<void> {
     for (;;) {
-      const wait = (recent.at(-PER_WINDOW[kind]) ?? -WINDOW_MS) + WINDOW_MS - performance.now();
+      const wait = (recent.at(-PER_WINDOW) ?? -WINDOW_MS) + WINDOW_MS - performance.now();
       if (wait <= 0) break;
       await sleep(wait);
     }
-    if (recent.push(performance.now()) > PER_WINDOW.send) recent.shift();
+    if (recent.push(performance.now()) > PER_WINDOW) recent.shift();
   }
 
   function count(target: Target): void {
@@ -49,9 +54,19 @@ export function createPacing(): Pacing {
       const chat = chats.get(target.chat_id);
       return chat ? Math.max(0, chat.restedAt - chat.lastAt - (BURST - 1) * intervalOf(target)) : 0;
     },
-    async write(target, kind, call) {
-      lines[kind] = lines[kind].then(() => takeRoom(kind));
-      await lines[kind];
+    redrawInMs({ chat_id: chat }) {
+      const now = performance.now();
+      const restedAt = chats.get(chat)?.restedAt ?? 0;
+      if (restedAt > now) return Math.ceil(restedAt - now);
+      const turnAt = turns.get(chat) ?? Math.max(now, nextTurnAt);
+      nextTurnAt = Math.max(nextTurnAt, turnAt + REDRAW_TURN_MS);
+      if (turnAt > now) turns.set(chat, turnAt);
+      else turns.delete(chat);
+      return Math.max(0, Math.ceil(turnAt - now));
+    },
+    async write(target, call) {
+      line = line.then(takeRoom);
+      await line;
       return call().finally(() => count(target));
     },
   };

@@ -21,26 +21,19 @@ interface Words {
   parse_mode?: "HTML";
 }
 
-export function telegramPlatform(api: Api): Platform {
-  const pacing = createPacing();
-
+export function telegramPlatform(api: Api, pacing = createPacing()): Platform {
   /** Tries the markup, then the bare words if that is all that Telegram objects to. */
-  async function write<T>(
-    target: Target,
-    kind: "send" | "edit",
-    message: Outgoing,
-    call: (words: Words) => Promise<T>,
-  ) {
+  async function write<T>(target: Target, message: Outgoing, call: (words: Words) => Promise<T>) {
     try {
-      return await pacing.write(target, kind, () => call({ text: message.text, parse_mode: "HTML" }));
+      return await pacing.write(target, () => call({ text: message.text, parse_mode: "HTML" }));
     } catch (error) {
       if (!isBadRequest(error, BAD_MARKUP)) throw error;
-      return pacing.write(target, kind, () => call({ text: message.plain }));
+      return pacing.write(target, () => call({ text: message.plain }));
     }
   }
 
   function sendText(target: Target, message: Outgoing): Promise<Message> {
-    return write(target, "send", message, (words) =>
+    return write(target, message, (words) =>
       api.raw.sendMessage(
         { ...target, ...NO_PREVIEW, ...controls(message), ...addressed(words, target, message) },
         within(),
@@ -54,14 +47,14 @@ export function telegramPlatform(api: Api): Platform {
     const fields = ({ text, parse_mode }: Words) => ({ ...target, ...controls(message), caption: text, parse_mode });
     if (file.image && file.bytes.length <= PHOTO_BYTES) {
       try {
-        return await write(target, "send", message, (words) =>
+        return await write(target, message, (words) =>
           api.raw.sendPhoto({ ...fields(words), photo: upload() }, within(UPLOAD_TIMEOUT_MS)),
         );
       } catch (error) {
         if (!isBadRequest(error, BAD_PHOTO)) throw error;
       }
     }
-    return write(target, "send", message, (words) =>
+    return write(target, message, (words) =>
       api.raw.sendDocument({ ...fields(words), document: upload() }, within(UPLOAD_TIMEOUT_MS)),
     );
   }
@@ -71,6 +64,7 @@ export function telegramPlatform(api: Api): Platform {
     markup: "telegram-html",
     limits: { textLength: TEXT_LENGTH, fileBytes: FILE_BYTES },
     paceMs: (conversation) => pacing.gapMs(targetOf(conversation)),
+    redrawInMs: (conversation) => pacing.redrawInMs(targetOf(conversation)),
     queueOf: (conversation) => chatAddress(targetOf(conversation).chat_id),
     send: (conversation, message) =>
       delivering(conversation, async (target) => {
@@ -83,7 +77,7 @@ export function telegramPlatform(api: Api): Platform {
     edit: (conversation, id, message) =>
       delivering(conversation, async (target) => {
         const fields = { chat_id: target.chat_id, message_id: Number(id), reply_markup: keyboard(message.buttons) };
-        await write<unknown>(target, "edit", withoutFile(message), ({ text, parse_mode }) =>
+        await write<unknown>(target, withoutFile(message), ({ text, parse_mode }) =>
           message.file?.bytes.length
             ? api.raw.editMessageCaption({ ...fields, caption: text, parse_mode }, within())
             : api.raw.editMessageText({ ...fields, ...NO_PREVIEW, text, parse_mode }, within()),

@@ -3,6 +3,7 @@ import { Api } from "grammy";
 import type { Cuegate } from "../../src/app-port.js";
 import { type Connection, connect } from "./connection.js";
 import { refusalOf, type Signal, troubleOf } from "./failures.js";
+import type { Pacing } from "./pacing.js";
 
 const POLL_SECONDS = 30;
 const POLL_GRACE_MS = 15_000;
@@ -11,11 +12,11 @@ const BACKOFF_MS = { first: 250, lasting: 2000, longest: 30_000 };
 const CONFIG_CHECK_MS = 1000;
 
 /** Runs a bot of our own by long polling. It returns at once, and keeps trying while Telegram refuses or is away. */
-export async function startTelegram(app: Cuegate): Promise<{ close(): Promise<void> }> {
+export async function startTelegram(app: Cuegate, pacing?: Pacing): Promise<{ close(): Promise<void> }> {
   const settings = (): string => `${app.config.telegram.apiRoot} ${app.config.telegram.token}`;
   let used = settings();
   let stop = new AbortController();
-  let running = serve(app, stop.signal);
+  let running = serve(app, stop.signal, pacing);
 
   const watcher = setInterval(() => {
     if (settings() === used) return;
@@ -23,7 +24,7 @@ export async function startTelegram(app: Cuegate): Promise<{ close(): Promise<vo
     stop.abort();
     stop = new AbortController();
     const { signal } = stop;
-    running = running.then(() => serve(app, signal));
+    running = running.then(() => serve(app, signal, pacing));
   }, CONFIG_CHECK_MS);
 
   return {
@@ -35,7 +36,7 @@ export async function startTelegram(app: Cuegate): Promise<{ close(): Promise<vo
   };
 }
 
-async function serve(app: Cuegate, stopped: AbortSignal): Promise<void> {
+async function serve(app: Cuegate, stopped: AbortSignal, pacing?: Pacing): Promise<void> {
   const { token, apiRoot } = app.config.telegram;
   if (!token) return;
   const api = new Api(token, {
@@ -54,7 +55,7 @@ async function serve(app: Cuegate, stopped: AbortSignal): Promise<void> {
     try {
       if (!connection) {
         const me = await api.getMe(signal);
-        connection = await connect(app, { api: sender, me });
+        connection = await connect(app, { api: sender, me, isAlone: true }, { pacing });
         app.log.info({}, `Connected to Telegram as @${me.username}`);
       }
       const { inbox } = connection;

@@ -2,7 +2,7 @@ import type { Actor } from "../core/state.js";
 import type { Input } from "../definition/plan.js";
 
 /** How Markdown is written for a platform. `src/chat` renders and splits; a platform only names its markup. */
-export type Markup = "telegram-html" | "discord" | "markdown" | "plain";
+export type Markup = "telegram-html" | "discord" | "markdown" | "plain" | "ansi";
 
 export interface Button {
   label: string;
@@ -57,6 +57,10 @@ export interface Platform {
   readonly limits: { textLength: number; fileBytes: number };
   /** The least time between two sends or edits in a conversation. */
   paceMs?(conversation: string): number;
+  /** How long a progress edit has to wait, so that it leaves room for answers to people. It is made at once on 0. */
+  redrawInMs?(conversation: string): number;
+  /** Writes cost nothing, so a progress card is kept current, and is redrawn ahead of the messages that follow it. */
+  readonly unmetered?: boolean;
   /** Conversations that give the same value share one queue and one rate limit, as the topics of a group do. */
   queueOf?(conversation: string): string;
   /** It drops a send whose nonce it has seen, so a second try is not flagged as a possible duplicate. */
@@ -92,6 +96,12 @@ interface IncomingBase {
   forms?: boolean;
   /** The caller shows `Reaction.notice` to the sender, so short answers and refusals go there, and not to the outbox. */
   notices?: boolean;
+  /** It can be meant for no other program or person, so what is not understood gets a hint instead of passing on. */
+  addressed?: boolean;
+  /** The platform may keep this conversation's ordinary messages from the bot, other than replies to it. */
+  hearsOnlyReplies?: boolean;
+  /** For a sender at this machine: the folder that their relative paths start from. */
+  cwd?: string;
 }
 
 export type Incoming = IncomingBase &

@@ -1,7 +1,7 @@
 import type { DeliveryState, OutboxEntry } from "../../engine/store-port.js";
 import type { Services } from "../../services.js";
 import { contentHash } from "../../system/content-hash.js";
-import { messageOf } from "../../system/log.js";
+import { messageOf, redact } from "../../system/log.js";
 import { write } from "../markdown/write.js";
 import { DeliveryError, type Outgoing, type Platform } from "../platform-port.js";
 import type { Parcel, Part, Reader } from "../present/parcel.js";
@@ -83,7 +83,8 @@ export class Courier {
     }
     if (!card) return true;
     const hash = contentHash(JSON.stringify(card)).slice(0, 16);
-    if (receipt.card && (receipt.card.hash === hash || (!platform.edit && entry.notice.kind === "progress"))) return true;
+    if (receipt.card && (receipt.card.hash === hash || (!platform.edit && entry.notice.kind === "progress")))
+      return true;
     if (receipt.card && platform.edit) {
       this.hasCalled = true;
       await platform.edit(entry.conversation, receipt.card.id, { ...card, file: undefined });
@@ -183,5 +184,5 @@ export class Courier {
 
 /** A platform's error may quote an address with the bot's token in it. */
 export function withoutSecrets({ config }: Services, error: unknown): string {
-  return config.secrets.reduce((text, secret) => text.replaceAll(secret, "[secret]"), messageOf(error)).slice(0, 500);
+  return redact(messageOf(error), config.secrets).slice(0, 500);
 }

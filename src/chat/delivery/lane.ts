@@ -84,10 +84,13 @@ export class Lane {
     this.hasNews = false;
     const next = await this.choose();
     if (!next) return;
-    const { entry, dueAt, notBefore } = next;
+    const { entry, isUrgent, dueAt, notBefore } = next;
     this.blockedUntil = Math.max(this.blockedUntil, notBefore);
     if (this.blockedUntil > Date.now() || Date.now() >= this.deadline) return;
-    if (dueAt > Date.now() && !this.isClosing) return this.hasNews ? undefined : this.sleep(dueAt, true);
+    if (!isUrgent && !this.isClosing) {
+      const wait = Math.max(0, dueAt - Date.now()) || (platform.redrawInMs?.(entry.conversation) ?? 0);
+      if (wait > 0) return this.hasNews ? undefined : this.sleep(Date.now() + wait, true);
+    }
     if (await followMove(services, entry.conversation)) return onTry({ outcome: "moved" });
 
     const trying = new Courier(services, platform, entry).deliver();
@@ -105,7 +108,7 @@ export class Lane {
   private async choose(): Promise<Candidate | undefined> {
     const candidates: Candidate[] = [];
     for (const [conversation, wakes] of [...this.conversations]) {
-      const candidate = await nextLetter(this.host.services.store, conversation);
+      const candidate = await nextLetter(this.host.services.store, conversation, this.host.platform.unmetered);
       if (candidate) candidates.push(candidate);
       else if (this.conversations.get(conversation) === wakes) this.conversations.delete(conversation);
     }

@@ -4,6 +4,7 @@ import { receiptOf } from "./receipt.js";
 const FIRST_PAGE = 8;
 /** A new card keeps its place ahead of its run's first messages, unless the chat is this far behind. */
 const NEW_CARD_MS = 2000;
+const UNMETERED_REDRAW_MS = 100;
 
 export interface Candidate {
   entry: OutboxEntry;
@@ -15,14 +16,19 @@ export interface Candidate {
 }
 
 /** A conversation's next letter: the oldest that is not progress, or else the card that has waited longest. */
-export async function nextLetter(store: Store, conversation: string): Promise<Candidate | undefined> {
+export async function nextLetter(
+  store: Store,
+  conversation: string,
+  unmetered = false,
+): Promise<Candidate | undefined> {
   for (let limit = FIRST_PAGE; ; limit *= FIRST_PAGE) {
     const page = await store.outbox({ conversation, status: "pending", limit });
     const notBefore = page.reduce((latest, entry) => Math.max(latest, receiptOf(entry).notBefore ?? 0), 0);
     const urgent = page.find((entry) => entry.notice.kind !== "progress" || isNewCard(entry));
-    if (urgent) return { entry: urgent, isUrgent: true, dueAt: 0, notBefore };
+    const overtaken = unmetered && urgent && page.find((entry) => isBehind(entry, urgent));
+    if (urgent) return { entry: overtaken || urgent, isUrgent: true, dueAt: 0, notBefore };
     if (page.length === limit) continue;
-    const cards = page.map((entry) => ({ entry, isUrgent: false, dueAt: redrawAt(entry), notBefore }));
+    const cards = page.map((entry) => ({ entry, isUrgent: false, dueAt: redrawAt(entry, unmetered), notBefore }));
     return cards.sort((one, other) => one.dueAt - other.dueAt)[0];
   }
 }
@@ -31,10 +37,17 @@ function isNewCard(entry: OutboxEntry): boolean {
   return entry.receipt === undefined && Date.now() - entry.createdAt < NEW_CARD_MS;
 }
 
+/** Whether it is a progress card that has not been drawn since `letter` was written. */
+function isBehind(entry: OutboxEntry, letter: OutboxEntry): boolean {
+  const { triedAt = 0 } = receiptOf(entry);
+  return entry.notice.kind === "progress" && entry.id < letter.id && triedAt <= letter.createdAt;
+}
+
 /** The longer a run takes, the less often its card is edited. Discord caps edits of messages over an hour old. */
-function redrawAt(entry: OutboxEntry): number {
+function redrawAt(entry: OutboxEntry, unmetered: boolean): number {
   const { triedAt } = receiptOf(entry);
   if (triedAt === undefined) return 0;
   const age = triedAt - entry.createdAt;
-  return Math.min(triedAt, Date.now()) + (age < 60_000 ? 1000 : age < 60 * 60_000 ? 3000 : 15_000);
+  const gap = age < 60_000 ? 1000 : age < 60 * 60_000 ? 3000 : 15_000;
+  return Math.min(triedAt, Date.now()) + (unmetered ? UNMETERED_REDRAW_MS : gap);
 }

@@ -17,7 +17,10 @@ export async function postpone({ engine }: Services, { id, conversation }: Outbo
 }
 
 /** Queues the postponed letters whose time has come, or whose platform has answered since they failed. */
-export async function requeuePostponed(services: Services, answeredAt: (conversation: string) => number): Promise<void> {
+export async function requeuePostponed(
+  services: Services,
+  answeredAt: (conversation: string) => number,
+): Promise<void> {
   const { store, engine } = services;
   for (let after: string | undefined = ""; after !== undefined; ) {
     const page = await store.records(POSTPONED, { after, limit: AT_ONCE });

@@ -1,25 +1,15 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { decodeEntities, lexMarkdown } from "./lex.js";
 import { joined, type Rich, type Span, type Style, spansOf, textOf } from "./span.js";
 import { layOutTable } from "./table.js";
 
 /** A longer address is shown as text, where it can be cut. */
 const MAX_HREF_LENGTH = 500;
-/** The parser's time grows with the square of the unmatched marks in a paragraph, and its stack with the nesting. */
-const MAX_MARKS_IN_PARAGRAPH = 600;
-const DEEP_NESTING = /^(?:[ \t]{0,8}(?:>|[-+*][ \t]|\d{1,9}[.)][ \t])){24}/m;
-const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", "#39": "'", nbsp: " " };
 
 /** Reads Markdown. What a chat cannot show, such as HTML, stays as the text that it was. */
 export function parseMarkdown(source: string): Span[] {
-  if (DEEP_NESTING.test(source)) return spansOf(source);
-  const lexer = new Lexer({ gfm: true });
-  const readInline = lexer.inlineTokens.bind(lexer);
-  lexer.inlineTokens = (text, tokens = []) => {
-    if ((text.match(/[*_~`[<]/g)?.length ?? 0) <= MAX_MARKS_IN_PARAGRAPH) return readInline(text, tokens);
-    tokens.push({ type: "html", raw: text, text, block: false, pre: false });
-    return tokens;
-  };
-  return blocks(lexer.lex(source), {}, 0);
+  const tokens = lexMarkdown(source);
+  return tokens ? blocks(tokens, {}, 0) : spansOf(source);
 }
 
 function blocks(tokens: Token[], style: Style, depth: number): Span[] {
@@ -70,7 +60,11 @@ function listItem({ raw, task, checked, tokens }: Tokens.ListItem, style: Style,
 }
 
 function table({ header, rows, align, raw }: Tokens.Table): Rich {
-  const cellsIn = (line: string): number => line.trim().replace(/\\.|^\||\|$/g, "").split("|").length;
+  const cellsIn = (line: string): number =>
+    line
+      .trim()
+      .replace(/\\.|^\||\|$/g, "")
+      .split("|").length;
   // The parser drops the cells of a row that is longer than the header.
   if (raw.split("\n").some((line) => cellsIn(line) > header.length)) return { text: raw.trimEnd(), block: "" };
   const read = (row: Tokens.TableCell[]): Span[][] => row.map(({ tokens }) => spansOf(inline(tokens, {})));
@@ -100,14 +94,10 @@ function inline(tokens: Token[], style: Style): Rich {
       case "image":
         return link(token, style);
       case "text":
-        return { ...style, text: token.raw.replace(/&(#?\w+);/g, decodeEntity) };
+        return { ...style, text: decodeEntities(token.raw) };
     }
     return { ...style, text: token.raw };
   });
-}
-
-function decodeEntity(entity: string, name: string): string {
-  return Object.hasOwn(ENTITIES, name) ? (ENTITIES[name] ?? entity) : entity;
 }
 
 /** Only web addresses become links: `tg://user` would ping, and a relative one leads nowhere. */

@@ -2,7 +2,8 @@ import { joined, type Rich, type Span, textOf } from "./span.js";
 
 /** A wider grid wraps on a phone, and then reads worse than a list. */
 const MAX_GRID_WIDTH = 56;
-const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
+const WIDE =
+  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
 
 type Row = Span[][];
 

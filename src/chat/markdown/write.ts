@@ -6,6 +6,7 @@ const GAP = "\u200b";
 
 /** Spans in a platform's markup. Their text can open no markup, and mentions nobody. */
 export function write(spans: readonly Span[], markup: Markup): string {
+  if (markup === "ansi") return writeLines(spans.map(inert), ansiSpan, "│ ");
   const safe = spans.map((span) => ({ ...span, text: disarm(span, markup) }));
   if (markup === "plain") return writeLines(safe, plainSpan, "│ ");
   if (markup === "telegram-html") return writeHtml(safe);
@@ -17,6 +18,17 @@ function disarm({ text, code, block, href }: Span, markup: Markup): string {
   // Code is for copying, and a name in it is no mention.
   const isVerbatim = text === href || (markup !== "plain" && href === undefined && (code || block !== undefined));
   return isVerbatim ? clean : clean.replace(/(?<![A-Za-z0-9])@(?![\s\u200b])|@$/g, `@${GAP}`);
+}
+
+/** A terminal has nobody to mention, but it obeys control characters, which could rewrite what an approver reads. */
+function inert(span: Span): Span {
+  return { ...span, text: span.text.replaceAll("\r", "").replace(/[^\P{Cc}\n\t]|[\p{Cs}\u202d\u202e]/gu, "\ufffd") };
+}
+
+function ansiSpan(span: Span, before: string, next: Span | undefined): string {
+  const text = plainSpan(span, before, next);
+  const codes = [span.bold && 1, span.italic && 2, span.code && 36].filter(Boolean);
+  return codes.length === 0 ? text : `\x1b[${codes.join(";")}m${text}\x1b[0m`;
 }
 
 function writeHtml(spans: Span[]): string {

@@ -83,5 +83,8 @@ function whatWentWrong({ words }: Reader, notice: NoticeOf<"ended">): Rich {
   if (status === "expired") return words.gateExpired;
   const isListed = first !== undefined && error?.endsWith(first.error);
   const cause = error !== undefined && (!isListed || failureCount === 1) && clip(error, MAX_ERROR_LENGTH);
-  return paragraphs(cause, !(isListed && failureCount === 1) && failureList(notice, words, { listed: 10, length: 160 }));
+  return paragraphs(
+    cause,
+    !(isListed && failureCount === 1) && failureList(notice, words, { listed: 10, length: 160 }),
+  );
 }

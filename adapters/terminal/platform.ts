@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { bold, code, joined, type Rich, spansOf } from "../../src/chat/markdown/span.js";
+import { write } from "../../src/chat/markdown/write.js";
+import type { Button, Outgoing, OutgoingFile, Platform } from "../../src/chat/platform-port.js";
+import { safeName } from "../../src/engine/workspace.js";
+import { contentHash } from "../../src/system/content-hash.js";
+import type { Screen } from "./screen.js";
+
+/** Cards further up than this are printed whole when they change. */
+const REMEMBERED_CARDS = 200;
+
+export const styled = (rich: Rich): string => write(spansOf(rich), "ansi");
+
+/** A terminal as a chat platform: buttons become numbered commands, files are saved, and an edit shows what changed. */
+export class TerminalPlatform implements Platform {
+  readonly name = "terminal";
+  readonly markup = "ansi";
+  readonly limits = { textLength: 16_000, fileBytes: 256 * 1024 * 1024 };
+  readonly unmetered = true;
+  /** The message that the next line answers, if one is waiting for that. */
+  question?: string;
+  /** A number is never used for another action, so one from an old card cannot decide a new round. */
+  private readonly numbers = new Map<string, number>();
+  /** For each message, its rows as they are now, and those that the screen shows for good. */
+  private readonly cards = new Map<string, { rows: string[]; settled: string[] }>();
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly folder: string,
+  ) {}
+
+  actionOf(number: number): string | undefined {
+    return [...this.numbers.keys()][number - 1];
+  }
+
+  async send(_conversation: string, message: Outgoing): Promise<string> {
+    const id = randomUUID();
+    const file = message.file && styled(["📎 ", code(await this.save(message.file))]);
+    const rows = [...this.rowsOf(message), ...(file ? [file] : [])];
+    if (message.prompt) this.question = id;
+    this.remember(id, rows, []);
+    this.screen.print(rows.join("\n"), id);
+    return id;
+  }
+
+  async edit(_conversation: string, id: string, message: Outgoing): Promise<void> {
+    const { rows: before = [], settled: above = [] } = this.cards.get(id) ?? {};
+    const rows = this.rowsOf(message);
+    const isRedrawn = this.screen.canRedraw(id);
+    const settled = isRedrawn ? above : before;
+    const known = new Set(settled.map(gist));
+    const changed = rows.filter((row, index) => index === 0 || !known.has(gist(row)));
+    this.remember(id, rows, settled);
+    if (isRedrawn || changed.length > 1 || rows[0] !== before[0]) this.screen.print(changed.join("\n"), id);
+  }
+
+  private rowsOf({ text, buttons = [] }: Outgoing): string[] {
+    const choices = styled(joined(buttons.map(this.choiceOf), "   "));
+    return [...(text === "" ? [] : text.split("\n")), ...(choices === "" ? [] : [choices])];
+  }
+
+  private readonly choiceOf = ({ label, action }: Button): Rich => {
+    if (!this.numbers.has(action)) this.numbers.set(action, this.numbers.size + 1);
+    return ["[", code(`/${this.numbers.get(action)}`), " ", bold(label), "]"];
+  };
+
+  private remember(id: string, rows: string[], settled: string[]): void {
+    this.cards.delete(id);
+    this.cards.set(id, { rows, settled });
+    const [oldest = ""] = this.cards.keys();
+    if (this.cards.size > REMEMBERED_CARDS) this.cards.delete(oldest);
+  }
+
+  /** By its content, so that a later draft does not replace the one that was reviewed. */
+  private async save({ name, bytes }: OutgoingFile): Promise<string> {
+    const folder = join(this.folder, contentHash(bytes).slice(0, 8));
+    const path = join(folder, name.split(".").map(safeName).join("."));
+    await mkdir(folder, { recursive: true });
+    await writeFile(path, bytes);
+    return path;
+  }
+}
+
+/** A count that ticks up is not worth a line of its own each time. */
+function gist(row: string): string {
+  const bare = stripVTControlCharacters(row);
+  return bare.startsWith("▸") ? bare.replace(/\d+/g, "") : bare;
+}

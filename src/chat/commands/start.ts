@@ -1,0 +1,92 @@
+import { parseList } from "../../definition/inputs.js";
+import type { Input, Json, Plan } from "../../definition/plan.js";
+import { parseArguments, takeWord } from "../intake/arguments.js";
+import { download } from "../intake/attachments.js";
+import type { Draft } from "../intake/questions.js";
+import type { Visit } from "../intake/visit.js";
+import { lines, oneLine, paragraphs } from "../markdown/span.js";
+import type { Attachment } from "../platform-port.js";
+import { findPlan } from "./find-plan.js";
+import { launch } from "./launch.js";
+import { commandUsage, isNeeded, workflowUsage } from "./usage.js";
+
+const AUTHORING_WORKFLOW = "new-workflow";
+const LISTED_PROBLEMS = 5;
+
+/** `/wf run NAME ...` */
+export async function runCommand(visit: Visit, line: string): Promise<void> {
+  const [name, rest] = takeWord(line);
+  if (name === "") return visit.answer(lines(commandUsage("run", visit.words), visit.words.seeList));
+  return startTyped(visit, name, rest);
+}
+
+/** Starts a workflow from typed arguments. */
+export async function startTyped(visit: Visit, name: string, line: string): Promise<void> {
+  const { words } = visit;
+  const plan = await findPlan(visit, name);
+  if (!plan) return;
+  const names = plan.inputs.map((input) => input.name);
+  const takesProse = names.length === 0 && readsText(plan);
+  const { values, text, problems } = parseArguments(takesProse ? "" : line, names);
+  const bare = text === "" ? undefined : inputForText(plan);
+  const complaints = problems.slice(0, LISTED_PROBLEMS).map(({ kind, name }) => words[kind](name));
+  if (bare && !values.has(bare.name)) values.set(bare.name, text);
+  else if (text !== "" && (bare || !readsText(plan))) complaints.push(words.strayText(oneLine(text, 60)));
+  if (complaints.length > 0) return visit.answer(paragraphs(lines(...complaints), workflowUsage(plan, words)));
+
+  const inputs = [...values].map(([input, value]) => [input, valueFor(plan, input, value)]);
+  return startWith(visit, plan, draftOf(visit, plan, Object.fromEntries(inputs), "chat", takesProse ? line : text));
+}
+
+/** `/wf new DESCRIPTION` */
+export async function newCommand(visit: Visit, description: string): Promise<void> {
+  const plan = await findPlan(visit, AUTHORING_WORKFLOW);
+  if (plan) await startWith(visit, plan, draftFromText(visit, plan, description, "chat"));
+}
+
+/** A slash command whose options the platform has taken apart. */
+export async function invoke(
+  visit: Visit,
+  { workflow, values, files }: { workflow: string; values: Record<string, string>; files: Record<string, Attachment> },
+): Promise<void> {
+  const plan = await findPlan(visit, workflow);
+  const sent = plan && (await download(visit, Object.values(files)));
+  if (!plan || !sent) return;
+  const inputs = { ...values, ...Object.fromEntries(Object.keys(files).map((input, at) => [input, sent[at]?.name])) };
+  await launch(visit, plan, draftOf(visit, plan, inputs, "chat", ""), sent);
+}
+
+/** A start in which the whole text is one value, whatever it holds. */
+export function draftFromText(visit: Visit, plan: Plan, text: string, source: "chat" | "message"): Draft {
+  const input = text === "" ? undefined : inputForText(plan);
+  return draftOf(visit, plan, input && isNeeded(input) ? { [input.name]: text } : {}, source, text);
+}
+
+/** Starts a draft with the attachments of the visit's message. */
+export async function startWith(visit: Visit, plan: Plan, draft: Draft): Promise<void> {
+  const files = await download(visit, visit.incoming.kind === "message" ? visit.incoming.attachments : []);
+  if (files) await launch(visit, plan, draft, files);
+}
+
+function draftOf(visit: Visit, plan: Plan, inputs: Draft["inputs"], source: string, text: string): Draft {
+  const trigger = { source, text: text || undefined, user: visit.actor, conversation: visit.conversation };
+  return { workflow: plan.name, inputs, trigger };
+}
+
+/** The only required input, or the only input of a workflow that has no other use for text. */
+function inputForText(plan: Plan): Input | undefined {
+  const typable = plan.inputs.filter(({ type }) => type !== "file");
+  const needed = typable.filter(isNeeded);
+  const candidates = needed.length > 0 || readsText(plan) ? needed : typable;
+  return candidates.length === 1 ? candidates[0] : undefined;
+}
+
+function readsText({ mode, steps }: Plan): boolean {
+  return mode === "session" || /"root":"trigger","path":\["text"|WF_TRIGGER_TEXT/.test(JSON.stringify(steps));
+}
+
+/** A phone curls the quotes inside a list too. */
+function valueFor({ inputs }: Plan, name: string, value: string): Json {
+  const isList = inputs.some((input) => input.name === name && input.type === "list");
+  return (isList && (parseList(value) ?? parseList(value.replace(/[“”]/g, '"')))) || value;
+}

@@ -1,0 +1,75 @@
+import type { Services } from "../../services.js";
+import type { Triggers } from "../../triggers/triggers-port.js";
+import type { Delivery } from "../delivery/delivery.js";
+import type { Incoming, Reaction } from "../platform-port.js";
+import { identify } from "./access.js";
+import { Pairing } from "./pairing.js";
+import { RateLimit } from "./rate-limit.js";
+import { commandIn, errandFor } from "./route.js";
+import { Visit } from "./visit.js";
+
+const MAX_TEXT_BYTES = 1024 * 1024;
+/** Those who are turned away get this many messages a minute in a conversation, so they cannot fill its queue. */
+const REBUFFS_PER_MINUTE = 5;
+
+/** Takes in events: each once, from those who may send them, and a conversation's messages in order. */
+export class Reception {
+  readonly pairing: Pairing;
+  private readonly commands = new RateLimit();
+  private readonly rebuffs = new RateLimit();
+  /** The last message of each conversation that is still being dealt with. */
+  private readonly tails = new Map<string, Promise<unknown>>();
+
+  constructor(
+    private readonly services: Services,
+    private readonly triggers: Triggers,
+    private readonly delivery: Delivery,
+  ) {
+    this.pairing = new Pairing(services);
+  }
+
+  receive(incoming: Incoming): Promise<Reaction> {
+    // A press must not wait for someone's download.
+    if (incoming.kind !== "message") return this.take(incoming);
+    const { conversation } = incoming;
+    const reaction = Promise.resolve(this.tails.get(conversation)).then(() => this.take(incoming));
+    const leave = (): unknown => this.tails.get(conversation) === tail && this.tails.delete(conversation);
+    const tail: Promise<unknown> = reaction.then(leave, leave);
+    this.tails.set(conversation, tail);
+    return reaction;
+  }
+
+  private async take(incoming: Incoming): Promise<Reaction> {
+    if (await this.services.store.seen(incoming.key)) return { handled: true };
+    const visit = new Visit(await identify(this.services, incoming), incoming, this.delivery);
+    const { words, sender } = visit;
+    const code = this.codeIn(incoming);
+    const errand = code === undefined ? await errandFor(visit, this.triggers) : undefined;
+    if (code === undefined && !errand) return { handled: false };
+
+    const limit = this.services.config.limits.commandsPerMinute;
+    const { text = "", sentAt } = incoming.kind === "message" ? incoming : {};
+    if (errand && !visit.isAllowed) await this.rebuff(visit, words.stranger(sender.id));
+    else if (!sender.operator && !this.commands.take(sender.id, limit, sentAt)) {
+      await this.rebuff(visit, words.tooFast(limit));
+    } else if (Buffer.byteLength(text) > MAX_TEXT_BYTES) await visit.answer(words.tooLong);
+    else if (errand) await errand();
+    else if (!(await this.pairing.redeem(visit, code ?? ""))) await this.rebuff(visit, words.nothingToPair);
+    this.delivery.heardFrom(incoming.conversation);
+    return visit.reaction;
+  }
+
+  /** In a host's bot `/start` is the host's, unless it brings our code. */
+  private codeIn(incoming: Incoming): string | undefined {
+    if (incoming.kind !== "message") return undefined;
+    const { command, line = "" } = commandIn(incoming.text) ?? {};
+    if (command === "wf") return /^pair(?!\S)/i.test(line) ? line.slice("pair".length) : undefined;
+    return command === "start" && line !== "" && (incoming.addressed || this.pairing.matches(line)) ? line : undefined;
+  }
+
+  private async rebuff(visit: Visit, text: string): Promise<void> {
+    const { incoming, conversation, isAllowed } = visit;
+    if (incoming.notices) visit.notify(text);
+    else if (this.rebuffs.take(`${isAllowed} ${conversation}`, REBUFFS_PER_MINUTE)) await visit.answer(text);
+  }
+}

@@ -1,0 +1,57 @@
+import type { Services } from "../services.js";
+import { messageOf } from "../system/log.js";
+import type { MenuEntry } from "./platform-port.js";
+
+/** Saving a folder of workflows should make one new menu, since platforms ration those. */
+const SETTLE_MS = 200;
+
+/** Tells the listener of the enabled workflows now and whenever they differ, until the returned function is called. */
+export function watchMenu(
+  { catalog, engine, store, log }: Services,
+  listener: (entries: MenuEntry[]) => void,
+): () => void {
+  let told: string | undefined;
+  let switches: string | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  let isOn = true;
+
+  const report = (error: unknown): void => {
+    if (isOn) log.warn({}, `The command menu may be out of date: ${messageOf(error)}`);
+  };
+
+  /** Any commit may have flipped a switch. Reading those is far cheaper than looking at every file. */
+  async function look(): Promise<void> {
+    timer = undefined;
+    const current = JSON.stringify(await store.records("enabled"));
+    if (current === switches) return;
+    switches = current;
+    const entries = (await engine.workflows()).flatMap(({ name, plan, enabled }) =>
+      plan && enabled ? [{ workflow: name, description: plan.description ?? "", inputs: plan.inputs }] : [],
+    );
+    const listing = JSON.stringify(entries);
+    if (!isOn || listing === told) return;
+    told = listing;
+    listener(entries);
+  }
+
+  function lookSoon(): void {
+    if (isOn) timer ??= setTimeout(() => look().catch(report), SETTLE_MS).unref();
+  }
+
+  function filesChanged(): void {
+    switches = undefined;
+    lookSoon();
+  }
+
+  const stopListening = engine.onChange(({ run }) => run === undefined && lookSoon());
+  const watching = catalog.watch(filesChanged);
+  // A file may have changed while the watch was being set up.
+  watching.then(filesChanged, report);
+  look().catch(report);
+  return () => {
+    isOn = false;
+    clearTimeout(timer);
+    stopListening();
+    watching.then((stop) => stop()).catch(report);
+  };
+}
