@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Cuegate } from "../../src/app-port.js";
+import type { Outgoing, Platform } from "../../src/chat/platform-port.js";
+import { WEBCHAT } from "./address.js";
+import { channelPlatform } from "./channel-platform.js";
+import type { Host } from "./host-port.js";
+import { withTypedButtons } from "./host-text.js";
+
+/** Everyone in the web chat has signed in to the gateway, and they share one conversation. */
+export const WEBCHAT_ADDRESS = `${WEBCHAT}:operator`;
+/** Settings under `channels` that are not channels. */
+const NOT_CHANNELS = new Set(["defaults", "modelByChannel"]);
+const COLLECT_MS = 2000;
+const POLL_MS = 10;
+
+/** Keeps a platform attached for each of the host's channels. */
+export class Channels {
+  private readonly attached = new Set<string>([WEBCHAT]);
+  private collecting: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly app: Cuegate,
+    private readonly host: Host,
+  ) {
+    this.attachConfigured();
+    // A channel can be added while the gateway runs.
+    app.engine.onChange(({ letters }) => letters && this.attachConfigured());
+  }
+
+  attach(channel: string): void {
+    if (this.attached.has(channel) || NOT_CHANNELS.has(channel)) return;
+    this.attached.add(channel);
+    this.app.chat.attach(channelPlatform(channel, this.host, this.app.config.home));
+  }
+
+  /** What is waiting for the web chat. It stays in the outbox until a command's answer can carry it. */
+  collectWebchat(): Promise<string[]> {
+    const collected = this.collecting.then(() => this.drainWebchat());
+    this.collecting = collected.catch(() => {});
+    return collected;
+  }
+
+  private attachConfigured(): void {
+    for (const channel of Object.keys(this.host.config().channels ?? {})) this.attach(channel);
+  }
+
+  private async drainWebchat(): Promise<string[]> {
+    const { chat, store } = this.app;
+    const texts: string[] = [];
+    const platform: Platform = {
+      name: WEBCHAT,
+      markup: "markdown",
+      limits: { textLength: 16_000, fileBytes: 0 },
+      async send(_conversation: string, message: Outgoing, nonce: string) {
+        texts.push(withTypedButtons(message));
+        return nonce;
+      },
+    };
+    const detach = chat.attach(platform);
+    try {
+      const isWaiting = async (): Promise<boolean> =>
+        (await store.outbox({ conversation: WEBCHAT_ADDRESS, status: "pending", limit: 1 })).length > 0;
+      for (const deadline = Date.now() + COLLECT_MS; Date.now() < deadline && (await isWaiting()); )
+        await sleep(POLL_MS);
+    } finally {
+      detach();
+    }
+    return texts;
+  }
+}

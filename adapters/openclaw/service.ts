@@ -1,0 +1,128 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { join } from "node:path";
+import { createCuegate } from "../../src/app.js";
+import type { Cuegate } from "../../src/app-port.js";
+import { formatDiagnostics } from "../../src/definition/diagnostics.js";
+import { type Log, messageOf } from "../../src/system/log.js";
+import { ownersOf } from "./access.js";
+import { Channels } from "./channels.js";
+import { HostEvents } from "./events.js";
+import type {
+  CommandContext,
+  CommandResult,
+  HookContext,
+  HookEvent,
+  Host,
+  HostSdk,
+  HostTool,
+  PluginApi,
+  PressContext,
+  ToolContext,
+} from "./host-port.js";
+import { Inbox } from "./inbox.js";
+import { HostAgent } from "./sub-agent.js";
+import { toolsFor } from "./tools.js";
+
+/** The gateway's own token, its channels' tokens and its providers' keys. */
+const HOST_SECRET = /^OPENCLAW_\w*(TOKEN|PASSWORD)$|_(API_KEYS?|BOT_TOKEN|APP_TOKEN|OAUTH_TOKEN|SIGNING_SECRET)$/;
+const FAULT = "Cuegate could not do that. The gateway's log has the cause.";
+
+/** What the host's callbacks reach. A fault in any of these is logged, and never thrown at the host. */
+export interface Running {
+  command(context: CommandContext): Promise<CommandResult>;
+  press(context: PressContext): Promise<void>;
+  /** Says whether the message was for us. */
+  message(event: HookEvent, context: HookContext): Promise<boolean>;
+  hear(hook: string, event: HookEvent, context: HookContext): Promise<void>;
+  tools(context: ToolContext): HostTool[];
+  /** Why an agent step may not make this tool call, if it may not. */
+  objectionTo(session: string, call: HookEvent): Promise<string | undefined>;
+  runOf(session: string): string | undefined;
+  close(): Promise<void>;
+}
+
+export async function startService(api: PluginApi, sdk: HostSdk, stateDir: string): Promise<Running> {
+  const host: Host = {
+    sdk,
+    subAgents: api.runtime.subagent,
+    settings: api.pluginConfig ?? {},
+    config: () => api.runtime.config.current(),
+  };
+  const agent = new HostAgent(host);
+  const app = await createCuegate({
+    home: host.settings.home || process.env.CUEGATE_HOME || join(stateDir, "cuegate"),
+    agents: { default: agent, openclaw: agent },
+    admins: () => ownersOf(host.config()),
+    secretVariables: Object.keys(process.env).filter((name) => HOST_SECRET.test(name)),
+    log: logTo(api.logger),
+  });
+  try {
+    const channels = new Channels(app, host);
+    await app.start();
+    const server = host.settings.http ? await (await import("../http/index.js")).serveHttp(app) : undefined;
+    await introduce(app);
+    return {
+      ...entrances(app, host, channels, agent),
+      async close() {
+        await server?.close();
+        await app.close();
+      },
+    };
+  } catch (error) {
+    await app.close();
+    throw error;
+  }
+}
+
+function entrances(app: Cuegate, host: Host, channels: Channels, agent: HostAgent): Omit<Running, "close"> {
+  const inbox = new Inbox(app, host, channels);
+  const events = new HostEvents(app, host);
+  // The host keeps a request's authority in its async context, and revokes it when the request ends. A run outlives
+  // the request that started it, so all work is done in the service's context.
+  const asService = AsyncLocalStorage.snapshot();
+
+  async function safely<Result>(work: () => Promise<Result> | Result, otherwise: Result): Promise<Result> {
+    try {
+      return await asService(work);
+    } catch (error) {
+      app.log.error({}, messageOf(error));
+      return otherwise;
+    }
+  }
+
+  return {
+    command: (context) => safely(() => inbox.command(context), { text: FAULT }),
+    press: (context) => safely(() => inbox.press(context), undefined),
+    message: (event, context) => safely(() => inbox.message(event, context), false),
+    hear: (hook, event, context) =>
+      safely(() => {
+        if (hook === "message_received") inbox.note(event, context);
+        return events.forward(hook, event, context);
+      }, undefined),
+    tools: (context) => toolsFor(app, host, context, asService),
+    objectionTo: (session, call) => safely(() => agent.objectionTo(session, call), FAULT),
+    runOf: (session) => agent.runOf(session),
+  };
+}
+
+async function introduce({ config, catalog, engine, log }: Cuegate): Promise<void> {
+  log.info({}, `Cuegate is running, with its files in ${config.home}`);
+  const problems = [
+    ...config.warnings,
+    ...catalog.list().flatMap(({ plan, diagnostics }) => (plan ? [] : diagnostics)),
+  ];
+  if (problems.length > 0) log.warn({}, formatDiagnostics(problems));
+  if ((await engine.admins()).length > 0) return;
+  log.warn(
+    {},
+    "Cuegate has no admin, so nobody approves new workflows or hears of scheduled runs. Set commands.ownerAllowFrom.",
+  );
+}
+
+function logTo(logger: PluginApi["logger"]): Log {
+  const at =
+    (level: keyof Log): Log["info"] =>
+    (fields, message) =>
+      logger[level]?.(`cuegate: ${message}${Object.keys(fields).length > 0 ? ` ${JSON.stringify(fields)}` : ""}`);
+  return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}

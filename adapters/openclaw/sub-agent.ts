@@ -1,0 +1,128 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { sumUsage } from "../../src/core/budget.js";
+import type { Usage } from "../../src/core/state.js";
+import { FinalFault } from "../../src/steps/agent/agent-fault.js";
+import type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "../../src/steps/agent/agent-port.js";
+import { unlessAborted } from "../agents/unless-aborted.js";
+import type { HookEvent, Host, RunOutcome, TranscriptMessage } from "./host-port.js";
+import { PLUGIN_ID, SESSION_MARK } from "./names.js";
+import { objectionTo } from "./tool-policy.js";
+
+const WAIT_MS = 30_000;
+const PAUSE_MS = 200;
+/** A run's outcome carries no more of the reply than this, and ends a longer one with an ellipsis. */
+const OUTCOME_LENGTH = 4096;
+const TRANSCRIPT_LENGTH = 1000;
+
+/** Does agent steps as the host's sub-agents, each attempt in a session of its own, on the host's model and key. */
+export class HostAgent implements Agent {
+  private readonly sessions = new Map<string, Briefing>();
+
+  constructor(private readonly host: Host) {}
+
+  async open(briefing: Briefing): Promise<Conversation & { traits: Traits }> {
+    const sessionKey = `agent:${this.agentId()}${SESSION_MARK}${randomUUID()}`;
+    const mayChooseModel = this.host.config().plugins?.entries?.[PLUGIN_ID]?.subagent?.allowModelOverride;
+    const model = mayChooseModel ? briefing.model : undefined;
+    this.sessions.set(sessionKey, briefing);
+    return {
+      // It has tools, but not the `load_skill` that the trait promises.
+      traits: { session: true, systemPrompt: true },
+      lacks: { mcpServers: briefing.mcpServers, model: mayChooseModel ? undefined : briefing.model },
+      ask: (turn) => this.ask(sessionKey, briefing, turn, model),
+      close: async () => {
+        this.sessions.delete(sessionKey);
+        // The host has no call that cancels a run, but deleting its session stops it.
+        await this.host.subAgents.deleteSession({ sessionKey });
+      },
+    };
+  }
+
+  runOf(session: string): string | undefined {
+    return this.sessions.get(session)?.run;
+  }
+
+  async objectionTo(session: string, call: HookEvent): Promise<string | undefined> {
+    const briefing = this.sessions.get(session);
+    return briefing && !briefing.signal.aborted ? objectionTo(call, briefing) : "This step is over. Stop now.";
+  }
+
+  private agentId(): string {
+    const { sdk, settings, config } = this.host;
+    const ids = sdk.listAgentIds(config());
+    const id = settings.agentId ?? (ids.length === 1 ? ids[0] : "main");
+    if (id !== undefined && ids.includes(id)) return id;
+    throw new FinalFault(
+      `OpenClaw has no agent called "${id}". Set plugins.entries.cuegate.config.agentId to one of ${ids.join(", ")}.`,
+    );
+  }
+
+  private async ask(
+    sessionKey: string,
+    { workspace, tools, signal }: Briefing,
+    turn: Turn,
+    model?: string,
+  ): Promise<Reply> {
+    const { runId } = await this.host.subAgents.run({
+      sessionKey,
+      message: turn.prompt,
+      extraSystemPrompt: turn.system,
+      model,
+      cwd: workspace,
+      promptMode: "minimal",
+      lightContext: true,
+      deliver: false,
+      disableTools: tools?.length === 0,
+    });
+    const { status, error, terminalReply } = await this.outcomeOf(runId, signal);
+    if (status !== "ok") throw new Error(`OpenClaw's agent failed: ${error ?? status}`);
+    const { text = "" } = terminalReply ?? {};
+    const isCut = text.endsWith("…") && text.length > OUTCOME_LENGTH / 2;
+    const messages = await this.lastTurn(sessionKey).catch((cause: Error) => {
+      // This happens to a plugin that was installed or enabled while the gateway ran.
+      if (isCut)
+        throw new FinalFault(
+          `OpenClaw would not give the whole answer (${cause.message}). Restart the gateway, and resume the run.`,
+        );
+      return [];
+    });
+    return { text: isCut ? textOf(messages.at(-1)) : text, usage: usageOf(messages) };
+  }
+
+  private async outcomeOf(runId: string, signal: AbortSignal): Promise<RunOutcome> {
+    for (;;) {
+      const outcome = await unlessAborted(this.host.subAgents.waitForRun({ runId, timeoutMs: WAIT_MS }), signal);
+      // A timeout is the wait's, unless the run has an end.
+      if (outcome.status === "ok" || outcome.status === "error" || outcome.endedAt !== undefined) return outcome;
+      await sleep(PAUSE_MS, undefined, { signal });
+    }
+  }
+
+  private async lastTurn(sessionKey: string): Promise<TranscriptMessage[]> {
+    const { messages } = await this.host.subAgents.getSessionMessages({ sessionKey, limit: TRANSCRIPT_LENGTH });
+    return messages
+      .slice(messages.findLastIndex(({ role }) => role === "user") + 1)
+      .filter(({ role }) => role === "assistant");
+  }
+}
+
+function textOf({ content = "" }: TranscriptMessage = {}): string {
+  return typeof content === "string"
+    ? content
+    : content.map(({ type, text }) => (type === "text" ? text : "")).join("");
+}
+
+function usageOf(messages: TranscriptMessage[]): Usage | undefined {
+  let total: Usage | undefined;
+  for (const { usage } of messages) {
+    if (!usage) continue;
+    const { input = 0, cacheRead = 0, cacheWrite = 0, output = 0, cost } = usage;
+    total = sumUsage(total, {
+      inputTokens: input + cacheRead + cacheWrite,
+      outputTokens: output,
+      usd: cost?.total || undefined,
+    });
+  }
+  return total;
+}

@@ -1,0 +1,70 @@
+import type { Cuegate } from "../../src/app-port.js";
+import { OPERATOR } from "../../src/core/state.js";
+import { followFor } from "../mcp/tools/follow-for.js";
+import { TOOLS } from "../mcp/tools/index.js";
+import type { Caller } from "../mcp/tools/tool.js";
+import { mayCommand } from "./access.js";
+import { addressOf, type Place, personOf, WEBCHAT } from "./address.js";
+import type { Host, HostTool, ToolContext } from "./host-port.js";
+import { isOurSession } from "./names.js";
+
+const NOT_ALLOWED = "Whoever you are answering may not use Cuegate. Do not try another way.";
+const POSTED = "Cuegate posts this run's files, gates and result in this conversation itself, so do not repeat them.";
+
+/** The tools of one turn of the host's own agent, which acts with the rights of the person it is answering. */
+export function toolsFor(
+  app: Cuegate,
+  host: Host,
+  context: ToolContext,
+  asService: <Result>(work: () => Result) => Result,
+): HostTool[] {
+  // A step's agent could otherwise start its own workflow again, without end.
+  if (isOurSession(context.sessionKey)) return [];
+  return TOOLS.map(({ name, title, description, parameters, call }) => ({
+    name,
+    label: title,
+    description,
+    parameters: parameters(),
+    execute: (_callId, args, signal) =>
+      asService(async () => {
+        const caller = await callerOf(app, host, context, signal);
+        if (!caller) throw new Error(NOT_ALLOWED);
+        const { text, data = {}, isError } = await call(caller, args);
+        // Throwing is how a tool tells the host that its result is an error.
+        if (isError) throw new Error(text);
+        const isPosted = name === "cuegate_run" && caller.start.trigger.conversation !== undefined;
+        const details = isPosted ? { ...data, note: POSTED } : data;
+        return {
+          content: [{ type: "text" as const, text: isPosted ? JSON.stringify(details) : text }],
+          details: { answer: isPosted ? details : text },
+        };
+      }),
+  }));
+}
+
+async function callerOf(
+  app: Cuegate,
+  host: Host,
+  context: ToolContext,
+  signal?: AbortSignal,
+): Promise<Caller | undefined> {
+  const {
+    requesterSenderId: senderId,
+    senderIsOwner = false,
+    deliveryContext: { channel, to, ...route } = {},
+  } = context;
+  const place: Place | undefined =
+    channel && to && channel !== WEBCHAT ? { ...route, channel, id: to, senderId } : undefined;
+  if (!senderIsOwner && !(place && mayCommand(host, place))) return undefined;
+  const conversation = place && addressOf(place);
+  const user = place && senderId ? { id: personOf(place.channel, senderId) } : { id: OPERATOR, operator: true };
+  const isAdmin = senderIsOwner || (await app.engine.admins()).includes(user.id);
+  return {
+    services: app,
+    user,
+    start: { trigger: { source: conversation ? "chat" : "openclaw", user, conversation }, trusted: isAdmin },
+    sees: (run) => isAdmin || run.trigger.conversation === conversation,
+    follow: (run, { waitMs }) => followFor(app.engine, run, waitMs, signal),
+    gateAdvice: ({ id }) => `They decide on its card in chat, or by typing /wf approve ${id} (or revise, or reject).`,
+  };
+}
