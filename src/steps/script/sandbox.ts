@@ -18,7 +18,6 @@ export interface Cell {
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store"];
 /** What programs need from /etc, which also holds keys and passwords. */
 const SYSTEM_SETTINGS = ["alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "fonts", "passwd", "group"];
-const ANY_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/opt/homebrew/bin";
 
 /** The program that runs another with no network, no view of either home, and only the workspace writable. */
 export function sandboxed({ file, args }: Program, cell: Cell): Program {
@@ -28,9 +27,9 @@ export function sandboxed({ file, args }: Program, cell: Cell): Program {
     : { file: "bwrap", args: [...bubblewrapOptions(cell, homes), "--", file, ...args] };
 }
 
-export function sandboxEnvironment({ PATH, LANG = "C.UTF-8", TZ }: Record<string, string>, workspace: string): Record<string, string> {
+export function sandboxEnvironment({ PATH = "/usr/bin:/bin", LANG = "C.UTF-8", TZ }: Record<string, string>, workspace: string): Record<string, string> {
   const scratch = process.platform === "darwin" ? workspace : "/tmp";
-  return { PATH: PATH ? `${PATH}:${ANY_SYSTEM_PATH}` : ANY_SYSTEM_PATH, LANG, HOME: scratch, TMPDIR: scratch, ...(TZ && { TZ }) };
+  return { PATH, LANG, HOME: scratch, TMPDIR: scratch, ...(TZ && { TZ }) };
 }
 
 /** What to tell someone whose script never started, if the sandbox itself is the cause. */

@@ -1,0 +1,83 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { openCatalog } from "../support/catalog.js";
+import { makeHome, writeFiles } from "../support/home.js";
+import { agent, script } from "../support/steps.js";
+
+const saying = (word, fields) => ({ ...fields, steps: [script("a", `echo ${word}`)] });
+const commandOf = (entry) => entry.plan.steps[0].run[0];
+
+test("an edit applies at once, even one of the same size in the same instant", () => {
+  const catalog = openCatalog();
+  for (let round = 100; round < 130; round++) {
+    writeFiles(catalog.home, { "workflows/flow.yaml": saying(round) });
+    expect(commandOf(catalog.find("flow"))).toBe(`echo ${round}`);
+  }
+  rmSync(join(catalog.home, "workflows/flow.yaml"));
+  expect(catalog.find("flow")).toBeUndefined();
+});
+
+test("a plan stays the same object until its persona, script or child changes", () => {
+  const steps = [agent("a", "x", { persona: "p" }), { id: "b", kind: "script", scriptFile: "go.sh" }, { id: "c", kind: "workflow", call: "child" }];
+  const catalog = openCatalog({ "workflows/flow.yaml": { steps }, "workflows/child.yaml": saying(1), "workflows/go.sh": "one", "personas/p.md": "One." });
+  for (const edit of [{ "personas/p.md": "Two." }, { "workflows/go.sh": "two" }, { "workflows/child.yaml": saying(2) }]) {
+    const { plan } = catalog.find("flow");
+    writeFiles(catalog.home, { "workflows/other.yaml": saying(Math.random()) });
+    expect(catalog.find("flow").plan).toBe(plan);
+    writeFiles(catalog.home, edit);
+    expect(catalog.find("flow").plan).not.toEqual(plan);
+  }
+});
+
+test("a workflow loads once the persona or child that it lacked is saved", () => {
+  const catalog = openCatalog({ "workflows/flow.yaml": { steps: [agent("a", "x", { persona: "p" }), { id: "c", kind: "workflow", call: "child" }] } });
+  expect(catalog.find("flow").diagnostics).toHaveLength(2);
+  writeFiles(catalog.home, { "personas/p.md": "One.", "workflows/child.yaml": saying(1) });
+  expect(catalog.find("flow").diagnostics).toEqual([]);
+});
+
+test("a broken file hides no other, and is found by the name in it", () => {
+  const catalog = openCatalog({ "workflows/a.yaml": "name: weekly\nsteps: [\n", "workflows/b.yaml": saying(1), "workflows/README.md": "Notes", "workflows/.b.yaml": "[" });
+  expect(catalog.list().filter(({ shipped }) => !shipped).map(({ name, plan }) => [name, Boolean(plan)])).toEqual([["b", true], ["weekly", false]]);
+  expect(catalog.find("weekly").diagnostics[0].message).toContain("not valid YAML");
+  expect(catalog.nearest("weekyl")).toBe("weekly");
+});
+
+test("a user's file shadows a shipped one, from the home or another folder", () => {
+  const catalog = openCatalog({}, { workflowDirs: [makeHome({ "mine.yaml": saying("mine", { name: "report" }) })] });
+  expect(catalog.find("checkup").shipped).toBe(true);
+  writeFiles(catalog.home, { "workflows/checkup.yaml": saying("own") });
+  expect(["checkup", "report"].map((name) => commandOf(catalog.find(name)))).toEqual(["echo own", "echo mine"]);
+  expect(catalog.list().filter(({ name }) => name === "checkup")).toHaveLength(1);
+});
+
+test("a copy of a file does not take its name, or fire its triggers twice", () => {
+  const catalog = openCatalog({ "workflows/weekly copy.yaml": saying("copy", { name: "weekly" }), "workflows/weekly.yaml": saying("first", { name: "weekly" }) });
+  expect(commandOf(catalog.find("weekly"))).toBe("echo first");
+  expect(catalog.find("weekly copy").diagnostics[0].message).toMatch(/the name "weekly" is used in .*weekly.yaml too/);
+  expect(catalog.list().filter(({ name, plan }) => name === "weekly" && plan)).toHaveLength(1);
+});
+
+test("two files with an equal claim to a name are both refused", () => {
+  const catalog = openCatalog({ "workflows/a.yaml": saying(1, { name: "Same" }), "workflows/b.yaml": saying(2, { name: "same" }) });
+  expect(catalog.find("same").plan).toBeUndefined();
+});
+
+test("workflows that call each other are both refused", () => {
+  const calling = (call) => ({ steps: [{ id: "w", kind: "workflow", call }] });
+  const catalog = openCatalog({ "workflows/a.yaml": calling("b"), "workflows/b.yaml": calling("a") });
+  for (const name of ["a", "b"]) expect(catalog.find(name).diagnostics[0].message).toContain("cycle");
+  writeFiles(catalog.home, { "workflows/b.yaml": saying(1) });
+  expect(catalog.find("a").diagnostics).toEqual([]);
+});
+
+test("a watcher hears of the first file in a home that had no folder for it", async () => {
+  const catalog = openCatalog();
+  let changes = 0;
+  onTestFinished(await catalog.watch(() => changes++));
+  writeFiles(catalog.home, { "workflows/flow.yaml": saying(1) });
+  await expect.poll(() => changes).toBe(1);
+  writeFiles(catalog.home, { "workflows/flow.yaml": saying(2) });
+  await expect.poll(() => changes).toBe(2);
+});

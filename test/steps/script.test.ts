@@ -1,0 +1,123 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { openApp, workflow } from "../support/app.js";
+import { writeFiles } from "../support/home.js";
+import { call, decide, fileIn, gate, isRunning, map, script, statusesOf, stepOf } from "../support/steps.js";
+
+const runOf = async (steps, { inputs, files, options, ...fields } = {}) =>
+  (await openApp({ ...workflow("flow", steps, { ...fields, inputs: Object.keys(inputs ?? {}) }), ...files }, options)).run("flow", inputs);
+
+test("a script gets values only as variables, in the workspace, with stdin closed", async () => {
+  const text = `it's $(touch x) "y" {{input.z}}`;
+  const steps = [
+    script("make-it", `echo '{"n": 3, "tags": ["a"]}'`, { outputs: { n: "int", tags: "list" } }),
+    script("use", 'cat; printf "%s|" "$WF_INPUT_THE_TEXT" "$WF_CONFIG_SIZE" "$WF_STEP_MAKE_IT_N" "$WF_STEP_MAKE_IT_TAGS" "$WF_RUN_ID" "$WF_RUN_DIR" "$PWD"; ls "$WF_OBSERVE_DIR"'),
+  ];
+  const run = await runOf(steps, { inputs: { "the-text": text }, config: { size: 5 } });
+  expect(run.result).toBe(`${text}|5|3|["a"]|flow-0001|${run.workspace}|${run.workspace}|`);
+  expect(existsSync(join(run.workspace, "x"))).toBe(false);
+});
+
+test("a script sees the steps that it waits for, and no others", async () => {
+  const steps = [script("a", "echo 1"), script("b", "echo 2", { dependsOn: "a" }), script("other"), script("c", "env | grep ^WF_STEP | sort", { dependsOn: "b" })];
+  expect((await runOf(steps)).result).toBe("WF_STEP_A_RESULT=1\nWF_STEP_B_RESULT=2");
+});
+
+test("the bot's own secrets stay out of a script, and one that is let through is blanked", async () => {
+  const env = { TELEGRAM_BOT_TOKEN: "123:telegram-secret", OPENAI_API_KEY: "sk-openai-secret", DEPLOY_TOKEN: "deploy-secret", PLAIN: "seen" };
+  const files = { "cuegate.yaml": { passEnv: ["DEPLOY_TOKEN"] }, ".env": "OTHER=from-dotenv" };
+  const run = await runOf([script("a", 'env; echo "${#DEPLOY_TOKEN}"'), script("b", 'echo "$DEPLOY_TOKEN" >&2; exit 1')], { files, options: { env } });
+  expect(stepOf(run, "a").result).toMatch(/PLAIN=seen[\s\S]*\n13$/);
+  expect(JSON.stringify(run)).not.toMatch(/-secret|from-dotenv/);
+});
+
+test("a failure gives the status and the tail of stderr, and skips only what depends on it", async () => {
+  const steps = [script("c", "true", { dependsOn: "b" }), script("b", "true", { dependsOn: "a" }), script("a", "seq 100000 >&2; echo '{}'; exit 3"), script("d")];
+  const run = await runOf(steps);
+  expect(statusesOf(run)).toEqual({ a: "failed", b: "skipped", c: "skipped", d: "done" });
+  expect(run.status).toBe("partial-failed");
+  expect(stepOf(run, "a").error).toMatch(/^the script exited with status 3: [\s\S]{1,2000}100000$/);
+});
+
+test("a long result spills to a file after its outputs are read", async () => {
+  const run = await runOf([script("big", `printf '{"text": "%06000d"}' 7`, { outputs: { text: "str" } })]);
+  const file = join(run.workspace, ".results/big.txt");
+  expect(run.result).toBe(`[truncated: 6012 chars total; full output saved to ${file}]\n{"text": "${"0".repeat(290)}…`);
+  expect(stepOf(run, "big").outputs.text).toHaveLength(6000);
+  expect(fileIn(run, ".results/big.txt")).toHaveLength(run.fullResult.size);
+});
+
+test("a value too big for a variable spills, and one with a NUL still runs", async () => {
+  const options = { capabilities: { big: () => "周".repeat(50_000), nul: () => "a\0b" } };
+  const run = await runOf([call("big", "big"), call("nul", "nul"), script("use", 'echo "$WF_STEP_NUL_RESULT $WF_STEP_BIG_RESULT"')], { options });
+  expect(run.result).toMatch(/^a\ufffdb \[truncated: 50000 chars total; full output saved to \//);
+});
+
+test("many large results upstream do not stop a script from starting", async () => {
+  const steps = Array.from({ length: 40 }, (_, at) => call(`s${at}`, "big"));
+  const run = await runOf([...steps, script("use", 'echo "${#WF_STEP_S0_RESULT}"')], { sequential: true, options: { capabilities: { big: () => "x".repeat(100_000) } } });
+  expect(run.result).toBe("100000");
+  expect(stepOf(run, "use").notes[0]).toContain("did not fit");
+});
+
+test("output that does not fit the declared types fails the step", async () => {
+  const run = await runOf([script("a", `echo '{"kind": "z"}'`, { outputs: { kind: { enum: ["x", "y"] } } })]);
+  expect(run.error).toMatch(/does not fit its outputs: kind/);
+});
+
+test("endless output is cut off at the limit", async () => {
+  expect((await runOf([script("a", "yes")])).error).toBe("a: the script printed more than the limit of 16 MiB");
+});
+
+test("a timeout kills the script and all that it started, even what ignores SIGTERM", async () => {
+  const run = await runOf([script("a", "trap '' TERM; sleep 300 & echo $! > pid; wait", { timeout: 0.5 })]);
+  expect(run.error).toBe("a: timed out after 0.5 s");
+  await expect.poll(() => isRunning(Number(fileIn(run, "pid")))).toBe(false);
+});
+
+test("a background job cannot hold a step open, and a detached server is let be", async () => {
+  const run = await runOf([script("a", "sleep 300 & echo $!"), script("b", "sleep 300 >/dev/null 2>&1 & echo $!")]);
+  const [straggler, server] = run.steps.map(({ result }) => Number(result));
+  onTestFinished(() => process.kill(server));
+  await expect.poll(() => isRunning(straggler)).toBe(false);
+  expect(isRunning(server)).toBe(true);
+});
+
+test("a script file runs beside its neighbours, and a run keeps the body that it began with", async () => {
+  const body = '#!/bin/sh\necho "first $(basename "$(dirname "$0")")"\n';
+  const steps = ["a", "b"].map((id) => ({ id, kind: "script", scriptFile: "bin/go.sh" }));
+  const app = await openApp({ ...workflow("flow", [steps[0], gate("g"), steps[1]]), "workflows/bin/go.sh": body });
+  const run = await app.run("flow");
+  writeFiles(app.config.home, { "workflows/bin/go.sh": "echo second\r\n" });
+  expect(stepOf(run, "a").result).toBe("first bin");
+  expect((await decide(app, run, "approve")).result).toMatch(/^first /);
+  expect(stepOf(await app.run("flow"), "a").result).toBe("second");
+});
+
+test("CUEGATE_SHELL picks the shell, and one that is missing is named", async () => {
+  expect((await runOf([script("a", "echo $0")], { options: { env: { CUEGATE_SHELL: "bash" } } })).result).toBe("bash");
+  expect((await runOf([script("a")], { options: { env: { CUEGATE_SHELL: "/no/shell" } } })).error).toMatch(/could not be started.*\/no\/shell/);
+});
+
+test("retries make more attempts, and a check counts as part of one", async () => {
+  const check = { choice_in: { path: "r.json", key: "n", allowed: "{{config.good}}" } };
+  const step = script("a", `echo x >> tries; echo "{\\"n\\": $(wc -l < tries)}" > r.json`, { check, retries: 2 });
+  const options = { backoffMs: 1 };
+  expect(stepOf(await runOf([step], { config: { good: [3] }, options }), "a")).toMatchObject({ status: "done", attempt: 3 });
+  expect((await runOf([step], { config: { good: [9] }, options })).error).toBe('a: the check choice_in failed: "n" in r.json is 3, not one of 9');
+});
+
+test("onFailure runs after a failure, with what finished", async () => {
+  const onFailure = [script("undo", 'echo "undid $WF_STEP_A_RESULT"')];
+  const run = await runOf([script("a", "echo v2"), map("m", ["ok", "bad"], [script("b", 'test "$WF_ITEM" = ok')])], { onFailure });
+  expect(run).toMatchObject({ status: "partial-failed", failures: [{ step: "m", key: "bad" }] });
+  expect(stepOf(run, "undo").result).toBe("undid v2");
+});
+
+test("a sandboxed script never runs without its sandbox, unless the config says so", async () => {
+  const steps = [script("a", "echo ran", { sandbox: true })];
+  const app = await openApp(workflow("flow", steps), { env: { PATH: "/nowhere" } });
+  expect((await app.run("flow")).error).toMatch(/apt install bubblewrap.*sandbox: none/);
+  expect((await runOf(steps, { files: { "cuegate.yaml": { sandbox: "none" } } })).result).toBe("ran");
+});

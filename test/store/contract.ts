@@ -1,0 +1,176 @@
+import { describe, expect, test } from "vitest";
+import { filingOf } from "../../src/engine/run-write.js";
+import { createKnowledge } from "../../src/knowledge/knowledge.js";
+import { createStore } from "../../src/store/store.js";
+
+const NO_PARTS = { steps: [], items: [], removed: [], attempts: [], gates: [] };
+const message = (text) => ({ kind: "message", text, files: [] });
+
+function runOf(number, fields = {}) {
+  const trigger = { source: "chat", time: "2030-01-01T00:00:00Z", conversation: "telegram:-5" };
+  const start = { id: `flow-${number}`, workflow: "flow", inputs: { text: "周\0报" }, trigger, workspace: `/w${number}`, createdAt: 1 };
+  return { ...start, readable: [], attachments: [], audience: ["telegram:-5"], reviewers: [], status: "running", ...fields };
+}
+
+const admit = (number, fields, parts, owner = null) => {
+  const run = runOf(number, fields);
+  return { run: { ...NO_PARTS, ...parts, run, base: { number, planHash: "p", planJson: '{"name":"flow"}' }, filing: filingOf(run, owner) } };
+};
+const update = (number, version, fields, parts) => {
+  const run = runOf(number, fields);
+  return { run: { ...NO_PARTS, ...parts, run, base: { version }, filing: filingOf(run, null) } };
+};
+const stateOf = (key, status = "done") => ({ key, id: key, kind: "script", status, round: 1, attempt: 1 });
+
+/** `fresh` makes an empty database, and gives a function that opens one more connection to it. */
+export function storeContract(name, fresh) {
+  const open = async () => createStore(await (await fresh())());
+  const openTwo = async () => {
+    const connect = await fresh();
+    return [createStore(await connect()), createStore(await connect())];
+  };
+
+  describe(`the store on ${name}`, () => {
+    test("a run comes back as it was committed, and an outline leaves out what is nested", async () => {
+      const store = await open();
+      const parts = { steps: [stateOf("m"), stateOf("m[0]/a")], items: [["m", { range: 1 }]], attempts: [{ state: stateOf("m", "failed") }] };
+      await store.commit({ ...admit(1, {}, parts), blobs: [{ run: "flow-1", hash: "h", bytes: Buffer.from([0, 255]) }] });
+      const stored = await store.load("flow-1");
+      expect(stored).toMatchObject({ run: runOf(1), version: 1, owner: null, items: new Map(parts.items) });
+      expect([...stored.steps.keys()].sort()).toEqual(["m", "m[0]/a"]);
+      expect([...(await store.load("flow-1", "outline")).steps.keys()]).toEqual(["m"]);
+      expect([...(await store.blob("flow-1", "h"))]).toEqual([0, 255]);
+      expect([await store.plan("p"), await store.attempts("flow-1")]).toEqual([{ name: "flow" }, parts.attempts]);
+    });
+
+    test("of commits on one version exactly one wins, and the others leave nothing", async () => {
+      const stores = await openTwo();
+      await stores[0].commit(admit(1));
+      const tries = [0, 1, 2, 3].map((at) => stores[at % 2].commit({ ...update(1, 1), key: `k${at}`, letters: [{ conversation: "c:1", notice: message(`${at}`) }] }));
+      const answers = await Promise.all(tries);
+      expect(answers.toSorted()).toEqual(["committed", "conflict", "conflict", "conflict"]);
+      expect(await stores[1].outbox({})).toMatchObject([{ notice: { text: `${answers.indexOf("committed")}` } }]);
+      expect(await stores[1].seen(`k${answers.indexOf("conflict")}`)).toBeUndefined();
+    });
+
+    test("an inbox key counts once", async () => {
+      const store = await open();
+      expect([await store.commit({ ...admit(1), key: "k" }), await store.commit({ ...admit(2), key: "k" })]).toEqual(["committed", "duplicate"]);
+      expect([await store.seen("k"), await store.header("flow-2")]).toEqual([{ run: "flow-1" }, undefined]);
+    });
+
+    test("a workspace has one holder, and the next in line is found once it is free", async () => {
+      const store = await open();
+      const workspace = "/shared";
+      await store.commit(admit(1, { workspace, status: "waiting", wakeAt: 50 }));
+      expect(await store.commit(admit(2, { workspace }))).toBe("conflict");
+      for (const number of [2, 3]) await store.commit(admit(number, { workspace, status: "queued" }));
+      expect(await store.admission("flow", workspace)).toEqual({ lastNumber: 3, holder: "flow-1", queued: 2 });
+      expect([await store.unattended(49), await store.unattended(50)]).toEqual([{ runs: [], nextWakeAt: 50 }, { runs: ["flow-1"], nextWakeAt: 50 }]);
+      await store.commit(update(1, 1, { workspace, status: "done" }));
+      expect((await store.unattended(0)).runs).toEqual(["flow-2"]);
+    });
+
+    test("runs are filtered, paged and counted", async () => {
+      const store = await open();
+      for (const number of [1, 2, 3]) await store.commit(admit(number, { status: number === 2 ? "waiting" : "done" }));
+      const ids = async (query) => (await store.runs({ limit: 10, ...query })).map(({ run }) => run.id);
+      expect(await ids({ statuses: ["done"], conversation: "telegram:-5" })).toEqual(["flow-3", "flow-1"]);
+      expect([await ids({ before: "flow-3", limit: 1 }), await ids({ workflow: "other" })]).toEqual([["flow-2"], []]);
+      expect(await store.latestRuns()).toMatchObject([{ id: "flow-3" }]);
+      expect(await store.countRuns()).toContainEqual({ workflow: "flow", status: "done", count: 2 });
+    });
+
+    test("a letter rewritten while it was being sent stays pending, with its receipt", async () => {
+      const store = await open();
+      await store.commit({ letters: [{ conversation: "c:1", topic: "t", notice: message("one") }] });
+      const [entry] = await store.outbox({ status: "pending" });
+      await store.commit({ rewrites: [{ topic: "t", notice: message("two") }] });
+      await store.settle(entry, { status: "sent", attempts: 1, receipt: { id: 9 } });
+      expect(await store.outbox({ topic: "t" })).toMatchObject([{ status: "pending", receipt: { id: 9 }, notice: { text: "two" } }]);
+      expect(await store.pendingConversations()).toEqual(["c:1"]);
+    });
+
+    test("a moved conversation takes its runs and letters along", async () => {
+      const store = await open();
+      await store.commit({ ...admit(1), letters: [{ conversation: "telegram:-5", notice: message("x") }, { conversation: "telegram:-55", notice: message("y") }] });
+      await store.moveConversation("telegram:-5", "telegram:-100");
+      expect((await store.header("flow-1")).run).toMatchObject({ audience: ["telegram:-100"], trigger: { conversation: "telegram:-100" } });
+      expect((await store.pendingConversations()).sort()).toEqual(["telegram:-100", "telegram:-55"]);
+    });
+
+    test("records are ordered, expire, and can be set on a condition", async () => {
+      const store = await open();
+      const put = (key, value, more) => store.commit({ records: [{ space: "s", key, value, ...more }] });
+      expect([await put("a", 1, { expected: null }), await put("a", 2, { expected: null }), await put("a", 3, { expected: 1 })]).toEqual(["committed", "conflict", "committed"]);
+      await put("B", 4, { expiresAt: 10 });
+      expect(await store.records("s")).toEqual([{ key: "B", value: 4 }, { key: "a", value: 3 }]);
+      await store.pruneAged(10, 0);
+      expect(await store.records("s", { descending: true })).toEqual([{ key: "a", value: 3 }]);
+    });
+
+    test("pruning frees old runs whole, and spares the live and the undelivered", async () => {
+      const store = await open();
+      for (const number of [1, 2, 3, 4]) {
+        const letters = number === 2 ? [{ conversation: "c:1", run: "flow-2", notice: message("x") }] : [];
+        const blobs = [{ run: `flow-${number}`, hash: "h", bytes: Buffer.from("x") }];
+        await store.commit({ ...admit(number, { status: number === 1 ? "waiting" : "done" }), letters, blobs });
+      }
+      await store.pruneRuns("flow", 1);
+      expect((await store.runs({ limit: 9 })).map(({ run }) => run.id)).toEqual(["flow-4", "flow-2", "flow-1"]);
+      expect(await store.blob("flow-3", "h")).toBeUndefined();
+    });
+
+    test("a lock has one holder until its store closes, and others hear of a commit", async () => {
+      const [first, second] = await openTwo();
+      const worker = await first.enlist();
+      let changes = 0;
+      second.watch(() => changes++);
+      expect([await first.hold("bot"), await second.hold("bot"), await second.isAlive(worker)]).toEqual([true, false, true]);
+      const before = changes;
+      await first.commit({ events: [{ name: "e" }] });
+      await expect.poll(() => changes).toBeGreaterThan(before);
+      expect(await second.events(5)).toMatchObject([{ event: { name: "e" } }]);
+      await first.close();
+      await expect.poll(() => second.hold("bot")).toBe(true);
+    });
+  });
+
+  describe(`knowledge on ${name}`, () => {
+    async function stocked() {
+      const knowledge = createKnowledge(await (await fresh())());
+      await knowledge.ingest("docs", [
+        { path: "zh.md", text: "本周完成了工作流引擎的测试，用TypeScript写成。" },
+        { path: "en.md", text: `${"Filler text. ".repeat(100)}The café is deploying new servers on Friday.` },
+        { path: "servers.md", text: "Inventory" },
+      ]);
+      await knowledge.ingest("other", [{ path: "en.md", text: "Friday lunch" }]);
+      return { knowledge, titles: async (query, options) => (await knowledge.search(query, options)).map(({ title }) => title) };
+    }
+
+    test("Chinese is found by one, two or more characters, and English by any form of a word", async () => {
+      const { knowledge, titles } = await stocked();
+      for (const query of ["测试", "试", "工作流引擎", "typescript 引擎", "引擎测试怎么样"]) expect(await titles(query), query).toEqual(["zh.md"]);
+      for (const query of ["deployed", "CAFE", "when is the café deploying"]) expect(await titles(query), query).toEqual(["en.md"]);
+      expect([await titles("试测"), await titles("server"), await titles("friday lunch")]).toEqual([[], ["servers.md", "en.md"], ["en.md"]]);
+      expect(await knowledge.search("friday", { collection: "docs" })).toMatchObject([{ snippet: expect.stringMatching(/^….*on Friday\.$/) }]);
+    });
+
+    test("a query is words, never syntax", async () => {
+      const { titles } = await stocked();
+      for (const query of ['"', "*", "-", "'; DROP TABLE knowledge; --", "body:", "NEAR(", "\0", "zq & !zr:*"]) expect(await titles(query), query).toEqual([]);
+      expect(await titles('"inventory*')).toEqual(["servers.md"]);
+    });
+
+    test("a document is replaced by its path, and a card by any of its keys", async () => {
+      const { knowledge, titles } = await stocked();
+      const [id] = await knowledge.ingest("docs", [{ path: "servers.md", text: "Racks" }]);
+      expect([await titles("inventory"), (await knowledge.read(id)).text]).toEqual([[], "Racks"]);
+      const card = (keys, body) => knowledge.upsertCard({ collection: "docs", keys, title: "Card", body, references: [] });
+      const ids = [...(await Promise.all([card(["ka", "kb"], "apples"), card(["kb", "ka"], "apples")])), await card(["kc", "kb"], "pears")];
+      expect(new Set(ids).size).toBe(1);
+      expect([await titles("apples"), await titles("pears"), await titles("kc")]).toEqual([[], ["Card"], ["Card"]]);
+      expect(await knowledge.collections()).toEqual([{ name: "docs", documents: 3, cards: 1 }, { name: "other", documents: 1, cards: 0 }]);
+    });
+  });
+}

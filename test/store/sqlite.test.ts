@@ -1,0 +1,60 @@
+import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "better-sqlite3";
+import { expect, onTestFinished, test } from "vitest";
+import { migrations } from "../../src/store/migrations.js";
+import { openSqlite } from "../../src/store/sqlite.js";
+import { openApp } from "../support/app.js";
+import { makeHome } from "../support/home.js";
+import { decide } from "../support/steps.js";
+import { storeContract } from "./contract.js";
+
+async function connect(file) {
+  const database = await openSqlite(file);
+  onTestFinished(() => database.close());
+  return database;
+}
+
+const freshFile = () => join(makeHome(), "cuegate.db");
+
+storeContract("SQLite", async () => connect.bind(null, freshFile()));
+
+test("the file is private, and every commit is synced", async () => {
+  const file = freshFile();
+  const database = await connect(file);
+  expect([await database.all("PRAGMA journal_mode"), await database.all("PRAGMA synchronous")]).toEqual([[{ journal_mode: "wal" }], [{ synchronous: 2 }]]);
+  expect([file, `${file}-wal`].map((one) => statSync(one).mode & 0o777)).toEqual([0o600, 0o600]);
+});
+
+test("a store from a newer version is refused untouched", async () => {
+  const file = freshFile();
+  new Sqlite(file).exec("PRAGMA user_version = 999; CREATE TABLE future (x)").close();
+  const before = readFileSync(file);
+  await expect(openSqlite(file)).rejects.toThrow(/newer Cuegate \(schema 999/);
+  expect(readFileSync(file).equals(before)).toBe(true);
+});
+
+test("a file that is no database is named and left alone", async () => {
+  const file = freshFile();
+  writeFileSync(file, "notes ".repeat(100));
+  await expect(openSqlite(file)).rejects.toThrow(`${file} cannot be opened: file is not a database`);
+  expect(statSync(file).size).toBe(600);
+});
+
+const fixtures = new URL("fixtures/", import.meta.url);
+
+test("there is a fixture for each schema version", () => {
+  expect(readdirSync(fixtures).sort()).toEqual(migrations("sqlite").map((_, at) => `schema-${at + 1}.db`));
+});
+
+test.each(readdirSync(fixtures))("the gate parked in %s can be approved, with no workflow file left", async (name) => {
+  const home = makeHome({ "workspaces/parked/keep": "" });
+  copyFileSync(new URL(name, fixtures), join(home, "cuegate.db"));
+  // The fixture's paths are under /HOME, where a real store's are under its own home.
+  new Sqlite(join(home, "cuegate.db")).exec(`UPDATE starts SET start = replace(start, '/HOME', '${home}'); UPDATE runs SET workspace = replace(workspace, '/HOME', '${home}'), lock = replace(lock, '/HOME', '${home}')`).close();
+  const app = await openApp({}, { home });
+  const [gate] = await app.store.gates({ limit: 5 });
+  expect(Buffer.from(await app.store.blob(gate.run, gate.files[0].hash)).toString()).toBe("周报 draft\n");
+  expect(await decide(app, { id: gate.run }, "approve")).toMatchObject({ status: "done", result: 'published ["item 0","item 1"]' });
+  expect(await app.knowledge.search("周报")).toHaveLength(1);
+});
