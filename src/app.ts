@@ -1,3 +1,5 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import type { Cuegate } from "./app-port.js";
 import { createChat } from "./chat/chat.js";
 import { SetupError } from "./config/home.js";
@@ -36,6 +38,8 @@ export function assemble(services: OpenServices): Cuegate {
       starting = undefined;
       throw new AlreadyRunningError(`Another Cuegate is already running on ${services.config.home}. Stop it, or use another home.`);
     }
+    // They show a newcomer where files go, and only a folder that exists can be watched.
+    for (const kind of ["workflows", "personas"]) mkdirSync(join(services.config.home, kind), { recursive: true });
     await triggers.start();
     await chat.start();
     await engine.serve();

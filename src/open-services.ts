@@ -31,10 +31,12 @@ export interface Options {
   capabilities?: Record<string, Capability>;
   /** More admins, such as a host's own owners. */
   admins?: () => string[];
+  /** Variables that hold a host's own tokens and keys. Scripts do not inherit them, and logs hide them. */
+  secretVariables?: string[];
   log?: Log;
 }
 
-export interface Tuning extends Partial<Pick<Setting, "askOperator" | "backoffMs">> {
+export interface Tuning extends Partial<Pick<Setting, "askOperator" | "backoffMs" | "prefersBot">> {
   /** With PostgreSQL, a bot leaves every run to the workers. Any other process does so while there is one. */
   role?: Role;
 }
@@ -50,9 +52,10 @@ export interface OpenServices extends Services {
 
 /** Wires the engine to a home. A short command needs no more than this. */
 export async function openServices(options: Options & Tuning): Promise<OpenServices> {
-  const { env = process.env, agents = {}, askOperator, backoffMs = 1000, admins, role } = options;
+  const { env = process.env, agents = {}, askOperator, backoffMs = 1000, prefersBot, admins, role } = options;
   const home = openHome(options.home, env);
   const live = new LiveConfig(home, env, options.log ?? silentLog);
+  live.guard(options.secretVariables ?? []);
   const config = live.get;
   const log = redacting(options.log ?? silentLog, () => config().secrets);
   const catalog = createCatalog({
@@ -87,7 +90,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
   };
   const withHostAdmins: Setting["config"] = admins ? () => ({ ...config(), admins: [...config().admins, ...admins()] }) : config;
   const executes = database.dialect === "sqlite" ? () => true : await (await import("../adapters/postgres/cluster.js")).joinCluster(database, home, role);
-  const engine = createEngine({ store, catalog, executors, config: withHostAdmins, log, now, backoffMs, executes, askOperator });
+  const engine = createEngine({ store, catalog, executors, config: withHostAdmins, log, now, backoffMs, executes, askOperator, prefersBot });
 
   const services: OpenServices = {
     get config() {

@@ -50,10 +50,10 @@ export async function checkPlatforms({ telegram, discord }: Pick<Config, "telegr
   return [{ level: "warning", message: "No Telegram or Discord bot is set up", fix: "cuegate init" }];
 }
 
-async function checkAgents(config: Config): Promise<Finding[]> {
+export async function checkAgents(config: Config): Promise<Finding[]> {
   const agents = Object.entries(config.agents);
   if (agents.length === 0) return [{ level: "warning", message: "No agent is set up, so agent steps cannot run", fix: "cuegate init" }];
-  return (await Promise.all(agents.map(([name, agent]) => checkAgent(name, agent, { config: () => config })))).flat();
+  return (await Promise.all(agents.map(([name, agent]) => checkAgent(name, agent, config)))).flat();
 }
 
 async function checkWorkflows({ engine, config, executors }: OpenServices): Promise<Finding[]> {

@@ -128,7 +128,7 @@ function addOperatorCommands(add: Add, program: Command): void {
     withServices(async (services) => {
       await (await import("../../adapters/mcp/index.js")).serveMcp(services);
       return EXIT.done;
-    }),
+    }, { prefersBot: true }),
   );
   add("worker", "Execute runs, when the config names a PostgreSQL database", "cuegate worker --slots 4", async (flags: { slots?: number }) => (await import("./cluster.js")).work(flags)).option("--slots <count>", "runs at once; by default maxAgents", wholeNumber);
   add("import [file]", "Copy the home's SQLite store, or a backup, into the configured PostgreSQL", "cuegate import", served(async () => (await import("./cluster.js")).importStore));

@@ -1,10 +1,10 @@
-import { type OpenServices, openServices } from "../open-services.js";
+import { type OpenServices, openServices, type Tuning } from "../open-services.js";
 import { askPermission, isInteractive } from "./ask.js";
 import { readableLog } from "./logs.js";
 
 /** Opens the home for a short command, and closes it afterwards. */
-export async function withServices(act: (services: OpenServices) => Promise<number>): Promise<number> {
-  const services = await openServices({ log: readableLog(), askOperator: isInteractive() ? askPermission : undefined });
+export async function withServices(act: (services: OpenServices) => Promise<number>, tuning: Tuning = {}): Promise<number> {
+  const services = await openServices({ log: readableLog(), askOperator: isInteractive() ? askPermission : undefined, ...tuning });
   try {
     return await act(services);
   } finally {

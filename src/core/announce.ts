@@ -57,7 +57,7 @@ function gateReaders({ trigger, reviewers }: Run, step: GateStep, gate: Gate): s
   const approvers = gate.approvers?.filter((person) => person !== OPERATOR);
   const { conversation, user } = trigger;
   if (conversation === undefined) return approvers ?? reviewers;
-  if (conversation !== user?.id) return [conversation];
+  if (conversation !== user?.id && !user?.operator) return [conversation];
   // In a private chat nobody else could press, so the card also goes to those who may.
   return [conversation, ...(approvers ?? (step.notInitiator ? reviewers : []))];
 }

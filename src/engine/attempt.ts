@@ -23,6 +23,7 @@ export class Attempt implements TaskContext {
   isOver = false;
   private controller?: AbortController;
   private stopped?: string;
+  private hasAsked = false;
   private timer?: NodeJS.Timeout;
   private clock?: { leftMs: number; since: number; pauses: number };
   private settle: (outcome: Outcome) => void = () => {};
@@ -77,7 +78,10 @@ export class Attempt implements TaskContext {
     return { name, hash, size: bytes.length };
   };
 
-  askPermission = (request: string): Promise<boolean> => this.untimed(this.ask(this.task, request, this.signal));
+  askPermission = (request: string): Promise<boolean> => {
+    this.hasAsked = true;
+    return this.untimed(this.ask(this.task, request, this.signal));
+  };
 
   private async perform(after: Promise<unknown> | undefined): Promise<Outcome> {
     const { task, setting } = this;
@@ -96,7 +100,7 @@ export class Attempt implements TaskContext {
     const { clock, task } = this;
     if (!clock || task.kind !== "step" || this.stopped !== undefined || this.isOver) return;
     clock.since = performance.now();
-    const timeOut = (): void => this.stop(`timed out after ${task.step.timeoutMs / 1000} s`);
+    const timeOut = (): void => this.stop(`timed out after ${task.step.timeoutMs / 1000} s; if it needs longer, raise its timeout`);
     this.timer = setTimeout(timeOut, Math.min(clock.leftMs, MAX_TIMER_MS));
   }
 
@@ -105,6 +109,8 @@ export class Attempt implements TaskContext {
     clearTimeout(this.timer);
     const { stopped } = this;
     if (stopped === undefined) this.settle(outcome);
-    else this.settle({ ok: false, error: stopped, usage: outcome.usage, transcript: outcome.transcript });
+    else this.settle({ ok: false, error: stopped, usage: outcome.usage, transcript: outcome.transcript, notes: outcome.notes });
+    // A question that the step asked has nobody left to hear the answer.
+    if (this.hasAsked) this.controller?.abort(new Error("the step is over"));
   }
 }

@@ -127,7 +127,8 @@ export function createEngine(setting: Setting): Engine {
   /** A command leaves a run to the bot when only the bot has its agents or capabilities. */
   async function accepts(plan: Plan): Promise<boolean> {
     if (!setting.executes()) return false;
-    return upkeep.isServing || setting.executors.missing(plan).length === 0 || !(await store.isHeld(BOT_LOCK));
+    if (upkeep.isServing || (!setting.prefersBot && setting.executors.missing(plan).length === 0)) return true;
+    return !(await store.isHeld(BOT_LOCK));
   }
 
   async function view(id: string, detail?: "outline"): Promise<RunView | undefined> {

@@ -17,6 +17,8 @@ export interface Setting {
   now(): number;
   /** The wait before a step's second attempt. It doubles with each further one. */
   backoffMs: number;
+  /** This process may end at any moment, so it leaves runs to the bot when there is one. */
+  prefersBot?: boolean;
   /** False in a process that only takes commands, and leaves runs to workers. */
   executes(): boolean;
   /** Asks the person at this process's terminal for a permission. */

@@ -15,7 +15,7 @@ test("the model-free workflow runs to its end in an empty home, which is made pr
   expect([parked.exitCode, statSync(home).mode & 0o777]).toEqual([3, 0o700]);
   expect(parked.stderr).toMatch(/\| Disk \| Used \| Free \|[\s\S]*cuegate approve checkup-0001/);
   expect((await run("revise", "checkup-0001", "New", "walnut", "disk")).exitCode).toBe(3);
-  expect(await run("approve", "checkup-0001", "--round", "1")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("round 2") });
+  expect(await run("approve", "checkup-0001", "--round", "1")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("already sent back") });
   expect((await run("approve", "checkup-0001")).exitCode).toBe(0);
   expect((await run("kb", "search", "walnut")).stdout).toContain("history/checkup-0001.md");
   expect((await run("show", "checkup-0001")).stdout).toMatch(/revise by operator .*: New walnut disk/);

@@ -72,8 +72,8 @@ test("workflows that call each other are both refused", () => {
   expect(catalog.find("a").diagnostics).toEqual([]);
 });
 
-test("a watcher hears of the first file in a home that had no folder for it", async () => {
-  const catalog = openCatalog();
+test("a watcher hears of a new file and of an edit", async () => {
+  const catalog = openCatalog({ "workflows/notes.txt": "" });
   let changes = 0;
   onTestFinished(await catalog.watch(() => changes++));
   writeFiles(catalog.home, { "workflows/flow.yaml": saying(1) });

@@ -31,7 +31,7 @@ test.each([
   ["0 0 29 2 *", "UTC", "2032-02-29T00:00"],
   ["15 10 1-5 * *", "Asia/Kathmandu", "2030-01-01T04:30"],
   ["0 9 * * 7", "UTC", "2030-01-06T09:00"],
-  ["0 9 15 * fri", "UTC", "2030-01-04T09:00"],
+  ["0 9 15 * fri", "UTC", "2030-02-15T09:00"],
 ])("%s in %s next fires at %s", (line, zone, expected) => {
   expect(iso(nextSlot(line, zone, Date.parse("2030-01-01T00:00Z")))).toBe(expected);
 });

@@ -53,5 +53,9 @@ function readCron(place: Place): string {
   } catch (error) {
     place.error(`this is not a cron line: ${messageOf(error)}`, hint);
   }
+  const [day, , weekday] = line.split(" ").slice(-3);
+  if (/^\d/.test(day ?? "") && /^\w/.test(weekday ?? "")) {
+    place.warn("this fires only when the day and the weekday both match, unlike crontab", "for either of them, write two triggers");
+  }
   return line;
 }
