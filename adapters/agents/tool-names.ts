@@ -45,3 +45,8 @@ export function chooseServers(
     unknownServers: (mcpServers ?? []).filter((name) => !names.includes(name)),
   };
 }
+
+/** The name under which the built-in agent offers a server's tool, then the others that a role may list it by. */
+export function namesOfServerTool(server: string, tool: string): [string, ...string[]] {
+  return [`${server}_${tool}`.replace(/[^\w-]/g, "_").slice(0, 64), tool, `mcp__${server}__${tool}`];
+}

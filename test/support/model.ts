@@ -40,6 +40,13 @@ export function toolCall(name, input = {}, content = undefined) {
   return { toolCalls: [{ name, arguments: JSON.stringify(input) }], ...(content && { content }) };
 }
 
+/** Makes a reply report its tokens, in each API's words. */
+export function withUsage(reply, input, output, cost = undefined) {
+  const usage = { prompt_tokens: input, input_tokens: input, promptTokenCount: input, cost };
+  Object.assign(usage, { completion_tokens: output, output_tokens: output, candidatesTokenCount: output });
+  return { ...(typeof reply === "string" ? { content: reply } : reply), usage };
+}
+
 function describe({ messages, tools = [], model }) {
   const textOf = ({ content }) =>
     Array.isArray(content) ? content.map(({ text }) => text ?? "").join("") : (content ?? "");

@@ -6,7 +6,8 @@ import type { AgentSetting } from "../setting.js";
 import { AcpConversation } from "./acp-conversation.js";
 import { AgentProcess } from "./agent-process.js";
 import { Pool } from "./pool.js";
-import { ASKING_ENV } from "./session-options.js";
+import { AGENT_ENV } from "./session-options.js";
+import { SessionTools } from "./session-tools.js";
 import type { ToolServer } from "./tool-server.js";
 
 export type AcpConfig = Extract<AgentConfig, { acp: string[] }>;
@@ -21,9 +22,11 @@ export function acpAgent(name: string, agent: AcpConfig, setting: AgentSetting):
     (server ??= import("./tool-server.js").then(({ ToolServer }) => new ToolServer()));
   return {
     async open(briefing) {
-      const conversation = new AcpConversation(await pool.lease(briefing.workspace, briefing.signal), briefing);
+      const offered = new SessionTools(briefing, setting);
+      const lease = await pool.lease({ folder: briefing.workspace, servers: offered.serverNames }, briefing.signal);
+      const conversation = new AcpConversation(lease, briefing, offered);
       try {
-        await conversation.begin(agent.model, toolServer, setting);
+        await conversation.begin(agent.model, toolServer);
         return conversation;
       } catch (error) {
         await conversation.close();
@@ -42,7 +45,7 @@ export function startAgent(name: string, { acp, env }: AcpConfig, { childEnv }: 
   // because some agents load the `.env` of the folder that they start in.
   const program = startProgram(acp, {
     cwd: childEnv.HOME ?? homedir(),
-    env: { ...childEnv, ...ASKING_ENV, ...env, CUEGATE_RUN: "agent" },
+    env: { ...childEnv, ...AGENT_ENV, ...env, CUEGATE_RUN: "agent" },
     setting: `agents.${name}.acp`,
   });
   return new AgentProcess(name, program);

@@ -1,17 +1,22 @@
-import type { ContentBlock, McpServer, PromptResponse, SessionUpdate } from "@agentclientprotocol/sdk";
+import type {
+  ContentBlock,
+  PromptResponse,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionUpdate,
+} from "@agentclientprotocol/sdk";
 import type { Json } from "../../../src/definition/plan.js";
 import { dig } from "../../../src/definition/render.js";
 import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import type { Briefing, Conversation, Reply, Traits, Turn } from "../../../src/steps/agent/agent-port.js";
 import { readImages } from "../../../src/steps/agent/images.js";
-import { knowledgeTools, skillTools, submitTool } from "../own-tools.js";
-import type { AgentSetting } from "../setting.js";
-import { abilitiesOf, chooseServers } from "../tool-names.js";
+
 import { unlessAborted } from "../unless-aborted.js";
 import type { AgentProcess } from "./agent-process.js";
-import { decide, OWN_SERVER } from "./permissions.js";
+import { mayDo } from "./permissions.js";
 import type { Lease } from "./pool.js";
-import { chooseMode, chooseModel, describeServer } from "./session-options.js";
+import { CLAUDE_OPTIONS, chooseMode, chooseModel, describeServer } from "./session-options.js";
+import { OWN_SERVER, type SessionTools } from "./session-tools.js";
 import type { ToolServer } from "./tool-server.js";
 import { TurnRecord } from "./turn-record.js";
 
@@ -25,7 +30,7 @@ export class AcpConversation implements Conversation {
   lacks: Conversation["lacks"];
   private readonly process: AgentProcess;
   private sessionId?: string;
-  private servers: McpServer[] = [];
+
   private withdraw?: () => void;
   private turn = new TurnRecord();
   /** The request that the agent has not answered yet. */
@@ -38,6 +43,7 @@ export class AcpConversation implements Conversation {
   constructor(
     private readonly lease: Lease,
     private readonly briefing: Briefing,
+    private readonly offered: SessionTools,
   ) {
     this.process = lease.process;
     this.signal = AbortSignal.any([briefing.signal, this.halt.signal]);
@@ -51,33 +57,26 @@ export class AcpConversation implements Conversation {
     };
   }
 
-  async begin(
-    model: string | undefined,
-    toolServer: () => Promise<ToolServer>,
-    { config, knowledge }: AgentSetting,
-  ): Promise<void> {
+  async begin(model: string | undefined, toolServer: () => Promise<ToolServer>): Promise<void> {
     const { process, briefing } = this;
-    const { identity, schema, skills, tools = [] } = briefing;
+    const { identity, tools = [] } = briefing;
+    const { own, choice } = this.offered;
+    const { whole, wanted, otherTools, unknownServers } = choice;
     const capabilities = process.about?.agentCapabilities ?? {};
-    const { whole, wanted, otherTools, unknownServers } = chooseServers(briefing, config().mcpServers);
-    this.servers = wanted.flatMap(([name, server]) => describeServer(name, server, capabilities) ?? []);
-    const own = [
-      ...(schema ? [submitTool(schema, (report) => (this.turn.report = report))] : []),
-      ...skillTools(skills),
-      ...(abilitiesOf(tools).has("knowledge") ? knowledgeTools(knowledge) : []),
-    ];
+    const servers = wanted.flatMap(([name, server]) => describeServer(name, server, capabilities) ?? []);
     if (own.length > 0 && this.traits.tools) {
       const { url, withdraw } = await (await toolServer()).offer(own);
       this.withdraw = withdraw;
-      this.servers.push({ type: "http", name: OWN_SERVER, url, headers: [] });
+      servers.push({ type: "http", name: OWN_SERVER, url, headers: [] });
     }
-    const names = this.servers.map(({ name }) => name);
+    const names = servers.map(({ name }) => name);
 
     const open = async (): Promise<void> => {
       const session = await process.call(
         process.connection.agent.request("session/new", {
           cwd: briefing.workspace,
-          mcpServers: this.servers,
+          mcpServers: servers,
+          ...(process.is("claude") && { _meta: CLAUDE_OPTIONS }),
           ...(identity &&
             this.traits.systemPrompt && {
               systemPrompt: { mode: "append", content: [{ type: "text", text: identity }] },
@@ -87,12 +86,7 @@ export class AcpConversation implements Conversation {
       this.sessionId = session.sessionId;
       process.listeners.set(session.sessionId, {
         onUpdate: (update) => this.hear(update),
-        onPermission: (request) =>
-          decide(
-            { ...request, toolCall: this.turn.complete(request.toolCall) },
-            { ...briefing, signal: this.signal },
-            names,
-          ),
+        onPermission: (request) => this.answer(request, names),
       });
       await chooseMode(process, session, tools);
       const hasModel = briefing.model !== undefined && (await chooseModel(process, session, briefing.model));
@@ -121,13 +115,14 @@ export class AcpConversation implements Conversation {
       ...pictures.map((picture) => ({ type: "image" as const, ...picture })),
     ];
     this.turn = new TurnRecord();
+    this.offered.report = undefined;
     const response = await this.wait(
       process.call(process.connection.agent.request("session/prompt", { sessionId, prompt: blocks })),
     );
     this.count(response);
     const { turn } = this;
     const agent = `the agent "${process.name}"`;
-    switch (response.stopReason) {
+    switch (turn.endsOnDenial && response.stopReason === "end_turn" ? "cancelled" : response.stopReason) {
       case "max_tokens":
         throw new Error(`the reply of ${agent} was cut off at its output limit. Ask for less, or split the step.`);
       case "max_turn_requests":
@@ -139,9 +134,9 @@ export class AcpConversation implements Conversation {
           `${agent} gave up its turn, as some do when a request is denied. List what it needs under the role's \`tools\`.`,
         );
     }
-    if (turn.hasFailed || (process.is("codex") && (response as { usage?: Json }).usage === null))
-      throw process.failure(turn.answer());
-    return { text: turn.answer(), report: turn.report };
+    if (turn.hasFailed) throw process.failure(turn.answer());
+    const { report } = this.offered;
+    return { text: turn.answer(report !== undefined), report };
   }
 
   async close(): Promise<void> {
@@ -162,7 +157,7 @@ export class AcpConversation implements Conversation {
     await unlessAborted(finish(), patience).catch(() => (patience.aborted && pending ? process.stop() : undefined));
     process.listeners.delete(this.sessionId ?? "");
     this.withdraw?.();
-    await this.lease.release(this.servers.length > 0);
+    await this.lease.release();
   }
 
   /** When the wait is cut short, the request stays pending, and `close` sees it stopped. */
@@ -172,6 +167,21 @@ export class AcpConversation implements Conversation {
       request.finally(() => (this.pending = undefined)),
       this.signal,
     );
+  }
+
+  private async answer(
+    { toolCall, options }: RequestPermissionRequest,
+    servers: string[],
+  ): Promise<RequestPermissionResponse> {
+    const { turn, signal } = this;
+    const isAllowed = await mayDo(turn.complete(toolCall), { ...this.briefing, signal }, servers);
+    turn.endsOnDenial ||= !isAllowed;
+    // Nothing is ever allowed for good.
+    const option = options.find(({ kind }) => kind === (isAllowed ? "allow_once" : "reject_once"));
+    return {
+      outcome:
+        option && !signal.aborted ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" },
+    };
   }
 
   private hear(update: SessionUpdate): void {

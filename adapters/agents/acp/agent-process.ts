@@ -73,7 +73,7 @@ export class AgentProcess {
     return !this.connection.signal.aborted;
   }
 
-  is(product: "codex" | "opencode"): boolean {
+  is(product: "claude" | "opencode"): boolean {
     return this.about?.agentInfo?.name.toLowerCase().includes(product) ?? false;
   }
 

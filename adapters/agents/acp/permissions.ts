@@ -1,38 +1,38 @@
-import type { RequestPermissionRequest, RequestPermissionResponse, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import type { Json } from "../../../src/definition/plan.js";
 import { asText, dig } from "../../../src/definition/render.js";
 import type { Briefing } from "../../../src/steps/agent/agent-port.js";
-import { resolveInside } from "../../../src/system/workspace-path.js";
-import { abilitiesOf } from "../tool-names.js";
+import { resolveInside, shownPath } from "../../../src/system/workspace-path.js";
+import { abilitiesOf, namesOfServerTool } from "../tool-names.js";
 import { unlessAborted } from "../unless-aborted.js";
+import { OWN_SERVER } from "./session-tools.js";
 
-export const OWN_SERVER = "cuegate";
 const MAX_REQUEST_LENGTH = 1500;
+/** Agents and git run commands that these files name, so writing one is more than `write`. */
+const SETTINGS = /(^|\/)(\.(claude|codex|gemini|opencode|git|env|mcp\.json)|opencode\.jsonc?)(\/|$)/i;
 
-/** Allows what the role lists, and puts anything else to a person. Nothing is ever allowed for good. */
-export async function decide(
-  { toolCall, options }: RequestPermissionRequest,
-  briefing: Briefing,
-  /** The names of the MCP servers that the session was given. */
-  servers: string[],
-): Promise<RequestPermissionResponse> {
-  const request = describe(toolCall);
-  const ask = (): Promise<boolean> =>
-    unlessAborted(briefing.askPermission(request), briefing.signal).catch(() => false);
-  const isAllowed = !briefing.signal.aborted && (isListed(toolCall, briefing, servers) || (await ask()));
-  if (briefing.signal.aborted) return { outcome: { outcome: "cancelled" } };
-  if (!isAllowed)
+/** Allows what the role lists, and puts anything else to a person. `servers` are those that the session was given. */
+export async function mayDo(call: ToolCallUpdate, briefing: Briefing, servers: string[]): Promise<boolean> {
+  const { signal } = briefing;
+  if (signal.aborted) return false;
+  if (isListed(call, briefing, servers)) return true;
+  const request = describe(call);
+  const isAllowed = await unlessAborted(briefing.askPermission(request), signal).catch(() => false);
+  if (!isAllowed && !signal.aborted) {
     briefing.note(
       `Denied: ${request.slice(0, 200)}. To allow it without asking, list the tool under the role's \`tools\`.`,
     );
-  const option = options.find(({ kind }) => kind === (isAllowed ? "allow_once" : "reject_once"));
-  return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+  }
+  return isAllowed;
 }
 
 function isListed(call: ToolCallUpdate, briefing: Briefing, servers: string[]): boolean {
   const { tools = [], mcpServers = [] } = briefing;
   const mcp = mcpCallOf(call, servers);
-  if (mcp) return [OWN_SERVER, ...mcpServers, ...tools].includes(mcp.server) || tools.includes(mcp.tool);
+  if (mcp) {
+    const isNamed = namesOfServerTool(mcp.server, mcp.tool).some((name) => tools.includes(name));
+    return isNamed || [OWN_SERVER, ...mcpServers, ...tools].includes(mcp.server);
+  }
   const abilities = abilitiesOf(tools);
   switch (call.kind) {
     case "read":
@@ -59,23 +59,20 @@ function mcpCallOf(
   if (_meta?.is_mcp_tool_call === true) {
     return { server: asText(dig(rawInput as Json, ["server"])), tool: asText(dig(rawInput as Json, ["tool"])) };
   }
+  const gemini = dig(_meta as Json, ["gemini-cli", "mcp"]);
+  if (gemini) return { server: asText(dig(gemini, ["server_name"])), tool: asText(dig(gemini, ["tool_name"])) };
   // A shell command's title is the model's to choose, so it must not pass for a tool's name.
   if (kind && kind !== "other") return undefined;
   const label = name ?? title ?? "";
-  for (const server of servers) {
-    const prefix = [`mcp__${server}__`, `mcp_${server}_`].find((one) => label.startsWith(one));
-    if (prefix) return { server, tool: label.slice(prefix.length) };
-    const suffix = ` (${server} MCP Server)`;
-    if (label.endsWith(suffix)) return { server, tool: label.slice(0, -suffix.length) };
-  }
-  return undefined;
+  const server = servers.find((one) => label.startsWith(`mcp__${one}__`));
+  return server === undefined ? undefined : { server, tool: label.slice(`mcp__${server}__`.length) };
 }
 
 function staysInside(call: ToolCallUpdate, briefing: Briefing, access: "read" | "write"): boolean {
   const paths = pathsOf(call);
   try {
-    for (const path of paths) resolveInside(briefing, path, access);
-    return paths.length > 0;
+    const real = paths.map((path) => shownPath(briefing.workspace, resolveInside(briefing, path, access)));
+    return real.length > 0 && (access === "read" || !real.some((path) => SETTINGS.test(path)));
   } catch {
     return false;
   }

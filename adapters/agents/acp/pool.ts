@@ -8,15 +8,20 @@ interface Member {
   process: AgentProcess;
   users: number;
   sessions: number;
-  /** Folders in which another session would not be on its own. */
-  taken: Set<string>;
+  /** For an agent that shares MCP servers within a folder: the last session of each. */
+  folders: Map<string, { servers: string[]; isOpen: boolean }>;
   idleTimer?: NodeJS.Timeout;
+}
+
+export interface Need {
+  folder: string;
+  /** The names of the MCP servers that the session will bring. */
+  servers: string[];
 }
 
 export interface Lease {
   process: AgentProcess;
-  /** With `leftServers`, the session had MCP servers, which some agents keep after it. */
-  release(leftServers: boolean): Promise<void>;
+  release(): Promise<void>;
 }
 
 /** The warm processes of one agent. Sessions share a process wherever they stay apart in it. */
@@ -29,9 +34,9 @@ export class Pool {
     private readonly idleMs: number,
   ) {}
 
-  async lease(folder: string, signal: AbortSignal): Promise<Lease> {
+  async lease(need: Need, signal: AbortSignal): Promise<Lease> {
     for (;;) {
-      const member = [...this.members].find((one) => fits(one, folder)) ?? this.add();
+      const member = [...this.members].find((one) => fits(one, need)) ?? this.add();
       member.users++;
       clearTimeout(member.idleTimer);
       try {
@@ -42,17 +47,18 @@ export class Pool {
         throw error;
       }
       // Which product it is becomes known only now, and another step may have been waiting for the same folder.
-      if (member.taken.has(folder)) {
+      if (!staysApart(member, need)) {
         await this.leave(member);
         continue;
       }
       member.sessions++;
+      const session = { servers: need.servers, isOpen: true };
       // opencode shows one session's MCP servers to every session in the same folder.
-      if (member.process.is("opencode")) member.taken.add(folder);
+      if (member.process.is("opencode")) member.folders.set(need.folder, session);
       return {
         process: member.process,
-        release: (leftServers) => {
-          if (!leftServers) member.taken.delete(folder);
+        release: () => {
+          session.isOpen = false;
           return this.leave(member);
         },
       };
@@ -67,7 +73,7 @@ export class Pool {
   private add(): Member {
     // An idle process that did not fit would only hold memory beside the new one.
     for (const member of this.members) if (member.users === 0) this.remove(member);
-    const member: Member = { process: this.start(), users: 0, sessions: 0, taken: new Set() };
+    const member: Member = { process: this.start(), users: 0, sessions: 0, folders: new Map() };
     this.members.add(member);
     return member;
   }
@@ -87,6 +93,12 @@ export class Pool {
   }
 }
 
-function fits({ process, sessions, taken }: Member, folder: string): boolean {
-  return process.isAlive && sessions < MAX_SESSIONS && !taken.has(folder);
+function fits(member: Member, need: Need): boolean {
+  return member.process.isAlive && member.sessions < MAX_SESSIONS && staysApart(member, need);
+}
+
+/** A server outlives its session there, until a later session brings one of the same name. */
+function staysApart({ folders }: Member, { folder, servers }: Need): boolean {
+  const last = folders.get(folder);
+  return !last || (!last.isOpen && last.servers.every((name) => servers.includes(name)));
 }

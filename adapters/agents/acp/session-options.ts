@@ -5,10 +5,15 @@ import type { AgentProcess } from "./agent-process.js";
 
 /** The modes in which agents ask before they act: Codex's, then that of Claude Code, Gemini CLI and Hermes. */
 const ASKING_MODES = ["read-only", "default"];
-/** opencode has no such mode, and reads its permissions from this variable. */
-export const ASKING_ENV = {
+/** Set for every agent, as which product it is becomes known only once it runs. An agent's own `env` wins. */
+export const AGENT_ENV = {
+  // opencode has no such mode, and reads its permissions from here.
   OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask", websearch: "ask" }),
+  // Claude Code would leave `submit_result` and `load_skill` out of its tool list until the model searched for them.
+  ENABLE_TOOL_SEARCH: "false",
 };
+/** Claude Code would take `@path` in a prompt as an order to attach that file, without asking. */
+export const CLAUDE_OPTIONS = { claudeCode: { options: { verbatimPrompts: true } } };
 
 export async function chooseMode(
   process: AgentProcess,

@@ -6,9 +6,10 @@ const MAX_TEXT_LENGTH = 16 * 1024 * 1024;
 
 /** What an agent has said and done in one turn. */
 export class TurnRecord {
-  report?: Json;
   /** Codex ends a failed turn like any other, with the error as its last words. */
   hasFailed = false;
+  /** opencode ends its turn when a request is denied, and what it said before that is no answer. */
+  endsOnDenial = false;
   /** What it said between tool calls. */
   private readonly messages: string[] = [""];
   private readonly calls = new Map<string, ToolCallUpdate>();
@@ -45,14 +46,15 @@ export class TurnRecord {
   }
 
   /** Its last words, without the running commentary. After a report those are often just "Submitted". */
-  answer(): string {
+  answer(hasReported = false): string {
     const said = this.messages.map((message) => message.trim()).filter(Boolean);
     const [last = "", before = ""] = said.reverse();
-    return this.report !== undefined && before.length > last.length ? before : last;
+    return hasReported && before.length > last.length ? before : last;
   }
 
   private append(text: string): void {
     this.length += text.length;
+    if (text.trim()) this.endsOnDenial = false;
     if (!this.isTooLong) this.messages[this.messages.length - 1] += text;
   }
 }

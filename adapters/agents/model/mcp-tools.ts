@@ -7,7 +7,7 @@ import type { Briefing } from "../../../src/steps/agent/agent-port.js";
 import { messageOf } from "../../../src/system/log.js";
 import { clip, type OwnTool } from "../own-tools.js";
 import { type Program, startProgram } from "../program.js";
-import type { ServerChoice } from "../tool-names.js";
+import { namesOfServerTool, type ServerChoice } from "../tool-names.js";
 import { unlessAborted, withDeadline } from "../unless-aborted.js";
 
 const CONNECT_SECONDS = 60;
@@ -55,10 +55,10 @@ export async function connectServers(
     });
     closers.push(() => client.close());
     return Object.entries(await client.tools()).flatMap(([bare, tool]) => {
-      const full = `${name}_${bare}`.replace(/[^\w-]/g, "_").slice(0, 64);
-      const listed = otherTools.filter((one) => [bare, full, `mcp__${name}__${bare}`].includes(one));
+      const names = namesOfServerTool(name, bare);
+      const listed = otherTools.filter((one) => names.includes(one));
       for (const one of listed) servers.found.add(one);
-      return listed.length > 0 || whole.includes(name) ? [asOwnTool(full, tool, briefing.signal)] : [];
+      return listed.length > 0 || whole.includes(name) ? [asOwnTool(names[0], tool, briefing.signal)] : [];
     });
   }
 
