@@ -1,6 +1,7 @@
-import { type Schema, Validator } from "@cfworker/json-schema";
+import { type Schema, type ValidationResult, Validator } from "@cfworker/json-schema";
 import { isScalar, parseDocument } from "yaml";
 import type { Json, JsonObject } from "../definition/plan.js";
+import { messageOf } from "../system/log.js";
 
 export type Checked = { ok: true; outputs: JsonObject } | { ok: false; error: string };
 /** `rest` is the text around a report that stood apart from it, and the whole text when it was inside a sentence. */
@@ -16,6 +17,8 @@ const MAX_FRONTMATTER_LENGTH = 100_000;
 const MAX_PROBLEMS = 8;
 /** How many times over the text may be scanned, which keeps a flood of open braces from taking quadratic time. */
 const MAX_PASSES = 16;
+/** A part of a list, or of an object that was cut short, is not the report. */
+const IS_MEMBER = /(?<=([{,]\s*"[^"\n]*"\s*:|\[|\}\s*,)\s*)/y;
 
 /** Finds the report in a script's or an agent's answer: frontmatter, or else the last JSON object with a known field. */
 export function readOutputs(text: string, schema: JsonObject): Reading {
@@ -31,13 +34,20 @@ export function readOutputs(text: string, schema: JsonObject): Reading {
 
 export function checkOutputs(value: Json | undefined, schema: JsonObject): Checked {
   if (!isObject(value)) return { ok: false, error: "the report must be an object of fields" };
-  // The validator marks up the schema that it is given, and the plan's is shared.
-  const { valid, errors } = new Validator(structuredClone(schema) as Schema, "2020-12", false).validate(value);
+  let validation: ValidationResult;
+  try {
+    // The validator marks up the schema that it is given, and the plan's is shared.
+    validation = new Validator(structuredClone(schema) as Schema, "2020-12", false).validate(value);
+  } catch (error) {
+    return { ok: false, error: `the schema could not be applied: ${messageOf(error).split(/\.?\s\s|\n/)[0]}` };
+  }
+  const { valid, errors } = validation;
   if (valid) return { ok: true, outputs: value };
   const causes = errors.filter(({ keyword }) => !["properties", "items", "$ref", "false"].includes(keyword));
   const problems = (causes.length > 0 ? causes : errors).slice(0, MAX_PROBLEMS).map(({ instanceLocation, error }) => {
     const field = decodeURIComponent(instanceLocation.slice(2)).replaceAll("/", ".");
-    return field ? `${field}: ${error.replace(/^Instance/, "its")}` : error.replace(/^Instance/, "The report");
+    if (!field) return error.replace(/^Instance/, "the report");
+    return `${field}: ${error.replace(/^Instance type/, "its type").replace(/^Instance/, "it")}`;
   });
   return { ok: false, error: problems.map((problem) => problem.replace(/\.$/, "").slice(0, 300)).join("; ") };
 }
@@ -81,8 +91,8 @@ function jsonIn(text: string, schema: JsonObject): Found | undefined {
   let best: { value: JsonObject; start: number; end: number; isKnown: boolean } | undefined;
   for (let match = opener.exec(text); match && allowance > 0; match = opener.exec(text)) {
     const start = match.index;
-    // A part of a list, or of an object that was cut short, is not the report.
-    if (/("\s*:|\[|\}\s*,)\s*$/.test(text.slice(Math.max(0, start - 24), start))) continue;
+    IS_MEMBER.lastIndex = start;
+    if (IS_MEMBER.test(text)) continue;
     const { end, isClosed } = scanObject(text, start);
     allowance -= end - start;
     const value = isClosed ? parseObject(text.slice(start, end)) : undefined;

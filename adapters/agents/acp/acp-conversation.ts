@@ -20,7 +20,7 @@ import { OWN_SERVER, type SessionTools } from "./session-tools.js";
 import type { ToolServer } from "./tool-server.js";
 import { TurnRecord } from "./turn-record.js";
 
-/** An agent that takes longer than this to stop a turn or close a session is hung, and is killed. */
+/** An agent that takes longer than this to stop a turn or close a session is hung. */
 const PATIENCE_MS = 3000;
 
 /** One ACP session. */
@@ -121,19 +121,8 @@ export class AcpConversation implements Conversation {
     );
     this.count(response);
     const { turn } = this;
-    const agent = `the agent "${process.name}"`;
-    switch (turn.endsOnDenial && response.stopReason === "end_turn" ? "cancelled" : response.stopReason) {
-      case "max_tokens":
-        throw new Error(`the reply of ${agent} was cut off at its output limit. Ask for less, or split the step.`);
-      case "max_turn_requests":
-        throw new Error(`${agent} reached its limit of requests in one turn. Narrow the task, or split the step.`);
-      case "refusal":
-        throw new FinalFault(`${agent} refused the task. Reword the prompt, or use another agent.`);
-      case "cancelled":
-        throw new Error(
-          `${agent} gave up its turn, as some do when a request is denied. List what it needs under the role's \`tools\`.`,
-        );
-    }
+    const stopReason = turn.endsOnDenial && response.stopReason === "end_turn" ? "cancelled" : response.stopReason;
+    if (stopReason !== "end_turn") throw stopFault(`the agent "${process.name}"`, stopReason);
     if (turn.hasFailed) throw process.failure(turn.answer());
     const { report } = this.offered;
     return { text: turn.answer(report !== undefined), report };
@@ -154,10 +143,10 @@ export class AcpConversation implements Conversation {
     };
     const patience = AbortSignal.timeout(PATIENCE_MS);
     // A process that has already died has nothing left to close.
-    await unlessAborted(finish(), patience).catch(() => (patience.aborted && pending ? process.stop() : undefined));
+    await unlessAborted(finish(), patience).catch(() => {});
     process.listeners.delete(this.sessionId ?? "");
     this.withdraw?.();
-    await this.lease.release();
+    await this.lease.release(patience.aborted);
   }
 
   /** When the wait is cut short, the request stays pending, and `close` sees it stopped. */
@@ -205,5 +194,22 @@ export class AcpConversation implements Conversation {
     const inputTokens = tokens("inputTokens") + tokens("cachedReadTokens") + tokens("cachedWriteTokens");
     const outputTokens = tokens("outputTokens");
     if (inputTokens + outputTokens > 0) this.briefing.spend({ inputTokens, outputTokens });
+  }
+}
+
+function stopFault(agent: string, reason: string): Error {
+  switch (reason) {
+    case "max_tokens":
+      return new Error(`the reply of ${agent} was cut off at its output limit. Ask for less, or split the step.`);
+    case "max_turn_requests":
+      return new Error(`${agent} reached its limit of requests in one turn. Narrow the task, or split the step.`);
+    case "refusal":
+      return new FinalFault(`${agent} refused the task. Reword the prompt, or use another agent.`);
+    case "cancelled":
+      return new Error(
+        `${agent} gave up its turn, as some do when a request is denied. List what it needs under the role's \`tools\`.`,
+      );
+    default:
+      return new Error(`${agent} stopped for a reason that ACP does not know (${reason}). Try another version of it.`);
   }
 }

@@ -8,6 +8,7 @@ interface Member {
   process: AgentProcess;
   users: number;
   sessions: number;
+  isRetired?: boolean;
   /** For an agent that shares MCP servers within a folder: the last session of each. */
   folders: Map<string, { servers: string[]; isOpen: boolean }>;
   idleTimer?: NodeJS.Timeout;
@@ -21,7 +22,8 @@ export interface Need {
 
 export interface Lease {
   process: AgentProcess;
-  release(): Promise<void>;
+  /** A hung process takes no more sessions, and is killed once the other steps on it have ended. */
+  release(isHung: boolean): Promise<void>;
 }
 
 /** The warm processes of one agent. Sessions share a process wherever they stay apart in it. */
@@ -51,13 +53,14 @@ export class Pool {
         await this.leave(member);
         continue;
       }
-      member.sessions++;
+      member.isRetired ||= ++member.sessions >= MAX_SESSIONS;
       const session = { servers: need.servers, isOpen: true };
       // opencode shows one session's MCP servers to every session in the same folder.
       if (member.process.is("opencode")) member.folders.set(need.folder, session);
       return {
         process: member.process,
-        release: () => {
+        release: (isHung) => {
+          member.isRetired ||= isHung;
           session.isOpen = false;
           return this.leave(member);
         },
@@ -80,7 +83,7 @@ export class Pool {
 
   private async leave(member: Member): Promise<void> {
     if (--member.users > 0) return;
-    if (!member.process.isAlive || member.sessions >= MAX_SESSIONS) return this.remove(member);
+    if (!member.process.isAlive || member.isRetired) return this.remove(member);
     member.idleTimer = setTimeout(() => this.remove(member), this.idleMs).unref();
   }
 
@@ -94,7 +97,7 @@ export class Pool {
 }
 
 function fits(member: Member, need: Need): boolean {
-  return member.process.isAlive && member.sessions < MAX_SESSIONS && staysApart(member, need);
+  return member.process.isAlive && !member.isRetired && staysApart(member, need);
 }
 
 /** A server outlives its session there, until a later session brings one of the same name. */

@@ -1,6 +1,7 @@
 import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import { isIP, type LookupFunction } from "node:net";
+import { TextDecoder } from "node:util";
 import ipaddr from "ipaddr.js";
 import { Agent, type Dispatcher, fetch, type Response } from "undici";
 import { messageOf } from "../../../src/system/log.js";
@@ -10,6 +11,7 @@ import { withDeadline } from "../unless-aborted.js";
 const MAX_REDIRECTS = 5;
 const MAX_BYTES = 2 * 1024 * 1024;
 const TIMEOUT_SECONDS = 30;
+const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: " " };
 
 export interface Network {
   resolve(host: string): Promise<LookupAddress[]>;
@@ -82,8 +84,16 @@ async function textOf({ body, headers }: Response): Promise<string> {
     size += chunk.length;
     if (size >= MAX_BYTES) break;
   }
-  const text = new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]).decode(Buffer.concat(chunks));
+  const text = decoderFor(type).decode(Buffer.concat(chunks));
   return /html/i.test(type) ? withoutMarkup(text) : text;
+}
+
+function decoderFor(type: string): TextDecoder {
+  try {
+    return new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]);
+  } catch {
+    return new TextDecoder();
+  }
 }
 
 /** A page's scripts and tags would use up the result before its words began. Links are kept, to be followed. */
@@ -94,6 +104,7 @@ function withoutMarkup(html: string): string {
       /<[^<>]*>/g,
       (tag) => ` ${/^<a\s/i.test(tag) ? (/\shref="([^"]*)"/i.exec(tag)?.[1]?.replace(/.+/, "($&) ") ?? "") : ""}`,
     )
+    .replace(/&(amp|lt|gt|quot|#39|nbsp);/g, (_entity, name: keyof typeof ENTITIES) => ENTITIES[name])
     .replace(/\s+/g, (space) => (space.includes("\n") ? "\n" : " "))
     .trim();
 }

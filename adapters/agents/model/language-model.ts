@@ -1,5 +1,7 @@
 import { type LanguageModel, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
 import { Agent, fetch as undiciFetch } from "undici";
+import type { Json } from "../../../src/definition/plan.js";
+import { asText, dig } from "../../../src/definition/render.js";
 import type { ModelAddress } from "../../../src/steps/agent/model-address.js";
 
 // A slow model may say nothing for longer than fetch would wait. The step's own timeout is the limit.
@@ -23,8 +25,11 @@ const knownEndings: LanguageModelMiddleware = {
   async wrapGenerate({ doGenerate }) {
     const result = await doGenerate();
     const { unified, raw } = result.finishReason;
-    if (unified !== "other") return result;
-    return { ...result, finishReason: { raw, unified: GAVE_UP.test(raw ?? "") ? "error" : "stop" } };
+    // The Responses API has a status too, which the AI SDK reads only when a reason comes with it.
+    const status = asText(dig(result.response?.body as Json, ["status"]));
+    const hasGivenUp = unified === "other" ? GAVE_UP.test(raw ?? "") : unified === "stop" && GAVE_UP.test(status);
+    if (unified !== "other" && !hasGivenUp) return result;
+    return { ...result, finishReason: { raw, unified: hasGivenUp ? "error" : "stop" } };
   },
 };
 

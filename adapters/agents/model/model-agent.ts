@@ -125,7 +125,7 @@ class ModelConversation implements Conversation {
       throw new FinalFault(`the model refused the task${said}. Reword the prompt, or use another model.`);
     }
     if (finishReason === "error") {
-      throw new Error("the provider gave up part-way through the reply. Resume the run, or add `retries`.");
+      throw new Error("the reply was cut off, as the provider gave up part-way. Resume the run, or add `retries`.");
     }
     if (report === undefined && toolCalls.length > 0) {
       const tooMany = `the agent was still calling tools after ${toolRounds} rounds. Narrow the task, or raise \`limits.toolRounds\`.`;

@@ -1,4 +1,4 @@
-import { APICallError, RetryError } from "ai";
+import { AISDKError, APICallError, RetryError } from "ai";
 import { FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import type { ModelAddress } from "../../../src/steps/agent/model-address.js";
 import { messageOf } from "../../../src/system/log.js";
@@ -30,14 +30,18 @@ export function isImageRefusal(error: unknown): boolean {
 /** Words a failed request as its cause and its fix. */
 export function explain(error: unknown, agent: string, { baseUrl, model, keySource }: ModelAddress): Error {
   const call = callErrorIn(error);
-  if (!call) return error instanceof Error ? error : new Error(messageOf(error));
+  if (!call && !AISDKError.isInstance(error)) return error instanceof Error ? error : new Error(messageOf(error));
   const host = URL.canParse(baseUrl) ? new URL(baseUrl).host : baseUrl;
-  const status = call.statusCode;
-  const said = call.message.trim().replace(/\.$/, "");
+  const status = call?.statusCode;
+  const said = messageOf(call ?? error)
+    .trim()
+    .slice(0, 1000)
+    .replace(/\.$/, "");
   const checkAddress = `Check that the server is running, and agents.${agent}.baseUrl in cuegate.yaml.`;
+  const garbled = `the reply from ${host} was cut off or is not a model's: ${said}. ${checkAddress}`;
+  if (!call) return new Error(garbled);
   if (status === undefined) return new Error(`the model at ${host} could not be reached: ${said}. ${checkAddress}`);
-  if (status < 300)
-    return new Error(`the reply from ${host} was cut off or is not a model's: ${said}. ${checkAddress}`);
+  if (status < 300) return new Error(garbled);
   const cause = `${host} answered ${status}: ${said}.`;
   // A provider's message about a key can quote part of it.
   if (status === 401) return new FinalFault(`${host} rejected the API key (401). Check ${keySource}.`);

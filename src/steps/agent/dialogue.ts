@@ -10,6 +10,7 @@ import { BUDGET_USED_UP, FinalFault } from "./agent-fault.js";
 import type { Conversation, Reply, Traits, Turn } from "./agent-port.js";
 
 const MAX_REPAIRS = 2;
+const EMPTY_REPLY = "the agent's reply was empty. Try again, add `retries`, or use another model.";
 
 /** One attempt's talk with an agent. What it has recorded is kept whether or not it ends well. */
 export class Dialogue {
@@ -42,7 +43,7 @@ export class Dialogue {
       if (turn.stage !== "execute") continue;
       work = last;
       if (work.text === "" && (!schema || work.report === undefined) && !wroteOut()) {
-        throw new Error("the agent's reply was empty. Try again, add `retries`, or use another model.");
+        throw new Error(EMPTY_REPLY);
       }
     }
     if (!schema) {
@@ -68,6 +69,7 @@ export class Dialogue {
     }
     if (work.text === "" && out !== undefined && traits.session && !wroteOut()) {
       result = (await this.ask(conversation, renderWorkRequest(assignment, traits))).text;
+      if (result === "" && !wroteOut()) throw new Error(EMPTY_REPLY);
     }
     return { result: result || JSON.stringify(reading.outputs, null, 2), outputs: reading.outputs };
   }
