@@ -9,7 +9,7 @@ import { safeName } from "../../src/engine/workspace.js";
 import { contentHash } from "../../src/system/content-hash.js";
 import type { Screen } from "./screen.js";
 
-/** Cards further up than this are printed whole when they change. */
+/** Cards further up than this are forgotten, like those from before a restart. */
 const REMEMBERED_CARDS = 200;
 
 export const styled = (rich: Rich): string => write(spansOf(rich), "ansi");
@@ -47,6 +47,8 @@ export class TerminalPlatform implements Platform {
   }
 
   async edit(_conversation: string, id: string, message: Outgoing): Promise<void> {
+    // A card from before a restart is not on this screen, and once it is closed there is nothing to do with it.
+    if (!this.cards.has(id) && !message.buttons?.length) return;
     const { rows: before = [], settled: above = [] } = this.cards.get(id) ?? {};
     const rows = this.rowsOf(message);
     const isRedrawn = this.screen.canRedraw(id);

@@ -66,8 +66,8 @@ export class Screen {
 
   private prompt(): void {
     if (!this.isLive || this.isClosed) return;
-    // Readline goes back up by the rows that its line last took, so those are made again first.
-    if (!this.isPrompting) this.streams.output.write("\n".repeat(this.lines.getCursorPos().rows));
+    // Readline would go back up by the rows that a long line took before it was cleared.
+    if (!this.isPrompting) Object.assign(this.lines, { prevRows: 0 });
     this.isPrompting = true;
     this.lines.prompt(true);
   }

@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { DriverOptions, Fault, Person, Write } from "./chat-driver.js";
+import { type DriverOptions, type Fault, type Person, until, type Write } from "./chat-driver.js";
 import { addressOf, botApi } from "./telegram/bot-api.js";
 import { floodControl } from "./telegram/flood.js";
-import { people, until } from "./telegram/people.js";
+import { people } from "./telegram/people.js";
 import { Refusal } from "./telegram/refusal.js";
 import { readParameters } from "./telegram/request.js";
 import { updateQueue } from "./telegram/updates.js";

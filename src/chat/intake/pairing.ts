@@ -1,4 +1,4 @@
-import { randomInt, timingSafeEqual } from "node:crypto";
+import { randomInt } from "node:crypto";
 import type { Services } from "../../services.js";
 import { contentHash } from "../../system/content-hash.js";
 import type { Visit } from "./visit.js";
@@ -6,40 +6,58 @@ import type { Visit } from "./visit.js";
 /** No two of these look alike, since the code is copied from a terminal to a phone. */
 const ALPHABET = "ABCDEFGHJKMNPQRSTVWXYZ23456789";
 const LENGTH = 12;
+/** When each offered code runs out, by its digest. Set-up prints a code before any bot runs. */
+const OFFERS = "pairing";
+const OFFER_KEPT_MS = 24 * 60 * 60_000;
 
-const digestOf = (code: string): Buffer => Buffer.from(contentHash(code.toUpperCase().replace(/[\s-]/g, "")));
+const digestOf = (code: string): string => contentHash(code.toUpperCase().replace(/[\s-]/g, ""));
 
-/** The one-time code that makes the first admin. It lives in memory, so each start has its own. */
+/** The one-time codes that make the first admin. Each works for a day, or as long as the process that offered it. */
 export class Pairing {
-  private code?: string;
+  private own?: string;
+  private isRedeeming = false;
 
   constructor(private readonly services: Services) {}
 
   async offer(): Promise<string | undefined> {
-    if ((await this.services.engine.admins()).length > 0) return undefined;
-    this.code ??= Array.from({ length: LENGTH }, () => ALPHABET[randomInt(ALPHABET.length)])
+    if (await this.hasAdmin()) return undefined;
+    this.own ??= Array.from({ length: LENGTH }, () => ALPHABET[randomInt(ALPHABET.length)])
       .join("")
       .replace(/.{4}(?=.)/g, "$&-");
-    return this.code;
-  }
-
-  matches(typed: string): boolean {
-    return this.code !== undefined && timingSafeEqual(digestOf(typed), digestOf(this.code));
-  }
-
-  /** False when the code is wrong or spent. */
-  async redeem(visit: Visit, typed: string): Promise<boolean> {
-    const hasAdmin = (await this.services.engine.admins()).length > 0;
-    if (hasAdmin || visit.sender.operator || !this.matches(typed)) return false;
-    const { code } = this;
-    // Spent before the commit, so that two people who send it at once cannot both win.
-    this.code = undefined;
-    visit.records.push({ space: "admins", key: visit.sender.id, value: { pairedAt: Date.now() } });
-    await visit.answer(visit.words.paired).catch((error) => {
-      this.code = code;
-      throw error;
+    const expiresAt = Date.now() + OFFER_KEPT_MS;
+    await this.services.engine.post({
+      records: [{ space: OFFERS, key: digestOf(this.own), value: expiresAt, expiresAt }],
     });
-    this.services.log.info({ person: visit.sender.id }, `${visit.sender.id} is now the admin`);
-    return true;
+    return this.own;
+  }
+
+  async matches(typed: string): Promise<boolean> {
+    const digest = digestOf(typed);
+    const isOwn = this.own !== undefined && digest === digestOf(this.own);
+    return isOwn || Number(await this.services.store.record(OFFERS, digest)) > Date.now();
+  }
+
+  /** False when the code is wrong or spent. Redeeming one spends them all. */
+  async redeem(visit: Visit, typed: string): Promise<boolean> {
+    const { store, log } = this.services;
+    const person = visit.sender.id;
+    if (visit.sender.operator || !(await this.matches(typed)) || this.isRedeeming) return false;
+    // Two people who send it at once must not both win.
+    this.isRedeeming = true;
+    try {
+      if (await this.hasAdmin()) return false;
+      for (const { key } of await store.records(OFFERS)) visit.records.push({ space: OFFERS, key, value: undefined });
+      visit.records.push({ space: "admins", key: person, value: { pairedAt: Date.now() } });
+      await visit.answer(visit.words.paired);
+      this.own = undefined;
+      log.info({ person }, `${person} is now the admin`);
+      return true;
+    } finally {
+      this.isRedeeming = false;
+    }
+  }
+
+  private async hasAdmin(): Promise<boolean> {
+    return (await this.services.engine.admins()).length > 0;
   }
 }

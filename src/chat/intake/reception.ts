@@ -43,7 +43,7 @@ export class Reception {
     if (await this.services.store.seen(incoming.key)) return { handled: true };
     const visit = new Visit(await identify(this.services, incoming), incoming, this.delivery);
     const { words, sender } = visit;
-    const code = this.codeIn(incoming);
+    const code = await this.codeIn(incoming);
     const errand = code === undefined ? await errandFor(visit, this.triggers) : undefined;
     if (code === undefined && !errand) return { handled: false };
 
@@ -60,11 +60,12 @@ export class Reception {
   }
 
   /** In a host's bot `/start` is the host's, unless it brings our code. */
-  private codeIn(incoming: Incoming): string | undefined {
+  private async codeIn(incoming: Incoming): Promise<string | undefined> {
     if (incoming.kind !== "message") return undefined;
     const { command, line = "" } = commandIn(incoming.text) ?? {};
     if (command === "wf") return /^pair(?!\S)/i.test(line) ? line.slice("pair".length) : undefined;
-    return command === "start" && line !== "" && (incoming.addressed || this.pairing.matches(line)) ? line : undefined;
+    if (command !== "start" || line === "") return undefined;
+    return incoming.addressed || (await this.pairing.matches(line)) ? line : undefined;
   }
 
   private async rebuff(visit: Visit, text: string): Promise<void> {

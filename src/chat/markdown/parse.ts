@@ -5,6 +5,8 @@ import { layOutTable } from "./table.js";
 
 /** A longer address is shown as text, where it can be cut. */
 const MAX_HREF_LENGTH = 500;
+/** An address is written as it is, so one with a mention in it stays text. */
+const WEB_ADDRESS = /^https?:\/\/(?!.*@(?:everyone|here))[^\s<>`\p{Cc}]+$/iu;
 
 /** Reads Markdown. What a chat cannot show, such as HTML, stays as the text that it was. */
 export function parseMarkdown(source: string): Span[] {
@@ -103,7 +105,7 @@ function inline(tokens: Token[], style: Style): Rich {
 /** Only web addresses become links: `tg://user` would ping, and a relative one leads nowhere. */
 function link({ href, title, tokens, text, raw }: Tokens.Link | Tokens.Image, style: Style): Rich {
   const isBare = !/^!?\[/.test(raw);
-  const isWeb = /^https?:\/\/[^\s<>`\p{Cc}]+$/iu.test(href) && href.length <= MAX_HREF_LENGTH && URL.canParse(href);
+  const isWeb = WEB_ADDRESS.test(href) && href.length <= MAX_HREF_LENGTH && URL.canParse(href);
   if (isBare) return { ...style, text, href: isWeb && text === href ? href : undefined };
   const label = spansOf(inline(tokens, isWeb ? { ...style, href } : style));
   const isBlank = textOf(label).trim() === "";

@@ -14,7 +14,10 @@ export function write(spans: readonly Span[], markup: Markup): string {
 }
 
 function disarm({ text, code, block, href }: Span, markup: Markup): string {
-  const clean = text.replace(/\p{Cs}|\0/gu, "\ufffd").replace(/@(?=everyone|here)|(?<=<)[@!]/g, `$&${GAP}`);
+  const clean = text
+    .replace(/\r\n?/g, "\n")
+    .replace(/\p{Cs}|\0/gu, "\ufffd")
+    .replace(/@(?=everyone|here)|(?<=<)[@!]/g, `$&${GAP}`);
   // Code is for copying, and a name in it is no mention.
   const isVerbatim = text === href || (markup !== "plain" && href === undefined && (code || block !== undefined));
   return isVerbatim ? clean : clean.replace(/(?<![A-Za-z0-9])@(?![\s\u200b])|@$/g, `@${GAP}`);

@@ -94,7 +94,7 @@ export const en = {
   attachmentFailed: (name: string, why: string) => `"${name}" could not be downloaded (${why}). Send it again.`,
   askInput: (workflow: string, input: string) => `${workflow} needs "${input}".`,
   replyWith: (what: string) => `Reply to this message with ${what}.`,
-  askFeedback: (title: string) => `What should change in "${title}"? Reply to this message.`,
+  askFeedback: (title: string) => `✏️ ${title}\nWhat should change? Reply to this message.`,
   feedbackLabel: "What should change?",
   answerBelow: "Reply to the message that follows.",
   formExpired: "That form is no longer open. Start again.",

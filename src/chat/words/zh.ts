@@ -122,7 +122,7 @@ export const zh: Words = {
   attachmentFailed: (name, why) => `无法下载“${name}”（${why}），请重新发送。`,
   askInput: (workflow, input) => `${workflow} 需要“${input}”。`,
   replyWith: (what) => `请回复这条消息，提供${what}。`,
-  askFeedback: (title) => `“${title}”需要怎样修改？请回复这条消息。`,
+  askFeedback: (title) => `✏️ ${title}\n需要怎样修改？请回复这条消息。`,
   feedbackLabel: "需要怎样修改？",
   answerBelow: "请回复接下来的消息。",
   formExpired: "这个表单已失效，请重新开始。",

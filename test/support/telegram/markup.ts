@@ -17,7 +17,7 @@ export function readMarkup(source: string, mode?: string): { text: string; menti
     demand(TAGS.has(name), `can't parse entities: Unsupported start tag "${name}" at byte offset ${offset}`);
     if (closing) demand(open.pop() === name, `can't parse entities: Unmatched end tag ${token}`);
     else open.push(name);
-    mentions.push(...(attributes.match(/tg:\/\/user\?id=\d+/) ?? []));
+    mentions.push(...(attributes.match(/(?<=href=["'])tg:\/\/user\?id=\d+/) ?? []));
     return "";
   });
   demand(open.length === 0, `can't parse entities: Can't find end tag corresponding to start tag "${open.at(-1)}"`);

@@ -1,14 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Person, SeenMessage, SentFile } from "../chat-driver.js";
+import { type Person, type SeenMessage, type SentFile, until } from "../chat-driver.js";
 import { addressOf } from "./bot-api.js";
-
-export async function until<T>(find: () => T, what: string): Promise<T> {
-  for (const deadline = Date.now() + 45_000; Date.now() < deadline; await sleep(5)) {
-    const found = find();
-    if (found) return found;
-  }
-  throw new Error(`The Telegram server gave up waiting for ${what}.`);
-}
 
 /** What people do and see, in the `world` of telegram-server.ts. */
 export function people(world) {

@@ -1,0 +1,22 @@
+import { describe } from "vitest";
+import { accessContract } from "./contract/access.js";
+import { commandsContract } from "./contract/commands.js";
+import { crashesContract } from "./contract/crashes.js";
+import { deliveryContract } from "./contract/delivery.js";
+import { gatesContract } from "./contract/gates.js";
+import { sessionsContract } from "./contract/sessions.js";
+import type { Adapter } from "./stage.js";
+
+/** What every chat adapter does. To hold a new one to it, call this from a test file of its own. */
+export function chatContract(name: string, adapter: Adapter): void {
+  describe.concurrent(`the chat contract on ${name}`, () => {
+    // These wait the longest, so they start first.
+    crashesContract(adapter);
+    gatesContract(adapter);
+    commandsContract(adapter);
+    sessionsContract(adapter);
+    if (adapter.local) return;
+    accessContract(adapter);
+    deliveryContract(adapter);
+  });
+}
