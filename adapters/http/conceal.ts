@@ -1,6 +1,7 @@
+import { redact } from "../../src/system/log.js";
+
 /** A placeholder key such as `none` is no secret, and hiding it would garble ordinary words. */
 const SHORTEST_SECRET = 8;
-const HIDDEN = "[hidden]";
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /** Longest first, so that a secret which contains another is hidden whole. */
@@ -11,7 +12,7 @@ export function secretsIn(text: string, secrets: string[]): string[] {
 }
 
 export function conceal(text: string, secrets: string[]): string {
-  return secretsIn(text, secrets).reduce((rest, secret) => rest.replaceAll(secret, HIDDEN), text);
+  return redact(text, secretsIn(text, secrets));
 }
 
 export function concealedJson(value: unknown, secrets: string[]): string {

@@ -3,6 +3,7 @@ import { createServer, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
 import type { Cuegate } from "../../src/app-port.js";
+import { SetupError } from "../../src/config/home.js";
 import { messageOf } from "../../src/system/log.js";
 import { buildFolder } from "../../src/system/package-root.js";
 import { Access } from "./access.js";
@@ -21,20 +22,17 @@ export interface HttpServer {
   close(): Promise<void>;
 }
 
-/** The server could not start. The message says why, and what to change. */
-export class ListenError extends Error {}
-
 /** Serves the API, the webhooks and the console at the config's `http` address. */
 export async function serveHttp(app: Cuegate, consoleFolder = join(buildFolder, "console")): Promise<HttpServer> {
   const { http } = app.config;
-  if (!http) throw new ListenError('HTTP is switched off. Remove "http: false" from cuegate.yaml to use it.');
+  if (!http) throw new SetupError('HTTP is switched off. Remove "http: false" from cuegate.yaml to use it.');
   const closing = new AbortController();
   const site: Site = { app, access: new Access(app, http), closing: closing.signal, consoleFolder, replies: new Map() };
   const server = createServer(frontDoor(site));
   try {
     await once(server.listen(http.port, http.host), "listening");
   } catch (error) {
-    throw new ListenError(whyNotListening(error as NodeJS.ErrnoException, http));
+    throw new SetupError(whyNotListening(error as NodeJS.ErrnoException, http));
   }
   server.on("error", (error) => app.log.error({}, `the HTTP server failed: ${error.message}`));
   const host = ANY_ADDRESS.has(http.host) ? "127.0.0.1" : http.host;

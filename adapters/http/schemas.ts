@@ -180,6 +180,7 @@ export const workflowSchema = z
     ...filed,
     enabled: z.boolean(),
     mode: z.enum(["steps", "session"]).optional().openapi({ description: "Absent when the file does not load" }),
+    missing: z.array(z.string()).openapi({ description: "What must be configured before it can run" }),
     inputs: z.array(
       z.object({
         name: z.string(),

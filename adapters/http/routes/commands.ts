@@ -1,11 +1,11 @@
 import { z } from "@hono/zod-openapi";
-import type { Actor } from "../../../src/core/state.js";
+import { type Actor, OPERATOR } from "../../../src/core/state.js";
 import type { Answer } from "../../../src/engine/command.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
 import type { Api } from "../api.js";
 import { choiceSchema, jsonSchema, runSchema } from "../schemas.js";
 
-const OPERATOR: Actor = { id: "operator", operator: true };
+const operator: Actor = { id: OPERATOR, operator: true };
 
 const start = z.strictObject({
   inputs: z.record(z.string(), jsonSchema).optional(),
@@ -38,7 +38,7 @@ export function commandRoutes(api: Api): void {
           type: "start",
           workflow: name,
           inputs: body.inputs ?? {},
-          trigger: { source: "http", text: body.content, user: OPERATOR },
+          trigger: { source: "http", text: body.content, user: operator },
           attachments: body.attachments?.map((file) => ({
             name: file.name,
             bytes: Buffer.from(file.base64, "base64"),
@@ -55,11 +55,11 @@ export function commandRoutes(api: Api): void {
   api.route(
     { ...post, path: "/api/runs/{id}/decisions", summary: "Decide one round of a gate", body: decision },
     async ({ params, body: { gate, round, ...said } }) =>
-      report(await engine.send({ type: "decide", gate: { run: params.id, step: gate, round }, ...said, by: OPERATOR })),
+      report(await engine.send({ type: "decide", gate: { run: params.id, step: gate, round }, ...said, by: operator })),
   );
 
   api.route({ ...post, path: "/api/runs/{id}/cancel", summary: "Cancel a run" }, async ({ params }) =>
-    report(await engine.send({ type: "cancel", run: params.id, by: OPERATOR })),
+    report(await engine.send({ type: "cancel", run: params.id, by: operator })),
   );
 
   api.route(
@@ -70,6 +70,6 @@ export function commandRoutes(api: Api): void {
       body: z.strictObject({ from: z.string().optional().openapi({ description: "A step to run again" }) }),
     },
     async ({ params, body }) =>
-      report(await engine.send({ type: "resume", run: params.id, from: body.from, by: OPERATOR })),
+      report(await engine.send({ type: "resume", run: params.id, from: body.from, by: operator })),
   );
 }

@@ -14,6 +14,7 @@ import {
   runSchema,
   runStatusSchema,
   runSummarySchema,
+  stepSchema,
   stepStatusSchema,
 } from "../schemas.js";
 
@@ -90,6 +91,21 @@ export function runRoutes(api: Api): void {
     },
     ({ params: { id }, query: { step } }) =>
       ofRun(id, async () => (await store.attempts(id)).filter(({ state }) => step === undefined || state.key === step)),
+  );
+
+  api.route(
+    {
+      method,
+      path: "/api/runs/{id}/tries",
+      summary: "Past tries of the steps outside maps and child workflows, without prompts or results",
+      reply: z.array(stepSchema),
+    },
+    ({ params: { id } }) =>
+      ofRun(id, async () =>
+        (await store.attempts(id))
+          .filter(({ state }) => state.key === state.id)
+          .map(({ state: { result, outputs, previous, observation, ...brief } }) => brief),
+      ),
   );
 
   const gates = z.array(gateSchema);

@@ -22,6 +22,7 @@ export function workflowRoutes(api: Api): void {
       description: plan?.description,
       enabled,
       mode: plan?.mode,
+      missing: plan ? engine.missing(plan) : [],
       inputs: plan?.inputs ?? [],
       workspace: plan?.workspace,
       triggers: plan?.triggers.map((rule) => ({ kind: rule.kind, detail: detailOf(rule, entry.name) })) ?? [],
@@ -51,7 +52,7 @@ export function workflowRoutes(api: Api): void {
     check: (source, file) => catalog.check(source, file),
     find,
     describe,
-    graph: ({ plan }) => plan && graphOf(plan),
+    graph: ({ plan }: WorkflowEntry) => plan && graphOf(plan),
   });
 
   api.route(

@@ -1,0 +1,60 @@
+import { useState } from "preact/hooks";
+import { artifactUrl, type Snapshot } from "../api.js";
+import { sizeOf } from "../format.js";
+import { say } from "../preferences.js";
+import { useText } from "../use-data.js";
+import { Icon } from "./icon.js";
+import { Markdown } from "./markdown.js";
+import { Await } from "./page.js";
+
+/** A larger text is only offered for download, since laying it out would stall the page. */
+export const MAX_PREVIEW_BYTES = 512 * 1024;
+
+const isPage = ({ name }: Snapshot): boolean => /\.html?$/i.test(name);
+export const isImage = ({ name }: Snapshot): boolean => /\.(png|jpe?g|gif|webp|avif|svg)$/i.test(name);
+export const isBinary = (text: string): boolean => text.includes("\0") || text.includes("\uFFFD\uFFFD");
+
+interface Props {
+  run: string;
+  file: Snapshot;
+}
+
+/** A kept file. Its content is fetched when it is unfolded. */
+export function Artifact({ run, file, startsOpen = false }: Props & { startsOpen?: boolean }) {
+  const [isOpen, setOpen] = useState(startsOpen);
+  return (
+    <div class="artifact">
+      <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+        <summary>
+          <span class="name">{file.name}</span>
+          <span class="muted">{sizeOf(file.size)}</span>
+        </summary>
+        {isOpen && <Preview run={run} file={file} />}
+      </details>
+      <a class="button quiet" href={artifactUrl(run, file)} download title={say().download(file.name)}>
+        <Icon name="download" />
+      </a>
+    </div>
+  );
+}
+
+function Preview({ run, file }: Props) {
+  const url = artifactUrl(run, file);
+  // With no permission granted, the frame has no origin and runs no script.
+  if (isPage(file)) return <iframe sandbox="" src={url} title={file.name} />;
+  if (isImage(file)) return <img src={url} alt={file.name} />;
+  return file.size > MAX_PREVIEW_BYTES ? <NoPreview /> : <TextPreview url={url} name={file.name} />;
+}
+
+const NoPreview = () => <p class="muted">{say().noPreview}</p>;
+
+function TextPreview({ url, name }: { url: string; name: string }) {
+  return (
+    <Await on={useText(url)}>
+      {(text) => {
+        if (isBinary(text)) return <NoPreview />;
+        return /\.(md|markdown)$/i.test(name) ? <Markdown text={text} /> : <pre>{text}</pre>;
+      }}
+    </Await>
+  );
+}

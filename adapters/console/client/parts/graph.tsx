@@ -1,0 +1,126 @@
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { Graph, Step } from "../api.js";
+import { progressOf } from "../format.js";
+import { say } from "../preferences.js";
+import { here } from "../route.js";
+import { layOut, NODE } from "./graph-layout.js";
+import { Icon } from "./icon.js";
+import { LOOKS, Meter, StatusDot, Took } from "./status.js";
+
+/** A larger graph takes seconds to lay out and cannot be read anyway, so its steps are listed. */
+const MAX_DRAWN_NODES = 150;
+/** A graph that would have to shrink further scrolls instead. */
+const SMALLEST_SCALE = 0.7;
+
+interface Props {
+  graph: Graph;
+  /** A run's steps, which make each node a link. A preview has none. */
+  steps?: Step[];
+  selected?: string;
+}
+
+export function GraphView({ graph, steps, selected }: Props) {
+  const states = new Map(steps?.map((step) => [step.key, step]));
+  const drawn = new Set(graph.nodes.map(({ id }) => id));
+  const cleanups = (steps ?? []).filter(({ key }) => !drawn.has(key)).map(({ id, kind }) => ({ id, kind, detail: "" }));
+  const listed = (nodes: Graph["nodes"]) => (
+    <div class="node-list">
+      {nodes.map((node) => (
+        <StepNode key={node.id} node={node} step={states.get(node.id)} isSelected={node.id === selected} />
+      ))}
+    </div>
+  );
+  return (
+    <section class="graph" aria-label={say().graph}>
+      {graph.nodes.length > MAX_DRAWN_NODES ? listed(graph.nodes) : <Picture {...{ graph, states, selected }} />}
+      {cleanups.length > 0 && <h3>{say().onFailure}</h3>}
+      {cleanups.length > 0 && listed(cleanups)}
+    </section>
+  );
+}
+
+function Picture({ graph, states, selected }: Omit<Props, "steps"> & { states: Map<string, Step> }) {
+  const { again } = say();
+  const { width, height, places, edges } = useMemo(() => layOut(graph, again), [JSON.stringify(graph), again]);
+  const frame = useRef<HTMLDivElement>(null);
+  const [room, setRoom] = useState(width);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => entry && setRoom(entry.contentRect.width));
+    if (frame.current) observer.observe(frame.current);
+    return () => observer.disconnect();
+  }, []);
+  const zoom = Math.max(SMALLEST_SCALE, Math.min(1, Math.floor(room) / width));
+  const isTaken = (id: string): boolean => !["pending", "skipped"].includes(states.get(id)?.status ?? "pending");
+
+  return (
+    <div class="scroll" ref={frame}>
+      <div class="picture" style={{ width: `${width}px`, height: `${height}px`, zoom }}>
+        <svg width={width} height={height} aria-hidden="true">
+          <marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="5" markerHeight="5" orient="auto">
+            <path d="M0 0 8 4 0 8z" />
+          </marker>
+          {edges.map(({ from, to, back, path, text, middle }) => (
+            <g key={path} class={back ? "edge back" : isTaken(from) && isTaken(to) ? "edge taken" : "edge"}>
+              <path d={path} marker-end="url(#arrow)" />
+              {text && <text {...middle}>{text}</text>}
+            </g>
+          ))}
+        </svg>
+        {graph.nodes.map((node) => {
+          const { x, y } = places.get(node.id) ?? { x: 0, y: 0 };
+          const style = { left: `${x}px`, top: `${y}px`, width: `${NODE.width}px`, height: `${NODE.height}px` };
+          return (
+            <div key={node.id} class="slot" style={style}>
+              <StepNode node={node} step={states.get(node.id)} isSelected={node.id === selected} />
+            </div>
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+function StepNode({ node, step, isSelected }: { node: Graph["nodes"][number]; step?: Step; isSelected: boolean }) {
+  const words = say();
+  const about = step?.count ? progressOf(step.count) : node.detail || words.kinds[node.kind];
+  const content = (
+    <>
+      <span class="kind">
+        <Icon name={node.kind} />
+      </span>
+      <span class="label">
+        <strong>{node.id}</strong>
+        <small>
+          {about}
+          {step && !step.count && step.kind !== "gate" && <Took of={step} />}
+        </small>
+      </span>
+    </>
+  );
+  if (!step)
+    return (
+      <div class="node" title={node.id}>
+        {content}
+      </div>
+    );
+  return (
+    <a
+      class={`node ${LOOKS[step.status][0]} is-${step.status}`}
+      href={here({ tab: "steps", step: step.key })}
+      title={[node.id, step.observation?.label].filter(Boolean).join(" · ")}
+      aria-current={isSelected || undefined}
+    >
+      {content}
+      <StatusDot of={step.status} />
+      <span class="badges">
+        {step.observation && (
+          <span>
+            <Icon name="eye" />
+          </span>
+        )}
+        {step.round > 1 && <span>{words.round(step.round)}</span>}
+      </span>
+      {step.count && <Meter count={step.count} />}
+    </a>
+  );
+}

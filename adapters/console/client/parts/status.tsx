@@ -1,0 +1,68 @@
+import type { Run, Step } from "../api.js";
+import { dateOf, durationOf, fromNow, now } from "../format.js";
+import { say } from "../preferences.js";
+import { Icon, type IconName } from "./icon.js";
+
+export type StatusName = Run["status"] | Step["status"] | "fired" | "sent" | "revised";
+type Tone = "good" | "bad" | "warn" | "busy" | "idle";
+
+/** Each has a shape as well as a colour. */
+export const LOOKS: Record<StatusName, [Tone, IconName]> = {
+  pending: ["idle", "ring"],
+  queued: ["idle", "cron"],
+  running: ["busy", "spin"],
+  waiting: ["warn", "pause"],
+  done: ["good", "check"],
+  fired: ["good", "check"],
+  sent: ["good", "check"],
+  revised: ["warn", "repeat"],
+  failed: ["bad", "cross"],
+  "partial-failed": ["bad", "alert"],
+  interrupted: ["bad", "alert"],
+  rejected: ["bad", "cross"],
+  expired: ["idle", "cron"],
+  cancelled: ["idle", "cross"],
+  skipped: ["idle", "dash"],
+};
+
+export function Status({ of }: { of: StatusName }) {
+  const [tone, icon] = LOOKS[of];
+  return (
+    <span class={`pill ${tone}`}>
+      <Icon name={icon} />
+      {say().status[of]}
+    </span>
+  );
+}
+
+export function StatusDot({ of }: { of: StatusName }) {
+  const [tone, icon] = LOOKS[of];
+  return (
+    <span class={`dot ${tone}`} role="img" aria-label={say().status[of]} title={say().status[of]}>
+      <Icon name={icon} />
+    </span>
+  );
+}
+
+export function When({ time }: { time: number }) {
+  return (
+    <time dateTime={new Date(time).toISOString()} title={dateOf(time)}>
+      {fromNow(time)}
+    </time>
+  );
+}
+
+/** It counts on until there is an end. */
+export function Took({ of: { startedAt, finishedAt } }: { of: { startedAt?: number; finishedAt?: number } }) {
+  return startedAt === undefined ? null : <span class="took">{durationOf((finishedAt ?? now()) - startedAt)}</span>;
+}
+
+export function Meter({ count: { total, done, failed } }: { count: NonNullable<Step["count"]> }) {
+  const width = (part: number) => ({ width: `${(100 * part) / Math.max(total, 1)}%` });
+  return (
+    <span class="meter">
+      <span class="good" style={width(done)} />
+      <span class="bad" style={width(failed)} />
+    </span>
+  );
+}

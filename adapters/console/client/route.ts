@@ -1,0 +1,39 @@
+import { computed, signal } from "@preact/signals";
+import { path, withQuery } from "./api.js";
+
+const hash = signal(location.hash);
+addEventListener("hashchange", () => {
+  hash.value = location.hash;
+});
+
+/** The part of the address after `#`, which no server sees. */
+export const route = computed(() => {
+  const [base = "", search] = hash.value.replace(/^#\/?/, "").split("?");
+  const [page = "", name] = base.split("/").map(decode);
+  return { base: `#/${base}`, page, name, query: new URLSearchParams(search) };
+});
+
+function decode(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+export function go(to: string, how: "assign" | "replace" = "assign"): void {
+  location[how](to);
+  hash.value = location.hash;
+}
+
+/** This page with some of its query changed. */
+export function here(changes: Record<string, string | undefined>): string {
+  const { base, query } = route.value;
+  return withQuery(base, { ...Object.fromEntries(query), ...changes });
+}
+
+export const param = (name: string): string | undefined => route.value.query.get(name) ?? undefined;
+
+export const runLink = (id: string): string => path`#/runs/${id}`;
+export const historyLink = (workflow: string): string => withQuery("#/runs", { workflow });
+export const editLink = (noun: "workflow" | "persona", name: string): string => path`#/${`${noun}s`}/${name}`;
