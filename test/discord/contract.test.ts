@@ -1,0 +1,4 @@
+import { chatContract } from "../chat/contract.js";
+import { discordAdapter } from "./adapter.js";
+
+chatContract("Discord", discordAdapter);
