@@ -31,19 +31,14 @@ export class Inbox {
     const action = typedPress(text);
     // The host gives a command no id, and drops repeats itself.
     const id = randomUUID();
-    const { notice } = await this.app.chat.receive({
+    await this.app.chat.receive({
       ...this.originOf(context),
       key: `openclaw:${id}`,
-      notices: true,
       ...(action ? { kind: "press", action } : { kind: "message", id, text, attachments: [] }),
     });
-    const waiting =
-      context.channel === WEBCHAT && context.isAuthorizedSender ? await this.channels.collectWebchat() : [];
-    const answer = [...waiting, notice].filter(Boolean).join("\n\n");
-    if (answer !== "") return { text: inertText(answer) };
-    return context.channel === WEBCHAT
-      ? { text: "Done. Send `/wf status` to see what has happened since." }
-      : { suppressReply: true };
+    if (context.channel !== WEBCHAT) return { suppressReply: true };
+    const waiting = context.isAuthorizedSender ? await this.channels.collectWebchat() : [];
+    return { text: inertText(waiting.join("\n\n")) || "Done. Send `/wf status` to see what happens next." };
   }
 
   async press(context: PressContext): Promise<void> {

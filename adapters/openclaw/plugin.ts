@@ -46,7 +46,7 @@ function registerChat(api: PluginApi, slot: Slot): void {
     async handler(context) {
       await slot.retry();
       const running = await slot.whenStarted();
-      return running?.command(context) ?? { text: `Cuegate is not running. ${slot.failure ?? "Restart the gateway."}` };
+      return running?.command(context) ?? { text: "Cuegate is not running. The gateway's log has the cause." };
     },
   });
   for (const channel of BUTTON_CHANNELS) {

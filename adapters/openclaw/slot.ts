@@ -8,8 +8,7 @@ const START_PATIENCE_MS = 60_000;
 /** Holds the one running service of the process. */
 export class Slot {
   running?: Running;
-  /** Why the last start failed. */
-  failure?: string;
+  private hasFailed = false;
   private attempt?: () => Promise<void>;
   private starting?: Promise<void>;
   private waiters: (() => void)[] = [];
@@ -20,10 +19,9 @@ export class Slot {
     this.attempt = AsyncLocalStorage.bind(async () => {
       try {
         this.running = await open();
-        this.failure = undefined;
       } catch (error) {
-        this.failure = messageOf(error);
-        report(this.failure);
+        this.hasFailed = true;
+        report(messageOf(error));
       }
       this.starting = undefined;
       for (const wake of this.waiters.splice(0)) wake();
@@ -39,7 +37,7 @@ export class Slot {
   /** The service, once it has had its chance to start. */
   async whenStarted(): Promise<Running | undefined> {
     const left = this.expectedBy - Date.now();
-    if (!this.running && this.failure === undefined && left > 0) {
+    if (!this.running && !this.hasFailed && left > 0) {
       await new Promise<void>((resolve) => {
         this.waiters.push(resolve);
         setTimeout(resolve, left).unref();
@@ -55,7 +53,7 @@ export class Slot {
     await this.running?.close().finally(() => {
       this.running = undefined;
     });
-    this.failure = undefined;
+    this.hasFailed = false;
     this.expectedBy = Date.now() + START_PATIENCE_MS;
   }
 }

@@ -1,0 +1,264 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { createPlugin } from "../../adapters/openclaw/plugin.js";
+import { Slot } from "../../adapters/openclaw/slot.js";
+import { openApp, workflow } from "../support/app.js";
+import { makeHome, writeFiles } from "../support/home.js";
+import { standInHost } from "./stand-in-host.js";
+
+const [OWNER, MEMBER, STRANGER] = ["1", "2", "3"];
+const script = (id, run) => ({ id, kind: "script", run });
+const greet = (fields) => workflow("greet", [script("say", "echo Greetings")], fields);
+const gated = workflow("post", [
+  script("draft", "echo Draft > draft.md"),
+  { id: "review", kind: "gate", title: "Publish it?", summaryFrom: "draft.md", reviseTo: "draft" },
+  script("publish", "echo Published"),
+]);
+const asking = (more) => workflow("ask", [{ id: "work", kind: "agent", prompt: "Work", ...more }]);
+
+/** The service runs in the first copy of the plugin, and everything is called in the second. */
+async function openHost(files, { start = true } = {}) {
+  const home = makeHome(files);
+  const channels = { telegram: { allowFrom: [OWNER, `tg:${MEMBER}`, "*"] } };
+  const host = standInHost({ channels, commands: { ownerAllowFrom: [`telegram:${OWNER}`] } });
+  const slot = new Slot();
+  const [{ service }, copy] = [1, 2].map(() =>
+    host.load(
+      createPlugin(async () => host.sdk, slot),
+      { home },
+    ),
+  );
+  onTestFinished(() => service.stop());
+  if (start) await service.start({ stateDir: home });
+  let count = 0;
+  const from = "telegram:group:-5";
+  return {
+    ...copy,
+    home,
+    host,
+    service,
+    wf: (line, more) =>
+      copy.command({
+        channel: "telegram",
+        from,
+        senderId: MEMBER,
+        isAuthorizedSender: true,
+        commandBody: `/wf ${line}`,
+        ...more,
+      }),
+    async say(senderId, content, { replyToId, media, messageId = `m${count++}` } = {}) {
+      const context = { channelId: "telegram", conversationId: "-5", senderId, sessionKey: "agent:main:group" };
+      await copy.hooks.message_received({ from, content, messageId, media }, context);
+      return (await copy.hooks.before_dispatch({ content, messageId, replyToId }, context)).handled;
+    },
+    press: (senderId, { action }) =>
+      copy.presses.telegram({
+        channel: "telegram",
+        conversationId: "-5",
+        senderId,
+        callbackId: `c${count++}`,
+        auth: { isAuthorizedSender: senderId !== STRANGER },
+        callback: { payload: action.value.replace("cg:", ""), messageId: 1 },
+        respond: {},
+      }),
+    async shown(text) {
+      await expect.poll(() => host.sent.map((one) => one.text).join("\n")).toContain(text);
+      return host.sent.findLast((one) => one.text.includes(text));
+    },
+    runs: async () =>
+      (await (await openApp({}, { home, start: false })).store.runs({ limit: 20 })).map(({ run }) => run),
+  };
+}
+
+function answerWith(host, { outcomes, messages = async () => [] }) {
+  const requests = [];
+  const deleted = [];
+  Object.assign(host.subagent, {
+    run: async (request) => ({ runId: String(requests.push(request)) }),
+    waitForRun: async () => outcomes.shift() ?? new Promise(() => {}),
+    getSessionMessages: async () => ({ messages: await messages() }),
+    deleteSession: async ({ sessionKey }) => void deleted.push(sessionKey),
+  });
+  return { requests, deleted };
+}
+
+test("the manifest, the registration and the factory name the same tools, and a step's agent gets none", async () => {
+  const { tools, toolNames } = await openHost();
+  expect(toolNames).toEqual(JSON.parse(readFileSync("openclaw.plugin.json", "utf8")).contracts.tools);
+  expect(tools({}).map(({ name }) => name)).toEqual(toolNames);
+  expect(tools({ sessionKey: "agent:main:subagent:cuegate-1" })).toEqual([]);
+});
+
+test("S08: a stranger's press, reply, keyword and event change nothing, though the channel admits anyone", async () => {
+  const triggers = [{ message: ["hello"] }, { event: "openclaw.message_received", when: { content: "ping" } }];
+  const { wf, say, press, shown, runs, host, home } = await openHost({ ...gated, ...greet({ triggers }) });
+  await wf("run post");
+  const [approve, revise] = (await shown("Publish it?")).buttons;
+  expect(host.sent.find(({ file }) => file)).toMatchObject({ to: "-5", file: { name: "draft.md", text: "Draft\n" } });
+  expect(Buffer.byteLength(approve.action.value)).toBeLessThanOrEqual(50);
+  await press(MEMBER, revise);
+  const question = String(host.sent.indexOf(await shown("What should change")) + 1);
+
+  expect(await press(STRANGER, approve)).toEqual({ handled: true });
+  for (const text of ["Longer", "hello", "ping", "/greet"])
+    expect(await say(STRANGER, text, { replyToId: question })).toBe(false);
+  expect(await say(MEMBER, "Shorter", { replyToId: question })).toBe(true);
+  await press(MEMBER, (await shown("round 2")).buttons[0]);
+  await shown("Published");
+  expect(await runs()).toMatchObject([{ id: "post-0001", status: "done" }]);
+  expect(readdirSync(join(home, ".outgoing"))).toEqual([]);
+});
+
+test("the host keeps its own commands and ordinary talk, and a message brings its files", async () => {
+  const reader = workflow("read", [script("cat", "ls uploads; cat uploads/*")], {
+    triggers: [{ message: ["receipt"] }],
+  });
+  const stored = "bill---0b5f1c0e-52a5-4a47-8c5e-3f0f6f1f7a11.txt";
+  const { say, shown, home } = await openHost({
+    ...reader,
+    ...workflow("status", [script("a", "true")]),
+    [stored]: "Twelve",
+  });
+  for (const text of ["/status", "/start", "/wf list", "How are you?"]) expect(await say(MEMBER, text)).toBe(false);
+  expect(await say(MEMBER, "A receipt", { media: [{ path: join(home, stored) }] })).toBe(true);
+  await shown("bill.txt\nTwelve");
+});
+
+test("a tool acts with the rights of the person being answered", async () => {
+  const pathed = workflow("open", [script("a", "true")], { inputs: [{ name: "folder", type: "path" }] });
+  const { tools } = await openHost({ ...greet({ allow: [`telegram:${OWNER}`] }), ...gated, ...pathed });
+  const as = (requesterSenderId, to) => (name, args) =>
+    tools({ requesterSenderId, deliveryContext: to && { channel: "telegram", to } })
+      .find((tool) => tool.name === `cuegate_${name}`)
+      .execute("id", args)
+      .then(
+        ({ content }) => content[0].text,
+        ({ message }) => `Error: ${message}`,
+      );
+  const [inGroup, inPrivate] = [as(MEMBER, "telegram:-5"), as(MEMBER, `telegram:${MEMBER}`)];
+  for (const caller of [as(STRANGER, "telegram:-5"), as(undefined, "telegram:-5"), as()])
+    expect(await caller("list")).toMatch(/^Error: .*may not use/);
+  expect(await inGroup("run", { workflow: "greet" })).toMatch(/^Error: You are not among/);
+  expect(await inGroup("run", { workflow: "open", inputs: { folder: "/" } })).toMatch(/^Error: .*only an admin/);
+  expect(await inGroup("run", { workflow: "post" })).toContain("/wf approve post-0001");
+  expect(await inPrivate("cancel", { run: "post-0001" })).toMatch(/^Error: There is no run/);
+  expect(await inPrivate("status")).toBe('{"runs":[]}');
+  expect(await as(OWNER, `telegram:${OWNER}`)("status")).toContain("post-0001");
+});
+
+test("an event that comes twice starts one run, and what our own runs do starts none", async () => {
+  const { hooks, runs, shown, say } = await openHost(greet({ triggers: [{ event: "openclaw.*" }] }));
+  const call = { toolName: "read", toolCallId: "a", runId: "r", result: { text: "x".repeat(1e6) } };
+  await hooks.after_tool_call({ ...call, toolCallId: "ours" }, { sessionKey: "agent:main:subagent:cuegate-1" });
+  await hooks.subagent_ended({ targetSessionKey: "agent:main:subagent:cuegate-1" }, {});
+  await hooks.message_sent({ content: "Greetings" }, { channelId: "telegram" });
+  await hooks.after_tool_call(call, { sessionKey: "agent:main:main" });
+  await hooks.after_tool_call({ ...call, durationMs: 3 }, { sessionKey: "agent:main:main" });
+  await say(MEMBER, "last");
+  await shown("greet-0002");
+  const [last, first] = await runs();
+  expect([first.trigger.event, last.trigger.payload.content]).toEqual(["openclaw.after_tool_call", "last"]);
+  expect(JSON.stringify(first.trigger.payload).length).toBeLessThan(11_000);
+});
+
+test("a start that fails is logged and tried again, and a later fault is not thrown at the host", async () => {
+  const { wf, say, service, home, host, shown, hooks } = await openHost({
+    ...greet({ triggers: [{ event: "openclaw.*" }] }),
+    "cuegate.yaml": "history: [",
+  });
+  expect(host.logged.join()).toMatch(/did not start[\s\S]*cuegate\.yaml/);
+  expect((await wf("list")).text).toContain("not running");
+  expect(await say(MEMBER, "hello")).toBe(false);
+  writeFiles(home, { "cuegate.yaml": "history: 5" });
+  await wf("run greet");
+  await shown("Greetings");
+
+  host.sdk.resolveCommandAuthorization = () => {
+    throw new Error("the host broke");
+  };
+  expect(await say(MEMBER, "hello")).toBe(false);
+  await hooks.session_start(undefined, undefined);
+  expect((await wf("list", { commandBody: undefined })).text).toContain("could not do that");
+  expect(host.logged.join()).toContain("the host broke");
+  await service.stop();
+  expect(
+    await hooks.before_tool_call({ toolName: "read" }, { sessionKey: "agent:main:subagent:cuegate-1" }),
+  ).toMatchObject({ block: true });
+});
+
+test("a command that comes before the service has started waits for it", async () => {
+  const { wf, service, home, shown } = await openHost(greet(), { start: false });
+  const early = wf("run greet");
+  await service.start({ stateDir: home });
+  expect(await early).toEqual({ suppressReply: true });
+  await shown("Greetings");
+});
+
+test("S23: a send that the host reports as failed is tried again", async () => {
+  const { wf, host, shown } = await openHost(greet());
+  host.outcomes.push({ status: "failed", error: new Error("connect ECONNREFUSED") });
+  await wf("list");
+  expect((await shown("greet")).text).not.toContain("repeat");
+  expect(host.sent).toHaveLength(1);
+});
+
+test("a channel without buttons gets commands to copy, and the web chat gets its mail with the next command", async () => {
+  const { wf, shown, runs } = await openHost(gated);
+  const signal = { channel: "signal", from: "signal:+15550100", senderId: "+15550100", accountId: "work" };
+  await wf("run post", signal);
+  const card = await shown("Publish it?");
+  expect(card).toMatchObject({ channel: "signal", to: "+15550100", accountId: "work", buttons: undefined });
+  await wf(card.text.match(/Approve: `\/wf (press \S+)`/)[1], signal);
+  await shown("Published");
+
+  const web = { channel: "webchat", from: undefined, senderId: undefined, gatewayClientScopes: ["operator.admin"] };
+  const { text } = await wf("run post", web);
+  await expect.poll(async () => (await runs())[0].status).toBe("waiting");
+  expect(text + (await wf("help", web)).text).toContain("Publish it?");
+});
+
+test("an agent step outlives the request that started it, waits out the host, and gets a long answer whole", async () => {
+  const { wf, host, runs, shown } = await openHost(asking({ tools: [] }));
+  const request = new AsyncLocalStorage();
+  const whole = "word ".repeat(1000).trim();
+  const usage = { input: 7, cacheRead: 3, output: 5 };
+  const messages = async () => {
+    if (request.getStore()) throw new Error("this request's authority is closed");
+    return [
+      { role: "assistant", usage },
+      { role: "user" },
+      { role: "assistant", content: [{ type: "text", text: whole }], usage },
+    ];
+  };
+  const outcomes = [{ status: "timeout" }, { status: "ok", terminalReply: { text: `${whole.slice(0, 4095)}…` } }];
+  const { requests, deleted } = answerWith(host, { outcomes, messages });
+  await request.run("command", () => wf("run ask"));
+  await shown("word word");
+  expect(await runs()).toMatchObject([{ result: whole, usage: { inputTokens: 10, outputTokens: 5 } }]);
+  expect(requests).toMatchObject([{ disableTools: true, deliver: false, sessionKey: deleted[0] }]);
+});
+
+test("a cut answer is never taken for the whole, and a cancelled step's session is ended", async () => {
+  const { wf, host, shown, hooks } = await openHost(asking());
+  const outcomes = [
+    { status: "ok", terminalReply: { text: `${"x".repeat(4095)}…` } },
+    { status: "error", error: "no credit" },
+  ];
+  const { requests, deleted } = answerWith(host, { outcomes, messages: () => Promise.reject(new Error("closed")) });
+  await wf("run ask");
+  await shown("Restart the gateway");
+  await wf("run ask");
+  await shown("no credit");
+  await wf("run ask");
+  await expect.poll(() => requests.length).toBe(3);
+  const session = { sessionKey: requests[2].sessionKey };
+  expect(hooks.resolve_exec_env(session)).toEqual({ CUEGATE_RUN: "ask-0003" });
+  await wf("cancel ask-0003");
+  await expect.poll(() => deleted).toContain(session.sessionKey);
+  expect(await hooks.before_tool_call({ toolName: "read", params: { path: "a" } }, session)).toMatchObject({
+    block: true,
+  });
+  expect(await hooks.before_tool_call({ toolName: "exec" }, { sessionKey: "agent:main:main" })).toBeUndefined();
+});

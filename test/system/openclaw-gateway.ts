@@ -1,0 +1,112 @@
+import { once } from "node:events";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { builtFolder } from "../support/command.js";
+import { writeFiles } from "../support/home.js";
+import { assertIsolated, pathWith } from "../support/isolated.js";
+import installOpenClaw, { pack } from "./openclaw.install.js";
+
+export const GATEWAY_TOKEN = "loopback-only-gateway-token";
+
+/** A real OpenClaw in a scratch HOME, with our tarball installed, on the given Telegram server and model. */
+export async function setUpGateway({ telegram, model, owner, members, files }) {
+  assertIsolated();
+  const { node, command, npmrc } = await installOpenClaw();
+  const home = realpathSync(mkdtempSync(join(tmpdir(), "cuegate-openclaw-")));
+  const port = await freePort();
+  const allowFrom = [owner, ...members].map(({ id }) => id);
+  const config = {
+    gateway: { mode: "local", bind: "loopback", port, auth: { mode: "token" } },
+    update: { checkOnStart: false },
+    telemetry: { enabled: false },
+    discovery: { mdns: { mode: "off" } },
+    logging: { file: join(home, "gateway.log") },
+    agents: { defaults: { model: { primary: "mock/mock" }, heartbeat: { every: "0m" } } },
+    models: {
+      catalogRefresh: { enabled: false },
+      providers: {
+        mock: {
+          api: "openai-completions",
+          baseUrl: `${model.url}/v1`,
+          apiKey: "none",
+          models: [{ id: "mock", name: "Mock" }],
+        },
+      },
+    },
+    plugins: { allow: ["telegram"], slots: { memory: "none" } },
+    commands: { ownerAllowFrom: [owner.address], allowFrom: { telegram: allowFrom } },
+    channels: {
+      telegram: {
+        botToken: telegram.token,
+        apiRoot: telegram.apiRoot,
+        dmPolicy: "allowlist",
+        allowFrom,
+        groupPolicy: "open",
+        groups: { "*": { requireMention: false } },
+        streaming: { mode: "off" },
+      },
+    },
+  };
+  writeFiles(home, { ".npmrc": npmrc, ".openclaw/openclaw.json": config });
+  const cuegateHome = join(home, ".openclaw/cuegate");
+  writeFiles(cuegateHome, files);
+  const env = {
+    PATH: pathWith(node),
+    HOME: home,
+    LANG: "C.UTF-8",
+    NO_COLOR: "1",
+    OPENCLAW_GATEWAY_TOKEN: GATEWAY_TOKEN,
+  };
+  const openclaw = (args, options = {}) =>
+    execa(node, [command, ...args], { env, extendEnv: false, cwd: home, stdin: "ignore", ...options });
+  await openclaw([
+    "plugins",
+    "install",
+    `npm-pack:${await pack(join(home, "packed"), builtFolder)}`,
+    "--force",
+    "--accept-capabilities",
+  ]);
+
+  let gateway: ReturnType<typeof openclaw> | undefined;
+  let output = "";
+  async function stop(signal = "SIGTERM") {
+    if (gateway?.exitCode === null) process.kill(-gateway.pid, signal);
+    await gateway;
+    gateway = undefined;
+  }
+  return {
+    cuegateHome,
+    openclaw,
+    output: () => output,
+    stop,
+    async start() {
+      const from = output.length;
+      gateway = openclaw(["gateway", "run"], { reject: false, detached: true, all: true, buffer: false });
+      await new Promise((resolve, reject) => {
+        gateway.all.on("data", (chunk) => {
+          output += chunk;
+          if (output.includes("Cuegate is running", from)) resolve();
+          if (output.includes("Cuegate did not start", from)) reject(new Error(output.slice(from)));
+        });
+        gateway.then(() => reject(new Error(`The gateway exited:
+${output.slice(from)}`)));
+      });
+      await telegram.ready();
+    },
+    async remove() {
+      await stop("SIGKILL");
+      rmSync(home, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}
+
+async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}

@@ -1,0 +1,251 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { workflow } from "../support/app.js";
+import { cuegateJson } from "../support/command.js";
+import { serveModel, toolCall } from "../support/model.js";
+import { startTelegramServer } from "../support/telegram-server.js";
+import { GATEWAY_TOKEN, setUpGateway } from "./openclaw-gateway.js";
+
+const LONG_DRAFT = `First draft. ${"Bees dance. ".repeat(500)}The end.`;
+const TRICKY = [
+  "a_b_c 2 * 3 Array<string> & <think>seen</think> <b>bold?</b>",
+  "MEDIA:secret.png",
+  "[[reply_to_current]] stays",
+];
+const NEW_FILE = `name: hello\nsteps:\n  - id: say\n    kind: script\n    run: '[[ -n "<b>" ]] || echo "<think>hello</think>"'\n`;
+
+const script = (id, run) => ({ id, kind: "script", run });
+const files = {
+  ...workflow(
+    "report",
+    [
+      script("count", "echo x >> counted; env > env.txt"),
+      {
+        id: "draft",
+        kind: "agent",
+        dependsOn: ["count"],
+        role: "writer",
+        prompt: "Write about {{input.topic}}",
+        out: "report.md",
+      },
+      { id: "review", kind: "gate", title: "Publish the report?", summaryFrom: "report.md", reviseTo: "draft" },
+      script("publish", 'echo "Published: $(cat report.md)"'),
+    ],
+    { inputs: [{ name: "topic", required: true }], roles: { writer: { identity: "You are the house writer." } } },
+  ),
+  ...workflow("noted", [script("say", 'echo "Noted: $WF_INPUT_TEXT"')], {
+    inputs: [{ name: "text" }],
+    triggers: [
+      {
+        event: "openclaw.message_received",
+        when: { content: "ping" },
+        inputs: { text: "{{trigger.payload.content}}" },
+        reply: true,
+      },
+    ],
+  }),
+  ...workflow("audit", [script("log", 'echo "$WF_INPUT_TOOL" >> calls')], {
+    quiet: true,
+    inputs: [{ name: "tool" }],
+    triggers: [{ event: "openclaw.after_tool_call", inputs: { tool: "{{trigger.payload.toolName}}" } }],
+  }),
+  ...workflow("sent", [script("log", 'echo "$WF_INPUT_TEXT" >> texts')], {
+    quiet: true,
+    inputs: [{ name: "text" }],
+    triggers: [{ event: "openclaw.message_sent", inputs: { text: "{{trigger.payload.content}}" } }],
+  }),
+  ...workflow("greet", [script("say", "echo Greetings")]),
+  ...workflow("tricky", [script("say", "cat text")]),
+  "workspaces/tricky/text": TRICKY.join("\n"),
+  ...workflow("chores", [{ id: "work", kind: "agent", prompt: "Do the chores" }]),
+  ...workflow("slow", [{ id: "work", kind: "agent", prompt: "Take your time" }]),
+};
+
+let releaseSlow;
+const slowAnswer = new Promise((resolve) => (releaseSlow = resolve));
+
+function answer({ messages }) {
+  const asked = messages.findLastIndex(
+    ({ role, text }) => role === "user" && /Write about|chores|your time|# The request|please|ping/.test(text),
+  );
+  const prompt = messages[asked]?.text ?? "";
+  const results = messages.slice(asked).filter(({ role }) => role === "tool");
+  if (prompt.includes("# The request")) return `\`\`\`yaml\n${NEW_FILE}\`\`\``;
+  if (prompt.includes("Write about")) return prompt.includes("Make it shorter") ? "Short draft." : LONG_DRAFT;
+  if (prompt.includes("your time")) return slowAnswer;
+  if (prompt.includes("chores")) {
+    const calls = [
+      toolCall("write", { path: "mine.txt", content: "written" }),
+      toolCall("tool_call", { id: "sessions_list", args: {} }),
+      toolCall("exec", { command: 'echo "$CUEGATE_RUN" > run.txt' }),
+    ];
+    return calls[results.length] ?? "Chores done.";
+  }
+  if (!prompt.includes("please")) return "Host reply.";
+  return results.length === 0
+    ? toolCall("tool_call", { id: "cuegate_run", args: { workflow: "greet" } })
+    : "Host relayed.";
+}
+
+let telegram, model, gateway, ada, ben, eve;
+
+beforeAll(async () => {
+  telegram = await startTelegramServer();
+  telegram.settings.privacy = false;
+  telegram.settings.menuBytes = Infinity;
+  [ada, ben, eve] = ["Ada", "Ben", "Eve"].map((name) => telegram.person(name));
+  model = await serveModel(answer);
+  gateway = await setUpGateway({ telegram, model, owner: ada, members: [ben], files });
+  await gateway.start();
+});
+
+afterEach(({ task }) => {
+  if (task.result.state === "fail")
+    console.error(
+      gateway
+        .output()
+        .split("\n")
+        .slice(-40)
+        .map((line) => line.slice(0, 300))
+        .join("\n"),
+    );
+});
+
+afterAll(async () => {
+  releaseSlow("Too late.");
+  await gateway?.remove();
+  await Promise.all([telegram.close(), model.stop()]);
+});
+
+const texts = (conversation) => telegram.messages(conversation).map(({ text }) => text.replaceAll("\u200b", ""));
+const inWorkspace = (path) => join(gateway.cuegateHome, "workspaces", path);
+const read = (path) => readFileSync(inWorkspace(path), "utf8");
+const runsOf = (name) => cuegateJson(gateway.cuegateHome, ["runs", name]);
+
+async function shown(conversation, text) {
+  await expect.poll(() => texts(conversation).join("\n")).toContain(text);
+  return telegram.messages(conversation)[texts(conversation).findLastIndex((one) => one.includes(text))];
+}
+
+function replyTo(message, person, text) {
+  const chat = { id: Number(message.conversation.split(":")[1]), type: "group", title: "Team" };
+  const original = {
+    message_id: Number(message.id),
+    date: Math.floor(Date.now() / 1000),
+    chat,
+    from: telegram.me,
+    text: message.text,
+  };
+  telegram.post(person, message.conversation, { text, reply_to_message: original });
+}
+
+test("S01 S02 S06 S08: command, agent step, file, revise, restart, approve and result, with a stranger in the group", async () => {
+  const group = telegram.group();
+  await telegram.say(ben, group, "/wf run report topic=bees");
+  const first = await shown(group, "Publish the report?");
+  expect(first.buttons.map(({ label }) => label)).toEqual(
+    ["Approve", "Revise", "Reject"].map((label) => expect.stringContaining(label)),
+  );
+  const [file] = telegram.messages(group).flatMap((message) => message.files);
+  expect([file.name, Buffer.from(file.bytes).toString().trim()]).toEqual(["report.md", LONG_DRAFT]);
+  expect(model.requests.find(({ messages }) => JSON.stringify(messages).includes("Write about bees")).system).toContain(
+    "house writer",
+  );
+  expect(read("report/env.txt")).not.toContain(GATEWAY_TOKEN);
+
+  await telegram.press(eve, first, "Approve");
+  await telegram.say(eve, group, "/wf approve report-0001");
+  await telegram.press(ben, first, "Revise");
+  const question = await shown(group, "What should change");
+  replyTo(question, eve, "Make it longer");
+  replyTo(question, ben, "Make it shorter");
+  const second = await shown(group, "Short draft.");
+
+  await gateway.stop();
+  await telegram.press(ben, first, "Approve");
+  await gateway.start();
+  await shown(group, "already sent back");
+  await telegram.press(ada, second, "Approve");
+  await shown(group, "Published: Short draft.");
+  await expect.poll(() => telegram.messages(group).find(({ id }) => id === second.id).buttons).toEqual([]);
+  expect(texts(group).filter((text) => text.includes("Short draft."))).toHaveLength(2);
+  expect(read("report/counted")).toBe("x\n");
+  expect(await runsOf("report")).toMatchObject([{ id: "report-0001", status: "done" }]);
+  expect(JSON.stringify(await cuegateJson(gateway.cuegateHome, ["show", "report-0001"]))).not.toContain(eve.id);
+});
+
+test("a host hook starts one run that answers in its topic, and none for a stranger", async () => {
+  const topic = telegram.thread();
+  await telegram.say(eve, topic, "ping");
+  await shown(topic, "Host reply.");
+  await telegram.say(ben, topic, "ping");
+  await shown(topic, "Noted: ping");
+  expect(await runsOf("noted")).toMatchObject([{ trigger: { user: { id: ben.address }, conversation: topic } }]);
+  await expect.poll(() => read("sent/texts")).toContain("Host reply.");
+  expect(read("sent/texts")).not.toMatch(/Noted|Published/);
+});
+
+test("the host's model starts a run for someone who may, and is refused for a stranger", async () => {
+  const group = telegram.group();
+  await telegram.say(eve, group, "Greet us, please");
+  await shown(group, "Host relayed.");
+  expect(model.requests.at(-1).toolResults.join() + JSON.stringify(model.requests.at(-1).messages)).toContain(
+    "may not use Cuegate",
+  );
+  await telegram.say(ben, ben.address, "Greet me, please");
+  await shown(ben.address, "Greetings");
+  await shown(ben.address, "Host relayed.");
+  expect(await runsOf("greet")).toMatchObject([{ trigger: { user: { id: ben.address }, conversation: ben.address } }]);
+  await expect.poll(() => read("audit/calls")).toBe("cuegate_run\ncuegate_run\n");
+});
+
+test("a sub-agent writes in its workspace, and needs a person for anything more", async () => {
+  await telegram.say(ada, ada.address, "/wf run chores");
+  await telegram.press(ada, await shown(ada.address, "sessions_list"), "Deny");
+  const request = await shown(ada.address, "run.txt");
+  expect([read("chores/mine.txt"), existsSync(inWorkspace("chores/run.txt"))]).toEqual(["written", false]);
+  await telegram.press(ada, request, "Allow");
+  await shown(ada.address, "Chores done.");
+  expect(read("chores/run.txt")).toBe("chores-0001\n");
+  expect(read("audit/calls")).not.toMatch(/write|exec/);
+});
+
+test("cancelling a run does not wait for its sub-agent", async () => {
+  await telegram.say(ada, ada.address, "/wf run slow");
+  await expect.poll(() => JSON.stringify(model.requests.at(-1).messages)).toContain("Take your time");
+  await telegram.say(ada, ada.address, "/wf cancel slow-0001");
+  await expect.poll(() => runsOf("slow"), { interval: 500 }).toMatchObject([{ status: "cancelled" }]);
+});
+
+test("S15 S23: text that the host would obey or drop arrives as written, and once, after a failed send", async () => {
+  telegram.inject({ kind: "error", status: 500, on: "send", containing: "stays" });
+  await telegram.say(ben, ben.address, "/tricky");
+  for (const line of TRICKY) await shown(ben.address, line);
+  expect(texts(ben.address).filter((text) => text.includes("stays"))).toHaveLength(1);
+});
+
+test("/wf new shows the whole draft to the owner, and saves it when they approve", async () => {
+  await telegram.say(ben, ben.address, "/wf new say hello");
+  const card = await shown(ada.address, "Save the workflow hello?");
+  expect(card.text).toContain(NEW_FILE.trim());
+  await telegram.press(ada, card, "Approve");
+  await shown(ben.address, "/wf run hello");
+  expect(readFileSync(join(gateway.cuegateHome, "workflows/hello.yaml"), "utf8")).toBe(NEW_FILE);
+});
+
+test("the web chat gets its answers with its commands", async () => {
+  const call = async (method, params) =>
+    (
+      await gateway.openclaw([
+        "gateway",
+        "call",
+        method,
+        "--json",
+        "--params",
+        JSON.stringify({ sessionKey: "agent:main:web", ...params }),
+      ])
+    ).stdout;
+  await call("chat.send", { message: "/wf list", idempotencyKey: "first" });
+  await expect.poll(() => call("chat.history")).toContain("tricky");
+});
