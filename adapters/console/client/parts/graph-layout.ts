@@ -2,51 +2,56 @@ import { Graph as Dagre, layout, type Point } from "@dagrejs/dagre";
 import type { Graph } from "../api.js";
 
 export const NODE = { width: 188, height: 56 };
+const SPACING = { nodesep: 18, ranksep: 42, edgesep: 16, marginx: 6, marginy: 6 };
 const MAX_LABEL_LENGTH = 16;
-const CORNER = 14;
+/** The width of the lane, to the right of the steps, that an edge back takes. */
+const LANE = 30;
+const CORNER = 12;
+
+type Edge = Graph["edges"][number];
+type DrawnEdge = Edge & { path: string; text?: string; middle: Point };
 
 export interface Drawing {
   width: number;
   height: number;
-  /** Top left corners. */
-  places: Map<string, Point>;
-  edges: (Graph["edges"][number] & { path: string; text: string; middle: Point })[];
+  centres: Map<string, Point>;
+  edges: DrawnEdge[];
 }
 
-/** Lays a graph out from top to bottom. `backLabel` goes on the edges that send a run back. */
+/** Lays a graph out from top to bottom. Edges back take no part in that, so they cannot upset the order of steps. */
 export function layOut({ nodes, edges }: Graph, backLabel: string): Drawing {
-  const graph = new Dagre({ multigraph: true }).setGraph({
-    nodesep: 18,
-    ranksep: 30,
-    edgesep: 16,
-    marginx: 6,
-    marginy: 6,
-  });
-  for (const { id } of nodes) graph.setNode(keyOf(id), { ...NODE });
-  const routed = edges.map((edge, index) => {
-    const label = edge.back ? backLabel : (edge.label ?? "");
+  const graph = new Dagre({ multigraph: true }).setGraph({ ...SPACING });
+  // The library fills a row from the right.
+  for (const { id } of nodes.toReversed()) graph.setNode(keyOf(id), { ...NODE });
+  const forward = edges.filter(({ back }) => !back).toReversed();
+  const routed = forward.map((edge, index) => {
+    const { label = "" } = edge;
     const text = label.length > MAX_LABEL_LENGTH ? `${label.slice(0, MAX_LABEL_LENGTH)}…` : label;
-    const room = text ? { width: widthOf(text), height: 18, labelpos: "c" } : {};
-    // A back edge is laid out forwards, so that it cannot turn the order of the steps around.
-    const [v, w] = edge.back ? [edge.to, edge.from] : [edge.from, edge.to];
-    const handle = { v: keyOf(v), w: keyOf(w), name: String(index) };
-    graph.setEdge(handle, { ...room, weight: edge.back ? 1 : 8 });
+    const handle = { v: keyOf(edge.from), w: keyOf(edge.to), name: String(index) };
+    graph.setEdge(handle, text ? { width: widthOf(text), height: 18, labelpos: "c" } : {});
     return { edge, text, handle };
   });
   layout(graph);
-  const cornerOf = (id: string): Point => {
-    const { x, y } = graph.node(keyOf(id));
-    return { x: x - NODE.width / 2, y: y - NODE.height / 2 };
-  };
-  return {
-    width: graph.graph().width,
-    height: graph.graph().height,
-    places: new Map(nodes.map(({ id }) => [id, cornerOf(id)])),
-    edges: routed.map(({ edge, text, handle }) => {
-      const { points, x, y } = graph.edge(handle);
-      return { ...edge, text, middle: { x, y }, path: rounded(edge.back ? points.toReversed() : points) };
-    }),
-  };
+  const centreOf = (id: string): Point => graph.node(keyOf(id));
+
+  const drawn = routed.map(({ edge, text, handle }): DrawnEdge => {
+    const { points, x, y } = graph.edge(handle);
+    const [from, to] = [centreOf(edge.from), centreOf(edge.to)];
+    // Between neighbouring rows one curve will do, unless it has to pass through its label.
+    const between: Point[] = text || points.length > 3 ? points.slice(1, -1) : [];
+    const ends = { start: { x: from.x, y: from.y + NODE.height / 2 }, end: { x: to.x, y: to.y - NODE.height / 2 } };
+    return { ...edge, text, middle: { x, y }, path: flowing([ends.start, ...between, ends.end]) };
+  });
+  const centres = new Map(nodes.map(({ id }) => [id, centreOf(id)]));
+  let { width } = graph.graph();
+  for (const [index, edge] of edges.filter(({ back }) => back).entries()) {
+    const [from, to] = [centreOf(edge.from), centreOf(edge.to)];
+    const passed = [...centres.values()].filter(({ y }) => y >= to.y && y <= from.y);
+    const lane = Math.max(from.x, ...passed.map(({ x }) => x)) + NODE.width / 2 + LANE * (index + 1);
+    drawn.push({ ...edge, text: backLabel, middle: { x: lane, y: (from.y + to.y) / 2 }, path: loop(from, to, lane) });
+    width = Math.max(width, lane + widthOf(backLabel) / 2);
+  }
+  return { width, height: graph.graph().height, centres, edges: drawn };
 }
 
 /** The library keeps nodes in plain objects, where a step called `constructor` would meet the prototype. */
@@ -54,16 +59,19 @@ const keyOf = (id: string): string => `step ${id}`;
 
 const widthOf = (text: string): number => [...text].reduce((sum, letter) => sum + (letter > "\u2e80" ? 12 : 7), 12);
 
-function rounded(points: Point[]): string {
-  const toward = (from: Point, to: Point): string => {
-    const share = Math.min(0.5, CORNER / Math.hypot(to.x - from.x, to.y - from.y));
-    return `${from.x + (to.x - from.x) * share} ${from.y + (to.y - from.y) * share}`;
-  };
-  const parts = points.map((point, index) => {
-    const [before, after] = [points[index - 1], points[index + 1]];
-    const at = `${point.x} ${point.y}`;
-    if (!before) return `M${at}`;
-    return after ? `L${toward(point, before)}Q${at} ${toward(point, after)}` : `L${at}`;
+/** A path that runs straight down at each of its points. */
+function flowing(points: Point[]): string {
+  const parts = points.map(({ x, y }, index) => {
+    const before = points[index - 1];
+    if (!before) return `M${x} ${y}`;
+    const reach = (y - before.y) * 0.7;
+    return `C${before.x} ${before.y + reach} ${x} ${y - reach} ${x} ${y}`;
   });
   return parts.join("");
+}
+
+function loop(from: Point, to: Point, lane: number): string {
+  const side = NODE.width / 2;
+  const out = `M${from.x + side} ${from.y}H${lane - CORNER}q${CORNER} 0 ${CORNER} ${-CORNER}`;
+  return `${out}V${to.y + CORNER}q0 ${-CORNER} ${-CORNER} ${-CORNER}H${to.x + side + 1}`;
 }

@@ -41,7 +41,7 @@ export function GraphView({ graph, steps, selected }: Props) {
 
 function Picture({ graph, states, selected }: Omit<Props, "steps"> & { states: Map<string, Step> }) {
   const { again } = say();
-  const { width, height, places, edges } = useMemo(() => layOut(graph, again), [JSON.stringify(graph), again]);
+  const { width, height, centres, edges } = useMemo(() => layOut(graph, again), [JSON.stringify(graph), again]);
   const frame = useRef<HTMLDivElement>(null);
   const [room, setRoom] = useState(width);
   useLayoutEffect(() => {
@@ -60,14 +60,17 @@ function Picture({ graph, states, selected }: Omit<Props, "steps"> & { states: M
             <path d="M0 0 8 4 0 8z" />
           </marker>
           {edges.map(({ from, to, back, path, text, middle }) => (
-            <g key={path} class={back ? "edge back" : isTaken(from) && isTaken(to) ? "edge taken" : "edge"}>
-              <path d={path} marker-end="url(#arrow)" />
+            <g
+              key={`${path} ${text}`}
+              class={back ? "edge back" : isTaken(from) && isTaken(to) ? "edge taken" : "edge"}
+            >
+              <path d={path} marker-end={back ? "url(#arrow)" : undefined} />
               {text && <text {...middle}>{text}</text>}
             </g>
           ))}
         </svg>
         {graph.nodes.map((node) => {
-          const { x, y } = places.get(node.id) ?? { x: 0, y: 0 };
+          const { x, y } = centres.get(node.id) ?? { x: 0, y: 0 };
           const style = { left: `${x}px`, top: `${y}px`, width: `${NODE.width}px`, height: `${NODE.height}px` };
           return (
             <div key={node.id} class="slot" style={style}>

@@ -136,10 +136,15 @@ function Decision({ gate }: { gate: Gate }) {
     }
   }
 
+  function approve({ detail: clicks }: MouseEvent): void {
+    // By the second click of a double click, the next gate may have moved under the pointer.
+    if (clicks < 2) perform(() => send("approve"));
+  }
+
   const choices = (
     <div class="row">
       {gate.allow.includes("approve") && (
-        <button type="button" class="primary" aria-disabled={isBusy} onClick={() => perform(() => send("approve"))}>
+        <button type="button" class="primary" aria-disabled={isBusy} onClick={approve}>
           <Icon name="check" /> {words.choices.approve}
         </button>
       )}

@@ -64,7 +64,7 @@ function Fold({ step, title, isOpen: told, onToggle, children }: FoldProps) {
         <StatusDot of={step.status} />
         <strong>{title}</strong>
         <span class="meta">
-          <span>{step.count ? progressOf(step.count) : words.kinds[step.kind]}</span>
+          <span>{step.count ? progressOf(step.count) : (step.error?.split("\n")[0] ?? words.kinds[step.kind])}</span>
           {step.round > 1 && <span>{words.round(step.round)}</span>}
           {step.attempt > 1 && <span>{words.attempt(step.attempt)}</span>}
         </span>

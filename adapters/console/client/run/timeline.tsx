@@ -45,8 +45,12 @@ export function Timeline({ run }: { run: Run }) {
   const ended = run.finishedAt === undefined ? [] : [run.finishedAt];
   const moments: Moment[] = [
     { at: run.createdAt, status: "fired" as const, title: words.triggered, detail: triggerOf(run) },
+    // A decision starts steps in the same millisecond, and steps open gates likewise.
+    ...gates.flatMap(closingMoments),
     ...[...tries.values()].flatMap(stepMoments),
-    ...gates.flatMap(gateMoments),
+    ...gates.map(
+      ({ openedAt, title, round }): Moment => ({ at: openedAt, status: "waiting", title, detail: words.round(round) }),
+    ),
     ...ended.map((at) => ({ at, status: run.status, title: words.ended(words.status[run.status]), detail: run.error })),
     ...deliveries.map(({ createdAt, status, kind, conversation, error }) => ({
       at: createdAt,
@@ -93,11 +97,10 @@ function stepMoments({ key, kind, status, round, attempt, startedAt, finishedAt,
   return [{ at: startedAt, status, title: key, detail: detail.filter(Boolean).join(" · ") }];
 }
 
-function gateMoments(gate: Gate): Moment[] {
-  const { openedAt, expiresAt, title, round, status, decision } = gate;
-  const opened: Moment = { at: openedAt, status: "waiting", title, detail: say().round(round) };
-  if (status === "expired") return [opened, { at: expiresAt, status, title: decisionOf(gate) }];
-  if (!decision) return [opened];
+function closingMoments(gate: Gate): Moment[] {
+  const { expiresAt, status, decision } = gate;
+  if (status === "expired") return [{ at: expiresAt, status, title: decisionOf(gate) }];
+  if (!decision) return [];
   const look = ({ approve: "done", revise: "revised", reject: "rejected" } as const)[decision.choice];
-  return [opened, { at: decision.at, status: look, title: decisionOf(gate), detail: decision.feedback }];
+  return [{ at: decision.at, status: look, title: decisionOf(gate), detail: decision.feedback }];
 }
