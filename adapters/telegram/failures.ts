@@ -1,4 +1,5 @@
 import type { Api, GrammyError, HttpError } from "grammy";
+import { NEVER_CONNECTED } from "../../src/chat/delivery/network.js";
 import { DeliveryError } from "../../src/chat/platform-port.js";
 import { messageOf } from "../../src/system/log.js";
 import { chatAddress } from "./address.js";
@@ -7,7 +8,6 @@ import { chatAddress } from "./address.js";
 export type Signal = NonNullable<Parameters<Api["getMe"]>[0]>;
 
 export const CALL_TIMEOUT_MS = 30_000;
-const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "EHOSTUNREACH"]);
 const UNEDITABLE = /message to edit not found|message can't be edited|MESSAGE_ID_INVALID/;
 
 export function within(ms = CALL_TIMEOUT_MS): Signal {

@@ -75,17 +75,18 @@ export class Inbox {
   }
 
   private enqueue(update: Update): { job: Job; handled: Promise<boolean> } {
+    // Presses have a line of their own, so that none waits for a download.
     const message = update.message ?? update.callback_query?.message;
-    const conversation = message ? addressOf(message) : "";
+    const line = `${message && addressOf(message)} ${update.message ? "messages" : "presses"}`;
     const album = update.message?.media_group_id;
     let entry = album === undefined ? undefined : this.albums.get(album);
     if (entry) {
       entry.job.updates.push(update);
     } else {
       const job: Job = { updates: [update], album, completeAt: 0, isFinished: false, journalled: [] };
-      const handled = Promise.resolve(this.tails.get(conversation)).then(() => this.work(job));
-      this.tails.set(conversation, handled);
-      handled.then(() => this.tails.get(conversation) === handled && this.tails.delete(conversation));
+      const handled = Promise.resolve(this.tails.get(line)).then(() => this.work(job));
+      this.tails.set(line, handled);
+      handled.then(() => this.tails.get(line) === handled && this.tails.delete(line));
       entry = { job, handled };
     }
     if (album !== undefined) {

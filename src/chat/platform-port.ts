@@ -1,5 +1,6 @@
 import type { Actor } from "../core/state.js";
 import type { Input } from "../definition/plan.js";
+import type { Span } from "./markdown/span.js";
 
 /** How Markdown is written for a platform. `src/chat` renders and splits; a platform only names its markup. */
 export type Markup = "telegram-html" | "discord" | "markdown" | "plain" | "ansi";
@@ -63,8 +64,6 @@ export interface Platform {
   readonly unmetered?: boolean;
   /** Conversations that give the same value share one queue and one rate limit, as the topics of a group do. */
   queueOf?(conversation: string): string;
-  /** It drops a send whose nonce it has seen, so a second try is not flagged as a possible duplicate. */
-  readonly honoursNonce?: boolean;
   /** Gives the message's id. `nonce` is at most 25 characters, and the same on every try of one message. */
   send(conversation: string, message: Outgoing, nonce: string): Promise<string>;
   /** Without it there is no progress card, and a decided gate gets a short new message. */
@@ -137,6 +136,8 @@ export interface Reaction {
   handled: boolean;
   /** Plain words for the sender alone: a toast, or an ephemeral reply. */
   notice?: string;
+  /** The same words with their styles, for a platform whose notices have markup. */
+  spans?: Span[];
   form?: Form;
 }
 

@@ -110,6 +110,17 @@ test("strangers cannot fill a conversation's queue, and a token is never echoed"
   expect((await say(`/wf run ${token}`, privately)).notice).not.toContain(token);
 });
 
+test("a token that a script prints or saves does not reach chat", async () => {
+  const token = "4242:loopback-only-token";
+  const observe = { label: "Copy", from: { file: "copy.txt" }, as: "inline" };
+  const review = gate("review", { summaryFrom: "copy.txt" });
+  const steps = [script("leak", 'tee copy.txt < "$HOME/.env"', { observe }), review];
+  const { say, sees, sent } = await openPlatform({ ...workflow("leak", steps), ".env": `TELEGRAM_BOT_TOKEN=${token}` });
+  await say("/leak");
+  expect((await sees("Ship it?")).text).toContain("TELEGRAM_BOT_TOKEN=");
+  expect(sent.map(({ text, file }) => `${text} ${Buffer.from(file?.bytes ?? "")}`).join()).not.toContain(token);
+});
+
 test("a quiet workflow says that it started, and nothing more", async () => {
   const { app, say, sees } = await openPlatform(workflow("watch", [script("look", "true")], { quiet: true }));
   await say("/watch");

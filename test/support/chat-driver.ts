@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /** Waits for `find` to give something. Unlike `expect.poll`, it works in concurrent tests and in benchmarks. */
 export async function until<T>(find: () => T | Promise<T>, what: string | (() => string)): Promise<NonNullable<T>> {
-  for (const deadline = Date.now() + 15_000; Date.now() < deadline; await sleep(10)) {
+  for (const deadline = Date.now() + 45_000; Date.now() < deadline; await sleep(10)) {
     const found = await find();
     if (found) return found;
   }

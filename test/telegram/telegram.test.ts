@@ -52,10 +52,22 @@ describe.concurrent("Telegram", () => {
     expect(await stage.runIds()).toEqual(["files-0001"]);
   });
 
+  test("a press does not wait for a download in the same chat", async (context) => {
+    const stage = await openStage(telegram, context, { ...lister, ...workflow("ship", [gate("review")]) });
+    const { ann, driver } = stage;
+    await stage.say("/ship");
+    const card = await stage.card();
+    const approved = stage.reaches("ship-0001", "done");
+    driver.settings.beforeDownload = () => approved;
+    await stage.say("/files", ann, ann.address, [text("a.txt")]);
+    await stage.press(card, "Approve");
+    expect((await stage.sees("in a.txt")).text).toContain("files-0001 · done");
+  });
+
   test.for([true, false])(
     "S18: gates, bindings and notify follow a group's upgrade (announced: %s)",
     async (announced, context) => {
-      let group;
+      let group = "";
       const { files, options } = companion();
       const stage = await openStage(
         telegram,

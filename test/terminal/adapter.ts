@@ -1,7 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { PassThrough } from "node:stream";
+import { PassThrough, type Writable } from "node:stream";
 import { openTerminal } from "../../adapters/terminal/index.js";
 import type { Adapter } from "../chat/stage.js";
 import { until } from "../support/chat-driver.js";
@@ -14,7 +14,7 @@ const OPENING = /\n\n(?=[⏳✋✅⚠🚫⌛⏹🕓🔐✏])/u;
 /** Drives a terminal through its streams. Everyone is the operator, and an edit is what it prints. */
 function terminalDriver() {
   const folder = mkdtempSync(join(tmpdir(), "cuegate-terminal-"));
-  let input;
+  let input: Writable;
   let blocks: string[] = [];
   let answered = 0;
   const type = async (line: string) => void input.write(`${line}\n`);

@@ -99,7 +99,7 @@ export class Courier {
   private async post(part: Part): Promise<string> {
     const { receipt, entry, platform } = this;
     const message = await this.load(part);
-    const isDoubtful = Boolean(receipt.doubts) && !platform.honoursNonce;
+    const isDoubtful = Boolean(receipt.doubts);
     if (isDoubtful) {
       const note = `${message.text === "" ? "" : "\n"}${this.reader.words.mayRepeat}`;
       message.text += write([{ text: note }], platform.markup);

@@ -3,6 +3,7 @@ import type { Services } from "../../services.js";
 import { DeliveryError, type Platform } from "../platform-port.js";
 import { withoutSecrets } from "./courier.js";
 import { Lane } from "./lane.js";
+import { within } from "./network.js";
 import { requeuePostponed } from "./undelivered.js";
 
 /** A busy run commits thousands of times a second, and each commit rewrites its card. */
@@ -165,9 +166,3 @@ export class Delivery {
 }
 
 const queueOf = (platform: Platform, conversation: string): string => platform.queueOf?.(conversation) ?? conversation;
-
-async function within(milliseconds: number, work: Promise<unknown> | undefined): Promise<void> {
-  const patience = new AbortController();
-  await Promise.race([work, sleep(milliseconds, undefined, { signal: patience.signal }).catch(() => {})]);
-  patience.abort();
-}

@@ -62,7 +62,9 @@ export class Visit implements Asker {
 
   /** Says this to the sender alone where that is possible, and otherwise nothing. */
   notify(rich: Rich): void {
-    if (this.incoming.notices) this.reaction.notice = write(this.clean(rich), "plain");
+    if (!this.incoming.notices) return;
+    this.reaction.spans = this.clean(rich);
+    this.reaction.notice = write(this.reaction.spans, "plain");
   }
 
   /** Ends a visit that sends no command. */

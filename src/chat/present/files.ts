@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { Snapshot } from "../../core/state.js";
+import { redact } from "../../system/log.js";
 import { parseMarkdown } from "../markdown/parse.js";
 import { code, italic, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import { sizeOf } from "../words/words.js";
@@ -33,8 +34,17 @@ function filePart(reader: Reader, { name, size, read, whereabouts }: Source, cap
   if (size > fileBytes) return instead(words.fileTooLarge(shown, sizeOf(size), sizeOf(fileBytes)));
   // Platforms refuse an empty upload.
   if (size === 0) return single(reader, paragraphs(caption, `📎 ${shown} (${sizeOf(0)})`));
+  const readSafely = async () => withoutTokens(await read(), reader.services.config.secrets);
   const excuse = instead(words.fileNotSent(shown, sizeOf(size)));
-  return { ...single(reader, caption), file: { name: basename(name), image: isImage(name), read, excuse } };
+  return { ...single(reader, caption), file: { name: basename(name), image: isImage(name), read: readSafely, excuse } };
+}
+
+/** A step may have copied a token into a file. One that holds none is passed on byte for byte. */
+function withoutTokens(bytes: Uint8Array | undefined, secrets: string[]): Uint8Array | undefined {
+  const buffer = bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (!buffer || !secrets.some((secret) => buffer.includes(secret))) return bytes;
+  const asBytes = secrets.map((secret) => Buffer.from(secret).toString("latin1"));
+  return Buffer.from(redact(buffer.toString("latin1"), asBytes), "latin1");
 }
 
 async function workspaceOf({ services }: Reader, run: string): Promise<string> {
@@ -80,7 +90,7 @@ async function bundle({ services }: Reader, run: string, files: Snapshot[]): Pro
 /** A snapshot as text: all of it, or at least enough to show that it is too long for messages. */
 export async function readText({ services }: Reader, run: string, { hash }: Snapshot): Promise<string> {
   const bytes = await services.store.blob(run, hash);
-  return new TextDecoder().decode(bytes?.subarray(0, MAX_INLINE_LENGTH * 4));
+  return redact(new TextDecoder().decode(bytes?.subarray(0, MAX_INLINE_LENGTH * 4)), services.config.secrets);
 }
 
 /** Markdown under a heading: in a few messages, or else its opening and then the whole as a file. */
@@ -90,7 +100,7 @@ export async function proseParts(
   { run, name, text = "", file }: { run?: string; name: string; text?: string; file?: Snapshot },
 ): Promise<Part[]> {
   const isStored = run !== undefined && file !== undefined;
-  const markdown = isStored ? await readText(reader, run, file) : text;
+  const markdown = isStored ? await readText(reader, run, file) : redact(text, reader.services.config.secrets);
   if (markdown.length <= MAX_INLINE_LENGTH) {
     const parts = several(reader, paragraphs(heading, parseMarkdown(markdown)));
     if (parts.length <= MAX_MESSAGES) return parts;

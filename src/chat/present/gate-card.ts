@@ -1,5 +1,6 @@
 import type { Permission } from "../../core/notice.js";
 import type { Failure, Gate } from "../../core/state.js";
+import { redact } from "../../system/log.js";
 import { buttonFor } from "../actions.js";
 import { parseMarkdown } from "../markdown/parse.js";
 import { bold, clip, italic, lines, oneLine, paragraphs, type Rich, type Span } from "../markdown/span.js";
@@ -43,7 +44,9 @@ export async function gateParcel(reader: Reader, gate: Gate): Promise<Parcel> {
   const [only, ...others] = gate.files;
   const hasPreview = only !== undefined && others.length === 0 && isText(only.name);
   const preview = hasPreview ? await readText(reader, gate.run, only) : "";
-  const body = [gate.summary, preview].filter((text) => text.trim() !== "").join("\n\n");
+  const body = [redact(gate.summary, reader.services.config.secrets), preview]
+    .filter((text) => text.trim() !== "")
+    .join("\n\n");
   const { spans, isWhole } = fitBody(reader, heading, body, footer);
   if (!isOpen) return { parts: [], card: single(reader, spans) };
 

@@ -91,7 +91,7 @@ export function accessContract(adapter) {
   });
 
   test("a draft never reaches notify's audience, even when an admin asks there", async (context) => {
-    let group;
+    let group = "";
     const stage = await openStage(adapter, context, ({ driver }) => {
       group = driver.group();
       return ship({ summary: "secret draft" }, { notify: group, triggers: [{ event: "go" }] });

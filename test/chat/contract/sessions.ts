@@ -39,7 +39,7 @@ export function sessionsContract(adapter) {
   });
 
   test("messages sent during a turn queue in order, each with its own attachments", async (context) => {
-    let release;
+    let release = () => {};
     const released = new Promise((resolve) => (release = resolve));
     const seen = [];
     const { turns, files, options } = companion(async () => {

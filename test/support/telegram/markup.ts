@@ -25,6 +25,7 @@ export function readMarkup(source: string, mode?: string): { text: string; menti
   return { text: text.trim(), mentions: [...mentions, ...usernames(prose)] };
 }
 
+/** A name inside a web address is part of the address. */
 function usernames(text: string): string[] {
-  return text.match(/(?<![\p{L}\p{N}_])@[a-z]\w{3,31}/giu) ?? [];
+  return text.replace(/https?:\/\/\S+/g, "").match(/(?<![\p{L}\p{N}_])@[a-z]\w{3,31}/giu) ?? [];
 }
