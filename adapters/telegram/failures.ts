@@ -7,7 +7,7 @@ import { chatAddress } from "./address.js";
 /** grammY types its signals after a polyfill, and takes Node's own as well. */
 export type Signal = NonNullable<Parameters<Api["getMe"]>[0]>;
 
-export const CALL_TIMEOUT_MS = 30_000;
+const CALL_TIMEOUT_MS = 30_000;
 const UNEDITABLE = /message to edit not found|message can't be edited|MESSAGE_ID_INVALID/;
 
 export function within(ms = CALL_TIMEOUT_MS): Signal {

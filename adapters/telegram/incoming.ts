@@ -15,7 +15,7 @@ export interface Identity {
 /** One update, or those of an album. */
 export type Updates = [Update, ...Update[]];
 
-export function keyOf({ me }: Identity, update: Update): string {
+function keyOf({ me }: Identity, update: Update): string {
   return `telegram:${me.id}:${update.update_id}`;
 }
 
