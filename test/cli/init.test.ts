@@ -10,7 +10,7 @@ import { startTelegramServer } from "../support/telegram-server.js";
 async function homeWithTelegram(files) {
   const server = await startTelegramServer();
   onTestFinished(() => server.close());
-  const { token, apiRoot } = server.config.telegram;
+  const { token, apiRoot } = server;
   const config = `# mine\ntelegram: { apiRoot: "${apiRoot}" }`;
   return { token, config, home: makeHome({ "cuegate.yaml": config, ...files }) };
 }

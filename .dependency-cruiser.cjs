@@ -1,0 +1,55 @@
+const WIRING = "src/(cli/|app\\.ts|index\\.ts|open-)";
+
+/** Code in `folder` may import from itself and from `allowed`, and from nothing else of ours. */
+const only = (folder, ...allowed) => ({
+  name: `${folder}-imports`,
+  severity: "error",
+  from: { path: `^src/${folder}/` },
+  to: { path: "^(src|adapters)/", pathNot: `^src/(${[folder, ...allowed].join("|")})[/.]` },
+});
+
+const sdk = (packages, ...folders) => ({
+  name: `${folders[0].replace("/", "-")}-keeps-its-sdk`,
+  severity: "error",
+  from: { pathNot: `^adapters/(${folders.join("|")})` },
+  to: { path: `node_modules/(${packages})/` },
+});
+
+const BELOW_ENGINE = ["system", "definition", "core", "config"];
+const ABOVE_ENGINE = [...BELOW_ENGINE, "engine"];
+const SERVED = [...ABOVE_ENGINE, "services", "knowledge/knowledge-port"];
+
+module.exports = {
+  forbidden: [
+    { name: "no-cycles", severity: "error", from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } } },
+    only("system"),
+    only("prompt", "definition/plan", "steps/agent/agent-port"),
+    only("definition", "system"),
+    only("config", "definition", "system"),
+    only("core", "definition"),
+    only("engine", ...BELOW_ENGINE),
+    only("store", ...ABOVE_ENGINE, "knowledge/schema"),
+    only("knowledge", "system", "store/database"),
+    only("steps", ...ABOVE_ENGINE, "prompt", "knowledge/knowledge-port"),
+    only("triggers", ...SERVED),
+    only("chat", ...SERVED, "triggers/triggers-port"),
+    only("authoring", ...SERVED, "steps/capability-port"),
+    {
+      name: "adapters-are-wired-in",
+      comment: "The OpenClaw plugin is an entry point, and so opens the app itself.",
+      severity: "error",
+      from: { path: "^adapters/", pathNot: "^adapters/openclaw/" },
+      to: { path: `^${WIRING}` },
+    },
+    sdk("grammy", "telegram"),
+    sdk("discord\\.js", "discord"),
+    sdk("ai|@ai-sdk", "agents/model"),
+    sdk("@agentclientprotocol", "agents/acp"),
+    sdk("pg|graphile-worker", "postgres"),
+  ],
+  options: {
+    parser: "swc",
+    doNotFollow: { path: "node_modules" },
+    enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
+  },
+};

@@ -1,0 +1,67 @@
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { node24, pathWith } from "../../test/support/isolated.ts";
+import { envOf, median, timed, withFolder } from "../support/measure.mjs";
+
+const here = fileURLToPath(new URL(".", import.meta.url));
+const PEERS = process.env.PEERS?.split(",").filter(Boolean) ?? ["langgraph", "mastra", "openworkflow", "lobster"];
+const ROUNDS = Number(process.env.ROUNDS ?? 7);
+const QUIET = { MASTRA_TELEMETRY_DISABLED: "1", LANGSMITH_TRACING: "false", DO_NOT_TRACK: "1", NODE_NO_WARNINGS: "1" };
+
+/** Every engine on every workload, taking turns in each round, all on one Node 24. */
+export default async function compare(cuegate) {
+  const node = await node24();
+  if (!existsSync(join(here, "node_modules"))) {
+    const env = { ...process.env, PATH: pathWith(node), npm_config_nodedir: dirname(dirname(node)) };
+    execFileSync("npm", ["ci", "--no-audit", "--no-fund"], { cwd: here, env, stdio: ["ignore", 2, 2] });
+  }
+  // The main install may have been made on Node 20, which leaves out the SQLite driver for newer ones.
+  const more = { ...QUIET, CUEGATE_LIBRARY: join(dirname(cuegate), "index.js"), NODE_PATH: join(here, "node_modules") };
+  const exec = (home, ...args) => execFileSync(node, args, { env: envOf(home, more), encoding: "utf8" });
+  const inProcess = (workload, size) => (engine) =>
+    withFolder({}, (home) => JSON.parse(exec(home, join(here, "measure.mjs"), engine, workload, String(size), home).trim().split("\n").at(-1)));
+  const cold = (engine) =>
+    withFolder({ "workflows/one.yaml": "steps:\n  - { id: a, kind: script, run: echo x }\n", "one.lobster": { steps: [{ id: "a", run: "echo x" }] } }, async (home) => {
+      const commands = {
+        shell: ["-e", "0"],
+        cuegate: [cuegate, "run", "one", "--json"],
+        lobster: [join(here, "node_modules/@clawdbot/lobster/bin/lobster.js"), "run", "--file", join(home, "one.lobster")],
+      };
+      return { each: await timed(() => exec(home, ...(commands[engine] ?? [join(here, "measure.mjs"), engine, "cold", "1", home]))) };
+    });
+
+  const gate = await takeTurns(inProcess("gate", 1000), { slow: "lobster" });
+  const starts = await takeTurns(cold, { floor: "shell", rounds: ROUNDS * 3 });
+  return [
+    row("Chain of 100 no-op steps", await takeTurns(inProcess("chain", 100)), "each", "ms a step", 0.5),
+    row("Chain of 1,000 no-op steps", await takeTurns(inProcess("chain", 1000)), "each", "ms a step", 0.33),
+    row("Map of 1,000", await takeTurns(inProcess("map", 1000)), "each", "ms an item", 0.5),
+    row("Gate decision to the run's end, median", gate, "median", "ms", 0.5),
+    row("Gate decision to the run's end, p99", gate, "p99", "ms", 0.5),
+    row("Memory with 1,000 parked", gate, "megabytes", "MB", 1),
+    row("Chain of 50 shell steps, above a bare spawn", await takeTurns(inProcess("shell", 50), { floor: "shell", rounds: ROUNDS * 2 }), "each", "ms a step", 0.5),
+    row("Cold start and one step, above bare Node", starts, "each", "ms", 0.5, "lobster"),
+  ];
+}
+
+/** `floor` is measured too, to be taken off. `slow` takes a minute, and so gets one round. */
+async function takeTurns(measure, { floor, slow, rounds = ROUNDS } = {}) {
+  const engines = ["cuegate", ...PEERS, ...(floor ? [floor] : [])];
+  const samples = Object.fromEntries(engines.map((engine) => [engine, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (const engine of engines) if (engine !== slow || round === 0) samples[engine].push(await measure(engine));
+  }
+  return { samples, floor };
+}
+
+function row(name, { samples, floor }, field, unit, ratio, rival) {
+  const figureOf = (engine) => median(samples[engine].map((sample) => sample[field]));
+  const base = floor ? figureOf(floor) : 0;
+  const peers = PEERS.filter((peer) => figureOf(peer) !== undefined).map((peer) => [peer, figureOf(peer) - base]);
+  const value = figureOf("cuegate") - base;
+  const [best, figure] = peers.find(([peer]) => peer === rival) ?? peers.toSorted((a, b) => a[1] - b[1])[0] ?? [];
+  const others = [...peers, ...(floor ? [["floor", base]] : [])].map(([peer, one]) => `${peer} ${Number(one.toPrecision(3))}`);
+  return { name, value, unit, target: `${(value / figure).toFixed(2)}x ${best}, against ${ratio}x (${others.join(", ")})` };
+}
