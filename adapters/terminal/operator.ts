@@ -6,7 +6,7 @@ import { unquote } from "../../src/chat/intake/arguments.js";
 import { commandIn } from "../../src/chat/intake/route.js";
 import type { Attachment, Incoming } from "../../src/chat/platform-port.js";
 import { OPERATOR } from "../../src/core/state.js";
-import { expandHome } from "../../src/engine/workspace.js";
+import { expandHome } from "../../src/system/workspace-path.js";
 import { styled, type TerminalPlatform } from "./platform.js";
 import type { Screen } from "./screen.js";
 import { wordsIn } from "./words.js";
