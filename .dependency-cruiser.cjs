@@ -32,7 +32,7 @@ module.exports = {
     only("knowledge", "system", "store/database"),
     only("steps", ...ABOVE_ENGINE, "prompt", "knowledge/knowledge-port"),
     only("triggers", ...SERVED),
-    only("chat", ...SERVED, "triggers/triggers-port"),
+    only("chat", ...SERVED, "triggers/triggers-port", "steps/agent/history"),
     only("authoring", ...SERVED, "steps/capability-port"),
     {
       name: "adapters-are-wired-in",
@@ -49,6 +49,8 @@ module.exports = {
   ],
   options: {
     parser: "swc",
+    // The parser does not read JSX. That code runs in a browser, and is built apart.
+    exclude: "^adapters/console/client",
     doNotFollow: { path: "node_modules" },
     enhancedResolveOptions: { exportsFields: ["exports"], conditionNames: ["import", "node", "default"] },
   },

@@ -17,7 +17,7 @@ const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PART
 const unknown = names.find((name) => !(name in PARTS));
 if (unknown) throw new Error(`There is no part called ${unknown}. The parts are: ${Object.keys(PARTS).join(", ")}`);
 
-const cuegate = resolve(process.env.CUEGATE_BUILD ?? "dist", "cli.js");
+const cuegate = resolve(process.env.CUEGATE_BUILD ?? "dist", "cli.cjs");
 const figure = (value) => (Math.abs(value) >= 100 ? Math.round(value).toLocaleString("en") : Number(value.toPrecision(3)));
 console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB`);
 for (const name of names) {

@@ -1,58 +1,65 @@
-// Bundles the package. Usage: node scripts/build.mjs [FOLDER]
-import { chmodSync, existsSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+// Builds the library, the command and the console. Usage: node scripts/build.mjs [FOLDER]
+import { execFileSync } from "node:child_process";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildConsole } from "./build-console.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
-const outdir = join(root, process.argv[2] ?? "dist");
+const outdir = resolve(root, process.argv[2] ?? "dist");
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-const entryPoints = Object.fromEntries(
-  Object.entries({
-    cli: "src/cli/main.ts",
+// Loading these file by file would take most of a short command's time. The rest stay in node_modules.
+const BUNDLED = ["commander", "execa", "fastest-levenshtein", "ms", "p-limit", "yaml", "zod", "@cfworker/json-schema"];
+const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
+
+const common = {
+  absWorkingDir: root,
+  outdir,
+  bundle: true,
+  platform: "node",
+  target: "node20.19",
+  external: packages.filter((name) => !BUNDLED.includes(name)),
+  // The SDKs load the whole of zod anyway, so only zod/mini is bundled.
+  plugins: [{ name: "whole-zod", setup: (plugin) => plugin.onResolve({ filter: /^zod$/ }, () => ({ external: true })) }],
+  logLevel: "warning",
+};
+
+const library = {
+  entryPoints: {
     index: "src/index.ts",
     telegram: "adapters/telegram/index.ts",
     discord: "adapters/discord/index.ts",
     openclaw: "adapters/openclaw/index.ts",
-  }).filter(([, file]) => existsSync(join(root, file))),
-);
+  },
+  format: "esm",
+  splitting: true,
+  // Bundled CommonJS packages call require for Node's own modules.
+  banner: { js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);' },
+};
 
-// Loading these file by file would take most of a short command's time. The rest stay in node_modules.
-const bundled = new Set(["commander", "execa", "fastest-levenshtein", "ms", "p-limit", "yaml", "zod"]);
-const dependencies = Object.keys({
-  ...manifest.dependencies,
-  ...manifest.optionalDependencies,
-  ...manifest.peerDependencies,
-});
+// One file, as a function for src/cli/bundle.ts to call. What is imported lazily is still run lazily.
+const command = {
+  entryPoints: { command: "src/cli/main.ts" },
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+  minifySyntax: true,
+  legalComments: "linked",
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "__url" },
+  banner: { js: '(function (require, __filename) { "use strict"; const module = {}, __url = require("node:url").pathToFileURL(__filename).href;' },
+  footer: { js: "return module.exports; })" },
+};
+
+const launcher = { entryPoints: { cli: "src/cli/bin.ts", bundle: "src/cli/bundle.ts" }, format: "cjs", outExtension: { ".js": ".cjs" } };
 
 rmSync(outdir, { recursive: true, force: true });
-await build({
-  absWorkingDir: root,
-  entryPoints,
-  outdir,
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20.19",
-  external: dependencies.filter((name) => !bundled.has(name)),
-  // Bundled CommonJS packages call require for Node's own modules.
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
-  logLevel: "warning",
-  plugins: [
-    {
-      name: "pending",
-      setup(plugin) {
-        plugin.onResolve({ filter: /^\..*\.js$/ }, ({ path, resolveDir }) =>
-          !resolveDir.includes("node_modules") && !existsSync(join(resolveDir, path.replace(/js$/, "ts"))) ? { path, namespace: "pending" } : undefined,
-        );
-        plugin.onLoad({ filter: /./, namespace: "pending" }, () => ({ contents: "module.exports = {};" }));
-      },
-    },
-  ],
-});
-chmodSync(join(outdir, "cli.js"), 0o755);
-if (existsSync(join(root, "scripts/build-console.mjs"))) await (await import("./build-console.mjs")).buildConsole(outdir);
+await Promise.all([...[library, command, launcher].map((part) => build({ ...common, ...part })), buildConsole(outdir)]);
+chmodSync(join(outdir, "cli.cjs"), 0o755);
+
+// esbuild escapes everything but regular expressions and comments.
+const file = join(outdir, "command.cjs");
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
+execFileSync(process.execPath, [join(root, "scripts/compile-command.cjs"), outdir], { env: {}, stdio: ["ignore", "ignore", "inherit"] });

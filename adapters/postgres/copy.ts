@@ -1,10 +1,11 @@
+import type { PoolClient, QueryConfig } from "pg";
 import { closeSync, openSync, rmSync } from "node:fs";
 import { SetupError } from "../../src/config/home.js";
 import { BOT_LOCK } from "../../src/engine/setting.js";
 import { TEXT_INDEXES } from "../../src/knowledge/text-index.js";
 import type { Database, SqlValue, Statement } from "../../src/store/database.js";
 import { openSqlite } from "../../src/store/sqlite.js";
-import type { PostgresDatabase } from "./database.js";
+
 
 /** Each table with the columns that order it. Those with a `seq` or an `id` number their own rows. */
 const TABLES = {
@@ -26,11 +27,17 @@ const TABLES = {
 };
 const PAGE_ROWS = 500;
 
+/** What a copy needs of PostgreSQL beyond the common port: one connection, for one long transaction. */
+interface Postgres extends Database {
+  withClient<T>(use: (client: PoolClient) => Promise<T>): Promise<T>;
+  query(sql: string, values: SqlValue[]): QueryConfig;
+}
+
 type Row = Record<string, SqlValue>;
 type Read = (sql: string, ...values: SqlValue[]) => Promise<Row[]>;
 
 /** Copies a whole SQLite store into an empty PostgreSQL one, in one transaction. */
-export async function copyFromSqlite(file: string, target: PostgresDatabase): Promise<{ runs: number; gates: number }> {
+export async function copyFromSqlite(file: string, target: Postgres): Promise<{ runs: number; gates: number }> {
   const source = await openSqlite(file);
   try {
     const working = await source.all<{ owner: string }>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL");
@@ -58,7 +65,7 @@ export async function copyFromSqlite(file: string, target: PostgresDatabase): Pr
 }
 
 /** Writes one moment of a PostgreSQL store as a SQLite file, which either kind of home can take in. */
-export async function copyToSqlite(source: PostgresDatabase, file: string): Promise<void> {
+export async function copyToSqlite(source: Postgres, file: string): Promise<void> {
   closeSync(openSync(file, "wx", 0o600));
   const target = await openSqlite(file);
   try {

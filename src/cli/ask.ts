@@ -1,8 +1,9 @@
+import { isatty } from "node:tty";
 import type { Gate } from "../core/state.js";
 import type { Choice } from "../definition/plan.js";
 import { inert } from "./output.js";
 
-export const isInteractive = (): boolean => Boolean(process.stdin.isTTY && process.stderr.isTTY);
+export const isInteractive = (): boolean => isatty(0) && isatty(2);
 
 const LABELS: Record<Choice, string> = { approve: "Approve", revise: "Revise", reject: "Reject" };
 const output = process.stderr;

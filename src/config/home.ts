@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
+import { expandHome } from "../system/workspace-path.js";
 import { join, resolve } from "node:path";
 
 export type Environment = Record<string, string | undefined>;
@@ -9,7 +9,7 @@ export class SetupError extends Error {}
 
 /** Makes the home if it is not there, private to its owner, and gives its path. */
 export function openHome(chosen: string | undefined, env: Environment): string {
-  const home = resolve((chosen || env.CUEGATE_HOME || "~/.cuegate").replace(/^~(?=$|[/\\])/, () => homedir()));
+  const home = resolve(expandHome(chosen || env.CUEGATE_HOME || "~/.cuegate"));
   mkdirSync(home, { recursive: true, mode: 0o700 });
   return home;
 }

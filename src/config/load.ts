@@ -4,7 +4,7 @@ import type { Diagnostic } from "../definition/catalog-port.js";
 import { formatDiagnostics, hasErrors } from "../definition/diagnostics.js";
 import type { Place } from "../definition/document/place.js";
 import { openDocument, read } from "../definition/document/read.js";
-import { expandHome } from "../engine/workspace.js";
+import { expandHome } from "../system/workspace-path.js";
 import type { AgentConfig, Config, McpServerConfig } from "./config.js";
 import { expandDocument, readDotenv } from "./environment.js";
 import { type Environment, findConfig, findFile, SetupError } from "./home.js";

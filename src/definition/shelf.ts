@@ -30,7 +30,6 @@ export class Shelf<T extends Named> {
   private files: { file: DiskFile; shipped: boolean }[] = [];
   private scanned = { at: 0, look: -1 };
   private readonly parsed = new WeakMap<DiskFile, T[]>();
-  private readonly texts = new WeakMap<DiskFile, string>();
   private found = new Map<string, Shelved<T>>();
 
   constructor(
@@ -47,7 +46,7 @@ export class Shelf<T extends Named> {
     const isRecent = performance.now() - this.scanned.at < RESCAN_MS;
     const isCurrent = known && !known.rival && isRecent && this.disk.file(known.file.path) === known.file;
     if (!isCurrent || this.folders().some((folder, at) => this.disk.folder(folder) !== this.listings[at])) this.scan();
-    const match = this.found.get(key) ?? this.search(key);
+    const match = this.found.get(key) ?? this.search(key) ?? this.search(key, true);
     if (match) this.found.set(key, match);
     return match;
   }
@@ -79,30 +78,30 @@ export class Shelf<T extends Named> {
     this.scanned = { at: performance.now(), look: this.disk.look };
   }
 
-  private search(key: string): Shelved<T> | undefined {
-    const items = this.itemsIn(this.files.filter(({ file }) => this.parsed.has(file) || this.mayHold(file, key)));
-    const claiming = (name: string): Shelved<T>[] => rank(name, items.filter(({ item }) => keyOf(item.name) === name));
-    const aliased = items.find(({ item, shipped }) => !shipped && item.aliases.some((alias) => keyOf(alias) === key));
+  private search(key: string, isThorough = false): Shelved<T> | undefined {
+    const likely = (name: string): Shelved<T>[] => this.itemsIn(isThorough ? this.files : this.filesThatMayHold(name));
+    const claiming = (name: string): Shelved<T>[] => rank(name, likely(name).filter(({ item }) => keyOf(item.name) === name));
     const [named] = claiming(key);
-    if (!aliased || (named && !named.shipped)) return named;
+    if (named && !named.shipped) return named;
+    const aliased = likely(key).find(({ item, shipped }) => !shipped && item.aliases.some((alias) => keyOf(alias) === key));
     // Its own name may be in dispute.
-    const peers = this.itemsIn(this.files.filter(({ file }) => this.parsed.has(file) || this.mayHold(file, keyOf(aliased.item.name))));
-    const name = keyOf(aliased.item.name);
-    return rank(name, peers.filter(({ item }) => keyOf(item.name) === name)).find(({ item }) => item === aliased.item);
+    return aliased ? claiming(keyOf(aliased.item.name)).find(({ item }) => item === aliased.item) : named;
   }
 
-  /** A file can only have a name that is in its text or its path, unless it spells it with escapes. */
-  private mayHold(file: DiskFile, key: string): boolean {
-    const text = this.texts.get(file) ?? keyOf(`${stemOf(file.path)}\n${file.content ?? ""}`);
-    this.texts.set(file, text);
-    return text.includes(key) || /['"\\]/.test(key) || /\\[ux/]/.test(text);
+  /** A name is the file's own, or stands after `name` or `id`, or is a key. This spares parsing the other files. */
+  private filesThatMayHold(key: string): Shelf<T>["files"] {
+    const name = key.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+    const pattern = new RegExp(`(name|id)[\\s:"'>|-]*${name}|${name}["']?\\s*:|\\\\u`, "i");
+    return this.files.filter(({ file, shipped }) => {
+      if (this.parsed.has(file) || keyOf(stemOf(file.path)) === key) return true;
+      return !shipped && pattern.test(String(file.content).normalize("NFC"));
+    });
   }
 
   private itemsIn(files: Shelf<T>["files"]): Shelved<T>[] {
     return files.flatMap(({ file, shipped }) => {
       const items = this.parsed.get(file) ?? this.parse(file);
       this.parsed.set(file, items);
-      this.texts.delete(file);
       return items.map((item) => ({ item, file, shipped }));
     });
   }

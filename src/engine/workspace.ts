@@ -1,7 +1,7 @@
 import { mkdirSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Plan } from "../definition/plan.js";
+import { expandHome } from "../system/workspace-path.js";
 import { contentHash } from "../system/content-hash.js";
 
 const MAX_NAME_LENGTH = 60;
@@ -14,10 +14,6 @@ export function safeName(name: string): string {
 
 export function runId(workflow: string, number: number): string {
   return `${safeName(workflow)}-${String(number).padStart(4, "0")}`;
-}
-
-export function expandHome(path: string): string {
-  return /^~($|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : path;
 }
 
 export function workspacePath(home: string, plan: Plan, chosen: string | undefined): string {

@@ -1,6 +1,7 @@
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}\\p{sc=Thai}ー";
-const UNSPACED_RUN = new RegExp(`^[${UNSPACED}]`, "u");
-const WORDS = new RegExp(`[${UNSPACED}]+|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])+`, "gu");
+// Building these takes milliseconds, which a command that never searches should not pay. V8 caches them by source.
+const isUnspaced = (word: string): boolean => word >= "\u0e00" && new RegExp(`^[${UNSPACED}]`, "u").test(word);
+const words = (): RegExp => new RegExp(`[${UNSPACED}]+|(?:(?![${UNSPACED}])[\\p{L}\\p{N}\\p{M}])+`, "gu");
 const MAX_QUERY_LENGTH = 500;
 const SNIPPET_LENGTH = 200;
 
@@ -11,7 +12,7 @@ export interface Phrase {
 }
 
 function wordsOf(text: string): string[] {
-  return text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase().match(WORDS) ?? [];
+  return text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase().match(words()) ?? [];
 }
 
 /** Chinese has no spaces, so each character is indexed with the next: 工作流 is 工作, 作流 and 流. */
@@ -23,14 +24,14 @@ function pairsOf(word: string): string[] {
 /** Text as the index takes it: only letters and digits, with spaces between the terms. */
 export function indexTerms(text: string): string {
   return wordsOf(text)
-    .map((word) => (UNSPACED_RUN.test(word) ? pairsOf(word).join(" ") : word))
+    .map((word) => (isUnspaced(word) ? pairsOf(word).join(" ") : word))
     .join(" ");
 }
 
 /** Nothing of a query but its letters and digits is kept, so it can never be search syntax. */
 export function phrasesOf(query: string): Phrase[] {
   return [...new Set(wordsOf(query.slice(0, MAX_QUERY_LENGTH)))].map((word) => {
-    if (!UNSPACED_RUN.test(word)) return { terms: [word], isPrefix: false };
+    if (!isUnspaced(word)) return { terms: [word], isPrefix: false };
     const pairs = pairsOf(word);
     return pairs.length === 1 ? { terms: pairs, isPrefix: true } : { terms: pairs.slice(0, -1), isPrefix: false };
   });

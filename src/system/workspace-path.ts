@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
@@ -39,4 +40,8 @@ function realPathOf(path: string): string {
   // Writing through a link to nothing would create its target.
   const isLink = lstatSync(here, { throwIfNoEntry: false })?.isSymbolicLink();
   return isLink ? realPathOf(resolve(folder, readlinkSync(here))) : here;
+}
+
+export function expandHome(path: string): string {
+  return /^~($|[/\\])/.test(path) ? join(homedir(), path.slice(1)) : path;
 }

@@ -4,7 +4,7 @@ import { onTestFinished } from "vitest";
 import { cleanEnv } from "./home.js";
 
 export const builtFolder = fileURLToPath(new URL(`../../${process.env.CUEGATE_BUILD ?? "dist"}`, import.meta.url));
-export const builtCommand = `${builtFolder}/cli.js`;
+export const builtCommand = `${builtFolder}/cli.cjs`;
 
 /**
  * Starts the built command. Await it for `{ exitCode, stdout, stderr }`; meanwhile `.output()` is all that it has

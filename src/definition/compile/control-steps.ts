@@ -7,8 +7,7 @@ import { quoted, suggest } from "../suggest.js";
 import { pathAt } from "./fields.js";
 import { checkPassedInputs } from "./inputs.js";
 import { goBackTo, schemaOf } from "./mentions.js";
-import type { Reading } from "./steps.js";
-import { templateAt } from "./unit.js";
+import { type Reading, templateAt } from "./unit.js";
 
 const GATE_TIMEOUT_MS = 7 * 86_400_000;
 const MAX_CHILD_LEVELS = 5;

@@ -1,4 +1,3 @@
-import type * as z from "zod/mini";
 import type { Place } from "../document/place.js";
 import { read, readFields, reportType } from "../document/read.js";
 import type { Step } from "../plan.js";
@@ -7,23 +6,11 @@ import { suggest } from "../suggest.js";
 import { readGate, readMap, readRepeat, readSwitch, readWorkflowCall } from "./control-steps.js";
 import { readDuration, readObserve } from "./fields.js";
 import { waitFor } from "./mentions.js";
-import type { Node, Unit } from "./unit.js";
+import type { Kind, Node, Reading, Unit } from "./unit.js";
 import { readAgent, readCapability, readScript } from "./work-steps.js";
 
 const MAX_STEPS = 2000;
 const MAX_DEPTH = 32;
-
-type Kind = Step["kind"];
-
-/** One step for its kind's reader to finish. */
-export interface Reading<K extends Kind> {
-  unit: Unit;
-  node: Node;
-  fields: Partial<z.output<(typeof stepSchemas)[K]>>;
-  base: Pick<Step, "id" | "needs" | "timeoutMs" | "observe" | "phase">;
-  /** Reads a list of steps that this one holds. `item` names a map's variable. */
-  readList(place: Place, item?: string): Step[];
-}
 
 const READERS: { [K in Kind]: (reading: Reading<K>) => Step | undefined } = {
   agent: readAgent,

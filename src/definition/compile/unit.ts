@@ -1,3 +1,5 @@
+import type * as z from "zod/mini";
+import type { stepSchemas } from "../schema.js";
 import type { Place } from "../document/place.js";
 import type { Input, JsonObject, Plan, Role, Skill, Step, Template } from "../plan.js";
 import type { Mention, Syntax } from "../references.js";
@@ -72,4 +74,16 @@ export function templateAt(unit: Unit, place: Place, node?: Node, syntax = unit.
     unit.mentions.push({ ...piece, place, node });
     return piece.reference;
   });
+}
+
+export type Kind = Step["kind"];
+
+/** One step for its kind's reader to finish. */
+export interface Reading<K extends Kind> {
+  unit: Unit;
+  node: Node;
+  fields: Partial<z.output<(typeof stepSchemas)[K]>>;
+  base: Pick<Step, "id" | "needs" | "timeoutMs" | "observe" | "phase">;
+  /** Reads a list of steps that this one holds. `item` names a map's variable. */
+  readList(place: Place, item?: string): Step[];
 }

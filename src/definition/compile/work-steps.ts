@@ -7,8 +7,7 @@ import { pathAt, readCall, readCheck, splitNames } from "./fields.js";
 import { readOutputs } from "./outputs.js";
 import { useRole } from "./roles.js";
 import { readCommand } from "./script-variables.js";
-import type { Reading } from "./steps.js";
-import { templateAt } from "./unit.js";
+import { type Reading, templateAt } from "./unit.js";
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 

@@ -1,0 +1,30 @@
+// Runs the usual commands once, in a scratch home, and saves what V8 compiled for them. Usage: node THIS FOLDER
+const { mkdirSync, mkdtempSync, rmSync, writeFileSync } = require("node:fs");
+const { tmpdir } = require("node:os");
+const { join } = require("node:path");
+
+const WORKFLOW = `inputs: [{ name: word, default: x }]
+steps:
+  - id: say
+    kind: script
+    run: |
+      echo "$WF_INPUT_WORD"
+  - { id: ask, kind: gate, title: "{{steps.say.result}}?" }
+`;
+
+async function compile(folder) {
+  const home = mkdtempSync(join(tmpdir(), "cuegate-build-"));
+  process.env.CUEGATE_HOME = home;
+  mkdirSync(join(home, "workflows"));
+  writeFileSync(join(home, "workflows/warm.yaml"), WORKFLOW);
+  writeFileSync(join(home, "cuegate.yaml"), "history: 5\n");
+  const { script, main } = require(join(folder, "bundle.cjs")).loadBundle(folder);
+  for (const words of ["run warm --json", "approve warm-0001 --json", "show warm-0001", "runs", "hook warm"]) {
+    await main(["node", "cuegate", ...words.split(" ")]);
+  }
+  writeFileSync(join(folder, "command.cache"), script.createCachedData());
+  rmSync(home, { recursive: true });
+  rmSync(join(folder, "bundle.cjs"));
+}
+
+compile(process.argv[2]);
