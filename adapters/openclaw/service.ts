@@ -48,13 +48,14 @@ export async function startService(api: PluginApi, sdk: HostSdk, stateDir: strin
     settings: api.pluginConfig ?? {},
     config: () => api.runtime.config.current(),
   };
-  const agent = new HostAgent(host);
+  const log = logTo(api.logger);
+  const agent = new HostAgent(host, log);
   const app = await createCuegate({
     home: host.settings.home || process.env.CUEGATE_HOME || join(stateDir, "cuegate"),
     agents: { default: agent, openclaw: agent },
     admins: () => ownersOf(host.config()),
     secretVariables: Object.keys(process.env).filter((name) => HOST_SECRET.test(name)),
-    log: logTo(api.logger),
+    log,
   });
   try {
     const channels = new Channels(app, host);

@@ -4,6 +4,7 @@ import { sumUsage } from "../../src/core/budget.js";
 import type { Usage } from "../../src/core/state.js";
 import { FinalFault } from "../../src/steps/agent/agent-fault.js";
 import type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "../../src/steps/agent/agent-port.js";
+import { type Log, messageOf } from "../../src/system/log.js";
 import { unlessAborted } from "../agents/unless-aborted.js";
 import type { HookEvent, Host, RunOutcome, TranscriptMessage } from "./host-port.js";
 import { PLUGIN_ID, SESSION_MARK } from "./names.js";
@@ -14,12 +15,19 @@ const PAUSE_MS = 200;
 /** A run's outcome carries no more of the reply than this, and ends a longer one with an ellipsis. */
 const OUTCOME_LENGTH = 4096;
 const TRANSCRIPT_LENGTH = 1000;
+/** The host shows its main agent the first 96 characters of each sub-agent's task, and this is all that it should see. */
+const PREFACE =
+  "[This is one step of a Cuegate workflow. The answer goes back to that workflow, and to no other agent or chat.]";
 
 /** Does agent steps as the host's sub-agents, each attempt in a session of its own, on the host's model and key. */
 export class HostAgent implements Agent {
   private readonly sessions = new Map<string, Briefing>();
+  private readonly deletions = new Set<Promise<unknown>>();
 
-  constructor(private readonly host: Host) {}
+  constructor(
+    private readonly host: Host,
+    private readonly log: Log,
+  ) {}
 
   async open(briefing: Briefing): Promise<Conversation & { traits: Traits }> {
     const sessionKey = `agent:${this.agentId()}${SESSION_MARK}${randomUUID()}`;
@@ -31,12 +39,12 @@ export class HostAgent implements Agent {
       traits: { session: true, systemPrompt: true },
       lacks: { mcpServers: briefing.mcpServers, model: mayChooseModel ? undefined : briefing.model },
       ask: (turn) => this.ask(sessionKey, briefing, turn, model),
-      close: async () => {
-        this.sessions.delete(sessionKey);
-        // The host has no call that cancels a run, but deleting its session stops it.
-        await this.host.subAgents.deleteSession({ sessionKey });
-      },
+      close: async () => this.end(sessionKey),
     };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.deletions);
   }
 
   runOf(session: string): string | undefined {
@@ -46,6 +54,16 @@ export class HostAgent implements Agent {
   async objectionTo(session: string, call: HookEvent): Promise<string | undefined> {
     const briefing = this.sessions.get(session);
     return briefing && !briefing.signal.aborted ? objectionTo(call, briefing) : "This step is over. Stop now.";
+  }
+
+  /** The host has no call that cancels a run, but deleting its session stops it. That takes seconds, so no step waits. */
+  private end(sessionKey: string): void {
+    this.sessions.delete(sessionKey);
+    const deletion = this.host.subAgents
+      .deleteSession({ sessionKey })
+      .catch((error) => this.log.warn({ sessionKey }, `a step's session was not deleted: ${messageOf(error)}`))
+      .finally(() => this.deletions.delete(deletion));
+    this.deletions.add(deletion);
   }
 
   private agentId(): string {
@@ -66,7 +84,7 @@ export class HostAgent implements Agent {
   ): Promise<Reply> {
     const { runId } = await this.host.subAgents.run({
       sessionKey,
-      message: turn.prompt,
+      message: `${PREFACE}\n\n${turn.prompt}`,
       extraSystemPrompt: turn.system,
       model,
       cwd: workspace,

@@ -196,6 +196,7 @@ test("the host's model starts a run for someone who may, and is refused for a st
   await telegram.say(ben, ben.address, "Greet me, please");
   await shown(ben.address, "Greetings");
   await shown(ben.address, "Host relayed.");
+  expect(JSON.stringify(model.requests.at(-1))).not.toContain("Write about");
   expect(await runsOf("greet")).toMatchObject([{ trigger: { user: { id: ben.address }, conversation: ben.address } }]);
   await expect.poll(() => read("audit/calls")).toBe("cuegate_run\ncuegate_run\n");
 });

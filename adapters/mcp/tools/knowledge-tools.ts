@@ -1,5 +1,6 @@
-import { z } from "zod";
-import { offsetArgument, pageOf } from "./page.js";
+import * as z from "zod/mini";
+import { offsetArgument, optionalText, requiredText, withDefault } from "./arguments.js";
+import { pageOf } from "./page.js";
 import { defineTool, ToolError } from "./tool.js";
 
 export const searchTool = defineTool({
@@ -9,9 +10,9 @@ export const searchTool = defineTool({
     "Searches the documents and context cards that Cuegate workflows have filed. Read a whole hit with cuegate_read.",
   isReadOnly: true,
   input: {
-    query: z.string().trim().min(1).max(1000).describe("Plain words"),
-    collection: z.string().optional().describe("Search only this collection"),
-    limit: z.int().min(1).max(50).default(10),
+    query: requiredText("Plain words").check(z.maxLength(1000)),
+    collection: optionalText("Search only this collection"),
+    limit: withDefault(z.int().check(z.gte(1), z.lte(50)), 10, "The most hits to give"),
   },
   async act({ services: { knowledge } }, { query, collection, limit }) {
     const hits = await knowledge.search(query, { collection: collection || undefined, limit });
@@ -24,7 +25,7 @@ export const readTool = defineTool({
   title: "Read from the knowledge store",
   description: "Reads a document or context card that cuegate_search found.",
   isReadOnly: true,
-  input: { id: z.string().min(1).describe("The id of a hit"), offset: offsetArgument },
+  input: { id: requiredText("The id of a hit"), offset: offsetArgument },
   async act({ services }, { id, offset }) {
     const found = await services.knowledge.read(id);
     if (!found) throw new ToolError(`Nothing has the id "${id}". Take one from a hit of cuegate_search.`);

@@ -1,15 +1,8 @@
-import { z } from "zod";
 import type { Services } from "../../../src/services.js";
 import { withoutSecrets } from "../../../src/steps/agent/secrets.js";
 
 /** Hosts cut or refuse a tool result of much more than this. */
 const PAGE_LENGTH = 16_000;
-
-export const offsetArgument = z
-  .int()
-  .min(0)
-  .default(0)
-  .describe("Where to read from: the nextOffset of the last answer");
 
 /** A part of a long text, and where the next part starts. */
 export function pageOf({ config }: Services, source: string, offset: number): { text: string; nextOffset?: number } {

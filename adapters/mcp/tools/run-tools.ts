@@ -1,8 +1,8 @@
-import { z } from "zod";
+import * as z from "zod/mini";
 import type { Json } from "../../../src/definition/plan.js";
 import type { Refusal } from "../../../src/engine/command.js";
+import { offsetArgument, optionalText, requiredText, withDefault } from "./arguments.js";
 import { followFor } from "./follow-for.js";
-import { offsetArgument } from "./page.js";
 import { runReport, stepReport } from "./run-report.js";
 import { type Caller, defineTool, refused, ToolError } from "./tool.js";
 
@@ -12,14 +12,13 @@ const CANCEL_WAIT_MS = 10_000;
 const RECENT_RUNS = 20;
 const SCANNED_RUNS = 500;
 
-const runArgument = z.string().min(1).describe("A run's id, such as weekly-report-0007");
-const waitArgument = (seconds: number): z.ZodDefault<z.ZodNumber> =>
-  z
-    .number()
-    .min(0)
-    .max(MAX_WAIT_SECONDS)
-    .default(seconds)
-    .describe("Seconds to wait for the run to end or reach a gate");
+const runArgument = requiredText("A run's id, such as weekly-report-0007");
+const waitArgument = (seconds: number): z.ZodMiniDefault<z.ZodMiniNumber<number>> =>
+  withDefault(
+    z.number().check(z.gte(0), z.lte(MAX_WAIT_SECONDS)),
+    seconds,
+    "Seconds to wait for the run to end or reach a gate",
+  );
 
 export const runTool = defineTool({
   name: "cuegate_run",
@@ -28,9 +27,9 @@ export const runTool = defineTool({
     "Starts a saved Cuegate workflow. A run that is not over after the wait goes on in the background; follow it with cuegate_status. Only a person can decide its approval gates.",
   isReadOnly: false,
   input: {
-    workflow: z.string().min(1).describe("Its name, as cuegate_list gives it"),
-    inputs: z.object({}).catchall(z.unknown()).default({}).describe("The workflow's inputs, by name"),
-    text: z.string().optional().describe("The message, for a workflow that cuegate_list marks takesText"),
+    workflow: requiredText("Its name, as cuegate_list gives it"),
+    inputs: withDefault(z.looseObject({}), {}, "The workflow's inputs, by name"),
+    text: optionalText("The message, for a workflow that cuegate_list marks takesText"),
     wait: waitArgument(10),
   },
   async act(caller, { workflow, inputs, text, wait }) {
@@ -62,14 +61,15 @@ export const statusTool = defineTool({
   description: "Reports a Cuegate run's status, steps, open gates and result. Without a run, it lists the latest runs.",
   isReadOnly: true,
   input: {
-    run: runArgument.optional(),
+    run: optionalText("A run's id. Leave it out to list the latest"),
     wait: waitArgument(0),
-    step: z.string().optional().describe("Give this step's result and outputs, in place of the run's"),
+    step: optionalText("Give this step's result and outputs, in place of the run's"),
     offset: offsetArgument,
-    ask: z
-      .boolean()
-      .default(false)
-      .describe("Put the run's open gates to the person again. Only when they want to decide now"),
+    ask: withDefault(
+      z.boolean(),
+      false,
+      "Put the run's open gates to the person again. Only when they want to decide now",
+    ),
   },
   async act(caller, { run, wait, step, offset, ask }) {
     if (!run) return { runs: await recentRuns(caller) };

@@ -1,4 +1,5 @@
-import { z } from "zod";
+import * as z from "zod/mini";
+import english from "zod/v4/locales/en.js";
 import type { Actor, Run } from "../../../src/core/state.js";
 import { formatDiagnostics } from "../../../src/definition/diagnostics.js";
 import type { JsonObject } from "../../../src/definition/plan.js";
@@ -7,6 +8,8 @@ import type { RunView } from "../../../src/engine/engine-port.js";
 import type { Services } from "../../../src/services.js";
 import { withoutSecrets } from "../../../src/steps/agent/secrets.js";
 import { messageOf } from "../../../src/system/log.js";
+
+const { localeError } = english();
 
 /** Whom a model is working for, and how its host follows a run. */
 export interface Caller {
@@ -44,12 +47,15 @@ export function refused({ message, diagnostics = [] }: Refusal): ToolError {
   return new ToolError([message, formatDiagnostics(diagnostics)].join("\n").trim());
 }
 
-interface Definition<Shape extends z.ZodRawShape> extends Omit<Tool, "parameters" | "call"> {
+interface Definition<Shape extends z.core.$ZodShape> extends Omit<Tool, "parameters" | "call"> {
   input: Shape;
-  act(caller: Caller, args: z.output<z.ZodObject<Shape>>): Promise<Record<string, unknown> | string>;
+  act(
+    caller: Caller,
+    args: z.output<z.ZodMiniObject<Shape, z.core.$strict>>,
+  ): Promise<Record<string, unknown> | string>;
 }
 
-export function defineTool<Shape extends z.ZodRawShape>({ input, act, ...about }: Definition<Shape>): Tool {
+export function defineTool<Shape extends z.core.$ZodShape>({ input, act, ...about }: Definition<Shape>): Tool {
   const schema = z.strictObject(input);
 
   async function answer(caller: Caller, args: unknown): Promise<Record<string, unknown> | string> {
@@ -57,6 +63,7 @@ export function defineTool<Shape extends z.ZodRawShape>({ input, act, ...about }
     const isObject = typeof args === "object" && args !== null && !Array.isArray(args);
     const parsed = schema.safeParse(
       isObject ? Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null)) : (args ?? {}),
+      { error: localeError },
     );
     if (parsed.success) return act(caller, parsed.data);
     const takes = Object.keys(input).join(", ") || "no arguments";

@@ -1,11 +1,12 @@
 import { basename, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod/mini";
 import { workflowFolder } from "../../../src/authoring/draft.js";
 import { authoringGuide } from "../../../src/authoring/guide.js";
 import type { WorkflowEntry } from "../../../src/definition/catalog-port.js";
 import { formatDiagnostics } from "../../../src/definition/diagnostics.js";
 import { unknownWorkflow } from "../../../src/engine/refusal.js";
 import type { Services } from "../../../src/services.js";
+import { optionalText, withDefault } from "./arguments.js";
 import { clip } from "./page.js";
 import { defineTool, refused, ToolError } from "./tool.js";
 
@@ -18,8 +19,8 @@ export const listTool = defineTool({
   description:
     "Lists the saved Cuegate workflows with their inputs, the personas that a workflow can use, and the folder where workflow files go.",
   isReadOnly: true,
-  input: { containing: z.string().default("").describe("Only workflows with this text in their name or description") },
-  async act({ services }, { containing }) {
+  input: { containing: optionalText("Only workflows with this text in their name or description") },
+  async act({ services }, { containing = "" }) {
     const found = (await services.engine.workflows()).filter(({ name, plan }) =>
       `${name}\n${plan?.description ?? ""}`.toLowerCase().includes(containing.toLowerCase()),
     );
@@ -59,12 +60,9 @@ export const validateTool = defineTool({
     "Checks the text of a Cuegate workflow, or a saved one, and reports each problem with its line and a likely fix. It saves and runs nothing.",
   isReadOnly: true,
   input: {
-    source: z.string().optional().describe("The whole text of a workflow file"),
-    format: z
-      .enum(["yaml", "md", "json"])
-      .default("yaml")
-      .describe("The extension that the source would be saved with"),
-    workflow: z.string().optional().describe("The name of a saved workflow, in place of source"),
+    source: optionalText("The whole text of a workflow file"),
+    format: withDefault(z.enum(["yaml", "md", "json"]), "yaml", "The extension that the source would be saved with"),
+    workflow: optionalText("The name of a saved workflow, in place of source"),
   },
   async act({ services }, args) {
     const entries = entriesFor(services, args);
