@@ -1,7 +1,8 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { checkAgent, openAgent } from "../../adapters/agents/index.js";
 import { workflow } from "../support/app.js";
-import { acting, appWith, cancel, fakeAcp, isRunning, PNG, runSteps, startRun } from "./harness.js";
+import { acting, appWith, cancel, fakeAcp, PNG, runSteps, startRun } from "./harness.js";
+import { isRunning } from "./processes.js";
 
 const ABLE = {
   mcpCapabilities: { http: true },

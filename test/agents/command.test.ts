@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkAgent } from "../../adapters/agents/index.js";
-import { appWith, cancel, isRunning, runSteps, startRun } from "./harness.js";
+import { appWith, cancel, runSteps, startRun } from "./harness.js";
+import { isRunning } from "./processes.js";
 
 const shell = (script, env) => ({ config: { agents: { default: { command: ["sh", "-c", script], env } } } });
 

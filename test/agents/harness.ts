@@ -72,13 +72,3 @@ export function fakeAcp(settings = {}, entry = {}) {
 export function acting(acts, fields = {}) {
   return { prompt: `DO ${JSON.stringify(acts, null, 1).replaceAll("\n", "")}`, ...fields };
 }
-
-export function isRunning(pid) {
-  try {
-    process.kill(pid, 0);
-    // A killed orphan stays listed until something reaps it, which in a container may be never.
-    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}

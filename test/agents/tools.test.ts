@@ -5,7 +5,8 @@ import { ToolServer } from "../../adapters/agents/acp/tool-server.js";
 import { textTool } from "../../adapters/agents/own-tools.js";
 import { makeHome } from "../support/home.js";
 import { startModel, toolCall } from "../support/model.js";
-import { appWith, fixture, isRunning } from "./harness.js";
+import { appWith, fixture } from "./harness.js";
+import { isRunning } from "./processes.js";
 
 /** Has the model make these calls in turn, and gives what each returned. */
 async function call(calls, { tools, config, before, inputs, ...options } = {}) {

@@ -114,7 +114,10 @@ async function withoutNamespaces(url) {
     tool.type === "namespace" ? tool.tools.map((one) => ({ ...one, name: `${tool.name}--${one.name}` })) : [tool];
   const relay = async (request, response) => {
     const body = await json(request);
+    const gone = new AbortController();
+    response.once("close", () => gone.abort());
     const answer = await fetch(url + request.url, {
+      signal: gone.signal,
       method: "POST",
       headers: { "content-type": "application/json" },
       body: JSON.stringify({ ...body, tools: body.tools?.flatMap(flat) }),

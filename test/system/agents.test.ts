@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { GREETING, GREETING_TEST, makeRepository, playRoles } from "../agents/code-change.js";
+import { processesOf } from "../agents/processes.js";
 import { workflow } from "../support/app.js";
 import { cuegate, cuegateJson } from "../support/command.js";
 import { makeHome, writeFiles } from "../support/home.js";
@@ -17,17 +18,6 @@ async function homeFor(setup, answer, more = {}) {
   const model = await startModel(answer);
   const { files, ...agent } = await setup.configure(modules, model.url);
   return { model, home: makeHome({ ...files, ...more, "cuegate.yaml": { agents: { default: agent } } }) };
-}
-
-/** The processes that were started with this scratch home. */
-function processesOf(home) {
-  return readdirSync("/proc").filter((pid) => {
-    try {
-      return /^\d+$/.test(pid) && readFileSync(`/proc/${pid}/environ`, "utf8").includes(`CUEGATE_HOME=${home}\0`);
-    } catch {
-      return false;
-    }
-  });
 }
 
 describe.each(Object.entries(SETUPS))("%s", (_name, setup) => {
@@ -104,6 +94,21 @@ describe.each(Object.entries(SETUPS))("%s", (_name, setup) => {
       result: null,
       error: expect.stringContaining("The mock declines"),
     });
+  });
+
+  test("serves a second step from the warm process", async ({ annotate }) => {
+    const steps = ["cold", "warm"].map((id) => ({ id, kind: "agent", prompt: "Go." }));
+    const seen = [];
+    const answer = () => {
+      seen.push(processesOf(home));
+      return "Done.";
+    };
+    const { home } = await homeFor(setup, answer, workflow("w", steps, { sequential: true }));
+    const child = cuegate(home, ["run", "w", "--json"]);
+    const run = JSON.parse((await child).stdout);
+    expect(run.status).toBe("done");
+    expect(seen[0].filter((pid) => Number(pid) !== child.pid && seen.at(-1).includes(pid))).not.toEqual([]);
+    await annotate(run.steps.map(({ id, startedAt, finishedAt }) => `${id} ${finishedAt - startedAt} ms`).join(", "));
   });
 
   test("passes doctor, and dies with a Cuegate that is killed in the middle of a turn", async () => {
