@@ -39,9 +39,9 @@ const library = {
   banner: { js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);' },
 };
 
-// One file, as a function for src/cli/bundle.ts to call. What is imported lazily is still run lazily.
+// Each is one file, as a function for src/cli/bundle.ts to call. What is imported lazily is still run lazily.
 const command = {
-  entryPoints: { command: "src/cli/main.ts" },
+  entryPoints: { program: "src/cli/program.ts", hook: "src/cli/hook.ts" },
   format: "cjs",
   outExtension: { ".js": ".cjs" },
   minifySyntax: true,
@@ -59,7 +59,8 @@ await Promise.all([...[library, command, launcher].map((part) => build({ ...comm
 chmodSync(join(outdir, "cli.cjs"), 0o755);
 
 // esbuild escapes everything but regular expressions and comments.
-const file = join(outdir, "command.cjs");
 const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
+for (const file of Object.keys(command.entryPoints).map((name) => join(outdir, `${name}.cjs`))) {
+  writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
+}
 execFileSync(process.execPath, [join(root, "scripts/compile-command.cjs"), outdir], { env: {}, stdio: ["ignore", "ignore", "inherit"] });

@@ -12,17 +12,19 @@ steps:
   - { id: ask, kind: gate, title: "{{steps.say.result}}?" }
 `;
 
+const USUAL = { program: ["run warm --json", "approve warm-0001 --json", "show warm-0001", "runs"], hook: ["hook warm"] };
+
 async function compile(folder) {
   const home = mkdtempSync(join(tmpdir(), "cuegate-build-"));
   process.env.CUEGATE_HOME = home;
   mkdirSync(join(home, "workflows"));
   writeFileSync(join(home, "workflows/warm.yaml"), WORKFLOW);
   writeFileSync(join(home, "cuegate.yaml"), "history: 5\n");
-  const { script, main } = require(join(folder, "bundle.cjs")).loadBundle(folder);
-  for (const words of ["run warm --json", "approve warm-0001 --json", "show warm-0001", "runs", "hook warm"]) {
-    await main(["node", "cuegate", ...words.split(" ")]);
+  for (const [name, lines] of Object.entries(USUAL)) {
+    const { script, main } = require(join(folder, "bundle.cjs")).loadBundle(join(folder, name));
+    for (const line of lines) await main(["node", "cuegate", ...line.split(" ")]);
+    writeFileSync(join(folder, `${name}.cache`), script.createCachedData());
   }
-  writeFileSync(join(folder, "command.cache"), script.createCachedData());
   rmSync(home, { recursive: true });
   rmSync(join(folder, "bundle.cjs"));
 }

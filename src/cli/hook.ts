@@ -8,7 +8,8 @@ import { eventCommit } from "../triggers/event.js";
 const MAX_PAYLOAD_BYTES = 1024 * 1024;
 
 /** `cuegate hook EVENT [--quiet]`. With `--quiet` it is a host's forwarder, which must never disturb the host. */
-export async function hookCommand(words: string[]): Promise<number> {
+export async function main(argv: string[]): Promise<number> {
+  const words = argv.slice(3);
   const isQuiet = words.includes("--quiet");
   // An agent that a step started would otherwise report its every move back to us.
   if (isQuiet && process.env.CUEGATE_RUN) return 0;

@@ -14,7 +14,9 @@ Exit codes: 0 done, 1 ended any other way, 2 refused or invalid, 3 waiting at a 
 New here? Try: cuegate run checkup`;
 
 /** Runs a command line, and gives its exit code. Each command loads only its own code. */
-export async function runProgram(argv: string[]): Promise<number> {
+export async function main(argv: string[]): Promise<number> {
+  // A reader such as `head` may leave early. That is no reason to abandon a run.
+  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   let code: number = EXIT.done;
   const program = new Command("cuegate")
     .description("Durable workflows with agent steps, scripts and approval gates, from chat or the command line")

@@ -26,7 +26,7 @@ export function createEngine(setting: Setting): Engine {
   const { store, log } = setting;
   const listeners = new Set<(change: Change) => void>();
   /** Runs that callers in this process are waiting on, with how to wake each caller. */
-  const followers = new Map<string, Set<() => void>>();
+  const followers = new Map<string, Set<(hasStopped?: boolean) => void>>();
   let wanted = (_event: string): boolean => true;
   let workerId: Promise<string> | undefined;
   let stopWatching: (() => void) | undefined;
@@ -82,7 +82,7 @@ export function createEngine(setting: Setting): Engine {
     if (run && filing) {
       log.info({ run: run.id, workflow: run.workflow, status: run.status }, `${run.id} is ${run.status}`);
       upkeep.afterCommit(run);
-      if (isStop(run.status)) for (const wake of followers.get(run.id) ?? []) wake();
+      if (isStop(run.status)) for (const wake of followers.get(run.id) ?? []) wake(true);
     }
     const letters = Boolean(commit.letters?.length || commit.rewrites?.length);
     announce({ run, steps, letters, events: Boolean(events?.length) });
@@ -141,26 +141,27 @@ export function createEngine(setting: Setting): Engine {
 
   async function follow(id: string, signal?: AbortSignal): Promise<RunView> {
     watchOthers();
-    let release = (): void => {};
-    const wake = (): void => release();
+    let release = (_hasStopped: boolean): void => {};
+    const wake = (hasStopped?: unknown): void => release(hasStopped === true);
     const waiting = followers.get(id) ?? new Set();
     followers.set(id, waiting.add(wake));
     const timer = setInterval(wake, FOLLOW_POLL_MS);
     signal?.addEventListener("abort", wake);
     try {
-      for (;;) {
-        const woken = new Promise<void>((resolve) => {
+      for (let hasStopped = false; ; ) {
+        const woken = new Promise<boolean>((resolve) => {
           release = resolve;
         });
         const isLeaving = signal?.aborted || closing !== undefined;
         if (isLeaving || !loops.isBusyWith(id)) {
-          const status = (await store.header(id))?.run.status;
+          // The whole run may be large, so it is read only when it is likely to be the answer.
+          const status = hasStopped ? undefined : (await store.header(id))?.run.status;
           const run = status === undefined || isStop(status) || isLeaving ? await view(id) : null;
           if (run === undefined) throw new Error(`There is no run called "${id}".`);
           if (run && (isLeaving || isStop(run.status))) return run;
-          await (status === "queued" ? reconcile() : loops.attend(id));
+          await ((run?.status ?? status) === "queued" ? reconcile() : loops.attend(id));
         }
-        await woken;
+        hasStopped = await woken;
         await loops.whenCommitted(id);
       }
     } finally {

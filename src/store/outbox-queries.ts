@@ -2,7 +2,7 @@ import type { RunStart } from "../core/state.js";
 import type { DeliveryState, OutboxEntry, Store } from "../engine/store-port.js";
 import { sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
-import { ALL_ROWS, where } from "./where.js";
+import { ALL_ROWS, COUNT, where } from "./where.js";
 
 interface OutboxRow {
   id: number;
@@ -35,7 +35,7 @@ export function outboxQueries(
         // A partial index is used only when the query spells out its condition.
         "status <> 'sent'": status === undefined || status === "sent" ? undefined : [],
       });
-      const text = `SELECT * FROM outbox ${conditions} ORDER BY id LIMIT ?`;
+      const text = `SELECT * FROM outbox ${conditions} ORDER BY id LIMIT ${COUNT}`;
       return (await database.all<OutboxRow>(text, ...values, limit ?? ALL_ROWS)).map(toEntry);
     },
     async settle({ id, revision }, { status, attempts, error, receipt }) {

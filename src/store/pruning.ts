@@ -1,3 +1,4 @@
+import { COUNT } from "./where.js";
 import { sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
 import { ENDED } from "./migrations.js";
@@ -10,7 +11,7 @@ export async function pruneRuns(database: Database, workflow: string, keep: numb
   for (;;) {
     const old = await database.all<{ id: string; version: number }>(
       `SELECT id, version FROM runs WHERE workflow = ? AND ${ENDED}
-        AND seq <= (SELECT seq FROM runs WHERE workflow = ? AND ${ENDED} ORDER BY seq DESC LIMIT 1 OFFSET ?)
+        AND seq <= (SELECT seq FROM runs WHERE workflow = ? AND ${ENDED} ORDER BY seq DESC LIMIT 1 OFFSET ${COUNT})
         AND NOT EXISTS (SELECT 1 FROM outbox WHERE run = runs.id AND status <> 'sent')
       ORDER BY seq LIMIT ${RUNS_AT_ONCE}`,
       workflow,

@@ -2,7 +2,7 @@ import type { Attempt, Gate, MapItems, Run, RunStatus, StepState } from "../core
 import type { Plan } from "../definition/plan.js";
 import type { RunHeader, RunQuery, Store, StoredRun } from "../engine/store-port.js";
 import type { Database } from "./database.js";
-import { where } from "./where.js";
+import { COUNT, where } from "./where.js";
 
 interface RunRow {
   start: string;
@@ -52,7 +52,7 @@ export function runQueries(database: Database): RunQueries {
     gates: (query) =>
       "run" in query
         ? parsed<Gate>("SELECT data FROM gates WHERE run = ? ORDER BY seq", query.run)
-        : parsed<Gate>("SELECT data FROM gates WHERE open = 1 ORDER BY seq LIMIT ?", query.limit),
+        : parsed<Gate>(`SELECT data FROM gates WHERE open = 1 ORDER BY seq LIMIT ${COUNT}`, query.limit),
     async blob(run, hash) {
       const [row] = await database.all<{ bytes: Uint8Array }>(
         "SELECT bytes FROM blobs WHERE run = ? AND hash = ?",
@@ -117,7 +117,7 @@ async function findRuns(database: Database, query: RunQuery): Promise<RunHeader[
     ...(isQueue ? { "status = 'queued'": [] } : { [`status IN (${statuses?.map(() => "?")})`]: statuses }),
   });
   const order = `ORDER BY seq ${query.oldestFirst ? "ASC" : "DESC"}`;
-  const page = `SELECT seq FROM runs ${conditions} ${order} LIMIT ?`;
+  const page = `SELECT seq FROM runs ${conditions} ${order} LIMIT ${COUNT}`;
   return (await database.all<RunRow>(`${RUNS} WHERE seq IN (${page}) ${order}`, ...values, query.limit)).map(toHeader);
 }
 

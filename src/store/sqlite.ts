@@ -10,6 +10,7 @@ import { type Connection, connect, sqliteCode } from "./sqlite-driver.js";
 
 const BUSY_TIMEOUT_MS = 30_000;
 const WATCH_INTERVAL_MS = 25;
+const MAX_IDLE_LOG_BYTES = 8 * 1024 * 1024;
 
 interface Batch {
   statements: Statement[];
@@ -37,7 +38,9 @@ async function prepareSchema(connection: Connection): Promise<void> {
   const found = version();
   refuseNewer(connection.name, found, scripts.length);
   await enableWal(connection);
-  connection.pragma("synchronous = FULL");
+  // A log that is written over syncs faster than one that grows. The system's own cache makes a large one here needless.
+  connection.exec("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 200; PRAGMA cache_size = -4000");
+  connection.pragma(`journal_size_limit = ${MAX_IDLE_LOG_BYTES}`);
   if (found === scripts.length) return;
   connection
     .transaction(() => {

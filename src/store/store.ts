@@ -4,7 +4,7 @@ import type { Database } from "./database.js";
 import { outboxQueries } from "./outbox-queries.js";
 import { pruneAged, pruneRuns } from "./pruning.js";
 import { runQueries } from "./run-queries.js";
-import { ALL_ROWS, where } from "./where.js";
+import { ALL_ROWS, COUNT, where } from "./where.js";
 
 /** The store, written once for both dialects. */
 export function createStore(database: Database, now: () => number = Date.now): Store {
@@ -32,7 +32,7 @@ export function createStore(database: Database, now: () => number = Date.now): S
     },
     async records(space, { after, before, descending, limit } = {}) {
       const [conditions, values] = where({ "space = ?": space, "key > ?": after, "key < ?": before });
-      const text = `SELECT key, value FROM records ${conditions} ORDER BY key ${descending ? "DESC" : "ASC"} LIMIT ?`;
+      const text = `SELECT key, value FROM records ${conditions} ORDER BY key ${descending ? "DESC" : "ASC"} LIMIT ${COUNT}`;
       const rows = await database.all<{ key: string; value: string }>(text, ...values, limit ?? ALL_ROWS);
       return rows.map(({ key, value }) => ({ key, value: JSON.parse(value) }));
     },
@@ -42,7 +42,7 @@ export function createStore(database: Database, now: () => number = Date.now): S
     },
     async events(limit) {
       const rows = await database.all<{ id: number; event: string }>(
-        "SELECT id, event FROM events ORDER BY id LIMIT ?",
+        `SELECT id, event FROM events ORDER BY id LIMIT ${COUNT}`,
         limit,
       );
       return rows.map(({ id, event }) => ({ id, event: JSON.parse(event) }));

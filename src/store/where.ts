@@ -11,3 +11,6 @@ export function where(
   if (given.length === 0) return ["", []];
   return [`WHERE ${given.map(({ text }) => text).join(" AND ")}`, given.flatMap(({ value }) => value)];
 }
+
+/** A bound number of rows. SQLite plans a query afresh each time that a bare `?` there is bound. */
+export const COUNT = "CAST(? AS BIGINT)";

@@ -1,0 +1,38 @@
+import { readFileSync } from "node:fs";
+import { command, inFreshHome, inProcess } from "./support/fresh.mjs";
+import { medianTime, withFolder } from "./support/measure.mjs";
+
+const script = (run) => ({ steps: [{ id: "a", kind: "script", run }] });
+
+/** The command line and the library, on large inputs. */
+export default async function wide(cuegate) {
+  const rows = [];
+  const add = (name, value) => rows.push({ name, value, unit: "ms" });
+  const time = async (home, where, line, rounds = 5) => add(`\`cuegate ${line}\`, ${where}`, await medianTime(rounds, () => command(cuegate, home, line.split(" "))));
+  const small = { "workflows/one.yaml": script("echo x") };
+
+  const report = readFileSync("workflows/report.yaml", "utf8");
+  const copies = Array.from({ length: 1000 }, (_, at) => [`workflows/report${at}.yaml`, report.replace("name: report", `name: report${at}`)]);
+  await withFolder({ ...small, ...Object.fromEntries(copies) }, async (home) => {
+    for (const line of ["list", "validate", "run one"]) await time(home, "1,000 workflow files", line);
+    add("Saving one of them and running it, in a bot", await inProcess(cuegate, home, "library.mjs", "reload"));
+  });
+
+  await withFolder(small, async (home) => {
+    await inProcess(cuegate, home, "library.mjs", "fill", 100_000, "done");
+    for (const line of ["list", "runs", "show flow7-0500", "run one"]) await time(home, "100,000 stored runs", line);
+    await time(home, "100,000 stored runs", `backup ${home}/copy.db`, 1);
+    rows.at(-1).name = "`cuegate backup`, 100,000 stored runs";
+  });
+
+  await withFolder({ "workflows/big.yaml": script("yes 'a line of the result' | head -c 10000000") }, async (home) => {
+    for (const line of ["run big", "show big-0001"]) await time(home, "a 10 MB result", line);
+  });
+
+  await withFolder({}, async (home) => {
+    await inProcess(cuegate, home, "library.mjs", "map", 20_000);
+    await time(home, "a map of 20,000", "show flow-0001");
+  });
+  add("100 runs of five scripts at once, through the library", await inFreshHome(cuegate, "library.mjs", "atOnce", 100));
+  return rows;
+}
