@@ -1,12 +1,15 @@
 import {
   type APIInteraction,
-  escapeMarkdown,
   MessageFlags,
   type REST,
   type RequestData,
   InteractionResponseType as Response,
   Routes,
 } from "discord.js";
+import { within } from "../../src/chat/delivery/network.js";
+import { type Rich, spansOf } from "../../src/chat/markdown/span.js";
+import { split } from "../../src/chat/markdown/split.js";
+import { write } from "../../src/chat/markdown/write.js";
 import type { Button, Form } from "../../src/chat/platform-port.js";
 import { buttonRows, modalOf, NO_PINGS } from "./components.js";
 import { MAX_TEXT_LENGTH } from "./platform.js";
@@ -19,27 +22,23 @@ export const FORM_PATIENCE_MS = 1500;
 const PLAIN_PATIENCE_MS = 40;
 /** A minute short of the token's life. */
 const TOKEN_LIFE_MS = 14 * 60_000;
-const HELD_FORM = "held-form:";
+/** A longer answer is attached. */
+const MAX_REPLIES = 4;
+const OPENS_FORM = "open:";
 
 export interface Answer {
-  notice?: string;
+  notice?: Rich;
   form?: Form;
 }
 
 export interface Acknowledger {
   /** Responds exactly once and in time, however long the answer takes. */
   acknowledge(interaction: APIInteraction, answer: Promise<Answer>, options: { modal: boolean }): Promise<void>;
-  /** The answer to a press of the button that stands in for a modal. Undefined for any other action. */
-  heldForm(action: string): Answer | undefined;
-}
-
-/** Undefined when the time is up first. */
-export async function within<Value>(ms: number, work: Promise<Value>): Promise<Value | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  const timeUp = new Promise<undefined>((resolve) => {
-    timer = setTimeout(() => resolve(undefined), ms);
-  });
-  return Promise.race([work, timeUp]).finally(() => clearTimeout(timer));
+  /**
+   * What a press stands for. A button that stands in for a modal gives its form. After a restart it gives only the
+   * form's action, which makes chat ask again.
+   */
+  behindButton(action: string): { action: string; form?: Form };
 }
 
 export function respond(
@@ -55,48 +54,61 @@ export function createAcknowledger(rest: REST, words: () => Words): Acknowledger
   const heldForms = recent<Form>(200);
 
   /** Seen by the sender alone. A form that cannot open now is put behind a button, whose press can open it. */
-  function privateReply({ id }: APIInteraction, { notice, form }: Answer, flags: number): RequestData {
-    if (form) heldForms.set(id, form);
-    const buttons: Button[] = form ? [{ label: words().openForm, action: HELD_FORM + id, style: "primary" }] : [];
-    const text = notice || form?.title || words().received;
-    const content = escapeMarkdown(text, { heading: true, maskedLink: true });
-    const body = { content, components: buttonRows(buttons), flags: flags | MessageFlags.SuppressEmbeds, ...NO_PINGS };
-    if (content.length <= MAX_TEXT_LENGTH) return { body };
-    return { body: { ...body, content: words().attached }, files: [{ name: "answer.txt", data: text }] };
+  function privateReplies({ notice, form }: Answer): { body: object; files?: RequestData["files"] }[] {
+    if (form) heldForms.set(form.action, form);
+    const buttons: Button[] = form
+      ? [{ label: words().openForm, action: OPENS_FORM + form.action, style: "primary" }]
+      : [];
+    const spans = spansOf(notice || form?.title || words().received);
+    const pieces = split(spans, "discord", MAX_TEXT_LENGTH).map(({ text }) => text);
+    const files = pieces.length > MAX_REPLIES ? [{ name: "answer.txt", data: write(spans, "plain") }] : undefined;
+    const flags = MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds;
+    return (files ? [words().attached] : pieces).map((content, index, { length }) => ({
+      body: { content, components: buttonRows(index === length - 1 ? buttons : []), flags, ...NO_PINGS },
+      files,
+    }));
   }
 
   return {
     async acknowledge(interaction, pending, { modal }) {
       const began = Date.now();
+      const { application_id: application, token } = interaction;
       // On a card, the change to the card is the answer, and no reply is needed.
       const isOnCard = interaction.message !== undefined;
-      const isSilent = ({ notice, form }: Answer): boolean => isOnCard && !notice && !form;
+      const repliesTo = (answer: Answer) => (isOnCard && !answer.notice && !answer.form ? [] : privateReplies(answer));
+      const followUp = async (replies: RequestData[]): Promise<void> => {
+        for (const reply of replies) await rest.post(Routes.webhook(application, token), { ...reply, auth: false });
+      };
+
       const prompt = await within(modal ? FORM_PATIENCE_MS : PLAIN_PATIENCE_MS, pending);
       if (prompt?.form && modal) {
         await respond(rest, interaction, Response.Modal, { body: modalOf(prompt.form) });
-      } else if (prompt && !isSilent(prompt)) {
-        const reply = privateReply(interaction, prompt, MessageFlags.Ephemeral);
-        await respond(rest, interaction, Response.ChannelMessageWithSource, reply);
-      } else if (isOnCard) {
-        await respond(rest, interaction, Response.DeferredMessageUpdate);
-      } else {
-        const thinking = { body: { flags: MessageFlags.Ephemeral } };
-        await respond(rest, interaction, Response.DeferredChannelMessageWithSource, thinking);
+        return;
       }
-      if (prompt) return;
+      const [reply, ...more] = prompt ? repliesTo(prompt) : [];
+      if (reply) {
+        await respond(rest, interaction, Response.ChannelMessageWithSource, reply);
+        return followUp(more);
+      }
+      const thinking = { body: { flags: MessageFlags.Ephemeral } };
+      if (isOnCard) await respond(rest, interaction, Response.DeferredMessageUpdate);
+      else await respond(rest, interaction, Response.DeferredChannelMessageWithSource, thinking);
 
-      const late = await pending;
-      if (isSilent(late) || Date.now() - began > TOKEN_LIFE_MS) return;
-      const { application_id: application, token } = interaction;
-      const reply = { ...privateReply(interaction, late, isOnCard ? MessageFlags.Ephemeral : 0), auth: false };
-      if (isOnCard) await rest.post(Routes.webhook(application, token), reply);
-      else await rest.patch(Routes.webhookMessage(application, token), reply);
+      const late = repliesTo(await pending);
+      if (Date.now() - began > TOKEN_LIFE_MS) return;
+      const first = isOnCard ? undefined : late.shift();
+      if (first) {
+        // The deferral has made it private, and an edit takes no such flag.
+        const body = { ...first.body, flags: MessageFlags.SuppressEmbeds };
+        await rest.patch(Routes.webhookMessage(application, token), { ...first, body, auth: false });
+      }
+      await followUp(late);
     },
 
-    heldForm(action) {
-      if (!action.startsWith(HELD_FORM)) return undefined;
-      const form = heldForms.get(action.slice(HELD_FORM.length));
-      return form ? { form } : { notice: words().formExpired };
+    behindButton(pressed) {
+      if (!pressed.startsWith(OPENS_FORM)) return { action: pressed };
+      const action = pressed.slice(OPENS_FORM.length);
+      return { action, form: heldForms.get(action) };
     },
   };
 }

@@ -1,6 +1,5 @@
 import { type APIApplication, ApplicationFlags, REST, Routes } from "discord.js";
-import { messageOf } from "../../src/system/log.js";
-import { isBadToken } from "./api.js";
+import { causeOf, isBadToken } from "./api.js";
 import { BAD_TOKEN, REPLACE_TOKEN } from "./words.js";
 
 export interface Access {
@@ -21,7 +20,9 @@ export async function fetchApplication(access: Access, signal?: AbortSignal): Pr
     handlerSweepInterval: 0,
   });
   rest.setToken(access.token.replace(/^Bot\s+/i, ""));
-  return (await rest.get(Routes.currentApplication(), { signal })) as APIApplication;
+  const application = (await rest.get(Routes.currentApplication(), { signal })) as APIApplication | null;
+  if (!application?.id) throw new Error("the answer was not from Discord's API");
+  return application;
 }
 
 /** Asking for the intent when it is not switched on closes the gateway. */
@@ -31,10 +32,8 @@ export function mayReadMessages({ flags }: APIApplication): boolean {
 
 export function explainFailure(error: unknown, { apiRoot }: Access): { message: string; fix: string } {
   if (isBadToken(error)) return { message: BAD_TOKEN, fix: REPLACE_TOKEN };
-  // A host with several addresses fails with an error that has a code and no message.
-  const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
   return {
-    message: `Discord cannot be reached at ${apiRoot}: ${cause}.`,
+    message: `Discord cannot be reached at ${apiRoot}: ${causeOf(error)}.`,
     fix: "Check the network and discord.apiRoot.",
   };
 }

@@ -1,17 +1,10 @@
-import { type APIApplication, PermissionFlagsBits as Permission, PermissionsBitField } from "discord.js";
+import type { APIApplication } from "discord.js";
 import type { Config } from "../../src/config/config.js";
 import type { Finding } from "../../src/system/finding.js";
 import { redact } from "../../src/system/log.js";
 import { explainFailure, fetchApplication, mayReadMessages } from "./application.js";
+import { INVITED_WITH } from "./permissions.js";
 import { ENABLE_INTENT, NEEDS_INTENT } from "./words.js";
-
-const PERMISSIONS = PermissionsBitField.resolve([
-  Permission.ViewChannel,
-  Permission.SendMessages,
-  Permission.SendMessagesInThreads,
-  Permission.AttachFiles,
-  Permission.ReadMessageHistory,
-]);
 
 /** Checks the token and the application's settings, without opening a gateway session. */
 export async function checkDiscord({ token, apiRoot }: Config["discord"]): Promise<Finding[]> {
@@ -25,7 +18,7 @@ export async function checkDiscord({ token, apiRoot }: Config["discord"]): Promi
 }
 
 function findingsOf(application: APIApplication): Finding[] {
-  const invite = `https://discord.com/oauth2/authorize?client_id=${application.id}&scope=bot+applications.commands&permissions=${PERMISSIONS}`;
+  const invite = `https://discord.com/oauth2/authorize?client_id=${application.id}&scope=bot+applications.commands&permissions=${INVITED_WITH}`;
   const findings: Finding[] = [
     { level: "ok", message: `Discord accepts the token of ${application.bot?.username ?? application.name}.` },
     mayReadMessages(application)

@@ -8,11 +8,12 @@ import {
   ApplicationCommandOptionType as OptionType,
 } from "discord.js";
 import { commandNames } from "../../src/chat/command-names.js";
+import { isNeeded } from "../../src/chat/commands/usage.js";
+import { oneLine } from "../../src/chat/markdown/span.js";
 import type { MenuEntry } from "../../src/chat/platform-port.js";
 import type { Config } from "../../src/config/config.js";
 import type { Input } from "../../src/definition/plan.js";
 import { asText } from "../../src/definition/render.js";
-import { clip } from "./clip.js";
 import { WF_DESCRIPTION, wfOptions } from "./wf-command.js";
 
 /** Ends the description of each command of ours. Discord keeps it, so ownership outlasts a crash or a new home. */
@@ -57,13 +58,14 @@ export function wfDefinition(name: string, language: Config["language"]): Defini
 export function workflowDefinition(name: string, { workflow, description, inputs }: MenuEntry): Definition {
   let room = CHOICE_CHARACTERS;
   const options = [...inputsByOption(inputs)]
-    .sort(([, a], [, b]) => Number(isRequired(b)) - Number(isRequired(a)))
+    .sort(([, a], [, b]) => Number(isNeeded(b)) - Number(isNeeded(a)))
     .slice(0, MAX_OPTIONS)
     .map(([option, input]): APIApplicationCommandBasicOption => {
-      const common = { name: option, description: describe(input), required: isRequired(input) };
+      const common = { name: option, description: describe(input), required: isNeeded(input) };
       const values = choicesOf(input);
       const size = 2 * values.join("").length;
-      if (size === 0 || size > room) return { ...common, type: OPTION_TYPES[input.type] };
+      if (size === 0 || size > room)
+        return { ...common, type: OPTION_TYPES[input.type] } as APIApplicationCommandBasicOption;
       room -= size;
       return { ...common, type: OptionType.String, choices: values.map((value) => ({ name: value, value })) };
     });
@@ -90,23 +92,19 @@ export function fingerprint({ name, description, options }: Definition): string 
 }
 
 function signed(description: string): string {
-  return clip(description, MAX_LABEL - SIGNATURE.length) + SIGNATURE;
-}
-
-function isRequired(input: Input): boolean {
-  return input.required && input.default === undefined;
+  return oneLine(description, MAX_LABEL - SIGNATURE.length) + SIGNATURE;
 }
 
 function describe({ name, type, description, default: fallback }: Input): string {
-  const shown = type === "path" || type === "file" || fallback === undefined ? "" : clip(asText(fallback), 30);
+  const shown = type === "path" || type === "file" || fallback === undefined ? "" : oneLine(asText(fallback), 30);
   const hint = `${type === "list" ? " (a, b, c)" : ""}${shown && ` [${shown}]`}`;
-  return clip(description?.trim() || name, MAX_LABEL - hint.length) + hint;
+  return oneLine(description?.trim() || name, MAX_LABEL - hint.length) + hint;
 }
 
 /** Empty when Discord cannot show them all. The value is then typed, and checked at admission like any other. */
 function choicesOf({ type, enum: allowed = [] }: Input): string[] {
   const values = [...new Set(allowed.map(String))];
   const fits =
-    values.length <= MAX_CHOICES && values.every((value) => value !== "" && clip(value, MAX_LABEL) === value);
+    values.length <= MAX_CHOICES && values.every((value) => value !== "" && oneLine(value, MAX_LABEL) === value);
   return fits && type !== "list" && type !== "file" ? values : [];
 }

@@ -27,7 +27,7 @@ const MAX_COMMANDS = 90;
 const CREATIONS_PER_DAY = 150;
 const DAY_MS = 86_400_000;
 const CREATIONS_SPACE = "discord-creations";
-/** Discord sends no event when a host's bulk overwrite removes our commands, which mostly happens as it starts. */
+/** Discord sends no event when a host's deploy script overwrites our commands, which mostly happens as it starts. */
 const FIRST_RECHECK_MS = 15_000;
 const RECHECK_MS = 600_000;
 const FIRST_RETRY_MS = 1000;
@@ -41,6 +41,8 @@ export interface CommandMenu {
   listed(): Promise<void>;
   /** Undefined for a host's command. */
   targetOf(command: { name: string; type: ApplicationCommandType; guild?: string | null }): Target | undefined;
+  /** Looks at the commands again, since someone else has changed them. */
+  recheck(): void;
   close(): void;
 }
 
@@ -99,7 +101,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
       );
       return undefined;
     }
-    const created = await api("Post", Routes.applicationCommands(application), {
+    const created = await api.call("Post", Routes.applicationCommands(application), {
       body: { ...definition, ...COMMAND_SCOPE },
     });
     await app.store.commit({ records: [{ space: CREATIONS_SPACE, key: application, value: [...times, Date.now()] }] });
@@ -112,7 +114,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
     if (refused.has(print) || (existing && fingerprint(existing) === print)) return;
     try {
       const written = existing
-        ? await api("Patch", Routes.applicationCommand(application, existing.id), { body: definition })
+        ? await api.call("Patch", Routes.applicationCommand(application, existing.id), { body: definition })
         : await create(definition);
       if (written) present.set(definition.name, written as APIApplicationCommand);
     } catch (error) {
@@ -123,7 +125,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
   }
 
   async function reconcile(): Promise<void> {
-    const all = (await api("Get", Routes.applicationCommands(application))) as APIApplicationCommand[];
+    const all = (await api.call("Get", Routes.applicationCommands(application))) as APIApplicationCommand[];
     const present = new Map(
       all.filter(({ type }) => type === ApplicationCommandType.ChatInput).map((command) => [command.name, command]),
     );
@@ -132,7 +134,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
     const definitions = wanted(present);
     for (const command of [...present.values()].filter(isOurs)) {
       if (closed || definitions.some(({ name }) => name === command.name)) continue;
-      await api("Delete", Routes.applicationCommand(application, command.id));
+      await api.call("Delete", Routes.applicationCommand(application, command.id));
       present.delete(command.name);
     }
     for (const definition of definitions) if (!closed) await write(definition, present);
@@ -187,6 +189,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
       if (!registered) return undefined;
       return entries.get(name) ?? (registered.has(name) ? "gone" : undefined);
     },
+    recheck: enqueue,
     close() {
       closed = true;
       clearTimeout(timer);

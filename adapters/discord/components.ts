@@ -7,8 +7,8 @@ import {
   ComponentType,
   TextInputStyle,
 } from "discord.js";
+import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Button, Form } from "../../src/chat/platform-port.js";
-import { clip } from "./clip.js";
 
 /** Tells our buttons and modals from a host's. */
 const PREFIX = "cuegate:";
@@ -35,7 +35,7 @@ export function buttonRows(buttons: Button[] = []): APIActionRowComponent<APIBut
     components: buttons.slice(row * BUTTONS_PER_ROW, (row + 1) * BUTTONS_PER_ROW).map(({ label, action, style }) => ({
       type: ComponentType.Button,
       style: STYLES[style],
-      label: clip(label, 80),
+      label: oneLine(label, 80),
       custom_id: PREFIX + action,
     })),
   }));
@@ -44,17 +44,17 @@ export function buttonRows(buttons: Button[] = []): APIActionRowComponent<APIBut
 export function modalOf({ action, title, fields }: Form): APIModalInteractionResponseCallbackData {
   return {
     custom_id: PREFIX + action,
-    title: clip(title, 45),
+    title: oneLine(title, 45),
     components: fields.map(({ name, label, placeholder, required, long }) => ({
       type: ComponentType.Label,
-      label: clip(label, 45),
-      ...(label.length > 45 && { description: clip(label, 100) }),
+      label: oneLine(label, 45),
+      ...(label.length > 45 && { description: oneLine(label, 100) }),
       component: {
         type: ComponentType.TextInput,
         custom_id: name,
         style: long ? TextInputStyle.Paragraph : TextInputStyle.Short,
         required,
-        ...(placeholder && { placeholder: clip(placeholder, 100) }),
+        ...(placeholder && { placeholder: oneLine(placeholder, 100) }),
       },
     })),
   };

@@ -1,6 +1,5 @@
 import { type APIAttachment, type APIUser, type GatewayMessageCreateDispatchData, MessageType } from "discord.js";
 import type { Attachment, Incoming, Sender } from "../../src/chat/platform-port.js";
-import { MAX_ATTACHMENT_BYTES } from "../../src/engine/start-inputs.js";
 import type { Channels } from "./channels.js";
 
 const DOWNLOAD_TIMEOUT_MS = 60_000;
@@ -19,11 +18,10 @@ export function attachmentOf({ filename, size, url }: APIAttachment): Attachment
     name: filename,
     size,
     async read() {
-      if (size > MAX_ATTACHMENT_BYTES) throw new Error(`"${filename}" is over the limit of 25 MiB for an attachment`);
       const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
       if (response.ok) return new Uint8Array(await response.arrayBuffer());
       await response.body?.cancel();
-      throw new Error(`Discord no longer has "${filename}" (HTTP ${response.status}); attach it again`);
+      throw new Error(`Discord answered HTTP ${response.status}`);
     },
   };
 }
@@ -31,22 +29,25 @@ export function attachmentOf({ filename, size, url }: APIAttachment): Attachment
 /** Undefined for what no person wrote, and for a message whose content Discord withheld. */
 export function incomingMessage(
   message: GatewayMessageCreateDispatchData,
-  botId: string,
-  channels: Channels,
+  { botId, channels, hints }: { botId: string; channels: Channels; hints: boolean },
 ): Incoming | undefined {
   const { id, author, member, type, guild_id: guild } = message;
   if (author.bot || author.system || message.webhook_id) return undefined;
   if (type !== MessageType.Default && type !== MessageType.Reply) return undefined;
   // Mentioning the bot is how people reach it without the intent, and is no part of what they say.
-  const text = message.content.replace(new RegExp(`^\\s*<@!?${botId}>[\\s,:]*|<@!?${botId}>\\s*$`, "g"), "").trimEnd();
+  const mention = new RegExp(`^<@!?${botId}>[\\s,:]*|<@!?${botId}>$`, "g");
+  const written = message.content.trim();
+  const text = written.replace(mention, "").trimEnd();
   if (text === "" && message.attachments.length === 0) return undefined;
   return {
     kind: "message",
     key: `discord:${id}`,
     conversation: channels.conversationOf({ channel: message.channel_id, guild, user: author.id }),
     sender: senderOf(author, member, guild),
+    addressed: hints && (guild === undefined || text !== written),
     id,
     text,
+    sentAt: Date.parse(message.timestamp),
     attachments: message.attachments.map(attachmentOf),
     replyTo: type === MessageType.Reply ? message.message_reference?.message_id : undefined,
   };

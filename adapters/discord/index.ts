@@ -1,11 +1,15 @@
 import {
   type APIInteraction,
+  type APIRequest,
   type Client,
   Events,
   GatewayDispatchEvents,
   GatewayIntentBits,
   type GatewayMessageCreateDispatchData,
   type Interaction,
+  RESTEvents,
+  RequestMethod,
+  Routes,
 } from "discord.js";
 import type { Cuegate } from "../../src/app-port.js";
 import { openApi } from "./api.js";
@@ -25,11 +29,16 @@ export interface DiscordPlugin {
   close(): void;
 }
 
+export interface DiscordOptions {
+  /** True answers a direct message or a mention that starts nothing with a hint. For a bot with no other use for them. */
+  hints?: boolean;
+}
+
 /** Adds Cuegate to a discord.js client, before or after it logs in. The client's own commands and handlers stay. */
-export function discord(app: Cuegate, client: Client): DiscordPlugin {
+export function discord(app: Cuegate, client: Client, { hints = false }: DiscordOptions = {}): DiscordPlugin {
   let plugin: DiscordPlugin | undefined;
   const begin = (ready: Client<true>): void => {
-    plugin = plugInto(app, ready);
+    plugin = plugInto(app, ready, hints);
   };
   if (client.isReady()) begin(client);
   else client.once(Events.ClientReady, begin);
@@ -43,8 +52,8 @@ export function discord(app: Cuegate, client: Client): DiscordPlugin {
   };
 }
 
-function plugInto(app: Cuegate, client: Client<true>): DiscordPlugin {
-  const { api, close: closeApi } = openApi(client);
+function plugInto(app: Cuegate, client: Client<true>, hints: boolean): DiscordPlugin {
+  const api = openApi(client);
   const channels = createChannels(api);
   const menu = keepCommands(app, api, client.application.id);
   const readsServers = client.options.intents.has([GatewayIntentBits.GuildMessages, GatewayIntentBits.MessageContent]);
@@ -62,8 +71,13 @@ function plugInto(app: Cuegate, client: Client<true>): DiscordPlugin {
   }
 
   function onMessage(message: GatewayMessageCreateDispatchData): void {
-    const incoming = incomingMessage(message, client.user.id, channels);
+    const incoming = incomingMessage(message, { botId: client.user.id, channels, hints });
     if (incoming) app.chat.receive(incoming).catch(report);
+  }
+
+  /** A host's bulk overwrite removes our commands along with its old ones. */
+  function onHostCall({ method, path }: APIRequest): void {
+    if (method === RequestMethod.Put && path === Routes.applicationCommands(client.application.id)) menu.recheck();
   }
 
   async function warnOfIntent(): Promise<void> {
@@ -73,6 +87,7 @@ function plugInto(app: Cuegate, client: Client<true>): DiscordPlugin {
   // Raw events arrive whatever the client caches, and whether or not it has the partials that direct messages need.
   client.ws.on(GatewayDispatchEvents.InteractionCreate, onInteraction);
   client.ws.on(GatewayDispatchEvents.MessageCreate, onMessage);
+  client.rest.on(RESTEvents.Response, onHostCall);
   warnOfIntent().catch(report);
 
   return {
@@ -84,9 +99,10 @@ function plugInto(app: Cuegate, client: Client<true>): DiscordPlugin {
     close() {
       client.ws.off(GatewayDispatchEvents.InteractionCreate, onInteraction);
       client.ws.off(GatewayDispatchEvents.MessageCreate, onMessage);
+      client.rest.off(RESTEvents.Response, onHostCall);
       menu.close();
       detach();
-      closeApi();
+      api.close();
     },
   };
 }

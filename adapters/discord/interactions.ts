@@ -1,6 +1,5 @@
 import {
   type APIApplicationCommandAutocompleteInteraction,
-  type APIApplicationCommandInteractionDataOption,
   type APIChatInputApplicationCommandInteractionData,
   type APIInteraction,
   type APIMessageComponentInteraction,
@@ -11,17 +10,21 @@ import {
   type REST,
 } from "discord.js";
 import type { Cuegate } from "../../src/app-port.js";
-import type { Attachment, Incoming, Sender } from "../../src/chat/platform-port.js";
-import { type Answer, createAcknowledger, FORM_PATIENCE_MS, respond, within } from "./acknowledge.js";
+import { boundWorkflow } from "../../src/chat/bindings.js";
+import { within } from "../../src/chat/delivery/network.js";
+import { identify } from "../../src/chat/intake/access.js";
+import { lines } from "../../src/chat/markdown/span.js";
+import type { Incoming, Sender } from "../../src/chat/platform-port.js";
+import { type Answer, createAcknowledger, FORM_PATIENCE_MS, respond } from "./acknowledge.js";
 import type { Channels } from "./channels.js";
-import { inputsByOption } from "./command-definitions.js";
 import type { CommandMenu, Target } from "./command-menu.js";
 import { actionOf, submittedValues } from "./components.js";
-import { attachmentOf, senderOf } from "./incoming.js";
+import { byInput, optionsOf } from "./given-options.js";
+import { senderOf } from "./incoming.js";
+import { lackingPermissions } from "./permissions.js";
 import { completionOf, wfText } from "./wf-command.js";
 import { type Words, wordsIn } from "./words.js";
 
-const MAX_SUGGESTIONS = 25;
 const MAX_SUGGESTION_LENGTH = 100;
 /** The subcommands that ask for what was left out. */
 const ASKING = new Set(["run", "revise"]);
@@ -44,12 +47,12 @@ interface Asker {
 export function createInteractions(setting: Setting): (interaction: APIInteraction) => Promise<void> {
   const { app, rest, channels, menu } = setting;
   const words = (): Words => wordsIn(app.config.language);
-  const { acknowledge, heldForm } = createAcknowledger(rest, words);
+  const { acknowledge, behindButton } = createAcknowledger(rest, words);
 
   async function ask(incoming: Incoming): Promise<Answer> {
     try {
-      const reaction = await app.chat.receive({ ...incoming, forms: true, notices: true });
-      return reaction.handled ? reaction : { notice: words().gone };
+      const { handled, spans, form } = await app.chat.receive({ ...incoming, forms: true, notices: true });
+      return handled ? { notice: spans, form } : { notice: words().gone };
     } catch (error) {
       app.log.error({ error }, "A Discord interaction could not be taken in");
       return { notice: words().failed };
@@ -68,8 +71,10 @@ export function createInteractions(setting: Setting): (interaction: APIInteracti
         modal: false,
       });
     }
-    const held = heldForm(action);
-    const answer = held ? Promise.resolve(held) : ask({ ...base, kind: "press", messageId: interaction.message.id });
+    const { form, ...press } = behindButton(action);
+    const answer = form
+      ? Promise.resolve({ form })
+      : ask({ ...base, ...press, kind: "press", messageId: interaction.message.id });
     return acknowledge(interaction, answer, { modal: true });
   }
 
@@ -78,38 +83,36 @@ export function createInteractions(setting: Setting): (interaction: APIInteracti
     const { id } = interaction;
     const { subcommand, values, files } = optionsOf(interaction.data as APIChatInputApplicationCommandInteractionData);
     const base = { ...asker, key: `discord:${id}` };
-    if (target !== "wf") {
-      const inputs = inputsByOption(target.inputs);
-      const byInput = <Value>(given: Record<string, Value>): Record<string, Value> =>
-        Object.fromEntries(Object.entries(given).map(([option, value]) => [inputs.get(option)?.name ?? option, value]));
-      const answer = ask({
-        ...base,
-        kind: "invoke",
-        workflow: target.workflow,
-        values: byInput(values),
-        files: byInput(files),
-      });
-      // Discord has already asked for the required inputs.
-      return acknowledge(interaction, answer, { modal: false });
-    }
-    const answer = ask({
-      ...base,
-      kind: "message",
-      id,
-      text: wfText(subcommand, values),
-      attachments: Object.values(files),
-    });
-    const needsIntent = subcommand === "bind" && interaction.guild_id !== undefined && !setting.readsServers;
-    return acknowledge(interaction, needsIntent ? withIntentNote(answer, asker) : answer, {
-      modal: ASKING.has(subcommand),
-    });
+    const isWf = target === "wf";
+    const answer = ask(
+      isWf
+        ? { ...base, kind: "message", id, text: wfText(subcommand, values), attachments: Object.values(files) }
+        : {
+            ...base,
+            kind: "invoke",
+            workflow: target.workflow,
+            values: byInput(target, values),
+            files: byInput(target, files),
+          },
+    );
+    const needsIntent = isWf && subcommand === "bind" && interaction.guild_id !== undefined && !setting.readsServers;
+    const warned = withWarnings(answer, asker, lackingPermissions(interaction), needsIntent).catch(() => answer);
+    // For a workflow's own command, Discord has already asked for the required inputs.
+    return acknowledge(interaction, warned, { modal: isWf && ASKING.has(subcommand) });
   }
 
-  async function withIntentNote(pending: Promise<Answer>, asker: Asker): Promise<Answer> {
+  /** Commands reach the bot even where it can neither post nor read, so this is the one chance to say so. */
+  async function withWarnings(
+    pending: Promise<Answer>,
+    asker: Asker,
+    lacking: string[],
+    needsIntent: boolean,
+  ): Promise<Answer> {
     const answer = await pending;
-    // A stranger is offered no workflows, and should learn nothing here either.
-    const isKnown = (await app.chat.suggest(asker, "workflow", "").catch(() => [])).length > 0;
-    return isKnown ? { ...answer, notice: [answer.notice, words().mentionMe].filter(Boolean).join("\n") } : answer;
+    if ((lacking.length === 0 && !needsIntent) || !(await identify(app, asker)).isAllowed) return answer;
+    const isDeaf = needsIntent && (await boundWorkflow(app.store, asker.conversation)) !== undefined;
+    const warnings = [lacking.length > 0 && words().cannotPost(lacking.join(", ")), isDeaf && words().mentionMe];
+    return { ...answer, notice: lines(answer.notice, ...warnings) };
   }
 
   async function onAutocomplete(
@@ -123,7 +126,6 @@ export function createInteractions(setting: Setting): (interaction: APIInteracti
     const names = what && (await within(FORM_PATIENCE_MS, app.chat.suggest(asker, what, String(focused.value))));
     const choices = (names ?? [])
       .filter((name) => name.length <= MAX_SUGGESTION_LENGTH)
-      .slice(0, MAX_SUGGESTIONS)
       .map((name) => ({ name, value: name }));
     await respond(rest, interaction, InteractionResponseType.ApplicationCommandAutocompleteResult, {
       body: { choices },
@@ -147,27 +149,5 @@ export function createInteractions(setting: Setting): (interaction: APIInteracti
     if (target === undefined) return;
     if (interaction.type === InteractionType.ApplicationCommandAutocomplete) return onAutocomplete(interaction, asker);
     return onCommand(interaction, target, asker);
-  };
-}
-
-function optionsOf({ options = [], resolved }: APIChatInputApplicationCommandInteractionData): {
-  subcommand: string;
-  values: Record<string, string>;
-  files: Record<string, Attachment>;
-} {
-  const [first] = options;
-  const subcommand = first?.type === OptionType.Subcommand ? first : undefined;
-  const given: APIApplicationCommandInteractionDataOption[] = subcommand ? (subcommand.options ?? []) : options;
-  const values: [string, string][] = [];
-  const files: [string, Attachment][] = [];
-  for (const option of given) {
-    const file = option.type === OptionType.Attachment ? resolved?.attachments?.[option.value] : undefined;
-    if (file) files.push([option.name, attachmentOf(file)]);
-    else if ("value" in option) values.push([option.name, String(option.value)]);
-  }
-  return {
-    subcommand: subcommand?.name ?? "help",
-    values: Object.fromEntries(values),
-    files: Object.fromEntries(files),
   };
 }

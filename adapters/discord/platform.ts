@@ -12,7 +12,7 @@ import { DeliveryError, type Outgoing, type Platform } from "../../src/chat/plat
 import { type Api, hasCode } from "./api.js";
 import type { Channels } from "./channels.js";
 import { buttonRows, NO_PINGS } from "./components.js";
-import { asDeliveryError } from "./delivery-error.js";
+import { asDeliveryError, isInDoubt } from "./delivery-error.js";
 import { recent } from "./recent.js";
 
 export const MAX_TEXT_LENGTH = 2000;
@@ -20,17 +20,21 @@ const HOUR_MS = 3_600_000;
 /** Discord promises to remember a nonce only for "a few minutes". */
 const NONCE_LIFE_MS = 120_000;
 
-export function createPlatform(api: Api, channels: Channels): Platform {
+export function createPlatform(api: Api, channels: Channels, now: () => number = Date.now): Platform {
+  /** By nonce, the time of the first try that may have arrived. */
   const firstDoubts = recent<number>();
+  const spareInMs = (conversation: string): number => api.spareInMs(channels.idOf(conversation));
 
   async function edit(channel: string, id: string, message: Outgoing): Promise<void> {
-    const patch = (): Promise<unknown> => api("Patch", Routes.channelMessage(channel, id), requestOf(message));
+    const patch = (): Promise<unknown> => api.call("Patch", Routes.channelMessage(channel, id), requestOf(message));
     try {
       await patch();
     } catch (error) {
       if (!hasCode(error, RESTJSONErrorCodes.InvalidActionOnArchivedThread)) throw error;
       // Reopening lets an old card lose its buttons. Where that is refused, a new card is posted.
-      await api("Patch", Routes.channel(channel), { body: { archived: false } }).catch(() => Promise.reject(error));
+      await api
+        .call("Patch", Routes.channel(channel), { body: { archived: false } })
+        .catch(() => Promise.reject(error));
       await patch();
     }
   }
@@ -39,6 +43,7 @@ export function createPlatform(api: Api, channels: Channels): Platform {
     name: "discord",
     markup: "discord",
     limits: { textLength: MAX_TEXT_LENGTH, fileBytes: 10 * 1024 * 1024 },
+    redrawInMs: spareInMs,
 
     async send(conversation, message, nonce) {
       const answered = message.prompt?.replyTo;
@@ -48,15 +53,16 @@ export function createPlatform(api: Api, channels: Channels): Platform {
         ...(answered && { message_reference: { message_id: answered, fail_if_not_exists: false } }),
       });
       try {
-        const sent = await channels.within(conversation, (id) => api("Post", Routes.channelMessages(id), request));
+        const sent = await channels.within(conversation, (id) => api.call("Post", Routes.channelMessages(id), request));
         firstDoubts.delete(nonce);
         return (sent as APIMessage).id;
       } catch (error) {
         // The nonce makes a prompt retry safe. Only one that comes much later can give a second copy.
-        const since = firstDoubts.get(nonce) ?? Date.now();
-        const failure = asDeliveryError(error, Date.now() - since > NONCE_LIFE_MS);
-        if (failure.reason.kind === "unreachable") firstDoubts.set(nonce, since);
-        throw failure;
+        const since = firstDoubts.get(nonce);
+        const isForgotten = since !== undefined && now() - since > NONCE_LIFE_MS;
+        if (isForgotten) firstDoubts.delete(nonce);
+        else if (since === undefined && isInDoubt(error)) firstDoubts.set(nonce, now());
+        throw asDeliveryError(error, isForgotten);
       }
     },
 
@@ -70,8 +76,10 @@ export function createPlatform(api: Api, channels: Channels): Platform {
     },
 
     async typing(conversation) {
+      // Two hundred indicators alone would use up the bot's requests.
+      if (spareInMs(conversation) > 0) return;
       await channels
-        .within(conversation, (channel) => api("Post", Routes.channelTyping(channel)))
+        .within(conversation, (channel) => api.call("Post", Routes.channelTyping(channel)))
         .catch((error: unknown) => Promise.reject(asDeliveryError(error)));
     },
   };

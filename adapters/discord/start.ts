@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Events, GatewayCloseCodes } from "discord.js";
 import type { Cuegate } from "../../src/app-port.js";
-import { within } from "./acknowledge.js";
+import { within } from "../../src/chat/delivery/network.js";
 import { type Access, explainFailure, fetchApplication } from "./application.js";
 import { type BackOff, createBackOff } from "./back-off.js";
 import { createClient } from "./client.js";
@@ -54,7 +54,7 @@ async function serve(app: Cuegate, access: Access, backOff: BackOff, stopping: A
     let pause = Promise.resolve();
     const forever = (): Promise<void> => new Promise(() => {});
     const client = createClient(access, application, () => (over.signal.aborted ? forever() : pause));
-    const plugin = discord(app, client);
+    const plugin = discord(app, client, { hints: true });
 
     client.on(Events.Error, (error) => app.log.error({ error }, "The Discord client failed"));
     client.on(Events.ShardError, (error) => app.log.warn({ error }, "Discord's gateway failed"));

@@ -11,18 +11,20 @@ interface Parameter {
   name: string;
   about: Description;
   required?: true;
-  /** How it is typed: one word, `name=word`, or the rest of the line. A file goes beside the text. */
-  as: "word" | "pair" | "text" | "file";
+  /** How it is typed: one word, `name=word`, or the rest of the line, which after pairs is a `remark`. */
+  as: "word" | "pair" | "text" | "remark" | "file";
 }
 
 const say = (en: string, zh: string): Description => ({ en, zh });
 const text = (name: string, about: Description): Parameter => ({ name, about, as: "text" });
+const remark = (name: string, about: Description): Parameter => ({ name, about, as: "remark" });
 
-const workflow: Parameter = { name: "workflow", about: say("Which workflow", "工作流"), required: true, as: "word" };
+const anyWorkflow: Parameter = { name: "workflow", about: say("Which workflow", "工作流"), as: "word" };
+const workflow: Parameter = { ...anyWorkflow, required: true };
 const anyRun: Parameter = { name: "run", about: say("Which run", "运行编号"), as: "word" };
 const run: Parameter = { ...anyRun, required: true };
 const gate: Parameter = { name: "gate", about: say("Which gate, if several are open", "有多个审批时指定"), as: "pair" };
-const note = text("note", say("A note for the record", "备注"));
+const note = remark("note", say("A note for the record", "备注"));
 
 const SUBCOMMANDS: Record<string, [Description, ...Parameter[]]> = {
   run: [
@@ -38,11 +40,11 @@ const SUBCOMMANDS: Record<string, [Description, ...Parameter[]]> = {
   revise: [
     say("Send work back with feedback", "退回修改"),
     run,
-    text("feedback", say("What to change", "修改意见")),
+    remark("feedback", say("What to change", "修改意见")),
     gate,
   ],
   reject: [say("Reject a waiting run", "拒绝"), run, note, gate],
-  cancel: [say("Stop a run", "取消运行"), run],
+  cancel: [say("Stop a run", "取消运行"), anyRun],
   resume: [
     say("Continue a failed or interrupted run", "继续失败或中断的运行"),
     run,
@@ -55,7 +57,7 @@ const SUBCOMMANDS: Record<string, [Description, ...Parameter[]]> = {
   ],
   bind: [say("Send each message here to a workflow", "把这里的消息交给工作流"), workflow],
   unbind: [say("Stop sending messages here to a workflow", "解除绑定")],
-  reset: [say("Clear the session's history", "清空会话历史")],
+  reset: [say("Clear the session's history", "清空会话历史"), anyWorkflow],
   new: [
     say("Draft a workflow from a description", "根据描述起草工作流"),
     { ...text("description", say("What it should do", "它应当做什么")), required: true },
@@ -69,7 +71,7 @@ const SUBCOMMANDS: Record<string, [Description, ...Parameter[]]> = {
       as: "word",
     },
   ],
-  help: [say("Show how to use this bot", "查看用法")],
+  help: [say("Show how to use this bot, or one workflow", "查看用法"), anyWorkflow],
 };
 
 export const WF_DESCRIPTION = say("Run and manage workflows", "运行和管理工作流");
@@ -94,6 +96,7 @@ export function wfText(subcommand: string, values: Record<string, string>): stri
     ...typed("word", quoted),
     ...typed("pair", (value, name) => `${name}=${quoted(value)}`),
     ...typed("text", (value) => value),
+    ...typed("remark", quoted),
   ].join(" ");
 }
 
@@ -111,7 +114,7 @@ function optionOf(
   return { ...option, type: OptionType.String, autocomplete: completionOf(name) !== undefined };
 }
 
-function quoted(word: string): string {
-  if (!/\s/.test(word)) return word;
-  return word.includes('"') ? `“${word}”` : `"${word}"`;
+/** A backslash at the end would escape the closing quote, so a space follows it. */
+function quoted(value: string): string {
+  return /^[\w.-]+$/.test(value) ? value : `"${value.replaceAll('"', '\\"').replace(/\\$/, "\\ ")}"`;
 }

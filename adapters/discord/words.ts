@@ -14,8 +14,9 @@ const en = {
   failed: "That did not go through because of a fault in the bot. Try again; its log has the cause.",
   gone: "That is no longer available. See /wf list.",
   openForm: "Open the form",
-  formExpired: "That form has expired. Give the command or press the button again.",
   attached: "The answer is attached.",
+  cannotPost: (permissions: string) =>
+    `I cannot post here, so cards and results will not arrive. I need: ${permissions}.`,
   mentionMe:
     "In this server I can read only messages that mention me. For me to read all of them, the bot's owner has to " +
     "switch on the Message Content intent.",
@@ -26,8 +27,8 @@ const zh: typeof en = {
   failed: "机器人出错，操作未能完成。请重试；原因见日志。",
   gone: "该操作已不可用。请查看 /wf list。",
   openForm: "打开表单",
-  formExpired: "表单已过期。请重新发送命令或再按一次按钮。",
   attached: "回答见附件。",
+  cannotPost: (permissions) => `我无法在此发言，卡片和结果将无法送达。需要以下权限：${permissions}。`,
   mentionMe: "在此服务器中，我只能读取提及我的消息。要读取全部消息，需由机器人所有者开启 Message Content intent。",
 };
 

@@ -100,6 +100,7 @@ export async function startDiscordServer({ floodLimits = false }: DriverOptions 
     guild: world.guild,
     settings,
     gateway,
+    routes: routes.map(({ name }) => name),
     /** Every REST call, in order. */
     calls,
     writes: world.writes,

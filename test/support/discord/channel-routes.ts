@@ -5,6 +5,8 @@ import { CHANNEL, type World } from "./world.js";
 
 const NONCE_LIFE_MS = 180_000;
 const HOUR_MS = 3_600_000;
+const SEND_MESSAGES = 1n << 11n;
+const SEND_MESSAGES_IN_THREADS = 1n << 38n;
 
 export const addressOf = ({ id, person }) => `discord:${person ?? id}`;
 
@@ -45,6 +47,8 @@ export function channelRoutes(world: World) {
 
   function send(channel, { body, files }) {
     if (channel.locked) throw new Refusal(403, 160005, "Thread is locked");
+    const needed = channel.type === CHANNEL.thread ? SEND_MESSAGES_IN_THREADS : SEND_MESSAGES;
+    if ((channel.denied ?? 0n) & needed) throw new Refusal(403, 50013, "Missing Permissions");
     if (channel.closed) throw new Refusal(403, 50007, "Cannot send messages to this user");
     checkMessage(body, files);
     const { content: text = "", components, flags, nonce, enforce_nonce, message_reference: reference } = body;

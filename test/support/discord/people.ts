@@ -5,6 +5,8 @@ import { OPTION } from "./rules.js";
 import { optionsFor, valuesFor } from "./slash-options.js";
 import { CHANNEL, type World } from "./world.js";
 
+const ALL_BUT_ADMINISTRATOR = (1n << 50n) - 1n - 8n;
+
 /** What people do and see. */
 export function people(world: World, gateway) {
   const { me, guild, channels, members, newId } = world;
@@ -19,7 +21,7 @@ export function people(world: World, gateway) {
     return channel;
   }
 
-  /** A test may set its `archived`, `locked` or, for a person who takes no direct messages, `closed`. */
+  /** A test may set its `archived`, `locked`, `denied` permissions or, for a person who takes no direct messages, `closed`. */
   function channel(conversation: string) {
     const id = conversation.replace("discord:", "");
     return channels.get(members.get(id)?.direct ?? id);
@@ -58,7 +60,11 @@ export function people(world: World, gateway) {
     const payload = {
       ...(place.type === CHANNEL.direct ? { user } : { guild_id: guild, member: { user, roles, permissions: "0" } }),
       ...{ id, type, data, message, token: `token-${id}`, application_id: me.id, version: 1, locale: "en-US" },
-      ...{ channel: world.channelObject(place), channel_id: place.id, app_permissions: "0" },
+      ...{
+        channel: world.channelObject(place),
+        channel_id: place.id,
+        app_permissions: String(ALL_BUT_ADMINISTRATOR & ~(place.denied ?? 0n)),
+      },
       ...{ entitlements: [], authorizing_integration_owners: { 0: guild } },
     };
     const interaction = { payload, member, channel: place, replies: [], at: world.now(), sentAt: performance.now() };
