@@ -19,6 +19,8 @@ interface Route<Path extends string, Query, Body, Reply> {
   /** The schema of a JSON reply, or the media type of another. */
   reply: Reply;
   status?: 201 | 202;
+  /** What a 200 means and holds, when the usual status is another. */
+  otherwise?: { description: string; reply: z.ZodType };
   /** It needs no token. */
   open?: true;
 }
@@ -62,10 +64,10 @@ export class Api {
   }
 
   /** Puts a route in the OpenAPI document. */
-  describe({ method, path, summary, query, body, reply, status, open }: AnyRoute): void {
+  describe({ method, path, summary, query, body, reply, status, otherwise, open }: AnyRoute): void {
     const json = (schema: z.ZodType) => ({ "application/json": { schema } });
     const names = path.match(/(?<=\{)\w+/g) ?? [];
-    const content = typeof reply === "string" ? { [reply]: { schema: z.string() } } : json(reply);
+    const content = typeof reply === "string" ? { [reply]: {} } : json(reply);
     this.hono.openAPIRegistry.registerPath({
       method,
       path: path.replace("+}", "}"),
@@ -77,6 +79,7 @@ export class Api {
         body: body && { content: json(body), required: !body.safeParse({}).success },
       },
       responses: {
+        ...(otherwise && { 200: { description: otherwise.description, content: json(otherwise.reply) } }),
         [status ?? 200]: { description: "Success", content },
         "4XX": { description: "Refused. Nothing was changed", content: json(problemSchema) },
       },

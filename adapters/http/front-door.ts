@@ -6,6 +6,8 @@ import type { Site } from "./site.js";
 import { receiveWebhook } from "./webhook.js";
 
 const MAX_BODY_BYTES = 1024 * 1024;
+/** Far deeper JSON parses, and then overflows the stack of whatever walks it. */
+const MAX_DEPTH = 100;
 const WEBHOOK_PATH = /^\/hooks\/([^/]+)\/?$/;
 
 const EVERY_REPLY = Object.entries({
@@ -30,6 +32,8 @@ export function frontDoor(site: Site): RequestListener {
     if (foreign) return send(response, foreign);
     const body = await readBody(request);
     if (!body) return send(response, problem("too-large", "The request body is over the limit of 1 MiB."));
+    if (isTooDeep(body))
+      return send(response, problem("malformed", `The body is nested over ${MAX_DEPTH} levels deep.`));
 
     const path = request.url?.split("?")[0] ?? "";
     if (path === "/healthz" && (request.method === "GET" || request.method === "HEAD")) {
@@ -78,4 +82,17 @@ function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
     request.on("end", () => resolve(Buffer.concat(chunks)));
     request.on("error", reject);
   });
+}
+
+function isTooDeep(json: Buffer): boolean {
+  let depth = 0;
+  let isInString = false;
+  for (let at = 0; at < json.length && depth <= MAX_DEPTH; at++) {
+    const mark = String.fromCharCode(json[at] ?? 0);
+    if (mark === '"') isInString = !isInString;
+    else if (isInString) at += Number(mark === "\\");
+    else if (mark === "[" || mark === "{") depth++;
+    else if (mark === "]" || mark === "}") depth--;
+  }
+  return depth > MAX_DEPTH;
 }

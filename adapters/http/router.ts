@@ -18,6 +18,8 @@ import { streamRoutes } from "./routes/streams.js";
 import { workflowRoutes } from "./routes/workflows.js";
 import type { Site } from "./site.js";
 
+const METHODS = ["GET", "POST", "PUT", "DELETE"];
+
 export function createRouter(site: Site): Router {
   const api = new Api(site);
   const { hono } = api;
@@ -40,6 +42,13 @@ export function createRouter(site: Site): Router {
   addOpenApi(api);
   hono.notFound((context) => {
     const { method, path } = context.req;
+    const allowed = METHODS.filter((one) =>
+      hono.router.match(one, path)[0].some(([[, route]]) => !route.path.endsWith("*")),
+    );
+    if (allowed.length > 0) {
+      context.header("Allow", allowed.join(", "));
+      return api.refuse(context, problem("wrong-method", `${path} takes ${allowed.join(" or ")}, not ${method}.`));
+    }
     return api.refuse(context, problem("not-found", `There is no ${method} ${path}. /openapi.json lists the routes.`));
   });
   hono.onError((error, context) => api.refuse(context, failure(site, error)));

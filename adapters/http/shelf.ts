@@ -107,8 +107,9 @@ export class Shelf<Found extends Entry> {
     if (hasErrors(diagnostics)) {
       return problem("invalid-definition", `Nothing was saved: the ${noun} has errors.`, { diagnostics });
     }
-    const names = new Set(entries.map(({ name }) => name));
-    const rival = this.kind.list().find(({ name, file, shipped }) => names.has(name) && !shipped && file !== ownFile);
+    const names = new Set(entries.map(({ name }) => name.toLowerCase()));
+    const others = this.kind.list().filter(({ file, shipped }) => !shipped && file !== ownFile);
+    const rival = others.find(({ name }) => names.has(name.toLowerCase()));
     return rival && problem("name-taken", `A ${noun} called "${rival.name}" is already in ${rival.file}.`);
   }
 
@@ -119,7 +120,8 @@ export class Shelf<Found extends Entry> {
   }
 
   private fileFor(name: string, format: Format): string {
-    return join(this.folder, `${safeName(name)}.${format}`);
+    // The catalog takes a README.md for the folder's own notes.
+    return join(this.folder, `${safeName(name)}.${format}`.replace(/^(readme)\.md$/i, "$1-1.md"));
   }
 
   private targetOf({ file, shipped }: Found): string {
@@ -155,6 +157,8 @@ function writeAtomically(path: string, text: string): void {
   fs.mkdirSync(dirname(file), { recursive: true });
   try {
     fs.writeFileSync(draft, text, { flush: true, mode: stats?.mode });
+    // The umask may have taken bits away.
+    if (stats) fs.chmodSync(draft, stats.mode);
     fs.renameSync(draft, file);
   } finally {
     fs.rmSync(draft, { force: true });

@@ -48,6 +48,14 @@ export function eventRoutes(api: Api): void {
     body: jsonSchema,
     reply: z.object({ outcome: z.literal("started"), id: z.string(), workflow: z.string(), status: z.string() }),
     status: 202,
+    otherwise: {
+      description: "Nothing was started: a repeat, a ping, or conditions that do not hold",
+      reply: z.object({
+        outcome: z.enum(["duplicate", "ignored"]),
+        id: z.string().optional(),
+        message: z.string().optional(),
+      }),
+    },
     open: true,
   });
 }

@@ -1,7 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import type { Context, MiddlewareHandler } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import { SESSION_MS, TOKEN_FILE } from "../access.js";
+import { type Access, SESSION_MS, TOKEN_FILE } from "../access.js";
 import type { Api, Env } from "../api.js";
 import { problem } from "../problem.js";
 
@@ -11,17 +11,22 @@ const reply = z.object({ language: z.enum(["en", "zh"]) });
 /** A browser shares cookies among a host's ports, and two homes may be served side by side. */
 const cookieName = (context: Context<Env>): string => `cuegate-${context.env.incoming.socket.localPort}`;
 
-/** Lets through the token's holder, a signed-in browser, and a request to sign in. */
+/** Whether a request comes from the token's holder or a signed-in browser. */
+export async function isOperator(access: Access, context: Context<Env>): Promise<boolean> {
+  const { req: request } = context;
+  const [, token] = /^Bearer +(.+)$/i.exec(request.header("Authorization") ?? "") ?? [];
+  if (token !== undefined) return access.isToken(token);
+  // A link or an image on another site's page has no Origin, and one on another port still gets the cookie.
+  const isOwnPage = ["same-origin", "none"].includes(request.header("Sec-Fetch-Site") ?? "none");
+  const session = isOwnPage ? getCookie(context, cookieName(context)) : undefined;
+  return session !== undefined && access.isSession(session);
+}
+
+/** Lets through the operator, and a request to sign in. */
 export function requireSignIn(api: Api): MiddlewareHandler<Env> {
-  const { access } = api.site;
   return async (context, next) => {
-    const { req: request } = context;
-    if (request.method === "POST" && request.path === path) return next();
-    const [, token] = /^Bearer +(.+)$/i.exec(request.header("Authorization") ?? "") ?? [];
-    // A link or an image on another site's page has no Origin, and one on another port still gets the cookie.
-    const isOwnPage = ["same-origin", "none"].includes(request.header("Sec-Fetch-Site") ?? "none");
-    const session = isOwnPage ? getCookie(context, cookieName(context)) : undefined;
-    if (token === undefined ? session && (await access.isSession(session)) : access.isToken(token)) return next();
+    const isSigningIn = context.req.method === "POST" && context.req.path === path;
+    if (isSigningIn || (await isOperator(api.site.access, context))) return next();
     context.header("WWW-Authenticate", 'Bearer realm="cuegate"');
     const where = `It is "http.token" in cuegate.yaml, or else in the home's file "${TOKEN_FILE}".`;
     return api.refuse(context, problem("unauthorised", `Send the token as "Authorization: Bearer TOKEN". ${where}`));

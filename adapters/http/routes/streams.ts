@@ -7,6 +7,7 @@ import type { Api, Env } from "../api.js";
 import { concealedJson } from "../conceal.js";
 import { failure } from "../problem.js";
 import type { Site } from "../site.js";
+import { isOperator } from "./session.js";
 
 /** Changes that come faster than this are sent together. */
 const PACE_MS = 40;
@@ -102,7 +103,8 @@ function stream(site: Site, context: Context<Env>, feed: Feed): Response {
       stop = await feed.listen(wake);
       while (isOpen()) {
         isStale = false;
-        if (!(await feed.flush(send))) break;
+        // The token may have changed, or the session ended, since the stream was opened.
+        if (!(await isOperator(site.access, context)) || !(await feed.flush(send))) break;
         await sleep(PACE_MS);
         if (!isStale) await new Promise<void>((resolve) => (release = resolve));
       }

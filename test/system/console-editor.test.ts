@@ -1,0 +1,125 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { script } from "../http/server.js";
+import { workflow } from "../support/app.js";
+import { writeFiles } from "../support/home.js";
+import { openConsole } from "./console-browser.js";
+
+const FILE = "workflows/hello.yaml";
+const SOURCE = "# Why this exists.\r\nname: hello\r\nsteps:\r\n  - { id: say, kind: script, run: echo hi }  # kept\r\n";
+
+async function openEditor(files) {
+  const opened = await openConsole(files);
+  const { page, home } = opened;
+  const editor = page.getByRole("textbox", { name: "Source" });
+  async function append(text) {
+    await editor.click();
+    await page.keyboard.press("Control+End");
+    await page.keyboard.insertText(text);
+  }
+  return { ...opened, editor, append, read: (name = FILE) => readFileSync(join(home, name), "utf8") };
+}
+
+test("problems and the graph follow the typing, an invalid edit is kept but not saved, and a valid one keeps comments", async () => {
+  const { page, editor, append, read, button, sees, reaches, requests, violations } = await openEditor({
+    [FILE]: SOURCE,
+  });
+  const hasEditorCode = () => requests.some((url) => url.includes("code-mirror"));
+  await sees("hello");
+  expect(hasEditorCode()).toBe(false);
+  await page.getByRole("link", { name: "Edit hello" }).click();
+  await sees("No problems");
+
+  await append("  - id: next\n    kind: script\n    run: date\n    dependsOn: sa");
+  expect(hasEditorCode()).toBe(true);
+  await sees('did you mean "say"?');
+  await page.locator(".cm-lintRange-error").waitFor();
+  await button("Save").click();
+  await sees("Nothing was saved");
+  expect(read()).toBe(SOURCE);
+  page.once("dialog", (warning) => warning.accept());
+  await page.reload();
+  await sees("dependsOn: sa", editor);
+
+  await append("y\n");
+  await sees("next", page.getByRole("region", { name: "Graph" }));
+  await page.keyboard.press("Control+s");
+  await reaches("Saved");
+  expect(read()).toBe(`${SOURCE}  - id: next\r\n    kind: script\r\n    run: date\r\n    dependsOn: say\r\n`);
+  await append("# again");
+  await button("Save").click();
+  await expect.poll(read).toContain("# again");
+  expect(violations).toEqual([]);
+});
+
+test("a change on disk shows in a clean editor, and is never overwritten without a choice", async () => {
+  const { page, home, editor, append, read, visit, button, sees, reaches } = await openEditor({ [FILE]: SOURCE });
+  await visit("/workflows/hello");
+  await sees("# kept", editor);
+  writeFiles(home, { [FILE]: `${SOURCE}# first` });
+  await sees("# first", editor);
+
+  await append(" mine");
+  writeFiles(home, { [FILE]: `${SOURCE}# theirs` });
+  await sees("has changed on disk");
+  const [refused] = await Promise.all([
+    page.waitForResponse((reply) => reply.request().method() === "PUT"),
+    button("Save").click(),
+  ]);
+  expect(refused.status()).toBe(409);
+  expect(read()).toBe(`${SOURCE}# theirs`);
+  await button("Keep my text").click();
+  await button("Save").click();
+  await reaches("Saved");
+  expect(read()).toBe(`${SOURCE}# first mine`);
+
+  await append(" more");
+  writeFiles(home, { [FILE]: `${SOURCE}# theirs again` });
+  await button("Use the text on disk").click();
+  await sees("# theirs again", editor);
+
+  await append(" rescued");
+  rmSync(join(home, FILE));
+  await sees("no longer on disk");
+  await button("Save").click();
+  await reaches("Saved");
+  expect(read()).toContain("# theirs again rescued");
+});
+
+test("a workflow and a persona are made from their starting texts, run, and deleted", async () => {
+  const { page, home, append, read, visit, button, sees, confirm, reaches } = await openEditor({});
+  await page.getByRole("link", { name: "New workflow" }).click();
+  await sees("No problems");
+  await button("Save").click();
+  await button("Run").click();
+  await page.getByLabel("topic").fill("otters");
+  await button("Start").click();
+  await sees("Notes on otters");
+  await button("Approve").click();
+  await sees("Kept as my-workflow-0001.md");
+
+  await visit("/workflows/my-workflow");
+  await button("Delete").click();
+  await confirm("Delete");
+  await sees("Built in");
+  expect(existsSync(join(home, "workflows/my-workflow.yaml"))).toBe(false);
+
+  await visit("/new/persona");
+  await append("Be brief.");
+  await button("Save").click();
+  await page.getByRole("heading", { name: "my-persona" }).waitFor();
+  expect(read("personas/my-persona.md")).toMatch(/Be brief\.$/);
+  await visit("/personas/writer");
+  await append("Rhyme.");
+  await button("Save").click();
+  await reaches("Saved");
+  expect(read("personas/writer.md")).toMatch(/Rhyme\.$/);
+});
+
+test("a workflow of the most steps allowed opens, as a list", async () => {
+  const steps = Array.from({ length: 2000 }, (_, index) => script(`step${index}`, "true"));
+  const { page, visit } = await openEditor(workflow("long", steps, { sequential: true }));
+  await visit("/workflows/long");
+  await expect.poll(() => page.locator(".node").count()).toBe(2000);
+});
