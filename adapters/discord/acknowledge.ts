@@ -59,7 +59,7 @@ export function createAcknowledger(rest: REST, words: () => Words): Acknowledger
     const buttons: Button[] = form
       ? [{ label: words().openForm, action: OPENS_FORM + form.action, style: "primary" }]
       : [];
-    const spans = spansOf(notice || form?.title || words().received);
+    const spans = spansOf(spansOf(notice).length > 0 ? notice : form?.title || words().received);
     const pieces = split(spans, "discord", MAX_TEXT_LENGTH).map(({ text }) => text);
     const files = pieces.length > MAX_REPLIES ? [{ name: "answer.txt", data: write(spans, "plain") }] : undefined;
     const flags = MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds;

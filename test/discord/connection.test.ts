@@ -36,12 +36,17 @@ describe.concurrent("the connection", () => {
   });
 
   test("a token that was reset is reported, and its successor is taken up without a restart", async (context) => {
-    const stage = await openStage(discordAdapter, context, once);
-    const { ann, driver } = stage;
+    const files = ({ ann, driver }) => ({
+      ...once,
+      "cuegate.yaml": { discord: { apiRoot: driver.apiRoot, allow: [ann.id] } },
+      ".env": `DISCORD_BOT_TOKEN=${driver.token}`,
+    });
+    const stage = await openStage(discordAdapter, context, files);
+    const { driver } = stage;
     driver.settings.token = "a.new.token";
     driver.gateway.drop(4004);
     await logs(stage, "Discord refused the bot token");
-    stage.write({ "cuegate.yaml": driver.config([ann]) });
+    stage.write({ ".env": "DISCORD_BOT_TOKEN=a.new.token" });
     await driver.ready();
     await stage.ask("/wf run once", "work 1");
   });

@@ -166,6 +166,14 @@ describe.concurrent("interactions", () => {
     expect([await stage.runIds(), stage.runsOf("draft"), stage.runsOf("finish")]).toEqual([["ship-0001"], 1, 0]);
   });
 
+  test("the server's own id, as a role, allows every member", async (context) => {
+    const files = ({ driver }) => ({
+      "cuegate.yaml": { discord: { ...driver.config([]).discord, allowRoles: [driver.guild] } },
+    });
+    const stage = await openStage(discordAdapter, context, files);
+    expect(await stage.ask("/wf status", /./, stage.eve, stage.driver.group())).toContain("Nothing has run");
+  });
+
   test("S22: every send, edit and private reply switches pings off", async (context) => {
     const words = "{{steps.write.result}}";
     const steps = [

@@ -8,6 +8,7 @@ import { cuegate, cuegateJson } from "../support/command.js";
 import { startDiscordServer } from "../support/discord-server.js";
 import { makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
+import { startTelegramServer } from "../support/telegram-server.js";
 
 test("S01, S06: from pairing to the result in a thread, with a SIGKILL while the modal is open", async () => {
   const discord = await startDiscordServer();
@@ -63,4 +64,20 @@ test("S01, S06: from pairing to the result in a thread, with a SIGKILL while the
   );
   expect([first.output(), second.output(), ...stored].join().includes(discord.token)).toBe(false);
   expect(discord.violations).toEqual([]);
+});
+
+test.each([
+  ["discord.js", startDiscordServer],
+  ["grammy", startTelegramServer],
+])("a bot that needs only %s never loads the other platform's SDK", async (sdk, startServer) => {
+  const server = await startServer();
+  onTestFinished(server.close);
+  const home = makeHome({
+    "cuegate.yaml": { http: false, ...server.config([]) },
+    "report.cjs": 'process.on("exit", () => console.log(Object.keys(require.cache).join()));',
+  });
+  const bot = cuegate(home, ["start"], { env: { NODE_OPTIONS: "--require ./report.cjs" } });
+  await server.ready();
+  bot.kill("SIGTERM");
+  expect(new Set((await bot).stdout.match(/(?<=node_modules\/)(discord\.js|grammy)(?=\/)/g))).toEqual(new Set([sdk]));
 });
