@@ -44,6 +44,7 @@ export function createPlatform(api: Api, channels: Channels, now: () => number =
     markup: "discord",
     limits: { textLength: MAX_TEXT_LENGTH, fileBytes: 10 * 1024 * 1024 },
     redrawInMs: spareInMs,
+    nonceLifeMs: NONCE_LIFE_MS,
 
     async send(conversation, message, nonce) {
       const answered = message.prompt?.replyTo;
