@@ -2,6 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import { concealedJson } from "./conceal.js";
 import { failure, isProblem, type Problem, problem, STATUSES } from "./problem.js";
 import { checkProvenance } from "./provenance.js";
+import type { Router } from "./router.js";
 import type { Site } from "./site.js";
 import { receiveWebhook } from "./webhook.js";
 
@@ -17,8 +18,6 @@ const EVERY_REPLY = Object.entries({
   "Referrer-Policy": "same-origin",
   "X-Content-Type-Options": "nosniff",
 });
-
-export type Router = (request: IncomingMessage, response: ServerResponse, body: Buffer) => Promise<void>;
 
 /**
  * Makes the checks that hold for every request, and answers health probes and webhooks itself.

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { packageRoot } from "../../src/system/package-root.js";
 import { serveConsole } from "../console/serve.js";
 import { Api } from "./api.js";
-import type { Router } from "./front-door.js";
 import { failure, problem } from "./problem.js";
 import { artifactRoutes } from "./routes/artifacts.js";
 import { commandRoutes } from "./routes/commands.js";
@@ -19,6 +19,8 @@ import { workflowRoutes } from "./routes/workflows.js";
 import type { Site } from "./site.js";
 
 const METHODS = ["GET", "POST", "PUT", "DELETE"];
+
+export type Router = (request: IncomingMessage, response: ServerResponse, body: Buffer) => Promise<void>;
 
 export function createRouter(site: Site): Router {
   const api = new Api(site);

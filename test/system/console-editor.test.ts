@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { script } from "../http/server.js";
 import { workflow } from "../support/app.js";
 import { writeFiles } from "../support/home.js";
+import { startModel } from "../support/model.js";
 import { openConsole } from "./console-browser.js";
 
 const FILE = "workflows/hello.yaml";
@@ -122,4 +123,17 @@ test("a workflow of the most steps allowed opens, as a list", async () => {
   const { page, visit } = await openEditor(workflow("long", steps, { sequential: true }));
   await visit("/workflows/long");
   await expect.poll(() => page.locator(".node").count()).toBe(2000);
+});
+
+test("a conversation workflow is made from its starting text, and run with a message", async () => {
+  const model = await startModel(({ prompt }) => (prompt.includes("buy milk") ? "Added to the list" : "Pardon?"));
+  const { page, visit, button, sees } = await openConsole({}, { config: { agents: { default: model.agent } } });
+  await visit("/new/workflow");
+  await button("Conversation").click();
+  await button("Save").click();
+  await button("Run").click();
+  await page.getByLabel("Message").fill("buy milk");
+  await button("Start").click();
+  await sees("Added to the list");
+  expect(model.requests[0].system).toContain("to-do list");
 });

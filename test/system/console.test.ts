@@ -51,35 +51,37 @@ test("the task centre shows triggers and load errors, switches, and starts a run
     { name: "loud", type: "bool" },
     { name: "tags", type: "list" },
     { name: "notes", type: "file" },
-    { name: "repo", type: "path" },
+    { name: "checkout", type: "path" },
   ];
-  const files = workflow("周报 #2", [script("say", 'cat "$WF_INPUT_NOTES"')], {
+  const files = workflow("周报 #2/3", [script("say", 'cat "$WF_INPUT_NOTES"')], {
     inputs,
-    triggers: [{ cron: "0 9 1 1 *" }],
+    triggers: [{ cron: "0 9 1 1 *", inputs: { topic: "news" } }],
   });
-  const { page, api, home, button, sees, reaches } = await openConsole(files);
+  const { page, api, home, button, sees, reaches } = await openConsole({
+    "workflows/form.yaml": Object.values(files)[0],
+  });
   await sees("0 9 1 1 *");
   await sees(/Next in \d+/);
   writeFiles(home, { "workflows/broken.yaml": "steps: [{ id: a, kind: scirpt }]" });
   await sees(/broken\.yaml:1:\d+/);
 
-  const toggle = page.getByRole("switch", { name: "Enable 周报 #2" });
+  const toggle = page.getByRole("switch", { name: "Enable 周报 #2/3" });
   await toggle.click();
-  await expect.poll(() => button("Run 周报 #2").isDisabled()).toBe(true);
+  await expect.poll(() => button("Run 周报 #2/3").isDisabled()).toBe(true);
   await toggle.click();
-  await button("Run 周报 #2").click();
+  await button("Run 周报 #2/3").click();
   await page.getByLabel("topic").fill("a & b");
   await page.getByLabel("loud").selectOption("Yes");
   await page.getByLabel("tags").fill("x\ny");
   await page
     .getByLabel("notes")
     .setInputFiles({ name: "n.txt", mimeType: "text/plain", buffer: Buffer.from("attached 文本") });
-  await page.getByLabel("repo").fill(join(home, "nothing"));
+  await page.getByLabel("checkout").fill(join(home, "nothing"));
   await page.getByText("More options").click();
   await page.getByLabel("Workspace").fill("chosen");
   await button("Start").click();
   await sees("which does not exist");
-  await page.getByLabel("repo").fill("");
+  await page.getByLabel("checkout").fill("");
   await button("Start").click();
   await reaches("Done");
   await sees("attached 文本");
