@@ -21,7 +21,12 @@ const SERVED = [...ABOVE_ENGINE, "services", "knowledge/knowledge-port"];
 
 module.exports = {
   forbidden: [
-    { name: "no-cycles", severity: "error", from: {}, to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } } },
+    {
+      name: "no-cycles",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
     only("system"),
     only("prompt", "definition/plan", "steps/agent/agent-port"),
     only("definition", "system"),

@@ -14,7 +14,9 @@ const RUNS = 72;
 const WORKFLOWS = {
   "workflows/ask.yaml": { concurrency: "parallel", steps: [{ id: "a", kind: "agent", prompt: "Hello" }] },
   "workflows/quick.yaml": { steps: [{ id: "a", kind: "script", run: "true" }] },
-  "workflows/held.yaml": { steps: [{ id: "a", kind: "script", run: "echo $PPID > holder; sleep 60", idempotent: true }] },
+  "workflows/held.yaml": {
+    steps: [{ id: "a", kind: "script", run: "echo $PPID > holder; sleep 60", idempotent: true }],
+  },
 };
 
 export default async function cluster(cuegate) {
@@ -29,10 +31,24 @@ export default async function cluster(cuegate) {
       const idle = Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${worker.pid}/status`, "utf8"))[1]) / 1024;
       return { idle, pickup: await pickup(app), ms: await batch(app) };
     });
-    const three = await withWorkers(3, async (app) => ({ ms: await batch(app), killed: await takeover(app, "SIGKILL"), frozen: await takeover(app, "SIGSTOP") }));
+    const three = await withWorkers(3, async (app) => ({
+      ms: await batch(app),
+      killed: await takeover(app, "SIGKILL"),
+      frozen: await takeover(app, "SIGSTOP"),
+    }));
     return [
-      { name: `Runs finished by three workers against one (${RUNS} runs, a ${MODEL_MS} ms model, maxAgents ${MAX_AGENTS})`, value: one.ms / three.ms, unit: "times", target: "at least 2.7" },
-      { name: "Start command to the step's start on a worker, median", value: one.pickup, unit: "ms", target: "at most 20" },
+      {
+        name: `Runs finished by three workers against one (${RUNS} runs, a ${MODEL_MS} ms model, maxAgents ${MAX_AGENTS})`,
+        value: one.ms / three.ms,
+        unit: "times",
+        target: "at least 2.7",
+      },
+      {
+        name: "Start command to the step's start on a worker, median",
+        value: one.pickup,
+        unit: "ms",
+        target: "at most 20",
+      },
       { name: "An idle worker", value: one.idle, unit: "MB", target: "at most 120" },
       { name: "A killed worker's run moves", value: three.killed / 1000, unit: "s", target: "within 15" },
       { name: "A frozen worker's run moves", value: three.frozen / 1000, unit: "s", target: "within 15" },
@@ -46,7 +62,9 @@ async function inCluster(cuegate, home, count, use) {
   const { createCuegate } = await import(join(dirname(cuegate), "index.js"));
   const app = await createCuegate({ home, env: envOf(home), role: "bot" });
   await app.start();
-  const workers = Array.from({ length: count }, () => spawn(process.execPath, [cuegate, "worker"], { env: envOf(home) }));
+  const workers = Array.from({ length: count }, () =>
+    spawn(process.execPath, [cuegate, "worker"], { env: envOf(home) }),
+  );
   try {
     await Promise.all(workers.map((worker) => once(worker.stderr, "data").then(() => worker.stderr.resume())));
     return await use(app, workers);
@@ -76,7 +94,12 @@ async function pickup(app) {
 }
 
 async function takeover(app, signal) {
-  const { run } = await app.engine.send({ type: "start", workflow: "held", inputs: {}, trigger: { source: "library" } });
+  const { run } = await app.engine.send({
+    type: "start",
+    workflow: "held",
+    inputs: {},
+    trigger: { source: "library" },
+  });
   const attempt = async (number) => (await app.engine.view(run.id)).steps[0].attempt === number;
   await until(() => attempt(1), "a worker");
   await sleep(3000);

@@ -26,7 +26,12 @@ export default async function engine(cuegate) {
     ["Event to first step, in one process", events.own, "ms", "at most 10"],
     ["Event to first step, from another process", events.other, "ms", "at most 100"],
     ["1,000 idle schedules", await measure("idleSchedules", 1000), "% of a core", "under 1"],
-    ["Memory of a bot on 100,000 parked runs, above one on none", (await parked(100_000)) - (await parked(0)), "MB", "at most 10"],
+    [
+      "Memory of a bot on 100,000 parked runs, above one on none",
+      (await parked(100_000)) - (await parked(0)),
+      "MB",
+      "at most 10",
+    ],
     ["`node -e 0`", starts.bare, "ms"],
     ["`cuegate hook`", starts.hook / starts.bare, "times that", "at most 2.5"],
     ["`cuegate run` of one script, in a new home", starts.run / starts.bare, "times that", "at most 4"],

@@ -8,11 +8,15 @@ const script = (run) => ({ steps: [{ id: "a", kind: "script", run }] });
 export default async function wide(cuegate) {
   const rows = [];
   const add = (name, value) => rows.push({ name, value, unit: "ms" });
-  const time = async (home, where, line, rounds = 5) => add(`\`cuegate ${line}\`, ${where}`, await medianTime(rounds, () => command(cuegate, home, line.split(" "))));
+  const time = async (home, where, line, rounds = 5) =>
+    add(`\`cuegate ${line}\`, ${where}`, await medianTime(rounds, () => command(cuegate, home, line.split(" "))));
   const small = { "workflows/one.yaml": script("echo x") };
 
   const report = readFileSync("workflows/report.yaml", "utf8");
-  const copies = Array.from({ length: 1000 }, (_, at) => [`workflows/report${at}.yaml`, report.replace("name: report", `name: report${at}`)]);
+  const copies = Array.from({ length: 1000 }, (_, at) => [
+    `workflows/report${at}.yaml`,
+    report.replace("name: report", `name: report${at}`),
+  ]);
   await withFolder({ ...small, ...Object.fromEntries(copies) }, async (home) => {
     for (const line of ["list", "validate", "run one"]) await time(home, "1,000 workflow files", line);
     add("Saving one of them and running it, in a bot", await inProcess(cuegate, home, "library.mjs", "reload"));
@@ -33,6 +37,9 @@ export default async function wide(cuegate) {
     await inProcess(cuegate, home, "library.mjs", "map", 20_000);
     await time(home, "a map of 20,000", "show flow-0001");
   });
-  add("100 runs of five scripts at once, through the library", await inFreshHome(cuegate, "library.mjs", "atOnce", 100));
+  add(
+    "100 runs of five scripts at once, through the library",
+    await inFreshHome(cuegate, "library.mjs", "atOnce", 100),
+  );
   return rows;
 }

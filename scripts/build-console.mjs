@@ -1,8 +1,9 @@
 // Bundles the web console into OUTDIR/console. The editor becomes a chunk of its own, fetched when it opens.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { licencesOf } from "./licences.mjs";
 
 const client = fileURLToPath(new URL("../adapters/console/client", import.meta.url));
 
@@ -29,15 +30,5 @@ export async function buildConsole(outdir) {
     page = page.replace(`"./${entryPoint ?? Object.keys(inputs)[0]}"`, `"/assets/${basename(output)}"`);
   }
   writeFileSync(join(folder, "index.html"), page);
-  writeFileSync(join(folder, "licenses.txt"), licensesOf(Object.keys(metafile.inputs)));
-}
-
-/** The bundled packages are not installed with ours, so their notices have to travel with the bundle. */
-function licensesOf(inputs) {
-  const packages = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
-  const notices = [...packages].sort().map((path) => {
-    const file = readdirSync(join(client, path)).find((name) => /^licen[cs]e/i.test(name));
-    return `== ${path.split("node_modules/").at(-1)}\n\n${readFileSync(join(client, path, file), "utf8")}`;
-  });
-  return notices.join("\n");
+  writeFileSync(join(folder, "licenses.txt"), licencesOf(metafile, client));
 }

@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildConsole } from "./build-console.mjs";
+import { licencesOf } from "./licences.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = resolve(root, process.argv[2] ?? "dist");
@@ -22,7 +23,9 @@ const common = {
   target: "node20.19",
   external: packages.filter((name) => !BUNDLED.includes(name)),
   // The SDKs load the whole of zod anyway, so only zod/mini is bundled.
-  plugins: [{ name: "whole-zod", setup: (plugin) => plugin.onResolve({ filter: /^zod$/ }, () => ({ external: true })) }],
+  plugins: [
+    { name: "whole-zod", setup: (plugin) => plugin.onResolve({ filter: /^zod$/ }, () => ({ external: true })) },
+  ],
   logLevel: "warning",
 };
 
@@ -36,7 +39,9 @@ const library = {
   format: "esm",
   splitting: true,
   // Bundled CommonJS packages call require for Node's own modules.
-  banner: { js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);' },
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
 };
 
 // Each is one file, as a function for src/cli/bundle.ts to call. What is imported lazily is still run lazily.
@@ -45,17 +50,28 @@ const command = {
   format: "cjs",
   outExtension: { ".js": ".cjs" },
   minifySyntax: true,
-  legalComments: "linked",
+  legalComments: "none",
+  metafile: true,
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "__url" },
-  banner: { js: '(function (require, __filename) { "use strict"; const module = {}, __url = require("node:url").pathToFileURL(__filename).href;' },
+  banner: {
+    js: '(function (require, __filename) { "use strict"; const module = {}, __url = require("node:url").pathToFileURL(__filename).href;',
+  },
   footer: { js: "return module.exports; })" },
 };
 
-const launcher = { entryPoints: { cli: "src/cli/bin.ts", bundle: "src/cli/bundle.ts" }, format: "cjs", outExtension: { ".js": ".cjs" } };
+const launcher = {
+  entryPoints: { cli: "src/cli/bin.ts", bundle: "src/cli/bundle.ts" },
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+};
 
 rmSync(outdir, { recursive: true, force: true });
-await Promise.all([...[library, command, launcher].map((part) => build({ ...common, ...part })), buildConsole(outdir)]);
+const [{ metafile }] = await Promise.all([
+  ...[command, library, launcher].map((part) => build({ ...common, ...part })),
+  buildConsole(outdir),
+]);
+writeFileSync(join(outdir, "licenses.txt"), licencesOf(metafile, root));
 chmodSync(join(outdir, "cli.cjs"), 0o755);
 
 // esbuild escapes everything but regular expressions and comments.
@@ -63,4 +79,7 @@ const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padSta
 for (const file of Object.keys(command.entryPoints).map((name) => join(outdir, `${name}.cjs`))) {
   writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
 }
-execFileSync(process.execPath, [join(root, "scripts/compile-command.cjs"), outdir], { env: {}, stdio: ["ignore", "ignore", "inherit"] });
+execFileSync(process.execPath, [join(root, "scripts/compile-command.cjs"), outdir], {
+  env: {},
+  stdio: ["ignore", "ignore", "inherit"],
+});

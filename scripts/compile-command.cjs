@@ -12,7 +12,10 @@ steps:
   - { id: ask, kind: gate, title: "{{steps.say.result}}?" }
 `;
 
-const USUAL = { program: ["run warm --json", "approve warm-0001 --json", "show warm-0001", "runs"], hook: ["hook warm"] };
+const USUAL = {
+  program: ["run warm --json", "approve warm-0001 --json", "show warm-0001", "runs"],
+  hook: ["hook warm"],
+};
 
 async function compile(folder) {
   const home = mkdtempSync(join(tmpdir(), "cuegate-build-"));

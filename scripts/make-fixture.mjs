@@ -1,12 +1,11 @@
 // Saves a store of the current schema, with a gate parked in it, for the tests of later versions to open.
 // Usage: npx tsx scripts/make-fixture.mjs
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { createCuegate } from "../src/app.ts";
 import { migrations } from "../src/store/migrations.ts";
-import { writeFileSync } from "node:fs";
 
 const steps = [
   { id: "draft", kind: "script", run: "echo 周报 draft > draft.md" },

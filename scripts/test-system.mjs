@@ -21,22 +21,39 @@ const env = { PATH: `${PATH}:/usr/sbin`, HOME: home, LANG: "C.UTF-8", NO_COLOR, 
 // Someone who is not root needs capabilities to bring loopback up, and bubblewrap refuses to start with them.
 const enter = isRoot ? ["--net"] : ["--net", "--user", "--map-current-user", "--keep-caps"];
 const drop = isRoot ? [] : ["setpriv", "--ambient-caps=-all", "--inh-caps=-all"];
-const vitest = [process.execPath, "node_modules/vitest/vitest.mjs", "run", "--project", "system", "--maxWorkers=2", ...names];
-const { exitCode } = await execa("unshare", [...enter, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...drop, ...vitest], {
-  env: { ...env, CUEGATE_TOOLS: toolCache, CUEGATE_ISOLATED: "1" },
-  extendEnv: false,
-  stdio: "inherit",
-  reject: false,
-});
+const vitest = [
+  process.execPath,
+  "node_modules/vitest/vitest.mjs",
+  "run",
+  "--project",
+  "system",
+  "--maxWorkers=2",
+  ...names,
+];
+const { exitCode } = await execa(
+  "unshare",
+  [...enter, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...drop, ...vitest],
+  {
+    env: { ...env, CUEGATE_TOOLS: toolCache, CUEGATE_ISOLATED: "1" },
+    extendEnv: false,
+    stdio: "inherit",
+    reject: false,
+  },
+);
 rmSync(home, { recursive: true, force: true });
 process.exitCode = exitCode ?? 1;
 
 async function installDebianPackages() {
-  const has = (program) => `${process.env.PATH}:/usr/sbin`.split(":").some((folder) => existsSync(join(folder, program)));
+  const has = (program) =>
+    `${process.env.PATH}:/usr/sbin`.split(":").some((folder) => existsSync(join(folder, program)));
   const servers = existsSync("/usr/lib/postgresql") ? readdirSync("/usr/lib/postgresql") : [];
   const missing = Object.entries({
     bubblewrap: has("bwrap"),
     chromium: has("chromium"),
+    curl: has("curl"),
+    git: has("git"),
+    make: has("make"),
+    procps: has("ps"),
     iproute2: has("ip"),
     postgresql: servers.some((version) => existsSync(`/usr/lib/postgresql/${version}/bin/initdb`)),
   }).flatMap(([name, isThere]) => (isThere ? [] : [name]));

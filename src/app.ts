@@ -36,7 +36,9 @@ export function assemble(services: OpenServices): Cuegate {
     });
     if (!isFirst) {
       starting = undefined;
-      throw new AlreadyRunningError(`Another Cuegate is already running on ${services.config.home}. Stop it, or use another home.`);
+      throw new AlreadyRunningError(
+        `Another Cuegate is already running on ${services.config.home}. Stop it, or use another home.`,
+      );
     }
     // They show a newcomer where files go, and only a folder that exists can be watched.
     for (const kind of ["workflows", "personas"]) mkdirSync(join(services.config.home, kind), { recursive: true });

@@ -21,6 +21,9 @@ import { createStore } from "./store/store.js";
 import { type Log, redacting, silentLog } from "./system/log.js";
 import { packageRoot } from "./system/package-root.js";
 
+/** A bot guards a new webhook's secret as the file is saved. A worker or a command looks for them this often. */
+const REGUARD_MS = 5000;
+
 export interface Options {
   /** `CUEGATE_HOME`, or else `~/.cuegate`. */
   home?: string;
@@ -81,16 +84,36 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
   });
   const capabilities = { ...authoringCapabilities(() => services), ...options.capabilities };
   const steps = createExecutors({ config, knowledge, agentSteps, capabilities });
+  let guardedAt = Number.NEGATIVE_INFINITY;
   const executors: Executors = {
     ...steps,
     enter(run, entry) {
-      services.guardWebhookSecrets([catalog.find(run.workflow)?.plan]);
+      if (performance.now() - guardedAt > REGUARD_MS) {
+        guardedAt = performance.now();
+        services.guardWebhookSecrets(catalog.mentioning("webhook").map(({ plan }) => plan));
+      }
       return steps.enter(run, entry);
     },
   };
-  const withHostAdmins: Setting["config"] = admins ? () => ({ ...config(), admins: [...config().admins, ...admins()] }) : config;
-  const executes = database.dialect === "sqlite" ? () => true : await (await import("../adapters/postgres/cluster.js")).joinCluster(database, home, role);
-  const engine = createEngine({ store, catalog, executors, config: withHostAdmins, log, now, backoffMs, executes, askOperator, prefersBot });
+  const withHostAdmins: Setting["config"] = admins
+    ? () => ({ ...config(), admins: [...config().admins, ...admins()] })
+    : config;
+  const executes =
+    database.dialect === "sqlite"
+      ? () => true
+      : await (await import("../adapters/postgres/cluster.js")).joinCluster(database, home, role);
+  const engine = createEngine({
+    store,
+    catalog,
+    executors,
+    config: withHostAdmins,
+    log,
+    now,
+    backoffMs,
+    executes,
+    askOperator,
+    prefersBot,
+  });
 
   const services: OpenServices = {
     get config() {

@@ -1,4 +1,4 @@
-import manifest from "../../package.json" with { type: "json" };
+import { packageVersion } from "../../src/system/package-root.js";
 
 /** How Cuegate introduces itself over ACP and MCP. */
-export const IDENTITY = { name: "cuegate", version: manifest.version };
+export const IDENTITY = { name: "cuegate", version: packageVersion };

@@ -1,4 +1,4 @@
-import { redact } from "../../src/system/log.js";
+import { redact, redactBytes } from "../../src/system/log.js";
 
 /** A placeholder key such as `none` is no secret, and hiding it would garble ordinary words. */
 const SHORTEST_SECRET = 8;
@@ -23,6 +23,5 @@ export function concealedJson(value: unknown, secrets: string[]): string {
 }
 
 export function concealedBytes(bytes: Uint8Array, secrets: string[]): Buffer<ArrayBuffer> {
-  const bytewise = (content: string | Uint8Array): string => Buffer.from(content).toString("latin1");
-  return Buffer.from(conceal(bytewise(bytes), secrets.map(bytewise)), "latin1");
+  return Buffer.from(redactBytes(bytes, secrets));
 }

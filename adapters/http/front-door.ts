@@ -2,8 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from "node:http
 import { concealedJson } from "./conceal.js";
 import { failure, isProblem, type Problem, problem, STATUSES } from "./problem.js";
 import { checkProvenance } from "./provenance.js";
-import type { Router } from "./router.js";
-import type { Site } from "./site.js";
+import type { Router, Site } from "./site.js";
 import { receiveWebhook } from "./webhook.js";
 
 const MAX_BODY_BYTES = 1024 * 1024;

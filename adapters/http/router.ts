@@ -1,8 +1,6 @@
-import { readFileSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { join } from "node:path";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
-import { packageRoot } from "../../src/system/package-root.js";
+import { packageVersion } from "../../src/system/package-root.js";
 import { serveConsole } from "../console/serve.js";
 import { Api } from "./api.js";
 import { failure, problem } from "./problem.js";
@@ -16,11 +14,9 @@ import { runRoutes } from "./routes/runs.js";
 import { requireSignIn, sessionRoutes } from "./routes/session.js";
 import { streamRoutes } from "./routes/streams.js";
 import { workflowRoutes } from "./routes/workflows.js";
-import type { Site } from "./site.js";
+import type { Router, Site } from "./site.js";
 
 const METHODS = ["GET", "POST", "PUT", "DELETE"];
-
-export type Router = (request: IncomingMessage, response: ServerResponse, body: Buffer) => Promise<void>;
 
 export function createRouter(site: Site): Router {
   const api = new Api(site);
@@ -73,7 +69,7 @@ function addOpenApi(api: Api): void {
   api.route(
     { method: "get", path: "/openapi.json", summary: "This document", reply: "application/json" },
     ({ context }) => {
-      const { version } = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8"));
+      const version = packageVersion;
       const info = { title: "Cuegate", version };
       return context.json(hono.getOpenAPI31Document({ openapi: "3.1.0", info, security: [{ token: [] }] }));
     },

@@ -1,3 +1,4 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Cuegate } from "../../src/app-port.js";
 import type { Access } from "./access.js";
 
@@ -11,3 +12,5 @@ export interface Site {
   /** How many replies had each status code. */
   replies: Map<number, number>;
 }
+
+export type Router = (request: IncomingMessage, response: ServerResponse, body: Buffer) => Promise<void>;

@@ -1,11 +1,10 @@
-import type { PoolClient, QueryConfig } from "pg";
 import { closeSync, openSync, rmSync } from "node:fs";
+import type { PoolClient, QueryConfig } from "pg";
 import { SetupError } from "../../src/config/home.js";
 import { BOT_LOCK } from "../../src/engine/setting.js";
 import { TEXT_INDEXES } from "../../src/knowledge/text-index.js";
 import type { Database, SqlValue, Statement } from "../../src/store/database.js";
 import { openSqlite } from "../../src/store/sqlite.js";
-
 
 /** Each table with the columns that order it. Those with a `seq` or an `id` number their own rows. */
 const TABLES = {
@@ -42,18 +41,24 @@ export async function copyFromSqlite(file: string, target: Postgres): Promise<{ 
   try {
     const working = await source.all<{ owner: string }>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL");
     const isBusy = (await Promise.all(working.map(({ owner }) => source.isAlive(owner)))).includes(true);
-    if (isBusy || !(await source.hold(BOT_LOCK))) throw new SetupError(`Cuegate is still running on ${file}. Stop it, and try again.`);
+    if (isBusy || !(await source.hold(BOT_LOCK)))
+      throw new SetupError(`Cuegate is still running on ${file}. Stop it, and try again.`);
     await target.withClient(async (client) => {
       await client.query(`BEGIN; LOCK TABLE ${Object.keys(TABLES).join(", ")}`);
       const used = await client.query("SELECT 1 FROM counters UNION ALL SELECT 1 FROM knowledge LIMIT 1");
-      if (used.rowCount) throw new SetupError("This PostgreSQL database already holds runs or knowledge, so nothing was copied. Use an empty one.");
+      if (used.rowCount)
+        throw new SetupError(
+          "This PostgreSQL database already holds runs or knowledge, so nothing was copied. Use an empty one.",
+        );
       // Whatever a bot noted on the empty database gives way to the store that is being moved in.
       await client.query("DELETE FROM outbox; DELETE FROM events; DELETE FROM inbox; DELETE FROM records");
       for await (const page of pagesOf((sql, ...values) => source.all(sql, ...values), "postgres")) {
         for (const { sql, values } of page) await client.query(target.query(sql, values));
       }
       for (const [table, column] of Object.entries(TABLES).filter(([, order]) => order === "seq" || order === "id")) {
-        await client.query(`SELECT setval(pg_get_serial_sequence('${table}', '${column}'), max(${column})) FROM ${table}`);
+        await client.query(
+          `SELECT setval(pg_get_serial_sequence('${table}', '${column}'), max(${column})) FROM ${table}`,
+        );
       }
       await client.query("COMMIT");
     });
@@ -96,7 +101,10 @@ async function* pagesOf(read: Read, dialect: Database["dialect"]): AsyncGenerato
       if (!last) break;
       after = keys.map((key) => last[key] ?? null);
       yield rows.flatMap((row) => [
-        { sql: `INSERT INTO ${table} (${Object.keys(row)}) VALUES (${marks(Object.keys(row).length)})`, values: Object.values(row) },
+        {
+          sql: `INSERT INTO ${table} (${Object.keys(row)}) VALUES (${marks(Object.keys(row).length)})`,
+          values: Object.values(row),
+        },
         ...(table === "knowledge" ? reindex(row, dialect) : []),
       ]);
     }
@@ -104,5 +112,11 @@ async function* pagesOf(read: Read, dialect: Database["dialect"]): AsyncGenerato
 }
 
 function reindex({ id, collection, title, keys, body }: Row, dialect: Database["dialect"]): Statement[] {
-  return TEXT_INDEXES[dialect].put({ id: String(id), collection: String(collection), title: String(title), keys: JSON.parse(String(keys)), body: String(body) });
+  return TEXT_INDEXES[dialect].put({
+    id: String(id),
+    collection: String(collection),
+    title: String(title),
+    keys: JSON.parse(String(keys)),
+    body: String(body),
+  });
 }

@@ -13,7 +13,8 @@ const INT8 = 20;
 
 export async function openPostgres(url: string): Promise<PostgresDatabase> {
   const { default: pg } = await optional(import("pg"));
-  if (!URL.canParse(url)) throw new SetupError("The database URL cannot be read. Write any @, / or # in its password as %40, %2F or %23.");
+  if (!URL.canParse(url))
+    throw new SetupError("The database URL cannot be read. Write any @, / or # in its password as %40, %2F or %23.");
   const { host, pathname } = new URL(url);
   const where = `PostgreSQL at ${host}${pathname}`;
   const types = new pg.TypeOverrides();
@@ -103,7 +104,10 @@ export class PostgresDatabase implements Database {
       this.prepared.set(sql, prepared);
     }
     // PostgreSQL's text cannot hold NUL. JSON has it escaped already.
-    return { ...prepared, values: values.map((value) => (typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value)) };
+    return {
+      ...prepared,
+      values: values.map((value) => (typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value)),
+    };
   }
 
   private fail(what: string, error: unknown): never {

@@ -6,6 +6,8 @@ export async function optional<Module>(loading: Promise<Module>): Promise<Module
     return await loading;
   } catch (error) {
     if (!(error instanceof Error && "code" in error && String(error.code).endsWith("MODULE_NOT_FOUND"))) throw error;
-    throw new SetupError("PostgreSQL needs two more packages. Install them beside Cuegate: npm install pg@8 graphile-worker@0.17");
+    throw new SetupError(
+      "PostgreSQL needs two more packages. Install them beside Cuegate: npm install pg@8 graphile-worker@0.17",
+    );
   }
 }

@@ -47,7 +47,10 @@ export class Session {
   async release(name: string): Promise<void> {
     const mode = this.locks.get(name);
     if (!this.locks.delete(name) || !this.client) return;
-    await (await this.client).query(`SELECT pg_advisory_unlock${mode === "shared" ? "_shared" : ""}($1, $2)`, lockKey(name));
+    await (await this.client).query(
+      `SELECT pg_advisory_unlock${mode === "shared" ? "_shared" : ""}($1, $2)`,
+      lockKey(name),
+    );
   }
 
   open(): Promise<Client> {
@@ -75,7 +78,8 @@ export class Session {
     };
     client.on("error", drop).on("end", drop);
     client.on("notification", ({ payload }) => payload !== this.id && this.tell());
-    const renew = (): void => this.after(RENEW_MS, () => client.query("SELECT 1").then(() => isDropped || renew(), drop));
+    const renew = (): void =>
+      this.after(RENEW_MS, () => client.query("SELECT 1").then(() => isDropped || renew(), drop));
     try {
       await client.connect();
       await client.query(`SET idle_session_timeout = '${LEASE_SECONDS}s'; LISTEN ${CHANNEL}`);

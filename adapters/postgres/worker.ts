@@ -11,7 +11,12 @@ import { JOBS } from "./schema.js";
 const ROUND_MS = 1000;
 
 /** Executes runs until the signal aborts. A run keeps its job's slot while it executes, which spreads the load. */
-export async function runWorker(services: Services, database: PostgresDatabase, slots: number, signal: AbortSignal): Promise<void> {
+export async function runWorker(
+  services: Services,
+  database: PostgresDatabase,
+  slots: number,
+  signal: AbortSignal,
+): Promise<void> {
   const { engine, store, log } = services;
   const { run, Logger } = await optional(import("graphile-worker"));
   const { session } = database;
@@ -30,7 +35,14 @@ export async function runWorker(services: Services, database: PostgresDatabase, 
       await act((payload as { run: string }).run);
     };
     const logger = new Logger(() => (_level, message) => log.debug({}, message));
-    const options = { pgPool: database.pool, events, logger, noHandleSignals: true, pollInterval: ROUND_MS, parsedCronItems: [] };
+    const options = {
+      pgPool: database.pool,
+      events,
+      logger,
+      noHandleSignals: true,
+      pollInterval: ROUND_MS,
+      parsedCronItems: [],
+    };
     const runner = await run({ ...options, concurrency, taskList: { [job]: task } });
     const fail = (): void => {
       hasFailed ||= runners.includes(runner);
@@ -80,6 +92,7 @@ async function freeJobsOfTheDead(database: PostgresDatabase): Promise<void> {
     JOBS.wake,
   );
   for (const { pool } of holders) {
-    if (!(await database.isAlive(pool))) await database.all("SELECT graphile_worker.force_unlock_workers(ARRAY[?])", pool);
+    if (!(await database.isAlive(pool)))
+      await database.all("SELECT graphile_worker.force_unlock_workers(ARRAY[?])", pool);
   }
 }

@@ -21,16 +21,33 @@ export default async function compare(cuegate) {
   const more = { ...QUIET, CUEGATE_LIBRARY: join(dirname(cuegate), "index.js"), NODE_PATH: join(here, "node_modules") };
   const exec = (home, ...args) => execFileSync(node, args, { env: envOf(home, more), encoding: "utf8" });
   const inProcess = (workload, size) => (engine) =>
-    withFolder({}, (home) => JSON.parse(exec(home, join(here, "measure.mjs"), engine, workload, String(size), home).trim().split("\n").at(-1)));
+    withFolder({}, (home) =>
+      JSON.parse(exec(home, join(here, "measure.mjs"), engine, workload, String(size), home).trim().split("\n").at(-1)),
+    );
   const cold = (engine) =>
-    withFolder({ "workflows/one.yaml": "steps:\n  - { id: a, kind: script, run: echo x }\n", "one.lobster": { steps: [{ id: "a", run: "echo x" }] } }, async (home) => {
-      const commands = {
-        shell: ["-e", "0"],
-        cuegate: [cuegate, "run", "one", "--json"],
-        lobster: [join(here, "node_modules/@clawdbot/lobster/bin/lobster.js"), "run", "--file", join(home, "one.lobster")],
-      };
-      return { each: await timed(() => exec(home, ...(commands[engine] ?? [join(here, "measure.mjs"), engine, "cold", "1", home]))) };
-    });
+    withFolder(
+      {
+        "workflows/one.yaml": "steps:\n  - { id: a, kind: script, run: echo x }\n",
+        "one.lobster": { steps: [{ id: "a", run: "echo x" }] },
+      },
+      async (home) => {
+        const commands = {
+          shell: ["-e", "0"],
+          cuegate: [cuegate, "run", "one", "--json"],
+          lobster: [
+            join(here, "node_modules/@clawdbot/lobster/bin/lobster.js"),
+            "run",
+            "--file",
+            join(home, "one.lobster"),
+          ],
+        };
+        return {
+          each: await timed(() =>
+            exec(home, ...(commands[engine] ?? [join(here, "measure.mjs"), engine, "cold", "1", home])),
+          ),
+        };
+      },
+    );
 
   const gate = await takeTurns(inProcess("gate", 1000), { slow: "lobster" });
   const starts = await takeTurns(cold, { floor: "shell", rounds: ROUNDS * 3 });
@@ -41,7 +58,13 @@ export default async function compare(cuegate) {
     row("Gate decision to the run's end, median", gate, "median", "ms", 0.5),
     row("Gate decision to the run's end, p99", gate, "p99", "ms", 0.5),
     row("Memory with 1,000 parked", gate, "megabytes", "MB", 1),
-    row("Chain of 50 shell steps, above a bare spawn", await takeTurns(inProcess("shell", 50), { floor: "shell", rounds: ROUNDS * 2 }), "each", "ms a step", 0.5),
+    row(
+      "Chain of 50 shell steps, above a bare spawn",
+      await takeTurns(inProcess("shell", 50), { floor: "shell", rounds: ROUNDS * 2 }),
+      "each",
+      "ms a step",
+      0.5,
+    ),
     row("Cold start and one step, above bare Node", starts, "each", "ms", 0.5, "lobster"),
   ];
 }
@@ -62,6 +85,13 @@ function row(name, { samples, floor }, field, unit, ratio, rival) {
   const peers = PEERS.filter((peer) => figureOf(peer) !== undefined).map((peer) => [peer, figureOf(peer) - base]);
   const value = figureOf("cuegate") - base;
   const [best, figure] = peers.find(([peer]) => peer === rival) ?? peers.toSorted((a, b) => a[1] - b[1])[0] ?? [];
-  const others = [...peers, ...(floor ? [["floor", base]] : [])].map(([peer, one]) => `${peer} ${Number(one.toPrecision(3))}`);
-  return { name, value, unit, target: `${(value / figure).toFixed(2)}x ${best}, against ${ratio}x (${others.join(", ")})` };
+  const others = [...peers, ...(floor ? [["floor", base]] : [])].map(
+    ([peer, one]) => `${peer} ${Number(one.toPrecision(3))}`,
+  );
+  return {
+    name,
+    value,
+    unit,
+    target: `${(value / figure).toFixed(2)}x ${best}, against ${ratio}x (${others.join(", ")})`,
+  };
 }

@@ -19,7 +19,8 @@ export const inFreshHome = (cuegate, ...call) => withFolder({}, (home) => inProc
 export function command(cuegate, home, args, codes = [0]) {
   return new Promise((resolve, reject) => {
     const options = { env: envOf(home), maxBuffer: 2 ** 28 };
-    const done = (error, stdout) => (codes.includes(error?.code ?? 0) ? resolve(stdout) : reject(error ?? new Error(`${args} succeeded`)));
+    const done = (error, stdout) =>
+      codes.includes(error?.code ?? 0) ? resolve(stdout) : reject(error ?? new Error(`${args} succeeded`));
     execFile(process.execPath, cuegate ? [cuegate, ...args] : args, options, done).stdin.end();
   });
 }

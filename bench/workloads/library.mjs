@@ -35,7 +35,9 @@ export async function chain(count) {
 }
 
 export async function map(count) {
-  const app = await open({ flow: { steps: [{ id: "each", kind: "map", over: { range: count }, do: [noop("item")] }] } });
+  const app = await open({
+    flow: { steps: [{ id: "each", kind: "map", over: { range: count }, do: [noop("item")] }] },
+  });
   const delay = monitorEventLoopDelay({ resolution: 1 });
   delay.enable();
   const first = await timed(() => finish(app, "flow"));
@@ -52,12 +54,19 @@ export async function atOnce(count) {
 /** Words are drawn with Zipf's frequencies, and queries from the documents, so common words are asked for most. */
 export async function search(count) {
   let seed = 1;
-  const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
-  const wordOf = (rank, isChinese) => (isChinese ? String.fromCharCode(0x4e00 + (rank % 3000), 0x4e00 + ((rank * 7) % 2999)) : `w${rank.toString(36)}x`);
+  const random = () => {
+    seed = (seed * 48271) % 2147483647;
+    return seed / 2147483647;
+  };
+  const wordOf = (rank, isChinese) =>
+    isChinese ? String.fromCharCode(0x4e00 + (rank % 3000), 0x4e00 + ((rank * 7) % 2999)) : `w${rank.toString(36)}x`;
   const words = (length, isChinese) => range(length).map(() => wordOf(Math.floor(50_000 ** random()), isChinese));
   const { knowledge } = await open();
   for (let from = 0; from < count; from += 1000) {
-    await knowledge.ingest("docs", range(1000).map((at) => ({ path: `${from + at}.md`, text: words(80, at % 2).join(at % 2 ? "" : " ") })));
+    await knowledge.ingest(
+      "docs",
+      range(1000).map((at) => ({ path: `${from + at}.md`, text: words(80, at % 2).join(at % 2 ? "" : " ") })),
+    );
   }
   const times = [];
   for (const at of range(400)) times.push(await timed(() => knowledge.search(words(1 + (at % 3), at % 2).join(" "))));
@@ -68,7 +77,10 @@ export async function search(count) {
 export async function events() {
   let started;
   const now = () => performance.timeOrigin + performance.now();
-  const app = await open({ flow: { triggers: [{ event: "go" }], steps: [noop("a")] } }, (_, { run }) => void started({ run, at: now() }));
+  const app = await open(
+    { flow: { triggers: [{ event: "go" }], steps: [noop("a")] } },
+    (_, { run }) => void started({ run, at: now() }),
+  );
   async function latency(emit) {
     const times = [];
     for (const _ of range(50)) {
@@ -78,11 +90,18 @@ export async function events() {
     }
     return median(times);
   }
-  return { own: await latency(() => app.emit("go")), other: await latency(() => command(process.env.CUEGATE_COMMAND, home, ["hook", "go"])) };
+  return {
+    own: await latency(() => app.emit("go")),
+    other: await latency(() => command(process.env.CUEGATE_COMMAND, home, ["hook", "go"])),
+  };
 }
 
 export async function idleSchedules(count) {
-  await open(Object.fromEntries(range(count).map((at) => [`flow${at}`, { triggers: [{ cron: `${at % 60} 3 1 6 *` }], steps: [noop("a")] }])));
+  await open(
+    Object.fromEntries(
+      range(count).map((at) => [`flow${at}`, { triggers: [{ cron: `${at % 60} 3 1 6 *` }], steps: [noop("a")] }]),
+    ),
+  );
   await sleep(10_000);
   const before = process.cpuUsage();
   const ms = await timed(() => sleep(20_000));
@@ -93,7 +112,8 @@ export async function idleSchedules(count) {
 /** Fills the home with runs of 100 workflows, which all end or all wait at a gate. */
 export async function fill(count, status) {
   writeFileSync(join(home, "cuegate.yaml"), "history: 1000000\nhttp: false\n");
-  const workflow = status === "waiting" ? { concurrency: "parallel", steps: [{ id: "g", kind: "gate" }] } : { steps: [noop("a")] };
+  const workflow =
+    status === "waiting" ? { concurrency: "parallel", steps: [{ id: "g", kind: "gate" }] } : { steps: [noop("a")] };
   const app = await open(Object.fromEntries(range(100).map((at) => [`flow${at}`, workflow])));
   for (const _ of range(count / 100)) await Promise.all(range(100).map((at) => finish(app, `flow${at}`, status)));
   await app.close();

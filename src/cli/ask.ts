@@ -9,14 +9,21 @@ const LABELS: Record<Choice, string> = { approve: "Approve", revise: "Revise", r
 const output = process.stderr;
 
 /** Asks at a gate. Undefined means later, or that it was decided elsewhere meanwhile. */
-export async function askDecision(gate: Gate, signal: AbortSignal): Promise<{ choice: Choice; feedback?: string } | undefined> {
+export async function askDecision(
+  gate: Gate,
+  signal: AbortSignal,
+): Promise<{ choice: Choice; feedback?: string } | undefined> {
   const { select, text, isCancel } = await import("@clack/prompts");
   // "Later" comes first, so that a stray Enter typed while the run was working decides nothing.
-  const options = [{ value: "later", label: "Decide later" }, ...gate.allow.map((value) => ({ value, label: LABELS[value] }))];
+  const options = [
+    { value: "later", label: "Decide later" },
+    ...gate.allow.map((value) => ({ value, label: LABELS[value] })),
+  ];
   const picked = await select({ message: inert(gate.title), options, output, signal });
   const choice = gate.allow.find((one) => one === picked);
   if (choice !== "revise") return choice && { choice };
-  const validate = (value: string | undefined): string | undefined => (value?.trim() ? undefined : "Say what should change.");
+  const validate = (value: string | undefined): string | undefined =>
+    value?.trim() ? undefined : "Say what should change.";
   const feedback = await text({ message: "What should change?", validate, output, signal });
   return isCancel(feedback) ? undefined : { choice, feedback };
 }
@@ -28,7 +35,9 @@ export function askPermission(request: string, signal: AbortSignal): Promise<boo
   const answer = lastQuestion.then(async () => {
     const { confirm } = await import("@clack/prompts");
     const message = `An agent asks to: ${inert(request)}`;
-    return (await confirm({ message, active: "Allow", inactive: "Deny", initialValue: false, output, signal })) === true;
+    return (
+      (await confirm({ message, active: "Allow", inactive: "Deny", initialValue: false, output, signal })) === true
+    );
   });
   lastQuestion = answer.catch(() => {});
   return answer;

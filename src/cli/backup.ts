@@ -6,7 +6,8 @@ import { EXIT, remark } from "./output.js";
 
 export async function backUp({ store }: Services, written: string): Promise<number> {
   const file = resolve(written);
-  if (existsSync(file)) throw new SetupError(`${file} already exists, and a backup never overwrites. Choose another name.`);
+  if (existsSync(file))
+    throw new SetupError(`${file} already exists, and a backup never overwrites. Choose another name.`);
   if (!existsSync(dirname(file))) throw new SetupError(`There is no folder ${dirname(file)}.`);
   await store.backup(file);
   remark(`Wrote ${file}. Workflows, the config and workspaces are ordinary files, and are not in it.`);

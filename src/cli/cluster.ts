@@ -5,12 +5,12 @@ import { markVolume, WORKERS } from "../../adapters/postgres/cluster.js";
 import { copyFromSqlite } from "../../adapters/postgres/copy.js";
 import { PostgresDatabase } from "../../adapters/postgres/database.js";
 import { runWorker } from "../../adapters/postgres/worker.js";
+import { AlreadyRunningError } from "../app.js";
 import type { Cuegate } from "../app-port.js";
 import { SetupError } from "../config/home.js";
 import { BOT_LOCK } from "../engine/setting.js";
 import { sqliteFile } from "../open-database.js";
 import { type OpenServices, openServices } from "../open-services.js";
-import { AlreadyRunningError } from "../app.js";
 import { StoreError } from "../store/migrations.js";
 import { serviceLog } from "./logs.js";
 import { EXIT, remark } from "./output.js";
@@ -20,7 +20,9 @@ const STANDBY_MS = 500;
 
 function postgresOf({ database }: OpenServices, command: string): PostgresDatabase {
   if (database instanceof PostgresDatabase) return database;
-  throw new SetupError(`\`cuegate ${command}\` needs PostgreSQL. Add this line to cuegate.yaml: database: postgres://USER:PASSWORD@HOST/NAME`);
+  throw new SetupError(
+    `\`cuegate ${command}\` needs PostgreSQL. Add this line to cuegate.yaml: database: postgres://USER:PASSWORD@HOST/NAME`,
+  );
 }
 
 export async function work(flags: { slots?: number }): Promise<number> {
@@ -34,21 +36,29 @@ export async function work(flags: { slots?: number }): Promise<number> {
 }
 
 /** Starts the bot once no other one runs. The promise that it gives rejects if another takes over later. */
-export async function startInTurn(app: Cuegate, services: OpenServices, signal: AbortSignal): Promise<{ deposed: Promise<never> }> {
+export async function startInTurn(
+  app: Cuegate,
+  services: OpenServices,
+  signal: AbortSignal,
+): Promise<{ deposed: Promise<never> }> {
   const { session } = postgresOf(services, "start");
   const deposed = new Promise<never>((_, reject) => {
-    session.onLost = (name) => name === BOT_LOCK && reject(new SetupError("Another bot took over while this one was cut off from the database."));
+    session.onLost = (name) =>
+      name === BOT_LOCK &&
+      reject(new SetupError("Another bot took over while this one was cut off from the database."));
   });
   deposed.catch(() => {});
   for (let tries = 0; !signal.aborted; tries++) {
     try {
       await app.start();
       await markVolume(app.store, app.config.home);
-      if (!(await app.store.isHeld(WORKERS))) app.log.warn({}, "No worker is running yet, so runs will wait. Start one with: cuegate worker");
+      if (!(await app.store.isHeld(WORKERS)))
+        app.log.warn({}, "No worker is running yet, so runs will wait. Start one with: cuegate worker");
       break;
     } catch (error) {
       if (!(error instanceof AlreadyRunningError || error instanceof StoreError)) throw error;
-      if (tries === 0) remark("Another bot is running on this database. This one stands by, and takes over if it stops.");
+      if (tries === 0)
+        remark("Another bot is running on this database. This one stands by, and takes over if it stops.");
     }
     await sleep(STANDBY_MS, undefined, { signal }).catch(() => {});
   }

@@ -13,8 +13,16 @@ import { checkHome } from "./validate.js";
 
 export async function doctor(services: OpenServices, flags: Flags): Promise<number> {
   const { config } = services;
-  const checks = [checkFiles(services), checkPlatforms(config), checkAgents(config), checkWorkflows(services), checkStore(services)];
-  const findings = (await Promise.all(checks)).flat().map((one) => ({ ...one, message: redact(one.message, config.secrets) }));
+  const checks = [
+    checkFiles(services),
+    checkPlatforms(config),
+    checkAgents(config),
+    checkWorkflows(services),
+    checkStore(services),
+  ];
+  const findings = (await Promise.all(checks))
+    .flat()
+    .map((one) => ({ ...one, message: redact(one.message, config.secrets) }));
   if (flags.json) printJson(findings);
   else print(findings.map(findingText).join("\n"));
   return findings.some(({ level }) => level === "error") ? EXIT.ended : EXIT.done;
@@ -33,17 +41,25 @@ function checkFiles(services: OpenServices): Finding[] {
   const exposed = [home, findFile(home, ".env")].filter((path) => path !== undefined).filter(isShared);
   return [
     { level: "ok", message: `Home ${home}: ${checked.length - troubled.length} files load cleanly` },
-    ...exposed.map((path): Finding => ({ level: "warning", message: `Other users can read ${path}`, fix: `chmod go= ${path}` })),
+    ...exposed.map(
+      (path): Finding => ({ level: "warning", message: `Other users can read ${path}`, fix: `chmod go= ${path}` }),
+    ),
     ...troubled.map(({ file, diagnostics }): Finding => {
       const first = diagnostics.find(({ severity }) => severity === "error") ?? diagnostics[0];
-      return { level: hasErrors(diagnostics) ? "error" : "warning", message: `${file}:${first?.line}: ${first?.message}`, fix: "cuegate validate" };
+      return {
+        level: hasErrors(diagnostics) ? "error" : "warning",
+        message: `${file}:${first?.line}: ${first?.message}`,
+        fix: "cuegate validate",
+      };
     }),
   ];
 }
 
 export async function checkPlatforms({ telegram, discord }: Pick<Config, "telegram" | "discord">): Promise<Finding[]> {
   const findings = await Promise.all([
-    telegram.token ? import("../../adapters/telegram/check.js").then(({ checkTelegram }) => checkTelegram(telegram)) : [],
+    telegram.token
+      ? import("../../adapters/telegram/check.js").then(({ checkTelegram }) => checkTelegram(telegram))
+      : [],
     discord.token ? import("../../adapters/discord/check.js").then(({ checkDiscord }) => checkDiscord(discord)) : [],
   ]);
   if (telegram.token || discord.token) return findings.flat();
@@ -52,25 +68,41 @@ export async function checkPlatforms({ telegram, discord }: Pick<Config, "telegr
 
 export async function checkAgents(config: Config): Promise<Finding[]> {
   const agents = Object.entries(config.agents);
-  if (agents.length === 0) return [{ level: "warning", message: "No agent is set up, so agent steps cannot run", fix: "cuegate init" }];
+  if (agents.length === 0)
+    return [{ level: "warning", message: "No agent is set up, so agent steps cannot run", fix: "cuegate init" }];
   return (await Promise.all(agents.map(([name, agent]) => checkAgent(name, agent, config)))).flat();
 }
 
 async function checkWorkflows({ engine, config, executors }: OpenServices): Promise<Finding[]> {
-  const own = (await engine.workflows()).flatMap(({ plan, enabled, shipped }) => (plan && enabled && !shipped ? [plan] : []));
+  const own = (await engine.workflows()).flatMap(({ plan, enabled, shipped }) =>
+    plan && enabled && !shipped ? [plan] : [],
+  );
   const hasAdmin = (await engine.admins()).length > 0;
   const findings: Finding[] = [];
   if (!hasAdmin && (config.telegram.token || config.discord.token)) {
-    findings.push({ level: "warning", message: "Nobody is the admin yet", fix: "`cuegate start` prints a pairing code" });
+    findings.push({
+      level: "warning",
+      message: "Nobody is the admin yet",
+      fix: "`cuegate start` prints a pairing code",
+    });
   }
   for (const plan of own) {
-    for (const lack of executors.missing(plan)) findings.push({ level: "error", message: `${plan.name} cannot run: ${lack}` });
+    for (const lack of executors.missing(plan))
+      findings.push({ level: "error", message: `${plan.name} cannot run: ${lack}` });
     for (const rule of plan.triggers) {
       if (rule.kind !== "webhook" || expand(rule.secret, config.env)) continue;
-      findings.push({ level: "error", message: `${plan.name}: the webhook secret ${rule.secret} is not set`, fix: "add it to .env in the home" });
+      findings.push({
+        level: "error",
+        message: `${plan.name}: the webhook secret ${rule.secret} is not set`,
+        fix: "add it to .env in the home",
+      });
     }
     if (!hasAdmin && plan.notify.length === 0 && plan.triggers.some(({ kind }) => kind !== "message")) {
-      findings.push({ level: "warning", message: `${plan.name} starts by itself, and has nobody to report to`, fix: "give it `notify`, or add an admin" });
+      findings.push({
+        level: "warning",
+        message: `${plan.name} starts by itself, and has nobody to report to`,
+        fix: "give it `notify`, or add an admin",
+      });
     }
   }
   return findings;
@@ -81,7 +113,18 @@ async function checkStore({ store, database }: OpenServices): Promise<Finding[]>
   const runs = [...new Set(undelivered.flatMap(({ run }) => run ?? []))];
   const kind = database.dialect === "sqlite" ? "SQLite" : "PostgreSQL";
   return [
-    { level: "ok", message: `The ${kind} store opens, and the bot is ${(await store.isHeld(BOT_LOCK)) ? "running" : "not running"}` },
-    ...runs.slice(0, 10).map((run): Finding => ({ level: "warning", message: `${run} has undelivered messages`, fix: `cuegate resend ${run}` })),
+    {
+      level: "ok",
+      message: `The ${kind} store opens, and the bot is ${(await store.isHeld(BOT_LOCK)) ? "running" : "not running"}`,
+    },
+    ...runs
+      .slice(0, 10)
+      .map(
+        (run): Finding => ({
+          level: "warning",
+          message: `${run} has undelivered messages`,
+          fix: `cuegate resend ${run}`,
+        }),
+      ),
   ];
 }

@@ -10,9 +10,17 @@ import { EXIT, type Flags, indent, inert, paint, print, printJson, remark, repor
 
 const ITEMS_SHOWN = 3;
 
-export async function printDryRun({ catalog, config, agentSteps, engine }: OpenServices, command: StartCommand, flags: Flags): Promise<number> {
+export async function printDryRun(
+  { catalog, config, agentSteps, engine }: OpenServices,
+  command: StartCommand,
+  flags: Flags,
+): Promise<number> {
   const entry = catalog.find(command.workflow);
-  if (!entry?.plan) return reportRefusal(entry ? brokenWorkflow(entry) : unknownWorkflow(command.workflow, catalog.nearest(command.workflow)), flags);
+  if (!entry?.plan)
+    return reportRefusal(
+      entry ? brokenWorkflow(entry) : unknownWorkflow(command.workflow, catalog.nearest(command.workflow)),
+      flags,
+    );
   const { plan } = entry;
   const { inputs, readable, problems } = bindStart(plan.inputs, command);
   if (problems.length > 0) return reportRefusal(badInputs(plan.name, problems), flags);
@@ -32,20 +40,41 @@ export async function printDryRun({ catalog, config, agentSteps, engine }: OpenS
     printJson({ dryRun: true, workflow: plan.name, inputs, steps });
     return EXIT.done;
   }
-  const shown = steps.filter(({ id }) => [...id.matchAll(/\[(\d+)\]/g)].every(([, index]) => Number(index) < ITEMS_SHOWN));
+  const shown = steps.filter(({ id }) =>
+    [...id.matchAll(/\[(\d+)\]/g)].every(([, index]) => Number(index) < ITEMS_SHOWN),
+  );
   print(shown.map(stepText).join("\n\n"));
-  if (shown.length < steps.length) remark(`\n${steps.length - shown.length} more steps of map items are not shown; --json has them all.`);
-  remark("\nNothing was executed or stored. Steps with one number run side by side, and <...> stands for a value that only a run can give.");
+  if (shown.length < steps.length)
+    remark(`\n${steps.length - shown.length} more steps of map items are not shown; --json has them all.`);
+  remark(
+    "\nNothing was executed or stored. Steps with one number run side by side, and <...> stands for a value that only a run can give.",
+  );
   for (const lack of engine.missing(plan)) remark(`To run it: ${lack}`);
   return EXIT.done;
 }
 
-function stepText({ id, kind, wave, status, prompts = [], command, variables = {}, call, with: args, title, out, error }: Rehearsed): string {
+function stepText({
+  id,
+  kind,
+  wave,
+  status,
+  prompts = [],
+  command,
+  variables = {},
+  call,
+  with: args,
+  title,
+  out,
+  error,
+}: Rehearsed): string {
   const heading = `${wave > 0 ? `${wave}.` : "-"} ${paint("bold", inert(id))} ${paint("dim", kind)}`;
   const lines = [
     status === "skipped" && "not reached with these values",
     error && `would fail: ${error}`,
-    ...prompts.flatMap(({ stage, system, prompt }) => [system && `[system]\n${indent(system)}`, `[${stage}]\n${indent(prompt)}`]),
+    ...prompts.flatMap(({ stage, system, prompt }) => [
+      system && `[system]\n${indent(system)}`,
+      `[${stage}]\n${indent(prompt)}`,
+    ]),
     ...Object.entries(variables).map(([name, value]) => `${name}=${JSON.stringify(value)}`),
     command && `$ ${command.trimEnd().replaceAll("\n", "\n  ")}`,
     call && `${call} ${JSON.stringify(args)}`,

@@ -4,12 +4,28 @@ import type { Command } from "../engine/command.js";
 import type { RunView } from "../engine/engine-port.js";
 import type { Services } from "../services.js";
 import { askDecision, isInteractive } from "./ask.js";
-import { exitCodeOf, type Flags, indent, inert, OPERATOR, paint, print, printJson, remark, reportRefusal } from "./output.js";
+import {
+  exitCodeOf,
+  type Flags,
+  indent,
+  inert,
+  OPERATOR,
+  paint,
+  print,
+  printJson,
+  remark,
+  reportRefusal,
+} from "./output.js";
 import { Progress } from "./progress.js";
 import { failuresText, gateText, nextCommands, snapshotText, usageText } from "./run-text.js";
 
 /** Sends a command, follows its run to the next stop, and gives the exit code. */
-export async function sendAndFollow(services: Services, command: Command, flags: Flags, known?: string): Promise<number> {
+export async function sendAndFollow(
+  services: Services,
+  command: Command,
+  flags: Flags,
+  known?: string,
+): Promise<number> {
   const { engine } = services;
   const progress = flags.json ? undefined : new Progress(services);
   const before = progress && known !== undefined ? await engine.view(known, "outline") : undefined;

@@ -3,16 +3,33 @@ import type { RunView } from "../engine/engine-port.js";
 import { unknownRun, unknownWorkflow } from "../engine/refusal.js";
 import type { OutboxEntry } from "../engine/store-port.js";
 import type { Services } from "../services.js";
-import { duration, EXIT, type Flags, indent, inert, moment, paint, print, printJson, remark, reportRefusal } from "./output.js";
+import {
+  duration,
+  EXIT,
+  type Flags,
+  indent,
+  inert,
+  moment,
+  paint,
+  print,
+  printJson,
+  remark,
+  reportRefusal,
+} from "./output.js";
 import { failuresText, gateText, nextCommands, stepLine, usageText } from "./run-text.js";
 import { table } from "./table.js";
 
-export async function listRuns(services: Services, name: string | undefined, flags: Flags & { limit: number }): Promise<number> {
+export async function listRuns(
+  services: Services,
+  name: string | undefined,
+  flags: Flags & { limit: number },
+): Promise<number> {
   const { engine, store, catalog } = services;
   await engine.reconcile();
   const entry = name === undefined ? undefined : catalog.find(name);
   const runs = (await store.runs({ workflow: entry?.name ?? name, limit: flags.limit })).map(({ run }) => run);
-  if (name !== undefined && !entry && runs.length === 0) return reportRefusal(unknownWorkflow(name, catalog.nearest(name)), flags);
+  if (name !== undefined && !entry && runs.length === 0)
+    return reportRefusal(unknownWorkflow(name, catalog.nearest(name)), flags);
   if (flags.json) {
     const views = await Promise.all(runs.map(({ id }) => engine.view(id)));
     printJson(views.filter(Boolean));
@@ -38,13 +55,15 @@ export async function showRun({ engine, store }: Services, id: string, flags: Fl
   if (!run) return reportRefusal(unknownRun(id), flags);
   const attempts = await store.attempts(id);
   const decisions = (await store.gates({ run: id })).filter(({ status }) => status !== "open");
-  const deliveries = (await store.outbox({ run: id })).map(({ conversation, notice, status, attempts: tries, error }) => ({
-    conversation,
-    kind: notice.kind,
-    status,
-    attempts: tries,
-    error,
-  }));
+  const deliveries = (await store.outbox({ run: id })).map(
+    ({ conversation, notice, status, attempts: tries, error }) => ({
+      conversation,
+      kind: notice.kind,
+      status,
+      attempts: tries,
+      error,
+    }),
+  );
   if (flags.json) {
     printJson({ ...run, attempts, decisions, deliveries });
     return EXIT.done;
@@ -69,9 +88,16 @@ export async function showRun({ engine, store }: Services, id: string, flags: Fl
 export async function resendRun({ store }: Services, id: string, flags: Flags): Promise<number> {
   if (!(await store.header(id))) return reportRefusal(unknownRun(id), flags);
   const undelivered = await store.outbox({ run: id, status: "failed" });
-  await Promise.all(undelivered.map((entry) => store.settle(entry, { status: "pending", attempts: 0, receipt: entry.receipt })));
+  await Promise.all(
+    undelivered.map((entry) => store.settle(entry, { status: "pending", attempts: 0, receipt: entry.receipt })),
+  );
   if (flags.json) printJson({ id, queued: undelivered.length });
-  else remark(undelivered.length > 0 ? `Queued ${undelivered.length} again, for the bot to send.` : `${id} has no undelivered messages.`);
+  else
+    remark(
+      undelivered.length > 0
+        ? `Queued ${undelivered.length} again, for the bot to send.`
+        : `${id} has no undelivered messages.`,
+    );
   return EXIT.done;
 }
 

@@ -23,14 +23,19 @@ async function answerTo(question: Promise<string | symbol | undefined>): Promise
 const needed = (value: string | undefined): string | undefined => (value?.trim() ? undefined : "This is needed.");
 
 /** Asks until the token passes its check, or the person skips it. */
-export async function askToken({ question }: (typeof PLATFORMS)[number], check: (token: string) => Promise<boolean>): Promise<string | undefined> {
+export async function askToken(
+  { question }: (typeof PLATFORMS)[number],
+  check: (token: string) => Promise<boolean>,
+): Promise<string | undefined> {
   for (;;) {
     const token = await answerTo(password({ message: `${question} (Enter to skip)` }));
     if (token === "" || (await check(token))) return token || undefined;
   }
 }
 
-export async function askAgent(env: Record<string, string>): Promise<{ agent: object; key?: { variable: string; value: string } } | undefined> {
+export async function askAgent(
+  env: Record<string, string>,
+): Promise<{ agent: object; key?: { variable: string; value: string } } | undefined> {
   const options = [
     { value: "none", label: "None for now", hint: "workflows with only scripts still run" },
     { value: "anthropic", label: "An Anthropic model, with an API key" },
@@ -44,9 +49,22 @@ export async function askAgent(env: Record<string, string>): Promise<{ agent: ob
   const model = await answerTo(text({ message: "The model's name, as its provider spells it", validate: needed }));
   const variable = KEY_VARIABLES[kind];
   if (!variable) {
-    const validate = (value = ""): string | undefined => (/^https?:\/\/\S+$/.test(value.trim()) ? undefined : "Start it with http:// or https://.");
-    return { agent: { model, baseUrl: await answerTo(text({ message: "The server's address", initialValue: "http://127.0.0.1:11434/v1", validate })) } };
+    const validate = (value = ""): string | undefined =>
+      /^https?:\/\/\S+$/.test(value.trim()) ? undefined : "Start it with http:// or https://.";
+    return {
+      agent: {
+        model,
+        baseUrl: await answerTo(
+          text({ message: "The server's address", initialValue: "http://127.0.0.1:11434/v1", validate }),
+        ),
+      },
+    };
   }
-  const value = await answerTo(password({ message: env[variable] ? `API key (Enter to use ${variable})` : "API key", validate: env[variable] ? undefined : needed }));
+  const value = await answerTo(
+    password({
+      message: env[variable] ? `API key (Enter to use ${variable})` : "API key",
+      validate: env[variable] ? undefined : needed,
+    }),
+  );
   return { agent: { model: `${kind}/${model.replace(`${kind}/`, "")}` }, key: value ? { variable, value } : undefined };
 }

@@ -36,13 +36,17 @@ export async function init(): Promise<number> {
   for (const platform of PLATFORMS) {
     const config = current();
     const check = async (token: string): Promise<boolean> => {
-      const off = { telegram: { ...config.telegram, token: undefined }, discord: { ...config.discord, token: undefined } };
+      const off = {
+        telegram: { ...config.telegram, token: undefined },
+        discord: { ...config.discord, token: undefined },
+      };
       return report(await checkPlatforms({ ...off, [platform.key]: { ...config[platform.key], token } }));
     };
     const known = config[platform.key].token;
     const token = known ?? (isInteractive() ? await askToken(platform, check) : undefined);
     if (known && !(await check(known))) hasErrors = true;
-    else if (token && (!known || token === process.env[platform.variable]?.trim())) keepSecret(home, platform.variable, token);
+    else if (token && (!known || token === process.env[platform.variable]?.trim()))
+      keepSecret(home, platform.variable, token);
   }
 
   const chosen = isInteractive() && !current().agents.default ? await askAgent(current().env) : undefined;
@@ -64,7 +68,8 @@ export async function init(): Promise<number> {
 
 function keepSecret(home: string, variable: string, value: string): void {
   if (readDotenv(findFile(home, ".env")).values[variable]) return;
-  if (/['\n]/.test(value)) throw new SetupError(`That is not a value for ${variable}: it has a quote or a line break in it.`);
+  if (/['\n]/.test(value))
+    throw new SetupError(`That is not a value for ${variable}: it has a quote or a line break in it.`);
   const file = join(home, ".env");
   if (existsSync(file)) chmodSync(file, 0o600);
   appendLines(file, `${variable}='${value}'\n`);

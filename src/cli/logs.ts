@@ -13,10 +13,15 @@ function levelOr(fallback: string): string {
 /** For a person at a terminal: problems only, in words. */
 export function readableLog(usualLevel = "warn"): Log {
   const least = LEVELS.indexOf(levelOr(usualLevel));
-  const at = (level: keyof Log): Log["info"] => (fields, message) => {
-    const run = "run" in fields && fields.run && !message.includes(`${fields.run}`) ? `${fields.run}: ` : "";
-    if (LEVELS.indexOf(level) >= least) remark(`${paint(level === "error" ? "red" : level === "warn" ? "yellow" : "dim", level)} ${inert(run + message)}`);
-  };
+  const at =
+    (level: keyof Log): Log["info"] =>
+    (fields, message) => {
+      const run = "run" in fields && fields.run && !message.includes(`${fields.run}`) ? `${fields.run}: ` : "";
+      if (LEVELS.indexOf(level) >= least)
+        remark(
+          `${paint(level === "error" ? "red" : level === "warn" ? "yellow" : "dim", level)} ${inert(run + message)}`,
+        );
+    };
   return { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
 }
 

@@ -1,10 +1,8 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import type { Choice } from "../definition/plan.js";
 import type { OpenServices } from "../open-services.js";
 import { messageOf } from "../system/log.js";
-import { packageRoot } from "../system/package-root.js";
+import { packageVersion } from "../system/package-root.js";
 import { EXIT, inert, printJson, remark } from "./output.js";
 import { withServices } from "./with-services.js";
 
@@ -20,7 +18,7 @@ export async function main(argv: string[]): Promise<number> {
   let code: number = EXIT.done;
   const program = new Command("cuegate")
     .description("Durable workflows with agent steps, scripts and approval gates, from chat or the command line")
-    .version(JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8")).version)
+    .version(packageVersion)
     .addHelpText("after", CLOSING)
     .showHelpAfterError("Add --help for the usage.")
     .exitOverride();
@@ -39,12 +37,20 @@ export async function main(argv: string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.done;
     if (argv.includes("--json")) printJson({ refused: "invalid", message: messageOf(error) });
-    if (!(error instanceof CommanderError)) remark(inert(process.env.CUEGATE_LOG === "debug" && error instanceof Error ? `${error.stack}` : messageOf(error)));
+    if (!(error instanceof CommanderError))
+      remark(
+        inert(process.env.CUEGATE_LOG === "debug" && error instanceof Error ? `${error.stack}` : messageOf(error)),
+      );
     return EXIT.refused;
   }
 }
 
-type Add = <Values extends unknown[]>(usage: string, summary: string, example: string, act: (...values: Values) => Promise<number>) => Command;
+type Add = <Values extends unknown[]>(
+  usage: string,
+  summary: string,
+  example: string,
+  act: (...values: Values) => Promise<number>,
+) => Command;
 
 const JSON_FLAG = ["--json", "print one JSON value and nothing else"] as const;
 
@@ -62,49 +68,127 @@ function addRunCommands(add: Add, program: Command): void {
   program.commandsGroup("Runs:");
   const run = () => import("./run.js");
   const history = () => import("./history.js");
-  add("run <name> [inputs...]", "Run a workflow in the foreground", "cuegate run report -i topic=bees", served(async () => (await run()).runWorkflow))
-    .option("-i, --input <name=value>", "an input; give it once for each", (pair: string, pairs: string[] = []) => [...pairs, pair])
+  add(
+    "run <name> [inputs...]",
+    "Run a workflow in the foreground",
+    "cuegate run report -i topic=bees",
+    served(async () => (await run()).runWorkflow),
+  )
+    .option("-i, --input <name=value>", "an input; give it once for each", (pair: string, pairs: string[] = []) => [
+      ...pairs,
+      pair,
+    ])
     .option("--workspace <folder>", "work in this folder, not the workflow's own")
     .option("--dry-run", "print the order, prompts and commands, and execute nothing")
     .option(...JSON_FLAG);
-  add("runs [name]", "List runs, newest first", "cuegate runs checkup", served(async () => (await history()).listRuns))
+  add(
+    "runs [name]",
+    "List runs, newest first",
+    "cuegate runs checkup",
+    served(async () => (await history()).listRuns),
+  )
     .option("--limit <count>", "how many", wholeNumber, 100)
     .option(...JSON_FLAG);
-  add("show <run>", "Show a run with its prompts, attempts, usage and delivery", "cuegate show checkup-0001", served(async () => (await history()).showRun)).option(...JSON_FLAG);
+  add(
+    "show <run>",
+    "Show a run with its prompts, attempts, usage and delivery",
+    "cuegate show checkup-0001",
+    served(async () => (await history()).showRun),
+  ).option(...JSON_FLAG);
   const decisions: [Choice, string, string, string][] = [
     ["approve", "[note...]", "Approve a run's open gate, and follow the run", ""],
     ["revise", "<feedback...>", "Send a run back from its gate with feedback", ' "Make it shorter"'],
     ["reject", "[reason...]", "Reject a run at its gate, which ends it", ""],
   ];
   for (const [choice, words, summary, example] of decisions) {
-    add(`${choice} <run> ${words}`, summary, `cuegate ${choice} checkup-0001${example}`, served(async () => (await run()).decideGate(choice)))
+    add(
+      `${choice} <run> ${words}`,
+      summary,
+      `cuegate ${choice} checkup-0001${example}`,
+      served(async () => (await run()).decideGate(choice)),
+    )
       .option("--gate <id>", "which gate, when several are open")
       .option("--round <number>", "decide only if this round is the open one", wholeNumber)
       .option("--override", "decide a gate that names other approvers; this is recorded")
       .option(...JSON_FLAG);
   }
-  add("cancel <run>", "Stop a run", "cuegate cancel checkup-0001", served(async () => (await run()).cancelRun)).option(...JSON_FLAG);
-  add("resume <run>", "Continue a failed or interrupted run, and keep what finished", "cuegate resume report-0002 --from draft", served(async () => (await run()).resumeRun))
+  add(
+    "cancel <run>",
+    "Stop a run",
+    "cuegate cancel checkup-0001",
+    served(async () => (await run()).cancelRun),
+  ).option(...JSON_FLAG);
+  add(
+    "resume <run>",
+    "Continue a failed or interrupted run, and keep what finished",
+    "cuegate resume report-0002 --from draft",
+    served(async () => (await run()).resumeRun),
+  )
     .option("--from <step>", "run this step and all that follows it again")
     .option(...JSON_FLAG);
-  add("resend <run>", "Queue a run's undelivered messages again", "cuegate resend report-0002", served(async () => (await history()).resendRun)).option(...JSON_FLAG);
+  add(
+    "resend <run>",
+    "Queue a run's undelivered messages again",
+    "cuegate resend report-0002",
+    served(async () => (await history()).resendRun),
+  ).option(...JSON_FLAG);
 }
 
 function addWorkflowCommands(add: Add, program: Command): void {
   program.commandsGroup("Workflows:");
   const workflows = () => import("./workflows.js");
-  add("list", "List workflows, with their triggers and last runs", "cuegate list", served(async () => (await workflows()).listWorkflows)).option(...JSON_FLAG);
-  add("validate [files...]", "Report every problem in the files, or in the whole home", "cuegate validate weekly.md", served(async () => (await import("./validate.js")).validate)).option(...JSON_FLAG);
-  add("graph <name>", "Print a workflow as a Mermaid graph", "cuegate graph checkup", served(async () => (await workflows()).printGraph));
-  add("schema", "Print the JSON Schema of a workflow, for editors", "cuegate schema > workflow.schema.json", async () => {
-    printJson((await import("../definition/json-schema.js")).workflowJsonSchema());
-    return EXIT.done;
-  }).option(...JSON_FLAG);
-  add("enable <name>", "Switch a workflow on", "cuegate enable digest", served(async () => (await workflows()).switchWorkflow(true))).option(...JSON_FLAG);
-  add("disable <name>", "Switch a workflow off", "cuegate disable digest", served(async () => (await workflows()).switchWorkflow(false))).option(...JSON_FLAG);
+  add(
+    "list",
+    "List workflows, with their triggers and last runs",
+    "cuegate list",
+    served(async () => (await workflows()).listWorkflows),
+  ).option(...JSON_FLAG);
+  add(
+    "validate [files...]",
+    "Report every problem in the files, or in the whole home",
+    "cuegate validate weekly.md",
+    served(async () => (await import("./validate.js")).validate),
+  ).option(...JSON_FLAG);
+  add(
+    "graph <name>",
+    "Print a workflow as a Mermaid graph",
+    "cuegate graph checkup",
+    served(async () => (await workflows()).printGraph),
+  );
+  add(
+    "schema",
+    "Print the JSON Schema of a workflow, for editors",
+    "cuegate schema > workflow.schema.json",
+    async () => {
+      printJson((await import("../definition/json-schema.js")).workflowJsonSchema());
+      return EXIT.done;
+    },
+  ).option(...JSON_FLAG);
+  add(
+    "enable <name>",
+    "Switch a workflow on",
+    "cuegate enable digest",
+    served(async () => (await workflows()).switchWorkflow(true)),
+  ).option(...JSON_FLAG);
+  add(
+    "disable <name>",
+    "Switch a workflow off",
+    "cuegate disable digest",
+    served(async () => (await workflows()).switchWorkflow(false)),
+  ).option(...JSON_FLAG);
   // The entry point runs it without this parser. It is here for the help.
-  add("hook <event>", "Emit an event, with JSON on stdin as its payload", `echo '{"version": "1.4"}' | cuegate hook deploy.finished`, async () => EXIT.refused).option("--quiet", "for a host's hooks: print nothing, never fail, and do nothing inside a step");
-  add("hooks", "Show what hooks and schedules did lately, and why not", "cuegate hooks --limit 20", served(async () => (await workflows()).printHookLog))
+  add(
+    "hook <event>",
+    "Emit an event, with JSON on stdin as its payload",
+    `echo '{"version": "1.4"}' | cuegate hook deploy.finished`,
+    async () => EXIT.refused,
+  ).option("--quiet", "for a host's hooks: print nothing, never fail, and do nothing inside a step");
+  add(
+    "hooks",
+    "Show what hooks and schedules did lately, and why not",
+    "cuegate hooks --limit 20",
+    served(async () => (await workflows()).printHookLog),
+  )
     .option("--limit <count>", "how many entries", wholeNumber, 50)
     .option(...JSON_FLAG);
   const example = "\nExample:\n  cuegate kb search quarterly revenue --collection reports";
@@ -121,20 +205,50 @@ function addWorkflowCommands(add: Add, program: Command): void {
 
 function addOperatorCommands(add: Add, program: Command): void {
   program.commandsGroup("The bot:");
-  add("start", "Run the bot: chat platforms, schedules, hooks and HTTP", "TELEGRAM_BOT_TOKEN=... cuegate start", async (flags: { chat?: boolean }) => (await import("./start.js")).startBot(flags))
+  add(
+    "start",
+    "Run the bot: chat platforms, schedules, hooks and HTTP",
+    "TELEGRAM_BOT_TOKEN=... cuegate start",
+    async (flags: { chat?: boolean }) => (await import("./start.js")).startBot(flags),
+  )
     .option("--chat", "open the terminal chat even when stdin is not a terminal")
     .option("--no-chat", "open no terminal chat");
-  add("init", "Set up tokens and an agent, step by step", "cuegate init", async () => (await import("./init.js")).init());
-  add("doctor", "Check tokens, agents, intents, privacy mode and files", "cuegate doctor", served(async () => (await import("./doctor.js")).doctor)).option(...JSON_FLAG);
-  add("mcp", "Serve MCP on stdio, for an agent host", "claude mcp add cuegate -- cuegate mcp", () =>
-    withServices(async (services) => {
-      await (await import("../../adapters/mcp/index.js")).serveMcp(services);
-      return EXIT.done;
-    }, { prefersBot: true }),
+  add("init", "Set up tokens and an agent, step by step", "cuegate init", async () =>
+    (await import("./init.js")).init(),
   );
-  add("worker", "Execute runs, when the config names a PostgreSQL database", "cuegate worker --slots 4", async (flags: { slots?: number }) => (await import("./cluster.js")).work(flags)).option("--slots <count>", "runs at once; by default maxAgents", wholeNumber);
-  add("import [file]", "Copy the home's SQLite store, or a backup, into the configured PostgreSQL", "cuegate import", served(async () => (await import("./cluster.js")).importStore));
-  add("backup <file>", "Write a consistent copy of the store, even while the bot runs", "cuegate backup cuegate-monday.db", served(async () => (await import("./backup.js")).backUp));
+  add(
+    "doctor",
+    "Check tokens, agents, intents, privacy mode and files",
+    "cuegate doctor",
+    served(async () => (await import("./doctor.js")).doctor),
+  ).option(...JSON_FLAG);
+  add("mcp", "Serve MCP on stdio, for an agent host", "claude mcp add cuegate -- cuegate mcp", () =>
+    withServices(
+      async (services) => {
+        await (await import("../../adapters/mcp/index.js")).serveMcp(services);
+        return EXIT.done;
+      },
+      { prefersBot: true },
+    ),
+  );
+  add(
+    "worker",
+    "Execute runs, when the config names a PostgreSQL database",
+    "cuegate worker --slots 4",
+    async (flags: { slots?: number }) => (await import("./cluster.js")).work(flags),
+  ).option("--slots <count>", "runs at once; by default maxAgents", wholeNumber);
+  add(
+    "import [file]",
+    "Copy the home's SQLite store, or a backup, into the configured PostgreSQL",
+    "cuegate import",
+    served(async () => (await import("./cluster.js")).importStore),
+  );
+  add(
+    "backup <file>",
+    "Write a consistent copy of the store, even while the bot runs",
+    "cuegate backup cuegate-monday.db",
+    served(async () => (await import("./backup.js")).backUp),
+  );
 }
 
 function wholeNumber(text: string): number {

@@ -31,7 +31,8 @@ export class Progress {
   watch(id: string): void {
     this.stopListening = this.services.engine.onChange(({ run, steps = [] }) => {
       if (run && run.id !== id) return;
-      for (const { key, id: name, observation } of steps) if (observation && key !== name) this.nested.push(observation);
+      for (const { key, id: name, observation } of steps)
+        if (observation && key !== name) this.nested.push(observation);
       this.timer ??= setTimeout(() => {
         this.timer = undefined;
         this.drawing = this.drawing.then(async () => this.draw(await this.services.engine.view(id, "outline")));
@@ -64,7 +65,8 @@ export class Progress {
       this.observed.add(`${step.key} ${step.round}`);
       remark(await observationText(this.services.store, run, step.observation));
     }
-    for (const observation of this.nested.splice(0)) remark(await observationText(this.services.store, run, observation));
+    for (const observation of this.nested.splice(0))
+      remark(await observationText(this.services.store, run, observation));
   }
 }
 

@@ -44,12 +44,18 @@ export async function snapshotText(store: Store, run: string, file: Snapshot): P
 export async function observationText(store: Store, run: RunView, observation: Observation): Promise<string> {
   const { label, text, file, problem } = observation;
   const isShown = file && observation.as === "inline";
-  const body = isShown ? await snapshotText(store, run.id, file) : file ? `${file.name} (in ${run.workspace})` : (text ?? problem);
+  const body = isShown
+    ? await snapshotText(store, run.id, file)
+    : file
+      ? `${file.name} (in ${run.workspace})`
+      : (text ?? problem);
   return `${paint("bold", inert(label))}\n${indent(inert(body ?? "").trimEnd())}`;
 }
 
 export async function gateText(store: Store, gate: Gate): Promise<string> {
-  const parts = [paint("bold", inert(gate.title)) + paint("dim", `  round ${gate.round} · open until ${moment(gate.expiresAt)}`)];
+  const parts = [
+    paint("bold", inert(gate.title)) + paint("dim", `  round ${gate.round} · open until ${moment(gate.expiresAt)}`),
+  ];
   if (gate.summary) parts.push(indent(inert(gate.summary)));
   for (const file of gate.files) {
     const text = await snapshotText(store, gate.run, file);
@@ -72,7 +78,8 @@ export function nextCommands(run: RunView): string[] {
   if (run.status === "partial-failed" || run.status === "interrupted" || run.status === "cancelled") {
     return [`cuegate resume ${run.id}`];
   }
-  const resume = run.steps.some(({ interrupted }) => interrupted) && run.status === "waiting" ? [`cuegate resume ${run.id}`] : [];
+  const resume =
+    run.steps.some(({ interrupted }) => interrupted) && run.status === "waiting" ? [`cuegate resume ${run.id}`] : [];
   const decisions = run.gates.flatMap((gate) =>
     gate.allow.map((choice) => {
       const feedback = choice === "revise" ? ' "what to change"' : "";

@@ -13,7 +13,12 @@ export interface RunFlags extends Flags {
   dryRun?: boolean;
 }
 
-export async function runWorkflow(services: OpenServices, workflow: string, words: string[], flags: RunFlags): Promise<number> {
+export async function runWorkflow(
+  services: OpenServices,
+  workflow: string,
+  words: string[],
+  flags: RunFlags,
+): Promise<number> {
   const { catalog } = services;
   // Words that are not k=v are the task of a session, as a message would be.
   const isSession = catalog.find(workflow)?.plan?.mode === "session";
@@ -48,15 +53,22 @@ export interface DecideFlags extends Flags {
   override?: boolean;
 }
 
-export const decideGate = (choice: Choice) => async (services: Services, run: string, words: string[], flags: DecideFlags): Promise<number> => {
-  if (process.env.CUEGATE_RUN) {
-    const message = `A gate is a person's to decide, and this command was started by a step of ${process.env.CUEGATE_RUN}.`;
-    return reportRefusal({ refused: "not-allowed", message }, flags);
-  }
-  const gate = { run, step: flags.gate, round: flags.round };
-  const feedback = words.join(" ") || undefined;
-  return sendAndFollow(services, { type: "decide", gate, choice, feedback, by: OPERATOR, override: flags.override }, flags, run);
-}
+export const decideGate =
+  (choice: Choice) =>
+  async (services: Services, run: string, words: string[], flags: DecideFlags): Promise<number> => {
+    if (process.env.CUEGATE_RUN) {
+      const message = `A gate is a person's to decide, and this command was started by a step of ${process.env.CUEGATE_RUN}.`;
+      return reportRefusal({ refused: "not-allowed", message }, flags);
+    }
+    const gate = { run, step: flags.gate, round: flags.round };
+    const feedback = words.join(" ") || undefined;
+    return sendAndFollow(
+      services,
+      { type: "decide", gate, choice, feedback, by: OPERATOR, override: flags.override },
+      flags,
+      run,
+    );
+  };
 
 export function resumeRun(services: Services, run: string, flags: Flags & { from?: string }): Promise<number> {
   return sendAndFollow(services, { type: "resume", run, from: flags.from, by: OPERATOR }, flags, run);

@@ -47,7 +47,10 @@ async function introduce({ config, catalog, chat, log }: Cuegate, link: string |
   if (problems.length > 0) log.warn({}, formatDiagnostics(problems));
   const platforms = [config.telegram.token && "Telegram", config.discord.token && "Discord"].filter(Boolean);
   const code = platforms.length > 0 ? await chat.pairingCode() : undefined;
-  const pairing = [config.telegram.token && `/start ${code} on Telegram`, config.discord.token && `/wf pair ${code} on Discord`];
+  const pairing = [
+    config.telegram.token && `/start ${code} on Telegram`,
+    config.discord.token && `/wf pair ${code} on Discord`,
+  ];
   const lines = [
     `${paint("bold", "Cuegate is running")} with ${workflows.length} workflows`,
     `  Home     ${config.home}`,

@@ -8,11 +8,18 @@ const widthOf = (text: string): number => [...text].length + (text.match(WIDE)?.
 export function table(heading: string[], rows: string[][]): string {
   const cells = rows.map((row) => row.map((cell) => inert(cell).replace(/\s+/g, " ").trim()));
   const columns = heading
-    .map((title, index) => ({ title, index, width: cells.reduce((most, row) => Math.max(most, widthOf(row[index] ?? "")), 0) }))
+    .map((title, index) => ({
+      title,
+      index,
+      width: cells.reduce((most, row) => Math.max(most, widthOf(row[index] ?? "")), 0),
+    }))
     .filter(({ width }) => width > 0);
   const line = (row: string[]): string =>
     columns
-      .map(({ title, index, width }) => (row[index] ?? "") + " ".repeat(Math.max(width, title.length) - widthOf(row[index] ?? "")))
+      .map(
+        ({ title, index, width }) =>
+          (row[index] ?? "") + " ".repeat(Math.max(width, title.length) - widthOf(row[index] ?? "")),
+      )
       .join("  ")
       .trimEnd();
   return [paint("dim", line(heading)), ...cells.map(line)].join("\n");

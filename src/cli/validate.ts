@@ -16,7 +16,9 @@ export interface Checked {
 export async function validate(services: Services, files: string[], flags: Flags): Promise<number> {
   const checked = files.length > 0 ? files.map((file) => checkFile(services, file)) : checkHome(services);
   // A persona's problem is also that of each workflow that uses it.
-  const diagnostics = [...new Map(checked.flatMap((one) => one.diagnostics).map((one) => [JSON.stringify(one), one])).values()];
+  const diagnostics = [
+    ...new Map(checked.flatMap((one) => one.diagnostics).map((one) => [JSON.stringify(one), one])).values(),
+  ];
   const broken = checked.filter((one) => hasErrors(one.diagnostics)).length;
   if (flags.json) printJson({ valid: broken === 0, files: checked.map(({ file }) => file), diagnostics });
   else print([formatDiagnostics(diagnostics), verdict(checked.length, broken)].filter(Boolean).join("\n\n"));
@@ -25,7 +27,9 @@ export async function validate(services: Services, files: string[], flags: Flags
 
 function verdict(count: number, broken: number): string {
   if (count === 1) return broken === 0 ? "The file is valid." : "The file has errors.";
-  return broken === 0 ? `All ${count} files are valid.` : `${broken} of ${count} files ${broken === 1 ? "has" : "have"} errors.`;
+  return broken === 0
+    ? `All ${count} files are valid.`
+    : `${broken} of ${count} files ${broken === 1 ? "has" : "have"} errors.`;
 }
 
 export function checkHome({ catalog, config }: Services): Checked[] {
@@ -49,7 +53,8 @@ function checkFile({ catalog, config }: Services, written: string): Checked {
   if (named) return named;
   if (!stats?.isFile()) throw new SetupError(`${written} is not a file, nor the name of a workflow.`);
   if (stats.size > MAX_FILE_BYTES) return tooLargeSource(file);
-  if (/^hooks\b/i.test(basename(file)) && basename(dirname(file)) !== "workflows") return { file, diagnostics: loadHooks(file, catalog).diagnostics };
+  if (/^hooks\b/i.test(basename(file)) && basename(dirname(file)) !== "workflows")
+    return { file, diagnostics: loadHooks(file, catalog).diagnostics };
   const isPersona = basename(dirname(file)) === "personas" || config.personaDirs.includes(dirname(file));
   const entries = isPersona ? catalog.checkPersona(readFileSync(file), file) : catalog.check(readFileSync(file), file);
   return { file, diagnostics: entries.flatMap(({ diagnostics }) => diagnostics) };

@@ -3,8 +3,15 @@ import { askPermission, isInteractive } from "./ask.js";
 import { readableLog } from "./logs.js";
 
 /** Opens the home for a short command, and closes it afterwards. */
-export async function withServices(act: (services: OpenServices) => Promise<number>, tuning: Tuning = {}): Promise<number> {
-  const services = await openServices({ log: readableLog(), askOperator: isInteractive() ? askPermission : undefined, ...tuning });
+export async function withServices(
+  act: (services: OpenServices) => Promise<number>,
+  tuning: Tuning = {},
+): Promise<number> {
+  const services = await openServices({
+    log: readableLog(),
+    askOperator: isInteractive() ? askPermission : undefined,
+    ...tuning,
+  });
   try {
     return await act(services);
   } finally {

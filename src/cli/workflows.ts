@@ -41,7 +41,8 @@ export async function listWorkflows({ engine, store, config }: Services, flags: 
   return EXIT.done;
 }
 
-const inputText = (input: Plan["inputs"][number]): string => (input.required && input.default === undefined ? input.name : `[${input.name}]`);
+const inputText = (input: Plan["inputs"][number]): string =>
+  input.required && input.default === undefined ? input.name : `[${input.name}]`;
 
 function triggerText(rule: TriggerRule): string {
   if (rule.kind === "cron") return `cron ${rule.cron}${rule.timezone ? ` ${rule.timezone}` : ""}`;
@@ -51,14 +52,16 @@ function triggerText(rule: TriggerRule): string {
 
 export async function printGraph({ catalog }: Services, name: string): Promise<number> {
   const entry = catalog.find(name);
-  if (!entry?.plan) return reportRefusal(entry ? brokenWorkflow(entry) : unknownWorkflow(name, catalog.nearest(name)), {});
+  if (!entry?.plan)
+    return reportRefusal(entry ? brokenWorkflow(entry) : unknownWorkflow(name, catalog.nearest(name)), {});
   print(toMermaid(entry.plan));
   return EXIT.done;
 }
 
 export function switchWorkflow(enabled: boolean): (services: Services, name: string, flags: Flags) => Promise<number> {
   return async ({ engine, catalog }, name, flags) => {
-    if (!(await engine.setEnabled(name, enabled))) return reportRefusal(unknownWorkflow(name, catalog.nearest(name)), flags);
+    if (!(await engine.setEnabled(name, enabled)))
+      return reportRefusal(unknownWorkflow(name, catalog.nearest(name)), flags);
     if (flags.json) printJson({ name, enabled });
     else remark(`${inert(name)} is ${enabled ? "enabled" : "disabled"}`);
     return EXIT.done;
@@ -67,7 +70,13 @@ export function switchWorkflow(enabled: boolean): (services: Services, name: str
 
 export async function printHookLog({ store }: Services, flags: Flags & { limit: number }): Promise<number> {
   const entries = await new Journal(store).read(flags.limit);
-  const rows = entries.map(({ time, event, hook, outcome, detail }) => [moment(new Date(time)), event, hook, outcome, detail]);
+  const rows = entries.map(({ time, event, hook, outcome, detail }) => [
+    moment(new Date(time)),
+    event,
+    hook,
+    outcome,
+    detail,
+  ]);
   if (flags.json) printJson(entries);
   else if (rows.length === 0) remark("No hook or schedule has fired yet. They run while `cuegate start` does.");
   else print(table(["TIME", "EVENT", "HOOK", "OUTCOME", "DETAIL"], rows));

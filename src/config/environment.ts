@@ -27,7 +27,8 @@ export function readDotenv(file: string | undefined): { values: Environment; dia
 export function expandDocument(place: Place, env: Environment, path: string[] = []): string[] {
   const { tree } = place;
   if (tree?.kind === "list") return place.items().flatMap((item) => expandDocument(item, env, path));
-  if (tree?.kind === "map") return place.entries().flatMap((entry) => expandDocument(entry, env, [...path, entry.name.toLowerCase()]));
+  if (tree?.kind === "map")
+    return place.entries().flatMap((entry) => expandDocument(entry, env, [...path, entry.name.toLowerCase()]));
   const names = variablesIn(tree?.text ?? "");
   if (!tree || names.length === 0) return [];
   const value = expand(tree.text, env);

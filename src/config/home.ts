@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync, statSync } from "node:fs";
-import { expandHome } from "../system/workspace-path.js";
 import { join, resolve } from "node:path";
+import { expandHome } from "../system/workspace-path.js";
 
 export type Environment = Record<string, string | undefined>;
 

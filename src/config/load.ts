@@ -38,7 +38,10 @@ export function loadConfig(home: string, inherited: Environment, guarded: Iterab
     home,
     env,
     warnings: diagnostics,
-    agents: { ...(env.CUEGATE_MODEL ? { default: { model: env.CUEGATE_MODEL } } : {}), ...mapValues(file.agents, toAgent) },
+    agents: {
+      ...(env.CUEGATE_MODEL ? { default: { model: env.CUEGATE_MODEL } } : {}),
+      ...mapValues(file.agents, toAgent),
+    },
     mcpServers: mapValues(file.mcpServers, toServer),
     telegram: platform(telegram, env.TELEGRAM_BOT_TOKEN),
     discord: platform(discord, env.DISCORD_BOT_TOKEN),
@@ -62,7 +65,10 @@ function platform<P extends ConfigFile["telegram"]>(written: P, variable: string
 
 function checkKinds(document: Place): void {
   const has = (place: Place, ...fields: string[]): number => fields.filter((field) => place.get(field).exists).length;
-  for (const agent of document.get("agents").entries().filter(({ isMap }) => isMap)) {
+  for (const agent of document
+    .get("agents")
+    .entries()
+    .filter(({ isMap }) => isMap)) {
     const programs = has(agent, "acp", "command");
     if (programs > 1 || programs + has(agent, "model") === 0) {
       agent.key.error(`the agent "${agent.name}" needs one of model, acp or command`, "such as model: anthropic/MODEL");
@@ -70,8 +76,12 @@ function checkKinds(document: Place): void {
       agent.key.error("baseUrl and apiKey are for the built-in agent", "give a program its key under env");
     }
   }
-  for (const server of document.get("mcpServers").entries().filter(({ isMap }) => isMap)) {
-    if (has(server, "command", "url") !== 1) server.key.error(`the server "${server.name}" needs either command or url`);
+  for (const server of document
+    .get("mcpServers")
+    .entries()
+    .filter(({ isMap }) => isMap)) {
+    if (has(server, "command", "url") !== 1)
+      server.key.error(`the server "${server.name}" needs either command or url`);
   }
 }
 

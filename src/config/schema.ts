@@ -7,11 +7,16 @@ const words = z.array(text).check(z.minLength(1));
 const variables = z._default(z.record(z.string(), z.string()), {});
 const count = (fallback: number, least = 1): z.ZodMiniDefault<z.ZodMiniInt> =>
   z._default(z.int().check(z.gte(least)), fallback);
-const matching = (pattern: RegExp, error: string): z.ZodMiniString<string> => z.string().check(z.regex(pattern, { error }));
+const matching = (pattern: RegExp, error: string): z.ZodMiniString<string> =>
+  z.string().check(z.regex(pattern, { error }));
 
-const url = z.string().check(
-  z.refine((value) => /^https?:\/\//.test(value) && URL.canParse(value), { error: "this must be an http:// or https:// address" }),
-);
+const url = z
+  .string()
+  .check(
+    z.refine((value) => /^https?:\/\//.test(value) && URL.canParse(value), {
+      error: "this must be an http:// or https:// address",
+    }),
+  );
 const person = (platform: string): z.ZodMiniString<string> =>
   matching(
     new RegExp(`^(${platform}:)?\\d+$`),
@@ -74,7 +79,9 @@ export const configSchema = z.object({
   personaDirs: texts,
   history: count(100, 0),
   language: z._default(z.enum(["en", "zh"]), "en"),
-  timezone: z.optional(z.string().check(z.refine(isTimeZone, { error: "this is not a time zone, such as Asia/Taipei" }))),
+  timezone: z.optional(
+    z.string().check(z.refine(isTimeZone, { error: "this is not a time zone, such as Asia/Taipei" })),
+  ),
   passEnv: texts,
   sandbox: z._default(z.enum(["auto", "none"]), "auto"),
   maxAgents: count(8),

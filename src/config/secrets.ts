@@ -1,7 +1,13 @@
 import type { Config } from "./config.js";
 import type { Environment } from "./home.js";
 
-const OWN_VARIABLES = ["TELEGRAM_BOT_TOKEN", "DISCORD_BOT_TOKEN", "CUEGATE_TOKEN", "ANTHROPIC_API_KEY", "OPENAI_API_KEY"];
+const OWN_VARIABLES = [
+  "TELEGRAM_BOT_TOKEN",
+  "DISCORD_BOT_TOKEN",
+  "CUEGATE_TOKEN",
+  "ANTHROPIC_API_KEY",
+  "OPENAI_API_KEY",
+];
 export const SECRET_NAME = /token|key|secret|passw|auth|credential|database/i;
 /** A shorter value, such as `none`, would be found in ordinary text. */
 const SHORTEST_SECRET = 8;
@@ -14,19 +20,29 @@ export function guardSecrets(settings: Settings, inherited: Environment, named: 
   const names = new Set([...OWN_VARIABLES, ...named]);
   const found = [...configuredSecrets(settings), ...[...names].map((name) => env[name])];
   const secrets = new Set(found.filter((value): value is string => (value?.length ?? 0) >= SHORTEST_SECRET));
-  const isSafe = ([name, value]: [string, string | undefined]): boolean => !names.has(name) && !name.startsWith("WF_") && !secrets.has(value ?? "");
+  const isSafe = ([name, value]: [string, string | undefined]): boolean =>
+    !names.has(name) && !name.startsWith("WF_") && !secrets.has(value ?? "");
   const passed = passEnv.map((name) => [name, env[name]]);
   const variables = [...Object.entries(inherited).filter(isSafe), ...passed, ["CUEGATE_HOME", home]];
   // What is let through to a script may be printed by it.
   const passedSecrets = passEnv.filter((name) => SECRET_NAME.test(name)).map((name) => env[name] ?? "");
   return {
     ...settings,
-    secrets: [...new Set([...secrets, ...passedSecrets.filter(({ length }) => length >= SHORTEST_SECRET)])].sort((a, b) => b.length - a.length),
+    secrets: [...new Set([...secrets, ...passedSecrets.filter(({ length }) => length >= SHORTEST_SECRET)])].sort(
+      (a, b) => b.length - a.length,
+    ),
     childEnv: Object.fromEntries(variables.filter(([, value]) => value !== undefined)),
   };
 }
 
-function configuredSecrets({ telegram, discord, http, database, agents, mcpServers }: Settings): (string | undefined)[] {
+function configuredSecrets({
+  telegram,
+  discord,
+  http,
+  database,
+  agents,
+  mcpServers,
+}: Settings): (string | undefined)[] {
   const tables = [...Object.values(agents), ...Object.values(mcpServers)].flatMap((one) => [
     ...("env" in one ? Object.entries(one.env) : []),
     ...("headers" in one ? Object.entries(one.headers) : []),

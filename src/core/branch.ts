@@ -1,8 +1,8 @@
+import { bindInputs } from "../definition/inputs.js";
 import type { SwitchStep, WorkflowStep } from "../definition/plan.js";
 import { renderArguments, renderText } from "../definition/render.js";
 import { conclude } from "./conclude.js";
 import { fail, openFrame } from "./frame.js";
-import { bindInputs } from "../definition/inputs.js";
 import { lookupIn } from "./lookup.js";
 import { type Frame, type Machine, type Node, save, stateOf } from "./machine.js";
 import { childPlan, childPrefix, chosenList, lastFinished } from "./tree.js";

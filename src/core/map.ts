@@ -1,9 +1,9 @@
+import { parseList } from "../definition/inputs.js";
 import { type Json, MAX_MAP_ITEMS, type MapStep } from "../definition/plan.js";
 import { asText, type Lookup, renderArgument, renderValue } from "../definition/render.js";
 import { conclude } from "./conclude.js";
 import { fail, openFrame } from "./frame.js";
 import { renderGlob } from "./glob.js";
-import { parseList } from "../definition/inputs.js";
 import { lookupIn } from "./lookup.js";
 import { type Frame, type Machine, type Node, type Scope, save, setTask, stateOf, ticket } from "./machine.js";
 import type { MapItems, StepState } from "./state.js";

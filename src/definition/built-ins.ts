@@ -29,7 +29,11 @@ const capabilities = {
   },
   search_collection: { required: ["query"], optional: ["collection", "limit"], outputs: { hits: list, count } },
   send_message: { required: [], optional: ["text", "files", "to"], paths: ["files"], outputs: {} },
-  evaluate_condition: { required: ["expression"], optional: ["data", "result"], outputs: { holds: { type: "boolean" } } },
+  evaluate_condition: {
+    required: ["expression"],
+    optional: ["data", "result"],
+    outputs: { holds: { type: "boolean" } },
+  },
 } satisfies Record<string, Signature>;
 
 export type BuiltInCapability = keyof typeof capabilities;

@@ -35,6 +35,8 @@ export interface PersonaEntry {
 export interface Catalog {
   find(name: string): WorkflowEntry | undefined;
   list(): WorkflowEntry[];
+  /** The workflows whose files have this word, in any case. It spares loading the rest. */
+  mentioning(word: string): WorkflowEntry[];
   /** The workflow name nearest to a mistyped one. */
   nearest(name: string): string | undefined;
   personas(): PersonaEntry[];

@@ -33,11 +33,16 @@ interface WorkflowItem extends Named {
 
 export function createCatalog(folders: Folders): Catalog {
   const disk = new Disk();
-  const foldersOf = (kind: string, more: string[]): string[] => [...new Set([join(folders.home, kind), ...more]), join(folders.shippedRoot, kind)];
+  const foldersOf = (kind: string, more: string[]): string[] => [
+    ...new Set([join(folders.home, kind), ...more]),
+    join(folders.shippedRoot, kind),
+  ];
   const workflowFolders = (): string[] => foldersOf("workflows", folders.workflowDirs);
   const personaFolders = (): string[] => foldersOf("personas", folders.personaDirs);
   const skillFolder = join(folders.home, "skills");
-  const workflows = new Shelf(disk, workflowFolders, [".md", ".yaml", ".yml", ".json"], (file) => draftsIn(file.open()).map(itemOf));
+  const workflows = new Shelf(disk, workflowFolders, [".md", ".yaml", ".yml", ".json"], (file) =>
+    draftsIn(file.open()).map(itemOf),
+  );
   const personas = new Shelf(disk, personaFolders, [".md", ".yaml", ".yml"], (file) => personasIn(file.open()));
   /** The workflows being compiled, each called by the one before it. */
   const calling: string[] = [];
@@ -54,7 +59,8 @@ export function createCatalog(folders: Folders): Catalog {
       const draft = item.draft ?? (draftsIn(file.open())[item.index] as Draft);
       const stillHolds: (() => boolean)[] = [];
       const fresh = compile(draft, item.name, shipped, stillHolds);
-      const entry = compiled && !fresh.plan && JSON.stringify(fresh) === JSON.stringify(compiled.entry) ? compiled.entry : fresh;
+      const entry =
+        compiled && !fresh.plan && JSON.stringify(fresh) === JSON.stringify(compiled.entry) ? compiled.entry : fresh;
       Object.assign(item, { draft: undefined, compiled: { entry, look: disk.look, stillHolds } });
       return entry;
     } finally {
@@ -62,7 +68,12 @@ export function createCatalog(folders: Folders): Catalog {
     }
   }
 
-  function compile({ root, notation = { text: doubleBraces } }: Draft, name: string, shipped: boolean, stillHolds: (() => boolean)[]): WorkflowEntry {
+  function compile(
+    { root, notation = { text: doubleBraces } }: Draft,
+    name: string,
+    shipped: boolean,
+    stillHolds: (() => boolean)[],
+  ): WorkflowEntry {
     const plan = root.exists ? compileWorkflow(root, name, notation, libraryNoting(stillHolds)) : undefined;
     return { name, file: root.source.file, shipped, plan, diagnostics: root.source.diagnostics };
   }
@@ -78,11 +89,23 @@ export function createCatalog(folders: Folders): Catalog {
       persona(name) {
         const persona = noted(() => personaEntryOf(personas.find(name))?.persona);
         if (persona) return { value: persona };
-        const [fault] = noted(() => personas.find(name)?.item) ? (personaEntryOf(personas.find(name))?.diagnostics ?? []) : [];
+        const [fault] = noted(() => personas.find(name)?.item)
+          ? (personaEntryOf(personas.find(name))?.diagnostics ?? [])
+          : [];
         if (fault) return unusable(`the persona "${name}"`, fault);
-        return { problem: `no persona is called "${name}"`, hint: suggest(name, personas.list().map(({ item }) => item.name)) };
+        return {
+          problem: `no persona is called "${name}"`,
+          hint: suggest(
+            name,
+            personas.list().map(({ item }) => item.name),
+          ),
+        };
       },
-      skill: (name) => skillOf(name, noted(() => skillFile(name))),
+      skill: (name) =>
+        skillOf(
+          name,
+          noted(() => skillFile(name)),
+        ),
       workflow(name) {
         const found = childPlan(name);
         stillHolds.push(() => "value" in found && (childPlan(name) as { value?: Plan }).value === found.value);
@@ -99,24 +122,41 @@ export function createCatalog(folders: Folders): Catalog {
   function childPlan(name: string): Found<Plan> {
     const found = workflows.find(name);
     const called = found?.item.name ?? name;
-    if (calling.includes(called)) return { problem: `these workflows call each other in a cycle: ${[...calling.slice(calling.indexOf(called)), called].join(" -> ")}` };
+    if (calling.includes(called))
+      return {
+        problem: `these workflows call each other in a cycle: ${[...calling.slice(calling.indexOf(called)), called].join(" -> ")}`,
+      };
     if (!found) return { problem: `no workflow is called "${name}"`, hint: suggest(name, workflowNames()) };
     if (calling.length > MAX_CALL_CHAIN) return { problem: "this goes past the limit of 5 levels of child workflows" };
     const { plan, diagnostics } = entryOf(found);
-    return plan ? { value: plan } : unusable(`the workflow "${name}"`, diagnostics.find(({ severity }) => severity === "error"));
+    return plan
+      ? { value: plan }
+      : unusable(
+          `the workflow "${name}"`,
+          diagnostics.find(({ severity }) => severity === "error"),
+        );
   }
 
   const workflowNames = (): string[] => workflows.list().map(({ item }) => item.name);
-  const skillFile = (name: string): DiskFile | undefined => (disk.folder(skillFolder)?.includes(name) ? disk.file(join(skillFolder, name, "SKILL.md")) : undefined);
+  const skillFile = (name: string): DiskFile | undefined =>
+    disk.folder(skillFolder)?.includes(name) ? disk.file(join(skillFolder, name, "SKILL.md")) : undefined;
   const skillOf = (name: string, file: DiskFile | undefined): Skill | undefined => file && skillIn(file.open(), name);
 
   /** Each question from outside takes a fresh look at the disk. */
-  const afresh = <A extends unknown[], R>(answer: (...args: A) => R) => (...args: A): R => {
-    disk.look += 1;
-    return answer(...args);
-  };
+  const afresh =
+    <A extends unknown[], R>(answer: (...args: A) => R) =>
+    (...args: A): R => {
+      disk.look += 1;
+      return answer(...args);
+    };
   const list = afresh(() => workflows.list().map(entryOf).sort(byName));
-  const listPersonas = afresh(() => personas.list().flatMap((one) => personaEntryOf(one) ?? []).map(({ persona: _, ...entry }) => entry).sort(byName));
+  const listPersonas = afresh(() =>
+    personas
+      .list()
+      .flatMap((one) => personaEntryOf(one) ?? [])
+      .map(({ persona: _, ...entry }) => entry)
+      .sort(byName),
+  );
 
   return {
     find: afresh((name) => {
@@ -124,6 +164,7 @@ export function createCatalog(folders: Folders): Catalog {
       return found && entryOf(found);
     }),
     list,
+    mentioning: afresh((word) => workflows.mentioning(word).map(entryOf)),
     nearest: afresh((name) => nearest(name, workflowNames())),
     personas: listPersonas,
     skills: afresh(() => (disk.folder(skillFolder) ?? []).flatMap((name) => skillOf(name, skillFile(name)) ?? [])),
@@ -139,8 +180,17 @@ export function createCatalog(folders: Folders): Catalog {
       }),
     ),
     checkPersona: (content, file) =>
-      personasIn(openSource(content, file)).map(({ name, persona, diagnostics }) => ({ name, file, shipped: false, role: persona?.role, diagnostics })),
-    watch: watchFolders(() => [...workflowFolders().slice(0, -1), ...personaFolders().slice(0, -1)], () => [...list(), ...afresh(() => personas.list())().map(({ item }) => item)]),
+      personasIn(openSource(content, file)).map(({ name, persona, diagnostics }) => ({
+        name,
+        file,
+        shipped: false,
+        role: persona?.role,
+        diagnostics,
+      })),
+    watch: watchFolders(
+      () => [...workflowFolders().slice(0, -1), ...personaFolders().slice(0, -1)],
+      () => [...list(), ...afresh(() => personas.list())().map(({ item }) => item)],
+    ),
   };
 }
 
@@ -149,7 +199,9 @@ function itemOf(draft: Draft, index: number): WorkflowItem {
   return { name: (draft.name?.trim() || stem).normalize("NFC"), aliases: [draft.alias ?? stem], index, draft };
 }
 
-function personaEntryOf(found: Shelved<PersonaItem> | undefined): (PersonaEntry & Pick<PersonaItem, "persona">) | undefined {
+function personaEntryOf(
+  found: Shelved<PersonaItem> | undefined,
+): (PersonaEntry & Pick<PersonaItem, "persona">) | undefined {
   if (!found) return undefined;
   const { item, file, shipped, rival } = found;
   const persona = rival ? undefined : item.persona;
@@ -159,7 +211,14 @@ function personaEntryOf(found: Shelved<PersonaItem> | undefined): (PersonaEntry 
 
 function nameTaken(name: string, { path }: DiskFile, rival: string): Diagnostic {
   const where = rival === path ? "twice in this file" : `in ${rival} too`;
-  return { severity: "error", file: path, line: 1, column: 1, message: `the name "${name}" is used ${where}`, hint: "give one of them another name" };
+  return {
+    severity: "error",
+    file: path,
+    line: 1,
+    column: 1,
+    message: `the name "${name}" is used ${where}`,
+    hint: "give one of them another name",
+  };
 }
 
 function unusable(what: string, fault: Diagnostic | undefined): { problem: string } {

@@ -35,7 +35,10 @@ export class Disk {
         const content = readFileSync(path);
         return [contentHash(content), { path, content, open: () => openSource(content, path) }];
       } catch (error) {
-        return ["unreadable", { path, open: () => refusedSource(path, `the file cannot be read: ${messageOf(error)}`) }];
+        return [
+          "unreadable",
+          { path, open: () => refusedSource(path, `the file cannot be read: ${messageOf(error)}`) },
+        ];
       }
     });
   }
@@ -48,12 +51,17 @@ export class Disk {
     });
   }
 
-  private examine<T>(cache: Map<string, Seen<T>>, path: string, read: (stats: Stats) => [string, T] | undefined): T | undefined {
+  private examine<T>(
+    cache: Map<string, Seen<T>>,
+    path: string,
+    read: (stats: Stats) => [string, T] | undefined,
+  ): T | undefined {
     const seen = cache.get(path);
     if (seen?.look === this.look) return seen.value;
     const stats = statOf(path);
     const stamp = stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
-    const [fingerprint, fresh] = seen && stamp && seen.stamp === stamp ? [seen.fingerprint, seen.value] : ((stats && read(stats)) ?? []);
+    const [fingerprint, fresh] =
+      seen && stamp && seen.stamp === stamp ? [seen.fingerprint, seen.value] : ((stats && read(stats)) ?? []);
     if (!stats || fingerprint === undefined || fresh === undefined) {
       cache.delete(path);
       return undefined;

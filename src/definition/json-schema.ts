@@ -9,8 +9,10 @@ export function workflowJsonSchema(): object {
     override({ jsonSchema: part }) {
       // Editors match patterns without Unicode classes.
       if (part.pattern?.includes("\\p{")) delete part.pattern;
-      if (part.properties) Object.assign(part, { additionalProperties: false, patternProperties: { "^(x-|\\$schema$)": {} } });
-      if (part.properties?.version) part.properties.version = { type: ["string", "number"] } as z.core.JSONSchema.BaseSchema;
+      if (part.properties)
+        Object.assign(part, { additionalProperties: false, patternProperties: { "^(x-|\\$schema$)": {} } });
+      if (part.properties?.version)
+        part.properties.version = { type: ["string", "number"] } as z.core.JSONSchema.BaseSchema;
       const items = part.items as z.core.JSONSchema.BaseSchema | undefined;
       // One value may stand for a list of one.
       if (part.type === "array" && items?.type === "string") Object.assign(part, { type: ["array", "string"] });

@@ -20,15 +20,31 @@ export interface PersonaItem extends Named {
 export function personasIn(source: Source): PersonaItem[] {
   const stem = stemOf(source.file);
   const { fields = new Place(source, undefined), body } =
-    extname(source.file).toLowerCase() === ".md" ? openMarkdown(source, true) : { fields: parseDocument(source), body: "" };
+    extname(source.file).toLowerCase() === ".md"
+      ? openMarkdown(source, true)
+      : { fields: parseDocument(source), body: "" };
   const several = readRoles(fields.get("roles"));
   const only = several.size === 0 ? readRole(fields, stem, body) : undefined;
   const { identity, prepare, execute, report, systemPrompt } = only?.role ?? {};
-  if (only && !hasErrors(source.diagnostics) && ![identity, prepare, execute, report, systemPrompt].some((text) => text?.trim())) {
-    source.report("error", 0, "this persona tells an agent nothing", "write its system prompt under the frontmatter, or give it an identity");
+  if (
+    only &&
+    !hasErrors(source.diagnostics) &&
+    ![identity, prepare, execute, report, systemPrompt].some((text) => text?.trim())
+  ) {
+    source.report(
+      "error",
+      0,
+      "this persona tells an agent nothing",
+      "write its system prompt under the frontmatter, or give it an identity",
+    );
   }
   const { diagnostics } = source;
-  const item = (name: string, aliases: string[], persona: Persona): PersonaItem => ({ name, aliases, diagnostics, persona: hasErrors(diagnostics) ? undefined : persona });
+  const item = (name: string, aliases: string[], persona: Persona): PersonaItem => ({
+    name,
+    aliases,
+    diagnostics,
+    persona: hasErrors(diagnostics) ? undefined : persona,
+  });
   return only ? [item(only.role.name, [stem], only)] : [...several].map(([name, persona]) => item(name, [], persona));
 }
 

@@ -18,18 +18,28 @@ const DOUBLE_BRACES = new RegExp(`\\\\\\{\\{|\\{\\{\\s*(${NAME}(?:\\.${NAME})*)\
 const MALFORMED = /\{\{\s*(?:inputs?|config|steps|trigger|item)[.[][^\n{}]{0,100}\}{0,2}/;
 
 export const doubleBraces: Syntax = (place, item) =>
-  splitOn(place.text ?? "", DOUBLE_BRACES, (written, dotted) => {
-    if (dotted === undefined) return "{{";
-    const [first = "", ...path] = dotted.split(".");
-    const root = first === item ? "item" : ROOTS.find((name) => name === first);
-    if (root) return { reference: { root, path }, written };
-    const hint = `${suggest(first, [...ROOTS, ...(item ? [item] : [])])} (\\{{ gives plain braces)`;
-    place.error(`a reference cannot start with "${first}"`, hint, written);
-    return written;
-  }, (text) => {
-    const [written] = MALFORMED.exec(text) ?? [];
-    if (written) place.error(`${written} is not a reference`, "write names and dots only, as in {{steps.draft.result}}", written);
-  });
+  splitOn(
+    place.text ?? "",
+    DOUBLE_BRACES,
+    (written, dotted) => {
+      if (dotted === undefined) return "{{";
+      const [first = "", ...path] = dotted.split(".");
+      const root = first === item ? "item" : ROOTS.find((name) => name === first);
+      if (root) return { reference: { root, path }, written };
+      const hint = `${suggest(first, [...ROOTS, ...(item ? [item] : [])])} (\\{{ gives plain braces)`;
+      place.error(`a reference cannot start with "${first}"`, hint, written);
+      return written;
+    },
+    (text) => {
+      const [written] = MALFORMED.exec(text) ?? [];
+      if (written)
+        place.error(
+          `${written} is not a reference`,
+          "write names and dots only, as in {{steps.draft.result}}",
+          written,
+        );
+    },
+  );
 
 export function splitOn(
   text: string,
@@ -78,8 +88,10 @@ const TRIGGER_FIELDS = ["text", "source", "user", "time", "payload", "event", "c
 
 export function checkTriggerField(place: Place, { reference, written }: Mention): void {
   const [field = "", ...rest] = reference.path;
-  if (!TRIGGER_FIELDS.includes(field)) place.error(`a trigger has no "${field}"`, suggest(field, TRIGGER_FIELDS), written);
-  else if (rest.length > 0 && field !== "payload") place.error(`trigger.${field} is text, and has no fields`, undefined, written);
+  if (!TRIGGER_FIELDS.includes(field))
+    place.error(`a trigger has no "${field}"`, suggest(field, TRIGGER_FIELDS), written);
+  else if (rest.length > 0 && field !== "payload")
+    place.error(`trigger.${field} is text, and has no fields`, undefined, written);
 }
 
 /** Text in a trigger or a hook, where there is no run yet to refer to. */
@@ -87,7 +99,12 @@ export function triggerTemplate(place: Place): Template {
   return doubleBraces(place, undefined).map((piece) => {
     if (typeof piece === "string") return piece;
     if (piece.reference.root === "trigger") checkTriggerField(place, piece);
-    else place.error("only {{trigger.*}} can be referred to here", "try {{trigger.text}} or {{trigger.payload.NAME}}", piece.written);
+    else
+      place.error(
+        "only {{trigger.*}} can be referred to here",
+        "try {{trigger.text}} or {{trigger.payload.NAME}}",
+        piece.written,
+      );
     return piece.reference;
   });
 }

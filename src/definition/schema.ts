@@ -19,7 +19,9 @@ const positive = z.int().check(z.gte(1));
 const scalar = z.union([z.string(), z.number(), z.boolean()]);
 const data = z.record(z.string(), z.unknown());
 const duration = z.union([z.number(), z.string()]);
-const identifier = z.string().check(z.regex(/^[^/[\]\p{Cc}]{1,100}$/u, { error: "an id has 1 to 100 characters, and no /, [ or ]" }));
+const identifier = z
+  .string()
+  .check(z.regex(/^[^/[\]\p{Cc}]{1,100}$/u, { error: "an id has 1 to 100 characters, and no /, [ or ]" }));
 
 export const addresses = z.array(
   z.string().check(z.regex(ADDRESS, { error: "this must name its platform, as in telegram:-100123 or discord:456" })),
@@ -30,7 +32,9 @@ const people = z.array(z.string().check(z.regex(PERSON, { error: NOT_A_PERSON })
 const approvers = z.array(z.string().check(z.regex(new RegExp(`^admins$|${PERSON.source}`), { error: NOT_A_PERSON })));
 
 export const inputSchema = z.object({
-  name: z.string().check(z.regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*$/u, { error: "an input's name is letters, digits, _ and -" })),
+  name: z
+    .string()
+    .check(z.regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*$/u, { error: "an input's name is letters, digits, _ and -" })),
   type: may(z.enum(["str", "int", "float", "bool", "list", "file", "path"]), "str by default"),
   required: z.optional(flag),
   default: later(z.optional(z.unknown())),
@@ -116,7 +120,10 @@ export const stepSchemas = {
     kind: z.literal("map"),
     ...common,
     over: later(z.union([text, z.array(z.unknown()), z.object({ range: duration })])),
-    as: may(z.string().check(z.regex(/^[\p{L}_][\p{L}\p{N}_-]*$/u, { error: "this must be one word" })), "The item's name in references"),
+    as: may(
+      z.string().check(z.regex(/^[\p{L}_][\p{L}\p{N}_-]*$/u, { error: "this must be one word" })),
+      "The item's name in references",
+    ),
     do: later(stepList),
     collect: may(filled, "The step whose value stands for the item"),
     concurrency: may(positive, "Items at once"),
@@ -163,7 +170,12 @@ const trigger = {
 };
 
 export const triggerSchemas = {
-  cron: z.object({ cron: filled, timezone: z.optional(filled), missed: z.optional(z.enum(["run", "skip"])), ...trigger }),
+  cron: z.object({
+    cron: filled,
+    timezone: z.optional(filled),
+    missed: z.optional(z.enum(["run", "skip"])),
+    ...trigger,
+  }),
   message: z.object({ message: names.check(z.minLength(1)), ...trigger }),
   event: z.object({
     event: z.string().check(z.regex(EVENT_PATTERN, { error: NOT_AN_EVENT })),
@@ -174,7 +186,10 @@ export const triggerSchemas = {
 };
 
 export const workflowSchema = z.object({
-  name: may(z.string().check(z.regex(/^\s*[^\p{Cc}]{1,200}\s*$/u, { error: "a name is one line of at most 200 characters" })), "The file's name by default"),
+  name: may(
+    z.string().check(z.regex(/^\s*[^\p{Cc}]{1,200}\s*$/u, { error: "a name is one line of at most 200 characters" })),
+    "The file's name by default",
+  ),
   description: z.optional(text),
   version: z.optional(text),
   enabled: z.optional(flag),
@@ -184,7 +199,9 @@ export const workflowSchema = z.object({
   guidance: may(text, "Rules for every agent step"),
   roles: later(z.optional(z.record(z.string(), roleSchema))),
   agent: may(filled, "The agent for steps that name none"),
-  phases: z.optional(z.array(z.union([filled, z.object({ id: z.optional(filled), name: z.optional(filled), title: z.optional(text) })]))),
+  phases: z.optional(
+    z.array(z.union([filled, z.object({ id: z.optional(filled), name: z.optional(filled), title: z.optional(text) })])),
+  ),
   workspace: may(text, "A folder that lasts across runs"),
   concurrency: may(z.enum(["reject", "queue", "parallel"]), "What a second run does while one is live"),
   sequential: may(flag, "Each step waits for the one above it"),

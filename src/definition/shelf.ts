@@ -55,12 +55,20 @@ export class Shelf<T extends Named> {
   list(): Shelved<T>[] {
     this.scan();
     const byName = new Map<string, Shelved<T>[]>();
-    for (const one of this.itemsIn(this.files)) byName.set(keyOf(one.item.name), [...(byName.get(keyOf(one.item.name)) ?? []), one]);
+    for (const one of this.itemsIn(this.files))
+      byName.set(keyOf(one.item.name), [...(byName.get(keyOf(one.item.name)) ?? []), one]);
     return [...byName].flatMap(([key, claimants]) => {
       const ranked = rank(key, claimants);
       if (ranked[0]) this.found.set(key, ranked[0]);
       return ranked;
     });
+  }
+
+  mentioning(word: string): Shelved<T>[] {
+    this.scan();
+    return this.itemsIn(
+      this.files.filter(({ file, shipped }) => !shipped && String(file.content).toLowerCase().includes(word)),
+    );
   }
 
   private scan(): void {
@@ -73,17 +81,24 @@ export class Shelf<T extends Named> {
         .flatMap((name) => this.disk.file(join(folder, name)) ?? [])
         .map((file) => ({ file, shipped: at === folders.length - 1 })),
     );
-    if (files.length !== this.files.length || files.some(({ file }, at) => file !== this.files[at]?.file)) this.found = new Map();
+    if (files.length !== this.files.length || files.some(({ file }, at) => file !== this.files[at]?.file))
+      this.found = new Map();
     this.files = files;
     this.scanned = { at: performance.now(), look: this.disk.look };
   }
 
   private search(key: string, isThorough = false): Shelved<T> | undefined {
     const likely = (name: string): Shelved<T>[] => this.itemsIn(isThorough ? this.files : this.filesThatMayHold(name));
-    const claiming = (name: string): Shelved<T>[] => rank(name, likely(name).filter(({ item }) => keyOf(item.name) === name));
+    const claiming = (name: string): Shelved<T>[] =>
+      rank(
+        name,
+        likely(name).filter(({ item }) => keyOf(item.name) === name),
+      );
     const [named] = claiming(key);
     if (named && !named.shipped) return named;
-    const aliased = likely(key).find(({ item, shipped }) => !shipped && item.aliases.some((alias) => keyOf(alias) === key));
+    const aliased = likely(key).find(
+      ({ item, shipped }) => !shipped && item.aliases.some((alias) => keyOf(alias) === key),
+    );
     // Its own name may be in dispute.
     return aliased ? claiming(keyOf(aliased.item.name)).find(({ item }) => item === aliased.item) : named;
   }
@@ -113,6 +128,8 @@ function rank<T>(key: string, claimants: Shelved<T>[]): Shelved<T>[] {
   if (own.length < 2) return own.length > 0 ? own : claimants;
   const namesakes = own.filter(({ file }) => keyOf(stemOf(file.path)) === key);
   const keeper = namesakes.length === 1 ? namesakes[0] : undefined;
-  const losers = own.filter((one) => one !== keeper).map((one) => ({ ...one, rival: (keeper ?? own.find((other) => other !== one))?.file.path }));
+  const losers = own
+    .filter((one) => one !== keeper)
+    .map((one) => ({ ...one, rival: (keeper ?? own.find((other) => other !== one))?.file.path }));
   return keeper ? [keeper, ...losers] : losers;
 }

@@ -4,7 +4,7 @@ import type { Catalog } from "./catalog-port.js";
 /** An editor saves in several steps. */
 const SETTLE_MS = 40;
 /** For what sends no event: a folder that appears, a linked or network file, a script or a skill. */
-const POLL_MS = 5000;
+const POLL_MS = 15_000;
 
 /** Tells listeners when `snapshot` gives other objects than before. Events only say when to look. */
 export function watchFolders(folders: () => string[], snapshot: () => unknown[]): Catalog["watch"] {
@@ -27,7 +27,8 @@ export function watchFolders(folders: () => string[], snapshot: () => unknown[])
     } catch {
       // Whoever next asks the catalog meets the same fault, and reports it.
     }
-    if (seen.length !== before.length || seen.some((one, at) => one !== before[at])) for (const listener of listeners) listener();
+    if (seen.length !== before.length || seen.some((one, at) => one !== before[at]))
+      for (const listener of listeners) listener();
   }
 
   function aim(wanted: string[]): void {
@@ -38,7 +39,10 @@ export function watchFolders(folders: () => string[], snapshot: () => unknown[])
     }
     for (const folder of wanted.filter((one) => !watchers.has(one))) {
       try {
-        watchers.set(folder, watch(folder, { persistent: false }, () => lookIn(SETTLE_MS)).on("error", () => watchers.delete(folder)));
+        watchers.set(
+          folder,
+          watch(folder, { persistent: false }, () => lookIn(SETTLE_MS)).on("error", () => watchers.delete(folder)),
+        );
       } catch {
         // The system has run out of watches, which leaves the poll.
       }

@@ -100,7 +100,8 @@ export class Attempt implements TaskContext {
     const { clock, task } = this;
     if (!clock || task.kind !== "step" || this.stopped !== undefined || this.isOver) return;
     clock.since = performance.now();
-    const timeOut = (): void => this.stop(`timed out after ${task.step.timeoutMs / 1000} s; if it needs longer, raise its timeout`);
+    const timeOut = (): void =>
+      this.stop(`timed out after ${task.step.timeoutMs / 1000} s; if it needs longer, raise its timeout`);
     this.timer = setTimeout(timeOut, Math.min(clock.leftMs, MAX_TIMER_MS));
   }
 
@@ -109,7 +110,14 @@ export class Attempt implements TaskContext {
     clearTimeout(this.timer);
     const { stopped } = this;
     if (stopped === undefined) this.settle(outcome);
-    else this.settle({ ok: false, error: stopped, usage: outcome.usage, transcript: outcome.transcript, notes: outcome.notes });
+    else
+      this.settle({
+        ok: false,
+        error: stopped,
+        usage: outcome.usage,
+        transcript: outcome.transcript,
+        notes: outcome.notes,
+      });
     // A question that the step asked has nobody left to hear the answer.
     if (this.hasAsked) this.controller?.abort(new Error("the step is over"));
   }

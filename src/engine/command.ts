@@ -1,6 +1,6 @@
-import type { InputProblem } from "../definition/inputs.js";
 import type { Actor, Gate, Run, Trigger } from "../core/state.js";
 import type { Diagnostic } from "../definition/catalog-port.js";
+import type { InputProblem } from "../definition/inputs.js";
 import type { Choice, Json } from "../definition/plan.js";
 
 export interface StartCommand {

@@ -19,7 +19,9 @@ export function brokenWorkflow({ name, diagnostics }: WorkflowEntry): Refusal {
 }
 
 export function badInputs(workflow: string, problems: InputProblem[]): Refusal {
-  return refuse("bad-inputs", `${workflow} cannot start: ${problems.map((one) => one.message).join("; ")}.`, { problems });
+  return refuse("bad-inputs", `${workflow} cannot start: ${problems.map((one) => one.message).join("; ")}.`, {
+    problems,
+  });
 }
 
 export function busy(holder: string | undefined): Refusal {

@@ -2,8 +2,8 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, extname, isAbsolute, resolve } from "node:path";
 import { bindInputs, type InputProblem } from "../definition/inputs.js";
 import type { Input, JsonObject } from "../definition/plan.js";
-import type { StartCommand } from "./command.js";
 import { expandHome } from "../system/workspace-path.js";
+import type { StartCommand } from "./command.js";
 
 export const MAX_ATTACHMENT_BYTES = 25 * 1024 * 1024;
 /** File systems allow 255 bytes; this leaves room for a number and an extension. */

@@ -63,6 +63,9 @@ export interface Commit extends Enclosures {
 /** A conflict is a stale version, a taken run number or lock, or a record that is not as expected. */
 export type Committed = "committed" | "duplicate" | "conflict";
 
+/** With no bot to handle them events would pile up, so each new one displaces one that has waited this long. */
+export const EVENTS_KEPT_MS = 7 * 24 * 60 * 60_000;
+
 export interface DeliveryState {
   status: "pending" | "sent" | "failed";
   attempts: number;
@@ -112,7 +115,7 @@ export interface Store {
   /** The newest run of each workflow. */
   latestRuns(): Promise<Run[]>;
   countRuns(): Promise<{ workflow: string; status: RunStatus; count: number }[]>;
-  attempts(id: string): Promise<Attempt[]>;
+  attempts(id: string, key?: string): Promise<Attempt[]>;
   gate(token: string): Promise<Gate | undefined>;
   /** Oldest first. Without a run, the open gates of all runs. */
   gates(query: { run: string } | { limit: number }): Promise<Gate[]>;

@@ -1,8 +1,8 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Plan } from "../definition/plan.js";
-import { expandHome } from "../system/workspace-path.js";
 import { contentHash } from "../system/content-hash.js";
+import { expandHome } from "../system/workspace-path.js";
 
 const MAX_NAME_LENGTH = 60;
 

@@ -10,7 +10,8 @@ const MAX_HITS = 100;
 type Item = Omit<Hit, "snippet"> & { text: string };
 
 const COLUMNS = "kind, id, collection, title, body AS text";
-const idOf = (prefix: string, ...identity: string[]): string => `${prefix}_${contentHash(JSON.stringify(identity)).slice(0, 20)}`;
+const idOf = (prefix: string, ...identity: string[]): string =>
+  `${prefix}_${contentHash(JSON.stringify(identity)).slice(0, 20)}`;
 
 export function createKnowledge(database: Database): Knowledge {
   const index = TEXT_INDEXES[database.dialect];
@@ -31,12 +32,24 @@ export function createKnowledge(database: Database): Knowledge {
   function find(search: Search): Promise<Item[]> {
     const { sql, values } = index.matches(search);
     const best = `SELECT seq, score FROM (${sql}) AS matches ORDER BY score, seq DESC LIMIT ?`;
-    return database.all(`SELECT ${COLUMNS} FROM (${best}) AS best JOIN knowledge USING (seq) ORDER BY score, seq DESC`, ...values, search.limit);
+    return database.all(
+      `SELECT ${COLUMNS} FROM (${best}) AS best JOIN knowledge USING (seq) ORDER BY score, seq DESC`,
+      ...values,
+      search.limit,
+    );
   }
 
   return {
     async ingest(collection, documents) {
-      const items = documents.map(({ path, text }): Item => ({ kind: "document", id: idOf("doc", collection, path), collection, title: path, text }));
+      const items = documents.map(
+        ({ path, text }): Item => ({
+          kind: "document",
+          id: idOf("doc", collection, path),
+          collection,
+          title: path,
+          text,
+        }),
+      );
       const changes = (await Promise.all(items.map((item) => changesFor(item)))).flat();
       if (changes.length > 0) await database.write(changes);
       return items.map(({ id }) => id);
@@ -45,15 +58,28 @@ export function createKnowledge(database: Database): Knowledge {
     async upsertCard({ collection, keys: given, title, body, references }) {
       const keys = [...new Set(given)];
       const cardOf = async (key: string): Promise<string | undefined> =>
-        (await database.all<{ card: string }>("SELECT card FROM card_keys WHERE collection = ? AND key = ?", collection, key))[0]?.card;
+        (
+          await database.all<{ card: string }>(
+            "SELECT card FROM card_keys WHERE collection = ? AND key = ?",
+            collection,
+            key,
+          )
+        )[0]?.card;
       for (;;) {
         const cards = await Promise.all(keys.map(cardOf));
         const id = cards.find(Boolean) ?? idOf("card", collection, ...keys);
         // If another writer takes one of these keys first, this card is theirs, and we look again.
         const claims = keys
           .filter((_, at) => !cards[at])
-          .map((key) => ({ sql: "INSERT INTO card_keys VALUES (?, ?, ?)", values: [collection, key, id], guard: "taken" }));
-        const changes = [...claims, ...(await changesFor({ kind: "card", id, collection, title, text: body }, keys, references))];
+          .map((key) => ({
+            sql: "INSERT INTO card_keys VALUES (?, ?, ?)",
+            values: [collection, key, id],
+            guard: "taken",
+          }));
+        const changes = [
+          ...claims,
+          ...(await changesFor({ kind: "card", id, collection, title, text: body }, keys, references)),
+        ];
         if (changes.length === 0 || !(await database.write(changes))) return id;
       }
     },
@@ -69,7 +95,8 @@ export function createKnowledge(database: Database): Knowledge {
       let items = await find({ phrases, need: "all", collection, limit });
       // A question has words that its answer lacks.
       const loose = phrases.flatMap(({ terms, isPrefix }) => terms.map((term) => ({ terms: [term], isPrefix })));
-      if (items.length === 0 && loose.length > 2) items = await find({ phrases: loose, need: "any", collection, limit });
+      if (items.length === 0 && loose.length > 2)
+        items = await find({ phrases: loose, need: "any", collection, limit });
       return items.map(({ text, ...hit }) => ({ ...hit, snippet: snippetOf(text, phrases) }));
     },
 

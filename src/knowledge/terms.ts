@@ -12,7 +12,14 @@ export interface Phrase {
 }
 
 function wordsOf(text: string): string[] {
-  return text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC").toLowerCase().match(words()) ?? [];
+  return (
+    text
+      .normalize("NFKD")
+      .replace(/[\u0300-\u036f]/g, "")
+      .normalize("NFC")
+      .toLowerCase()
+      .match(words()) ?? []
+  );
 }
 
 /** Chinese has no spaces, so each character is indexed with the next: 工作流 is 工作, 作流 and 流. */

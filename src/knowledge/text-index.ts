@@ -67,7 +67,10 @@ export const TEXT_INDEXES: Record<Database["dialect"], TextIndex> = {
             SELECT item, terms, query FROM knowledge_terms, to_tsquery('english', ?) AS query
             WHERE terms @@ query ${collection === undefined ? "" : "AND terms @@ CAST(? AS TSQUERY)"}
             ORDER BY item DESC LIMIT ${MAX_RANKED}) AS parts GROUP BY item`,
-        values: [words.join(need === "all" ? " & " : " | "), ...(collection === undefined ? [] : [shelfOf(collection)])],
+        values: [
+          words.join(need === "all" ? " & " : " | "),
+          ...(collection === undefined ? [] : [shelfOf(collection)]),
+        ],
       };
     },
   },

@@ -1,20 +1,23 @@
-import type { StepTask, Success } from "../core/task.js";
 import { renderGlob } from "../core/glob.js";
+import type { FileItem } from "../core/state.js";
+import type { StepTask, Success } from "../core/task.js";
 import type { BuiltInCapability } from "../definition/built-ins.js";
 import { ADDRESS } from "../definition/built-ins.js";
 import type { Argument, CapabilityStep, Json, JsonObject } from "../definition/plan.js";
 import { asText, renderArgument, renderArguments } from "../definition/render.js";
 import type { TaskContext } from "../engine/executor-port.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
+import { redact } from "../system/log.js";
+import { withoutSecrets } from "./agent/secrets.js";
 import type { Capability } from "./capability-port.js";
 import { listOf } from "./checks.js";
-import { expandGlob, readText, snapshotFiles } from "./files.js";
-import type { FileItem } from "../core/state.js";
+import { expandGlob, readText, type Source, snapshotFiles } from "./files.js";
 
 interface Call {
   args: JsonObject;
   task: StepTask<CapabilityStep>;
   context: TaskContext;
+  source: Source;
   knowledge: Knowledge;
 }
 
@@ -23,14 +26,16 @@ const INGEST_BATCH = 100;
 const CONDITION_TIMEOUT_MS = 1000;
 
 const BUILT_INS: Record<BuiltInCapability, (call: Call) => Promise<Success>> = {
-  async ingest_to_collection({ args, task, context, knowledge }) {
+  async ingest_to_collection({ args, task, context, source, knowledge }) {
     const collection = required(args, "collection");
     const files = await filesOf(task.step.with.path, task);
     if (files.length === 0) throw new Error("there is no file to ingest: its path is empty");
     const ids: string[] = [];
     for (let from = 0; from < files.length; from += INGEST_BATCH) {
       context.signal.throwIfAborted();
-      const documents = files.slice(from, from + INGEST_BATCH).map(({ path }) => ({ path, text: readText(task.run, path) }));
+      const documents = files
+        .slice(from, from + INGEST_BATCH)
+        .map(({ path }) => ({ path, text: readText(source, path) }));
       ids.push(...(await knowledge.ingest(collection, documents)));
     }
     const what = files.length === 1 ? files[0]?.path : `${files.length} documents`;
@@ -45,7 +50,11 @@ const BUILT_INS: Record<BuiltInCapability, (call: Call) => Promise<Success>> = {
     const title = asText(args.title) || String(keys[0]);
     const references = textsOf(args.reference_doc_ids);
     const id = await knowledge.upsertCard({ collection, keys, title, body: asText(args.body), references });
-    return { ok: true, result: `Saved the card "${title}" in the collection "${collection}".`, outputs: { card_id: id } };
+    return {
+      ok: true,
+      result: `Saved the card "${title}" in the collection "${collection}".`,
+      outputs: { card_id: id },
+    };
   },
 
   async search_collection({ args, knowledge }) {
@@ -55,11 +64,11 @@ const BUILT_INS: Record<BuiltInCapability, (call: Call) => Promise<Success>> = {
     return { ok: true, result, outputs: { hits: hits.map((hit) => ({ ...hit })), count: hits.length } };
   },
 
-  async send_message({ args, task, context }) {
+  async send_message({ args, task, context, source }) {
     const to = textsOf(args.to);
     const wrong = to.find((address) => !ADDRESS.test(address));
     if (wrong) throw new Error(`"${wrong}" is not a conversation, such as telegram:-100123 or discord:456`);
-    const files = snapshotFiles(task.run, await filesOf(task.step.with.files, task), context.keep);
+    const files = snapshotFiles(source, await filesOf(task.step.with.files, task), context.keep);
     const text = asText(args.text);
     if (!text.trim() && files.length === 0) return { ok: true };
     // A message meant for someone must not fall back on the run's own conversation.
@@ -70,7 +79,10 @@ const BUILT_INS: Record<BuiltInCapability, (call: Call) => Promise<Success>> = {
 
   async evaluate_condition({ args }) {
     const { default: jsonata } = await import("jsonata");
-    const condition = jsonata(`$boolean((${asText(args.expression)}\n))`, { timeout: CONDITION_TIMEOUT_MS, stack: 500 });
+    const condition = jsonata(`$boolean((${asText(args.expression)}\n))`, {
+      timeout: CONDITION_TIMEOUT_MS,
+      stack: 500,
+    });
     const holds = await condition.evaluate(args.data).catch(({ message }: Error) => {
       throw new Error(`the condition cannot be evaluated: ${message}`);
     });
@@ -78,18 +90,14 @@ const BUILT_INS: Record<BuiltInCapability, (call: Call) => Promise<Success>> = {
   },
 };
 
-export async function callCapability(
-  task: StepTask<CapabilityStep>,
-  context: TaskContext,
-  knowledge: Knowledge,
-  custom: Record<string, Capability>,
-): Promise<Success> {
+export async function callCapability(call: Omit<Call, "args">, custom: Record<string, Capability>): Promise<Success> {
+  const { task, context, source } = call;
   const { run, key, round, step } = task;
   const args = renderArguments(step.with, task.lookup);
   const own = Object.hasOwn(custom, step.call) ? custom[step.call] : undefined;
   if (!own && !Object.hasOwn(BUILT_INS, step.call)) throw new Error(unregistered(step.call));
-  if (!own) return BUILT_INS[step.call as BuiltInCapability]({ args, task, context, knowledge });
-  const value = await own(args, {
+  if (!own) return BUILT_INS[step.call as BuiltInCapability]({ ...call, args });
+  const returned = await own(args, {
     run,
     step: key,
     idempotencyKey: `${run.id}/${key}/${round}`,
@@ -97,10 +105,11 @@ export async function callCapability(
       return context.signal;
     },
   });
-  if (value === undefined || typeof value === "string") return { ok: true, result: value ?? "" };
+  if (returned === undefined || typeof returned === "string")
+    return { ok: true, result: redact(returned ?? "", source.secrets) };
   // Through JSON, so that later steps see now what they would see after a restart.
-  const result = JSON.stringify(value);
-  return { ok: true, result, outputs: typeof value === "object" ? JSON.parse(result) : undefined };
+  const value: Json = withoutSecrets(JSON.parse(JSON.stringify(returned)), source.secrets);
+  return { ok: true, result: JSON.stringify(value), outputs: typeof value === "object" ? value : undefined };
 }
 
 export function unregistered(name: string): string {

@@ -5,25 +5,35 @@ import { asText, dig, renderArguments } from "../definition/render.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
 import { messageOf } from "../system/log.js";
 import { shownPath } from "../system/workspace-path.js";
-import { readBytes, readText } from "./files.js";
+import { readBytes, readText, type Source } from "./files.js";
 
 /** Why the step's work does not pass its check, if it does not. */
-export async function failedCheck(check: Check, task: StepTask, knowledge: Knowledge): Promise<string | undefined> {
-  const problem = await findProblem(check, task, knowledge).catch(messageOf);
+export async function failedCheck(
+  check: Check,
+  task: StepTask,
+  source: Source,
+  knowledge: Knowledge,
+): Promise<string | undefined> {
+  const problem = await findProblem(check, task, source, knowledge).catch(messageOf);
   return problem && `the check ${check.name} failed: ${problem}`;
 }
 
-async function findProblem(check: Check, { run, lookup }: StepTask, knowledge: Knowledge): Promise<string | undefined> {
+async function findProblem(
+  check: Check,
+  { lookup }: StepTask,
+  source: Source,
+  knowledge: Knowledge,
+): Promise<string | undefined> {
   const args = renderArguments(check.with, lookup);
   const path = asText(args.path);
-  if (check.name === "file_nonempty") return readBytes(run, path).toString().trim() ? undefined : `${path} is empty`;
+  if (check.name === "file_nonempty") return readBytes(source, path).toString().trim() ? undefined : `${path} is empty`;
   if (check.name === "collection_has") {
     const collection = asText(args.collection);
-    const isThere = await knowledge.has(collection, shownPath(run.workspace, path));
+    const isThere = await knowledge.has(collection, shownPath(source.workspace, path));
     return isThere ? undefined : `the collection "${collection}" does not hold ${path}`;
   }
   const key = asText(args.key);
-  const value = dig(parseJson(readText(run, path), path), [key]);
+  const value = dig(parseJson(readText(source, path), path), [key]);
   const allowed = listOf(args.allowed).map(asText);
   if (value === undefined) return `${path} has no "${key}"`;
   if (allowed.includes(asText(value))) return undefined;

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import type { Config } from "../config/config.js";
+import type { Run } from "../core/state.js";
 import type { Chore, Outcome, StepTask } from "../core/task.js";
 import { BUILT_IN_CAPABILITIES } from "../definition/built-ins.js";
 import { type AgentStep, type CapabilityStep, flatten, type Plan, type ScriptStep } from "../definition/plan.js";
@@ -13,7 +14,7 @@ import type { AgentSteps } from "./agent/agent-steps.js";
 import { callCapability, unregistered } from "./capabilities.js";
 import type { Capability } from "./capability-port.js";
 import { failedCheck } from "./checks.js";
-import { expandGlob, snapshotFiles } from "./files.js";
+import { expandGlob, type Source, snapshotFiles } from "./files.js";
 import { observationOf } from "./observe.js";
 import { enterWorkspace, setAsideRejected, writeInside } from "./workspace.js";
 
@@ -27,10 +28,15 @@ export interface ExecutorOptions {
 export function createExecutors({ config, knowledge, agentSteps, capabilities }: ExecutorOptions): Executors {
   let scripts: typeof import("./script/script.js") | undefined;
   const lackingCapabilities = new WeakMap<Plan, string[]>();
+  const sourceOf = ({ workspace, readable }: Run): Source => ({ workspace, readable, secrets: config().secrets });
 
   async function execute(task: StepTask, context: TaskContext): Promise<Outcome> {
     if (task.step.kind === "agent") return askAgent(task as StepTask<AgentStep>, context);
-    if (task.step.kind === "capability") return callCapability(task as StepTask<CapabilityStep>, context, knowledge, capabilities);
+    if (task.step.kind === "capability")
+      return callCapability(
+        { task: task as StepTask<CapabilityStep>, context, source: sourceOf(task.run), knowledge },
+        capabilities,
+      );
     scripts ??= await import("./script/script.js");
     return scripts.runScript(task as StepTask<ScriptStep>, context, config());
   }
@@ -40,7 +46,8 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
     if (!step.out) return agentSteps.perform(task, context);
     const path = renderText(step.out, lookup);
     // This also refuses a path out of bounds before the agent has been paid for.
-    const stamp = (): bigint | undefined => statSync(resolveInside(run, path, "write"), { bigint: true, throwIfNoEntry: false })?.ctimeNs;
+    const stamp = (): bigint | undefined =>
+      statSync(resolveInside(run, path, "write"), { bigint: true, throwIfNoEntry: false })?.ctimeNs;
     const before = stamp();
     const outcome = await agentSteps.perform(task, context);
     if (!outcome.ok || context.signal.aborted) return outcome;
@@ -57,24 +64,31 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
     const outcome = await execute(task, context);
     if (!outcome.ok) return outcome;
     const { check, observe } = task.step;
-    const error = check && (await failedCheck(check, task, knowledge));
+    const error = check && (await failedCheck(check, task, sourceOf(task.run), knowledge));
     if (error) return { ...outcome, ok: false, error };
-    return observe ? { ...outcome, observation: observationOf({ ...task, ...outcome, observe }, context.keep) } : outcome;
+    return observe
+      ? { ...outcome, observation: observationOf({ ...task, ...outcome, observe }, sourceOf(task.run), context.keep) }
+      : outcome;
   }
 
   async function performChore(chore: Chore, { keep }: TaskContext): Promise<Outcome> {
     const { run } = chore;
-    if (chore.kind === "observe") return { ok: true, observation: observationOf(chore, keep) };
+    if (chore.kind === "observe") return { ok: true, observation: observationOf(chore, sourceOf(run), keep) };
     if (chore.kind === "expand") return { ok: true, items: await expandGlob(run, chore.glob) };
-    if (chore.kind === "snapshot") return { ok: true, files: snapshotFiles(run, await expandGlob(run, chore.glob), keep) };
+    if (chore.kind === "snapshot")
+      return { ok: true, files: snapshotFiles(sourceOf(run), await expandGlob(run, chore.glob), keep) };
     setAsideRejected(run, chore.discard);
     return { ok: true };
   }
 
   function findLackingCapabilities(root: Plan): string[] {
-    const steps = [root, ...Object.values(root.children)].flatMap((plan) => flatten([...plan.steps, ...plan.onFailure]));
+    const steps = [root, ...Object.values(root.children)].flatMap((plan) =>
+      flatten([...plan.steps, ...plan.onFailure]),
+    );
     const called = new Set(steps.flatMap((step) => (step.kind === "capability" ? [step.call] : [])));
-    return [...called].filter((name) => !Object.hasOwn(capabilities, name) && !Object.hasOwn(BUILT_IN_CAPABILITIES, name)).map(unregistered);
+    return [...called]
+      .filter((name) => !Object.hasOwn(capabilities, name) && !Object.hasOwn(BUILT_IN_CAPABILITIES, name))
+      .map(unregistered);
   }
 
   return {
@@ -91,7 +105,11 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
       })),
     async fingerprint(run, glob) {
       const files = await expandGlob(run, glob);
-      return snapshotFiles(run, files, (name, bytes) => ({ name, hash: contentHash(bytes), size: bytes.length }));
+      return snapshotFiles(sourceOf(run), files, (name, bytes) => ({
+        name,
+        hash: contentHash(bytes),
+        size: bytes.length,
+      }));
     },
   };
 }

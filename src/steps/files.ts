@@ -2,6 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { basename, extname, join, resolve } from "node:path";
 import type { FileItem, Snapshot } from "../core/state.js";
 import type { TaskContext } from "../engine/executor-port.js";
+import { redactBytes } from "../system/log.js";
 import { type Bounds, resolveInside, shownPath } from "../system/workspace-path.js";
 
 export const REJECTED_FOLDER = ".rejected";
@@ -9,13 +10,19 @@ export const REJECTED_FOLDER = ".rejected";
 export const MAX_SNAPSHOT_BYTES = 50 * 1024 * 1024;
 const MAX_SNAPSHOT_FILES = 1000;
 
+/** A run's files as they may leave its workspace: a step may have copied a secret into one. */
+export interface Source extends Bounds {
+  secrets: string[];
+}
+
 /** The files that a glob matches, sorted. A folder stands for all the files under it. */
 export async function expandGlob(bounds: Bounds, glob: string): Promise<FileItem[]> {
   if (glob === "") return [];
   const { workspace } = bounds;
   const parts = glob.split("/");
   // A name that exists as written is that file, whatever characters it has.
-  const exists = !glob.includes("\0") && glob.length < 255 && statSync(resolve(workspace, glob), { throwIfNoEntry: false });
+  const exists =
+    !glob.includes("\0") && glob.length < 255 && statSync(resolve(workspace, glob), { throwIfNoEntry: false });
   const wild = exists ? -1 : parts.findIndex((part) => /[*?[{]/.test(part.replace(/\\./g, "")));
   const fixed = wild < 0 ? glob : `${parts.slice(0, wild).join("/")}${wild > 0 ? "/" : ""}`;
   const start = exists ? glob : fixed.replace(/\\(.)/g, "$1");
@@ -38,17 +45,17 @@ function itemOf(path: string, relative: string): FileItem {
 }
 
 /** A file's bytes. Throws, in words for the author, when there is no such file or it is too large. */
-export function readBytes(bounds: Bounds, path: string): Buffer {
-  const file = resolveInside(bounds, path, "read");
+export function readBytes(source: Source, path: string): Buffer {
+  const file = resolveInside(source, path, "read");
   const stats = statSync(file, { throwIfNoEntry: false });
   // Reading a pipe would never end.
   if (!stats?.isFile()) throw new Error(`there is no file at ${path}`);
   if (stats.size > MAX_SNAPSHOT_BYTES) throw new Error(`${file} is over the limit of 50 MiB`);
-  return readFileSync(file);
+  return redactBytes(readFileSync(file), source.secrets);
 }
 
-export function readText(bounds: Bounds, path: string): string {
-  const text = textOf(readBytes(bounds, path));
+export function readText(source: Source, path: string): string {
+  const text = textOf(readBytes(source, path));
   if (text === undefined) throw new Error(`${path} is not UTF-8 text`);
   return text;
 }
@@ -61,13 +68,13 @@ export function textOf(bytes: Uint8Array): string | undefined {
   }
 }
 
-export function snapshotFiles(bounds: Bounds, files: FileItem[], keep: TaskContext["keep"]): Snapshot[] {
+export function snapshotFiles(source: Source, files: FileItem[], keep: TaskContext["keep"]): Snapshot[] {
   if (files.length > MAX_SNAPSHOT_FILES) {
     throw new Error(`${files.length} files match, and the limit for showing is ${MAX_SNAPSHOT_FILES}`);
   }
   let total = 0;
   return files.map(({ path }) => {
-    const bytes = readBytes(bounds, path);
+    const bytes = readBytes(source, path);
     total += bytes.length;
     if (total > MAX_SNAPSHOT_BYTES) throw new Error("the files to show are over the limit of 50 MiB in all");
     return keep(path, bytes);

@@ -41,18 +41,33 @@ export async function rehearse(plan: Plan, run: Run, { preview }: Pick<AgentStep
     events = [];
     const before = steps.length;
     for (const task of machine.tasks.values()) {
-      if (task.kind === "step") steps.push({ id: task.key, kind: task.step.kind, wave, status: "pending", ...describe(task, preview) });
+      if (task.kind === "step")
+        steps.push({ id: task.key, kind: task.step.kind, wave, status: "pending", ...describe(task, preview) });
       events.push({ type: "finished", task, outcome: await pretend(task) });
     }
     for (const { status, step, token, title } of result.changes.gates.values()) {
       if (status !== "open") continue;
       steps.push({ id: step, kind: "gate", wave, status: "pending", title });
-      events.push({ type: "decide", step, token, choice: "approve", by: { id: OPERATOR, operator: true }, override: true });
+      events.push({
+        type: "decide",
+        step,
+        token,
+        choice: "approve",
+        by: { id: OPERATOR, operator: true },
+        override: true,
+      });
     }
     if (steps.length === before) wave -= 1;
   }
   const stuck = [...machine.steps.values()].filter(({ status }) => status === "failed");
-  const unreached = flatten(plan.steps).filter(({ id, kind }) => kind !== "map" && kind !== "switch" && kind !== "repeat" && kind !== "workflow" && !steps.some((one) => one.id === id || one.id.endsWith(`/${id}`)));
+  const unreached = flatten(plan.steps).filter(
+    ({ id, kind }) =>
+      kind !== "map" &&
+      kind !== "switch" &&
+      kind !== "repeat" &&
+      kind !== "workflow" &&
+      !steps.some((one) => one.id === id || one.id.endsWith(`/${id}`)),
+  );
   return [
     ...steps,
     ...stuck.map(({ key, kind, error }): Rehearsed => ({ id: key, kind, wave: 0, status: "failed", error })),
@@ -62,10 +77,13 @@ export async function rehearse(plan: Plan, run: Run, { preview }: Pick<AgentStep
 
 function describe(real: StepTask, preview: AgentSteps["preview"]): Partial<Rehearsed> {
   // A stand-in item has no fields of its own.
-  const lookup: Lookup = (reference) => real.lookup(reference) ?? (reference.root === "item" && reference.path.length > 0 ? `<item.${reference.path.join(".")}>` : undefined);
+  const lookup: Lookup = (reference) =>
+    real.lookup(reference) ??
+    (reference.root === "item" && reference.path.length > 0 ? `<item.${reference.path.join(".")}>` : undefined);
   const task = { ...real, lookup };
   const { step } = task;
-  if (step.kind === "agent") return { prompts: preview(task as StepTask<AgentStep>), out: step.out && renderText(step.out, lookup) };
+  if (step.kind === "agent")
+    return { prompts: preview(task as StepTask<AgentStep>), out: step.out && renderText(step.out, lookup) };
   if (step.kind === "capability") return { call: step.call, with: renderArguments(step.with, lookup) };
   const { command, variables } = invocationOf(task as StepTask<ScriptStep>, (name) => `<${name}, in a file>`);
   const named = new Set(command.match(/\bWF_\w+/g));
@@ -80,12 +98,21 @@ async function pretend(task: Task): Promise<Outcome> {
   }
   if (task.kind !== "step") return { ok: true };
   const { step, plan } = task;
-  const fieldValue = (field: string, schema: JsonObject): Json => steeredBy(plan, step.id).find((use) => use.field === field)?.value ?? standIn(`<${field} of ${step.id}>`, schema);
+  const fieldValue = (field: string, schema: JsonObject): Json =>
+    steeredBy(plan, step.id).find((use) => use.field === field)?.value ?? standIn(`<${field} of ${step.id}>`, schema);
   // What an embedder's capability returns is not declared, so the fields that steer the run stand for it.
   const steering = Object.fromEntries(steeredBy(plan, step.id).map(({ field }) => [field, {}]));
-  const fields = Object.entries(fieldsOf(step, {}) ?? steering).map(([field, schema]) => [field, fieldValue(field, schema)]);
+  const fields = Object.entries(fieldsOf(step, {}) ?? steering).map(([field, schema]) => [
+    field,
+    fieldValue(field, schema),
+  ]);
   const out = step.kind === "agent" && step.out ? renderText(step.out, task.lookup) : undefined;
-  return { ok: true, result: asText(fieldValue("result", {})), out, outputs: fields.length > 0 ? Object.fromEntries(fields) : undefined };
+  return {
+    ok: true,
+    result: asText(fieldValue("result", {})),
+    out,
+    outputs: fields.length > 0 ? Object.fromEntries(fields) : undefined,
+  };
 }
 
 /** The values of a step's fields that let a repeat end, and then those that take a switch into its first case. */
@@ -95,7 +122,9 @@ function steeredBy({ steps }: Plan, id: string): { field: string; value: Json | 
     ...all.flatMap((step) => (step.kind === "repeat" ? [[step.until, step.equals] as const] : [])),
     ...all.flatMap((step) => (step.kind === "switch" ? [[loneReference(step.on), step.cases[0]?.value] as const] : [])),
   ];
-  return uses.flatMap(([reference, value]) => (reference?.root === "steps" && reference.path[0] === id ? [{ field: reference.path[1] ?? "", value }] : []));
+  return uses.flatMap(([reference, value]) =>
+    reference?.root === "steps" && reference.path[0] === id ? [{ field: reference.path[1] ?? "", value }] : [],
+  );
 }
 
 function standIn(label: string, { type, enum: members }: JsonObject): Json {

@@ -31,7 +31,8 @@ export async function enterWorkspace(run: Run, { hasWorked, isSession, read }: E
   if (run.attachments.length === 0) return;
   if (!isBack) writeInside(run, UPLOADS_OWNER, run.id);
   for (const file of run.attachments) {
-    if (!isBack || !hasWorked || !existsSync(join(run.workspace, file.name))) writeInside(run, file.name, await read(file));
+    if (!isBack || !hasWorked || !existsSync(join(run.workspace, file.name)))
+      writeInside(run, file.name, await read(file));
   }
 }
 

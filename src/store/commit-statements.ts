@@ -2,10 +2,8 @@ import type { RunProgress, RunStart } from "../core/state.js";
 import type { RecordWrite } from "../core/task.js";
 import { isNested } from "../core/tree.js";
 import type { Commit, Committed, RunWrite } from "../engine/store-port.js";
+import { EVENTS_KEPT_MS } from "../engine/store-port.js";
 import type { SqlValue, Statement } from "./database.js";
-
-/** With no bot to handle them events would pile up, so each new one displaces one that has waited this long. */
-const EVENTS_KEPT_MS = 7 * 24 * 60 * 60_000;
 
 const json = JSON.stringify;
 export const sql = (text: string, ...values: SqlValue[]): Statement => ({ sql: text, values });

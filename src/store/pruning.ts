@@ -1,7 +1,7 @@
-import { COUNT } from "./where.js";
 import { sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
 import { ENDED } from "./migrations.js";
+import { COUNT } from "./where.js";
 
 const RUN_PARTS = ["starts", "steps", "map_items", "attempts", "gates", "blobs", "outbox"];
 /** Deleting more in one transaction would keep other writers waiting. */

@@ -47,7 +47,10 @@ export function runQueries(database: Database): RunQueries {
       database.all<{ workflow: string; status: RunStatus; count: number }>(
         "SELECT workflow, status, COUNT(*) AS count FROM runs GROUP BY workflow, status",
       ),
-    attempts: (id) => parsed<Attempt>("SELECT data FROM attempts WHERE run = ? ORDER BY seq", id),
+    attempts: (id, key) =>
+      key === undefined
+        ? parsed<Attempt>("SELECT data FROM attempts WHERE run = ? ORDER BY seq", id)
+        : parsed<Attempt>("SELECT data FROM attempts WHERE run = ? AND key = ? ORDER BY seq", id, key),
     gate: async (token) => (await parsed<Gate>("SELECT data FROM gates WHERE token = ?", token))[0],
     gates: (query) =>
       "run" in query

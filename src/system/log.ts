@@ -16,7 +16,21 @@ export function redact(text: string, secrets: readonly string[]): string {
 export function redacting(log: Log, secrets: () => readonly string[]): Log {
   const clean = (value: unknown): unknown =>
     typeof value === "string" || value instanceof Error ? redact(messageOf(value), secrets()) : value;
-  const at = (level: keyof Log): Log["info"] => (fields, message) =>
-    log[level](Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, clean(value)])), redact(message, secrets()));
+  const at =
+    (level: keyof Log): Log["info"] =>
+    (fields, message) =>
+      log[level](
+        Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, clean(value)])),
+        redact(message, secrets()),
+      );
   return log === silentLog ? log : { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
+}
+
+/** Bytes that hold no secret are passed on as they are. */
+export function redactBytes(bytes: Uint8Array, secrets: readonly string[]): Buffer {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const found = secrets
+    .filter((secret) => buffer.includes(secret))
+    .map((secret) => Buffer.from(secret).toString("latin1"));
+  return found.length === 0 ? buffer : Buffer.from(redact(buffer.toString("latin1"), found), "latin1");
 }

@@ -1,5 +1,5 @@
-import { homedir } from "node:os";
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 
 /** Where a run may go. All are real paths. */

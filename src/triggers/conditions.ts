@@ -39,13 +39,24 @@ function numberOf(value: Json): number {
 }
 
 /** Who and where come from the event first, so that a payload cannot pose as someone. */
-function fieldOf(field: string, { user, conversation, payload, source, origin, event, text }: Occasion): Json | undefined {
-  const inPayload = (): Json | undefined => dig(payload, [field]) ?? dig(payload, field.replace(/^payload\./, "").split("."));
+function fieldOf(
+  field: string,
+  { user, conversation, payload, source, origin, event, text }: Occasion,
+): Json | undefined {
+  const inPayload = (): Json | undefined =>
+    dig(payload, [field]) ?? dig(payload, field.replace(/^payload\./, "").split("."));
   if (field === "user" || field === "user_id") return user?.id ?? inPayload();
   if (field === "conversation" || field === "conversation_id") return conversation ?? inPayload();
   if (field === "channel") return conversation?.split(":")[0] ?? inPayload();
   if (field === "event_source") return origin ?? source;
-  return inPayload() ?? new Map([["source", origin ?? source], ["event", event], ["text", text]]).get(field);
+  return (
+    inPayload() ??
+    new Map([
+      ["source", origin ?? source],
+      ["event", event],
+      ["text", text],
+    ]).get(field)
+  );
 }
 
 function isWithin(range: Json, at: number, zone: string | undefined): boolean {

@@ -2,6 +2,7 @@ import type { HookEvent } from "../core/notice.js";
 import type { Trigger } from "../core/state.js";
 import type { RecordWrite } from "../core/task.js";
 import { dig, renderText } from "../definition/render.js";
+import { EVENTS_KEPT_MS } from "../engine/store-port.js";
 import type { Services } from "../services.js";
 import { unmet } from "./conditions.js";
 import type { Action, Hook } from "./hook.js";
@@ -33,7 +34,9 @@ export class Dispatcher {
     for (const { id, event } of events) {
       for (const hook of this.hooksFor(event.name)) {
         const verdicts = await this.offer(hook, event, `event:${id}:${event.time}:${hook.id}`, used);
-        records.push(...verdicts.map((verdict) => this.journal.entry({ event: event.name, hook: hook.name, ...verdict })));
+        records.push(
+          ...verdicts.map((verdict) => this.journal.entry({ event: event.name, hook: hook.name, ...verdict })),
+        );
       }
     }
     records.push(...[...used].map((key) => ({ space: USED_UP, key, value: true })));
@@ -47,7 +50,8 @@ export class Dispatcher {
     const reason = isUsed ? "it has already fired in this conversation" : this.objection(hook, event);
     if (reason) return [{ outcome: "skipped", detail: reason }];
     const verdicts: Verdict[] = [];
-    for (const [index, action] of hook.actions.entries()) verdicts.push(await this.act(action, event, `${key}:${index}`));
+    for (const [index, action] of hook.actions.entries())
+      verdicts.push(await this.act(action, event, `${key}:${index}`));
     for (const { detail } of verdicts.filter(({ outcome }) => outcome === "failed")) {
       this.services.log.warn({ hook: hook.name, event: event.name }, detail);
     }
@@ -56,6 +60,7 @@ export class Dispatcher {
   }
 
   private objection({ scope, deniedChannels, conditions, logic }: Hook, event: HookEvent): string | undefined {
+    if (Date.now() - Date.parse(event.time) > EVENTS_KEPT_MS) return "the event is over 7 days old";
     const zone = this.services.config.timezone;
     const occasion = { ...triggerOf(event, true), origin: event.source };
     if (!unmet({ channel: deniedChannels }, occasion, zone)) return "it is denied on this channel";
@@ -64,7 +69,8 @@ export class Dispatcher {
 
   private async act(action: Action, event: HookEvent, key: string): Promise<Verdict> {
     const { engine, log } = this.services;
-    if (action.type === "unsupported") return { outcome: "skipped", detail: `the action "${action.name}" is not supported` };
+    if (action.type === "unsupported")
+      return { outcome: "skipped", detail: `the action "${action.name}" is not supported` };
     if (action.type === "workflow") return this.start(action, event, key);
     const lookup = lookupTrigger(triggerOf(event, true));
     if (action.type === "log") {
@@ -76,14 +82,23 @@ export class Dispatcher {
     if (!text.trim()) return { outcome: "skipped", detail: "the message is empty" };
     const named = [...action.to, ...(action.reply && event.conversation ? [event.conversation] : [])];
     const audience = [...new Set(named.length > 0 ? named : await engine.admins())];
-    if (audience.length === 0) return { outcome: "failed", detail: 'the message has nowhere to go: give it a "to", or add an admin' };
-    await engine.post({ key, letters: audience.map((conversation) => ({ conversation, notice: { kind: "message", text, files: [] } })) });
+    if (audience.length === 0)
+      return { outcome: "failed", detail: 'the message has nowhere to go: give it a "to", or add an admin' };
+    await engine.post({
+      key,
+      letters: audience.map((conversation) => ({ conversation, notice: { kind: "message", text, files: [] } })),
+    });
     return { outcome: "fired", detail: `sent a message to ${audience.join(", ")}` };
   }
 
-  private async start({ workflow, inputs, reply }: Extract<Action, { type: "workflow" }>, event: HookEvent, key: string): Promise<Verdict> {
+  private async start(
+    { workflow, inputs, reply }: Extract<Action, { type: "workflow" }>,
+    event: HookEvent,
+    key: string,
+  ): Promise<Verdict> {
     const { engine, catalog } = this.services;
-    if (event.depth >= MAX_DEPTH) return { outcome: "failed", detail: `${workflow} was not started: the limit is ${MAX_DEPTH} chained hooks` };
+    if (event.depth >= MAX_DEPTH)
+      return { outcome: "failed", detail: `${workflow} was not started: the limit is ${MAX_DEPTH} chained hooks` };
     if (event.source === "engine" && dig(event.payload, ["workflow"]) === catalog.find(workflow)?.name) {
       return { outcome: "skipped", detail: `${workflow} is not started by its own runs` };
     }

@@ -45,9 +45,20 @@ const hookSchema = z.object({
 });
 
 const actionSchemas = {
-  workflow: z.object({ type: text, workflow: text, workflow_id: text, inputs: anything(), params: anything(), reply: flag }),
+  workflow: z.object({
+    type: text,
+    workflow: text,
+    workflow_id: text,
+    inputs: anything(),
+    params: anything(),
+    reply: flag,
+  }),
   message: z.object({ type: text, text, content: text, to: z.optional(addresses), reply: flag }),
-  log: z.object({ type: text, message: text, level: z.optional(z.enum(["debug", "info", "warn", "warning", "error"])) }),
+  log: z.object({
+    type: text,
+    message: text,
+    level: z.optional(z.enum(["debug", "info", "warn", "warning", "error"])),
+  }),
 };
 
 export function loadHooks(file: string | undefined, catalog: Catalog): HooksFile {
@@ -72,10 +83,16 @@ function readHook(place: Place, catalog: Catalog): Hook | undefined {
   const fields = readFields(place, hookSchema);
   const { event = "", name = event, scope = "global", permissions = {} } = fields;
   const conditions = readConditions(place.get("conditions")) ?? {};
-  const actions = place.get("actions").items().flatMap((action) => readAction(action, catalog) ?? []);
+  const actions = place
+    .get("actions")
+    .items()
+    .flatMap((action) => readAction(action, catalog) ?? []);
   if (place.isMap && place.get("actions").items().length === 0) place.warn("this hook has no actions");
   const within = scope === "global" ? undefined : fields[`${scope}_id`];
-  const limits: Conditions = { ...(within && { [`${scope}_id`]: within }), ...(permissions.channels?.length && { channel: permissions.channels }) };
+  const limits: Conditions = {
+    ...(within && { [`${scope}_id`]: within }),
+    ...(permissions.channels?.length && { channel: permissions.channels }),
+  };
   if (fields.enabled === false) return undefined;
   return {
     name,
@@ -101,7 +118,11 @@ function readAction(place: Place, catalog: Catalog): Action | undefined {
   const type = fold(required(typed).text ?? "");
   if (type === "log") {
     const { level = "info" } = readFields(place, actionSchemas.log);
-    return { type, message: triggerTemplate(required(place.get("message"))), level: level === "warning" ? "warn" : level };
+    return {
+      type,
+      message: triggerTemplate(required(place.get("message"))),
+      level: level === "warning" ? "warn" : level,
+    };
   }
   if (type === "message") {
     const { to = [], reply = false } = readFields(place, actionSchemas.message);

@@ -8,13 +8,20 @@ import type { Utterance } from "./triggers-port.js";
 const SPACED = /^(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}])[\p{L}\p{N}]$/u;
 
 /** At most one start for each workflow whose keywords the message has. */
-export function keywordStarts(plans: Plan[], { text, conversation, user }: Utterance, zone: string | undefined): StartCommand[] {
+export function keywordStarts(
+  plans: Plan[],
+  { text, conversation, user }: Utterance,
+  zone: string | undefined,
+): StartCommand[] {
   const trigger = { source: "message", time: new Date().toISOString(), text, conversation, user };
   const folded = fold(text);
   return plans.flatMap(({ name, triggers, allow }) => {
     if (allow && !user.operator && !allow.includes(user.id)) return [];
     const rule = triggers.find(
-      (one) => one.kind === "message" && one.keywords.some((word) => mentions(folded, fold(word))) && !unmet(one.when, trigger, zone),
+      (one) =>
+        one.kind === "message" &&
+        one.keywords.some((word) => mentions(folded, fold(word))) &&
+        !unmet(one.when, trigger, zone),
     );
     return rule ? [startCommand(name, rule.inputs, trigger)] : [];
   });

@@ -4,10 +4,10 @@ import type { Plan, TriggerRule } from "../definition/plan.js";
 import type { Refusal } from "../engine/command.js";
 import type { Services } from "../services.js";
 import { contentHash } from "../system/content-hash.js";
+import { nextSlot } from "../system/cron-slots.js";
 import { messageOf } from "../system/log.js";
 import { unmet } from "./conditions.js";
 import type { Journal } from "./journal.js";
-import { nextSlot } from "../system/cron-slots.js";
 import { startCommand } from "./start-command.js";
 
 const SPACE = "cron";
@@ -91,7 +91,10 @@ export class Schedules {
   }
 
   private findDue(): void {
-    this.dueAt = [...this.schedules.values()].reduce((first, { due }) => Math.min(first, due), Number.POSITIVE_INFINITY);
+    this.dueAt = [...this.schedules.values()].reduce(
+      (first, { due }) => Math.min(first, due),
+      Number.POSITIVE_INFINITY,
+    );
   }
 
   private async fire(schedule: Schedule): Promise<void> {
@@ -106,7 +109,10 @@ export class Schedules {
 
     const cursor = { workflow: plan.name, at: now };
     const detail = isMissed ? `caught up on the slot of ${time}` : `the slot of ${time}`;
-    const records = [this.save(schedule, cursor), this.journal.entry({ event: "cron", hook: plan.name, outcome: "fired", detail })];
+    const records = [
+      this.save(schedule, cursor),
+      this.journal.entry({ event: "cron", hook: plan.name, outcome: "fired", detail }),
+    ];
     const key = `cron:${schedule.id}:${due}`;
     const answer = await this.services.engine.send(startCommand(plan.name, rule.inputs, trigger), { key, records });
     if (!answer.refused) this.advance(schedule, cursor);
@@ -129,7 +135,10 @@ export class Schedules {
 
   private async announce({ name, notify }: Plan, reason: string): Promise<Letter[]> {
     const { config, engine } = this.services;
-    const text = config.language === "zh" ? `已跳过 \`${name}\` 的一次定时运行。${reason}` : `A scheduled run of \`${name}\` was skipped. ${reason}`;
+    const text =
+      config.language === "zh"
+        ? `已跳过 \`${name}\` 的一次定时运行。${reason}`
+        : `A scheduled run of \`${name}\` was skipped. ${reason}`;
     const audience = notify.length > 0 ? notify : await engine.admins();
     return audience.map((conversation) => ({ conversation, notice: { kind: "message", text, files: [] } }));
   }

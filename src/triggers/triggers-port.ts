@@ -32,8 +32,7 @@ export interface WebhookCall {
 
 export type WebhookAnswer =
   /** An unknown workflow is `unauthorised` too, so that names cannot be probed. */
-  | { outcome: "unauthorised" | "malformed" | "ignored"; message: string }
-  | { outcome: "sent"; answer: Answer };
+  { outcome: "unauthorised" | "malformed" | "ignored"; message: string } | { outcome: "sent"; answer: Answer };
 
 /** A chat message from an allowed person. */
 export interface Utterance {

@@ -21,7 +21,9 @@ export function createTriggers(services: Services, onPlans: (plans: (Plan | unde
   const { catalog, engine, store, log } = services;
   const journal = new Journal(store);
   const schedules = new Schedules(services, journal);
-  const dispatcher = new Dispatcher(services, journal, (event) => hooks.filter((hook) => matchesEvent(hook.event, event)));
+  const dispatcher = new Dispatcher(services, journal, (event) =>
+    hooks.filter((hook) => matchesEvent(hook.event, event)),
+  );
   let file: (HooksFile & { stamp: string }) | undefined;
   let hooks: Hook[] = [];
   let listeners: Plan[] = [];

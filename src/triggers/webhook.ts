@@ -7,14 +7,20 @@ import { unmet } from "./conditions.js";
 import { startCommand } from "./start-command.js";
 import type { WebhookAnswer, WebhookCall } from "./triggers-port.js";
 
-export async function receiveWebhook({ catalog, config, engine, log }: Services, name: string, call: WebhookCall): Promise<WebhookAnswer> {
+export async function receiveWebhook(
+  { catalog, config, engine, log }: Services,
+  name: string,
+  call: WebhookCall,
+): Promise<WebhookAnswer> {
   const { headers, body } = call;
   const entry = catalog.find(name);
-  if (entry && !entry.plan) log.warn({ workflow: entry.name }, "a webhook was refused, because its workflow's file has errors");
+  if (entry && !entry.plan)
+    log.warn({ workflow: entry.name }, "a webhook was refused, because its workflow's file has errors");
   const rules = (entry?.plan?.triggers ?? []).filter((rule) => {
     if (rule.kind !== "webhook") return false;
     const secret = expand(rule.secret, config.env);
-    if (!secret) log.warn({ workflow: entry?.name }, `a webhook was refused, because its secret ${rule.secret} is not set`);
+    if (!secret)
+      log.warn({ workflow: entry?.name }, `a webhook was refused, because its secret ${rule.secret} is not set`);
     return secret && isSigned(call, secret);
   });
   if (!entry || rules.length === 0) return { outcome: "unauthorised", message: "The signature or token is wrong." };
@@ -33,7 +39,8 @@ export async function receiveWebhook({ catalog, config, engine, log }: Services,
 
 function isSigned({ headers, body }: WebhookCall, secret: string): boolean {
   const signature = headers["x-hub-signature-256"];
-  if (signature) return isSame(signature.toLowerCase(), `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
+  if (signature)
+    return isSame(signature.toLowerCase(), `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
   return isSame(/^Bearer +(.+)$/i.exec(headers.authorization ?? "")?.[1] ?? "", secret);
 }
 

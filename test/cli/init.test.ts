@@ -22,18 +22,34 @@ test("init checks a token, keeps it in a private .env, prints a pairing code and
     expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/@cuegate_test_bot[\s\S]*\/start \w{4}-\w{4}/)]);
     expect(stdout).not.toContain(token);
   }
-  expect(["cuegate.yaml", ".env"].map((name) => readFileSync(join(home, name), "utf8"))).toEqual([config, `MINE=1\nTELEGRAM_BOT_TOKEN='${token}'\n`]);
+  expect(["cuegate.yaml", ".env"].map((name) => readFileSync(join(home, name), "utf8"))).toEqual([
+    config,
+    `MINE=1\nTELEGRAM_BOT_TOKEN='${token}'\n`,
+  ]);
   expect(statSync(join(home, ".env")).mode & 0o777).toBe(0o600);
 });
 
 test("init does not keep a token that is refused", async () => {
   const { home } = await homeWithTelegram({ ".env": "" });
   const { exitCode, stdout } = await cuegate(home, ["init"], { env: { TELEGRAM_BOT_TOKEN: "1:not-the-right-token" } });
-  expect([exitCode, stdout, readFileSync(join(home, ".env"), "utf8")]).toEqual([1, expect.stringMatching(/✗ .*token/), ""]);
+  expect([exitCode, stdout, readFileSync(join(home, ".env"), "utf8")]).toEqual([
+    1,
+    expect.stringMatching(/✗ .*token/),
+    "",
+  ]);
 });
 
 test("doctor names a broken file, a missing agent and an unset secret", async () => {
-  const home = makeHome({ "workflows/bad.yaml": "steps: [", ...workflow("flow", [agent("a")], { triggers: [{ webhook: { secret: "${HOOK_SECRET}" } }] }) });
-  const errors = (await cuegateJson(home, ["doctor"])).filter(({ level }) => level === "error").map(({ message }) => message);
-  expect(errors).toEqual(["bad.yaml:1", 'No agent called "default"', "${HOOK_SECRET} is not set"].map((text) => expect.stringContaining(text)));
+  const home = makeHome({
+    "workflows/bad.yaml": "steps: [",
+    ...workflow("flow", [agent("a")], { triggers: [{ webhook: { secret: "${HOOK_SECRET}" } }] }),
+  });
+  const errors = (await cuegateJson(home, ["doctor"]))
+    .filter(({ level }) => level === "error")
+    .map(({ message }) => message);
+  expect(errors).toEqual(
+    ["bad.yaml:1", 'No agent called "default"', "${HOOK_SECRET} is not set"].map((text) =>
+      expect.stringContaining(text),
+    ),
+  );
 });

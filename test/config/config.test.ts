@@ -6,16 +6,29 @@ import { makeHome, writeFiles } from "../support/home.js";
 const load = (files, env = {}) => loadConfig(makeHome(files), env);
 
 test("an empty home works, with no platform and no agent, whatever keys lie about", () => {
-  expect(load({}, { OPENAI_API_KEY: "sk-lying-about" })).toMatchObject({ agents: {}, telegram: { token: undefined }, http: { host: "127.0.0.1", port: 7420 }, history: 100 });
+  expect(load({}, { OPENAI_API_KEY: "sk-lying-about" })).toMatchObject({
+    agents: {},
+    telegram: { token: undefined },
+    http: { host: "127.0.0.1", port: 7420 },
+    history: 100,
+  });
 });
 
 test("three variables alone switch on the platforms and the default agent", () => {
-  const config = load({ ".env": "\ufeffexport DISCORD_BOT_TOKEN='from-file'\r\nCUEGATE_MODEL=a/file\r\n" }, { TELEGRAM_BOT_TOKEN: "1:x", CUEGATE_MODEL: "a/b" });
-  expect([config.telegram.token, config.discord.token, config.agents]).toEqual(["1:x", "from-file", { default: { model: "a/b" } }]);
+  const config = load(
+    { ".env": "\ufeffexport DISCORD_BOT_TOKEN='from-file'\r\nCUEGATE_MODEL=a/file\r\n" },
+    { TELEGRAM_BOT_TOKEN: "1:x", CUEGATE_MODEL: "a/b" },
+  );
+  expect([config.telegram.token, config.discord.token, config.agents]).toEqual([
+    "1:x",
+    "from-file",
+    { default: { model: "a/b" } },
+  ]);
 });
 
 test("a config as people type it keeps every digit of an id", () => {
-  const text = "\ufeffDiscord:\r\n  allow: 1234567890123456789\r\n  allow_roles: [98765432109876543210]\r\nhttp: { port: '${PORT}' }\r\nmax-agents: '3'\r\nlanguage: ZH\r\n";
+  const text =
+    "\ufeffDiscord:\r\n  allow: 1234567890123456789\r\n  allow_roles: [98765432109876543210]\r\nhttp: { port: '${PORT}' }\r\nmax-agents: '3'\r\nlanguage: ZH\r\n";
   expect(load({ "cuegate.yaml": text }, { PORT: "81" })).toMatchObject({
     discord: { allow: ["1234567890123456789"], allowRoles: ["98765432109876543210"] },
     http: { port: 81 },

@@ -3,7 +3,9 @@ import { agent, branch, call, chain, gate, map, plan, ref, repeat, work } from "
 import { ann, bob, Simulation } from "./simulation.js";
 
 const reviewed = (more) =>
-  plan(chain(work("facts"), agent("draft"), work("test"), gate("review", { reviseTo: "draft", ...more }), work("ship")));
+  plan(
+    chain(work("facts"), agent("draft"), work("test"), gate("review", { reviseTo: "draft", ...more }), work("ship")),
+  );
 
 describe("a gate", () => {
   it("S02 runs the target and all after it again on revise, and the first card cannot approve", () => {
@@ -37,7 +39,11 @@ describe("a gate", () => {
     sim.decide("review", "reject");
     expect(sim.inFlight.get("").discard).toEqual(["report.md"]);
     expect(sim.drain().view).toMatchObject({ status: "rejected", result: null });
-    expect([sim.timesRun("ship"), sim.resume(), sim.resume({ from: "ship" })]).toEqual([0, "not-resumable", "not-resumable"]);
+    expect([sim.timesRun("ship"), sim.resume(), sim.resume({ from: "ship" })]).toEqual([
+      0,
+      "not-resumable",
+      "not-resumable",
+    ]);
   });
 
   it("S07 refuses a decision after the deadline, even before the timer fires", () => {
@@ -61,7 +67,12 @@ describe("a gate", () => {
   it.each([
     ["its own readers", { to: ["discord:7"] }, { user: ann, conversation: "telegram:-5" }, ["discord:7"]],
     ["the group that asked", { approvers: [bob.id] }, { user: ann, conversation: "telegram:-5" }, ["telegram:-5"]],
-    ["approvers too, from a private chat", { approvers: [bob.id] }, { user: ann, conversation: ann.id }, [ann.id, bob.id]],
+    [
+      "approvers too, from a private chat",
+      { approvers: [bob.id] },
+      { user: ann, conversation: ann.id },
+      [ann.id, bob.id],
+    ],
     ["approvers, when nobody asked", { approvers: [bob.id] }, {}, [bob.id]],
     ["admins, and never notify's audience", {}, {}, ["telegram:9"]],
   ])("goes to %s", (_, more, trigger, readers) => {
@@ -91,7 +102,12 @@ describe("a gate", () => {
 
   it("stops a step of the old round, ignores its late result, and withdraws another open gate", () => {
     const after = { needs: ["draft"] };
-    const steps = [work("draft"), work("slow", after), gate("one", { ...after, reviseTo: "draft" }), gate("two", after)];
+    const steps = [
+      work("draft"),
+      work("slow", after),
+      gate("one", { ...after, reviseTo: "draft" }),
+      gate("two", after),
+    ];
     const sim = new Simulation(plan(steps)).finish("draft");
     const stale = sim.inFlight.get("slow");
     sim.decide("one", "revise", { feedback: "x" });
@@ -102,7 +118,9 @@ describe("a gate", () => {
 
   it("S11 keeps a branch's progress while its sibling is revised", () => {
     const loop = chain(agent("draft"), gate("review", { reviseTo: "draft" }));
-    const sim = new Simulation(plan([work("held"), ...loop, work("join", { needs: ["held", "review"] })])).finish("draft");
+    const sim = new Simulation(plan([work("held"), ...loop, work("join", { needs: ["held", "review"] })])).finish(
+      "draft",
+    );
     sim.decide("review", "revise", { feedback: "x" });
     sim.finish("held").finish("draft", { result: "v2" }).decide("review", "approve");
     const { lookup } = sim.inFlight.get("join");
@@ -134,17 +152,26 @@ describe("a gate in a child workflow", () => {
 
 describe("a repeat", () => {
   const feedback = [ref("steps.judge.why")];
-  const looped = plan(chain(agent("write"), agent("judge"), repeat("again", "write", "steps.judge.good", { feedback })));
+  const looped = plan(
+    chain(agent("write"), agent("judge"), repeat("again", "write", "steps.judge.good", { feedback })),
+  );
 
   it("goes back with feedback until the output holds", () => {
     const sim = new Simulation(looped).drain(({ round }) => ({ outputs: { good: round === 3, why: `no ${round}` } }));
-    expect(sim.started.filter(({ key }) => key === "write").map((task) => task.feedback)).toEqual([undefined, "no 1", "no 2"]);
+    expect(sim.started.filter(({ key }) => key === "write").map((task) => task.feedback)).toEqual([
+      undefined,
+      "no 1",
+      "no 2",
+    ]);
     expect(sim.run).toMatchObject({ status: "done", result: "judge" });
   });
 
   it("fails after its last round", () => {
     const sim = new Simulation(looped).drain(() => ({ outputs: { good: false } }));
-    expect([sim.timesRun("write"), sim.run.error]).toEqual([3, "again: judge.good was \"false\", not true, after 3 rounds"]);
+    expect([sim.timesRun("write"), sim.run.error]).toEqual([
+      3,
+      'again: judge.good was "false", not true, after 3 rounds',
+    ]);
   });
 
   it("has all its rounds again after a later gate revises", () => {

@@ -103,7 +103,13 @@ describe("a budget", () => {
 
 describe("a switch", () => {
   const routed = (more) =>
-    plan(chain(work("kind"), branch("route", ref("steps.kind.ok"), { true: [work("yes")], 3: [work("three")] }, more), work("end")));
+    plan(
+      chain(
+        work("kind"),
+        branch("route", ref("steps.kind.ok"), { true: [work("yes")], 3: [work("three")] }, more),
+        work("end"),
+      ),
+    );
 
   it("compares as text, and skips the other cases without blocking anything", () => {
     const sim = new Simulation(routed()).finish("kind", { outputs: { ok: true } }).finish("yes");

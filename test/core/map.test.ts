@@ -9,7 +9,9 @@ const failing =
 
 describe("a map", () => {
   it("collects failed items, runs later steps, and lists the failures on a gate", () => {
-    const sim = new Simulation(plan(chain(map("each", ["a", "b", "c"], [work("x"), work("y")]), gate("ok"), work("z"))));
+    const sim = new Simulation(
+      plan(chain(map("each", ["a", "b", "c"], [work("x"), work("y")]), gate("ok"), work("z"))),
+    );
     sim.drain(failing("each[1]/x"));
     const failures = [{ step: "each", key: "b", error: "broke" }];
     expect(sim.openGates[0].failures).toEqual(failures);
@@ -58,7 +60,9 @@ describe("a map", () => {
     expect(new Simulation(plan([map("each", [], [work("x")])])).run).toMatchObject({ status: "done", result: "[]" });
     expect(new Simulation(plan([map("each", 50_001, [work("x")])])).run.error).toMatch(/limit for a map is 50000/);
     const over = { list: { literal: 4 } };
-    expect(new Simulation(plan([map("each", 0, [work("x")], { over })])).run.error).toBe('each: a map needs a list, not "4"');
+    expect(new Simulation(plan([map("each", 0, [work("x")], { over })])).run.error).toBe(
+      'each: a map needs a list, not "4"',
+    );
   });
 
   it("stops its items when its own timeout passes", () => {

@@ -21,7 +21,11 @@ function randomPlan(roll) {
     const id = `s${count++}`;
     const inner = (mapped) => some(2, () => step(depth + 1, mapped));
     const kind = depth > 2 ? 9 : roll(10);
-    if (kind === 0 && !inMap) return map(id, roll(4), inner(true), { onError: roll(3) ? "collect" : "fail", concurrency: [1, 2, undefined][roll(3)] });
+    if (kind === 0 && !inMap)
+      return map(id, roll(4), inner(true), {
+        onError: roll(3) ? "collect" : "fail",
+        concurrency: [1, 2, undefined][roll(3)],
+      });
     if (kind === 1) return branch(id, ["a", "b", "c"][roll(3)], { a: inner(inMap), b: inner(inMap) });
     if (kind === 2) {
       children[id] = plan(graph(3, depth + 1), { name: id, onFailure: roll(3) ? [] : [work(`s${count++}`)] });
@@ -36,11 +40,17 @@ function randomPlan(roll) {
       const needs = steps.slice(0, index).flatMap(({ id }) => (roll(3) === 0 ? [] : [id]));
       if (one.kind !== "gate" || needs.length === 0) return { ...one, needs };
       const target = needs[roll(needs.length)];
-      return roll(3) ? gate(one.id, { needs, reviseTo: target, maxRevisions: 2 }) : repeat(one.id, target, `steps.${target}.good`, { needs });
+      return roll(3)
+        ? gate(one.id, { needs, reviseTo: target, maxRevisions: 2 })
+        : repeat(one.id, target, `steps.${target}.good`, { needs });
     });
   };
   const steps = graph(7, 0);
-  return plan(steps, { children, maxParallel: 1 + roll(4), onFailure: roll(3) ? [] : chain(work("undo"), work("alert")) });
+  return plan(steps, {
+    children,
+    maxParallel: 1 + roll(4),
+    onFailure: roll(3) ? [] : chain(work("undo"), work("alert")),
+  });
 }
 
 /** The keys of all that a step waits for, through every step that holds it. */
@@ -69,7 +79,10 @@ function checkSafety(sim) {
       const state = sim.states.get(need);
       expect(state?.status, `${key} started before ${need}`).toBe("done");
       if (state.kind !== "gate") continue;
-      expect(sim.gates.get(state.gate.token), `${key} passed ${need}`).toMatchObject({ round: state.round, decision: { choice: "approve" } });
+      expect(sim.gates.get(state.gate.token), `${key} passed ${need}`).toMatchObject({
+        round: state.round,
+        decision: { choice: "approve" },
+      });
     }
   }
 }
@@ -100,7 +113,8 @@ function act(sim, roll, luck) {
 function replayOldEvent(sim, roll) {
   const before = JSON.stringify([...sim.states]);
   const task = sim.started[roll(sim.started.length || 1)];
-  if (task?.kind === "step" && sim.inFlight.get(task.key) !== task) sim.send({ type: "finished", task, outcome: { ok: true } });
+  if (task?.kind === "step" && sim.inFlight.get(task.key) !== task)
+    sim.send({ type: "finished", task, outcome: { ok: true } });
   for (const { status, step, token } of sim.gates.values()) {
     if (status !== "open") expect(sim.decide(step, "approve", { token })).toBe("superseded");
   }
@@ -128,7 +142,9 @@ it.each([true, false])("random runs end, keep their order and pass no unapproved
       if (sim.run.status !== "cancelled") expect(sim.resume()).toBe(isFinal ? "not-resumable" : undefined);
       else sim.resume();
     }
-    const attempts = sim.started.filter(({ kind }) => kind === "step").map(({ key, round, attempt }) => `${key} ${round} ${attempt}`);
+    const attempts = sim.started
+      .filter(({ kind }) => kind === "step")
+      .map(({ key, round, attempt }) => `${key} ${round} ${attempt}`);
     expect(new Set(attempts).size, "an attempt was started twice").toBe(attempts.length);
   });
   fc.assert(property, { seed: 1, numRuns: Number(process.env.CUEGATE_RUNS ?? 500), endOnFailure: true });

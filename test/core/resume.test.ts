@@ -75,7 +75,11 @@ describe("resume", () => {
 
   it("needs a known step to run a done run again", () => {
     const sim = new Simulation(plan(chain(work("a"), work("b")))).drain();
-    expect([sim.resume(), sim.resume({ from: "c" }), sim.resume({ from: "b" })]).toEqual(["not-resumable", "unknown-step", undefined]);
+    expect([sim.resume(), sim.resume({ from: "c" }), sim.resume({ from: "b" })]).toEqual([
+      "not-resumable",
+      "unknown-step",
+      undefined,
+    ]);
     expect(sim.running).toEqual(["b"]);
   });
 });

@@ -19,9 +19,22 @@ test("an edit applies at once, even one of the same size in the same instant", (
 });
 
 test("a plan stays the same object until its persona, script or child changes", () => {
-  const steps = [agent("a", "x", { persona: "p" }), { id: "b", kind: "script", scriptFile: "go.sh" }, { id: "c", kind: "workflow", call: "child" }];
-  const catalog = openCatalog({ "workflows/flow.yaml": { steps }, "workflows/child.yaml": saying(1), "workflows/go.sh": "one", "personas/p.md": "One." });
-  for (const edit of [{ "personas/p.md": "Two." }, { "workflows/go.sh": "two" }, { "workflows/child.yaml": saying(2) }]) {
+  const steps = [
+    agent("a", "x", { persona: "p" }),
+    { id: "b", kind: "script", scriptFile: "go.sh" },
+    { id: "c", kind: "workflow", call: "child" },
+  ];
+  const catalog = openCatalog({
+    "workflows/flow.yaml": { steps },
+    "workflows/child.yaml": saying(1),
+    "workflows/go.sh": "one",
+    "personas/p.md": "One.",
+  });
+  for (const edit of [
+    { "personas/p.md": "Two." },
+    { "workflows/go.sh": "two" },
+    { "workflows/child.yaml": saying(2) },
+  ]) {
     const { plan } = catalog.find("flow");
     writeFiles(catalog.home, { "workflows/other.yaml": saying(Math.random()) });
     expect(catalog.find("flow").plan).toBe(plan);
@@ -31,15 +44,30 @@ test("a plan stays the same object until its persona, script or child changes", 
 });
 
 test("a workflow loads once the persona or child that it lacked is saved", () => {
-  const catalog = openCatalog({ "workflows/flow.yaml": { steps: [agent("a", "x", { persona: "p" }), { id: "c", kind: "workflow", call: "child" }] } });
+  const catalog = openCatalog({
+    "workflows/flow.yaml": { steps: [agent("a", "x", { persona: "p" }), { id: "c", kind: "workflow", call: "child" }] },
+  });
   expect(catalog.find("flow").diagnostics).toHaveLength(2);
   writeFiles(catalog.home, { "personas/p.md": "One.", "workflows/child.yaml": saying(1) });
   expect(catalog.find("flow").diagnostics).toEqual([]);
 });
 
 test("a broken file hides no other, and is found by the name in it", () => {
-  const catalog = openCatalog({ "workflows/a.yaml": "name: weekly\nsteps: [\n", "workflows/b.yaml": saying(1), "workflows/README.md": "Notes", "workflows/.b.yaml": "[" });
-  expect(catalog.list().filter(({ shipped }) => !shipped).map(({ name, plan }) => [name, Boolean(plan)])).toEqual([["b", true], ["weekly", false]]);
+  const catalog = openCatalog({
+    "workflows/a.yaml": "name: weekly\nsteps: [\n",
+    "workflows/b.yaml": saying(1),
+    "workflows/README.md": "Notes",
+    "workflows/.b.yaml": "[",
+  });
+  expect(
+    catalog
+      .list()
+      .filter(({ shipped }) => !shipped)
+      .map(({ name, plan }) => [name, Boolean(plan)]),
+  ).toEqual([
+    ["b", true],
+    ["weekly", false],
+  ]);
   expect(catalog.find("weekly").diagnostics[0].message).toContain("not valid YAML");
   expect(catalog.nearest("weekyl")).toBe("weekly");
 });
@@ -53,14 +81,20 @@ test("a user's file shadows a shipped one, from the home or another folder", () 
 });
 
 test("a copy of a file does not take its name, or fire its triggers twice", () => {
-  const catalog = openCatalog({ "workflows/weekly copy.yaml": saying("copy", { name: "weekly" }), "workflows/weekly.yaml": saying("first", { name: "weekly" }) });
+  const catalog = openCatalog({
+    "workflows/weekly copy.yaml": saying("copy", { name: "weekly" }),
+    "workflows/weekly.yaml": saying("first", { name: "weekly" }),
+  });
   expect(commandOf(catalog.find("weekly"))).toBe("echo first");
   expect(catalog.find("weekly copy").diagnostics[0].message).toMatch(/the name "weekly" is used in .*weekly.yaml too/);
   expect(catalog.list().filter(({ name, plan }) => name === "weekly" && plan)).toHaveLength(1);
 });
 
 test("two files with an equal claim to a name are both refused", () => {
-  const catalog = openCatalog({ "workflows/a.yaml": saying(1, { name: "Same" }), "workflows/b.yaml": saying(2, { name: "same" }) });
+  const catalog = openCatalog({
+    "workflows/a.yaml": saying(1, { name: "Same" }),
+    "workflows/b.yaml": saying(2, { name: "same" }),
+  });
   expect(catalog.find("same").plan).toBeUndefined();
 });
 

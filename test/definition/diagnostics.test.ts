@@ -4,7 +4,8 @@ import { entryOf, planOf, problemsOf } from "../support/catalog.js";
 import { agent, call, gate, map, script } from "../support/steps.js";
 
 test("a problem is shown with its place, its line and a likely fix", () => {
-  const text = "---\nsteps:\n  - { id: research, kind: script, run: ls }\n  - id: sum\n    kind: agent\n    prompt: Sum up {{steps.reserch.result}}\n---\n";
+  const text =
+    "---\nsteps:\n  - { id: research, kind: script, run: ls }\n  - id: sum\n    kind: agent\n    prompt: Sum up {{steps.reserch.result}}\n---\n";
   const shown = formatDiagnostics(entryOf(text, { file: "weekly.md" }).diagnostics).replace(/^.*workflows\//, "");
   expect(shown.split("\n")).toEqual([
     'weekly.md:6:27  no step is called "reserch"',
@@ -14,7 +15,11 @@ test("a problem is shown with its place, its line and a likely fix", () => {
 });
 
 test("every problem in a file is reported at once", () => {
-  const steps = [agent("a", "{{input.topik}}", { persona: "writter", timout: 5 }), script("b", "true", { dependsOn: "c" }), { id: "d", kind: "scrpt" }];
+  const steps = [
+    agent("a", "{{input.topik}}", { persona: "writter", timout: 5 }),
+    script("b", "true", { dependsOn: "c" }),
+    { id: "d", kind: "scrpt" },
+  ];
   expect(problemsOf({ inputs: [{ name: "topic" }], steps, colour: "red" })).toEqual([
     expect.stringContaining('no input is called "topik" (did you mean "topic"?)'),
     expect.stringContaining('no persona is called "writter" (did you mean "writer"?)'),
@@ -27,8 +32,11 @@ test("every problem in a file is reported at once", () => {
 
 const typed = script("a", "true", { outputs: { kind: { type: "str", enum: ["x", "y"] }, n: "int", ok: "bool" } });
 const branch = (on, cases, more) => ({ id: "s", kind: "switch", on, cases, ...more });
-const child = { "workflows/child.yaml": { inputs: [{ name: "n", type: "int", required: true }], steps: [script("c")] } };
-const nested = (depth) => (depth === 0 ? [script("leaf")] : [{ ...branch("{{run.id}}", { x: nested(depth - 1) }), id: `s${depth}` }]);
+const child = {
+  "workflows/child.yaml": { inputs: [{ name: "n", type: "int", required: true }], steps: [script("c")] },
+};
+const nested = (depth) =>
+  depth === 0 ? [script("leaf")] : [{ ...branch("{{run.id}}", { x: nested(depth - 1) }), id: `s${depth}` }];
 
 test.each([
   ["no steps", { steps: [] }, "needs steps"],
@@ -36,47 +44,99 @@ test.each([
   ["a cycle", { steps: [agent("a", "{{steps.b.result}}"), agent("b", "{{steps.a.result}}")] }, "cycle: a -> b -> a"],
   ["a step that waits for itself", { steps: [script("a", "echo $WF_STEP_A_RESULT")] }, "cannot wait for itself"],
   ["a wait across a gate", { steps: [agent("a", "{{steps.b.result}}"), gate("g"), agent("b")] }, "file order counts"],
-  ["a step in workflow guidance", { guidance: "{{steps.a.result}}", steps: [agent("a")] }, "applies to every agent step"],
+  [
+    "a step in workflow guidance",
+    { guidance: "{{steps.a.result}}", steps: [agent("a")] },
+    "applies to every agent step",
+  ],
   ["a reference in a command", { inputs: ["x"], steps: [script("a", "echo {{input.x}}")] }, 'write "$WF_INPUT_X"'],
-  ["a variable of no step", { steps: [script("fetch"), script("b", "echo $WF_STEP_FECH_RESULT")] }, 'did you mean "WF_STEP_FETCH_RESULT"'],
+  [
+    "a variable of no step",
+    { steps: [script("fetch"), script("b", "echo $WF_STEP_FECH_RESULT")] },
+    'did you mean "WF_STEP_FETCH_RESULT"',
+  ],
   ["a variable of no input", { steps: [script("a", 'rm -r "$WF_INPUT_DIR/"')] }, "$WF_INPUT_DIR would be empty"],
   ["two names for one variable", { steps: [script("a-b"), script("a_b")] }, "would both be $WF_STEP_A_B_RESULT"],
   ["an unknown root", { steps: [agent("a", "{{inputs.x}}")] }, 'did you mean "input"?'],
   ["a filter in a reference", { inputs: ["x"], steps: [agent("a", "{{input.x | upper}}")] }, "is not a reference"],
-  ["an undeclared output", { steps: [typed, agent("b", "{{steps.a.knd}}")] }, 'has no output "knd" (did you mean "kind"?)'],
+  [
+    "an undeclared output",
+    { steps: [typed, agent("b", "{{steps.a.knd}}")] },
+    'has no output "knd" (did you mean "kind"?)',
+  ],
   ["a field of a number", { steps: [typed, agent("b", "{{steps.a.n.x}}")] }, "has no fields"],
   ["an unknown constant", { config: { size: 1 }, steps: [agent("a", "{{config.sise}}")] }, 'did you mean "size"?'],
   ["an item outside a map", { steps: [agent("a", "{{item}}")] }, "only inside a map"],
   ["an unknown field of a file", { steps: [map("m", "*.md", [agent("a", "{{item.steam}}")])] }, 'did you mean "stem"?'],
-  ["a map's step seen from outside", { steps: [map("m", "*", [agent("a")]), agent("b", "{{steps.a.result}}")] }, "use {{steps.m.outputs}}"],
-  ["a later step of a body", { steps: [map("m", "*", [agent("a", "{{steps.b.result}}"), agent("b")])] }, "has not run yet"],
+  [
+    "a map's step seen from outside",
+    { steps: [map("m", "*", [agent("a")]), agent("b", "{{steps.a.result}}")] },
+    "use {{steps.m.outputs}}",
+  ],
+  [
+    "a later step of a body",
+    { steps: [map("m", "*", [agent("a", "{{steps.b.result}}"), agent("b")])] },
+    "has not run yet",
+  ],
   ["a map over a number", { steps: [typed, map("m", "{{steps.a.n}}", [script("b")])] }, "must be a list or a glob"],
   ["an oversized range", { steps: [map("m", { range: 50_001 }, [script("b")])] }, "limit of 50000"],
-  ["a gate in a switch in a map", { steps: [map("m", "*", [branch("{{item}}", { x: [gate("g")] })])] }, "a map cannot hold a gate"],
+  [
+    "a gate in a switch in a map",
+    { steps: [map("m", "*", [branch("{{item}}", { x: [gate("g")] })])] },
+    "a map cannot hold a gate",
+  ],
   ["a case that cannot be", { steps: [typed, branch("{{steps.a.kind}}", { z: [] }, { default: [] })] }, 'never "z"'],
   ["a case that is missing", { steps: [typed, branch("{{steps.a.kind}}", { x: [] })] }, 'no case handles "y"'],
-  ["a step of another case", { steps: [branch("{{run.id}}", { x: [agent("p")], y: [agent("q", "{{steps.p.result}}")] })] }, "another case"],
+  [
+    "a step of another case",
+    { steps: [branch("{{run.id}}", { x: [agent("p")], y: [agent("q", "{{steps.p.result}}")] })] },
+    "another case",
+  ],
   ["revise with nowhere to go", { steps: [gate("g", { allow: ["approve", "revise"] })] }, "add reviseTo"],
   ["revise to a later step", { steps: [gate("g", { reviseTo: "b" }), agent("b")] }, "cycle"],
   ["revise into a map", { steps: [map("m", "*", [agent("a")]), gate("g", { reviseTo: "a" })] }, 'go back to "m"'],
   ["a chat as an approver", { steps: [gate("g", { approvers: ["telegram:-100"] })] }, "not a name or a chat"],
-  ["a repeat that cannot end", { steps: [typed, { id: "r", kind: "repeat", from: "a", until: "{{steps.a.kind}}" }] }, "never true"],
+  [
+    "a repeat that cannot end",
+    { steps: [typed, { id: "r", kind: "repeat", from: "a", until: "{{steps.a.kind}}" }] },
+    "never true",
+  ],
   ["a gate in onFailure", { steps: [script("a")], onFailure: [gate("g")] }, "onFailure cannot hold a gate"],
   ["a path out of the workspace", { steps: [agent("a", "x", { out: "a/../../x.md" })] }, "outside the workspace"],
   ["an absolute glob", { steps: [map("m", "/etc/*", [script("a")])] }, "outside the workspace"],
-  ["an ingest from outside", { steps: [call("a", "ingest_to_collection", { collection: "c", path: "../x" })] }, "outside the workspace"],
+  [
+    "an ingest from outside",
+    { steps: [call("a", "ingest_to_collection", { collection: "c", path: "../x" })] },
+    "outside the workspace",
+  ],
   ["a missing argument", { steps: [call("a", "ingest_to_collection", { path: "x" })] }, 'needs "collection"'],
-  ["an unknown check", { steps: [script("a", "true", { check: { file_empty: { path: "x" } } })] }, 'did you mean "file_nonempty"?'],
+  [
+    "an unknown check",
+    { steps: [script("a", "true", { check: { file_empty: { path: "x" } } })] },
+    'did you mean "file_nonempty"?',
+  ],
   ["a bad timeout", { steps: [script("a", "true", { timeout: "soon" })] }, "not a length of time"],
-  ["a default of the wrong type", { inputs: [{ name: "n", type: "int", default: "many" }], steps: [script("a")] }, "must be a whole number"],
+  [
+    "a default of the wrong type",
+    { inputs: [{ name: "n", type: "int", default: "many" }], steps: [script("a")] },
+    "must be a whole number",
+  ],
   ["a missing script file", { steps: [{ id: "a", kind: "script", scriptFile: "gone.sh" }] }, "there is no file at"],
   ["a child's missing input", { steps: [{ id: "w", kind: "workflow", call: "child" }] }, 'requires the input "n"'],
-  ["a child's mistyped input", { steps: [{ id: "w", kind: "workflow", call: "child", with: { n: "x" } }] }, "must be a whole number"],
+  [
+    "a child's mistyped input",
+    { steps: [{ id: "w", kind: "workflow", call: "child", with: { n: "x" } }] },
+    "must be a whole number",
+  ],
   ["a workflow that calls itself", { steps: [{ id: "w", kind: "workflow", call: "flow" }] }, "cycle: flow -> flow"],
   ["a bad cron line", { triggers: [{ cron: "0 25 * * *" }], steps: [script("a")] }, "not a cron line"],
   ["a cron line with no slot", { triggers: [{ cron: "0 0 30 2 *" }], steps: [script("a")] }, "cron line"],
   ["a bad zone", { triggers: [{ cron: "0 9 * * *", timezone: "Taipei" }], steps: [script("a")] }, "not a time zone"],
-  ["a schedule that lacks an input", { inputs: [{ name: "x", required: true }], triggers: [{ cron: "0 9 * * *" }], steps: [script("a")] }, 'requires the input "x"'],
+  [
+    "a schedule that lacks an input",
+    { inputs: [{ name: "x", required: true }], triggers: [{ cron: "0 9 * * *" }], steps: [script("a")] },
+    'requires the input "x"',
+  ],
   ["a webhook with no secret", { triggers: [{ webhook: {} }], steps: [script("a")] }, '"secret" is missing'],
   ["a session with steps", { mode: "session", steps: [script("a")] }, "a session has no steps"],
   ["too many steps", { steps: Array.from({ length: 2001 }, (_, at) => script(`s${at}`)) }, "limit of 2000 steps"],
@@ -89,18 +149,25 @@ test.each([
 
 test("32 levels and 2,000 steps load", () => {
   expect(planOf({ steps: nested(31) }).steps).toHaveLength(1);
-  const chain = Array.from({ length: 2000 }, (_, at) => script(`s${at}`, "true", { dependsOn: at < 1999 ? `s${at + 1}` : [] }));
+  const chain = Array.from({ length: 2000 }, (_, at) =>
+    script(`s${at}`, "true", { dependsOn: at < 1999 ? `s${at + 1}` : [] }),
+  );
   expect(planOf({ steps: chain }).steps).toHaveLength(2000);
 });
 
 test("child workflows go five levels deep and no further", () => {
-  const level = (at) => ({ steps: [at === 0 ? script("end") : { id: "down", kind: "workflow", call: `level${at - 1}` }] });
+  const level = (at) => ({
+    steps: [at === 0 ? script("end") : { id: "down", kind: "workflow", call: `level${at - 1}` }],
+  });
   const files = Object.fromEntries([0, 1, 2, 3, 4, 5].map((at) => [`workflows/level${at}.yaml`, level(at)]));
   expect(Object.keys(planOf(level(5), files).children)).toHaveLength(5);
   expect(problemsOf(level(6), files)).toEqual([expect.stringContaining("limit of 5 levels")]);
 });
 
-const bomb = Array.from({ length: 12 }, (_, at) => `x-${at}: &a${at} [${Array(9).fill(at ? `*a${at - 1}` : "lol")}]`).join("\n");
+const bomb = Array.from(
+  { length: 12 },
+  (_, at) => `x-${at}: &a${at} [${Array(9).fill(at ? `*a${at - 1}` : "lol")}]`,
+).join("\n");
 
 test.each([
   ["an alias bomb", "flow.yaml", bomb, "limit of 4 MiB"],

@@ -6,19 +6,31 @@ import { loadHooks } from "../../src/triggers/hooks-file.js";
 import { openCatalog } from "../support/catalog.js";
 import { makeHome } from "../support/home.js";
 
-const pages = [".", "docs"].flatMap((folder) => readdirSync(folder).filter((name) => name.endsWith(".md")).map((name) => join(folder, name)));
+const pages = [".", "docs"].flatMap((folder) =>
+  readdirSync(folder)
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => join(folder, name)),
+);
 const examples = pages.flatMap((page) =>
-  [...readFileSync(page, "utf8").matchAll(/^( *)```(yaml|json|markdown)( \w+)?\n([\s\S]*?)^\1```/gm)].map(([, indent, format, kind = "", text], at) => ({
-    where: `${page}, example ${at + 1}`,
-    extension: format === "markdown" ? "md" : format,
-    kind: kind.trim(),
-    text: text.replace(new RegExp(`^${indent}`, "gm"), ""),
-  })),
+  [...readFileSync(page, "utf8").matchAll(/^( *)```(yaml|json|markdown)( \w+)?\n([\s\S]*?)^\1```/gm)].map(
+    ([, indent, format, kind = "", text], at) => ({
+      where: `${page}, example ${at + 1}`,
+      extension: format === "markdown" ? "md" : format,
+      kind: kind.trim(),
+      text: text.replace(new RegExp(`^${indent}`, "gm"), ""),
+    }),
+  ),
 );
 
 const problemsIn = {
-  workflow: ({ text, extension }) => openCatalog().check(text, `example.${extension}`).flatMap(({ diagnostics }) => diagnostics),
-  persona: ({ text, extension }) => openCatalog().checkPersona(text, `example.${extension}`).flatMap(({ diagnostics }) => diagnostics),
+  workflow: ({ text, extension }) =>
+    openCatalog()
+      .check(text, `example.${extension}`)
+      .flatMap(({ diagnostics }) => diagnostics),
+  persona: ({ text, extension }) =>
+    openCatalog()
+      .checkPersona(text, `example.${extension}`)
+      .flatMap(({ diagnostics }) => diagnostics),
   hooks({ text }) {
     const catalog = openCatalog({ "hooks.yaml": text });
     return loadHooks(join(catalog.home, "hooks.yaml"), catalog).diagnostics;
@@ -38,10 +50,18 @@ test("every YAML example says what it is, so that it is loaded", () => {
 });
 
 test.each(pages)("the links of %s lead somewhere", (page) => {
-  const anchorsOf = (file) => [...readFileSync(file, "utf8").matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
-  const broken = [...readFileSync(page, "utf8").matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g)].filter(([, path, anchor]) => {
-    const file = path ? join(dirname(page), path) : page;
-    return !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor));
-  });
+  const anchorsOf = (file) =>
+    [...readFileSync(file, "utf8").matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = [...readFileSync(page, "utf8").matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g)].filter(
+    ([, path, anchor]) => {
+      const file = path ? join(dirname(page), path) : page;
+      return !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor));
+    },
+  );
   expect(broken.map(([link]) => link)).toEqual([]);
 });

@@ -8,7 +8,10 @@ function probes() {
   const calls = [];
   const held = new Map();
   const capabilities = {
-    note: ({ value = "" }, { step }) => (calls.push(step), value),
+    note: ({ value = "" }, { step }) => {
+      calls.push(step);
+      return value;
+    },
     hold: (_, { run, step, signal }) =>
       new Promise((resolve, reject) => {
         held.set(`${run.id} ${step}`, resolve);
@@ -23,28 +26,45 @@ function probes() {
   return { calls, held, capabilities, release };
 }
 
-const start = (app, more) => app.engine.send({ type: "start", workflow: "flow", inputs: {}, trigger: { source: "library" }, ...more });
+const start = (app, more) =>
+  app.engine.send({ type: "start", workflow: "flow", inputs: {}, trigger: { source: "library" }, ...more });
 const child = (id, name, args) => ({ id, kind: "workflow", call: name, with: args });
 
 test("a missing, mistyped or undeclared input is refused before a run exists", async () => {
-  const inputs = [{ name: "n", type: "int" }, { name: "who", required: true }];
+  const inputs = [
+    { name: "n", type: "int" },
+    { name: "who", required: true },
+  ];
   const app = await openApp(workflow("flow", [script("a")], { inputs }));
   const { problems } = await start(app, { inputs: { n: "1.5", hwo: "x" } });
-  expect(problems.map(({ input, problem }) => `${input} ${problem}`)).toEqual(["hwo undeclared", "n invalid", "who missing"]);
+  expect(problems.map(({ input, problem }) => `${input} ${problem}`)).toEqual([
+    "hwo undeclared",
+    "n invalid",
+    "who missing",
+  ]);
   expect(await app.store.runs({ limit: 1 })).toEqual([]);
 });
 
 test("names in any language get their own folders and counters", async () => {
   const names = ["周报", "月报", "a/b", "a_b"];
-  const app = await openApp(Object.fromEntries(names.map((name, at) => [`workflows/${at}.yaml`, { name, steps: [script("a")] }])));
+  const app = await openApp(
+    Object.fromEntries(names.map((name, at) => [`workflows/${at}.yaml`, { name, steps: [script("a")] }])),
+  );
   const runs = await Promise.all(names.map((name) => app.run(name)));
-  expect(runs.map(({ id }) => id)).toEqual(["周报-0001", "月报-0001", expect.stringMatching(/^a_b-\w{8}-0001$/), "a_b-0001"]);
+  expect(runs.map(({ id }) => id)).toEqual([
+    "周报-0001",
+    "月报-0001",
+    expect.stringMatching(/^a_b-\w{8}-0001$/),
+    "a_b-0001",
+  ]);
   expect(new Set(runs.map(({ workspace }) => workspace)).size).toBe(4);
 });
 
 test("five steps run at once, map items included", async () => {
   const { held, capabilities, release } = probes();
-  const app = await openApp(workflow("flow", [call("a", "hold"), map("m", { range: 9 }, [call("b", "hold")])]), { capabilities });
+  const app = await openApp(workflow("flow", [call("a", "hold"), map("m", { range: 9 }, [call("b", "hold")])]), {
+    capabilities,
+  });
   await start(app);
   await expect.poll(() => held.size).toBe(5);
   await release("flow-0001 a");
@@ -54,7 +74,10 @@ test("five steps run at once, map items included", async () => {
 });
 
 test("a run at a gate keeps its workspace from every workflow and process, and the refusal names it", async () => {
-  const app = await openApp({ ...workflow("flow", [gate("g")], { workspace: "shared" }), ...workflow("other", [script("a")], { workspace: "./shared/" }) });
+  const app = await openApp({
+    ...workflow("flow", [gate("g")], { workspace: "shared" }),
+    ...workflow("other", [script("a")], { workspace: "./shared/" }),
+  });
   await app.run("flow");
   const second = await openApp({}, { home: app.config.home, start: false });
   await expect(second.run("other")).rejects.toThrow(/flow-0001/);
@@ -62,10 +85,18 @@ test("a run at a gate keeps its workspace from every workflow and process, and t
 
 test("queued runs start in order, also after a restart, and the queue has a limit", async () => {
   const { calls, capabilities } = probes();
-  const files = { ...workflow("flow", [gate("g"), call("a", "note")], { concurrency: "queue" }), "cuegate.yaml": { limits: { queuedRuns: 2 } } };
+  const files = {
+    ...workflow("flow", [gate("g"), call("a", "note")], { concurrency: "queue" }),
+    "cuegate.yaml": { limits: { queuedRuns: 2 } },
+  };
   const first = await openApp(files, { capabilities });
   const answers = await Promise.all([start(first), start(first), start(first), start(first)]);
-  expect(answers.map(({ run, refused }) => refused ?? run.status)).toEqual(["waiting", "queued", "queued", "queue-full"]);
+  expect(answers.map(({ run, refused }) => refused ?? run.status)).toEqual([
+    "waiting",
+    "queued",
+    "queued",
+    "queue-full",
+  ]);
   await first.close();
   const app = await openApp({}, { home: first.config.home, capabilities });
   for (const { run } of answers.slice(0, 3)) {
@@ -76,7 +107,9 @@ test("queued runs start in order, also after a restart, and the queue has a limi
 });
 
 test("parallel runs each get a folder of their own", async () => {
-  const app = await openApp(workflow("flow", [script("a", "touch $WF_RUN_ID; ls"), gate("g")], { concurrency: "parallel" }));
+  const app = await openApp(
+    workflow("flow", [script("a", "touch $WF_RUN_ID; ls"), gate("g")], { concurrency: "parallel" }),
+  );
   const runs = await Promise.all([app.run("flow"), app.run("flow")]);
   expect(runs.map(({ steps }) => steps[0].result)).toEqual(["flow-0001", "flow-0002"]);
 });
@@ -91,10 +124,17 @@ test("a run keeps the plan that it began with", async () => {
 
 test("cancel stops what is in flight, and resume keeps what finished", async () => {
   const { calls, held, capabilities, release } = probes();
-  const app = await openApp(workflow("flow", [call("a", "note"), call("b", "hold"), call("c", "note")], { sequential: true }), { capabilities });
+  const app = await openApp(
+    workflow("flow", [call("a", "note"), call("b", "hold"), call("c", "note")], { sequential: true }),
+    { capabilities },
+  );
   const { run } = await start(app);
   await expect.poll(() => held.size).toBe(1);
-  expect(statusesOf(await sendAndFollow(app, { type: "cancel", run: run.id }))).toEqual({ a: "done", b: "skipped", c: "skipped" });
+  expect(statusesOf(await sendAndFollow(app, { type: "cancel", run: run.id }))).toEqual({
+    a: "done",
+    b: "skipped",
+    c: "skipped",
+  });
   held.clear();
   const [resumed] = await Promise.all([sendAndFollow(app, { type: "resume", run: run.id }), release("flow-0001 b")]);
   expect([resumed.status, calls]).toEqual(["done", ["a", "c"]]);
@@ -103,7 +143,9 @@ test("cancel stops what is in flight, and resume keeps what finished", async () 
 test("history keeps the newest finished runs", async () => {
   const app = await openApp({ ...workflow("flow", [script("a")]), "cuegate.yaml": { history: 2 } });
   for (const _ of [1, 2, 3, 4]) await app.run("flow");
-  await expect.poll(async () => (await app.store.runs({ limit: 9 })).map(({ run }) => run.id)).toEqual(["flow-0004", "flow-0003"]);
+  await expect
+    .poll(async () => (await app.store.runs({ limit: 9 })).map(({ run }) => run.id))
+    .toEqual(["flow-0004", "flow-0003"]);
   expect((await app.run("flow")).id).toBe("flow-0005");
 });
 
@@ -115,7 +157,10 @@ test("a gate expires by itself, and nothing after it runs", async () => {
 });
 
 test("S10: a click that comes again does not answer a child's second gate", async () => {
-  const app = await openApp({ ...workflow("flow", [child("w", "inner")]), ...workflow("inner", [gate("one"), gate("two")]) });
+  const app = await openApp({
+    ...workflow("flow", [child("w", "inner")]),
+    ...workflow("inner", [gate("one"), gate("two")]),
+  });
   const run = await app.run("flow");
   const click = { type: "decide", gate: { token: run.gates[0].token }, choice: "approve", by: operator };
   await sendAndFollow(app, click);
@@ -166,7 +211,11 @@ test("S13: two answers in one tick, from two engines, give the join exactly once
   for (let round = 1; round <= 100; round++) {
     const run = await app.run("flow");
     const engines = [app.engine, round % 2 ? app.engine : other.engine];
-    await Promise.all(run.gates.map(({ token }, at) => engines[at].send({ type: "decide", gate: { token }, choice: "approve", by: operator })));
+    await Promise.all(
+      run.gates.map(({ token }, at) =>
+        engines[at].send({ type: "decide", gate: { token }, choice: "approve", by: operator }),
+      ),
+    );
     expect([(await app.engine.follow(run.id)).status, calls.length]).toEqual(["done", round]);
   }
 });
@@ -174,7 +223,10 @@ test("S13: two answers in one tick, from two engines, give the join exactly once
 test("shutting down leaves a run resumable, and repeats only what is idempotent by itself", async () => {
   for (const idempotent of [true, false]) {
     const { calls, held, capabilities, release } = probes();
-    const first = await openApp(workflow("flow", [call("a", "note"), call("b", "hold", {}, { idempotent })], { sequential: true }), { capabilities });
+    const first = await openApp(
+      workflow("flow", [call("a", "note"), call("b", "hold", {}, { idempotent })], { sequential: true }),
+      { capabilities },
+    );
     const { run } = await start(first);
     await expect.poll(() => held.size).toBe(1);
     await first.engine.close(0);

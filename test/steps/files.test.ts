@@ -3,31 +3,64 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openApp, workflow } from "../support/app.js";
 import { makeHome } from "../support/home.js";
-import { agent, call, decide, fileIn, gate, map, script, scriptedAgent, sendAndFollow, stepOf } from "../support/steps.js";
+import {
+  agent,
+  call,
+  decide,
+  fileIn,
+  gate,
+  map,
+  script,
+  scriptedAgent,
+  sendAndFollow,
+  stepOf,
+} from "../support/steps.js";
 
-const inWorkspace = (files) => Object.fromEntries(Object.entries(files).map(([name, text]) => [`workspaces/flow/${name}`, text]));
+const inWorkspace = (files) =>
+  Object.fromEntries(Object.entries(files).map(([name, text]) => [`workspaces/flow/${name}`, text]));
 const open = (steps, { files = {}, answer = () => "the answer", ...fields } = {}) =>
-  openApp({ ...workflow("flow", steps, fields), ...inWorkspace(files) }, { agents: { default: scriptedAgent(answer) }, capabilities: { echo: ({ value }) => value } });
+  openApp(
+    { ...workflow("flow", steps, fields), ...inWorkspace(files) },
+    { agents: { default: scriptedAgent(answer) }, capabilities: { echo: ({ value }) => value } },
+  );
 
 test("a glob gives sorted files with their parts, and ** also matches no folder", async () => {
   const files = { "src/b.md": "", "src/a/z.tar.md": "", "src/.hidden.md": "", "src/c.txt": "" };
-  const app = await open([map("m", "src/**/*.md", [call("c", "echo", { value: "{{item}} {{item.name}} {{item.stem}} {{item.relative}}" })])], { files });
-  expect((await app.run("flow")).steps[0].outputs).toEqual(["src/a/z.tar.md z.tar.md z.tar a/z.tar.md", "src/b.md b.md b b.md"]);
+  const app = await open(
+    [map("m", "src/**/*.md", [call("c", "echo", { value: "{{item}} {{item.name}} {{item.stem}} {{item.relative}}" })])],
+    { files },
+  );
+  expect((await app.run("flow")).steps[0].outputs).toEqual([
+    "src/a/z.tar.md z.tar.md z.tar a/z.tar.md",
+    "src/b.md b.md b b.md",
+  ]);
 });
 
-test.each([`it's $(x) "y".md`, "{{input.z}}.md", "a[1]{b,c}*.md", "-rf !(x)+.md", "周 报.md"])("the name %s stays data in commands, paths and globs", async (name) => {
-  const body = [
-    script("read", 'cat "./$WF_ITEM"'),
-    agent("write", "Do {{item}}", { out: "out/{{item.name}}" }),
-    call("file", "ingest_to_collection", { collection: "c", path: "out/{{item.name}}" }, { check: { collection_has: { collection: "c", path: "out/{{item.name}}" } } }),
-  ];
-  const steps = [map("m", "{{input.folder}}/*.md", body)];
-  const app = await open(steps, { inputs: ["folder"], files: { [`${name}/${name}`]: "text", "out/a1b.md": "decoy" }, answer: (prompt) => prompt });
-  const run = await app.run("flow", { folder: name });
-  expect(run).toMatchObject({ status: "done", steps: [{ outputs: [`out/${name}`] }] });
-  expect(fileIn(run, `out/${name}`)).toContain(`Do ${name}/${name}`);
-  expect(await app.knowledge.collections()).toMatchObject([{ documents: 1 }]);
-});
+test.each([`it's $(x) "y".md`, "{{input.z}}.md", "a[1]{b,c}*.md", "-rf !(x)+.md", "周 报.md"])(
+  "the name %s stays data in commands, paths and globs",
+  async (name) => {
+    const body = [
+      script("read", 'cat "./$WF_ITEM"'),
+      agent("write", "Do {{item}}", { out: "out/{{item.name}}" }),
+      call(
+        "file",
+        "ingest_to_collection",
+        { collection: "c", path: "out/{{item.name}}" },
+        { check: { collection_has: { collection: "c", path: "out/{{item.name}}" } } },
+      ),
+    ];
+    const steps = [map("m", "{{input.folder}}/*.md", body)];
+    const app = await open(steps, {
+      inputs: ["folder"],
+      files: { [`${name}/${name}`]: "text", "out/a1b.md": "decoy" },
+      answer: (prompt) => prompt,
+    });
+    const run = await app.run("flow", { folder: name });
+    expect(run).toMatchObject({ status: "done", steps: [{ outputs: [`out/${name}`] }] });
+    expect(fileIn(run, `out/${name}`)).toContain(`Do ${name}/${name}`);
+    expect(await app.knowledge.collections()).toMatchObject([{ documents: 1 }]);
+  },
+);
 
 const usesOfAPath = {
   out: agent("a", "x", { out: "{{input.p}}" }),
@@ -45,7 +78,8 @@ test.each(Object.keys(usesOfAPath))("a path in %s cannot leave the workspace by 
   symlinkSync(home, join(home, "workspaces/flow/folder"));
   symlinkSync(join(home, "secret"), join(home, "workspaces/flow/file"));
   symlinkSync(join(home, "absent"), join(home, "workspaces/flow/dangling"));
-  for (const p of ["../../secret", "folder/secret", "file", "dangling"]) expect((await app.run("flow", { p })).error, p).toContain("outside the workspace");
+  for (const p of ["../../secret", "folder/secret", "file", "dangling"])
+    expect((await app.run("flow", { p })).error, p).toContain("outside the workspace");
   expect(existsSync(join(home, "absent"))).toBe(false);
 });
 
@@ -54,20 +88,28 @@ test("a path input may be mapped over and never written", async () => {
   const body = [script("read", 'cat "$WF_ITEM"'), agent("write", "x", { out: "{{item}}.new" })];
   const app = await open([map("m", "{{input.docs}}/*.md", body)], { inputs: [{ name: "docs", type: "path" }] });
   const run = await app.run("flow", { docs: outside });
-  expect(run.failures).toEqual([{ step: "m", key: join(outside, "a.md"), error: expect.stringContaining("may only be read") }]);
+  expect(run.failures).toEqual([
+    { step: "m", key: join(outside, "a.md"), error: expect.stringContaining("may only be read") },
+  ]);
   expect(readdirSync(outside)).toEqual(["a.md"]);
 });
 
 test("out holds the answer, unless the agent wrote that file in this attempt", async () => {
-  const answer = (prompt, { workspace }) => (prompt.includes("yourself!") ? (writeFileSync(join(workspace, "own.md"), "by the agent") ?? "Done.") : "the answer");
-  const app = await open([agent("a", "x", { out: "deep/old.md" }), agent("b", "yourself!", { out: "own.md" })], { answer, files: { "deep/old.md": "stale" } });
+  const answer = (prompt, { workspace }) =>
+    prompt.includes("yourself!") ? (writeFileSync(join(workspace, "own.md"), "by the agent") ?? "Done.") : "the answer";
+  const app = await open([agent("a", "x", { out: "deep/old.md" }), agent("b", "yourself!", { out: "own.md" })], {
+    answer,
+    files: { "deep/old.md": "stale" },
+  });
   const run = await app.run("flow");
   expect([fileIn(run, "deep/old.md"), fileIn(run, "own.md")]).toEqual(["the answer", "by the agent"]);
 });
 
 test("an observation is a snapshot, and a missing file is mentioned without failing the step", async () => {
   const steps = [
-    script("a", "echo one > f.html", { observe: { label: "Page {{run.id}}", from: { file: "f.html" }, as: "artifact" } }),
+    script("a", "echo one > f.html", {
+      observe: { label: "Page {{run.id}}", from: { file: "f.html" }, as: "artifact" },
+    }),
     script("b", "echo two | tee f.html", { dependsOn: "a", observe: { label: "Text" } }),
     script("c", "true", { observe: { from: { file: "gone" } } }),
   ];
@@ -80,7 +122,10 @@ test("an observation is a snapshot, and a missing file is mentioned without fail
 });
 
 test("a rejected run's files move to where no later glob finds them", async () => {
-  const app = await open([map("before", "**/*.md", [script("s")]), agent("a", "x", { out: "out/r.md" }), gate("g"), script("publish")], { sequential: true });
+  const app = await open(
+    [map("before", "**/*.md", [script("s")]), agent("a", "x", { out: "out/r.md" }), gate("g"), script("publish")],
+    { sequential: true },
+  );
   const run = await decide(app, await app.run("flow"), "reject");
   expect(run).toMatchObject({ status: "rejected", result: null });
   expect(fileIn(run, ".rejected/flow-0001/out/r.md")).toBe("the answer");
@@ -89,7 +134,14 @@ test("a rejected run's files move to where no later glob finds them", async () =
 
 test("uploads holds this run's attachments and no earlier run's", async () => {
   const app = await open([script("a", "ls uploads 2>/dev/null; true")]);
-  const start = (...names) => sendAndFollow(app, { type: "start", workflow: "flow", inputs: {}, trigger: { source: "library" }, attachments: names.map((name) => ({ name, bytes: Buffer.from(name) })) });
+  const start = (...names) =>
+    sendAndFollow(app, {
+      type: "start",
+      workflow: "flow",
+      inputs: {},
+      trigger: { source: "library" },
+      attachments: names.map((name) => ({ name, bytes: Buffer.from(name) })),
+    });
   expect((await start("a.txt", "../../b.txt")).result).toBe("a.txt\nb.txt");
   expect((await start("c.txt")).result).toBe("c.txt");
   const last = await start();
@@ -98,7 +150,11 @@ test("uploads holds this run's attachments and no earlier run's", async () => {
 });
 
 test("an approval does not go on in a workspace that was deleted, and a resume redoes the work", async () => {
-  const app = await open([script("build", "echo v1 > site"), gate("g", { summaryFrom: "site" }), script("publish", "ls")]);
+  const app = await open([
+    script("build", "echo v1 > site"),
+    gate("g", { summaryFrom: "site" }),
+    script("publish", "ls"),
+  ]);
   const run = await app.run("flow");
   rmSync(run.workspace, { recursive: true });
   expect((await decide(app, run, "approve")).error).toMatch(/publish: the workspace .* was deleted/);
@@ -107,9 +163,16 @@ test("an approval does not go on in a workspace that was deleted, and a resume r
 });
 
 test("a resume asks again when the approved files have changed", async () => {
-  const app = await open([script("build", "echo v1 > site"), gate("g", { summaryFrom: "site" }), script("publish", "test -d ready")]);
+  const app = await open([
+    script("build", "echo v1 > site"),
+    gate("g", { summaryFrom: "site" }),
+    script("publish", "test -d ready"),
+  ]);
   const run = await decide(app, await app.run("flow"), "approve");
   mkdirSync(join(run.workspace, "ready"));
   writeFileSync(join(run.workspace, "site"), "unreviewed");
-  expect(await sendAndFollow(app, { type: "resume", run: run.id })).toMatchObject({ status: "waiting", gates: [{ round: 2 }] });
+  expect(await sendAndFollow(app, { type: "resume", run: run.id })).toMatchObject({
+    status: "waiting",
+    gates: [{ round: 2 }],
+  });
 });

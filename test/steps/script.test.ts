@@ -6,13 +6,18 @@ import { writeFiles } from "../support/home.js";
 import { call, decide, fileIn, gate, isRunning, map, script, statusesOf, stepOf } from "../support/steps.js";
 
 const runOf = async (steps, { inputs, files, options, ...fields } = {}) =>
-  (await openApp({ ...workflow("flow", steps, { ...fields, inputs: Object.keys(inputs ?? {}) }), ...files }, options)).run("flow", inputs);
+  (
+    await openApp({ ...workflow("flow", steps, { ...fields, inputs: Object.keys(inputs ?? {}) }), ...files }, options)
+  ).run("flow", inputs);
 
 test("a script gets values only as variables, in the workspace, with stdin closed", async () => {
   const text = `it's $(touch x) "y" {{input.z}}`;
   const steps = [
     script("make-it", `echo '{"n": 3, "tags": ["a"]}'`, { outputs: { n: "int", tags: "list" } }),
-    script("use", 'cat; printf "%s|" "$WF_INPUT_THE_TEXT" "$WF_CONFIG_SIZE" "$WF_STEP_MAKE_IT_N" "$WF_STEP_MAKE_IT_TAGS" "$WF_RUN_ID" "$WF_RUN_DIR" "$PWD"; ls "$WF_OBSERVE_DIR"'),
+    script(
+      "use",
+      'cat; printf "%s|" "$WF_INPUT_THE_TEXT" "$WF_CONFIG_SIZE" "$WF_STEP_MAKE_IT_N" "$WF_STEP_MAKE_IT_TAGS" "$WF_RUN_ID" "$WF_RUN_DIR" "$PWD"; ls "$WF_OBSERVE_DIR"',
+    ),
   ];
   const run = await runOf(steps, { inputs: { "the-text": text }, config: { size: 5 } });
   expect(run.result).toBe(`${text}|5|3|["a"]|flow-0001|${run.workspace}|${run.workspace}|`);
@@ -20,20 +25,38 @@ test("a script gets values only as variables, in the workspace, with stdin close
 });
 
 test("a script sees the steps that it waits for, and no others", async () => {
-  const steps = [script("a", "echo 1"), script("b", "echo 2", { dependsOn: "a" }), script("other"), script("c", "env | grep ^WF_STEP | sort", { dependsOn: "b" })];
+  const steps = [
+    script("a", "echo 1"),
+    script("b", "echo 2", { dependsOn: "a" }),
+    script("other"),
+    script("c", "env | grep ^WF_STEP | sort", { dependsOn: "b" }),
+  ];
   expect((await runOf(steps)).result).toBe("WF_STEP_A_RESULT=1\nWF_STEP_B_RESULT=2");
 });
 
 test("the bot's own secrets stay out of a script, and one that is let through is blanked", async () => {
-  const env = { TELEGRAM_BOT_TOKEN: "123:telegram-secret", OPENAI_API_KEY: "sk-openai-secret", DEPLOY_TOKEN: "deploy-secret", PLAIN: "seen" };
+  const env = {
+    TELEGRAM_BOT_TOKEN: "123:telegram-secret",
+    OPENAI_API_KEY: "sk-openai-secret",
+    DEPLOY_TOKEN: "deploy-secret",
+    PLAIN: "seen",
+  };
   const files = { "cuegate.yaml": { passEnv: ["DEPLOY_TOKEN"] }, ".env": "OTHER=from-dotenv" };
-  const run = await runOf([script("a", 'env; echo "${#DEPLOY_TOKEN}"'), script("b", 'echo "$DEPLOY_TOKEN" >&2; exit 1')], { files, options: { env } });
+  const run = await runOf(
+    [script("a", 'env; echo "${#DEPLOY_TOKEN}"'), script("b", 'echo "$DEPLOY_TOKEN" >&2; exit 1')],
+    { files, options: { env } },
+  );
   expect(stepOf(run, "a").result).toMatch(/PLAIN=seen[\s\S]*\n13$/);
   expect(JSON.stringify(run)).not.toMatch(/-secret|from-dotenv/);
 });
 
 test("a failure gives the status and the tail of stderr, and skips only what depends on it", async () => {
-  const steps = [script("c", "true", { dependsOn: "b" }), script("b", "true", { dependsOn: "a" }), script("a", "seq 100000 >&2; echo '{}'; exit 3"), script("d")];
+  const steps = [
+    script("c", "true", { dependsOn: "b" }),
+    script("b", "true", { dependsOn: "a" }),
+    script("a", "seq 100000 >&2; echo '{}'; exit 3"),
+    script("d"),
+  ];
   const run = await runOf(steps);
   expect(statusesOf(run)).toEqual({ a: "failed", b: "skipped", c: "skipped", d: "done" });
   expect(run.status).toBe("partial-failed");
@@ -50,13 +73,19 @@ test("a long result spills to a file after its outputs are read", async () => {
 
 test("a value too big for a variable spills, and one with a NUL still runs", async () => {
   const options = { capabilities: { big: () => "周".repeat(50_000), nul: () => "a\0b" } };
-  const run = await runOf([call("big", "big"), call("nul", "nul"), script("use", 'echo "$WF_STEP_NUL_RESULT $WF_STEP_BIG_RESULT"')], { options });
+  const run = await runOf(
+    [call("big", "big"), call("nul", "nul"), script("use", 'echo "$WF_STEP_NUL_RESULT $WF_STEP_BIG_RESULT"')],
+    { options },
+  );
   expect(run.result).toMatch(/^a\ufffdb \[truncated: 50000 chars total; full output saved to \//);
 });
 
 test("many large results upstream do not stop a script from starting", async () => {
   const steps = Array.from({ length: 40 }, (_, at) => call(`s${at}`, "big"));
-  const run = await runOf([...steps, script("use", 'echo "${#WF_STEP_S0_RESULT}"')], { sequential: true, options: { capabilities: { big: () => "x".repeat(100_000) } } });
+  const run = await runOf([...steps, script("use", 'echo "${#WF_STEP_S0_RESULT}"')], {
+    sequential: true,
+    options: { capabilities: { big: () => "x".repeat(100_000) } },
+  });
   expect(run.result).toBe("100000");
   expect(stepOf(run, "use").notes[0]).toContain("did not fit");
 });
@@ -97,20 +126,29 @@ test("a script file runs beside its neighbours, and a run keeps the body that it
 
 test("CUEGATE_SHELL picks the shell, and one that is missing is named", async () => {
   expect((await runOf([script("a", "echo $0")], { options: { env: { CUEGATE_SHELL: "bash" } } })).result).toBe("bash");
-  expect((await runOf([script("a")], { options: { env: { CUEGATE_SHELL: "/no/shell" } } })).error).toMatch(/could not be started.*\/no\/shell/);
+  expect((await runOf([script("a")], { options: { env: { CUEGATE_SHELL: "/no/shell" } } })).error).toMatch(
+    /could not be started.*\/no\/shell/,
+  );
 });
 
 test("retries make more attempts, and a check counts as part of one", async () => {
   const check = { choice_in: { path: "r.json", key: "n", allowed: "{{config.good}}" } };
   const step = script("a", `echo x >> tries; echo "{\\"n\\": $(wc -l < tries)}" > r.json`, { check, retries: 2 });
   const options = { backoffMs: 1 };
-  expect(stepOf(await runOf([step], { config: { good: [3] }, options }), "a")).toMatchObject({ status: "done", attempt: 3 });
-  expect((await runOf([step], { config: { good: [9] }, options })).error).toBe('a: the check choice_in failed: "n" in r.json is 3, not one of 9');
+  expect(stepOf(await runOf([step], { config: { good: [3] }, options }), "a")).toMatchObject({
+    status: "done",
+    attempt: 3,
+  });
+  expect((await runOf([step], { config: { good: [9] }, options })).error).toBe(
+    'a: the check choice_in failed: "n" in r.json is 3, not one of 9',
+  );
 });
 
 test("onFailure runs after a failure, with what finished", async () => {
   const onFailure = [script("undo", 'echo "undid $WF_STEP_A_RESULT"')];
-  const run = await runOf([script("a", "echo v2"), map("m", ["ok", "bad"], [script("b", 'test "$WF_ITEM" = ok')])], { onFailure });
+  const run = await runOf([script("a", "echo v2"), map("m", ["ok", "bad"], [script("b", 'test "$WF_ITEM" = ok')])], {
+    onFailure,
+  });
   expect(run).toMatchObject({ status: "partial-failed", failures: [{ step: "m", key: "bad" }] });
   expect(stepOf(run, "undo").result).toBe("undid v2");
 });
@@ -120,4 +158,13 @@ test("a sandboxed script never runs without its sandbox, unless the config says 
   const app = await openApp(workflow("flow", steps), { env: { PATH: "/nowhere" } });
   expect((await app.run("flow")).error).toMatch(/apt install bubblewrap.*sandbox: none/);
   expect((await runOf(steps, { files: { "cuegate.yaml": { sandbox: "none" } } })).result).toBe("ran");
+});
+
+test("another workflow's webhook secret stays out of a script, with no bot running", async () => {
+  const files = workflow("hooked", [script("a")], { triggers: [{ webhook: { secret: "${SIGNING}" } }] });
+  const run = await runOf([script("a", 'echo "${SIGNING-unset}"')], {
+    files,
+    options: { env: { SIGNING: "signing-secret" }, start: false },
+  });
+  expect(run.result).toBe("unset");
 });

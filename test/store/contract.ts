@@ -8,13 +8,36 @@ const message = (text) => ({ kind: "message", text, files: [] });
 
 function runOf(number, fields = {}) {
   const trigger = { source: "chat", time: "2030-01-01T00:00:00Z", conversation: "telegram:-5" };
-  const start = { id: `flow-${number}`, workflow: "flow", inputs: { text: "周\0报" }, trigger, workspace: `/w${number}`, createdAt: 1 };
-  return { ...start, readable: [], attachments: [], audience: ["telegram:-5"], reviewers: [], status: "running", ...fields };
+  const start = {
+    id: `flow-${number}`,
+    workflow: "flow",
+    inputs: { text: "周\0报" },
+    trigger,
+    workspace: `/w${number}`,
+    createdAt: 1,
+  };
+  return {
+    ...start,
+    readable: [],
+    attachments: [],
+    audience: ["telegram:-5"],
+    reviewers: [],
+    status: "running",
+    ...fields,
+  };
 }
 
 const admit = (number, fields, parts, owner = null) => {
   const run = runOf(number, fields);
-  return { run: { ...NO_PARTS, ...parts, run, base: { number, planHash: "p", planJson: '{"name":"flow"}' }, filing: filingOf(run, owner) } };
+  return {
+    run: {
+      ...NO_PARTS,
+      ...parts,
+      run,
+      base: { number, planHash: "p", planJson: '{"name":"flow"}' },
+      filing: filingOf(run, owner),
+    },
+  };
 };
 const update = (number, version, fields, parts) => {
   const run = runOf(number, fields);
@@ -33,8 +56,15 @@ export function storeContract(name, fresh) {
   describe(`the store on ${name}`, () => {
     test("a run comes back as it was committed, and an outline leaves out what is nested", async () => {
       const store = await open();
-      const parts = { steps: [stateOf("m"), stateOf("m[0]/a")], items: [["m", { range: 1 }]], attempts: [{ state: stateOf("m", "failed") }] };
-      await store.commit({ ...admit(1, {}, parts), blobs: [{ run: "flow-1", hash: "h", bytes: Buffer.from([0, 255]) }] });
+      const parts = {
+        steps: [stateOf("m"), stateOf("m[0]/a")],
+        items: [["m", { range: 1 }]],
+        attempts: [{ state: stateOf("m", "failed") }],
+      };
+      await store.commit({
+        ...admit(1, {}, parts),
+        blobs: [{ run: "flow-1", hash: "h", bytes: Buffer.from([0, 255]) }],
+      });
       const stored = await store.load("flow-1");
       expect(stored).toMatchObject({ run: runOf(1), version: 1, owner: null, items: new Map(parts.items) });
       expect([...stored.steps.keys()].sort()).toEqual(["m", "m[0]/a"]);
@@ -46,7 +76,13 @@ export function storeContract(name, fresh) {
     test("of commits on one version exactly one wins, and the others leave nothing", async () => {
       const stores = await openTwo();
       await stores[0].commit(admit(1));
-      const tries = [0, 1, 2, 3].map((at) => stores[at % 2].commit({ ...update(1, 1), key: `k${at}`, letters: [{ conversation: "c:1", notice: message(`${at}`) }] }));
+      const tries = [0, 1, 2, 3].map((at) =>
+        stores[at % 2].commit({
+          ...update(1, 1),
+          key: `k${at}`,
+          letters: [{ conversation: "c:1", notice: message(`${at}`) }],
+        }),
+      );
       const answers = await Promise.all(tries);
       expect(answers.toSorted()).toEqual(["committed", "conflict", "conflict", "conflict"]);
       expect(await stores[1].outbox({})).toMatchObject([{ notice: { text: `${answers.indexOf("committed")}` } }]);
@@ -55,7 +91,10 @@ export function storeContract(name, fresh) {
 
     test("an inbox key counts once", async () => {
       const store = await open();
-      expect([await store.commit({ ...admit(1), key: "k" }), await store.commit({ ...admit(2), key: "k" })]).toEqual(["committed", "duplicate"]);
+      expect([await store.commit({ ...admit(1), key: "k" }), await store.commit({ ...admit(2), key: "k" })]).toEqual([
+        "committed",
+        "duplicate",
+      ]);
       expect([await store.seen("k"), await store.header("flow-2")]).toEqual([{ run: "flow-1" }, undefined]);
     });
 
@@ -66,7 +105,10 @@ export function storeContract(name, fresh) {
       expect(await store.commit(admit(2, { workspace }))).toBe("conflict");
       for (const number of [2, 3]) await store.commit(admit(number, { workspace, status: "queued" }));
       expect(await store.admission("flow", workspace)).toEqual({ lastNumber: 3, holder: "flow-1", queued: 2 });
-      expect([await store.unattended(49), await store.unattended(50)]).toEqual([{ runs: [], nextWakeAt: 50 }, { runs: ["flow-1"], nextWakeAt: 50 }]);
+      expect([await store.unattended(49), await store.unattended(50)]).toEqual([
+        { runs: [], nextWakeAt: 50 },
+        { runs: ["flow-1"], nextWakeAt: 50 },
+      ]);
       await store.commit(update(1, 1, { workspace, status: "done" }));
       expect((await store.unattended(0)).runs).toEqual(["flow-2"]);
     });
@@ -87,24 +129,42 @@ export function storeContract(name, fresh) {
       const [entry] = await store.outbox({ status: "pending" });
       await store.commit({ rewrites: [{ topic: "t", notice: message("two") }] });
       await store.settle(entry, { status: "sent", attempts: 1, receipt: { id: 9 } });
-      expect(await store.outbox({ topic: "t" })).toMatchObject([{ status: "pending", receipt: { id: 9 }, notice: { text: "two" } }]);
+      expect(await store.outbox({ topic: "t" })).toMatchObject([
+        { status: "pending", receipt: { id: 9 }, notice: { text: "two" } },
+      ]);
       expect(await store.pendingConversations()).toEqual(["c:1"]);
     });
 
     test("a moved conversation takes its runs and letters along", async () => {
       const store = await open();
-      await store.commit({ ...admit(1), letters: [{ conversation: "telegram:-5", notice: message("x") }, { conversation: "telegram:-55", notice: message("y") }] });
+      await store.commit({
+        ...admit(1),
+        letters: [
+          { conversation: "telegram:-5", notice: message("x") },
+          { conversation: "telegram:-55", notice: message("y") },
+        ],
+      });
       await store.moveConversation("telegram:-5", "telegram:-100");
-      expect((await store.header("flow-1")).run).toMatchObject({ audience: ["telegram:-100"], trigger: { conversation: "telegram:-100" } });
+      expect((await store.header("flow-1")).run).toMatchObject({
+        audience: ["telegram:-100"],
+        trigger: { conversation: "telegram:-100" },
+      });
       expect((await store.pendingConversations()).sort()).toEqual(["telegram:-100", "telegram:-55"]);
     });
 
     test("records are ordered, expire, and can be set on a condition", async () => {
       const store = await open();
       const put = (key, value, more) => store.commit({ records: [{ space: "s", key, value, ...more }] });
-      expect([await put("a", 1, { expected: null }), await put("a", 2, { expected: null }), await put("a", 3, { expected: 1 })]).toEqual(["committed", "conflict", "committed"]);
+      expect([
+        await put("a", 1, { expected: null }),
+        await put("a", 2, { expected: null }),
+        await put("a", 3, { expected: 1 }),
+      ]).toEqual(["committed", "conflict", "committed"]);
       await put("B", 4, { expiresAt: 10 });
-      expect(await store.records("s")).toEqual([{ key: "B", value: 4 }, { key: "a", value: 3 }]);
+      expect(await store.records("s")).toEqual([
+        { key: "B", value: 4 },
+        { key: "a", value: 3 },
+      ]);
       await store.pruneAged(10, 0);
       expect(await store.records("s", { descending: true })).toEqual([{ key: "a", value: 3 }]);
     });
@@ -126,7 +186,11 @@ export function storeContract(name, fresh) {
       const worker = await first.enlist();
       let changes = 0;
       second.watch(() => changes++);
-      expect([await first.hold("bot"), await second.hold("bot"), await second.isAlive(worker)]).toEqual([true, false, true]);
+      expect([await first.hold("bot"), await second.hold("bot"), await second.isAlive(worker)]).toEqual([
+        true,
+        false,
+        true,
+      ]);
       const before = changes;
       await first.commit({ events: [{ name: "e" }] });
       await expect.poll(() => changes).toBeGreaterThan(before);
@@ -145,20 +209,32 @@ export function storeContract(name, fresh) {
         { path: "servers.md", text: "Inventory" },
       ]);
       await knowledge.ingest("other", [{ path: "en.md", text: "Friday lunch" }]);
-      return { knowledge, titles: async (query, options) => (await knowledge.search(query, options)).map(({ title }) => title) };
+      return {
+        knowledge,
+        titles: async (query, options) => (await knowledge.search(query, options)).map(({ title }) => title),
+      };
     }
 
     test("Chinese is found by one, two or more characters, and English by any form of a word", async () => {
       const { knowledge, titles } = await stocked();
-      for (const query of ["测试", "试", "工作流引擎", "typescript 引擎", "引擎测试怎么样"]) expect(await titles(query), query).toEqual(["zh.md"]);
-      for (const query of ["deployed", "CAFE", "when is the café deploying"]) expect(await titles(query), query).toEqual(["en.md"]);
-      expect([await titles("试测"), await titles("server"), await titles("friday lunch")]).toEqual([[], ["servers.md", "en.md"], ["en.md"]]);
-      expect(await knowledge.search("friday", { collection: "docs" })).toMatchObject([{ snippet: expect.stringMatching(/^….*on Friday\.$/) }]);
+      for (const query of ["测试", "试", "工作流引擎", "typescript 引擎", "引擎测试怎么样"])
+        expect(await titles(query), query).toEqual(["zh.md"]);
+      for (const query of ["deployed", "CAFE", "when is the café deploying"])
+        expect(await titles(query), query).toEqual(["en.md"]);
+      expect([await titles("试测"), await titles("server"), await titles("friday lunch")]).toEqual([
+        [],
+        ["servers.md", "en.md"],
+        ["en.md"],
+      ]);
+      expect(await knowledge.search("friday", { collection: "docs" })).toMatchObject([
+        { snippet: expect.stringMatching(/^….*on Friday\.$/) },
+      ]);
     });
 
     test("a query is words, never syntax", async () => {
       const { titles } = await stocked();
-      for (const query of ['"', "*", "-", "'; DROP TABLE knowledge; --", "body:", "NEAR(", "\0", "zq & !zr:*"]) expect(await titles(query), query).toEqual([]);
+      for (const query of ['"', "*", "-", "'; DROP TABLE knowledge; --", "body:", "NEAR(", "\0", "zq & !zr:*"])
+        expect(await titles(query), query).toEqual([]);
       expect(await titles('"inventory*')).toEqual(["servers.md"]);
     });
 
@@ -166,11 +242,18 @@ export function storeContract(name, fresh) {
       const { knowledge, titles } = await stocked();
       const [id] = await knowledge.ingest("docs", [{ path: "servers.md", text: "Racks" }]);
       expect([await titles("inventory"), (await knowledge.read(id)).text]).toEqual([[], "Racks"]);
-      const card = (keys, body) => knowledge.upsertCard({ collection: "docs", keys, title: "Card", body, references: [] });
-      const ids = [...(await Promise.all([card(["ka", "kb"], "apples"), card(["kb", "ka"], "apples")])), await card(["kc", "kb"], "pears")];
+      const card = (keys, body) =>
+        knowledge.upsertCard({ collection: "docs", keys, title: "Card", body, references: [] });
+      const ids = [
+        ...(await Promise.all([card(["ka", "kb"], "apples"), card(["kb", "ka"], "apples")])),
+        await card(["kc", "kb"], "pears"),
+      ];
       expect(new Set(ids).size).toBe(1);
       expect([await titles("apples"), await titles("pears"), await titles("kc")]).toEqual([[], ["Card"], ["Card"]]);
-      expect(await knowledge.collections()).toEqual([{ name: "docs", documents: 3, cards: 1 }, { name: "other", documents: 1, cards: 0 }]);
+      expect(await knowledge.collections()).toEqual([
+        { name: "docs", documents: 3, cards: 1 },
+        { name: "other", documents: 1, cards: 0 },
+      ]);
     });
   });
 }

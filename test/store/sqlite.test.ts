@@ -22,7 +22,10 @@ storeContract("SQLite", async () => connect.bind(null, freshFile()));
 test("the file is private, and every commit is synced", async () => {
   const file = freshFile();
   const database = await connect(file);
-  expect([await database.all("PRAGMA journal_mode"), await database.all("PRAGMA synchronous")]).toEqual([[{ journal_mode: "wal" }], [{ synchronous: 2 }]]);
+  expect([await database.all("PRAGMA journal_mode"), await database.all("PRAGMA synchronous")]).toEqual([
+    [{ journal_mode: "wal" }],
+    [{ synchronous: 2 }],
+  ]);
   expect([file, `${file}-wal`].map((one) => statSync(one).mode & 0o777)).toEqual([0o600, 0o600]);
 });
 
@@ -51,10 +54,17 @@ test.each(readdirSync(fixtures))("the gate parked in %s can be approved, with no
   const home = makeHome({ "workspaces/parked/keep": "" });
   copyFileSync(new URL(name, fixtures), join(home, "cuegate.db"));
   // The fixture's paths are under /HOME, where a real store's are under its own home.
-  new Sqlite(join(home, "cuegate.db")).exec(`UPDATE starts SET start = replace(start, '/HOME', '${home}'); UPDATE runs SET workspace = replace(workspace, '/HOME', '${home}'), lock = replace(lock, '/HOME', '${home}')`).close();
+  new Sqlite(join(home, "cuegate.db"))
+    .exec(
+      `UPDATE starts SET start = replace(start, '/HOME', '${home}'); UPDATE runs SET workspace = replace(workspace, '/HOME', '${home}'), lock = replace(lock, '/HOME', '${home}')`,
+    )
+    .close();
   const app = await openApp({}, { home });
   const [gate] = await app.store.gates({ limit: 5 });
   expect(Buffer.from(await app.store.blob(gate.run, gate.files[0].hash)).toString()).toBe("周报 draft\n");
-  expect(await decide(app, { id: gate.run }, "approve")).toMatchObject({ status: "done", result: 'published ["item 0","item 1"]' });
+  expect(await decide(app, { id: gate.run }, "approve")).toMatchObject({
+    status: "done",
+    result: 'published ["item 0","item 1"]',
+  });
   expect(await app.knowledge.search("周报")).toHaveLength(1);
 });

@@ -5,7 +5,10 @@ import { makeHome } from "./home.js";
 
 export function openCatalog(files = {}, folders = {}) {
   const home = makeHome(files);
-  return Object.assign(createCatalog({ home, shippedRoot: packageRoot, workflowDirs: [], personaDirs: [], ...folders }), { home });
+  return Object.assign(
+    createCatalog({ home, shippedRoot: packageRoot, workflowDirs: [], personaDirs: [], ...folders }),
+    { home },
+  );
 }
 
 /** Loads one workflow, given as text or as data, beside any other files. */

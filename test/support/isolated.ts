@@ -10,7 +10,10 @@ export const toolCache = process.env.CUEGATE_TOOLS ?? join(tmpdir(), `cuegate-to
 
 /** Runs `fill` on an empty folder, unless an earlier call with the same name and recipe finished. Gives the folder. */
 export async function cached(name, recipe, fill) {
-  const folder = join(toolCache, `${name}-${createHash("sha256").update(JSON.stringify(recipe)).digest("hex").slice(0, 10)}`);
+  const folder = join(
+    toolCache,
+    `${name}-${createHash("sha256").update(JSON.stringify(recipe)).digest("hex").slice(0, 10)}`,
+  );
   if (existsSync(`${folder}.complete`)) return folder;
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder, { recursive: true });
@@ -35,8 +38,13 @@ export function node24() {
   node24Path ??= process.env.CUEGATE_NODE24
     ? Promise.resolve(process.env.CUEGATE_NODE24)
     : cached("node", 24, async (folder) => {
-        const created = await execa("micromamba", ["create", "-y", "-q", "-p", join(folder, "env"), "-c", "conda-forge", "nodejs=24"], { reject: false });
-        if (created.failed) throw new Error(`Install micromamba, or set CUEGATE_NODE24 to a Node 24 binary.\n${created.message}`);
+        const created = await execa(
+          "micromamba",
+          ["create", "-y", "-q", "-p", join(folder, "env"), "-c", "conda-forge", "nodejs=24"],
+          { reject: false },
+        );
+        if (created.failed)
+          throw new Error(`Install micromamba, or set CUEGATE_NODE24 to a Node 24 binary.\n${created.message}`);
       }).then((folder) => join(folder, "env/bin/node"));
   return node24Path;
 }
@@ -47,6 +55,8 @@ export function pathWith(node, ...folders) {
 
 /** Call it before starting an outside program, so that a test run by hand cannot give it a network. */
 export function assertIsolated() {
-  const outside = Object.values(networkInterfaces()).flat().filter(({ internal }) => !internal);
+  const outside = Object.values(networkInterfaces())
+    .flat()
+    .filter(({ internal }) => !internal);
   if (outside.length > 0 || !process.env.CUEGATE_ISOLATED) throw new Error("Run this through `npm run test:system`.");
 }

@@ -14,9 +14,11 @@ export async function startPostgres() {
   const idOf = async (flag) => Number((await execa("id", [flag, "postgres"])).stdout);
   const user = process.getuid() === 0 ? { uid: await idOf("-u"), gid: await idOf("-g") } : {};
   if (user.uid) chownSync(folder, user.uid, user.gid);
-  const run = (program, ...args) => execa(join(bin, program), ["-D", join(folder, "data"), ...args], { ...user, cwd: folder });
+  const run = (program, ...args) =>
+    execa(join(bin, program), ["-D", join(folder, "data"), ...args], { ...user, cwd: folder });
   const port = await freePort();
-  const start = () => run("pg_ctl", "-w", "-l", join(folder, "log"), "-o", `-p ${port} -h 127.0.0.1 -k ${folder} -N 200`, "start");
+  const start = () =>
+    run("pg_ctl", "-w", "-l", join(folder, "log"), "-o", `-p ${port} -h 127.0.0.1 -k ${folder} -N 200`, "start");
   const crash = () => run("pg_ctl", "-w", "-m", "immediate", "stop");
   const urlOf = (name) => `postgres://cuegate:loopback-password@127.0.0.1:${port}/${name}`;
   await run("initdb", "-U", "cuegate", "-A", "trust", "-E", "UTF8", "--no-sync");

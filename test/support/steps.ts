@@ -37,12 +37,4 @@ export async function sendAndFollow({ engine }, command) {
 export const decide = (app, run, choice, { step, ...more } = {}) =>
   sendAndFollow(app, { type: "decide", gate: { run: run.id, step }, choice, ...more });
 
-/** Whether a process still exists and is not merely waiting to be reaped. */
-export function isRunning(pid) {
-  try {
-    process.kill(pid, 0);
-    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}
+export { isRunning } from "../agents/processes.js";

@@ -11,14 +11,21 @@ export default async function install() {
   rmSync(installs, { recursive: true, force: true });
   const { stdout } = await execa("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
   for (const file of stdout.split("\0").filter((one) => one && existsSync(one))) cpSync(file, join(source, file));
-  const git = (...args) => execa("git", ["-c", "user.name=test", "-c", "user.email=test@example.invalid", ...args], { cwd: source });
+  const git = (...args) =>
+    execa("git", ["-c", "user.name=test", "-c", "user.email=test@example.invalid", ...args], { cwd: source });
   await git("init", "-q");
   await git("add", "-A");
   await git("commit", "-qm", "The working tree");
   await execa("npm", ["pack", "--pack-destination", installs]);
-  const tarball = join(installs, readdirSync(installs).find((name) => name.endsWith(".tgz")));
+  const tarball = join(
+    installs,
+    readdirSync(installs).find((name) => name.endsWith(".tgz")),
+  );
   const node = await node24();
-  await Promise.all([installInto("packed", tarball, process.execPath), installInto("git", `git+file://${source}`, node)]);
+  await Promise.all([
+    installInto("packed", tarball, process.execPath),
+    installInto("git", `git+file://${source}`, node),
+  ]);
 }
 
 async function installInto(name, from, node) {

@@ -32,40 +32,60 @@ async function startProcess(home, name, ready, ...args) {
 async function startCluster(files, workers = 3, config = {}) {
   const home = makeHome({ "cuegate.yaml": { database: await server.create(), http: false, ...config }, ...files });
   const { child: bot } = await startProcess(home, "start", "Cuegate is running");
-  const started = await Promise.all(Array.from({ length: workers }, () => startProcess(home, "worker", "is taking work", "--slots", "2")));
+  const started = await Promise.all(
+    Array.from({ length: workers }, () => startProcess(home, "worker", "is taking work", "--slots", "2")),
+  );
   const app = await openApp({}, { home, start: false, role: "bot" });
-  const start = async (more) => (await app.engine.send({ type: "start", workflow: "flow", inputs: {}, trigger: { source: "library" }, ...more })).run;
+  const start = async (more) =>
+    (await app.engine.send({ type: "start", workflow: "flow", inputs: {}, trigger: { source: "library" }, ...more }))
+      .run;
   return { home, bot, workers: started.map(({ child }) => child), app, start };
 }
 
-const linesOf = (home, name) => (existsSync(join(home, name)) ? readFileSync(join(home, name), "utf8").trim().split("\n") : []);
+const linesOf = (home, name) =>
+  existsSync(join(home, name)) ? readFileSync(join(home, name), "utf8").trim().split("\n") : [];
 const mark = (id, more) => script(id, `echo "$WF_RUN_ID ${id} $PPID" >> "$CUEGATE_HOME/marks"`, more);
-const held = (id, more) => script(id, `echo $PPID >> "$CUEGATE_HOME/holders"; until [ -e "$CUEGATE_HOME/go" ]; do sleep 0.05; done; echo $PPID`, more);
+const held = (id, more) =>
+  script(
+    id,
+    `echo $PPID >> "$CUEGATE_HOME/holders"; until [ -e "$CUEGATE_HOME/go" ]; do sleep 0.05; done; echo $PPID`,
+    more,
+  );
 
 test("three workers share the runs, and the bot executes none", async () => {
-  const { home, workers, app, start } = await startCluster(workflow("flow", [held("a"), gate("g"), mark("b")], { concurrency: "parallel" }));
+  const { home, workers, app, start } = await startCluster(
+    workflow("flow", [held("a"), gate("g"), mark("b")], { concurrency: "parallel" }),
+  );
   const runs = [];
   for (let count = 0; count < 9; count++) runs.push(await start());
-  await expect.poll(() => linesOf(home, "holders").map(Number).sort()).toEqual(workers.flatMap(({ pid }) => [pid, pid]).sort());
+  await expect
+    .poll(() => linesOf(home, "holders").map(Number).sort())
+    .toEqual(workers.flatMap(({ pid }) => [pid, pid]).sort());
   writeFiles(home, { go: "" });
   for (const run of runs) expect((await decide(app, await app.engine.follow(run.id), "approve")).status).toBe("done");
   expect(linesOf(home, "marks")).toHaveLength(9);
 });
 
-test.each(["SIGKILL", "SIGSTOP"])("after %s a worker's run moves on, and its late result counts for nothing", async (signal) => {
-  const { home, workers, app, start } = await startCluster(workflow("flow", [mark("a"), held("b", { idempotent: true }), mark("c")], { sequential: true }), 2);
-  const run = await start();
-  await expect.poll(() => linesOf(home, "holders")).toHaveLength(1);
-  const [first, second] = workers.toSorted((one) => (one.pid === Number(linesOf(home, "holders")[0]) ? -1 : 1));
-  process.kill(first.pid, signal);
-  await expect.poll(() => linesOf(home, "holders")).toHaveLength(2);
-  writeFiles(home, { go: "" });
-  await app.engine.follow(run.id);
-  if (signal === "SIGSTOP") for (const next of ["SIGCONT", "SIGTERM"]) process.kill(first.pid, next);
-  await first;
-  expect((await app.engine.view(run.id)).steps[1]).toMatchObject({ result: String(second.pid), attempt: 2 });
-  expect(linesOf(home, "marks")).toEqual([`${run.id} a ${first.pid}`, `${run.id} c ${second.pid}`]);
-});
+test.each(["SIGKILL", "SIGSTOP"])(
+  "after %s a worker's run moves on, and its late result counts for nothing",
+  async (signal) => {
+    const { home, workers, app, start } = await startCluster(
+      workflow("flow", [mark("a"), held("b", { idempotent: true }), mark("c")], { sequential: true }),
+      2,
+    );
+    const run = await start();
+    await expect.poll(() => linesOf(home, "holders")).toHaveLength(1);
+    const [first, second] = workers.toSorted((one) => (one.pid === Number(linesOf(home, "holders")[0]) ? -1 : 1));
+    process.kill(first.pid, signal);
+    await expect.poll(() => linesOf(home, "holders")).toHaveLength(2);
+    writeFiles(home, { go: "" });
+    await app.engine.follow(run.id);
+    if (signal === "SIGSTOP") for (const next of ["SIGCONT", "SIGTERM"]) process.kill(first.pid, next);
+    await first;
+    expect((await app.engine.view(run.id)).steps[1]).toMatchObject({ result: String(second.pid), attempt: 2 });
+    expect(linesOf(home, "marks")).toEqual([`${run.id} a ${first.pid}`, `${run.id} c ${second.pid}`]);
+  },
+);
 
 test("a crash of the database loses nothing, and repeats no step in flight", async () => {
   const { home, app, start } = await startCluster(workflow("flow", [held("a"), gate("g"), mark("b")]), 2);
@@ -80,7 +100,10 @@ test("a crash of the database loses nothing, and repeats no step in flight", asy
 });
 
 test("a standby takes over from a killed bot, and each cron slot fires once", async () => {
-  const { home, bot, app } = await startCluster(workflow("flow", [mark("a")], { triggers: [{ cron: "* * * * * *" }], concurrency: "queue" }), 1);
+  const { home, bot, app } = await startCluster(
+    workflow("flow", [mark("a")], { triggers: [{ cron: "* * * * * *" }], concurrency: "queue" }),
+    1,
+  );
   const { child: standby } = await startProcess(home, "start", "stands by");
   await expect.poll(() => linesOf(home, "marks").length).toBeGreaterThan(1);
   bot.kill("SIGKILL");
@@ -110,14 +133,21 @@ test("a worker that does not see the workspaces says so, and takes work once it 
 
 test("a session keeps its history whichever worker takes the turn", async () => {
   const model = await startModel(({ messages }) => `turn ${messages.filter(({ role }) => role === "user").length}`);
-  const { app, start } = await startCluster({ "workflows/flow.yaml": { mode: "session" } }, 2, { agents: { default: model.agent } });
+  const { app, start } = await startCluster({ "workflows/flow.yaml": { mode: "session" } }, 2, {
+    agents: { default: model.agent },
+  });
   const say = () => start({ trigger: { source: "message", text: "Hello", conversation: "telegram:1" } });
   const runs = [await say(), await say(), await say()];
   expect((await app.engine.follow(runs[2].id)).result).toBe("turn 3");
 });
 
 test("a SQLite home moves in with its parked gate, and a backup brings it out again", async () => {
-  const steps = [script("a", "echo 季度营收 > r.md"), call("file", "ingest_to_collection", { collection: "kb", path: "r.md" }), gate("g", { summaryFrom: "r.md" }), script("b", "cat r.md")];
+  const steps = [
+    script("a", "echo 季度营收 > r.md"),
+    call("file", "ingest_to_collection", { collection: "kb", path: "r.md" }),
+    gate("g", { summaryFrom: "r.md" }),
+    script("b", "cat r.md"),
+  ];
   const home = makeHome(workflow("flow", steps, { sequential: true }));
   await cuegate(home, ["run", "flow"]);
   writeFiles(home, { "cuegate.yaml": { database: await server.create() } });
@@ -133,8 +163,13 @@ test("a SQLite home moves in with its parked gate, and a backup brings it out ag
 });
 
 test("a wrong URL is one clear error, without the password", async () => {
-  const home = makeHome({ "cuegate.yaml": { database: `postgres://u:loopback-password@127.0.0.1:${await freePort()}/x` } });
+  const home = makeHome({
+    "cuegate.yaml": { database: `postgres://u:loopback-password@127.0.0.1:${await freePort()}/x` },
+  });
   const { exitCode, stderr } = await cuegate(home, ["worker"]);
-  expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/^PostgreSQL at 127.0.0.1:\d+\/x cannot be opened: .*ECONNREFUSED.*$/)]);
+  expect([exitCode, stderr]).toEqual([
+    2,
+    expect.stringMatching(/^PostgreSQL at 127.0.0.1:\d+\/x cannot be opened: .*ECONNREFUSED.*$/),
+  ]);
   expect(stderr).not.toContain("loopback-password");
 });

@@ -26,7 +26,10 @@ test("a sandboxed script reaches its workspace, and none of what an ordinary one
   };
   for (const sandbox of [false, true]) {
     const steps = Object.entries(tries).map(([id, run]) => script(id, run, { sandbox }));
-    const app = await openApp({ ...workflow("flow", steps, { inputs: ["mark"] }), ".env": "A=b" }, { env: { FROM_HOST: "x" } });
+    const app = await openApp(
+      { ...workflow("flow", steps, { inputs: ["mark"] }), ".env": "A=b" },
+      { env: { FROM_HOST: "x" } },
+    );
     const run = await app.run("flow", { mark: String(sandbox) });
     const done = Object.keys(tries).filter((id) => statusesOf(run)[id] === "done");
     expect(done).toEqual(sandbox ? ["workspace"] : Object.keys(tries));
@@ -38,13 +41,17 @@ test("a sandbox runs a script file on the one item of a path input that it is at
   const docs = makeHome({ "a.md": "A", "other.txt": "B" });
   const step = { id: "read", kind: "script", scriptFile: "read.sh", sandbox: true };
   const body = '#!/bin/sh\ncat "$WF_ITEM"; ls "$WF_INPUT_DOCS"; ! echo x 2>/dev/null > "$WF_ITEM"\n';
-  const app = await openApp({ ...workflow("flow", [map("m", "{{input.docs}}/*.md", [step])], { inputs: [{ name: "docs", type: "path" }] }), "workflows/read.sh": body });
+  const app = await openApp({
+    ...workflow("flow", [map("m", "{{input.docs}}/*.md", [step])], { inputs: [{ name: "docs", type: "path" }] }),
+    "workflows/read.sh": body,
+  });
   expect((await app.run("flow", { docs })).steps[0].outputs).toEqual(["Aa.md"]);
 });
 
 test("a sandboxed script dies with Cuegate, even one that left its process group", async () => {
   const home = makeHome(workflow("flow", [script("a", "setsid sleep 31337 & touch up; wait", { sandbox: true })]));
-  const sleepers = async () => (await execa("sh", ["-c", "grep -lsxz 31337 /proc/[0-9]*/cmdline"], { reject: false })).stdout;
+  const sleepers = async () =>
+    (await execa("sh", ["-c", "grep -lsxz 31337 /proc/[0-9]*/cmdline"], { reject: false })).stdout;
   const child = cuegate(home, ["run", "flow"]);
   await expect.poll(sleepers).not.toBe("");
   child.kill("SIGKILL");

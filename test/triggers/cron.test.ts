@@ -8,7 +8,8 @@ const NEW_YORK = "America/New_York";
 
 function slotsBetween(line, zone, from, to) {
   const slots = [];
-  for (let at = nextSlot(line, zone, Date.parse(from)); at < Date.parse(to); at = nextSlot(line, zone, at)) slots.push(at);
+  for (let at = nextSlot(line, zone, Date.parse(from)); at < Date.parse(to); at = nextSlot(line, zone, at))
+    slots.push(at);
   return slots;
 }
 const iso = (at) => new Date(at).toISOString().slice(0, 16);
@@ -22,8 +23,16 @@ test.each([
 });
 
 test("S26: a daily job runs once on the day that its time is skipped, and once on the day that it repeats", () => {
-  expect(slotsBetween("30 2 * * *", NEW_YORK, "2026-03-07T00:00Z", "2026-03-10T00:00Z").map(iso)).toEqual(["2026-03-07T07:30", "2026-03-08T07:00", "2026-03-09T06:30"]);
-  expect(slotsBetween("30 1 * * *", NEW_YORK, "2026-10-31T00:00Z", "2026-11-03T00:00Z").map(iso)).toEqual(["2026-10-31T05:30", "2026-11-01T05:30", "2026-11-02T06:30"]);
+  expect(slotsBetween("30 2 * * *", NEW_YORK, "2026-03-07T00:00Z", "2026-03-10T00:00Z").map(iso)).toEqual([
+    "2026-03-07T07:30",
+    "2026-03-08T07:00",
+    "2026-03-09T06:30",
+  ]);
+  expect(slotsBetween("30 1 * * *", NEW_YORK, "2026-10-31T00:00Z", "2026-11-03T00:00Z").map(iso)).toEqual([
+    "2026-10-31T05:30",
+    "2026-11-01T05:30",
+    "2026-11-02T06:30",
+  ]);
 });
 
 test.each([
@@ -57,10 +66,18 @@ const nudge = { "hooks.yaml": [{ event: "tick", actions: [] }] };
 
 test("S04: slots that meet a live run are recorded as skipped, and announced once", async () => {
   setClock("01-01T08:59:30");
-  const app = await openApp({ ...nudge, ...workflow("flow", [gate("g", { to: "telegram:1" })], { triggers: [{ cron: "* * * * *" }], notify: "telegram:-5" }) });
+  const app = await openApp({
+    ...nudge,
+    ...workflow("flow", [gate("g", { to: "telegram:1" })], {
+      triggers: [{ cron: "* * * * *" }],
+      notify: "telegram:-5",
+    }),
+  });
   for (const time of ["09:00", "09:01", "09:02"]) await reach(app, `01-01T${time}:00`);
   expect([await outcomes(app), await runIds(app)]).toEqual([["fired", "skipped", "skipped"], ["flow-0001"]]);
-  const told = (await app.store.outbox({ conversation: "telegram:-5" })).filter(({ notice }) => notice.kind === "message");
+  const told = (await app.store.outbox({ conversation: "telegram:-5" })).filter(
+    ({ notice }) => notice.kind === "message",
+  );
   expect(told).toMatchObject([{ notice: { text: expect.stringMatching(/skipped.*flow-0001/) } }]);
   await decide(app, { id: "flow-0001" }, "approve");
   await reach(app, "01-01T09:03:00");
@@ -70,25 +87,36 @@ test("S04: slots that meet a live run are recorded as skipped, and announced onc
 test.each([
   ["run", "fired", 1],
   ["skip", "skipped", 0],
-])("S27: with missed: %s, a slot passed while down is %s, and a second restart adds nothing", async (missed, outcome, runs) => {
-  setClock("01-01T08:55:00");
-  const steps = [call("a", "search_collection", { query: "x" })];
-  const first = await openApp(workflow("flow", steps, { triggers: [{ cron: "0 9 1 * *", timezone: "UTC", missed }] }));
-  await first.close();
-  for (const time of ["09:20", "09:40"]) {
-    setClock(`01-01T${time}:00`);
-    const app = await openApp({}, { home: first.config.home });
-    await expect.poll(() => outcomes(app)).toEqual([outcome]);
-    expect(iso(app.triggers.nextFire("flow"))).toBe("2030-02-01T09:00");
-    await app.triggers.close();
-    expect([await outcomes(app), (await runIds(app)).length]).toEqual([[outcome], runs]);
-    await app.close();
-  }
-});
+])(
+  "S27: with missed: %s, a slot passed while down is %s, and a second restart adds nothing",
+  async (missed, outcome, runs) => {
+    setClock("01-01T08:55:00");
+    const steps = [call("a", "search_collection", { query: "x" })];
+    const first = await openApp(
+      workflow("flow", steps, { triggers: [{ cron: "0 9 1 * *", timezone: "UTC", missed }] }),
+    );
+    await first.close();
+    for (const time of ["09:20", "09:40"]) {
+      setClock(`01-01T${time}:00`);
+      const app = await openApp({}, { home: first.config.home });
+      await expect.poll(() => outcomes(app)).toEqual([outcome]);
+      expect(iso(app.triggers.nextFire("flow"))).toBe("2030-02-01T09:00");
+      await app.triggers.close();
+      expect([await outcomes(app), (await runIds(app)).length]).toEqual([[outcome], runs]);
+      await app.close();
+    }
+  },
+);
 
 test("a clock that jumps back does not fire a slot again", async () => {
   setClock("01-01T08:59:30");
-  const app = await openApp({ ...nudge, ...workflow("flow", [call("a", "search_collection", { query: "x" })], { triggers: [{ cron: "0 * * * *" }], concurrency: "queue" }) });
+  const app = await openApp({
+    ...nudge,
+    ...workflow("flow", [call("a", "search_collection", { query: "x" })], {
+      triggers: [{ cron: "0 * * * *" }],
+      concurrency: "queue",
+    }),
+  });
   await reach(app, "01-01T09:00:00");
   for (const time of ["08:10", "09:00"]) {
     setClock(`01-01T${time}:00`);
@@ -96,7 +124,10 @@ test("a clock that jumps back does not fire a slot again", async () => {
     await expect.poll(() => app.store.events(1)).toEqual([]);
   }
   await reach(app, "01-01T10:00:00");
-  expect((await app.store.runs({ limit: 9 })).map(({ run }) => run.trigger.time)).toEqual(["2030-01-01T10:00:00.000Z", "2030-01-01T09:00:00.000Z"]);
+  expect((await app.store.runs({ limit: 9 })).map(({ run }) => run.trigger.time)).toEqual([
+    "2030-01-01T10:00:00.000Z",
+    "2030-01-01T09:00:00.000Z",
+  ]);
 });
 
 test("S28: a quiet schedule posts only its finding and its failure, and no progress card", async () => {
@@ -108,7 +139,10 @@ test("S28: a quiet schedule posts only its finding and its failure, and no progr
     return answer;
   };
   const fields = { triggers: [{ cron: "* * * * *" }], quiet: true, notify: "telegram:-5" };
-  const app = await openApp({ ...nudge, ...workflow("flow", [call("a", "look", {}, { observe: { label: "Seen" } })], fields) }, { capabilities: { look } });
+  const app = await openApp(
+    { ...nudge, ...workflow("flow", [call("a", "look", {}, { observe: { label: "Seen" } })], fields) },
+    { capabilities: { look } },
+  );
   for (let minute = 0; minute < 12; minute++) {
     await reach(app, `01-01T09:${String(minute).padStart(2, "0")}:00`);
     await app.engine.follow((await runIds(app))[0]);
@@ -121,7 +155,13 @@ test("S28: a quiet schedule posts only its finding and its failure, and no progr
 test("a schedule follows an edit of its file, and the enable switch", async () => {
   const steps = [call("a", "search_collection", { query: "{{input.word}}" })];
   const app = await openApp(workflow("flow", steps, { inputs: ["word"] }));
-  writeFiles(app.config.home, workflow("flow", steps, { inputs: ["word"], triggers: [{ cron: "* * * * * *", inputs: { word: "{{trigger.source}}" } }] }));
+  writeFiles(
+    app.config.home,
+    workflow("flow", steps, {
+      inputs: ["word"],
+      triggers: [{ cron: "* * * * * *", inputs: { word: "{{trigger.source}}" } }],
+    }),
+  );
   await expect.poll(async () => (await app.store.runs({ limit: 1 }))[0]?.run.inputs).toEqual({ word: "cron" });
   await app.engine.setEnabled("flow", false);
   await expect.poll(() => app.store.records("cron")).toEqual([]);

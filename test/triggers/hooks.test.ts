@@ -21,7 +21,11 @@ async function logAfter(app, ...event) {
 test("hooks fire by pattern and priority, and the log says why one did not", async () => {
   const hooks = [
     { event: "*", priority: 200, actions: [log("any {{trigger.event}}")] },
-    { event: "deploy.*", priority: 1, actions: [{ type: "state_delta", delta: 1 }, log("v{{trigger.payload.version}}")] },
+    {
+      event: "deploy.*",
+      priority: 1,
+      actions: [{ type: "state_delta", delta: 1 }, log("v{{trigger.payload.version}}")],
+    },
     { event: "deploy.eu.done", conditions: { version_gte: 3 }, actions: [log("never")] },
     { event: "deploy.eu.done", enabled: false, actions: [log("never")] },
     { event: "deployment", actions: [log("never")] },
@@ -35,26 +39,56 @@ test("hooks fire by pattern and priority, and the log says why one did not", asy
 });
 
 test("events stored while the bot is down start their runs in order when it is back, and report to notify", async () => {
-  const hooks = [{ event: "go", actions: [{ type: "workflow", workflow: "flow", inputs: { v: "{{trigger.payload.v}}" } }] }];
+  const hooks = [
+    { event: "go", actions: [{ type: "workflow", workflow: "flow", inputs: { v: "{{trigger.payload.v}}" } }] },
+  ];
   const down = await openApp({ "hooks.json": hooks, ...flow({ notify: "telegram:-5" }) }, { start: false });
   for (const v of ["one", "$(two)", "{{three}}"]) await down.emit("go", { v }, { conversation: "telegram:7" });
   await down.close();
   const app = await openApp({}, { home: down.config.home });
-  await expect.poll(async () => (await runsOf(app)).map(({ result }) => result)).toEqual(["one", "$(two)", "{{three}}"]);
-  expect((await runsOf(app))[0]).toMatchObject({ audience: ["telegram:-5"], trigger: { source: "event", event: "go" } });
+  await expect
+    .poll(async () => (await runsOf(app)).map(({ result }) => result))
+    .toEqual(["one", "$(two)", "{{three}}"]);
+  expect((await runsOf(app))[0]).toMatchObject({
+    audience: ["telegram:-5"],
+    trigger: { source: "event", event: "go" },
+  });
 });
 
 test("with reply a run and a message answer where the event happened, and otherwise go to the admins", async () => {
-  const hooks = [{ event: "go", actions: [{ type: "message", content: "here", reply: true }, { type: "message", text: "there" }] }];
-  const app = await openApp({ "hooks.yaml": hooks, "cuegate.yaml": { admins: ["telegram:1"] }, ...flow({ triggers: [{ event: "go", reply: true }] }) });
+  const hooks = [
+    {
+      event: "go",
+      actions: [
+        { type: "message", content: "here", reply: true },
+        { type: "message", text: "there" },
+      ],
+    },
+  ];
+  const app = await openApp({
+    "hooks.yaml": hooks,
+    "cuegate.yaml": { admins: ["telegram:1"] },
+    ...flow({ triggers: [{ event: "go", reply: true }] }),
+  });
   await logAfter(app, "go", {}, { conversation: "discord:9" });
   expect((await runsOf(app))[0].audience).toEqual(["discord:9"]);
   const messages = (await app.store.outbox({})).filter(({ notice }) => notice.kind === "message");
-  expect(messages.map(({ conversation, notice }) => [conversation, notice.text])).toEqual([["discord:9", "here"], ["telegram:1", "there"]]);
+  expect(messages.map(({ conversation, notice }) => [conversation, notice.text])).toEqual([
+    ["discord:9", "here"],
+    ["telegram:1", "there"],
+  ]);
 });
 
 test("once_per_conversation outlasts a restart, and scope narrows a hook", async () => {
-  const hooks = [{ event: "hi", trigger_mode: "once_per_conversation", scope: "user", user_id: 7, actions: [log("{{trigger.conversation}}")] }];
+  const hooks = [
+    {
+      event: "hi",
+      trigger_mode: "once_per_conversation",
+      scope: "user",
+      user_id: 7,
+      actions: [log("{{trigger.conversation}}")],
+    },
+  ];
   const from = (user, conversation) => ["hi", {}, { user: { id: `telegram:${user}` }, conversation }];
   const first = await openApp({ "hooks.yaml": hooks });
   await logAfter(first, ...from(8, "telegram:-1"));
@@ -62,14 +96,19 @@ test("once_per_conversation outlasts a restart, and scope narrows a hook", async
   await first.close();
   const app = await openApp({}, { home: first.config.home });
   await logAfter(app, ...from(7, "telegram:-1"));
-  expect((await logAfter(app, ...from(7, "telegram:-2"))).filter((line) => line.startsWith("fired"))).toEqual(["fired: telegram:-1", "fired: telegram:-2"]);
+  expect((await logAfter(app, ...from(7, "telegram:-2"))).filter((line) => line.startsWith("fired"))).toEqual([
+    "fired: telegram:-1",
+    "fired: telegram:-2",
+  ]);
 });
 
 test("two workflows that start each other stop at five levels, and one never starts itself", async () => {
   const listening = (name) => workflow(name, [script("a")], { triggers: [{ event: "run.finished" }] });
   const app = await openApp({ ...listening("ping"), ...listening("pong") });
   await app.run("ping");
-  await expect.poll(async () => (await app.triggers.log(50)).map(({ detail }) => detail).join()).toContain("the limit is 5 chained hooks");
+  await expect
+    .poll(async () => (await app.triggers.log(50)).map(({ detail }) => detail).join())
+    .toContain("the limit is 5 chained hooks");
   expect((await runsOf(app)).map(({ workflow: name }) => name).join(" ")).toBe("ping pong ping pong ping pong");
 });
 
@@ -91,13 +130,21 @@ test.each([
   [{ event: "a", actions: [{ type: "workflow", workflow: "report" }] }, 'requires the input "topic"'],
   [{ event: "a", actions: [log("{{input.x}}")] }, "only {{trigger.*}}"],
 ])("a bad hook is an error with its place, and stops no other: %j", (hook, message) => {
-  const catalog = openCatalog({ "hooks.yaml": `- { event: fine, actions: { type: log, message: x } }\n- ${JSON.stringify(hook)}` });
+  const catalog = openCatalog({
+    "hooks.yaml": `- { event: fine, actions: { type: log, message: x } }\n- ${JSON.stringify(hook)}`,
+  });
   const { hooks, diagnostics } = loadHooks(join(catalog.home, "hooks.yaml"), catalog);
   expect(hooks.map(({ event }) => event)).toEqual(["fine"]);
   expect(diagnostics).toMatchObject([{ line: 2, severity: "error", message: expect.stringContaining(message) }]);
 });
 
-const occasion = { source: "event", time: "2030-01-01T23:30:00Z", user: { id: "telegram:7" }, conversation: "telegram:-5", payload: { n: 5, user: "x", repo: { name: "a" } } };
+const occasion = {
+  source: "event",
+  time: "2030-01-01T23:30:00Z",
+  user: { id: "telegram:7" },
+  conversation: "telegram:-5",
+  payload: { n: 5, user: "x", repo: { name: "a" } },
+};
 
 test.each([
   [{ n: 5, n_lte: 5, "repo.name": ["a", "b"], channel: "telegram" }, true],
@@ -112,6 +159,23 @@ test.each([
 
 test("keywords match whole words in any case, and Chinese anywhere", async () => {
   const app = await openApp(flow({ triggers: [{ message: ["Ship it", "周报"], inputs: { v: "{{trigger.text}}" } }] }));
-  const starts = (text) => app.triggers.keywordStarts({ text, conversation: "telegram:1", user: { id: "telegram:1" } }).map(({ inputs }) => inputs.v);
+  const starts = (text) =>
+    app.triggers
+      .keywordStarts({ text, conversation: "telegram:1", user: { id: "telegram:1" } })
+      .map(({ inputs }) => inputs.v);
   expect(["SHIP IT!", "请写周报吧", "friendship items"].flatMap(starts)).toEqual(["SHIP IT!", "请写周报吧"]);
+});
+
+test("a field that the payload lacks gives an input's default, or a refusal when it is required", async () => {
+  const triggers = [{ event: "go", inputs: { v: "{{trigger.payload.v}}" } }];
+  const files = {
+    ...flow({ triggers, inputs: [{ name: "v", default: "usual" }] }),
+    ...workflow("strict", [script("a")], { triggers, inputs: [{ name: "v", required: true }] }),
+  };
+  const app = await openApp(files);
+  expect(await logAfter(app, "go")).toEqual([
+    "fired: started flow-0001",
+    expect.stringMatching(/^failed: .*"v" is required/s),
+  ]);
+  expect((await runsOf(app))[0].inputs).toEqual({ v: "usual" });
 });

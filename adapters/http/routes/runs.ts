@@ -89,8 +89,7 @@ export function runRoutes(api: Api): void {
       query: z.object({ step: z.string().optional().openapi({ description: "A step's key" }) }),
       reply: z.array(attemptSchema),
     },
-    ({ params: { id }, query: { step } }) =>
-      ofRun(id, async () => (await store.attempts(id)).filter(({ state }) => step === undefined || state.key === step)),
+    ({ params: { id }, query: { step } }) => ofRun(id, () => store.attempts(id, step)),
   );
 
   api.route(

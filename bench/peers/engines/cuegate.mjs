@@ -24,7 +24,12 @@ export async function open(home) {
     gate: () => ({
       park: define([noop("before"), { id: "gate", kind: "gate" }, noop("after")], { concurrency: "parallel" }),
       async resume(run) {
-        await app.engine.send({ type: "decide", gate: { run }, choice: "approve", by: { id: "operator", operator: true } });
+        await app.engine.send({
+          type: "decide",
+          gate: { run },
+          choice: "approve",
+          by: { id: "operator", operator: true },
+        });
         check(await app.engine.follow(run), "done");
       },
     }),

@@ -4,32 +4,48 @@ import { Annotation, Command, END, interrupt, Send, START, StateGraph } from "@l
 import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import { shell } from "./shell.mjs";
 
-const State = Annotation.Root({ last: Annotation(), all: Annotation({ reducer: (a, b) => a.concat(b), default: () => [] }) });
+const State = Annotation.Root({
+  last: Annotation(),
+  all: Annotation({ reducer: (a, b) => a.concat(b), default: () => [] }),
+});
 
 export async function open(folder) {
   const checkpointer = SqliteSaver.fromConnString(join(folder, "store.db"));
-  const settings = (id) => ({ configurable: { thread_id: id }, durability: "sync", recursionLimit: 5000, maxConcurrency: 5 });
+  const settings = (id) => ({
+    configurable: { thread_id: id },
+    durability: "sync",
+    recursionLimit: 5000,
+    maxConcurrency: 5,
+  });
   const line = (nodes) => {
     const graph = new StateGraph(State);
-    for (const [at, node] of nodes.entries()) graph.addNode(`s${at}`, node).addEdge(at ? `s${at - 1}` : START, `s${at}`);
+    for (const [at, node] of nodes.entries())
+      graph.addNode(`s${at}`, node).addEdge(at ? `s${at - 1}` : START, `s${at}`);
     return graph.addEdge(`s${nodes.length - 1}`, END).compile({ checkpointer });
   };
-  const runner = (graph, isRight = ({ last }) => last === "x") => async (id = randomUUID(), input = {}) => {
-    if (!isRight(await graph.invoke(input, settings(id)))) throw new Error("the run did not get there");
-    return id;
-  };
+  const runner =
+    (graph, isRight = ({ last }) => last === "x") =>
+    async (id = randomUUID(), input = {}) => {
+      if (!isRight(await graph.invoke(input, settings(id)))) throw new Error("the run did not get there");
+      return id;
+    };
   const noop = () => ({ last: "x" });
   return {
     chain: (count) => runner(line(Array(count).fill(noop))),
     shell: (count) => runner(line(Array(count).fill(async () => ({ last: await shell() })))),
     map(count) {
       const fanOut = () => Array.from({ length: count }, (_, at) => new Send("item", { last: at }));
-      const graph = new StateGraph(State).addNode("item", () => ({ all: ["x"] })).addConditionalEdges(START, fanOut, ["item"]);
+      const graph = new StateGraph(State)
+        .addNode("item", () => ({ all: ["x"] }))
+        .addConditionalEdges(START, fanOut, ["item"]);
       return runner(graph.addEdge("item", END).compile({ checkpointer }), ({ all }) => all.length === count);
     },
     gate() {
       const graph = line([() => ({ last: "before" }), () => ({ last: interrupt("ok?") }), noop]);
-      return { park: runner(graph, ({ last }) => last === "before"), resume: (id) => runner(graph)(id, new Command({ resume: "yes" })) };
+      return {
+        park: runner(graph, ({ last }) => last === "before"),
+        resume: (id) => runner(graph)(id, new Command({ resume: "yes" })),
+      };
     },
   };
 }

@@ -16,7 +16,11 @@ export async function open(folder) {
   };
   const echo = (id) => ({ id, run: "echo x" });
   return {
-    shell: (count) => define(Array.from({ length: count }, (_, at) => echo(`s${at}`)), "ok"),
+    shell: (count) =>
+      define(
+        Array.from({ length: count }, (_, at) => echo(`s${at}`)),
+        "ok",
+      ),
     gate: () => ({
       park: define([echo("before"), { id: "gate", approval: "Go on?" }, echo("after")], "needs_approval"),
       resume: async (token) => check(await resumeToolRequest({ token, approved: true, ctx }), "ok"),

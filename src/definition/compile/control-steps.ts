@@ -1,6 +1,17 @@
 import type { Place } from "../document/place.js";
 import { reportType } from "../document/read.js";
-import { type Choice, flatten, type GateStep, type JsonObject, MAX_MAP_ITEMS, type MapStep, type Plan, type RepeatStep, type SwitchStep, type WorkflowStep } from "../plan.js";
+import {
+  type Choice,
+  flatten,
+  type GateStep,
+  type JsonObject,
+  MAX_MAP_ITEMS,
+  type MapStep,
+  type Plan,
+  type RepeatStep,
+  type SwitchStep,
+  type WorkflowStep,
+} from "../plan.js";
 import { loneReference, readArgument, readArguments } from "../references.js";
 import { asText } from "../render.js";
 import { quoted, suggest } from "../suggest.js";
@@ -17,11 +28,21 @@ export function readMap(reading: Reading<"map">): MapStep {
   const { node, fields, base, readList } = reading;
   const { as = "item", collect, concurrency, onError = "collect" } = fields;
   const body = node.place.get("do");
-  if (ROOT_NAMES.includes(as)) node.place.get("as").error(`"${as}" already means something in references`, "choose another name");
+  if (ROOT_NAMES.includes(as))
+    node.place.get("as").error(`"${as}" already means something in references`, "choose another name");
   if (body.exists && body.items().length === 0) body.error('"do" must not be empty');
-  const step: MapStep = { ...base, kind: "map", over: readOver(reading), do: readList(body, as), collect, concurrency, onError };
+  const step: MapStep = {
+    ...base,
+    kind: "map",
+    over: readOver(reading),
+    do: readList(body, as),
+    collect,
+    concurrency,
+    onError,
+  };
   const ids = flatten(step.do).map(({ id }) => id);
-  if (collect && !ids.includes(collect)) node.place.get("collect").error(`no step in this map is called "${collect}"`, suggest(collect, ids));
+  if (collect && !ids.includes(collect))
+    node.place.get("collect").error(`no step in this map is called "${collect}"`, suggest(collect, ids));
   return step;
 }
 
@@ -31,11 +52,13 @@ function readOver({ unit, node }: Reading<"map">): MapStep["over"] {
   const expect = (template: Parameters<typeof loneReference>[0], at: Place, types: string[], wanted: string): unknown =>
     unit.afterwards.push(() => {
       const { type } = schemaOf(unit, loneReference(template));
-      if (typeof type === "string" && !types.includes(type)) at.error(`this must be ${wanted}, and it is of type ${type}`);
+      if (typeof type === "string" && !types.includes(type))
+        at.error(`this must be ${wanted}, and it is of type ${type}`);
     });
   if (place.text !== undefined) {
     const glob = pathAt(unit, place, node);
-    if (typeof place.json() !== "string") place.error("a map goes over a glob, a list or a range", `for a count, write { range: ${place.text} }`);
+    if (typeof place.json() !== "string")
+      place.error("a map goes over a glob, a list or a range", `for a count, write { range: ${place.text} }`);
     expect(glob, place, ["array", "string"], "a list or a glob");
     return { glob };
   }
@@ -54,7 +77,12 @@ export function readSwitch({ unit, node, base, readList }: Reading<"switch">): S
   const listed = place.get("cases").entries();
   if (place.get("cases").exists && listed.length === 0) reportType(place.get("cases"), "a mapping of values to steps");
   if (place.get("on").text && on.every((part) => typeof part === "string") && !place.get("on").text?.includes("{{")) {
-    place.get("on").error("this refers to nothing, so the same case would always be chosen", 'write a reference, such as "{{input.kind}}"');
+    place
+      .get("on")
+      .error(
+        "this refers to nothing, so the same case would always be chosen",
+        'write a reference, such as "{{input.kind}}"',
+      );
   }
   const cases = listed.map((entry) => ({ value: entry.name, steps: readList(entry) }));
   const hasDefault = place.entries().some(({ name }) => name.toLowerCase() === "default");
@@ -65,7 +93,8 @@ export function readSwitch({ unit, node, base, readList }: Reading<"switch">): S
       if (name !== "" && !values.includes(name)) key.error(`the value is never ${quoted(name)}`, suggest(name, values));
     }
     const missing = values.filter((value) => !cases.some((one) => one.value === value));
-    if (missing.length > 0 && !hasDefault) place.get("cases").key.error(`no case handles ${missing.map(quoted).join(", ")}`, "add a case, or default: []");
+    if (missing.length > 0 && !hasDefault)
+      place.get("cases").key.error(`no case handles ${missing.map(quoted).join(", ")}`, "add a case, or default: []");
   });
   return { ...base, kind: "switch", on, cases, default: hasDefault ? readList(place.get("default")) : undefined };
 }
@@ -78,16 +107,22 @@ function valuesOf({ type, enum: members }: JsonObject): string[] | undefined {
 export function readGate({ unit, node, fields, base }: Reading<"gate">): GateStep {
   const { place } = node;
   const { reviseTo, maxRevisions = 10, approvers, notInitiator = false, to } = fields;
-  const allow: Choice[] = [...new Set<Choice>(fields.allow ?? (reviseTo ? ["approve", "revise", "reject"] : ["approve", "reject"]))];
+  const allow: Choice[] = [
+    ...new Set<Choice>(fields.allow ?? (reviseTo ? ["approve", "revise", "reject"] : ["approve", "reject"])),
+  ];
   node.isCheckpoint = true;
   if (!allow.includes("approve")) place.get("allow").error("nobody could ever pass this gate", "add approve");
-  if (allow.includes("revise") && !reviseTo) place.get("allow").error("revise needs a step to go back to", "add reviseTo");
-  if (reviseTo && !allow.includes("revise")) place.get("allow").error('"reviseTo" is set, and revise is not allowed', "add revise here, or remove reviseTo");
+  if (allow.includes("revise") && !reviseTo)
+    place.get("allow").error("revise needs a step to go back to", "add reviseTo");
+  if (reviseTo && !allow.includes("revise"))
+    place.get("allow").error('"reviseTo" is set, and revise is not allowed', "add revise here, or remove reviseTo");
   if (reviseTo) unit.afterwards.push(() => goBackTo(unit, node, place.get("reviseTo")));
   const source = fields.summaryFrom ? pathAt(unit, place.get("summaryFrom"), node) : undefined;
   const value = source && loneReference(source);
   // An input that is a file stands for that file, where any other reference stands for its text.
-  const isFile = value?.root === "input" && unit.inputs.some(({ name, type }) => name === value.path[0] && (type === "file" || type === "path"));
+  const isFile =
+    value?.root === "input" &&
+    unit.inputs.some(({ name, type }) => name === value.path[0] && (type === "file" || type === "path"));
   return {
     ...base,
     kind: "gate",
@@ -106,7 +141,13 @@ export function readRepeat({ unit, node, fields, base }: Reading<"repeat">): Rep
   if (from) unit.afterwards.push(() => goBackTo(unit, node, place.get("from")));
   const feedback = fields.feedback ? templateAt(unit, place.get("feedback"), node) : undefined;
   const until = loneReference(templateAt(unit, place.get("until"), node));
-  if (fields.until && !until) place.get("until").error('"until" must be one reference', 'for example "{{steps.review.approved}}", with "equals" for another value than true');
+  if (fields.until && !until)
+    place
+      .get("until")
+      .error(
+        '"until" must be one reference',
+        'for example "{{steps.review.approved}}", with "equals" for another value than true',
+      );
   if (!from || !until) return undefined;
   const equals = place.get("equals").json(true) ?? true;
   unit.afterwards.push(() => {
@@ -114,7 +155,13 @@ export function readRepeat({ unit, node, fields, base }: Reading<"repeat">): Rep
     const values = valuesOf(schema);
     const isNumber = schema.type === "integer" || schema.type === "number";
     const canHold = values ? values.includes(asText(equals)) : !isNumber || Number.isFinite(Number(asText(equals)));
-    if (!canHold) place.get("until").error(`this is never ${asText(equals)}`, `set "equals" to ${values ? `one of ${values.join(", ")}` : "a number"}`);
+    if (!canHold)
+      place
+        .get("until")
+        .error(
+          `this is never ${asText(equals)}`,
+          `set "equals" to ${values ? `one of ${values.join(", ")}` : "a number"}`,
+        );
   });
   return { ...base, kind: "repeat", from: from.trim(), until, equals, feedback, max };
 }
@@ -126,7 +173,8 @@ export function readWorkflowCall({ unit, node, fields, base }: Reading<"workflow
   if (!found || "problem" in found) return found && place.error(found.problem, found.hint);
   const child = found.value;
   if (child.mode === "session") return place.error(`${child.name} is a session, which has no steps to call`);
-  if (levelsUnder(child, child.children) >= MAX_CHILD_LEVELS) return place.error(`this goes past the limit of ${MAX_CHILD_LEVELS} levels of child workflows`);
+  if (levelsUnder(child, child.children) >= MAX_CHILD_LEVELS)
+    return place.error(`this goes past the limit of ${MAX_CHILD_LEVELS} levels of child workflows`);
   checkPassedInputs(node.place.get("with"), passed, child);
   unit.children = { ...unit.children, ...child.children, [child.name]: { ...child, children: {} } };
   const steps = [child, ...Object.values(child.children)].flatMap((plan) => flatten(plan.steps));
@@ -135,6 +183,8 @@ export function readWorkflowCall({ unit, node, fields, base }: Reading<"workflow
 }
 
 function levelsUnder({ steps, onFailure }: Plan, children: Record<string, Plan>): number {
-  const called = new Set(flatten([...steps, ...onFailure]).flatMap((step) => (step.kind === "workflow" && children[step.call]) || []));
+  const called = new Set(
+    flatten([...steps, ...onFailure]).flatMap((step) => (step.kind === "workflow" && children[step.call]) || []),
+  );
   return Math.max(0, ...[...called].map((child) => 1 + levelsUnder(child, children)));
 }

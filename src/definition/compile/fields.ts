@@ -15,12 +15,18 @@ export function readDuration(place: Place): number | undefined {
   const parts = /^[\d.]+$/.test(text) ? [`${text}s`] : text.slice(0, 90).split(/(?<=[a-z])\s*(?=\d)/i);
   const total = parts.reduce((sum, part) => sum + ms((part || "?") as ms.StringValue), 0);
   if (total > 0 && total <= MAX_DURATION_MS) return Math.ceil(total);
-  return place.error(`${quoted(text)} is not a length of time up to ten years`, "give seconds above 0, or a time such as 90s, 2h or 7d");
+  return place.error(
+    `${quoted(text)} is not a length of time up to ten years`,
+    "give seconds above 0, or a time such as 90s, 2h or 7d",
+  );
 }
 
 /** A list of names, any of which may be several with commas between them. */
 export function splitNames(names: string[] | undefined): string[] | undefined {
-  return names?.flatMap((name) => name.split(/,(?![^(]*\))/)).map((name) => name.trim()).filter(Boolean);
+  return names
+    ?.flatMap((name) => name.split(/,(?![^(]*\))/))
+    .map((name) => name.trim())
+    .filter(Boolean);
 }
 
 /** Reads a path or a glob. What references bring into it is checked when the step runs. */
@@ -32,8 +38,10 @@ export function pathAt(unit: Unit, place: Place, node: Node): Template {
 
 function refuseEscape(unit: Unit, place: Place, start: unknown): void {
   if (typeof start !== "string") return;
-  const isOutside = /^\.\.(\/|$)/.test(posix.normalize(start)) || /^~\//.test(start) || (start.startsWith("/") && !unit.reachesOut);
-  if (isOutside) place.error("this path is outside the workspace", "give a path inside it, or read through an input of type path");
+  const isOutside =
+    /^\.\.(\/|$)/.test(posix.normalize(start)) || /^~\//.test(start) || (start.startsWith("/") && !unit.reachesOut);
+  if (isOutside)
+    place.error("this path is outside the workspace", "give a path inside it, or read through an input of type path");
 }
 
 export function readObserve(unit: Unit, node: Node, as: Observe["as"] = "inline"): Observe {
@@ -47,7 +55,11 @@ export function readCheck(unit: Unit, node: Node): Check | undefined {
   const place = node.place.get("check");
   if (!place.exists) return undefined;
   const [entry, extra] = place.entries();
-  if (!entry || extra) return (extra?.key ?? place).error("a step takes one check", "write it as check: { file_nonempty: { path: report.md } }");
+  if (!entry || extra)
+    return (extra?.key ?? place).error(
+      "a step takes one check",
+      "write it as check: { file_nonempty: { path: report.md } }",
+    );
   const known = Object.keys(CHECKS) as Check["name"][];
   const name = known.find((one) => fold(one) === fold(entry.name));
   if (!name) return entry.key.error(`no check is called "${entry.name}"`, suggest(entry.name, known));
@@ -58,12 +70,16 @@ export function readCheck(unit: Unit, node: Node): Check | undefined {
 export function readCall(unit: Unit, node: Node, place: Place, name: string, signature: Signature): Arguments {
   const { required, optional = [], paths = [] } = signature;
   const known = [...required, ...optional];
-  const given = Object.entries(readArguments(place, (text) => templateAt(unit, text, node))).flatMap(([typed, argument]) => {
-    const match = known.find((one) => fold(one) === fold(typed));
-    if (!match) place.get(typed).key.error(`${name} takes no "${typed}"`, suggest(typed, known));
-    if (match && paths.includes(match)) refuseEscape(unit, place.get(typed), "template" in argument ? argument.template[0] : place.get(typed).text);
-    return match && place.get(typed).exists ? [[match, argument] as const] : [];
-  });
-  for (const wanted of required) if (!given.some(([match]) => match === wanted)) place.error(`${name} needs "${wanted}"`);
+  const given = Object.entries(readArguments(place, (text) => templateAt(unit, text, node))).flatMap(
+    ([typed, argument]) => {
+      const match = known.find((one) => fold(one) === fold(typed));
+      if (!match) place.get(typed).key.error(`${name} takes no "${typed}"`, suggest(typed, known));
+      if (match && paths.includes(match))
+        refuseEscape(unit, place.get(typed), "template" in argument ? argument.template[0] : place.get(typed).text);
+      return match && place.get(typed).exists ? [[match, argument] as const] : [];
+    },
+  );
+  for (const wanted of required)
+    if (!given.some(([match]) => match === wanted)) place.error(`${name} needs "${wanted}"`);
   return Object.fromEntries(given);
 }

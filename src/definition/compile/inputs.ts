@@ -16,7 +16,9 @@ export function readInputs(list: Place): Input[] {
     if (place.get("enum").exists) input.enum = readEnum(place.get("enum"), type);
     const fallback = place.get("default");
     // As typed, so that `default: 1.10` for text is not 1.1.
-    const { values, problems } = bindInputs([{ ...input, required: false }], { [name]: fallback.text ?? fallback.json() });
+    const { values, problems } = bindInputs([{ ...input, required: false }], {
+      [name]: fallback.text ?? fallback.json(),
+    });
     for (const { message } of problems) fallback.error(`this default does not fit: ${message}`);
     inputs.set(name, { ...input, default: Object.hasOwn(values, name) ? values[name] : undefined });
   }
@@ -28,7 +30,8 @@ function itemsOf(list: Place): Place[] {
   if (list.isMap && list.get("name").text === undefined) {
     return list.entries().map((entry) => {
       const fields = Object.fromEntries(entry.entries().map((field) => [field.name, field]));
-      if (entry.exists && !entry.isMap) entry.error("an input is a mapping of fields", `write it as ${entry.name}: { required: true }`);
+      if (entry.exists && !entry.isMap)
+        entry.error("an input is a mapping of fields", `write it as ${entry.name}: { required: true }`);
       return entry.make({ name: entry.name, ...fields });
     });
   }
@@ -37,7 +40,9 @@ function itemsOf(list: Place): Place[] {
 
 /** Checks what a trigger, a hook or a parent passes to a workflow, as far as that is known before it runs. */
 export function checkPassedInputs(place: Place, passed: Arguments, workflow: { name: string; inputs: Input[] }): void {
-  const literals = Object.entries(passed).flatMap(([name, argument]) => ("literal" in argument ? [[name, argument.literal] as const] : []));
+  const literals = Object.entries(passed).flatMap(([name, argument]) =>
+    "literal" in argument ? [[name, argument.literal] as const] : [],
+  );
   const names = workflow.inputs.map(({ name }) => name);
   for (const name of Object.keys(passed).filter((one) => !names.includes(one))) {
     place.get(name).key.error(`${workflow.name} has no input "${name}"`, suggest(name, names));
@@ -45,7 +50,10 @@ export function checkPassedInputs(place: Place, passed: Arguments, workflow: { n
   for (const { input, problem, message } of bindInputs(workflow.inputs, Object.fromEntries(literals)).problems) {
     if (problem === "invalid") place.get(input).error(message);
     if (problem === "missing" && !Object.hasOwn(passed, input)) {
-      place.error(`${workflow.name} requires the input "${input}"`, `pass it under "${place.name}", or give it a default`);
+      place.error(
+        `${workflow.name} requires the input "${input}"`,
+        `pass it under "${place.name}", or give it a default`,
+      );
     }
   }
 }

@@ -20,27 +20,45 @@ export function checkMentions(unit: Unit): void {
     else if (root === "run" && path.join(".") !== "id") refuse("a run has only its id", "write {{run.id}}");
     else if (root === "item") checkItem(node, path, refuse);
     else if (root === "steps") checkStep(unit, mention);
-    else if (root === "config" && dig(unit.config, path) === undefined) refuse(`config has no "${path.join(".")}"`, suggest(name, Object.keys(unit.config)));
+    else if (root === "config" && dig(unit.config, path) === undefined)
+      refuse(`config has no "${path.join(".")}"`, suggest(name, Object.keys(unit.config)));
     else if (root === "input") {
       const names = unit.inputs.map((input) => input.name);
-      if (!names.includes(name)) refuse(`no input is called "${name}"`, suggest(name, names) ?? 'declare it under "inputs"');
-      else if (path.length > 1 && SCALARS.includes(schemaOf(unit, { root, path: [name] }).type)) refuse(`the input "${name}" has no fields`);
+      if (!names.includes(name))
+        refuse(`no input is called "${name}"`, suggest(name, names) ?? 'declare it under "inputs"');
+      else if (path.length > 1 && SCALARS.includes(schemaOf(unit, { root, path: [name] }).type))
+        refuse(`the input "${name}" has no fields`);
     }
   }
 }
 
-function checkItem(node: Node | undefined, [field]: string[], refuse: (message: string, hint?: string) => undefined): void {
+function checkItem(
+  node: Node | undefined,
+  [field]: string[],
+  refuse: (message: string, hint?: string) => undefined,
+): void {
   const map = node?.loop?.node.step;
   if (!node?.loop) refuse("there is an item only inside a map");
   else if (map?.kind !== "map" || field === undefined) return;
   else if ("range" in map.over) refuse("an item of a range is a number, and has no fields");
-  else if ("glob" in map.over && !loneReference(map.over.glob) && !FILE_FIELDS.includes(field)) refuse(`a file has no "${field}"`, suggest(field, FILE_FIELDS));
+  else if ("glob" in map.over && !loneReference(map.over.glob) && !FILE_FIELDS.includes(field))
+    refuse(`a file has no "${field}"`, suggest(field, FILE_FIELDS));
 }
 
 function checkStep(unit: Unit, { reference, place, node, written }: Unit["mentions"][number]): undefined {
   const [id = "", field, ...rest] = reference.path;
-  if (!node) return place.error("this applies to every agent step, so it cannot refer to one", "move it to the step that needs it", written);
-  if (field === undefined) return place.error("this names a step, and not what to take from it", `write {{steps.${id || "ID"}.result}}`, written);
+  if (!node)
+    return place.error(
+      "this applies to every agent step, so it cannot refer to one",
+      "move it to the step that needs it",
+      written,
+    );
+  if (field === undefined)
+    return place.error(
+      "this names a step, and not what to take from it",
+      `write {{steps.${id || "ID"}.result}}`,
+      written,
+    );
   const step = waitForField(unit, node, id, field, place, written)?.step;
   const fields = step && fieldsOf(step, unit.children);
   if (!fields) return undefined;
@@ -51,14 +69,16 @@ function checkStep(unit: Unit, { reference, place, node, written }: Unit["mentio
     return place.error(`the step "${id}" has no output "${named}"`, hint, written);
   }
   const { type } = schemaOf(unit, { root: "steps", path: [id, field] });
-  if (rest.length > 0 && SCALARS.includes(type)) place.error(`steps.${id}.${field} is of type ${type}, and has no fields`, undefined, written);
+  if (rest.length > 0 && SCALARS.includes(type))
+    place.error(`steps.${id}.${field} is of type ${type}, and has no fields`, undefined, written);
   return undefined;
 }
 
 /** What is known of the value that a reference gives, as JSON Schema. */
 export function schemaOf(unit: Unit, reference: Reference | undefined): JsonObject {
   const [name = "", field, ...rest] = reference?.path ?? [];
-  const input = reference?.root === "input" && field === undefined ? unit.inputs.find((one) => one.name === name) : undefined;
+  const input =
+    reference?.root === "input" && field === undefined ? unit.inputs.find((one) => one.name === name) : undefined;
   if (input) return { type: JSON_TYPES[input.type], ...(input.enum && { enum: input.enum }) };
   const step = reference?.root === "steps" && rest.length === 0 ? unit.nodes.get(name)?.step : undefined;
   if (step && field === "result") return { type: "string" };
@@ -66,7 +86,14 @@ export function schemaOf(unit: Unit, reference: Reference | undefined): JsonObje
   return typeof schema === "object" && schema !== null && !Array.isArray(schema) ? schema : {};
 }
 
-export function waitForField(unit: Unit, node: Node, id: string, field: string, place: Place, written: string): Node | undefined {
+export function waitForField(
+  unit: Unit,
+  node: Node,
+  id: string,
+  field: string,
+  place: Place,
+  written: string,
+): Node | undefined {
   const target = unit.nodes.get(id);
   const kind = target?.step?.kind;
   if (field === "feedback" && (kind === "gate" || kind === "repeat")) return target;
@@ -79,7 +106,12 @@ export function waitForField(unit: Unit, node: Node, id: string, field: string, 
 export function waitFor(unit: Unit, node: Node, id: string, place: Place, written?: string): Node | undefined {
   const target = unit.nodes.get(id);
   if (target) node.wants.push({ target, place, written });
-  else place.error(`no step is called "${id}"`, suggest(id, unit.nodes.keys()), written?.includes(id) ? `.${id}.` : written);
+  else
+    place.error(
+      `no step is called "${id}"`,
+      suggest(id, unit.nodes.keys()),
+      written?.includes(id) ? `.${id}.` : written,
+    );
   return target;
 }
 
@@ -88,5 +120,6 @@ export function goBackTo(unit: Unit, node: Node, place: Place): void {
   const target = waitFor(unit, node, place.text?.trim() ?? "", place);
   let peer: Node | undefined = node;
   while (peer && peer.siblings !== target?.siblings) peer = peer.parent;
-  if (target?.parent && !peer) place.error(`"${target.id}" is inside "${target.parent.id}"`, `go back to "${target.parent.id}"`);
+  if (target?.parent && !peer)
+    place.error(`"${target.id}" is inside "${target.parent.id}"`, `go back to "${target.parent.id}"`);
 }

@@ -29,9 +29,14 @@ function addWant(edges: Edges, top: Node[], node: Node, want: Want): undefined {
     if (node === target) return refuse(`"${node.id}" cannot wait for itself`);
     if (awaited === waiter) {
       const isSplit = waiter !== node && waiter !== target;
-      return refuse(isSplit ? `"${target.id}" is in another case of "${waiter.id}", so both never run` : `"${node.id}" cannot wait for "${target.id}", as one holds the other`);
+      return refuse(
+        isSplit
+          ? `"${target.id}" is in another case of "${waiter.id}", so both never run`
+          : `"${node.id}" cannot wait for "${target.id}", as one holds the other`,
+      );
     }
-    if (waiter.siblings !== top && awaited.index > waiter.index) return refuse(`"${target.id}" has not run yet`, "these steps run in order: move it up");
+    if (waiter.siblings !== top && awaited.index > waiter.index)
+      return refuse(`"${target.id}" has not run yet`, "these steps run in order: move it up");
     edges.get(waiter)?.set(awaited, want);
     return undefined;
   }
@@ -49,7 +54,8 @@ function fenceCheckpoints(edges: Edges, top: Node[], isSequential: boolean): voi
   for (const node of top) {
     const isFence = !node.isIndependent && (node.isCheckpoint || isSequential);
     const needs = edges.get(node);
-    for (const above of isFence ? sinceFence : node.isIndependent ? [] : checkpoints) needs?.set(above, needs.get(above));
+    for (const above of isFence ? sinceFence : node.isIndependent ? [] : checkpoints)
+      needs?.set(above, needs.get(above));
     if (isFence) [sinceFence, checkpoints] = [[], []];
     sinceFence.push(node);
     if (node.isCheckpoint) checkpoints.push(node);

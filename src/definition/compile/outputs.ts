@@ -33,7 +33,9 @@ export function readOutputs(place: Place): JsonObject | undefined {
 }
 
 function readOutput(place: Place): JsonObject {
-  const { type, description } = place.isMap ? { type: "str" as const, ...readFields(place, outputSchema) } : { type: read(place, outputType), description: undefined };
+  const { type, description } = place.isMap
+    ? { type: "str" as const, ...readFields(place, outputSchema) }
+    : { type: read(place, outputType), description: undefined };
   if (!type) return {};
   const schema: JsonObject = { type: JSON_TYPES[type], ...(description && { description }) };
   const members = place.get("enum");
@@ -46,7 +48,8 @@ function readOutput(place: Place): JsonObject {
 export function readEnum(place: Place, type: Input["type"]): (string | number | boolean)[] {
   if (place.items().length === 0) place.error('"enum" must not be empty');
   return place.items().flatMap((member) => {
-    const value = member.text === undefined ? undefined : convertInput({ type: type === "list" ? "str" : type }, member.text);
+    const value =
+      member.text === undefined ? undefined : convertInput({ type: type === "list" ? "str" : type }, member.text);
     if (value === undefined || typeof value === "object") member.error(`this is not a value of type ${type}`);
     return value === undefined || typeof value === "object" ? [] : [value];
   });

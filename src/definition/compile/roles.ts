@@ -10,8 +10,15 @@ import type { Persona, Unit } from "./unit.js";
 export function readRole(place: Place, fallbackName: string, body = ""): Persona {
   const fields = place.exists ? readFields(place, roleSchema) : {};
   const { name = fallbackName, systemPrompt = body.trim() || undefined } = fields;
-  const lists = { tools: splitNames(fields.tools), skills: splitNames(fields.skills), mcpServers: splitNames(fields.mcpServers) };
-  return { role: { ...fields, ...lists, name: name.trim(), systemPrompt }, schema: readJsonSchema(place.get("outputSchema")) };
+  const lists = {
+    tools: splitNames(fields.tools),
+    skills: splitNames(fields.skills),
+    mcpServers: splitNames(fields.mcpServers),
+  };
+  return {
+    role: { ...fields, ...lists, name: name.trim(), systemPrompt },
+    schema: readJsonSchema(place.get("outputSchema")),
+  };
 }
 
 export function readRoles(place: Place): Map<string, Persona> {
@@ -23,8 +30,14 @@ function readJsonSchema(place: Place): JsonObject | undefined {
   if (!place.exists) return undefined;
   const properties = place.get("properties");
   const isObject = place.isMap && (place.get("type").text ?? "object") === "object";
-  const hasShape = properties.exists ? properties.isMap : place.get("type").exists || place.entries().some(({ name }) => /Of$|^\$ref$/.test(name));
-  if (!isObject || !hasShape) return place.error("this must be the JSON Schema of an object", "start it with type: object, and list its properties");
+  const hasShape = properties.exists
+    ? properties.isMap
+    : place.get("type").exists || place.entries().some(({ name }) => /Of$|^\$ref$/.test(name));
+  if (!isObject || !hasShape)
+    return place.error(
+      "this must be the JSON Schema of an object",
+      "start it with type: object, and list its properties",
+    );
   if (place.get("required").exists && !place.get("required").isList) reportType(place.get("required"), "array");
   return { type: "object", ...(place.json() as JsonObject) };
 }

@@ -23,7 +23,8 @@ export function readCommand(unit: Unit, node: Node): Template {
 function variableFor(dotted: string): string {
   const [root = "", ...path] = dotted.split(".");
   if (root === "steps") return variableName("STEP", ...path);
-  if (root === "config" || root.startsWith("input")) return variableName(root === "config" ? "CONFIG" : "INPUT", ...path);
+  if (root === "config" || root.startsWith("input"))
+    return variableName(root === "config" ? "CONFIG" : "INPUT", ...path);
   return root === "item" ? "WF_ITEM" : root === "run" ? "WF_RUN_ID" : "WF_TRIGGER_TEXT";
 }
 
@@ -43,14 +44,20 @@ export function linkVariables(unit: Unit, root: Place): void {
     const place = node.place.get("run");
     const code = (place.text ?? "").replace(/^[ \t]*#.*/gm, "");
     for (const [, sigil, name = "", fallback] of code.matchAll(VARIABLE)) {
-      const owner = meanings.has(name) ? undefined : open.find(({ id }) => name.startsWith(variableName("STEP", id, "")));
+      const owner = meanings.has(name)
+        ? undefined
+        : open.find(({ id }) => name.startsWith(variableName("STEP", id, "")));
       const step = meanings.get(name)?.step ?? (owner && { id: owner.id, field: "result" });
       if (step) waitForField(unit, node, step.id, step.field, place, name);
       const isOptional = sigil === "${" && fallback !== undefined && !name.startsWith("WF_STEP_");
       if (step || meanings.has(name) || !sigil || isOptional) continue;
       const [, kind = ""] = name.split("_");
       const alike = [...meanings.keys()].filter((known) => known.startsWith(`WF_${kind}_`));
-      place.error(`$${name} would be empty: no ${kind === "CONFIG" ? "config value" : kind.toLowerCase()} gives it`, suggest(name, alike), name);
+      place.error(
+        `$${name} would be empty: no ${kind === "CONFIG" ? "config value" : kind.toLowerCase()} gives it`,
+        suggest(name, alike),
+        name,
+      );
     }
   }
 }
@@ -61,11 +68,16 @@ function findMeanings(unit: Unit, root: Place): Map<string, Meaning> {
     const first = meanings.get(name);
     if (!first) meanings.set(name, meaning);
     else if (first.owner !== meaning.owner) {
-      place.error(`${first.owner} and ${meaning.owner} would both be $${name} in a script`, "rename one of them, using A-Z and digits");
+      place.error(
+        `${first.owner} and ${meaning.owner} would both be $${name} in a script`,
+        "rename one of them, using A-Z and digits",
+      );
     }
   };
-  for (const [index, { name }] of unit.inputs.entries()) claim(variableName("INPUT", name), root.get("inputs", index), { owner: `the input "${name}"` });
-  for (const name of Object.keys(unit.config)) claim(variableName("CONFIG", name), root.get("config", name).key, { owner: `config.${name}` });
+  for (const [index, { name }] of unit.inputs.entries())
+    claim(variableName("INPUT", name), root.get("inputs", index), { owner: `the input "${name}"` });
+  for (const name of Object.keys(unit.config))
+    claim(variableName("CONFIG", name), root.get("config", name).key, { owner: `config.${name}` });
   for (const { id, place, step } of unit.nodes.values()) {
     for (const field of ["result", ...Object.keys((step && fieldsOf(step, unit.children)) ?? {})]) {
       claim(variableName("STEP", id, field), place.get("id"), { owner: `steps.${id}.${field}`, step: { id, field } });

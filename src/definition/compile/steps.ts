@@ -33,7 +33,16 @@ export function readSteps(unit: Unit, list: Place, around: Surroundings, depth =
     if (unit.stepCount === MAX_STEPS + 1) place.error(`this step is past the limit of ${MAX_STEPS} steps`);
     if (unit.stepCount > MAX_STEPS) break;
     const id = place.get("id").text?.trim() ?? "";
-    const node: Node = { ...around, id, place, siblings, index: siblings.length, isIndependent: false, isCheckpoint: false, wants: [] };
+    const node: Node = {
+      ...around,
+      id,
+      place,
+      siblings,
+      index: siblings.length,
+      isIndependent: false,
+      isCheckpoint: false,
+      wants: [],
+    };
     siblings.push(node);
     const twin = unit.nodes.get(id);
     if (twin) place.get("id").error(`two steps are called "${id}"`, `the other is on line ${twin.place.line}`);
@@ -55,20 +64,31 @@ function readStep<K extends Kind>(unit: Unit, node: Node, kind: K, depth: number
   const fields = readFields(place, stepSchemas[kind]) as Reading<K>["fields"];
   const { observe, phase, independent = false, dependsOn } = fields as Reading<"agent">["fields"];
   node.isIndependent = independent;
-  if (independent && (node.parent || isAftermath)) place.get("independent").key.error("only a top-level step can be independent", "these steps run in order");
-  if (phase && unit.phases.length > 0 && !unit.phases.includes(phase)) place.get("phase").error(`no phase is called "${phase}"`, suggest(phase, unit.phases));
+  if (independent && (node.parent || isAftermath))
+    place.get("independent").key.error("only a top-level step can be independent", "these steps run in order");
+  if (phase && unit.phases.length > 0 && !unit.phases.includes(phase))
+    place.get("phase").error(`no phase is called "${phase}"`, suggest(phase, unit.phases));
   if (loop && (kind === "map" || kind === "gate" || kind === "repeat")) {
-    place.get("kind").error(`a map cannot hold a ${kind}`, "move it to a workflow of its own, and call that from the map");
+    place
+      .get("kind")
+      .error(`a map cannot hold a ${kind}`, "move it to a workflow of its own, and call that from the map");
   }
   if (dependsOn) {
     unit.afterwards.push(() => {
       for (const need of place.get("dependsOn").items()) waitFor(unit, node, need.text?.trim() ?? "", need);
     });
   }
-  const base = { id, needs: [], timeoutMs: readDuration(place.get("timeout")), observe: observe && readObserve(unit, node, observe.as), phase };
+  const base = {
+    id,
+    needs: [],
+    timeoutMs: readDuration(place.get("timeout")),
+    observe: observe && readObserve(unit, node, observe.as),
+    phase,
+  };
   const readList = (list: Place, item?: string): Step[] =>
     stepsOf(readSteps(unit, list, { parent: node, loop: item ? { node, item } : loop, isAftermath }, depth + 1));
   const step = READERS[kind]({ unit, node, fields, base, readList });
-  if (node.isCheckpoint && isAftermath && !node.parent) place.get("kind").error("onFailure cannot hold a gate or a repeat");
+  if (node.isCheckpoint && isAftermath && !node.parent)
+    place.get("kind").error("onFailure cannot hold a gate or a repeat");
   return step;
 }

@@ -16,8 +16,17 @@ export function readTriggers(list: Place, workflow: { name: string; inputs: Inpu
     const kinds = KINDS.filter((kind) => place.get(kind).exists);
     const [kind] = kinds;
     if (!kind || kinds.length > 1) {
-      const near = kind ? undefined : place.entries().map(({ name }) => nearest(name, KINDS)).find(Boolean);
-      const hint = kind ? "start each trigger with a - of its own" : near === "webhook" || !near ? 'for example: cron: "0 9 * * mon", or webhook: { secret: "$' + '{NAME}" }' : `did you mean "${near}"?`;
+      const near = kind
+        ? undefined
+        : place
+            .entries()
+            .map(({ name }) => nearest(name, KINDS))
+            .find(Boolean);
+      const hint = kind
+        ? "start each trigger with a - of its own"
+        : near === "webhook" || !near
+          ? 'for example: cron: "0 9 * * mon", or webhook: { secret: "$' + '{NAME}" }'
+          : `did you mean "${near}"?`;
       place.error(`a trigger has one of ${KINDS.join(", ")}`, hint);
       return [];
     }
@@ -31,11 +40,16 @@ function readRule(place: Place, kind: TriggerRule["kind"], common: Pick<TriggerR
   switch (kind) {
     case "cron": {
       const { cron, timezone, missed = "run" } = readFields(place, triggerSchemas.cron);
-      if (timezone && !isTimeZone(timezone)) place.get("timezone").error(`"${timezone}" is not a time zone`, "use a name such as Asia/Taipei or UTC");
+      if (timezone && !isTimeZone(timezone))
+        place.get("timezone").error(`"${timezone}" is not a time zone`, "use a name such as Asia/Taipei or UTC");
       return { ...common, kind, cron: cron ? readCron(place.get("cron")) : "", timezone, missed };
     }
     case "message":
-      return { ...common, kind, keywords: (readFields(place, triggerSchemas.message).message ?? []).map((word) => word.trim()) };
+      return {
+        ...common,
+        kind,
+        keywords: (readFields(place, triggerSchemas.message).message ?? []).map((word) => word.trim()),
+      };
     case "event": {
       const { event = "", reply = false } = readFields(place, triggerSchemas.event);
       return { ...common, kind, event, reply };
@@ -55,7 +69,10 @@ function readCron(place: Place): string {
   }
   const [day, , weekday] = line.split(" ").slice(-3);
   if (/^\d/.test(day ?? "") && /^\w/.test(weekday ?? "")) {
-    place.warn("this fires only when the day and the weekday both match, unlike crontab", "for either of them, write two triggers");
+    place.warn(
+      "this fires only when the day and the weekday both match, unlike crontab",
+      "for either of them, write two triggers",
+    );
   }
   return line;
 }

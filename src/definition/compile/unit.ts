@@ -1,8 +1,8 @@
 import type * as z from "zod/mini";
-import type { stepSchemas } from "../schema.js";
 import type { Place } from "../document/place.js";
 import type { Input, JsonObject, Plan, Role, Skill, Step, Template } from "../plan.js";
 import type { Mention, Syntax } from "../references.js";
+import type { stepSchemas } from "../schema.js";
 
 export interface Persona {
   role: Role;

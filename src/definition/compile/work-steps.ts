@@ -13,16 +13,26 @@ const DEFAULT_TIMEOUT_MS = 600_000;
 
 type Executed = Pick<ExecutedStep, "id" | "needs" | "timeoutMs" | "retries" | "idempotent" | "check">;
 
-function executed({ unit, node, fields, base }: Reading<"agent"> | Reading<"script"> | Reading<"capability">, isSafe = false): Executed {
+function executed(
+  { unit, node, fields, base }: Reading<"agent"> | Reading<"script"> | Reading<"capability">,
+  isSafe = false,
+): Executed {
   const { retries = 0, idempotent = isSafe } = fields;
-  return { ...base, timeoutMs: base.timeoutMs ?? DEFAULT_TIMEOUT_MS, retries, idempotent, check: readCheck(unit, node) };
+  return {
+    ...base,
+    timeoutMs: base.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+    retries,
+    idempotent,
+    check: readCheck(unit, node),
+  };
 }
 
 export function readAgent(reading: Reading<"agent">): AgentStep {
   const { unit, node, fields } = reading;
   const { place } = node;
   const { persona, role = persona, agent, model } = fields;
-  if (persona && role !== persona) place.get("role").key.error('"role" and "persona" mean the same', "keep one of them");
+  if (persona && role !== persona)
+    place.get("role").key.error('"role" and "persona" mean the same', "keep one of them");
   const found = role ? useRole(unit, place.get(persona ? "persona" : "role")) : undefined;
   const isBlank = !place.get("prompt").exists || fields.prompt?.trim() === "";
   if (isBlank && !role) place.get("prompt").error("an agent step needs a prompt");
@@ -44,9 +54,16 @@ export function readAgent(reading: Reading<"agent">): AgentStep {
 export function readScript(reading: Reading<"script">): ScriptStep {
   const { unit, node, fields } = reading;
   const { place } = node;
-  const step: ScriptStep = { ...executed(reading), kind: "script", run: [], schema: readOutputs(place.get("outputs")), sandbox: fields.sandbox ?? false };
+  const step: ScriptStep = {
+    ...executed(reading),
+    kind: "script",
+    run: [],
+    schema: readOutputs(place.get("outputs")),
+    sandbox: fields.sandbox ?? false,
+  };
   if (place.get("run").exists) {
-    if (fields.scriptFile) place.get("scriptFile").key.warn('"scriptFile" is not used, because the step also has "run"');
+    if (fields.scriptFile)
+      place.get("scriptFile").key.warn('"scriptFile" is not used, because the step also has "run"');
     return { ...step, run: readCommand(unit, node) };
   }
   if (!place.get("scriptFile").exists) place.error('a script step needs "run" or "scriptFile"');
@@ -69,7 +86,10 @@ export function readCapability(reading: Reading<"capability">): CapabilityStep |
   // Any other name may be one that the program around us registers, which is checked when a run starts.
   const near = signature ? undefined : nearest(call, builtIns);
   if (near) node.place.get("call").warn(`no built-in capability is called "${call}"`, `did you mean "${near}"?`);
-  if (call === "send_message" && !given.get("text").exists && !given.get("files").exists) given.error('send_message needs "text" or "files"');
-  const args = signature ? readCall(unit, node, given, call, signature) : readArguments(given, (text) => templateAt(unit, text, node));
+  if (call === "send_message" && !given.get("text").exists && !given.get("files").exists)
+    given.error('send_message needs "text" or "files"');
+  const args = signature
+    ? readCall(unit, node, given, call, signature)
+    : readArguments(given, (text) => templateAt(unit, text, node));
   return { ...executed(reading, signature !== undefined), kind: "capability", call, with: args };
 }

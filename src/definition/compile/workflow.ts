@@ -60,7 +60,9 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
     guidance,
     agent: fields.agent,
     roles: unit.roles,
-    skills: Object.fromEntries(skills.flatMap((skill) => [library.skill(skill) ?? []].flat().map((found) => [skill, found]))),
+    skills: Object.fromEntries(
+      skills.flatMap((skill) => [library.skill(skill) ?? []].flat().map((found) => [skill, found])),
+    ),
     phases: declared.length > 0 ? declared : [...used].map((id) => ({ id, title: id })),
     workspace: workspace?.trim() || undefined,
     concurrency: fields.concurrency ?? (mode === "session" ? "queue" : "reject"),
@@ -80,9 +82,11 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
 
 function stepList(root: Place): Place {
   const steps = root.get("steps");
-  if (steps.items().length === 0) steps.error("a workflow needs steps", "add some, or mode: session for a conversation");
+  if (steps.items().length === 0)
+    steps.error("a workflow needs steps", "add some, or mode: session for a conversation");
   for (const field of SESSION_FIELDS.map((name) => root.get(name))) {
-    if (field.exists) field.key.error(`"${field.name}" belongs on a step`, "only a workflow with mode: session has it at the top");
+    if (field.exists)
+      field.key.error(`"${field.name}" belongs on a step`, "only a workflow with mode: session has it at the top");
   }
   return steps;
 }

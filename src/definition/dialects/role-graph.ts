@@ -24,7 +24,9 @@ interface Edge {
 export function readRoleGraph(root: Place): Draft {
   const graph = root.get("graph");
   const roles = root.get("roles");
-  const edges = new Map(graph.entries().map((from) => [from.name, from.items().flatMap((edge) => readEdge(edge, root))]));
+  const edges = new Map(
+    graph.entries().map((from) => [from.name, from.items().flatMap((edge) => readEdge(edge, root))]),
+  );
   const chain: string[] = [];
   const steps: Made[] = [];
   if (!graph.isMap) reportType(graph, "a mapping of roles to their edges");
@@ -33,12 +35,14 @@ export function readRoleGraph(root: Place): Draft {
     const leaving: Edge[] = edges.get(role) ?? [];
     const onward: Edge[] = leaving.filter(({ to }) => !chain.includes(to));
     const last = leaving.at(-1);
-    const refuse = ({ place, to }: Edge, fault: string): undefined => place.error(`the edge ${role} -> ${to} ${fault}`, CHAIN);
+    const refuse = ({ place, to }: Edge, fault: string): undefined =>
+      place.error(`the edge ${role} -> ${to} ${fault}`, CHAIN);
     if (!last) graph.get(role).error(`no edge leaves ${role}`, CHAIN);
     else if (onward[1]) refuse(onward[0]?.test ? onward[0] : onward[1], "makes the graph branch");
     else if (!onward[0]) refuse(last, `leaves no way to reach ${END}`);
     else if (last.test) refuse(last, "has a condition, and no edge follows for when it is false");
-    for (const edge of leaving.slice(0, -1)) if (!edge.test) refuse(edge, "has no condition, so the edges after it are never taken");
+    for (const edge of leaving.slice(0, -1))
+      if (!edge.test) refuse(edge, "has no condition, so the edges after it are never taken");
     for (const [index, edge] of leaving.entries()) {
       if (chain.includes(edge.to)) steps.push(...wayBack(edge, leaving.slice(0, index), chain, roles));
     }
@@ -64,12 +68,16 @@ export function readRoleGraph(root: Place): Draft {
 function readEdge(place: Place, root: Place): Edge[] {
   const { role, condition } = read(place, edgeSchema) ?? {};
   if (role === undefined) return [];
-  const [roles, conditions] = [root.get("roles"), root.get("conditions")].map((table) => table.entries().map(({ name }) => name));
-  if (role !== END && !roles?.includes(role)) place.get("role").error(`no role is called "${role}"`, suggest(role, [...(roles ?? []), END]));
+  const [roles, conditions] = [root.get("roles"), root.get("conditions")].map((table) =>
+    table.entries().map(({ name }) => name),
+  );
+  if (role !== END && !roles?.includes(role))
+    place.get("role").error(`no role is called "${role}"`, suggest(role, [...(roles ?? []), END]));
   else if (!ROLE_NAME.test(role)) place.get("role").error("a role in a graph is named with letters, digits, _ and -");
   if (!condition) return [{ place, to: role }];
   const expression = root.get("conditions", condition, "expression");
-  if (!conditions?.includes(condition)) place.get("condition").error(`no condition is called "${condition}"`, suggest(condition, conditions ?? []));
+  if (!conditions?.includes(condition))
+    place.get("condition").error(`no condition is called "${condition}"`, suggest(condition, conditions ?? []));
   else if (expression.text === undefined) reportType(expression, "string");
   else refuseBadExpression(expression);
   return [{ place, to: role, test: expression.text ?? "false" }];
@@ -84,7 +92,8 @@ function refuseBadExpression(place: Place): void {
   }
 }
 
-const outputOf = (role: string, roles: Place): string | undefined => (roles.get(role, "outputSchema").exists ? `{{steps.${role}.outputs}}` : undefined);
+const outputOf = (role: string, roles: Place): string | undefined =>
+  roles.get(role, "outputSchema").exists ? `{{steps.${role}.outputs}}` : undefined;
 
 function saidBy(role: string, roles: Place): string {
   return [`{{steps.${role}.result}}`, outputOf(role, roles)].filter(Boolean).join("\n\n");
@@ -100,10 +109,21 @@ function wayBack({ place, to, test }: Edge, before: Edge[], chain: string[], rol
   const holds = (expression = "true"): string => `$exists($boolean((${expression}\n))[$])`;
   const expression = [...before.map((edge) => `$not(${holds(edge.test)})`), holds(test)].join(" and ");
   const id = `${from}-back-to-${to}`;
-  const data = { start: { prompt: "{{input.prompt}}" }, steps: chain.map((role) => ({ role, output: outputOf(role, roles) ?? {} })) };
+  const data = {
+    start: { prompt: "{{input.prompt}}" },
+    steps: chain.map((role) => ({ role, output: outputOf(role, roles) ?? {} })),
+  };
   const args = { expression: expression.replaceAll("{{", "\\{{"), data, result: `{{steps.${from}.result}}` };
   return [
     place.make({ id: `if-${id}`, kind: "capability", call: "evaluate_condition", with: args }),
-    place.make({ id, kind: "repeat", from: to, until: `{{steps.if-${id}.holds}}`, equals: false, feedback: saidBy(from, roles), max: MAX_ROUNDS }),
+    place.make({
+      id,
+      kind: "repeat",
+      from: to,
+      until: `{{steps.if-${id}.holds}}`,
+      equals: false,
+      feedback: saidBy(from, roles),
+      max: MAX_ROUNDS,
+    }),
   ];
 }

@@ -6,7 +6,18 @@ import type { Draft } from "./draft.js";
 
 const triggerType = z.enum(["manual", "cron", "message", "webhook", "event"]);
 /** Any other field is another program's bookkeeping. */
-const KEPT = ["description", "prompt", "enabled", "notify", "agent", "persona", "allow", "quiet", "timeout", "workspace"];
+const KEPT = [
+  "description",
+  "prompt",
+  "enabled",
+  "notify",
+  "agent",
+  "persona",
+  "allow",
+  "quiet",
+  "timeout",
+  "workspace",
+];
 
 export function readSessionList(list: Place): Draft[] {
   return list.items().map((item) => {
@@ -31,17 +42,27 @@ function restateTrigger(trigger: Place, config: Place): Made {
   const written = trigger.isMap ? trigger.get("type") : trigger;
   const type = written.text === "" || !written.exists ? "manual" : read(written, triggerType);
   const find = (...names: string[]): Place | undefined =>
-    [trigger, config].flatMap((holder) => names.map((name) => holder.get(name))).find(({ exists, text }) => exists && text !== "");
-  const need = (name: string, found: Made): Made => found ?? written.error(`a ${type} trigger needs "${name}"`, 'put it beside "type", or under "config"');
-  const rule = (fields: Record<string, Made>): Made => (Object.values(fields)[0] === undefined ? undefined : [written.make(fields)]);
+    [trigger, config]
+      .flatMap((holder) => names.map((name) => holder.get(name)))
+      .find(({ exists, text }) => exists && text !== "");
+  const need = (name: string, found: Made): Made =>
+    found ?? written.error(`a ${type} trigger needs "${name}"`, 'put it beside "type", or under "config"');
+  const rule = (fields: Record<string, Made>): Made =>
+    Object.values(fields)[0] === undefined ? undefined : [written.make(fields)];
   if (type === "cron") {
     const [, hour, minute] = /^(\d\d?):(\d\d)$/.exec(find("time")?.text ?? "") ?? [];
     const daily = hour && `${Number(minute)} ${Number(hour)} * * *`;
-    return rule({ cron: need("cron", find("cron", "expression") ?? daily), timezone: find("timezone"), missed: find("missed") });
+    return rule({
+      cron: need("cron", find("cron", "expression") ?? daily),
+      timezone: find("timezone"),
+      missed: find("missed"),
+    });
   }
   if (type === "message") {
     const keywords = find("keywords");
-    return rule({ message: need("keywords", keywords?.text?.split(/[,，]/).filter((word) => word.trim()) ?? keywords) });
+    return rule({
+      message: need("keywords", keywords?.text?.split(/[,，]/).filter((word) => word.trim()) ?? keywords),
+    });
   }
   if (type === "event") return rule({ event: need("event", find("event", "event_type")), reply: find("reply") });
   const secret = type === "webhook" ? need("secret", find("secret")) : undefined;

@@ -24,15 +24,18 @@ export function quotingOf(command: string): Quoting[] {
     const inside = open.at(-1);
     const quoting = inside === "'" ? "single" : inside === '"' ? "double" : "bare";
     HERE_DOCUMENT.lastIndex = at;
-    const [opener, , quote, word] = (quoting === "bare" && command[at - 1] !== "<" && HERE_DOCUMENT.exec(command)) || [];
+    const [opener, , quote, word] =
+      (quoting === "bare" && command[at - 1] !== "<" && HERE_DOCUMENT.exec(command)) || [];
     let length = opener?.length ?? 1;
     if (word) pending.push({ word, quoting: quote ? "literal" : "double" });
     else if (character === (inside === "(" ? ")" : inside)) open.pop();
     else if (quoting === "single") length = 1;
     else if (character === "\\") length = 2;
-    else if (character === "`" || (character === "(" && (quoting === "bare" || command[at - 1] === "$"))) open.push(character);
+    else if (character === "`" || (character === "(" && (quoting === "bare" || command[at - 1] === "$")))
+      open.push(character);
     else if (quoting === "bare" && (character === "'" || character === '"')) open.push(character);
-    else if (quoting === "bare" && character === "#" && /^\s?$/.test(command[at - 1] ?? "")) length = lineFrom(at).trimEnd().length;
+    else if (quoting === "bare" && character === "#" && /^\s?$/.test(command[at - 1] ?? ""))
+      length = lineFrom(at).trimEnd().length;
     take(length, quoting);
 
     for (const body of character === "\n" && quoting === "bare" ? pending.splice(0) : []) {

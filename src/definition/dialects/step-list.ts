@@ -18,7 +18,17 @@ const ROOTS = new Map<string, Reference["root"]>([
 const stepType = z.enum(["agent", "sandbox", "script", "capability", "map", "switch", "gate", "repeat", "workflow"]);
 /** These tune caching or formats elsewhere, and mean nothing here. */
 const IGNORED = new Set(["kind", "reads", "cache", "tag", "hint", "schema"]);
-const STEP_FIELDS = new Set(["call", "phase", "check", "retries", "timeout", "idempotent", "observe", "dependson", "description"]);
+const STEP_FIELDS = new Set([
+  "call",
+  "phase",
+  "check",
+  "retries",
+  "timeout",
+  "idempotent",
+  "observe",
+  "dependson",
+  "description",
+]);
 
 /** Names need only differ within one list, so a repeated one gets an id of its own, which holds for that span of the file. */
 interface Renaming {
@@ -31,10 +41,15 @@ interface Renaming {
 export function readStepList(root: Place): Draft {
   const renamings: Renaming[] = [];
   const ids = new Set<string>();
-  const named = new Set(textsIn(root.get("steps")).filter(({ name }) => name === "name").map(({ text }) => text));
+  const named = new Set(
+    textsIn(root.get("steps"))
+      .filter(({ name }) => name === "name")
+      .map(({ text }) => text),
+  );
 
   const idAt = (name: string, { tree }: Place): string =>
-    renamings.findLast((one) => one.name === name && tree && one.start <= tree.start && tree.start < one.end)?.id ?? name;
+    renamings.findLast((one) => one.name === name && tree && one.start <= tree.start && tree.start < one.end)?.id ??
+    name;
 
   function idFor(step: Place, type: string, list: Place, siblings: Set<string>): Made {
     const name = step.get("name").text;
@@ -45,7 +60,8 @@ export function readStepList(root: Place): Draft {
     for (let copy = 2; !keepsName && (ids.has(id) || named.has(id)); copy++) id = `${stem}-${copy}`;
     ids.add(id);
     if (name !== undefined) siblings.add(name);
-    if (name !== undefined && id !== name && list.tree) renamings.push({ name, id, start: list.tree.start, end: list.tree.end });
+    if (name !== undefined && id !== name && list.tree)
+      renamings.push({ name, id, start: list.tree.start, end: list.tree.end });
     return keepsName ? step.get("name") : id;
   }
 
@@ -58,42 +74,62 @@ export function readStepList(root: Place): Draft {
     if (!step.isMap) reportType(step, "a list of steps, each with a type");
     const type = step.isMap ? read(step.get("type"), stepType) : undefined;
     if (!type) return undefined;
-    const made = new Map<string, Made>([["id", idFor(step, type, list, siblings)], ["kind", type === "sandbox" ? "script" : type]]);
+    const made = new Map<string, Made>([
+      ["id", idFor(step, type, list, siblings)],
+      ["kind", type === "sandbox" ? "script" : type],
+    ]);
     const args = new Map<string, Made>();
     if (type === "sandbox") made.set("sandbox", true);
     for (const field of step.entries()) {
       const name = fold(field.name);
       if (name === "type" || name === "name" || IGNORED.has(name)) continue;
-      if (type === "capability" && (name === "args" || name === "with")) for (const one of field.entries()) args.set(one.name, one);
+      if (type === "capability" && (name === "args" || name === "with"))
+        for (const one of field.entries()) args.set(one.name, one);
       else if (type === "capability" && !STEP_FIELDS.has(name)) args.set(field.name, field);
       else if (name === "do" || name === "default") made.set(field.name, restateList(field));
-      else if (name === "cases" && field.isMap) made.set(field.name, field.make(Object.fromEntries(field.entries().map((one) => [one.name, restateList(one) ?? []]))));
+      else if (name === "cases" && field.isMap)
+        made.set(
+          field.name,
+          field.make(Object.fromEntries(field.entries().map((one) => [one.name, restateList(one) ?? []]))),
+        );
       else made.set(field.name, field);
     }
-    for (const [field, within] of [["revise_to", step], ["collect", step.get("do")]] as const) {
+    for (const [field, within] of [
+      ["revise_to", step],
+      ["collect", step.get("do")],
+    ] as const) {
       const target = step.get(field);
       if (target.text) made.set(target.name, target.make(idAt(target.text, within)));
     }
-    if (type === "capability" && (args.size > 0 || signatureOf(step.get("call").text ?? ""))) made.set("with", Object.fromEntries(args));
+    if (type === "capability" && (args.size > 0 || signatureOf(step.get("call").text ?? "")))
+      made.set("with", Object.fromEntries(args));
     return step.make(Object.fromEntries(made));
   }
 
-  const syntax = (isCommand: boolean): Syntax => (place, item) => {
-    const text = place.text ?? "";
-    const quotings = isCommand ? quotingOf(text) : [];
-    return splitOn(text, BRACES, (written, dotted = "", at) => {
-      const [first = "", ...path] = dotted.split(".");
-      const found = first === item ? "item" : path.length > 0 ? ROOTS.get(first) : undefined;
-      if (!found) return written;
-      if (found === "steps") path[0] = idAt(path[0] ?? "", place);
-      const quote = quotings[at];
-      if (quote !== "literal") return { reference: { root: found, path, quote }, written };
-      place.error("a value cannot reach a here-document whose marker is quoted", "remove the quotes around the marker", written);
-      return written;
-    });
-  };
+  const syntax =
+    (isCommand: boolean): Syntax =>
+    (place, item) => {
+      const text = place.text ?? "";
+      const quotings = isCommand ? quotingOf(text) : [];
+      return splitOn(text, BRACES, (written, dotted = "", at) => {
+        const [first = "", ...path] = dotted.split(".");
+        const found = first === item ? "item" : path.length > 0 ? ROOTS.get(first) : undefined;
+        if (!found) return written;
+        if (found === "steps") path[0] = idAt(path[0] ?? "", place);
+        const quote = quotings[at];
+        if (quote !== "literal") return { reference: { root: found, path, quote }, written };
+        place.error(
+          "a value cannot reach a here-document whose marker is quoted",
+          "remove the quotes around the marker",
+          written,
+        );
+        return written;
+      });
+    };
 
-  const kept = root.entries().filter(({ name }) => !IGNORED.has(fold(name)) && !["id", "title", "steps"].includes(fold(name)));
+  const kept = root
+    .entries()
+    .filter(({ name }) => !IGNORED.has(fold(name)) && !["id", "title", "steps"].includes(fold(name)));
   const native = root.make({
     ...(!root.get("description").exists && { description: root.get("title") }),
     ...(!root.get("inputs").exists && { inputs: inferInputs(root.get("steps")) }),
@@ -101,11 +137,17 @@ export function readStepList(root: Place): Draft {
     sequential: true,
     steps: restateList(root.get("steps")),
   });
-  return { root: native, name: root.get("id").text ?? root.get("name").text, notation: { text: syntax(false), command: syntax(true) } };
+  return {
+    root: native,
+    name: root.get("id").text ?? root.get("name").text,
+    notation: { text: syntax(false), command: syntax(true) },
+  };
 }
 
 function textsIn(place: Place): Place[] {
-  return place.text !== undefined ? [place] : [...place.entries(), ...(place.isList ? place.items() : [])].flatMap(textsIn);
+  return place.text !== undefined
+    ? [place]
+    : [...place.entries(), ...(place.isList ? place.items() : [])].flatMap(textsIn);
 }
 
 /** Every input that is referred to is required. How it is used gives its type. */
@@ -113,7 +155,14 @@ function inferInputs(steps: Place): Made {
   const types = new Map<string, string | undefined>();
   for (const { name: field, text = "" } of textsIn(steps)) {
     for (const [written, name = ""] of text.matchAll(INPUTS)) {
-      const type = written !== text ? undefined : field === "range" ? "int" : field === "over" || field === "allowed" ? "list" : undefined;
+      const type =
+        written !== text
+          ? undefined
+          : field === "range"
+            ? "int"
+            : field === "over" || field === "allowed"
+              ? "list"
+              : undefined;
       types.set(name, types.get(name) ?? type);
     }
   }

@@ -14,8 +14,10 @@ export function draftsIn(source: Source): Draft[] {
   const isMarkdown = extname(source.file).toLowerCase() === ".md";
   const root = isMarkdown ? openMarkdown(source).fields : parseDocument(source);
   if (!root?.exists) {
-    const fault = root || !source.text.trim() ? "there is no workflow in this file: it is empty" : "this file has no frontmatter";
-    if (!hasErrors(source.diagnostics)) source.report("error", 0, fault, isMarkdown ? "put the workflow between two lines of ---" : undefined);
+    const fault =
+      root || !source.text.trim() ? "there is no workflow in this file: it is empty" : "this file has no frontmatter";
+    if (!hasErrors(source.diagnostics))
+      source.report("error", 0, fault, isMarkdown ? "put the workflow between two lines of ---" : undefined);
     // The name is still wanted, to tell whoever runs it what is wrong.
     const [, name] = /^(?:name| {0,4}\{? ?"id") *: *["']?([^"'#\n]+)/im.exec(source.text) ?? [];
     return [{ root: new Place(source, undefined), name }];

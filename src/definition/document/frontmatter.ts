@@ -17,7 +17,8 @@ export function openMarkdown(source: Source, isLoose = false): Markdown {
   const start = fence.lastIndex;
   const above = text.slice(0, opening?.index).replace(/<!--[\s\S]*?(-->|$)/g, "");
   // Under a title, --- may also be a rule that is followed by prose.
-  const isFrontmatter = above.trim() === "" || (!/^[ \t]*[^#\s]/m.test(above) && /^[\w"'-]+ *:/m.test(text.slice(start, start + 300)));
+  const isFrontmatter =
+    above.trim() === "" || (!/^[ \t]*[^#\s]/m.test(above) && /^[\w"'-]+ *:/m.test(text.slice(start, start + 300)));
   if (!opening || !isFrontmatter) return { body: text };
   const closing = fence.exec(text);
   if (!closing) source.report("error", opening.index, "this frontmatter is never closed", "end it with a line of ---");

@@ -17,17 +17,31 @@ export interface Cell {
 
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store"];
 /** What programs need from /etc, which also holds keys and passwords. */
-const SYSTEM_SETTINGS = ["alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "localtime", "fonts", "passwd", "group"];
+const SYSTEM_SETTINGS = [
+  "alternatives",
+  "ld.so.cache",
+  "ld.so.conf",
+  "ld.so.conf.d",
+  "localtime",
+  "fonts",
+  "passwd",
+  "group",
+];
 
 /** The program that runs another with no network, no view of either home, and only the workspace writable. */
 export function sandboxed({ file, args }: Program, cell: Cell): Program {
-  const homes = [homedir(), cell.home].filter((path) => path !== "/" && existsSync(path)).map((path) => realpathSync(path));
+  const homes = [homedir(), cell.home]
+    .filter((path) => path !== "/" && existsSync(path))
+    .map((path) => realpathSync(path));
   return process.platform === "darwin"
     ? { file: "sandbox-exec", args: [...seatbeltOptions(cell, homes), file, ...args] }
     : { file: "bwrap", args: [...bubblewrapOptions(cell, homes), "--", file, ...args] };
 }
 
-export function sandboxEnvironment({ PATH = "/usr/bin:/bin", LANG = "C.UTF-8", TZ }: Record<string, string>, workspace: string): Record<string, string> {
+export function sandboxEnvironment(
+  { PATH = "/usr/bin:/bin", LANG = "C.UTF-8", TZ }: Record<string, string>,
+  workspace: string,
+): Record<string, string> {
   const scratch = process.platform === "darwin" ? workspace : "/tmp";
   return { PATH, LANG, HOME: scratch, TMPDIR: scratch, ...(TZ && { TZ }) };
 }
@@ -61,7 +75,8 @@ function bubblewrapOptions({ workspace, visible }: Cell, homes: string[]): strin
 /** Paths go in as parameters, so that no name can change the profile. The last rule that matches wins. */
 function seatbeltOptions({ workspace, visible }: Cell, homes: string[]): string[] {
   const paths = [workspace, ...homes, ...visible];
-  const filters = (some: string[]): string => some.map((path) => `(subpath (param "P${paths.indexOf(path)}"))`).join(" ");
+  const filters = (some: string[]): string =>
+    some.map((path) => `(subpath (param "P${paths.indexOf(path)}"))`).join(" ");
   const profile = `(version 1) (allow default) (deny network*) (deny file-write*) (deny appleevent-send)
     (deny file-read-data ${filters(homes)}) (allow file-read-data ${filters([workspace, ...visible])})
     (allow file-write* ${filters([workspace])} (subpath "/dev"))`;

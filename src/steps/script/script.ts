@@ -31,7 +31,8 @@ export async function runScript(task: StepTask<ScriptStep>, context: TaskContext
 
   const ending = await withScriptFile(step, command, (file) => {
     const program = file ? interpreterFor(command, file, env) : { file: shellOf(env), args: ["-c", command] };
-    const cell = (): Program => sandboxed(program, { workspace: run.workspace, home: config.home, visible: visibleTo(task, file) });
+    const cell = (): Program =>
+      sandboxed(program, { workspace: run.workspace, home: config.home, visible: visibleTo(task, file) });
     const launch: Launch = isSandboxed ? cell() : file ? program : { script: command };
     return runToEnd(launch, { cwd: run.workspace, env, signal: context.signal });
   });
@@ -46,7 +47,8 @@ export async function runScript(task: StepTask<ScriptStep>, context: TaskContext
   const success: Success = { ok: true, result: stdout, notes };
   if (step.schema) {
     const reading = (await import("../typed-outputs.js")).readOutputs(stdout, step.schema);
-    if (!reading.ok) return { ok: false, error: `the script's output does not fit its outputs: ${reading.error}`, notes };
+    if (!reading.ok)
+      return { ok: false, error: `the script's output does not fit its outputs: ${reading.error}`, notes };
     success.outputs = reading.outputs;
   }
   if (stdout.length <= MAX_RESULT_LENGTH) return success;
@@ -54,7 +56,11 @@ export async function runScript(task: StepTask<ScriptStep>, context: TaskContext
 }
 
 /** A script file runs in place, where it finds its neighbours, unless it has changed since the run began. */
-async function withScriptFile({ scriptFile }: ScriptStep, body: string, use: (file?: string) => Promise<Ending>): Promise<Ending> {
+async function withScriptFile(
+  { scriptFile }: ScriptStep,
+  body: string,
+  use: (file?: string) => Promise<Ending>,
+): Promise<Ending> {
   if (!scriptFile && body.length <= MAX_INLINE_LENGTH && !body.startsWith("#!")) return use();
   if (scriptFile && existsSync(scriptFile) && readFileSync(scriptFile, "utf8") === body) return use(scriptFile);
   const folder = mkdtempSync(join(tmpdir(), "cuegate-script-"));
