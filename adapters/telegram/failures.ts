@@ -1,6 +1,7 @@
 import type { Api, GrammyError, HttpError } from "grammy";
 import { NEVER_CONNECTED } from "../../src/chat/delivery/network.js";
 import { DeliveryError } from "../../src/chat/platform-port.js";
+import { StoreError } from "../../src/store/migrations.js";
 import { messageOf } from "../../src/system/log.js";
 import { chatAddress } from "./address.js";
 
@@ -72,6 +73,10 @@ export const WEBHOOK_TROUBLE: Trouble = {
 
 /** Why a bot cannot connect or poll, for its operator. */
 export function troubleOf(error: unknown, apiRoot: string): Trouble {
+  if (error instanceof StoreError) {
+    const message = `Messages are left with Telegram, because ${error.message}.`;
+    return { message, fix: "Check the disk. Telegram keeps them for a day.", lasting: false };
+  }
   const refusal = refusalOf(error);
   if (refusal?.error_code === 401 || refusal?.error_code === 404) {
     const fix = "Copy it again from @BotFather into TELEGRAM_BOT_TOKEN, or telegram.token in cuegate.yaml.";

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Update } from "grammy/types";
 import type { Cuegate } from "../../src/app-port.js";
 import type { Json } from "../../src/definition/plan.js";
+import { StoreError } from "../../src/store/migrations.js";
 import { addressOf } from "./address.js";
 import { clip } from "./clip.js";
 import { reasonOf, within } from "./failures.js";
@@ -116,15 +117,17 @@ export class Inbox {
 
   private async persist(updates: Updates): Promise<boolean> {
     const { signal } = this.closing;
-    for (const delay of RETRY_DELAYS_MS) {
+    for (let tries = 0; ; tries++) {
       signal.throwIfAborted();
       try {
         return await this.handOver(updates);
-      } catch {
+      } catch (error) {
+        // A full disk is waited out. Any other fault may be this update's own, and must not hold up its chat.
+        const delay = RETRY_DELAYS_MS[tries] ?? (error instanceof StoreError ? RETRY_DELAYS_MS.at(-1) : undefined);
+        if (delay === undefined) throw error;
         await sleep(delay, undefined, { signal });
       }
     }
-    return this.handOver(updates);
   }
 
   private async handOver(updates: Updates): Promise<boolean> {

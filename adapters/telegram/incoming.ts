@@ -57,6 +57,7 @@ export function incomingOf(bot: Identity, updates: Updates): Incoming | undefine
     addressed: bot.isAlone && (isPrivateChat || addressee !== undefined),
     hearsOnlyReplies: !isPrivateChat && !bot.me.can_read_all_group_messages,
     replyTo: answered && String(answered.message_id),
+    repliedText: answered?.from?.id === bot.me.id ? answered.text : undefined,
     // Telegram counts whole seconds, and a card from the same second may well have been read.
     sentAt: message.date * 1000 + 999,
   };

@@ -64,6 +64,8 @@ export interface Platform {
   readonly unmetered?: boolean;
   /** Conversations that give the same value share one queue and one rate limit, as the topics of a group do. */
   queueOf?(conversation: string): string;
+  /** For how long a send that repeats a `nonce` is dropped. Left out when the platform has no such thing. */
+  readonly nonceLifeMs?: number;
   /** Gives the message's id. `nonce` is at most 25 characters, and the same on every try of one message. */
   send(conversation: string, message: Outgoing, nonce: string): Promise<string>;
   /** Without it there is no progress card, and a decided gate gets a short new message. */
@@ -113,6 +115,8 @@ export type Incoming = IncomingBase &
         attachments: Attachment[];
         /** The id of the message that it answers. */
         replyTo?: string;
+        /** The words of that message, when it is the bot's own. */
+        repliedText?: string;
         /** By the platform's clock, in milliseconds. A typed decision does not count for a card shown after it. */
         sentAt?: number;
       }

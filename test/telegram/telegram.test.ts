@@ -97,6 +97,8 @@ describe.concurrent("Telegram", () => {
       await stage.app.emit("tick");
       await stage.sees("tick 2", upgraded);
       expect(await stage.ask("again", "answer 2", ann, upgraded)).toBe("answer 2 remembers 1");
+      const turns = await stage.app.store.runs({ workflow: "pal", limit: 2 });
+      expect(turns[0].run.workspace).toBe(turns[1].run.workspace);
     },
   );
 

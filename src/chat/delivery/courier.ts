@@ -24,7 +24,7 @@ export type Try =
   | { outcome: "idle" }
   | { outcome: "answered" }
   | { outcome: "unreachable" }
-  | { outcome: "rate-limited"; until: number }
+  | { outcome: "rate-limited"; waitMs: number }
   | { outcome: "moved" };
 
 /** Takes one letter one message further, and records how that went. */
@@ -64,6 +64,8 @@ export class Courier {
     try {
       isComplete = await this.advance(parcel);
     } catch (error) {
+      // The platform was not asked, so the store is what failed, and that is no fault of the letter's.
+      if (!this.hasCalled) throw error;
       return this.recover(error);
     }
     this.receipt.failingSince = this.receipt.notBefore = undefined;
@@ -91,7 +93,11 @@ export class Courier {
       receipt.card.hash = hash;
     } else {
       const shownAt = receipt.card?.shownAt ?? Date.now();
-      receipt.card = { id: await this.post(card), hash, shownAt };
+      // A repeat that the platform drops leaves the card as an earlier try drew it, so an edit follows.
+      const isRepeat = receipt.sendingAt !== undefined || receipt.failingSince !== undefined;
+      const mayBeOld = isRepeat && platform.nonceLifeMs !== undefined && platform.edit !== undefined;
+      receipt.card = { id: await this.post(card), hash: mayBeOld ? "" : hash, shownAt };
+      return !mayBeOld;
     }
     return true;
   }
@@ -99,7 +105,9 @@ export class Courier {
   private async post(part: Part): Promise<string> {
     const { receipt, entry, platform } = this;
     const message = await this.load(part);
-    const isDoubtful = Boolean(receipt.doubts);
+    const { sendingAt } = receipt;
+    const isForgotten = sendingAt !== undefined && Math.abs(Date.now() - sendingAt) >= (platform.nonceLifeMs ?? 0);
+    const isDoubtful = Boolean(receipt.doubts) || isForgotten;
     if (isDoubtful) {
       const note = `${message.text === "" ? "" : "\n"}${this.reader.words.mayRepeat}`;
       message.text += write([{ text: note }], platform.markup);
@@ -107,12 +115,20 @@ export class Courier {
     }
     const posted = receipt.posted ?? 0;
     const nonce = [entry.createdAt, entry.id, posted].map((number) => number.toString(36)).join("-");
+    if (!platform.unmetered && sendingAt === undefined) await this.noteSending();
     this.hasCalled = this.isPosting = true;
     const id = await platform.send(entry.conversation, message, nonce);
     receipt.posted = posted + 1;
     receipt.possibleDuplicate ||= isDoubtful || undefined;
-    receipt.doubts = receipt.withoutFile = undefined;
+    receipt.doubts = receipt.withoutFile = receipt.sendingAt = undefined;
     return id;
+  }
+
+  /** Whatever this try records next replaces the note, so only a crash or a failing store leaves it behind. */
+  private noteSending(): Promise<void> {
+    const { entry, services } = this;
+    const receipt = { ...this.receipt, sendingAt: Date.now() };
+    return services.store.settle(entry, { status: "pending", attempts: entry.attempts, error: entry.error, receipt });
   }
 
   private async load({ file, ...message }: Part): Promise<Outgoing> {
@@ -133,7 +149,7 @@ export class Courier {
     if (reason.kind === "rate-limited") {
       receipt.notBefore = Date.now() + reason.retryAfterMs;
       await this.settle("pending", this.describe(error));
-      return { outcome: "rate-limited", until: receipt.notBefore };
+      return { outcome: "rate-limited", waitMs: reason.retryAfterMs };
     }
     if (reason.kind === "unreachable") {
       await this.retryLater(error, reason.mayHaveArrived);

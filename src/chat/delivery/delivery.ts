@@ -40,7 +40,7 @@ export class Delivery {
   attach(platform: Platform): () => void {
     const route: Route = { platform, lanes: new Map(), answeredAt: 0 };
     const retire = (old: Route | undefined): void => {
-      for (const lane of old?.lanes.values() ?? []) lane.finishBy(0);
+      for (const lane of old?.lanes.values() ?? []) lane.finishWithin(0);
       if (old && this.routes.get(platform.name) === old) this.routes.delete(platform.name);
     };
     retire(this.routes.get(platform.name));
@@ -85,7 +85,7 @@ export class Delivery {
     this.stopListening?.();
     clearInterval(this.upkeep);
     const lanes = [...this.routes.values()].flatMap((route) => [...route.lanes.values()]);
-    for (const lane of lanes) lane.finishBy(Date.now() + CLOSING_MS);
+    for (const lane of lanes) lane.finishWithin(CLOSING_MS);
     await within(CLOSING_MS * 2, Promise.all(lanes.map(({ finished }) => finished)));
   }
 
@@ -134,7 +134,7 @@ export class Delivery {
       const platform = this.routeOf(conversation)?.platform;
       const status = (await this.services.store.header(this.typists.get(conversation) ?? ""))?.run.status;
       if (!platform?.typing || (status !== "queued" && status !== "running")) return;
-      if ((this.laneOf(conversation)?.blockedUntil ?? 0) <= Date.now()) {
+      if (!this.laneOf(conversation)?.isBlocked) {
         await platform.typing(conversation).catch((error) => this.heed(conversation, error));
       }
       await sleep(TYPING_MS, undefined, { signal: this.stopped.signal });
@@ -145,8 +145,7 @@ export class Delivery {
   private heed(conversation: string, error: unknown): void {
     if (!(error instanceof DeliveryError) || error.reason.kind !== "rate-limited") return;
     this.wake(conversation);
-    const lane = this.laneOf(conversation);
-    if (lane) lane.blockedUntil = Date.now() + error.reason.retryAfterMs;
+    this.laneOf(conversation)?.blockFor(error.reason.retryAfterMs);
   }
 
   private routeOf(conversation: string): Route | undefined {

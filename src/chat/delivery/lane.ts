@@ -22,8 +22,8 @@ export class Lane {
   readonly finished: Promise<void>;
   /** The try that is under way, up to the commit of its receipt. */
   current: Promise<unknown> = Promise.resolve();
-  /** The end of a `retry_after`, before which not even a typing indicator is sent. */
-  blockedUntil = 0;
+  /** The end of a `retry_after`. Times here are monotonic, so that a clock set back does not silence the chat. */
+  private blockedUntil = 0;
   /** Each with how often it was woken, to tell whether letters came during a read. */
   private readonly conversations = new Map<string, number>();
   private readyAt = 0;
@@ -53,9 +53,18 @@ export class Lane {
     this.nap?.end();
   }
 
-  /** Sends what it can before the deadline, without holding progress back, and then stops. */
-  finishBy(deadline: number): void {
-    this.deadline = deadline;
+  /** While this holds, not even a typing indicator is sent. */
+  get isBlocked(): boolean {
+    return this.blockedUntil > performance.now();
+  }
+
+  blockFor(milliseconds: number): void {
+    this.blockedUntil = Math.max(this.blockedUntil, performance.now() + milliseconds);
+  }
+
+  /** Sends what it can in this time, without holding progress back, and then stops. */
+  finishWithin(milliseconds: number): void {
+    this.deadline = performance.now() + milliseconds;
     this.nap?.end();
   }
 
@@ -67,10 +76,10 @@ export class Lane {
     const { services, onEmpty } = this.host;
     for (;;) {
       const startAt = Math.max(this.readyAt, this.blockedUntil);
-      const isDrained = this.conversations.size === 0 && (this.isClosing || startAt <= Date.now());
-      if (isDrained || Math.max(startAt, Date.now()) >= this.deadline) break;
+      const isDrained = this.conversations.size === 0 && (this.isClosing || startAt <= performance.now());
+      if (isDrained || Math.max(startAt, performance.now()) >= this.deadline) break;
       try {
-        await (startAt > Date.now() ? this.sleep(startAt, false) : this.takeTurn());
+        await (startAt > performance.now() ? this.sleep(startAt, false) : this.takeTurn());
       } catch (error) {
         if (!this.isClosing) services.log.error({}, `delivery paused: ${withoutSecrets(services, error)}`);
         this.backOff();
@@ -85,11 +94,11 @@ export class Lane {
     const next = await this.choose();
     if (!next) return;
     const { entry, isUrgent, dueAt, notBefore } = next;
-    this.blockedUntil = Math.max(this.blockedUntil, notBefore);
-    if (this.blockedUntil > Date.now() || Date.now() >= this.deadline) return;
+    if (notBefore > Date.now()) this.blockFor(notBefore - Date.now());
+    if (this.isBlocked || performance.now() >= this.deadline) return;
     if (!isUrgent && !this.isClosing) {
       const wait = Math.max(0, dueAt - Date.now()) || (platform.redrawInMs?.(entry.conversation) ?? 0);
-      if (wait > 0) return this.hasNews ? undefined : this.sleep(Date.now() + wait, true);
+      if (wait > 0) return this.hasNews ? undefined : this.sleep(performance.now() + wait, true);
     }
     if (await followMove(services, entry.conversation)) return onTry({ outcome: "moved" });
 
@@ -98,9 +107,9 @@ export class Lane {
     const result = await trying;
     if (result.outcome === "unreachable") this.backOff();
     if (result.outcome === "answered") this.misses = 0;
-    if (result.outcome === "rate-limited") this.blockedUntil = Math.max(result.until, Date.now() + FIRST_BACKOFF_MS);
+    if (result.outcome === "rate-limited") this.blockFor(Math.max(result.waitMs, FIRST_BACKOFF_MS));
     if (result.outcome !== "idle") {
-      this.readyAt = Math.max(this.readyAt, Date.now() + (platform.paceMs?.(entry.conversation) ?? 0));
+      this.readyAt = Math.max(this.readyAt, performance.now() + (platform.paceMs?.(entry.conversation) ?? 0));
     }
     onTry(result);
   }
@@ -121,7 +130,7 @@ export class Lane {
   }
 
   private backOff(): void {
-    this.readyAt = Date.now() + Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.misses++);
+    this.readyAt = performance.now() + Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.misses++);
   }
 
   /** A light sleep ends when there may be new letters. */
@@ -132,7 +141,7 @@ export class Lane {
         this.nap = undefined;
         resolve();
       };
-      const timer = setTimeout(end, Math.min(until - Date.now(), MAX_SLEEP_MS));
+      const timer = setTimeout(end, Math.min(until - performance.now(), MAX_SLEEP_MS));
       this.nap = { isLight, end };
     });
   }

@@ -1,7 +1,12 @@
+import { existsSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { gateTopic } from "../../core/notice.js";
 import type { RecordWrite } from "../../core/task.js";
+import type { Plan } from "../../definition/plan.js";
+import { safeName, workspacePath } from "../../engine/workspace.js";
 import type { Services } from "../../services.js";
 import { sessionSpace } from "../../steps/agent/history.js";
+import { messageOf } from "../../system/log.js";
 import { BINDINGS } from "../bindings.js";
 import { receiptOf } from "./receipt.js";
 import { requeue } from "./undelivered.js";
@@ -25,8 +30,10 @@ export async function recordMove(services: Services, from: string, to: string): 
   for (const { key, value } of bindings) {
     records.push({ space: BINDINGS, key, value: undefined }, { space: BINDINGS, key: moved(key), value });
   }
-  for (const { name } of catalog.list().filter(({ plan }) => plan?.mode === "session")) {
+  for (const { name, plan } of catalog.list()) {
+    if (plan?.mode !== "session") continue;
     for (const conversation of new Set([from, ...bindings.map(({ key }) => key)])) {
+      shareFolder(services, plan, conversation, moved(conversation));
       const space = sessionSpace(name, conversation);
       for (const { key, value } of await store.records(space)) {
         records.push({ space, key, value: undefined }, { space: sessionSpace(name, moved(conversation)), key, value });
@@ -35,6 +42,18 @@ export async function recordMove(services: Services, from: string, to: string): 
   }
   await engine.post({ records });
   await readdress(services, from, to);
+}
+
+/** A link, because a turn may be at work in the old folder, and the history names files by their paths in it. */
+function shareFolder({ config, log }: Services, plan: Plan, from: string, to: string): void {
+  const folderOf = (conversation: string): string =>
+    join(workspacePath(config.home, plan, undefined), safeName(conversation));
+  if (!existsSync(folderOf(from)) || existsSync(folderOf(to))) return;
+  try {
+    symlinkSync(safeName(from), folderOf(to), "junction");
+  } catch (error) {
+    log.warn({}, `The files of ${plan.name} for ${to} stay in ${folderOf(from)}: ${messageOf(error)}`);
+  }
 }
 
 /** Passes on the letters to a conversation that has moved. False when it has not. */

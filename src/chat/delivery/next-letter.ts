@@ -23,7 +23,7 @@ export async function nextLetter(
 ): Promise<Candidate | undefined> {
   for (let limit = FIRST_PAGE; ; limit *= FIRST_PAGE) {
     const page = await store.outbox({ conversation, status: "pending", limit });
-    const notBefore = page.reduce((latest, entry) => Math.max(latest, receiptOf(entry).notBefore ?? 0), 0);
+    const notBefore = page.reduce((latest, entry) => Math.max(latest, blockedUntil(entry)), 0);
     const urgent = page.find((entry) => entry.notice.kind !== "progress" || isNewCard(entry));
     const overtaken = unmetered && urgent && page.find((entry) => isBehind(entry, urgent));
     if (urgent) return { entry: overtaken || urgent, isUrgent: true, dueAt: 0, notBefore };
@@ -31,6 +31,12 @@ export async function nextLetter(
     const cards = page.map((entry) => ({ entry, isUrgent: false, dueAt: redrawAt(entry, unmetered), notBefore }));
     return cards.sort((one, other) => one.dueAt - other.dueAt)[0];
   }
+}
+
+/** A wait that was set in the future is from before the clock went back, and says nothing of now. */
+function blockedUntil(entry: OutboxEntry): number {
+  const { notBefore = 0, triedAt = 0 } = receiptOf(entry);
+  return triedAt > Date.now() ? 0 : notBefore;
 }
 
 function isNewCard(entry: OutboxEntry): boolean {
@@ -46,8 +52,8 @@ function isBehind(entry: OutboxEntry, letter: OutboxEntry): boolean {
 /** The longer a run takes, the less often its card is edited. Discord caps edits of messages over an hour old. */
 function redrawAt(entry: OutboxEntry, unmetered: boolean): number {
   const { triedAt } = receiptOf(entry);
-  if (triedAt === undefined) return 0;
+  if (triedAt === undefined || triedAt > Date.now()) return 0;
   const age = triedAt - entry.createdAt;
   const gap = age < 60_000 ? 1000 : age < 60 * 60_000 ? 3000 : 15_000;
-  return Math.min(triedAt, Date.now()) + (unmetered ? UNMETERED_REDRAW_MS : gap);
+  return triedAt + (unmetered ? UNMETERED_REDRAW_MS : gap);
 }

@@ -15,6 +15,8 @@ export type Receipt = {
   failingSince?: number;
   /** The end of the platform's `retry_after`. */
   notBefore?: number;
+  /** When a try at the next message began whose outcome was never recorded. */
+  sendingAt?: number;
   /** Tries at the next message that may have arrived. */
   doubts?: number;
   /** The platform refused the next part's file, so that is named instead. */

@@ -1,8 +1,10 @@
 import { randomBytes } from "node:crypto";
 import type { Json } from "../../definition/plan.js";
 import type { StartCommand } from "../../engine/command.js";
+import type { OutboxEntry } from "../../engine/store-port.js";
 import { receiptOf } from "../delivery/receipt.js";
 import type { Rich } from "../markdown/span.js";
+import type { Reply } from "../present/parcel.js";
 import type { Visit } from "./visit.js";
 
 const KEPT_MS = 7 * 24 * 60 * 60_000;
@@ -57,12 +59,24 @@ export async function openQuestions({ services, conversation }: Visit): Promise<
 }
 
 /** The open question that a message of the bot's put, whoever it was for. */
-export async function questionIn(visit: Visit, messageId: string): Promise<Question | undefined> {
+export async function questionIn(visit: Visit, messageId: string, text = ""): Promise<Question | undefined> {
   const questions = await openQuestions(visit);
   if (questions.length > 0) await visit.delivery.whenSettled(visit.conversation);
+  const lookalikes: Question[] = [];
   for (const question of questions) {
     const entries = await visit.services.store.outbox({ topic: topicOf(question.token) });
     if (entries.some((entry) => receiptOf(entry).ids?.includes(messageId))) return question;
+    if (question.person === visit.sender.id && entries.some((entry) => isLostCopy(entry, text)))
+      lookalikes.push(question);
   }
-  return undefined;
+  return lookalikes.length === 1 ? lookalikes[0] : undefined;
+}
+
+/** A prompt whose receipt was lost to a crash or a cut connection has no known id, so it is told by its words. */
+function isLostCopy(entry: OutboxEntry, text: string): boolean {
+  const { sendingAt, doubts, possibleDuplicate } = receiptOf(entry);
+  if (entry.notice.kind !== "reply" || !(sendingAt || doubts || possibleDuplicate)) return false;
+  const { spans } = entry.notice.message as unknown as Reply;
+  const squeezed = (words: string): string => words.replace(/[\s\u200b]/g, "");
+  return squeezed(text).includes(squeezed(spans.map((span) => span.text).join("")));
 }

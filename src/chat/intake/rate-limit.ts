@@ -7,7 +7,7 @@ export class RateLimit {
 
   /** False past the limit. `at` is when it was sent, so a backlog that arrives at once is not taken for a flood. */
   take(who: string, limit: number, at = Date.now()): boolean {
-    const recent = (this.turns.get(who) ?? []).filter((time) => at - time < WINDOW_MS);
+    const recent = (this.turns.get(who) ?? []).filter((time) => Math.abs(at - time) < WINDOW_MS);
     if (recent.length >= limit) return false;
     this.turns.delete(who);
     this.turns.set(who, [...recent, at]);

@@ -56,7 +56,8 @@ async function forMessage(visit: Visit, message: Message, triggers: Triggers): P
   const names = command === undefined ? [] : visit.services.catalog.list().map(({ name }) => name);
   const workflow = command && nameForCommand(command, names);
   if (workflow) return () => startTyped(visit, workflow, line);
-  const question = message.replyTo === undefined ? undefined : await questionIn(visit, message.replyTo);
+  const question =
+    message.replyTo === undefined ? undefined : await questionIn(visit, message.replyTo, message.repliedText);
   if (question) return () => answer(visit, question, message);
   if (command === undefined) return forProse(visit, message, triggers);
   // With no other program to mean, `/list` will do for `/wf list`.
