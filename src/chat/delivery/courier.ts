@@ -54,7 +54,7 @@ export class Courier {
   async deliver(): Promise<Try> {
     let parcel: Parcel;
     try {
-      parcel = await present(this.reader, this.entry.notice);
+      parcel = await present(this.reader, this.entry);
     } catch (error) {
       // One letter that cannot be worded must not hold up those behind it.
       await this.giveUp(error);

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { Snapshot } from "../../core/state.js";
-import { redact } from "../../system/log.js";
+import { redact, redactBytes } from "../../system/log.js";
 import { parseMarkdown } from "../markdown/parse.js";
 import { code, italic, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import { sizeOf } from "../words/words.js";
@@ -34,17 +34,12 @@ function filePart(reader: Reader, { name, size, read, whereabouts }: Source, cap
   if (size > fileBytes) return instead(words.fileTooLarge(shown, sizeOf(size), sizeOf(fileBytes)));
   // Platforms refuse an empty upload.
   if (size === 0) return single(reader, paragraphs(caption, `📎 ${shown} (${sizeOf(0)})`));
-  const readSafely = async () => withoutTokens(await read(), reader.services.config.secrets);
+  const readSafely = async () => {
+    const bytes = await read();
+    return bytes && redactBytes(bytes, reader.services.config.secrets);
+  };
   const excuse = instead(words.fileNotSent(shown, sizeOf(size)));
   return { ...single(reader, caption), file: { name: basename(name), image: isImage(name), read: readSafely, excuse } };
-}
-
-/** A step may have copied a token into a file. One that holds none is passed on byte for byte. */
-function withoutTokens(bytes: Uint8Array | undefined, secrets: string[]): Uint8Array | undefined {
-  const buffer = bytes && Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  if (!buffer || !secrets.some((secret) => buffer.includes(secret))) return bytes;
-  const asBytes = secrets.map((secret) => Buffer.from(secret).toString("latin1"));
-  return Buffer.from(redact(buffer.toString("latin1"), asBytes), "latin1");
 }
 
 async function workspaceOf({ services }: Reader, run: string): Promise<string> {

@@ -1,5 +1,6 @@
 import type { Notice } from "../../core/notice.js";
 import { hasEnded } from "../../core/state.js";
+import type { OutboxEntry } from "../../engine/store-port.js";
 import { bold, clip, lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import { nameOf } from "../words/words.js";
 import { proseParts, snapshotPart, snapshotParts } from "./files.js";
@@ -11,11 +12,12 @@ type NoticeOf<Kind> = Extract<Notice, { kind: Kind }>;
 
 const MAX_ERROR_LENGTH = 900;
 
-/** Words a notice for one platform. */
-export async function present(reader: Reader, notice: Notice): Promise<Parcel> {
+/** Words a letter for one platform. */
+export async function present(reader: Reader, entry: OutboxEntry): Promise<Parcel> {
+  const { notice } = entry;
   switch (notice.kind) {
     case "progress":
-      return { parts: [], card: await progress(reader, notice.run) };
+      return { parts: [], card: await progress(reader, notice.run, entry) };
     case "gate":
       // A card that was asked for again may have missed the rewrite of a decision made at that moment.
       return gateParcel(reader, (await reader.services.store.gate(notice.gate.token)) ?? notice.gate);
@@ -37,7 +39,7 @@ export async function present(reader: Reader, notice: Notice): Promise<Parcel> {
   }
 }
 
-async function progress(reader: Reader, run: string): Promise<Part | undefined> {
+async function progress(reader: Reader, run: string, { id, conversation }: OutboxEntry): Promise<Part | undefined> {
   const { services, words } = reader;
   const view = await services.engine.view(run, "outline");
   if (!view) return undefined;
@@ -45,6 +47,10 @@ async function progress(reader: Reader, run: string): Promise<Part | undefined> 
     const line = view.status === "queued" ? words.queued(run) : words.started(run);
     return hasEnded(view.status) ? undefined : single(reader, line);
   }
+  // A resumed run has a newer card, and this one is never drawn again.
+  const letters = view.resumes ? await services.store.outbox({ run, conversation }) : [];
+  const isReplaced = letters.some((later) => later.id > id && later.notice.kind === "progress");
+  if (isReplaced) return single(reader, words.resumed(run));
   // Resume is on the message that reports the end, which is the newer one.
   const buttons = hasEnded(view.status) ? [] : await runButtons(services, view, words);
   return { ...single(reader, progressCard(view, words)), buttons };

@@ -92,6 +92,8 @@ export function commandsContract(adapter) {
     await stage.press(ended, "Resume");
     await stage.sees("released");
     expect(stage.runsOf("first")).toBe(1);
+    await stage.delivered();
+    if (!adapter.local) expect(stage.messages().filter(({ buttons }) => buttons[0]?.label === "Cancel")).toEqual([]);
   });
 
   test("S20: a table arrives as a legible grid", async (context) => {
