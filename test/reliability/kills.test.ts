@@ -12,7 +12,9 @@ import { readStore } from "./support/stored.js";
 /** Half of them on each platform. */
 const KILLS = Math.ceil(roundsOr(8) / 2);
 const AT_ONCE = 4;
-const LONGEST_LIFE_MS = 600;
+const USUAL_LIFE_MS = 600;
+/** One life in ten may be this long, since a first model call loads its SDK and would otherwise never get through. */
+const LONG_LIFE_MS = 2500;
 /** The share of kills that strike while the bot is starting and recovering. */
 const EARLY = 0.15;
 const LONGEST_ERRAND_KILLS = 100;
@@ -72,8 +74,9 @@ test.concurrent.for(["telegram", "discord"])(
 
     let startMs = await restart();
     while (bot.life < KILLS) {
-      const sendAt = performance.now() + timing() * LONGEST_LIFE_MS;
-      const killAt = performance.now() + timing() * (bot.isUp ? LONGEST_LIFE_MS : startMs);
+      const lifeMs = bot.life % 10 === 9 ? LONG_LIFE_MS : USUAL_LIFE_MS;
+      const sendAt = performance.now() + timing() * lifeMs;
+      const killAt = performance.now() + timing() * (bot.isUp ? lifeMs : startMs);
       const sending = bot.isUp && sleep(Math.min(sendAt, killAt - 5) - performance.now()).then(programs.flush);
       if (bot.isUp) programs.add();
       while (performance.now() < killAt) {

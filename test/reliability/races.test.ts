@@ -6,7 +6,7 @@ import { openRig } from "./support/rig.js";
 import { report, roundsOr, seeded, tally } from "./support/scale.js";
 
 const RACES = roundsOr(8);
-const AT_ONCE = 4;
+const AT_ONCE = 8;
 const OPEN_SECONDS = 1.5;
 const JITTER_MS = 20;
 const VERDICTS = { approve: "Approved by", reject: "Rejected by", expired: "Expired: nobody decided" };
