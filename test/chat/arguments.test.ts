@@ -4,7 +4,8 @@ import { commandNames, nameForCommand } from "../../src/chat/command-names.js";
 import { parseArguments, takeOptions, takeWord } from "../../src/chat/intake/arguments.js";
 import { RateLimit } from "../../src/chat/intake/rate-limit.js";
 
-const SEEDED = { seed: 20_270_101, numRuns: 500 };
+const scale = Number(process.env.CUEGATE_SOAK_SCALE ?? 1);
+const SEEDED = { seed: 20_270_101, numRuns: 500 * scale };
 const NAMES = ["topic", "max_items", "主题"];
 const parse = (line) => {
   const { values, ...rest } = parseArguments(line, NAMES);
@@ -69,7 +70,7 @@ test("noise never throws, and gives nothing that was not typed", () => {
     for (const value of values.values()) expect(line.replaceAll("\\", "")).toContain(value.replaceAll("\\", ""));
     expect(takeOptions(line, NAMES)[1].length).toBeLessThanOrEqual(line.length);
   });
-  fc.assert(property, { ...SEEDED, numRuns: 2000 });
+  fc.assert(property, { ...SEEDED, numRuns: 2000 * scale });
 });
 
 // Work that grew with the square of these would outlast the test's timeout many times over.

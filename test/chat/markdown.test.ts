@@ -8,7 +8,8 @@ import { split } from "../../src/chat/markdown/split.js";
 import { write } from "../../src/chat/markdown/write.js";
 import { readMarkup } from "../support/telegram/markup.js";
 
-const SEEDED = { seed: 20_270_101, numRuns: 200 };
+const scale = Number(process.env.CUEGATE_SOAK_SCALE ?? 1);
+const SEEDED = { seed: 20_270_101, numRuns: 200 * scale };
 const MARKS = [
   ..."*_~`[]()<>&#|\\-!\n \n ",
   "**",
