@@ -21,12 +21,17 @@ export function mayCommand({ sdk, config }: Host, place: Place): boolean {
   if (!senderId) return false;
   const cfg = config();
   const shared = cfg.channels?.[channel];
-  const { allowFrom, groupAllowFrom }: ChannelConfig = { ...shared, ...shared?.accounts?.[accountId ?? "default"] };
+  const { allowFrom = [], groupAllowFrom = [] }: ChannelConfig = {
+    ...shared,
+    ...shared?.accounts?.[accountId ?? "default"],
+  };
   // A private message has already passed the channel's own policy, pairing included.
   const isAdmitted =
     isPrivate(place) ||
-    lists(groupAllowFrom ?? allowFrom, senderId) ||
+    lists([...allowFrom, ...groupAllowFrom], senderId) ||
     ownersOf(cfg).includes(personOf(channel, senderId));
+  // Naming an owner keeps commands from everyone else, but not on Telegram.
+  if (channel === "telegram" && !cfg.commands?.allowFrom) return isAdmitted;
   const ctx = { Provider: channel, SenderId: senderId, AccountId: accountId };
   return sdk.resolveCommandAuthorization({ ctx, cfg, commandAuthorized: isAdmitted }).isAuthorizedSender;
 }

@@ -8,7 +8,7 @@ export interface ChannelConfig {
 
 export interface HostConfig {
   channels?: Record<string, ChannelConfig | undefined>;
-  commands?: { ownerAllowFrom?: (string | number)[] };
+  commands?: { ownerAllowFrom?: (string | number)[]; allowFrom?: object };
   plugins?: {
     entries?: Record<
       string,

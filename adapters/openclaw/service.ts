@@ -20,6 +20,7 @@ import type {
   ToolContext,
 } from "./host-port.js";
 import { Inbox } from "./inbox.js";
+import { Sessions } from "./sessions.js";
 import { HostAgent } from "./sub-agent.js";
 import { toolsFor } from "./tools.js";
 
@@ -48,18 +49,20 @@ export async function startService(api: PluginApi, sdk: HostSdk, stateDir: strin
     settings: api.pluginConfig ?? {},
     config: () => api.runtime.config.current(),
   };
-  const log = logTo(api.logger);
-  const agent = new HostAgent(host, log);
-  const app = await createCuegate({
+  const sessions = new Sessions(() => app, host.subAgents);
+  const agent = new HostAgent(host, sessions);
+  const app: Cuegate = await createCuegate({
     home: host.settings.home || process.env.CUEGATE_HOME || join(stateDir, "cuegate"),
     agents: { default: agent, openclaw: agent },
     admins: () => ownersOf(host.config()),
     secretVariables: Object.keys(process.env).filter((name) => HOST_SECRET.test(name)),
-    log,
+    log: logTo(api.logger),
   });
   try {
     const channels = new Channels(app, host);
+    const leftOver = await sessions.leftOver();
     await app.start();
+    for (const key of leftOver) sessions.end(key);
     const server = host.settings.http ? await (await import("../http/index.js")).serveHttp(app) : undefined;
     await introduce(app);
     return {

@@ -4,13 +4,16 @@ import { sumUsage } from "../../src/core/budget.js";
 import type { Usage } from "../../src/core/state.js";
 import { FinalFault } from "../../src/steps/agent/agent-fault.js";
 import type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "../../src/steps/agent/agent-port.js";
-import { type Log, messageOf } from "../../src/system/log.js";
+import { messageOf } from "../../src/system/log.js";
 import { unlessAborted } from "../agents/unless-aborted.js";
 import type { HookEvent, Host, RunOutcome, TranscriptMessage } from "./host-port.js";
 import { PLUGIN_ID, SESSION_MARK } from "./names.js";
+import type { Sessions } from "./sessions.js";
 import { objectionTo } from "./tool-policy.js";
 
-const WAIT_MS = 30_000;
+/** Long, because a gateway that is stopping lets a run finish but admits no new wait for it. */
+const WAIT_MS = 60 * 60_000;
+const NOT_ADMITTED = /unavailable during gateway|gateway is draining|request entry is closed/i;
 const PAUSE_MS = 200;
 /** A run's outcome carries no more of the reply than this, and ends a longer one with an ellipsis. */
 const OUTCOME_LENGTH = 4096;
@@ -21,49 +24,42 @@ const PREFACE =
 
 /** Does agent steps as the host's sub-agents, each attempt in a session of its own, on the host's model and key. */
 export class HostAgent implements Agent {
-  private readonly sessions = new Map<string, Briefing>();
-  private readonly deletions = new Set<Promise<unknown>>();
+  private readonly briefings = new Map<string, Briefing>();
 
   constructor(
     private readonly host: Host,
-    private readonly log: Log,
+    private readonly sessions: Sessions,
   ) {}
 
   async open(briefing: Briefing): Promise<Conversation & { traits: Traits }> {
     const sessionKey = `agent:${this.agentId()}${SESSION_MARK}${randomUUID()}`;
     const mayChooseModel = this.host.config().plugins?.entries?.[PLUGIN_ID]?.subagent?.allowModelOverride;
     const model = mayChooseModel ? briefing.model : undefined;
-    this.sessions.set(sessionKey, briefing);
+    await this.sessions.begin(sessionKey);
+    this.briefings.set(sessionKey, briefing);
     return {
       // It has tools, but not the `load_skill` that the trait promises.
       traits: { session: true, systemPrompt: true },
       lacks: { mcpServers: briefing.mcpServers, model: mayChooseModel ? undefined : briefing.model },
       ask: (turn) => this.ask(sessionKey, briefing, turn, model),
-      close: async () => this.end(sessionKey),
+      close: async () => {
+        this.briefings.delete(sessionKey);
+        this.sessions.end(sessionKey);
+      },
     };
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.deletions);
+    await this.sessions.close();
   }
 
   runOf(session: string): string | undefined {
-    return this.sessions.get(session)?.run;
+    return this.briefings.get(session)?.run;
   }
 
   async objectionTo(session: string, call: HookEvent): Promise<string | undefined> {
-    const briefing = this.sessions.get(session);
+    const briefing = this.briefings.get(session);
     return briefing && !briefing.signal.aborted ? objectionTo(call, briefing) : "This step is over. Stop now.";
-  }
-
-  /** The host has no call that cancels a run, but deleting its session stops it. That takes seconds, so no step waits. */
-  private end(sessionKey: string): void {
-    this.sessions.delete(sessionKey);
-    const deletion = this.host.subAgents
-      .deleteSession({ sessionKey })
-      .catch((error) => this.log.warn({ sessionKey }, `a step's session was not deleted: ${messageOf(error)}`))
-      .finally(() => this.deletions.delete(deletion));
-    this.deletions.add(deletion);
   }
 
   private agentId(): string {
@@ -82,7 +78,7 @@ export class HostAgent implements Agent {
     turn: Turn,
     model?: string,
   ): Promise<Reply> {
-    const { runId } = await this.host.subAgents.run({
+    const request = {
       sessionKey,
       message: `${PREFACE}\n\n${turn.prompt}`,
       extraSystemPrompt: turn.system,
@@ -92,7 +88,8 @@ export class HostAgent implements Agent {
       lightContext: true,
       deliver: false,
       disableTools: tools?.length === 0,
-    });
+    } as const;
+    const { runId } = await whenAdmitted(() => this.host.subAgents.run(request), signal);
     const { status, error, terminalReply } = await this.outcomeOf(runId, signal);
     if (status !== "ok") throw new Error(`OpenClaw's agent failed: ${error ?? status}`);
     const { text = "" } = terminalReply ?? {};
@@ -110,7 +107,8 @@ export class HostAgent implements Agent {
 
   private async outcomeOf(runId: string, signal: AbortSignal): Promise<RunOutcome> {
     for (;;) {
-      const outcome = await unlessAborted(this.host.subAgents.waitForRun({ runId, timeoutMs: WAIT_MS }), signal);
+      const wait = whenAdmitted(() => this.host.subAgents.waitForRun({ runId, timeoutMs: WAIT_MS }), signal);
+      const outcome = await unlessAborted(wait, signal);
       // A timeout is the wait's, unless the run has an end.
       if (outcome.status === "ok" || outcome.status === "error" || outcome.endedAt !== undefined) return outcome;
       await sleep(PAUSE_MS, undefined, { signal });
@@ -122,6 +120,21 @@ export class HostAgent implements Agent {
     return messages
       .slice(messages.findLastIndex(({ role }) => role === "user") + 1)
       .filter(({ role }) => role === "assistant");
+  }
+}
+
+/**
+ * A gateway that is starting or stopping admits no call, and runs that are taken up at a start come before it is ready.
+ * The step waits: the call gets through, or the service stops and leaves the step interrupted.
+ */
+async function whenAdmitted<Result>(call: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+  for (;;) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!NOT_ADMITTED.test(messageOf(error))) throw error;
+    }
+    await sleep(PAUSE_MS, undefined, { signal });
   }
 }
 

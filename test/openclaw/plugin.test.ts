@@ -111,6 +111,14 @@ test("S08: a stranger's press, reply, keyword and event change nothing, though t
   expect(readdirSync(join(home, ".outgoing"))).toEqual([]);
 });
 
+test("the host's own list for commands overrules the channel's", async () => {
+  const { say, host } = await openHost(greet());
+  expect(await say(MEMBER, "/greet")).toBe(true);
+  host.config.commands.allowFrom = { telegram: [OWNER] };
+  host.sdk.resolveCommandAuthorization = ({ ctx }) => ({ isAuthorizedSender: ctx.SenderId === OWNER });
+  expect([await say(MEMBER, "/greet"), await say(OWNER, "/greet")]).toEqual([false, true]);
+});
+
 test("the host keeps its own commands and ordinary talk, and a message brings its files", async () => {
   const reader = workflow("read", [script("cat", "ls uploads; cat uploads/*")], {
     triggers: [{ message: ["receipt"] }],
@@ -175,6 +183,7 @@ test("a start that fails is logged and tried again, and a later fault is not thr
   await wf("run greet");
   await shown("Greetings");
 
+  host.config.commands.allowFrom = {};
   host.sdk.resolveCommandAuthorization = () => {
     throw new Error("the host broke");
   };
@@ -261,4 +270,21 @@ test("a cut answer is never taken for the whole, and a cancelled step's session 
     block: true,
   });
   expect(await hooks.before_tool_call({ toolName: "exec" }, { sessionKey: "agent:main:main" })).toBeUndefined();
+});
+
+test("a step waits for a gateway that is not ready, and a session that stayed is deleted at the next start", async () => {
+  const { wf, host, service, home, shown } = await openHost(asking());
+  const { deleted } = answerWith(host, { outcomes: [{ status: "ok", terminalReply: { text: "Worked" } }] });
+  const ready = { ...host.subagent };
+  host.subagent.run = async () => {
+    host.subagent.run = ready.run;
+    throw new Error("agent unavailable during gateway startup");
+  };
+  host.subagent.deleteSession = () => Promise.reject(new Error("sessions.delete unavailable during gateway restart"));
+  await wf("run ask");
+  await shown("Worked");
+  await service.stop();
+  Object.assign(host.subagent, ready);
+  await service.start({ stateDir: home });
+  await expect.poll(() => deleted).toHaveLength(1);
 });

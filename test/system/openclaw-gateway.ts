@@ -36,8 +36,8 @@ export async function setUpGateway({ telegram, model, owner, members, files }) {
         },
       },
     },
-    plugins: { allow: ["telegram"], slots: { memory: "none" } },
-    commands: { ownerAllowFrom: [owner.address], allowFrom: { telegram: allowFrom } },
+    plugins: { allow: ["telegram"], entries: { cuegate: { config: { http: true } } }, slots: { memory: "none" } },
+    commands: { ownerAllowFrom: [owner.address] },
     channels: {
       telegram: {
         botToken: telegram.token,
@@ -52,7 +52,8 @@ export async function setUpGateway({ telegram, model, owner, members, files }) {
   };
   writeFiles(home, { ".npmrc": npmrc, ".openclaw/openclaw.json": config });
   const cuegateHome = join(home, ".openclaw/cuegate");
-  writeFiles(cuegateHome, files);
+  const http = { port: await freePort() };
+  writeFiles(cuegateHome, { "cuegate.yaml": { http }, ...files });
   const env = {
     PATH: pathWith(node),
     HOME: home,
@@ -79,6 +80,7 @@ export async function setUpGateway({ telegram, model, owner, members, files }) {
   }
   return {
     cuegateHome,
+    cuegateUrl: `http://127.0.0.1:${http.port}`,
     openclaw,
     output: () => output,
     stop,
@@ -91,8 +93,12 @@ export async function setUpGateway({ telegram, model, owner, members, files }) {
           if (output.includes("Cuegate is running", from)) resolve();
           if (output.includes("Cuegate did not start", from)) reject(new Error(output.slice(from)));
         });
-        gateway.then(() => reject(new Error(`The gateway exited:
-${output.slice(from)}`)));
+        gateway.then(() =>
+          reject(
+            new Error(`The gateway exited:
+${output.slice(from)}`),
+          ),
+        );
       });
       await telegram.ready();
     },

@@ -62,7 +62,7 @@ const files = {
   ...workflow("slow", [{ id: "work", kind: "agent", prompt: "Take your time" }]),
 };
 
-let releaseSlow;
+let releaseSlow = (_answer) => {};
 const slowAnswer = new Promise((resolve) => (releaseSlow = resolve));
 
 function answer({ messages }) {
@@ -88,14 +88,13 @@ function answer({ messages }) {
     : "Host relayed.";
 }
 
-let telegram, model, gateway, ada, ben, eve;
+const telegram = await startTelegramServer();
+Object.assign(telegram.settings, { privacy: false, menuBytes: Infinity });
+const [ada, ben, eve] = ["Ada", "Ben", "Eve"].map((name) => telegram.person(name));
+const model = await serveModel(answer);
+let gateway: Awaited<ReturnType<typeof setUpGateway>>;
 
 beforeAll(async () => {
-  telegram = await startTelegramServer();
-  telegram.settings.privacy = false;
-  telegram.settings.menuBytes = Infinity;
-  [ada, ben, eve] = ["Ada", "Ben", "Eve"].map((name) => telegram.person(name));
-  model = await serveModel(answer);
   gateway = await setUpGateway({ telegram, model, owner: ada, members: [ben], files });
   await gateway.start();
 });
@@ -212,11 +211,12 @@ test("a sub-agent writes in its workspace, and needs a person for anything more"
   expect(read("audit/calls")).not.toMatch(/write|exec/);
 });
 
-test("cancelling a run does not wait for its sub-agent", async () => {
+test("cancelling a run stops its sub-agent", async () => {
   await telegram.say(ada, ada.address, "/wf run slow");
   await expect.poll(() => JSON.stringify(model.requests.at(-1).messages)).toContain("Take your time");
   await telegram.say(ada, ada.address, "/wf cancel slow-0001");
   await expect.poll(() => runsOf("slow"), { interval: 500 }).toMatchObject([{ status: "cancelled" }]);
+  await expect.poll(gateway.output).toContain("agent run aborted");
 });
 
 test("S15 S23: text that the host would obey or drop arrives as written, and once, after a failed send", async () => {
@@ -235,18 +235,16 @@ test("/wf new shows the whole draft to the owner, and saves it when they approve
   expect(readFileSync(join(gateway.cuegateHome, "workflows/hello.yaml"), "utf8")).toBe(NEW_FILE);
 });
 
-test("the web chat gets its answers with its commands", async () => {
+test("with `http` on, the plugin serves the console", async () => {
+  expect(await (await fetch(gateway.cuegateUrl)).text()).toContain("<title>");
+});
+
+test("the web chat gets its answers with its commands, and no step has left a session behind", async () => {
   const call = async (method, params) =>
-    (
-      await gateway.openclaw([
-        "gateway",
-        "call",
-        method,
-        "--json",
-        "--params",
-        JSON.stringify({ sessionKey: "agent:main:web", ...params }),
-      ])
-    ).stdout;
-  await call("chat.send", { message: "/wf list", idempotencyKey: "first" });
-  await expect.poll(() => call("chat.history")).toContain("tricky");
+    (await gateway.openclaw(["gateway", "call", method, "--json", "--params", JSON.stringify(params)])).stdout;
+  const sessionKey = "agent:main:web";
+  await call("chat.send", { sessionKey, message: "/wf list", idempotencyKey: "first" });
+  await expect.poll(() => call("chat.history", { sessionKey })).toContain("tricky");
+  const sessions = async () => JSON.parse(await call("sessions.list", {})).sessions.map(({ key }) => key);
+  await expect.poll(async () => (await sessions()).join()).not.toContain("cuegate-");
 });
