@@ -12,7 +12,17 @@ const outdir = resolve(root, process.argv[2] ?? "dist");
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 // Loading these file by file would take most of a short command's time. The rest stay in node_modules.
-const BUNDLED = ["commander", "execa", "fastest-levenshtein", "ms", "p-limit", "yaml", "zod", "@cfworker/json-schema"];
+const BUNDLED = [
+  "commander",
+  "dotenv",
+  "execa",
+  "fastest-levenshtein",
+  "ms",
+  "p-limit",
+  "yaml",
+  "zod",
+  "@cfworker/json-schema",
+];
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 
 const common = {

@@ -1,4 +1,3 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import { packageVersion } from "../../src/system/package-root.js";
 import { serveConsole } from "../console/serve.js";

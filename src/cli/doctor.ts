@@ -117,14 +117,12 @@ async function checkStore({ store, database }: OpenServices): Promise<Finding[]>
       level: "ok",
       message: `The ${kind} store opens, and the bot is ${(await store.isHeld(BOT_LOCK)) ? "running" : "not running"}`,
     },
-    ...runs
-      .slice(0, 10)
-      .map(
-        (run): Finding => ({
-          level: "warning",
-          message: `${run} has undelivered messages`,
-          fix: `cuegate resend ${run}`,
-        }),
-      ),
+    ...runs.slice(0, 10).map(
+      (run): Finding => ({
+        level: "warning",
+        message: `${run} has undelivered messages`,
+        fix: `cuegate resend ${run}`,
+      }),
+    ),
   ];
 }

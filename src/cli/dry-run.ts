@@ -33,7 +33,10 @@ export async function printDryRun(
     readable,
     trigger: { ...command.trigger, time: new Date().toISOString() },
     workspace: existsSync(workspace) ? realpathSync(workspace) : workspace,
-    ...{ attachments: [], audience: [], reviewers: [], createdAt: Date.now() },
+    attachments: [],
+    audience: [],
+    reviewers: [],
+    createdAt: Date.now(),
   };
   const steps = await rehearse(plan, run, agentSteps);
   if (flags.json) {

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { parseEnv } from "node:util";
+import { parse } from "dotenv";
 import type { Diagnostic } from "../definition/catalog-port.js";
 import type { Place } from "../definition/document/place.js";
 import { openSource } from "../definition/document/source.js";
@@ -20,7 +20,7 @@ export function expand(text: string, env: Environment): string | undefined {
 export function readDotenv(file: string | undefined): { values: Environment; diagnostics: Diagnostic[] } {
   if (file === undefined) return { values: {}, diagnostics: [] };
   const { text, diagnostics } = openSource(readFileSync(file), file);
-  return { values: parseEnv(text) as Environment, diagnostics };
+  return { values: parse(text), diagnostics };
 }
 
 /** Expands every value of a document in place, and gives the names that it used. */

@@ -10,13 +10,11 @@ const count = (fallback: number, least = 1): z.ZodMiniDefault<z.ZodMiniInt> =>
 const matching = (pattern: RegExp, error: string): z.ZodMiniString<string> =>
   z.string().check(z.regex(pattern, { error }));
 
-const url = z
-  .string()
-  .check(
-    z.refine((value) => /^https?:\/\//.test(value) && URL.canParse(value), {
-      error: "this must be an http:// or https:// address",
-    }),
-  );
+const url = z.string().check(
+  z.refine((value) => /^https?:\/\//.test(value) && URL.canParse(value), {
+    error: "this must be an http:// or https:// address",
+  }),
+);
 const person = (platform: string): z.ZodMiniString<string> =>
   matching(
     new RegExp(`^(${platform}:)?\\d+$`),

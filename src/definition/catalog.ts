@@ -140,7 +140,6 @@ export function createCatalog(folders: Folders): Catalog {
   const workflowNames = (): string[] => workflows.list().map(({ item }) => item.name);
   const skillFile = (name: string): DiskFile | undefined =>
     disk.folder(skillFolder)?.includes(name) ? disk.file(join(skillFolder, name, "SKILL.md")) : undefined;
-  const skillOf = (name: string, file: DiskFile | undefined): Skill | undefined => file && skillIn(file.open(), name);
 
   /** Each question from outside takes a fresh look at the disk. */
   const afresh =
@@ -167,7 +166,12 @@ export function createCatalog(folders: Folders): Catalog {
     mentioning: afresh((word) => workflows.mentioning(word).map(entryOf)),
     nearest: afresh((name) => nearest(name, workflowNames())),
     personas: listPersonas,
-    skills: afresh(() => (disk.folder(skillFolder) ?? []).flatMap((name) => skillOf(name, skillFile(name)) ?? [])),
+    skills: afresh(() =>
+      (disk.folder(skillFolder) ?? []).flatMap((name) => {
+        const found = skillOf(name, skillFile(name));
+        return found && "value" in found ? [found.value] : [];
+      }),
+    ),
     check: afresh((content, file) =>
       draftsIn(openSource(content, resolve(file))).map((draft, index) => {
         const { name } = itemOf(draft, index);
@@ -226,3 +230,9 @@ function unusable(what: string, fault: Diagnostic | undefined): { problem: strin
 }
 
 const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : Number(a.name > b.name));
+
+function skillOf(name: string, file: DiskFile | undefined): Found<Skill> | undefined {
+  const source = file?.open();
+  const value = source && skillIn(source, name);
+  return source?.diagnostics[0] ? unusable(`the skill "${name}"`, source.diagnostics[0]) : value && { value };
+}

@@ -49,8 +49,7 @@ export function personasIn(source: Source): PersonaItem[] {
 }
 
 /** Skills are written for many hosts, so fields that mean nothing here are let be. */
-export function skillIn(source: Source, folder: string): Skill | undefined {
+export function skillIn(source: Source, folder: string): Skill {
   const { fields, body } = openMarkdown(source, true);
-  if (hasErrors(source.diagnostics)) return undefined;
   return { name: folder, description: fields?.get("description").text?.trim() ?? "", text: body.trim() };
 }

@@ -33,7 +33,9 @@ const hookSchema = z.object({
   enabled: flag,
   priority: z.optional(z.number()),
   scope: z.optional(z.enum(["global", "character", "conversation", "user"])),
-  ...{ character_id: text, conversation_id: text, user_id: text },
+  character_id: text,
+  conversation_id: text,
+  user_id: text,
   conditions: anything(),
   condition_logic: z.optional(z.enum(["and", "or"])),
   trigger_mode: z.optional(z.enum(["always", "once_per_conversation"])),
@@ -41,7 +43,10 @@ const hookSchema = z.object({
   permissions: z.optional(z.object({ channels: texts, deny_channels: texts })),
   actions: anything(),
   // Other programs keep these in the same file.
-  ...{ timeout_ms: anything(), max_retries: anything(), created_at: anything(), updated_at: anything() },
+  timeout_ms: anything(),
+  max_retries: anything(),
+  created_at: anything(),
+  updated_at: anything(),
 });
 
 const actionSchemas = {

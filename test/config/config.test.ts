@@ -16,7 +16,7 @@ test("an empty home works, with no platform and no agent, whatever keys lie abou
 
 test("three variables alone switch on the platforms and the default agent", () => {
   const config = load(
-    { ".env": "\ufeffexport DISCORD_BOT_TOKEN='from-file'\r\nCUEGATE_MODEL=a/file\r\n" },
+    { ".env": "\ufeffexport DISCORD_BOT_TOKEN='from-file'\r\n  # it's a note\r\n  \r\nCUEGATE_MODEL=a/file\r\n" },
     { TELEGRAM_BOT_TOKEN: "1:x", CUEGATE_MODEL: "a/b" },
   );
   expect([config.telegram.token, config.discord.token, config.agents]).toEqual([

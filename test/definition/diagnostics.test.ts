@@ -176,6 +176,8 @@ test.each([
   ["deep JSON", "flow.json", "[".repeat(100_000), "nested too deeply"],
   ["UTF-16", "flow.yaml", Buffer.from("\ufeffname: x", "utf16le"), "not UTF-8"],
   ["Latin-1", "flow.yaml", Buffer.from("description: café", "latin1"), "not UTF-8"],
+  ["a no-break space", "flow.yaml", "name: a\nsteps:\u00a0[]\nversion: 1", "no-break space"],
+  ["a code fence", "flow.json", "```json\n{}\n```", "remove the ``` lines"],
   ["an empty file", "flow.yaml", "", "it is empty"],
   ["Markdown with no frontmatter", "flow.md", "# Notes\n", "no frontmatter"],
   ["frontmatter left open", "flow.md", "---\nname: flow\n", "never closed"],
@@ -183,4 +185,11 @@ test.each([
   ["a tab for indentation", "flow.yaml", "steps:\n\t- id: a\n", "indent with spaces"],
 ])("%s is refused with its cause", (_, file, content, message) => {
   expect(problemsOf(content, { file })[0]).toContain(message);
+});
+
+test("a skill that does not load is a warning on the step that wants it", () => {
+  const workflow = { roles: { r: { identity: "x", skills: ["law"] } }, steps: [agent("a", "x", { role: "r" })] };
+  expect(problemsOf(workflow, { "skills/law/SKILL.md": "---\nname: law\n" })).toEqual([
+    expect.stringMatching(/the skill "law" does not load: .*never closed/),
+  ]);
 });

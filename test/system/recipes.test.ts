@@ -11,7 +11,9 @@ import { makeHome } from "../support/home.js";
 import { startModel, toolCall } from "../support/model.js";
 import { startTelegramServer } from "../support/telegram-server.js";
 
-const [digest, release, translate] = [...readFileSync("docs/recipes.md", "utf8").matchAll(/```yaml workflow\n([\s\S]*?)```/g)].map(([, text]) => text);
+const [digest, release, translate] = [
+  ...readFileSync("docs/recipes.md", "utf8").matchAll(/```yaml workflow\n([\s\S]*?)```/g),
+].map(([, text]) => text);
 
 async function startChat() {
   const chat = await startTelegramServer();
@@ -19,7 +21,12 @@ async function startChat() {
   const ann = chat.person("Ann");
   const seen = (conversation, text, button) =>
     until(
-      () => chat.messages(conversation).findLast((one) => one.text.includes(text) && (!button || one.buttons.some(({ label }) => label.includes(button)))),
+      () =>
+        chat
+          .messages(conversation)
+          .findLast(
+            (one) => one.text.includes(text) && (!button || one.buttons.some(({ label }) => label.includes(button))),
+          ),
       () => `"${text}" among ${JSON.stringify(chat.messages(conversation))}`,
     );
   return { chat, ann, seen, config: { ...chat.config([ann]), admins: [ann.address], http: { port: 0 } } };
@@ -27,18 +34,31 @@ async function startChat() {
 
 /** A model that reads the file which its task names, and then answers from what it read. */
 const reading = (pattern, answer) =>
-  startModel(({ prompt, toolResults }) => (toolResults.length === 0 ? toolCall("read_file", { path: pattern.exec(prompt)[1] }) : answer(toolResults[0], prompt)));
+  startModel(({ prompt, toolResults }) =>
+    toolResults.length === 0
+      ? toolCall("read_file", { path: pattern.exec(prompt)[1] })
+      : answer(toolResults[0], prompt),
+  );
 
 test("the digest reaches the group only after an admin has revised and approved it", async () => {
   const feed = createServer((_, response) => response.end("<item>Bees return</item>")).listen(0, "127.0.0.1");
   await once(feed, "listening");
   onTestFinished(() => void feed.close());
-  const model = await reading(/Read (\S+),/, (text, prompt) => `${prompt.includes("shorter") ? "Short" : "Long"} digest of ${text}`);
+  const model = await reading(
+    /Read (\S+),/,
+    (text, prompt) => `${prompt.includes("shorter") ? "Short" : "Long"} digest of ${text}`,
+  );
   const { chat, ann, seen, config } = await startChat();
   const group = chat.group();
   const soon = new Date(Date.now() + 3000).getSeconds();
-  const file = digest.replace("https://example.com", `http://127.0.0.1:${feed.address().port}`).replace("0 9 * * mon", `${soon} * * * * *`).replace("telegram:-100123", group);
-  cuegate(makeHome({ "cuegate.yaml": { ...config, agents: { default: model.agent } }, "workflows/digest.yaml": file }), ["start"]);
+  const file = digest
+    .replace("https://example.com", `http://127.0.0.1:${feed.address().port}`)
+    .replace("0 9 * * mon", `${soon} * * * * *`)
+    .replace("telegram:-100123", group);
+  cuegate(
+    makeHome({ "cuegate.yaml": { ...config, agents: { default: model.agent } }, "workflows/digest.yaml": file }),
+    ["start"],
+  );
   await expect.poll(() => model.requests.length, { timeout: 70_000 }).toBeGreaterThan(0);
   await chat.press(ann, await seen(ann.address, "Long digest", "Revise"), "Revise");
   await chat.answer(ann, ann.address, "shorter");
@@ -51,15 +71,22 @@ test("the digest reaches the group only after an admin has revised and approved 
 
 test("a signed tag builds a release, which is deployed once its approver says so", async () => {
   const repo = makeHome({ Makefile: "test:\n\ttrue\ndeploy:\n\tgit describe --tags > ../deployed\n" });
-  for (const line of ["init -q", "add .", "commit -qm Faster", "tag v1.4"]) await execa("git", ["-c", "user.name=t", "-c", "user.email=t@example.invalid", ...line.split(" ")], { cwd: repo });
+  for (const line of ["init -q", "add .", "commit -qm Faster", "tag v1.4"])
+    await execa("git", ["-c", "user.name=t", "-c", "user.email=t@example.invalid", ...line.split(" ")], { cwd: repo });
   const { chat, ann, seen, config } = await startChat();
   const file = release.replace("/srv/app.git", repo).replace("telegram:1234, discord:5678", ann.address);
-  const home = makeHome({ "cuegate.yaml": config, ".env": "RELEASE_SECRET=loopback-secret", "workflows/release.yaml": file });
+  const home = makeHome({
+    "cuegate.yaml": config,
+    ".env": "RELEASE_SECRET=loopback-secret",
+    "workflows/release.yaml": file,
+  });
   const bot = cuegate(home, ["start"]);
   const [origin] = await until(() => bot.output().match(/http:\/\/127[\d.:]+/), "the bot");
   const push = async (ref_type) => {
     const body = JSON.stringify({ ref: "v1.4", ref_type });
-    const headers = { "x-hub-signature-256": `sha256=${createHmac("sha256", "loopback-secret").update(body).digest("hex")}` };
+    const headers = {
+      "x-hub-signature-256": `sha256=${createHmac("sha256", "loopback-secret").update(body).digest("hex")}`,
+    };
     return (await fetch(`${origin}/hooks/release`, { method: "POST", headers, body })).status;
   };
   expect([await push("branch"), await push("tag")]).toEqual([200, 202]);
@@ -73,11 +100,20 @@ test("a signed tag builds a release, which is deployed once its approver says so
 test("a folder is translated, and a resume does only the file that failed", async () => {
   let isDown = true;
   const model = await reading(/Read (.+\.md),/, (text) => (isDown && text === "two" ? "" : `${text} auf Deutsch`));
-  const home = makeHome({ ...model.files, "workflows/translate.yaml": translate, "handbook/a.md": "one", "handbook/deep/it's b.md": "two" });
-  expect((await cuegate(home, ["run", "translate", "-i", "folder=./handbook", "-i", "language=German"])).exitCode).toBe(1);
+  const home = makeHome({
+    ...model.files,
+    "workflows/translate.yaml": translate,
+    "handbook/a.md": "one",
+    "handbook/deep/it's b.md": "two",
+  });
+  expect((await cuegate(home, ["run", "translate", "-i", "folder=./handbook", "-i", "language=German"])).exitCode).toBe(
+    1,
+  );
   isDown = false;
   model.requests.length = 0;
   const { exitCode, stdout } = await cuegate(home, ["resume", "translate-0001"]);
-  const texts = ["a.md", "deep/it's b.md"].map((name) => readFileSync(join(stdout.replace("The translations are in ", ""), name), "utf8"));
+  const texts = ["a.md", "deep/it's b.md"].map((name) =>
+    readFileSync(join(stdout.replace("The translations are in ", ""), name), "utf8"),
+  );
   expect([exitCode, texts, model.requests.length]).toEqual([0, ["one auf Deutsch", "two auf Deutsch"], 2]);
 });

@@ -1,7 +1,10 @@
-import type { MarkedToken, Token, Tokens } from "marked";
+import { createRequire } from "node:module";
+import type { Lexer, MarkedToken, Token, Tokens } from "marked";
 import { decodeEntities, lexMarkdown } from "./lex.js";
 import { joined, type Rich, type Span, type Style, spansOf, textOf } from "./span.js";
 import { layOutTable } from "./table.js";
+
+let Reader: typeof Lexer | undefined;
 
 /** A longer address is shown as text, where it can be cut. */
 const MAX_HREF_LENGTH = 500;
@@ -10,7 +13,9 @@ const WEB_ADDRESS = /^https?:\/\/(?!.*@(?:everyone|here))[^\s<>`\p{Cc}]+$/iu;
 
 /** Reads Markdown. What a chat cannot show, such as HTML, stays as the text that it was. */
 export function parseMarkdown(source: string): Span[] {
-  const tokens = lexMarkdown(source);
+  // Loaded at the first message, which a program that only runs workflows never sends.
+  Reader ??= createRequire(import.meta.url)("marked").Lexer as typeof Lexer;
+  const tokens = lexMarkdown(source, Reader);
   return tokens ? blocks(tokens, {}, 0) : spansOf(source);
 }
 

@@ -130,7 +130,12 @@ export function readGate({ unit, node, fields, base }: Reading<"gate">): GateSte
     title: fields.title ? templateAt(unit, place.get("title"), node) : [node.id],
     summary: fields.summary ? templateAt(unit, place.get("summary"), node) : undefined,
     summaryFrom: source && (value && !isFile ? { value } : { glob: source }),
-    ...{ allow, reviseTo: reviseTo?.trim(), maxRevisions, approvers, notInitiator, to },
+    allow,
+    reviseTo: reviseTo?.trim(),
+    maxRevisions,
+    approvers,
+    notInitiator,
+    to,
   };
 }
 

@@ -51,6 +51,11 @@ export function useRole(unit: Unit, place: Place): Persona | undefined {
     const near = nearest(name, unit.inlineRoles.keys());
     return place.error(found.problem, near ? `did you mean "${near}"?` : found.hint);
   }
-  Object.defineProperty(unit.roles, name, { value: found.value.role, enumerable: true, configurable: true });
+  unit.roles.set(name, found.value.role);
+  for (const wanted of found.value.role.skills ?? []) {
+    const skill = unit.library.skill(wanted);
+    if (skill && "value" in skill) unit.skills.set(wanted, skill.value);
+    else if (skill) place.warn(skill.problem);
+  }
   return found.value;
 }

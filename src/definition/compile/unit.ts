@@ -15,7 +15,8 @@ export type Found<T> = { value: T } | { problem: string; hint?: string };
 /** What a workflow file may draw on. */
 export interface Library {
   persona(name: string): Found<Persona>;
-  skill(name: string): Skill | undefined;
+  /** A skill that does not exist is no error: the agent may have its own. */
+  skill(name: string): Found<Skill> | undefined;
   workflow(name: string): Found<Plan>;
   script(path: string): Found<string>;
 }
@@ -58,7 +59,8 @@ export interface Unit {
   /** It may rightly name an absolute path: it has a `workspace` of its own or a `path` input. */
   reachesOut: boolean;
   inlineRoles: Map<string, Persona>;
-  roles: Record<string, Role>;
+  roles: Map<string, Role>;
+  skills: Map<string, Skill>;
   children: Record<string, Plan>;
   nodes: Map<string, Node>;
   stepCount: number;

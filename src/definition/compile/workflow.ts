@@ -34,7 +34,13 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
     phases: declared.map(({ id }) => id),
     reachesOut: Boolean(workspace) || inputs.some(({ type }) => type === "path"),
     inlineRoles: readRoles(root.get("roles")),
-    ...{ roles: {}, children: {}, nodes: new Map(), stepCount: 0, mentions: [], afterwards: [] },
+    roles: new Map(),
+    skills: new Map(),
+    children: {},
+    nodes: new Map(),
+    stepCount: 0,
+    mentions: [],
+    afterwards: [],
   };
   const guidance = fields.guidance ? templateAt(unit, root.get("guidance")) : undefined;
   const top = readSteps(unit, mode === "session" ? sessionStep(root) : stepList(root), { isAftermath: false });
@@ -48,7 +54,6 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
 
   const steps = stepsOf(top);
   const used = new Set(flatten(steps).flatMap(({ phase }) => phase ?? []));
-  const skills = Object.values(unit.roles).flatMap((role) => role.skills ?? []);
   const plan: Plan = {
     name,
     description: fields.description?.trim(),
@@ -59,10 +64,8 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
     config: unit.config,
     guidance,
     agent: fields.agent,
-    roles: unit.roles,
-    skills: Object.fromEntries(
-      skills.flatMap((skill) => [library.skill(skill) ?? []].flat().map((found) => [skill, found])),
-    ),
+    roles: Object.fromEntries(unit.roles),
+    skills: Object.fromEntries(unit.skills),
     phases: declared.length > 0 ? declared : [...used].map((id) => ({ id, title: id })),
     workspace: workspace?.trim() || undefined,
     concurrency: fields.concurrency ?? (mode === "session" ? "queue" : "reject"),

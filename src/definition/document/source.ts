@@ -46,9 +46,26 @@ export class Source {
       return parse();
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
-      for (const { offset, message, hint } of error.faults) this.report("error", offset, message, hint);
+      for (const fault of error.faults) {
+        const { offset, message, hint } = this.pastedIn(fault.offset) ?? fault;
+        this.report("error", offset, message, hint);
+      }
       return undefined;
     }
+  }
+
+  /** What a chat or a web page leaves in copied text. The parser's words for it would point at a line that looks right. */
+  private pastedIn(offset: number): Unreadable["faults"][number] | undefined {
+    const { column, excerpt } = this.locate(offset);
+    const space = excerpt.search(/[\u00a0\u202f\u3000]/);
+    if (/^\s*```/.test(this.text))
+      return { offset: 0, message: "the file is inside a code fence", hint: "remove the ``` lines" };
+    if (space < 0 || !/^[\s\w"-]*:?$/.test(excerpt.slice(0, space))) return undefined;
+    return {
+      offset: offset - column + 1 + space,
+      message: "this is a no-break space",
+      hint: "type an ordinary space in its place",
+    };
   }
 }
 

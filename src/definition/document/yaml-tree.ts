@@ -2,6 +2,8 @@ import { Composer, type CST, isAlias, isMap, isSeq, Lexer, type ParsedNode, Pars
 import { type Entry, MAX_DATA_DEPTH, refuseRepeatedKeys, TOO_DEEP, type Tree, Unreadable } from "./tree.js";
 
 const MAX_EXPANDED_SIZE = 4 * 1024 * 1024;
+/** Each costs the parser a few hundred bytes. A full 1 MiB of ordinary steps has about 350,000. */
+const MAX_LEXEMES = 400_000;
 const QUOTE_IT = "put the whole value in quotes, or under a | on lines of its own";
 
 const SYNTAX_FAULTS: Partial<Record<YAMLError["code"], { message?: string; hint: string }>> = {
@@ -35,7 +37,14 @@ export function yamlTree(text: string, base = 0): Tree | undefined {
 function tokenize(text: string, base: number): CST.Token[] {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
+  let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
+    if (++count > MAX_LEXEMES) {
+      const message = "the file is over the limit of 400,000 YAML tokens";
+      throw new Unreadable([
+        { offset: base + parser.offset, message, hint: "keep large data in a file in the workspace" },
+      ]);
+    }
     for (const token of parser.next(lexeme)) tokens.push(token);
     if (parser.stack.length > MAX_DATA_DEPTH)
       throw new Unreadable([{ offset: base + parser.offset, message: TOO_DEEP }]);

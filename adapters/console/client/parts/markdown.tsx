@@ -1,4 +1,4 @@
-import type { MarkedToken, Token, Tokens } from "marked";
+import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
 import { decodeEntities, lexMarkdown } from "../../../../src/chat/markdown/lex.js";
@@ -6,7 +6,7 @@ import { decodeEntities, lexMarkdown } from "../../../../src/chat/markdown/lex.j
 /** Draws Markdown as elements, never as HTML: markup in it stays text, and an image is only linked to. */
 export function Markdown({ text }: { text: string }) {
   const content = useMemo(() => {
-    const tokens = lexMarkdown(text);
+    const tokens = lexMarkdown(text, Lexer);
     return tokens ? draw(tokens) : <p>{text}</p>;
   }, [text]);
   return <div class="prose">{content}</div>;
