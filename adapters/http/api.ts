@@ -1,6 +1,7 @@
 import type { HttpBindings } from "@hono/node-server";
 import { OpenAPIHono, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
+import { parseJson } from "../../src/system/json.js";
 import { messageOf } from "../../src/system/log.js";
 import { concealedJson } from "./conceal.js";
 import { isProblem, type Problem, problem, STATUSES } from "./problem.js";
@@ -101,7 +102,7 @@ function readJson<Value>(schema: z.ZodType<Value> | undefined, bytes: Buffer): P
   if (!schema || bytes.length === 0) return check(schema, {}, "body");
   let given: unknown;
   try {
-    given = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    given = parseJson(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {
     return problem("malformed", `The body is not JSON: ${messageOf(error)}`);
   }

@@ -32,9 +32,13 @@ export async function sendAndFollow(
   if (before) progress?.skip(before);
   const answer = await engine.send(command);
   if (answer.refused) return reportRefusal(answer, flags);
-  const { id, status } = answer.run;
+  const { id, status, workflow } = answer.run;
   if (command.type === "start" && !flags.json) remark(paint("bold", id) + (status === "queued" ? " is queued" : ""));
 
+  if (answer.isOutdated)
+    remark(
+      `${workflow} has been edited, and a resume keeps to the version that it began with. For the new one: cuegate run ${workflow}`,
+    );
   const stopHandling = handleSignals(services, id);
   let run: RunView;
   do {

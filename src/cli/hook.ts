@@ -2,6 +2,7 @@ import { mayNameDatabase, openHome, SetupError } from "../config/home.js";
 import type { Json } from "../definition/plan.js";
 import { openDatabase } from "../open-database.js";
 import { createStore } from "../store/store.js";
+import { parseJson } from "../system/json.js";
 import { messageOf } from "../system/log.js";
 import { eventCommit } from "../triggers/event.js";
 
@@ -48,7 +49,7 @@ async function readPayload(): Promise<Json> {
     chunks.push(chunk);
   }
   try {
-    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)).trim() || "{}");
+    return parseJson(new TextDecoder().decode(Buffer.concat(chunks)).trim() || "{}");
   } catch (error) {
     throw new SetupError(`The payload on stdin is not valid JSON: ${messageOf(error)}`);
   }

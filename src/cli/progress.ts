@@ -70,5 +70,6 @@ export class Progress {
   }
 }
 
-const mark = ({ status, round, attempt }: StepView): string => `${status} ${round} ${attempt}`;
+const mark = ({ status, round, attempt, finishedAt }: StepView): string =>
+  `${status} ${round} ${attempt} ${finishedAt}`;
 const lastEvent = ({ finishedAt, startedAt }: StepView): number => finishedAt ?? startedAt ?? Number.MAX_SAFE_INTEGER;

@@ -1,8 +1,5 @@
+import { widthOf } from "../system/text-width.js";
 import { inert, paint } from "./output.js";
-
-/** Chinese and other wide characters take two cells. */
-const WIDE = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\u3000-\u303f\uff01-\uff60]/gu;
-const widthOf = (text: string): number => [...text].length + (text.match(WIDE)?.length ?? 0);
 
 /** Aligned columns under a heading. A column with nothing in it is left out. */
 export function table(heading: string[], rows: string[][]): string {

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Diagnostic } from "../definition/catalog-port.js";
 import { formatDiagnostics, hasErrors } from "../definition/diagnostics.js";
@@ -26,13 +26,16 @@ export function loadConfig(home: string, inherited: Environment, guarded: Iterab
   const document = path === undefined ? undefined : openDocument(readFileSync(path), path);
   const used = document ? expandDocument(document, env) : [];
   const file = document?.exists ? read(document, configSchema) : configSchema.parse({}, { jitless: true });
+  const folder = (written: string): string => resolve(home, expandHome(written));
   if (document) checkKinds(document);
+  for (const place of ["workflowDirs", "personaDirs"].flatMap((field) => document?.get(field).items() ?? [])) {
+    if (place.text && !existsSync(folder(place.text))) place.warn(`there is no folder at ${folder(place.text)}`);
+  }
   const diagnostics = [...dotenv.diagnostics, ...(document?.source.diagnostics ?? [])].map(withoutSecrets);
   if (!file || hasErrors(diagnostics)) throw new ConfigError(diagnostics);
 
   const { telegram, discord, http } = file;
   const server = typeof http === "object" ? http : undefined;
-  const folder = (written: string): string => resolve(home, expandHome(written));
   const settings = {
     ...file,
     home,
@@ -69,6 +72,13 @@ function checkKinds(document: Place): void {
     .get("agents")
     .entries()
     .filter(({ isMap }) => isMap)) {
+    for (const line of [agent.get("acp"), agent.get("command")]) {
+      if (line.text?.includes(" ") && !existsSync(line.text))
+        line.error(
+          "a program and its arguments are a list",
+          `write [${line.text.split(/ +/).slice(0, 2).join(", ")}, ...]`,
+        );
+    }
     const programs = has(agent, "acp", "command");
     if (programs > 1 || programs + has(agent, "model") === 0) {
       agent.key.error(`the agent "${agent.name}" needs one of model, acp or command`, "such as model: anthropic/MODEL");
@@ -86,8 +96,8 @@ function checkKinds(document: Place): void {
 }
 
 function toAgent({ acp, command, env, model, ...rest }: ConfigFile["agents"][string]): AgentConfig {
-  if (acp) return { acp, env, model };
-  return command ? { command, env } : { model: model ?? "", ...rest };
+  if (acp) return { acp: acp.map(expandHome), env, model };
+  return command ? { command: command.map(expandHome), env } : { model: model ?? "", ...rest };
 }
 
 function toServer({ command, args, env, url, headers }: ConfigFile["mcpServers"][string]): McpServerConfig {

@@ -8,7 +8,8 @@ const OWN_VARIABLES = [
   "ANTHROPIC_API_KEY",
   "OPENAI_API_KEY",
 ];
-export const SECRET_NAME = /token|key|secret|passw|auth|credential|database/i;
+export const SECRET_NAME =
+  /(token|secret|password|passwd|apikey|credentials?|authorization)(?![a-z])|(?<![a-z])(key|auth|pass|pat)(?![a-z])/i;
 /** A shorter value, such as `none`, would be found in ordinary text. */
 const SHORTEST_SECRET = 8;
 

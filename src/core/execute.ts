@@ -32,6 +32,7 @@ export function launch(machine: Machine, node: Node<ExecutedStep>): void {
     upstream: () => upstreamStates(machine, node),
     feedback: feedbackFor(machine, node),
     previous: state.previous,
+    previousOut: state.out,
     lastError,
     budget: remainingBudget(machine),
   });

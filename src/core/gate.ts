@@ -48,7 +48,7 @@ export function openGate(machine: Machine, node: Node<GateStep>, files: Snapshot
     approvers: step.approvers?.flatMap((person) => (person === ADMINS ? [...run.reviewers, OPERATOR] : [person])),
     barred: step.notInitiator ? (run.trigger.user?.id ?? "") : undefined,
     openedAt: world.now,
-    expiresAt: world.now + step.timeoutMs,
+    expiresAt: Math.min(world.now + step.timeoutMs, deadlineAround(machine, node)),
   };
   state.status = "waiting";
   state.gate = gate;
@@ -57,6 +57,12 @@ export function openGate(machine: Machine, node: Node<GateStep>, files: Snapshot
   watchGate(machine, node, gate);
   postGate(machine, step, gate);
   emit(machine, "gate.opened", { gate: node.key, round: gate.round, title: gate.title });
+}
+
+/** A gate cannot outlast the timeout of a step that holds it. */
+function deadlineAround(machine: Machine, { frame: { owner } }: Node): number {
+  const never = Number.POSITIVE_INFINITY;
+  return owner ? Math.min(machine.deadlines.get(owner) ?? never, deadlineAround(machine, owner)) : never;
 }
 
 function summarize(machine: Machine, node: Node<GateStep>, files: Snapshot[]): Pick<Gate, "summary" | "files"> {

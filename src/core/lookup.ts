@@ -16,11 +16,17 @@ export function lookupIn(machine: Machine, scope: Scope): Lookup {
       case "trigger":
         return triggerValue(machine.run.trigger, path);
       case "run":
-        return dig({ id: machine.run.id }, path);
+        return path[0] === "error" ? firstError(machine) : dig({ id: machine.run.id }, path);
       case "steps":
         return fieldOf(findState(machine, scope, path[0] ?? ""), path.slice(1));
     }
   };
+}
+
+function firstError({ steps }: Machine): string | undefined {
+  const failed = [...steps.values()].filter(({ status }) => status === "failed");
+  const [first] = failed.sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0));
+  return first && `${first.key}: ${first.error}`;
 }
 
 /** Ids are unique in a workflow, so a step is either in this map item or outside all maps. */

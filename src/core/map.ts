@@ -1,11 +1,9 @@
-import { parseList } from "../definition/inputs.js";
 import { type Json, MAX_MAP_ITEMS, type MapStep } from "../definition/plan.js";
-import { asText, type Lookup, renderArgument, renderValue } from "../definition/render.js";
 import { conclude } from "./conclude.js";
 import { fail, openFrame } from "./frame.js";
-import { renderGlob } from "./glob.js";
 import { lookupIn } from "./lookup.js";
-import { type Frame, type Machine, type Node, type Scope, save, setTask, stateOf, ticket } from "./machine.js";
+import { type Frame, type Machine, type Node, save, setTask, stateOf, ticket } from "./machine.js";
+import { findClash, itemAt, keyOf, resolveItems } from "./map-items.js";
 import type { MapItems, StepState } from "./state.js";
 import { itemCount, itemPrefix, lastFinished, statesIn } from "./tree.js";
 
@@ -15,29 +13,21 @@ export function enterMap(machine: Machine, node: Node<MapStep>): void {
     surveyItems(machine, node, items);
     return;
   }
-  const source = resolveSource(node.step, lookupIn(machine, node.frame.scope));
+  const source = resolveItems(node.step, lookupIn(machine, node.frame.scope));
   if ("error" in source) fail(machine, node, source.error);
-  else if ("glob" in source) setTask(machine, { ...ticket(machine, node), kind: "expand", glob: source.glob });
+  else if ("glob" in source || "printed" in source)
+    setTask(machine, { ...ticket(machine, node), kind: "expand", source });
   else fixItems(machine, node, source);
-}
-
-function resolveSource({ over }: MapStep, lookup: Lookup): MapItems | { glob: string } | { error: string } {
-  if ("range" in over) {
-    const size = asText(renderArgument(over.range, lookup)).trim();
-    return /^\d+$/.test(size) ? { range: Number(size) } : { error: `a range needs a whole number, not "${size}"` };
-  }
-  const value = "list" in over ? renderArgument(over.list, lookup) : renderValue(over.glob, lookup);
-  // An absent optional input or an unchosen step has no items.
-  const values = Array.isArray(value) ? value : value === "" ? [] : parseList(asText(value));
-  if (values) return { values };
-  if ("glob" in over) return { glob: renderGlob(over.glob, lookup) };
-  return { error: `a map needs a list, not ${JSON.stringify(asText(value).slice(0, 80))}` };
 }
 
 export function fixItems(machine: Machine, node: Node<MapStep>, items: MapItems): void {
   const total = itemCount(items);
-  if (total > MAX_MAP_ITEMS) {
-    fail(machine, node, `it has ${total} items, and the limit for a map is ${MAX_MAP_ITEMS}`);
+  const problem =
+    total > MAX_MAP_ITEMS
+      ? `it has ${total} items, and the limit for a map is ${MAX_MAP_ITEMS}`
+      : findClash(machine, node, items);
+  if (problem) {
+    fail(machine, node, problem);
     return;
   }
   machine.items.set(node.key, items);
@@ -93,21 +83,12 @@ function openItem(machine: Machine, node: Node<MapStep>, index: number): void {
   openFrame(machine, node.step.do, { plan, workflowPrefix, inputs, prefix: itemPrefix(node.key, index), item }, node);
 }
 
-function itemAt(items: MapItems | undefined, index: number): Scope["item"] {
-  if (!items || "range" in items) return { index, value: index };
-  if ("values" in items) return { index, value: items.values[index] ?? null };
-  const file = items.files[index];
-  return { index, value: file?.path ?? null, file };
-}
-
 export function closeItem(machine: Machine, node: Node<MapStep>, { failure, scope }: Frame): void {
   const state = stateOf(machine, node);
   if (state.count) state.count[failure ? "failed" : "done"] += 1;
   save(machine, state);
   if (failure && !failure.item) {
-    const { value, index } = scope.item ?? {};
-    const key = typeof value === "object" ? String(index) : asText(value).slice(0, 200);
-    failure.item = { map: node.key, key };
+    failure.item = { map: node.key, key: keyOf(scope.item) };
     save(machine, failure);
   }
   if (failure && node.step.onError === "fail") {

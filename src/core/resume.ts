@@ -62,9 +62,22 @@ function reopenStep(machine: Machine, step: Step, place: Place, state: StepState
   for (const [, inside] of step.kind === "workflow" ? lists : []) {
     for (const cleanup of inside.plan.onFailure) supersede(machine, cleanup, inside);
   }
-  const { key, id, kind, round, attempt, feedback, count, chosen, inputs } = state;
+  const { key, id, kind, round, attempt, feedback, count, chosen, inputs, stale } = state;
   const startedAt = machine.world.now;
-  save(machine, { key, id, kind, round, attempt, feedback, count, chosen, inputs, status: "running", startedAt });
+  save(machine, {
+    key,
+    id,
+    kind,
+    round,
+    attempt,
+    feedback,
+    count,
+    chosen,
+    inputs,
+    stale,
+    status: "running",
+    startedAt,
+  });
   return true;
 }
 

@@ -1,6 +1,6 @@
 import { flatten, listsIn, type RepeatStep, type Step } from "../definition/plan.js";
 import { asText, renderText } from "../definition/render.js";
-import { conclude } from "./conclude.js";
+import { conclude, outFiles } from "./conclude.js";
 import { archive } from "./execute.js";
 import { closeGate, fail, halt, survey } from "./frame.js";
 import { graphOf, withDownstream } from "./graph.js";
@@ -81,6 +81,7 @@ export function supersede(machine: Machine, step: Step, place: Place): void {
 function resetTo(machine: Machine, step: Step, place: Place, round: number): void {
   const state = machine.steps.get(place.prefix + step.id);
   if (!state) return;
+  const written = step.kind === "agent" ? [] : outFiles(statesIn(machine, [step], place));
   if (step.kind === "switch") {
     for (const inner of listsIn(step).flat()) resetTo(machine, inner, place, round);
   } else {
@@ -105,6 +106,7 @@ function resetTo(machine: Machine, step: Step, place: Place, round: number): voi
     loops,
     outputs,
     out,
+    stale: written.length > 0 ? written : undefined,
   });
 }
 

@@ -158,10 +158,12 @@ export interface StepState {
   interrupted?: boolean;
   /** The map item that it made fail. */
   item?: { map: string; key: string };
-  /** All that it holds is over, and one chore remains: its observation, or with `error` setting files aside. */
+  /** All that it holds is over, and one chore remains: setting files aside, or its observation. */
   closing?: boolean;
   /** The workspace path that `out` named. */
   out?: string;
+  /** What the steps inside it wrote in earlier rounds. Those that this round does not write again are set aside. */
+  stale?: string[];
   observation?: Observation;
   /** Hints that the agent could not follow, and the like. */
   notes?: string[];

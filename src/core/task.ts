@@ -1,6 +1,6 @@
 import type { ExecutedStep, Json, JsonObject, Observe, Plan } from "../definition/plan.js";
 import type { Lookup } from "../definition/render.js";
-import type { Exchange, FileItem, Observation, Run, Snapshot, StepState, Usage } from "./state.js";
+import type { Exchange, MapItems, Observation, Run, Snapshot, StepState, Usage } from "./state.js";
 
 interface TaskBase {
   /** The key of the step that it serves; empty for the run itself. */
@@ -23,19 +23,24 @@ export interface StepTask<S extends ExecutedStep = ExecutedStep> extends TaskBas
   /** Set when a gate or repeat sent the run back to this step, or to one that holds it. */
   feedback?: string;
   previous?: string;
+  /** The file that it wrote in the round before. */
+  previousOut?: string;
   /** Why the attempt before this one failed. */
   lastError?: string;
   /** What is left of the run's budget. */
   budget?: { tokens?: number; usd?: number };
 }
 
+/** A glob to expand, or the pointer to a long result that lists items. */
+export type Expansion = { glob: string } | { printed: string };
+
 /** File work that the scheduler needs done. Each is safe to repeat after a crash. */
 export type Chore = TaskBase &
   (
-    | { kind: "expand"; glob: string }
+    | { kind: "expand"; source: Expansion }
     | { kind: "snapshot"; glob: string }
     | { kind: "observe"; observe: Observe; lookup: Lookup; result: string; fullResult?: Snapshot }
-    /** Sets aside the given `out` files (none, unless the run was rejected or expired) once all steps have stopped. */
+    /** Sets aside `out` files that were rejected or dropped by a revision, once the steps being stopped have stopped. */
     | { kind: "wrap-up"; discard: string[] }
   );
 
@@ -69,7 +74,7 @@ export interface Success extends Spent {
   messages?: { text: string; files: Snapshot[]; to?: string[] }[];
   records?: RecordWrite[];
   /** The answer to `expand`. */
-  items?: FileItem[];
+  items?: MapItems;
   /** The answer to `snapshot`. */
   files?: Snapshot[];
 }

@@ -2,6 +2,7 @@ import type { GateStep, MapStep } from "../definition/plan.js";
 import { advance, fillSlots } from "./advance.js";
 import { emit, refreshProgress } from "./announce.js";
 import { budgetReached, sumUsage } from "./budget.js";
+import { conclude } from "./conclude.js";
 import { end, finish } from "./ending.js";
 import { type Changes, noChanges, type Objection, type RunEvent, type World } from "./event.js";
 import { finishAttempt, interrupt, isExecuted } from "./execute.js";
@@ -89,9 +90,12 @@ function finishChore(machine: Machine, node: Node, chore: Chore, outcome: Outcom
   } else if (!outcome.ok) {
     fail(machine, node, [state.error, outcome.error].filter(Boolean).join("; "));
   } else if (chore.kind === "expand") {
-    fixItems(machine, node as Node<MapStep>, { files: outcome.items ?? [] });
+    fixItems(machine, node as Node<MapStep>, outcome.items ?? { files: [] });
   } else if (chore.kind === "snapshot") {
     openGate(machine, node as Node<GateStep>, outcome.files ?? [], chore.glob);
+  } else if (state.error === undefined) {
+    Object.assign(state, { stale: undefined, closing: undefined });
+    conclude(machine, node, state);
   } else {
     settle(machine, node, "failed");
   }

@@ -1,8 +1,7 @@
+import { widthOf } from "../system/text-width.js";
 import type { Diagnostic } from "./catalog-port.js";
 
 const EXCERPT_WIDTH = 120;
-// East Asian letters and emoji take two columns of a terminal.
-const WIDE = /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe4f\uff00-\uff60]/g;
 
 /** Each problem with its place, its source line and its likely fix. */
 export function formatDiagnostics(diagnostics: readonly Diagnostic[]): string {
@@ -20,7 +19,7 @@ function formatOne({ severity, file, line, column, message, hint, excerpt }: Dia
   const from = column > EXCERPT_WIDTH - 20 ? column - EXCERPT_WIDTH / 2 : 0;
   const lead = from > 0 ? "…" : "";
   const shown = lead + excerpt.slice(from, from + EXCERPT_WIDTH) + (excerpt.length > from + EXCERPT_WIDTH ? "…" : "");
-  const indent = (lead + excerpt.slice(from, column - 1)).replace(WIDE, "  ").length;
+  const indent = widthOf(lead + excerpt.slice(from, column - 1));
   const caret = `  ${" ".repeat(String(line).length)} | ${" ".repeat(indent)}^ ${fix}`;
   return `${heading}\n  ${line} | ${printable(shown)}\n${caret.trimEnd()}`;
 }

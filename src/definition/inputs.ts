@@ -1,3 +1,4 @@
+import { parseJson } from "../system/json.js";
 import type { Input, Json, JsonObject } from "./plan.js";
 import { asText } from "./render.js";
 
@@ -69,7 +70,7 @@ const CONVERTERS: Record<Input["type"], { wanted: string; convert(raw: Json): Js
 };
 
 function toNumber(raw: Json, form: RegExp, isValid: (value: number) => boolean): number | undefined {
-  const text = asText(raw).trim();
+  const text = asText(raw).trim().normalize("NFKC");
   return form.test(text) && isValid(Number(text)) ? Number(text) : undefined;
 }
 
@@ -90,9 +91,14 @@ function toList(raw: Json): Json[] | undefined {
 
 export function parseList(text: string): Json[] | undefined {
   try {
-    const value: Json = JSON.parse(text);
+    const value: Json = parseJson(text);
     return Array.isArray(value) ? value : undefined;
   } catch {
     return undefined;
   }
+}
+
+/** What a script printed, as items: a JSON list, or else its lines. */
+export function splitLines(text: string): Json[] {
+  return parseList(text) ?? text.split(/\r?\n/).filter((line) => line.trim() !== "");
 }

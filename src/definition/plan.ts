@@ -6,7 +6,7 @@ export interface Reference {
   root: "input" | "config" | "steps" | "item" | "trigger" | "run";
   path: string[];
   /** The shell quoting around it. Only the step-list dialect puts references in a command. */
-  quote?: "bare" | "single" | "double";
+  quote?: "bare" | "single" | "double" | "arithmetic";
 }
 
 /** Text split at load time, so that a value is never scanned for references. */
@@ -114,8 +114,8 @@ export const MAX_MAP_ITEMS = 50_000;
 
 export interface MapStep extends StepBase {
   kind: "map";
-  /** `list` must give a list; `glob` is expanded, unless it is a lone reference that gives a list. */
-  over: { glob: Template } | { list: Argument } | { range: Argument };
+  /** `list` must give a list, and `printed` is a script's result. `glob` is expanded, unless it gives a list. */
+  over: { glob: Template } | { printed: Reference } | { list: Argument } | { range: Argument };
   do: Step[];
   collect?: string;
   concurrency?: number;

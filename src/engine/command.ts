@@ -84,6 +84,8 @@ export interface Accepted {
   run: Run;
   /** The gate that was decided. */
   gate?: Gate;
+  /** A resumed run's workflow has been edited since it began. */
+  isOutdated?: boolean;
 }
 
 export type Answer = Accepted | Refusal;

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import type { Objection } from "../core/event.js";
 import { isResumable } from "../core/resume.js";
-import type { Gate, Run, Snapshot } from "../core/state.js";
+import type { Gate, Run, RunState, Snapshot } from "../core/state.js";
 import { flatten } from "../definition/plan.js";
 import type { Answer, Command, DecideCommand, Refusal } from "./command.js";
 import type { Loops } from "./loops.js";
@@ -108,6 +108,12 @@ export async function resume(
   }
   if (!isResumable(stored, from)) return notResumable(run, from);
 
+  const since = from === undefined ? await displacedApproval(setting, stored) : undefined;
+  if (since) {
+    const message = `${since} has used the workspace since ${id} was approved, so the files may no longer be those that were approved. Name the step to start again from, with --from STEP.`;
+    return refuse("not-resumable", message, { run: id });
+  }
+
   // Resuming is a person's word that the run may go on, even in a workspace that has to be made again.
   mkdirSync(run.workspace, { recursive: true });
   const changedGates: string[] = [];
@@ -118,7 +124,9 @@ export async function resume(
   const { holder } = await setting.store.admission(run.workflow, run.workspace);
   if (holder !== undefined && holder !== id) await loops.clearUp(holder);
   const applied = await loops.of(id).apply({ event: { type: "resume", from, changedGates }, enclosures, claim: true });
-  if (applied.problem === undefined) return { run: applied.run };
+  const current = setting.catalog.find(run.workflow)?.plan;
+  const isOutdated = current !== undefined && plans.freeze(current).planHash !== stored.planHash;
+  if (applied.problem === undefined) return { run: applied.run, isOutdated };
   if (applied.problem === "duplicate") return duplicate(id);
   if (applied.problem === "locked") return busy((await setting.store.admission(run.workflow, run.workspace)).holder);
   if (applied.problem !== "unknown-step") return notResumable(applied.run ?? run, from);
@@ -148,4 +156,18 @@ function notResumable({ id, status }: Run, from: string | undefined): Refusal {
   return refuse("not-resumable", `${id} cannot be resumed. ${why[status] ?? "It has nothing left to run."}`, {
     run: id,
   });
+}
+
+/** Enough to reach any run that was at work after this one. */
+const RECENT_RUNS = 200;
+
+/** A run that has worked here since an approval which no files can vouch for. One that showed files is checked by them. */
+async function displacedApproval({ store }: Setting, { run, steps }: RunState): Promise<string | undefined> {
+  const isApproved = [...steps.values()].some(
+    ({ status, gate }) => status === "done" && gate && gate.glob === undefined,
+  );
+  const others = isApproved ? await store.runs({ workspace: run.workspace, limit: RECENT_RUNS }) : [];
+  const isLater = ({ id, startedAt, finishedAt = 0 }: Run): boolean =>
+    id !== run.id && startedAt !== undefined && finishedAt > (run.finishedAt ?? finishedAt);
+  return others.find((other) => isLater(other.run))?.run.id;
 }

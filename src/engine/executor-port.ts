@@ -18,6 +18,8 @@ export interface Entry {
   /** Some step has already finished, so the workspace may hold its work. */
   hasWorked: boolean;
   isSession: boolean;
+  /** The long results that a resumed run had saved in the workspace, which another run may have replaced. */
+  spills: Snapshot[];
   read(file: Snapshot): Promise<Uint8Array>;
 }
 

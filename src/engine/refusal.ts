@@ -6,7 +6,8 @@ export function refuse(refused: RefusalCode, message: string, more: Partial<Refu
   return { refused, message, ...more };
 }
 
-export const unknownRun = (run: string): Refusal => refuse("unknown-run", `There is no run called "${run}".`);
+export const unknownRun = (run: string): Refusal =>
+  refuse("unknown-run", `There is no run called "${run}" in the history.`);
 export const duplicate = (run?: string): Refusal => refuse("duplicate", "That was already received.", { run });
 
 export function unknownWorkflow(name: string, nearest: string | undefined): Refusal {

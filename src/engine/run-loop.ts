@@ -13,7 +13,7 @@ import type { Plans } from "./plans.js";
 import { commitOf, filingOf, isSameFiling } from "./run-write.js";
 import type { Setting } from "./setting.js";
 import type { Blob, Enclosures, Filing, RunWrite } from "./store-port.js";
-import { type Report, Worker } from "./worker.js";
+import { type Report, standingOf, Worker } from "./worker.js";
 
 const RETRY_COMMIT_MS = 1000;
 
@@ -273,12 +273,12 @@ export class RunLoop {
     return { run: { ...run }, gates: [...changes.gates.values()] };
   }
 
-  private dispatch({ tasks, steps, plan }: Machine, changes: Changes): void {
+  private dispatch(machine: Machine, changes: Changes): void {
+    const { tasks } = machine;
     const isNew = this.worker === undefined;
-    const hasWorked = isNew && [...steps.values()].some(({ kind, status }) => status === "done" && kind !== "gate");
     const worker: Worker =
       this.worker ??
-      new Worker(this.host.setting, this.host.ask, { hasWorked, isSession: plan.mode === "session" }, (report) => {
+      new Worker(this.host.setting, this.host.ask, standingOf(machine), (report) => {
         if (this.worker === worker) this.receive(report);
       });
     this.worker = worker;

@@ -1,4 +1,5 @@
 import type { RunEvent } from "../core/event.js";
+import type { Machine } from "../core/machine.js";
 import type { Run, Snapshot } from "../core/state.js";
 import type { Task } from "../core/task.js";
 import { type AskPermission, Attempt } from "./attempt.js";
@@ -90,4 +91,10 @@ export class Worker {
 
 function isSame(one: Task, other: Task): boolean {
   return one.kind === other.kind && one.round === other.round && one.attempt === other.attempt;
+}
+
+export function standingOf({ run, plan, steps }: Machine): Omit<Entry, "read"> {
+  const done = [...steps.values()].filter(({ kind, status }) => status === "done" && kind !== "gate");
+  const spills = run.resumes ? done.flatMap(({ fullResult }) => fullResult ?? []) : [];
+  return { hasWorked: done.length > 0, isSession: plan.mode === "session", spills };
 }

@@ -12,6 +12,7 @@ import { withoutSecrets } from "./agent/secrets.js";
 import type { Capability } from "./capability-port.js";
 import { listOf } from "./checks.js";
 import { expandGlob, readText, type Source, snapshotFiles } from "./files.js";
+import { unspill } from "./script/spill.js";
 
 interface Call {
   args: JsonObject;
@@ -74,7 +75,9 @@ const BUILT_INS: Record<BuiltInCapability, (call: Call) => Promise<Success>> = {
     // A message meant for someone must not fall back on the run's own conversation.
     if (task.step.with.to && to.length === 0) throw new Error('"to" is empty, so there is nobody to send it to');
     const hasReader = to.length + task.run.audience.length + task.plan.notify.length > 0;
-    return { ok: true, result: hasReader ? "" : text, messages: [{ text, files, to: to.length > 0 ? to : undefined }] };
+    // A run at the command line has no conversation, so its follower is shown the text.
+    if (!hasReader) return { ok: true, result: text, observation: { label: "Message", as: "inline", text } };
+    return { ok: true, messages: [{ text, files, to: to.length > 0 ? to : undefined }] };
   },
 
   async evaluate_condition({ args }) {
@@ -93,7 +96,10 @@ const BUILT_INS: Record<BuiltInCapability, (call: Call) => Promise<Success>> = {
 export async function callCapability(call: Omit<Call, "args">, custom: Record<string, Capability>): Promise<Success> {
   const { task, context, source } = call;
   const { run, key, round, step } = task;
-  const args = renderArguments(step.with, task.lookup);
+  const args = renderArguments(step.with, (reference) => {
+    const value = task.lookup(reference);
+    return reference.root === "steps" || reference.root === "item" ? unspill(source, value) : value;
+  });
   const own = Object.hasOwn(custom, step.call) ? custom[step.call] : undefined;
   if (!own && !Object.hasOwn(BUILT_INS, step.call)) throw new Error(unregistered(step.call));
   if (!own) return BUILT_INS[step.call as BuiltInCapability]({ ...call, args });

@@ -3,9 +3,10 @@ import { parseList } from "../definition/inputs.js";
 import type { Check, Json } from "../definition/plan.js";
 import { asText, dig, renderArguments } from "../definition/render.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
+import { parseJson } from "../system/json.js";
 import { messageOf } from "../system/log.js";
 import { shownPath } from "../system/workspace-path.js";
-import { readBytes, readText, type Source } from "./files.js";
+import { expandGlob, readBytes, readText, type Source } from "./files.js";
 
 /** Why the step's work does not pass its check, if it does not. */
 export async function failedCheck(
@@ -29,20 +30,23 @@ async function findProblem(
   if (check.name === "file_nonempty") return readBytes(source, path).toString().trim() ? undefined : `${path} is empty`;
   if (check.name === "collection_has") {
     const collection = asText(args.collection);
-    const isThere = await knowledge.has(collection, shownPath(source.workspace, path));
-    return isThere ? undefined : `the collection "${collection}" does not hold ${path}`;
+    const matches = (await expandGlob(source, path)).map((file) => file.path);
+    for (const wanted of matches.length > 0 ? matches : [shownPath(source.workspace, path)]) {
+      if (!(await knowledge.has(collection, wanted))) return `the collection "${collection}" does not hold ${wanted}`;
+    }
+    return undefined;
   }
   const key = asText(args.key);
-  const value = dig(parseJson(readText(source, path), path), [key]);
+  const value = dig(dataIn(readText(source, path), path), [key]);
   const allowed = listOf(args.allowed).map(asText);
   if (value === undefined) return `${path} has no "${key}"`;
   if (allowed.includes(asText(value))) return undefined;
   return `"${key}" in ${path} is ${JSON.stringify(value).slice(0, 80)}, not one of ${allowed.join(", ")}`;
 }
 
-function parseJson(text: string, path: string): Json {
+function dataIn(text: string, path: string): Json {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch (error) {
     throw new Error(`${path} is not JSON (${messageOf(error)})`);
   }

@@ -1,10 +1,11 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import type { Config } from "../config/config.js";
-import type { Run } from "../core/state.js";
-import type { Chore, Outcome, StepTask } from "../core/task.js";
+import type { MapItems, Run } from "../core/state.js";
+import type { Chore, Expansion, Outcome, StepTask } from "../core/task.js";
 import { BUILT_IN_CAPABILITIES } from "../definition/built-ins.js";
+import { splitLines } from "../definition/inputs.js";
 import { type AgentStep, type CapabilityStep, flatten, type Plan, type ScriptStep } from "../definition/plan.js";
-import { renderText } from "../definition/render.js";
+import { asText, renderText } from "../definition/render.js";
 import type { Executors, TaskContext } from "../engine/executor-port.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
 import { contentHash } from "../system/content-hash.js";
@@ -16,6 +17,7 @@ import type { Capability } from "./capability-port.js";
 import { failedCheck } from "./checks.js";
 import { expandGlob, type Source, snapshotFiles } from "./files.js";
 import { observationOf } from "./observe.js";
+import { unspill } from "./script/spill.js";
 import { enterWorkspace, setAsideRejected, writeInside } from "./workspace.js";
 
 export interface ExecutorOptions {
@@ -44,6 +46,11 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
   async function askAgent(task: StepTask<AgentStep>, context: TaskContext): Promise<Outcome> {
     const { run, step, lookup } = task;
     if (!step.out) return agentSteps.perform(task, context);
+    const lacking = step.out.find(
+      (part) => typeof part !== "string" && part.root === "item" && lookup(part) === undefined,
+    );
+    if (typeof lacking === "object")
+      return { ok: false, error: `"out" names item.${lacking.path.join(".")}, which this item lacks`, final: true };
     const path = renderText(step.out, lookup);
     // This also refuses a path out of bounds before the agent has been paid for.
     const stamp = (): bigint | undefined =>
@@ -54,7 +61,9 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
     try {
       const after = stamp();
       if (after === undefined || after === before) writeInside(run, path, outcome.result ?? "");
-      return { ...outcome, out: shownPath(run.workspace, path) };
+      const out = shownPath(run.workspace, path);
+      if (task.previousOut !== undefined && task.previousOut !== out) setAsideRejected(run, [task.previousOut]);
+      return { ...outcome, out };
     } catch (error) {
       return { ...outcome, ok: false, error: `its answer could not be saved: ${messageOf(error)}` };
     }
@@ -74,7 +83,7 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
   async function performChore(chore: Chore, { keep }: TaskContext): Promise<Outcome> {
     const { run } = chore;
     if (chore.kind === "observe") return { ok: true, observation: observationOf(chore, sourceOf(run), keep) };
-    if (chore.kind === "expand") return { ok: true, items: await expandGlob(run, chore.glob) };
+    if (chore.kind === "expand") return { ok: true, items: await expand(sourceOf(run), chore.source) };
     if (chore.kind === "snapshot")
       return { ok: true, files: snapshotFiles(sourceOf(run), await expandGlob(run, chore.glob), keep) };
     setAsideRejected(run, chore.discard);
@@ -112,4 +121,14 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
       }));
     },
   };
+}
+
+async function expand(source: Source, from: Expansion): Promise<MapItems> {
+  if ("printed" in from) return { values: splitLines(asText(unspill(source, from.printed))) };
+  const files = await expandGlob(source, from.glob);
+  // A pattern may rightly match nothing, where a plain name that is not there is a mistake.
+  const isMissing =
+    files.length === 0 && !/[*?[{\\]/.test(from.glob) && !existsSync(resolveInside(source, from.glob, "read"));
+  if (isMissing) throw new Error(`there is no file or folder called ${JSON.stringify(from.glob.slice(0, 200))}`);
+  return { files };
 }

@@ -92,9 +92,10 @@ function describe(real: StepTask, preview: AgentSteps["preview"]): Partial<Rehea
 
 async function pretend(task: Task): Promise<Outcome> {
   if (task.kind === "expand") {
-    const found = await expandGlob(task.run, task.glob).catch(() => []);
-    const sample = { path: `<a file of ${task.glob}>`, name: "<name>", stem: "<stem>", relative: "<relative>" };
-    return { ok: true, items: found.length > 0 ? found : [sample] };
+    const glob = "glob" in task.source ? task.source.glob : "";
+    const found = await expandGlob(task.run, glob).catch(() => []);
+    const sample = { path: `<a file of ${glob}>`, name: "<name>", stem: "<stem>", relative: "<relative>" };
+    return { ok: true, items: { files: found.length > 0 ? found : [sample] } };
   }
   if (task.kind !== "step") return { ok: true };
   const { step, plan } = task;

@@ -1,6 +1,7 @@
 import { type Schema, type ValidationResult, Validator } from "@cfworker/json-schema";
 import { isScalar, parseDocument } from "yaml";
 import type { Json, JsonObject } from "../definition/plan.js";
+import { parseJson } from "../system/json.js";
 import { messageOf } from "../system/log.js";
 
 export type Checked = { ok: true; outputs: JsonObject } | { ok: false; error: string };
@@ -127,7 +128,7 @@ function scanObject(text: string, start: number): { end: number; isClosed: boole
 
 function parseObject(json: string): JsonObject | undefined {
   try {
-    return JSON.parse(json);
+    return parseJson(json);
   } catch {
     return undefined;
   }

@@ -1,5 +1,5 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { Run } from "../core/state.js";
 import type { Entry } from "../engine/executor-port.js";
 import { resolveInside } from "../system/workspace-path.js";
@@ -7,8 +7,13 @@ import { REJECTED_FOLDER } from "./files.js";
 
 const UPLOADS = "uploads";
 const EARLIER_UPLOADS = ".uploads";
-/** Names the run whose attachments are in `uploads/`. */
-const UPLOADS_OWNER = join(EARLIER_UPLOADS, "current");
+const UPLOADER = join(EARLIER_UPLOADS, "current.json");
+
+/** The run whose attachments are in `uploads/`, and what someone else had put there, which is left alone. */
+interface Uploader {
+  run: string;
+  found: string[];
+}
 
 export function workspaceGone({ id, workspace }: Run): Error {
   return new Error(
@@ -16,23 +21,40 @@ export function workspaceGone({ id, workspace }: Run): Error {
   );
 }
 
-export async function enterWorkspace(run: Run, { hasWorked, isSession, read }: Entry): Promise<void> {
+export async function enterWorkspace(run: Run, entry: Entry): Promise<void> {
   // Going on without the files that were approved could publish an empty folder.
-  if (hasWorked && !existsSync(run.workspace)) throw workspaceGone(run);
+  if (entry.hasWorked && !existsSync(run.workspace)) throw workspaceGone(run);
   mkdirSync(run.workspace, { recursive: true });
-  const ownerFile = join(run.workspace, UPLOADS_OWNER);
-  const owner = existsSync(ownerFile) ? readFileSync(ownerFile, "utf8") : "";
-  const isBack = owner === run.id;
+  for (const file of entry.spills) writeInside(run, file.name, await entry.read(file));
+  await layOutUploads(run, entry);
+}
+
+async function layOutUploads(run: Run, { hasWorked, isSession, read }: Entry): Promise<void> {
+  const exists = (path: string): boolean => existsSync(join(run.workspace, path));
+  const listed = (): string[] => (exists(UPLOADS) ? readdirSync(join(run.workspace, UPLOADS)) : []);
+  const last: Uploader | undefined = exists(UPLOADER)
+    ? JSON.parse(readFileSync(join(run.workspace, UPLOADER), "utf8"))
+    : undefined;
+  const isBack = last?.run === run.id;
   // A conversation's later turns may ask about its earlier files.
-  if (owner !== "" && !isBack && !isSession) {
-    moveAside(run, UPLOADS, join(EARLIER_UPLOADS, owner));
-    writeInside(run, UPLOADS_OWNER, "");
+  if (last && !isBack && !isSession) {
+    for (const name of listed().filter((one) => !last.found.includes(one)))
+      moveAside(run, join(UPLOADS, name), join(EARLIER_UPLOADS, last.run, name));
+    rmSync(join(run.workspace, UPLOADER));
   }
   if (run.attachments.length === 0) return;
-  if (!isBack) writeInside(run, UPLOADS_OWNER, run.id);
+  if (!isBack) {
+    for (const { name } of run.attachments)
+      moveAside(run, name, join(EARLIER_UPLOADS, `before-${run.id}`, basename(name)));
+    const draft = writeInside(
+      run,
+      `${UPLOADER}.new`,
+      JSON.stringify({ run: run.id, found: listed() } satisfies Uploader),
+    );
+    renameSync(draft, join(run.workspace, UPLOADER));
+  }
   for (const file of run.attachments) {
-    if (!isBack || !hasWorked || !existsSync(join(run.workspace, file.name)))
-      writeInside(run, file.name, await read(file));
+    if (!isBack || !hasWorked || !exists(file.name)) writeInside(run, file.name, await read(file));
   }
 }
 

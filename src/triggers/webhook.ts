@@ -3,6 +3,7 @@ import { expand } from "../config/environment.js";
 import type { Json } from "../definition/plan.js";
 import type { Services } from "../services.js";
 import { contentHash } from "../system/content-hash.js";
+import { parseJson } from "../system/json.js";
 import { unmet } from "./conditions.js";
 import { startCommand } from "./start-command.js";
 import type { WebhookAnswer, WebhookCall } from "./triggers-port.js";
@@ -53,7 +54,7 @@ function isSame(given: string, wanted: string): boolean {
 function readPayload(text: string, contentType: string): Json | undefined {
   const isWrapped = contentType.includes("x-www-form-urlencoded") && text.startsWith("payload=");
   try {
-    return JSON.parse((isWrapped ? new URLSearchParams(text).get("payload") : text.trim()) || "{}");
+    return parseJson((isWrapped ? new URLSearchParams(text).get("payload") : text.trim()) || "{}");
   } catch {
     return undefined;
   }

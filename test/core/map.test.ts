@@ -50,8 +50,8 @@ describe("a map", () => {
   it("keeps a value literal in a glob, and gives each file's parts", () => {
     const over = { glob: [ref("input.dir"), "/*.md"] };
     const sim = new Simulation(plan([map("each", 0, [work("x")], { over })]), { inputs: { dir: "a[1]*" } });
-    expect(sim.inFlight.get("each").glob).toBe("a\\[1\\]\\*/*.md");
-    sim.finish("each", { items: [{ path: "d/n.md", name: "n.md", stem: "n", relative: "n.md" }] });
+    expect(sim.inFlight.get("each").source.glob).toBe("a\\[1\\]\\*/*.md");
+    sim.finish("each", { items: { files: [{ path: "d/n.md", name: "n.md", stem: "n", relative: "n.md" }] } });
     const { lookup } = sim.inFlight.get("each[0]/x");
     expect([lookup(ref("item")), lookup(ref("item.stem"))]).toEqual(["d/n.md", "n"]);
   });

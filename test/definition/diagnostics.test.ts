@@ -78,6 +78,16 @@ test.each([
     { steps: [map("m", "*", [agent("a", "{{steps.b.result}}"), agent("b")])] },
     "has not run yet",
   ],
+  [
+    "a field that no item has",
+    { steps: [map("m", [{ name: "x" }], [agent("a", "{{item.nmae}}")])] },
+    'did you mean "name"?',
+  ],
+  [
+    "a map's variable in a command",
+    { steps: [map("m", "*", [script("a", "cat {{f.stem}}")], { as: "f" })] },
+    'write "$WF_ITEM_STEM"',
+  ],
   ["a map over a number", { steps: [typed, map("m", "{{steps.a.n}}", [script("b")])] }, "must be a list or a glob"],
   ["an oversized range", { steps: [map("m", { range: 50_001 }, [script("b")])] }, "limit of 50000"],
   [

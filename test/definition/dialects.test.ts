@@ -253,3 +253,11 @@ test("a role graph that branches is refused", () => {
     expect.stringContaining("the edge maker -> $END makes the graph branch"),
   ]);
 });
+
+test("a step list's sum takes a whole number and nothing else", async () => {
+  const { app } = await openList([
+    { type: "sandbox", run: 'echo $(( ({inputs.n} << 1) + 1 )) "$(({inputs.n}))" {inputs.n}' },
+  ]);
+  expect((await app.run("flow", { n: "3" })).result).toBe("7 3 3");
+  expect((await app.run("flow", { n: "a[$(id)]" })).error).toContain("not a whole number");
+});

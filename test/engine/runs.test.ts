@@ -241,3 +241,13 @@ test("shutting down leaves a run resumable, and repeats only what is idempotent 
     expect([(await app.engine.follow(run.id)).status, calls]).toEqual(["done", ["a"]]);
   }
 });
+
+test("a gate is open no longer than the timeout of the step that holds it", async () => {
+  const app = await openApp(
+    workflow("flow", [
+      { id: "s", kind: "switch", on: "{{run.id}}", timeout: 60, cases: { x: [] }, default: [gate("g")] },
+    ]),
+  );
+  const { gates, steps } = await app.run("flow");
+  expect(gates[0].expiresAt).toBe(steps[0].startedAt + 60_000);
+});

@@ -176,3 +176,65 @@ test("a resume asks again when the approved files have changed", async () => {
     gates: [{ round: 2 }],
   });
 });
+
+test("files that a revision drops are no longer shown, wherever they were written", async () => {
+  const writing = (id, out) => agent(id, "x", { out: `out/${out}.md` });
+  const steps = [
+    script("pick", 'if [ -n "$WF_STEP_G_FEEDBACK" ]; then echo a; else printf "a\\nb"; fi'),
+    map("each", "{{steps.pick.result}}", [writing("item", "{{item}}")]),
+    {
+      id: "s",
+      kind: "switch",
+      on: "{{steps.g.feedback}}",
+      cases: { "": [writing("long", "long")] },
+      default: [writing("short", "short")],
+    },
+    writing("named", "named-{{steps.g.feedback}}"),
+    gate("g", { reviseTo: "pick", summaryFrom: "out/*.md" }),
+  ];
+  const app = await open(steps, { sequential: true });
+  const run = await decide(app, await app.run("flow"), "revise", { feedback: "less" });
+  expect(run.gates[0].files.map(({ name }) => name)).toEqual(["out/a.md", "out/named-less.md", "out/short.md"]);
+  expect(readdirSync(join(run.workspace, ".rejected/flow-0001/out"))).toEqual(["b.md", "long.md", "named-.md"]);
+});
+
+test.each([
+  ["docs/**/*.md", "the items docs/a/x.md and docs/b/x.md would both write out/x.md"],
+  ["dcos", 'there is no file or folder called "dcos"'],
+])("a map over %s fails before any agent is asked", async (over, error) => {
+  const app = await open([map("m", over, [agent("a", "x", { out: "out/{{item.name}}" })])], {
+    files: { "docs/a/x.md": "", "docs/b/x.md": "" },
+    answer: () => expect.unreachable(),
+  });
+  expect((await app.run("flow")).error).toContain(`m: ${error}`);
+});
+
+test("someone's own files in uploads stay where they are", async () => {
+  const app = await open([script("a", "ls uploads")], { files: { "uploads/mine.txt": "" } });
+  const attachments = [{ name: "sent.txt", bytes: Buffer.from("x") }];
+  await sendAndFollow(app, {
+    type: "start",
+    workflow: "flow",
+    inputs: {},
+    trigger: { source: "library" },
+    attachments,
+  });
+  expect((await app.run("flow")).result).toBe("mine.txt");
+});
+
+test("an approval does not cover what a later run left in the workspace, and a resume has its own long results", async () => {
+  const steps = [
+    script("build", "echo $WF_INPUT_V > app; yes $WF_INPUT_V | head -3000"),
+    gate("g"),
+    script("deploy", "test -e ready && cat app && head -1 .results/build.txt"),
+  ];
+  const app = await open(steps, { inputs: ["v"] });
+  const first = await decide(app, await app.run("flow", { v: "v1" }), "approve");
+  await decide(app, await app.run("flow", { v: "v2" }), "reject");
+  writeFileSync(join(first.workspace, "ready"), "");
+  expect(await app.engine.send({ type: "resume", run: first.id })).toMatchObject({
+    refused: "not-resumable",
+    message: expect.stringContaining("flow-0002 has used"),
+  });
+  expect((await sendAndFollow(app, { type: "resume", run: first.id, from: "deploy" })).result).toBe("v2\nv1");
+});

@@ -168,3 +168,34 @@ test("another workflow's webhook secret stays out of a script, with no bot runni
   });
   expect(run.result).toBe("unset");
 });
+
+test("a map goes over what a script printed, and a capability gets a long result whole", async () => {
+  const steps = [
+    script("few", "echo ann; echo; echo 'b *'"),
+    script("many", "seq 1000 2100"),
+    script("json", `printf '[{"first-name": "x", "pad": "%06000d"}]' 0`),
+    map("a", "{{steps.few.result}}", [call("a1", "size", { text: "{{item}}" })]),
+    map("b", "{{steps.many.result}}", [call("b1", "size", { text: "{{item}}" })]),
+    map("c", "{{steps.json.result}}", [script("c1", 'echo "$WF_ITEM_FIRST_NAME"')]),
+    call("whole", "size", { text: "{{steps.many.result}}" }),
+  ];
+  const run = await runOf(steps, { options: { capabilities: { size: ({ text }) => text.length } } });
+  expect(["a", "b", "c"].map((id) => stepOf(run, id).outputs)).toEqual([["3", "3"], Array(1101).fill("4"), ["x"]]);
+  expect(run.result).toBe("5504");
+});
+
+test("a 19-digit id in a script's JSON keeps every digit", async () => {
+  const run = await runOf([
+    script("a", `echo '{"id": 1234567890123456789, "x": 0.12345678901234567890}'`, {
+      outputs: { id: "str", x: "float" },
+    }),
+  ]);
+  expect(run.steps[0].outputs).toEqual({ id: "1234567890123456789", x: expect.closeTo(0.123457) });
+});
+
+test("onFailure is told what failed, stdout included", async () => {
+  const run = await runOf([script("a", "echo 3 tests failed; echo noise >&2; exit 1")], {
+    onFailure: [script("say", 'echo "$WF_RUN_ERROR"')],
+  });
+  expect(stepOf(run, "say").result).toBe("a: the script exited with status 1: 3 tests failed\nnoise");
+});

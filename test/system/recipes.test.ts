@@ -91,7 +91,7 @@ test("a signed tag builds a release, which is deployed once its approver says so
   };
   expect([await push("branch"), await push("tag")]).toEqual([200, 202]);
   const card = await seen(ann.address, "Faster", "Approve");
-  const deployed = join(home, "workspaces/release/deployed");
+  const deployed = join(home, "workspaces/release/release-0001/deployed");
   expect(existsSync(deployed)).toBe(false);
   await chat.press(ann, card, "Approve");
   await expect.poll(() => existsSync(deployed) && readFileSync(deployed, "utf8")).toBe("v1.4\n");

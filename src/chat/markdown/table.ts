@@ -1,9 +1,8 @@
+import { widthOf } from "../../system/text-width.js";
 import { joined, type Rich, type Span, textOf } from "./span.js";
 
 /** A wider grid wraps on a phone, and then reads worse than a list. */
 const MAX_GRID_WIDTH = 56;
-const WIDE =
-  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
 
 type Row = Span[][];
 
@@ -33,8 +32,4 @@ function asList(header: Row, rows: Row[]): Rich {
       "\n   ",
     );
   return joined(rows.map(entry), "\n");
-}
-
-function widthOf(text: string): number {
-  return [...text.replace(/\p{M}/gu, "")].length + (text.match(WIDE)?.length ?? 0);
 }

@@ -25,7 +25,7 @@ const MAX_CHILD_LEVELS = 5;
 const ROOT_NAMES = ["input", "inputs", "config", "steps", "trigger", "run"];
 
 export function readMap(reading: Reading<"map">): MapStep {
-  const { node, fields, base, readList } = reading;
+  const { unit, node, fields, base, readList } = reading;
   const { as = "item", collect, concurrency, onError = "collect" } = fields;
   const body = node.place.get("do");
   if (ROOT_NAMES.includes(as))
@@ -40,6 +40,13 @@ export function readMap(reading: Reading<"map">): MapStep {
     concurrency,
     onError,
   };
+  unit.afterwards.push(() => {
+    const printed = "glob" in step.over ? loneReference(step.over.glob) : undefined;
+    if (printed?.root !== "steps" || printed.path[1] !== "result") return;
+    // An agent's prose has lines too, so it has to give a real list.
+    step.over =
+      unit.nodes.get(printed.path[0] ?? "")?.step?.kind === "agent" ? { list: { template: [printed] } } : { printed };
+  });
   const ids = flatten(step.do).map(({ id }) => id);
   if (collect && !ids.includes(collect))
     node.place.get("collect").error(`no step in this map is called "${collect}"`, suggest(collect, ids));
@@ -87,10 +94,14 @@ export function readSwitch({ unit, node, base, readList }: Reading<"switch">): S
   const cases = listed.map((entry) => ({ value: entry.name, steps: readList(entry) }));
   const hasDefault = place.entries().some(({ name }) => name.toLowerCase() === "default");
   unit.afterwards.push(() => {
-    const values = valuesOf(schemaOf(unit, loneReference(on)));
+    const schema = schemaOf(unit, loneReference(on));
+    // A number reads as 1, however its case spells it.
+    if (schema.type === "number") for (const one of cases) one.value = one.value && String(Number(one.value));
+    const values = valuesOf(schema);
     if (!values) return;
     for (const { name, key } of listed) {
-      if (name !== "" && !values.includes(name)) key.error(`the value is never ${quoted(name)}`, suggest(name, values));
+      if (name !== "" && !values.includes(schema.type === "number" ? String(Number(name)) : name))
+        key.error(`the value is never ${quoted(name)}`, suggest(name, values));
     }
     const missing = values.filter((value) => !cases.some((one) => one.value === value));
     if (missing.length > 0 && !hasDefault)
@@ -181,6 +192,14 @@ export function readWorkflowCall({ unit, node, fields, base }: Reading<"workflow
   if (levelsUnder(child, child.children) >= MAX_CHILD_LEVELS)
     return place.error(`this goes past the limit of ${MAX_CHILD_LEVELS} levels of child workflows`);
   checkPassedInputs(node.place.get("with"), passed, child);
+  for (const { name, type, default: fallback } of child.inputs) {
+    const given = Object.hasOwn(passed, name) ? passed[name] : { literal: fallback };
+    if (type !== "path" || !given || !("literal" in given) || !/^[/~]/.test(asText(given.literal))) continue;
+    place.error(
+      `a child cannot open the path of its input "${name}"`,
+      "give this workflow an input of type path, and pass that",
+    );
+  }
   unit.children = { ...unit.children, ...child.children, [child.name]: { ...child, children: {} } };
   const steps = [child, ...Object.values(child.children)].flatMap((plan) => flatten(plan.steps));
   node.isCheckpoint = steps.some(({ kind }) => kind === "gate" || kind === "repeat");

@@ -17,7 +17,8 @@ export function checkMentions(unit: Unit): void {
     const [name = ""] = path;
     const refuse = (message: string, hint?: string): undefined => place.error(message, hint, written);
     if (root === "trigger") checkTriggerField(place, mention);
-    else if (root === "run" && path.join(".") !== "id") refuse("a run has only its id", "write {{run.id}}");
+    else if (root === "run" && path.join(".") !== "id" && !(node?.isAftermath && path.join(".") === "error"))
+      refuse("a run has no such field", "write {{run.id}}, or under onFailure {{run.error}}");
     else if (root === "item") checkItem(node, path, refuse);
     else if (root === "steps") checkStep(unit, mention);
     else if (root === "config" && dig(unit.config, path) === undefined)
@@ -40,7 +41,14 @@ function checkItem(
   const map = node?.loop?.node.step;
   if (!node?.loop) refuse("there is an item only inside a map");
   else if (map?.kind !== "map" || field === undefined) return;
-  else if ("range" in map.over) refuse("an item of a range is a number, and has no fields");
+  else if ("list" in map.over && "list" in map.over.list) {
+    const fields = new Set(
+      map.over.list.list.flatMap((item) =>
+        "fields" in item ? Object.keys(item.fields) : "literal" in item ? [] : [field],
+      ),
+    );
+    if (!fields.has(field)) refuse(`no item has a "${field}"`, suggest(field, fields));
+  } else if ("range" in map.over) refuse("an item of a range is a number, and has no fields");
   else if ("glob" in map.over && !loneReference(map.over.glob) && !FILE_FIELDS.includes(field))
     refuse(`a file has no "${field}"`, suggest(field, FILE_FIELDS));
 }

@@ -6,13 +6,17 @@ import { waitForField } from "./mentions.js";
 import { fieldsOf } from "./outputs.js";
 import { type Node, templateAt, type Unit } from "./unit.js";
 
-const REFERENCE = /(\\?)\{\{\s*((?:inputs?|config|steps|trigger|run)\.[^\s{}]+|item(?:\.\w+)?)\s*\}\}/g;
+const REFERENCE = /(\\?)\{\{\s*([^\s{}.]+)((?:\.[^\s{}]+)?)\s*\}\}/g;
+const ROOTS = ["input", "inputs", "config", "steps", "trigger", "run"];
 const VARIABLE = /(\$\{?)?\b(WF_(?:STEP|INPUT|CONFIG)_\w+)(:?[-=+])?/g;
 
 export function readCommand(unit: Unit, node: Node): Template {
   const place = node.place.get("run");
   if (unit.notation.command) return templateAt(unit, place, node, unit.notation.command);
-  const command = (place.text ?? "").replace(REFERENCE, (written, backslash: string, dotted: string) => {
+  const command = (place.text ?? "").replace(REFERENCE, (written, backslash: string, first: string, rest: string) => {
+    const root = first === node.loop?.item ? "item" : first;
+    if (root !== "item" && !(rest && ROOTS.includes(root))) return written;
+    const dotted = root + rest;
     if (backslash) return written.slice(1);
     place.error("a script gets values as variables, never as {{...}}", `write "$${variableFor(dotted)}"`, written);
     return written;
@@ -25,7 +29,7 @@ function variableFor(dotted: string): string {
   if (root === "steps") return variableName("STEP", ...path);
   if (root === "config" || root.startsWith("input"))
     return variableName(root === "config" ? "CONFIG" : "INPUT", ...path);
-  return root === "item" ? "WF_ITEM" : root === "run" ? "WF_RUN_ID" : "WF_TRIGGER_TEXT";
+  return root === "trigger" ? "WF_TRIGGER_TEXT" : variableName(root === "run" ? "RUN" : "ITEM", ...path);
 }
 
 interface Meaning {
@@ -50,7 +54,8 @@ export function linkVariables(unit: Unit, root: Place): void {
       const step = meanings.get(name)?.step ?? (owner && { id: owner.id, field: "result" });
       if (step) waitForField(unit, node, step.id, step.field, place, name);
       const isOptional = sigil === "${" && fallback !== undefined && !name.startsWith("WF_STEP_");
-      if (step || meanings.has(name) || !sigil || isOptional) continue;
+      const isInComment = !code.replace(/\s#.*/g, "").includes(name);
+      if (step || meanings.has(name) || !sigil || isOptional || isInComment) continue;
       const [, kind = ""] = name.split("_");
       const alike = [...meanings.keys()].filter((known) => known.startsWith(`WF_${kind}_`));
       place.error(

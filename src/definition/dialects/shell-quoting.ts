@@ -12,6 +12,7 @@ const HERE_DOCUMENT = /<<(-?)[ \t]*(['"\\]?)([\w.-]+)['"]?/y;
 export function quotingOf(command: string): Quoting[] {
   const quotings: Quoting[] = [];
   const open: string[] = [];
+  let sumDepth: number | undefined;
   const pending: { word: string; quoting: Quoting }[] = [];
   const take = (length: number, quoting: Quoting): void => {
     for (let taken = 0; taken < length; taken++) quotings.push(quoting);
@@ -25,7 +26,7 @@ export function quotingOf(command: string): Quoting[] {
     const quoting = inside === "'" ? "single" : inside === '"' ? "double" : "bare";
     HERE_DOCUMENT.lastIndex = at;
     const [opener, , quote, word] =
-      (quoting === "bare" && command[at - 1] !== "<" && HERE_DOCUMENT.exec(command)) || [];
+      (quoting === "bare" && !sumDepth && command[at - 1] !== "<" && HERE_DOCUMENT.exec(command)) || [];
     let length = opener?.length ?? 1;
     if (word) pending.push({ word, quoting: quote ? "literal" : "double" });
     else if (character === (inside === "(" ? ")" : inside)) open.pop();
@@ -36,7 +37,10 @@ export function quotingOf(command: string): Quoting[] {
     else if (quoting === "bare" && (character === "'" || character === '"')) open.push(character);
     else if (quoting === "bare" && character === "#" && /^\s?$/.test(command[at - 1] ?? ""))
       length = lineFrom(at).trimEnd().length;
-    take(length, quoting);
+    // Whether $( opens a command or a sum is known at its second character.
+    if (at > 0 && command.startsWith("$((", at - 1) && quoting !== "single") sumDepth ??= open.length;
+    else if (open.length < (sumDepth ?? 0)) sumDepth = undefined;
+    take(length, sumDepth === undefined ? quoting : "arithmetic");
 
     for (const body of character === "\n" && quoting === "bare" ? pending.splice(0) : []) {
       for (let line = lineFrom(quotings.length); line !== ""; line = lineFrom(quotings.length)) {

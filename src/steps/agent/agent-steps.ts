@@ -47,8 +47,9 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     const { agents: configured, env, home } = config();
     const settings = Object.hasOwn(configured, name) ? configured[name] : undefined;
     if (!settings) {
+      const [other] = Object.keys(configured);
       const shortcut = name === "default" ? ", or set CUEGATE_MODEL=anthropic/MODEL" : "";
-      return `No agent called "${name}" is configured. Add \`agents: { ${name}: { model: anthropic/MODEL } }\` to ${home}/cuegate.yaml${shortcut}.`;
+      return `No agent called "${name}" is configured. Add \`agents: { ${name}: { model: anthropic/MODEL } }\` to ${home}/cuegate.yaml${shortcut}.${other ? ` Or put \`agent: ${other}\` in the workflow.` : ""}`;
     }
     const address = isModelConfig(settings) ? addressOf(name, settings, env) : undefined;
     return address && "problem" in address ? address.problem : undefined;

@@ -41,7 +41,11 @@ export async function runScript(task: StepTask<ScriptStep>, context: TaskContext
   if (ending.failure) {
     const advice = isSandboxed ? sandboxAdvice(ending.stderr) : undefined;
     if (advice) return { ok: false, error: advice, final: true };
-    const tail = (redact(ending.stderr, config.secrets) || stdout).slice(-ERROR_TAIL_LENGTH);
+    // A test runner says what failed on stdout.
+    const said = [stdout.slice(-ERROR_TAIL_LENGTH / 4), redact(ending.stderr, config.secrets)];
+    if (isSandboxed && ending.exitCode === 127)
+      said.push("(A sandbox has only the system's programs, and none from a home folder.)");
+    const tail = said.filter(Boolean).join("\n").slice(-ERROR_TAIL_LENGTH);
     return { ok: false, error: `the script ${ending.failure}${tail && `: ${tail}`}`, notes };
   }
   const success: Success = { ok: true, result: stdout, notes };
@@ -74,7 +78,9 @@ async function withScriptFile(
 }
 
 function interpreterFor(body: string, file: string, env: Record<string, string>): Program {
-  const [interpreter = shellOf(env), ...options] = /^#!\s*(\S.*)/.exec(body)?.[1]?.trim().split(/\s+/) ?? [];
+  const [, interpreter = shellOf(env), rest = ""] = /^#![ \t]*(\S+)[ \t]*(.*)/.exec(body) ?? [];
+  // `env -S` splits its own argument, quotes and all.
+  const options = rest.startsWith("-S") ? [rest] : (rest.match(/\S+/g) ?? []);
   return { file: interpreter, args: [...options, file] };
 }
 

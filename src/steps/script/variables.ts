@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { StepTask } from "../../core/task.js";
 import type { Json, Reference, ScriptStep } from "../../definition/plan.js";
+import { flatten } from "../../definition/plan.js";
 import { asText } from "../../definition/render.js";
 import { variableName } from "../../definition/variables.js";
 
@@ -32,11 +33,14 @@ export function invocationOf(task: StepTask<ScriptStep>, spill: (name: string, t
   let count = 0;
   const expansionOf = (reference: Reference): string => {
     const value = lookup(reference);
+    // Some shells evaluate text in a sum, commands included.
+    if (reference.quote === "arithmetic" && !/^-?\d+$/.test(asText(value)))
+      throw new Error(`${reference.path.join(".")} is in a sum, and is not a whole number`);
     const words = (reference.quote === "bare" && Array.isArray(value) ? value : [value]).map((word) => {
       set(`WF_REF_${++count}`, word);
       return `\${WF_REF_${count}}`;
     });
-    const quote = reference.quote === "double" ? "" : '"';
+    const quote = reference.quote === "double" || reference.quote === "arithmetic" ? "" : '"';
     const joined = words.map((word) => quote + word + quote).join(" ");
     return reference.quote === "single" ? `'${joined}'` : joined;
   };
@@ -47,7 +51,12 @@ export function invocationOf(task: StepTask<ScriptStep>, spill: (name: string, t
   for (const name of named) set(name, "");
   for (const { name } of plan.inputs) set(variableName("INPUT", name), inputs[name]);
   for (const [name, value] of Object.entries(plan.config)) set(variableName("CONFIG", name), value);
-  set("WF_ITEM", lookup({ root: "item", path: [] }));
+  const item = (...path: string[]): Json | undefined => lookup({ root: "item", path });
+  const itemFields = typeof item() === "object" ? Object.keys(item() ?? {}) : ["name", "stem", "relative"];
+  set("WF_ITEM", item());
+  for (const field of itemFields)
+    if (command.includes(variableName("ITEM", field))) set(variableName("ITEM", field), item(field));
+  if (flatten(plan.onFailure).includes(step)) set("WF_RUN_ERROR", lookup({ root: "run", path: ["error"] }));
   set("WF_TRIGGER_TEXT", run.trigger.text);
   set("WF_RUN_ID", run.id);
   set("WF_RUN_DIR", run.workspace);
