@@ -24,7 +24,7 @@ test("buttons, the command line, HTTP and the deadline race for a gate, and one 
   await rig.start();
   const random = seeded(3);
   /** How long before the deadline each one sets off. A winner starts later next time, which keeps the races close. */
-  const leads = { telegram: 10, discord: 10, cli: 150, http: 10 };
+  const leads = { telegram: 0, discord: 0, cli: 100, http: 0 };
   const winners: string[] = [];
   const approved: string[] = [];
   const margins: number[] = [];
