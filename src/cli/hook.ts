@@ -12,14 +12,17 @@ const MAX_PAYLOAD_BYTES = 1024 * 1024;
 export async function main(argv: string[]): Promise<number> {
   const words = argv.slice(3);
   const isQuiet = words.includes("--quiet");
+  const isJson = words.includes("--json");
   // An agent that a step started would otherwise report its every move back to us.
   if (isQuiet && process.env.CUEGATE_RUN) return 0;
   try {
-    const [name, ...extra] = words.filter((word) => word !== "--quiet");
+    const [name, ...extra] = words.filter((word) => word !== "--quiet" && word !== "--json");
     if (name === undefined || extra.length > 0) throw new SetupError("Usage: echo JSON | cuegate hook EVENT [--quiet]");
     await storeEvent(name, await readPayload());
+    if (isJson) process.stdout.write(`${JSON.stringify({ stored: name })}\n`);
     return 0;
   } catch (error) {
+    if (isJson) process.stdout.write(`${JSON.stringify({ refused: "invalid", message: messageOf(error) })}\n`);
     if (!isQuiet) process.stderr.write(`${messageOf(error)}\n`);
     return isQuiet ? 0 : 2;
   }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { SetupError } from "../config/home.js";
+import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Choice } from "../definition/plan.js";
 import type { StartCommand } from "../engine/command.js";
 import type { OpenServices } from "../open-services.js";
@@ -20,8 +21,9 @@ export async function runWorkflow(
   flags: RunFlags,
 ): Promise<number> {
   const { catalog } = services;
+  const { plan, diagnostics = [] } = catalog.find(workflow) ?? {};
   // Words that are not k=v are the task of a session, as a message would be.
-  const isSession = catalog.find(workflow)?.plan?.mode === "session";
+  const isSession = plan?.mode === "session";
   const text = isSession && words.length > 0 ? words.join(" ") : undefined;
   const command: StartCommand = {
     type: "start",
@@ -32,6 +34,7 @@ export async function runWorkflow(
     cwd: process.cwd(),
     workspace: flags.workspace && resolve(flags.workspace),
   };
+  if (plan && diagnostics.length > 0) remark(formatDiagnostics(diagnostics));
   if (flags.dryRun) return (await import("./dry-run.js")).printDryRun(services, command, flags);
   return sendAndFollow(services, command, flags);
 }

@@ -1,11 +1,12 @@
 import type { GateStep, MapStep, RepeatStep, SwitchStep, WorkflowStep } from "../definition/plan.js";
 import { closeBranch, enterChild, enterSwitch } from "./branch.js";
+import { childBudgetReached } from "./budget.js";
 import { close } from "./conclude.js";
 import { askForWrapUp, closeRoot } from "./ending.js";
 import { isExecuted, launch } from "./execute.js";
-import { openFrame, settle } from "./frame.js";
+import { fail, openFrame, settle } from "./frame.js";
 import { enterGate } from "./gate.js";
-import { type Frame, type Machine, markRunning, type Node, setDeadline, stateOf } from "./machine.js";
+import { type Frame, type Machine, markRunning, type Node, setDeadline, setTask, stateOf, ticket } from "./machine.js";
 import { closeItem, enterMap, openNextItem } from "./map.js";
 import { enterRepeat } from "./rewind.js";
 
@@ -42,7 +43,9 @@ function enter(machine: Machine, node: Node): void {
   const stored = machine.steps.get(node.key);
   if (stored?.interrupted) return;
   const isNew = stored === undefined || stored.status === "pending";
+  const overspent = isNew && node.step.kind === "agent" && childBudgetReached(machine, node);
   if (isNew && isBlocked(machine, node)) settle(machine, node, "skipped");
+  else if (overspent) fail(machine, node, overspent);
   else if (!isExecuted(node)) enterRule(machine, node);
   else if (isNew) machine.ready.add(node);
   else launch(machine, node);
@@ -58,6 +61,10 @@ function enterRule(machine: Machine, node: Node): void {
   markRunning(machine, state);
   if (state.closing) {
     close(machine, node);
+    return;
+  }
+  if (state.stale) {
+    setTask(machine, { ...ticket(machine, node), kind: "wrap-up", discard: state.stale });
     return;
   }
   if (timeoutMs !== undefined && kind !== "gate") setDeadline(machine, node, (state.startedAt ?? 0) + timeoutMs);

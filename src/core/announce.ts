@@ -1,7 +1,9 @@
 import type { GateStep, JsonObject, Plan } from "../definition/plan.js";
+import { flatten, type Step } from "../definition/plan.js";
 import type { Machine } from "./machine.js";
 import { gateTopic, type Notice } from "./notice.js";
 import { type Failure, type Gate, OPERATOR, type Run, type StepState } from "./state.js";
+import { childPlan } from "./tree.js";
 
 /** A card lists this many failures, and says how many more there are. */
 const LISTED_FAILURES = 20;
@@ -39,8 +41,19 @@ export function refreshProgress({ run, plan, changes }: Machine): void {
 }
 
 export function postObservation(machine: Machine, { key, observation }: StepState): void {
-  const { id, audience } = machine.run;
-  if (observation) tell(machine, audience, { kind: "observation", run: id, step: key, observation });
+  const { id, audience, reviewers } = machine.run;
+  if (!observation) return;
+  tell(machine, isUnreviewed(machine) ? reviewers : audience, { kind: "observation", run: id, step: key, observation });
+}
+
+/** Whether the run reports to `notify`, and has a gate that it has not passed. Its work is then still a draft. */
+export function isUnreviewed({ run, plan, steps }: Machine): boolean {
+  if (run.trigger.conversation !== undefined || plan.notify.length === 0 || run.audience.length === 0) return false;
+  const holdsGate = (step: Step): boolean =>
+    flatten([step]).some(
+      (one) => one.kind === "gate" || (one.kind === "workflow" && childPlan(plan, one.call).steps.some(holdsGate)),
+    );
+  return plan.steps.some((step) => steps.get(step.id)?.status !== "done" && holdsGate(step));
 }
 
 export function postGate(machine: Machine, step: GateStep, gate: Gate): void {

@@ -1,5 +1,8 @@
-import type { Machine } from "./machine.js";
-import type { Usage } from "./state.js";
+import type { Plan } from "../definition/plan.js";
+import { type Machine, type Node, save, stateOf } from "./machine.js";
+import type { StepState, Usage } from "./state.js";
+
+type Budget = NonNullable<Plan["budget"]>;
 
 export function sumUsage(before: Usage | undefined, more: Usage): Usage {
   const hasCost = before?.usd !== undefined || more.usd !== undefined;
@@ -10,22 +13,44 @@ export function sumUsage(before: Usage | undefined, more: Usage): Usage {
   };
 }
 
-export function remainingBudget({ plan, run }: Machine): { tokens?: number; usd?: number } | undefined {
-  if (!plan.budget) return undefined;
-  const { tokens, usd } = plan.budget;
-  return {
-    tokens: tokens === undefined ? undefined : tokens - tokensOf(run.usage) + tokensOf(run.forgiven),
-    usd: usd === undefined ? undefined : usd - (run.usage?.usd ?? 0) + (run.forgiven?.usd ?? 0),
-  };
+export function remainingBudget({ plan, run }: Machine): Budget | undefined {
+  return plan.budget && leftOf(plan.budget, run.usage, run.forgiven);
 }
 
-/** Says which budget is used up, if one is. */
-export function budgetReached(machine: Machine): string | undefined {
-  const left = remainingBudget(machine);
-  const { budget } = machine.plan;
-  if (left?.tokens !== undefined && left.tokens <= 0) return `the budget of ${budget?.tokens} tokens is used up`;
-  if (left?.usd !== undefined && left.usd <= 0) return `the budget of ${budget?.usd} USD is used up`;
-  return undefined;
+/** Says which of the run's budgets is used up, if one is. */
+export function budgetReached({ plan, run }: Machine): string | undefined {
+  return plan.budget && usedUp(plan.budget, run.usage, run.forgiven);
+}
+
+/** Counts usage on each child workflow around a step. A resume starts those counts afresh. */
+export function chargeChildren(machine: Machine, node: Node, usage: Usage): void {
+  for (const [state] of childrenAround(machine, node))
+    save(machine, Object.assign(state, { usage: sumUsage(state.usage, usage) }));
+}
+
+export function childBudgetReached(machine: Machine, node: Node): string | undefined {
+  return childrenAround(machine, node)
+    .map(([state, { budget }]) => budget && usedUp(budget, state.usage))
+    .find(Boolean);
+}
+
+function childrenAround(machine: Machine, { frame: { owner, scope } }: Node): [StepState, Plan][] {
+  if (!owner) return [];
+  const outer = childrenAround(machine, owner);
+  return owner.step.kind === "workflow" ? [[stateOf(machine, owner), scope.plan], ...outer] : outer;
+}
+
+function usedUp(budget: Budget, usage: Usage | undefined, forgiven?: Usage): string | undefined {
+  const { tokens = 1, usd = 1 } = leftOf(budget, usage, forgiven);
+  if (tokens <= 0) return `the budget of ${budget.tokens} tokens is used up`;
+  return usd <= 0 ? `the budget of ${budget.usd} USD is used up` : undefined;
+}
+
+function leftOf({ tokens, usd }: Budget, usage: Usage | undefined, forgiven: Usage | undefined): Budget {
+  return {
+    tokens: tokens === undefined ? undefined : tokens - tokensOf(usage) + tokensOf(forgiven),
+    usd: usd === undefined ? undefined : usd - (usage?.usd ?? 0) + (forgiven?.usd ?? 0),
+  };
 }
 
 function tokensOf(usage: Usage | undefined): number {

@@ -14,12 +14,7 @@ export function conclude(machine: Machine, node: Node, value: Value | undefined)
   state.result = value?.result ?? "";
   state.fullResult = value?.fullResult;
   state.outputs = value?.outputs;
-  if (state.stale) {
-    const current = new Set([...machine.steps.values()].map(({ status, out }) => status === "done" && out));
-    state.stale = state.stale.filter((path) => !current.has(path));
-    if (state.stale.length === 0) state.stale = undefined;
-  }
-  if (state.stale || observe?.file || observe?.as === "artifact" || (observe && state.fullResult)) {
+  if (observe?.file || observe?.as === "artifact" || (observe && state.fullResult)) {
     close(machine, node);
     return;
   }
@@ -39,9 +34,7 @@ export function close(machine: Machine, node: Node): void {
   save(machine, state);
   machine.openGates.delete(node);
   machine.deadlines.delete(node);
-  if (state.error === undefined && state.stale) {
-    setTask(machine, { ...ticket(machine, node), kind: "wrap-up", discard: state.stale });
-  } else if (state.error === undefined && step.observe) {
+  if (state.error === undefined && step.observe) {
     const { result = "", fullResult } = state;
     const lookup = lookupIn(machine, frame.scope);
     setTask(machine, { ...ticket(machine, node), kind: "observe", observe: step.observe, lookup, result, fullResult });

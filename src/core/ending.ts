@@ -1,4 +1,4 @@
-import { emit, listFailures, postObservation, tell } from "./announce.js";
+import { emit, isUnreviewed, listFailures, postObservation, tell } from "./announce.js";
 import { outFiles } from "./conclude.js";
 import { INTERRUPTED } from "./execute.js";
 import { haltFrame, openFrame } from "./frame.js";
@@ -58,7 +58,8 @@ export function finish(machine: Machine, status: EndStatus): void {
   if (run.audience.length === 0 || (plan.quiet && status === "done" && !run.result?.trim())) return;
   if (plan.quiet && hasResult) for (const state of machine.steps.values()) postObservation(machine, state);
   const { id, workflow, error, endedBy: by } = run;
-  const { result, fullResult } = last && !wasObserved(machine, last) ? last : ({} as Partial<StepState>);
+  const { result, fullResult } =
+    last && !wasObserved(machine, last) && !isUnreviewed(machine) ? last : ({} as Partial<StepState>);
   const session = plan.mode === "session";
   tell(machine, run.audience, {
     kind: "ended",

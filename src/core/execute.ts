@@ -1,6 +1,6 @@
 import type { ExecutedStep } from "../definition/plan.js";
 import { tell } from "./announce.js";
-import { remainingBudget, sumUsage } from "./budget.js";
+import { chargeChildren, remainingBudget, sumUsage } from "./budget.js";
 import { fail, settle } from "./frame.js";
 import { lookupIn, upstreamStates } from "./lookup.js";
 import { clearTask, type Machine, markRunning, type Node, save, setTask, stateOf, ticket } from "./machine.js";
@@ -33,6 +33,7 @@ export function launch(machine: Machine, node: Node<ExecutedStep>): void {
     feedback: feedbackFor(machine, node),
     previous: state.previous,
     previousOut: state.out,
+    hasWritten: (path) => [...machine.steps.values()].some(({ out }) => out === path),
     lastError,
     budget: remainingBudget(machine),
   });
@@ -45,7 +46,9 @@ function feedbackFor(machine: Machine, node: Node | undefined): string | undefin
 export function finishAttempt(machine: Machine, node: Node<ExecutedStep>, outcome: Outcome): void {
   const state = stateOf(machine, node);
   if (outcome.usage) state.usage = sumUsage(state.usage, outcome.usage);
+  if (outcome.usage) chargeChildren(machine, node, outcome.usage);
   if (outcome.notes?.length) state.notes = outcome.notes;
+  state.out = outcome.out ?? state.out;
   if (!outcome.ok) {
     state.error = outcome.error;
     archive(machine, { ...state, status: "failed", finishedAt: machine.world.now }, outcome.transcript);
@@ -56,7 +59,6 @@ export function finishAttempt(machine: Machine, node: Node<ExecutedStep>, outcom
   state.result = outcome.result ?? "";
   state.fullResult = outcome.fullResult;
   state.outputs = outcome.outputs;
-  state.out = outcome.out;
   state.observation = outcome.observation;
   state.previous = undefined;
   const { run, plan } = machine;

@@ -44,7 +44,12 @@ export function sendBack(machine: Machine, cause: Node, targetId: string, feedba
   for (const step of affected) {
     const node = machine.active.get(prefix + step.id);
     if (node) halt(machine, node);
+    // The next round may have other items or another case, and must not find this one's files.
+    const stale = step.kind === "agent" ? [] : outFiles(statesIn(machine, [step], frame.scope));
     supersede(machine, step, frame.scope);
+    for (const state of stale.length > 0 ? statesIn(machine, [step], frame.scope) : []) {
+      Object.assign(state, { out: undefined, stale: state.key === prefix + step.id ? stale : undefined });
+    }
   }
   for (const [key, previous] of answers) {
     const next = machine.steps.get(key);
@@ -81,7 +86,6 @@ export function supersede(machine: Machine, step: Step, place: Place): void {
 function resetTo(machine: Machine, step: Step, place: Place, round: number): void {
   const state = machine.steps.get(place.prefix + step.id);
   if (!state) return;
-  const written = step.kind === "agent" ? [] : outFiles(statesIn(machine, [step], place));
   if (step.kind === "switch") {
     for (const inner of listsIn(step).flat()) resetTo(machine, inner, place, round);
   } else {
@@ -92,7 +96,7 @@ function resetTo(machine: Machine, step: Step, place: Place, round: number): voi
     for (const inner of held) retire(machine, inner);
   }
   retire(machine, state);
-  const { key, id, kind, loops, out } = state;
+  const { key, id, kind, loops, out, stale } = state;
   const outputs = loops ? { feedback: lastFeedback(state) } : undefined;
   // A step that never started in its round keeps the number, so that people see rounds 1, 2, 3 of a gate.
   const started = state.attempt > 0;
@@ -106,7 +110,7 @@ function resetTo(machine: Machine, step: Step, place: Place, round: number): voi
     loops,
     outputs,
     out,
-    stale: written.length > 0 ? written : undefined,
+    stale,
   });
 }
 

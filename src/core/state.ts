@@ -162,7 +162,7 @@ export interface StepState {
   closing?: boolean;
   /** The workspace path that `out` named. */
   out?: string;
-  /** What the steps inside it wrote in earlier rounds. Those that this round does not write again are set aside. */
+  /** What the steps inside it wrote in a round that was sent back. It is set aside before this round begins. */
   stale?: string[];
   observation?: Observation;
   /** Hints that the agent could not follow, and the like. */

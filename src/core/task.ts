@@ -25,6 +25,8 @@ export interface StepTask<S extends ExecutedStep = ExecutedStep> extends TaskBas
   previous?: string;
   /** The file that it wrote in the round before. */
   previousOut?: string;
+  /** Whether a step of this run has written that `out` file. */
+  hasWritten(path: string): boolean;
   /** Why the attempt before this one failed. */
   lastError?: string;
   /** What is left of the run's budget. */
@@ -57,7 +59,9 @@ export interface RecordWrite {
   expected?: Json;
 }
 
+/** What an attempt leaves behind, however it ends. */
 interface Spent {
+  out?: string;
   usage?: Usage;
   transcript?: Exchange[];
   notes?: string[];
@@ -68,7 +72,6 @@ export interface Success extends Spent {
   result?: string;
   fullResult?: Snapshot;
   outputs?: Json;
-  out?: string;
   observation?: Observation;
   /** Committed with the step, so they take effect exactly once. */
   messages?: { text: string; files: Snapshot[]; to?: string[] }[];

@@ -2,13 +2,12 @@ import type { GateStep, MapStep } from "../definition/plan.js";
 import { advance, fillSlots } from "./advance.js";
 import { emit, refreshProgress } from "./announce.js";
 import { budgetReached, sumUsage } from "./budget.js";
-import { conclude } from "./conclude.js";
 import { end, finish } from "./ending.js";
 import { type Changes, noChanges, type Objection, type RunEvent, type World } from "./event.js";
 import { finishAttempt, interrupt, isExecuted } from "./execute.js";
 import { fail, haltInside, settle } from "./frame.js";
 import { decide, expireGate, openGate } from "./gate.js";
-import { clearTask, type Machine, type Node, stateOf } from "./machine.js";
+import { clearTask, type Machine, type Node, save, stateOf } from "./machine.js";
 import { fixItems } from "./map.js";
 import { resume } from "./resume.js";
 import { hasEnded } from "./state.js";
@@ -93,9 +92,9 @@ function finishChore(machine: Machine, node: Node, chore: Chore, outcome: Outcom
     fixItems(machine, node as Node<MapStep>, outcome.items ?? { files: [] });
   } else if (chore.kind === "snapshot") {
     openGate(machine, node as Node<GateStep>, outcome.files ?? [], chore.glob);
-  } else if (state.error === undefined) {
-    Object.assign(state, { stale: undefined, closing: undefined });
-    conclude(machine, node, state);
+  } else if (!state.closing) {
+    save(machine, Object.assign(state, { stale: undefined }));
+    machine.agenda.push(node);
   } else {
     settle(machine, node, "failed");
   }

@@ -58,7 +58,10 @@ const TRUTHS = new Map([
 
 const CONVERTERS: Record<Input["type"], { wanted: string; convert(raw: Json): Json | undefined }> = {
   str: { wanted: "text", convert: asText },
-  int: { wanted: "a whole number", convert: (raw) => toNumber(raw, /^[+-]?\d+$/, Number.isSafeInteger) },
+  int: {
+    wanted: "a whole number of up to 15 digits",
+    convert: (raw) => toNumber(raw, /^[+-]?\d+$/, Number.isSafeInteger),
+  },
   float: {
     wanted: "a number such as 2.5",
     convert: (raw) => toNumber(raw, /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i, Number.isFinite),

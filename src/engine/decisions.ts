@@ -1,9 +1,10 @@
 import { mkdirSync } from "node:fs";
 import type { Objection } from "../core/event.js";
 import { isResumable } from "../core/resume.js";
-import type { Gate, Run, RunState, Snapshot } from "../core/state.js";
+import type { Gate } from "../core/state.js";
 import { flatten } from "../definition/plan.js";
 import type { Answer, Command, DecideCommand, Refusal } from "./command.js";
+import { reviewWorkspace } from "./left-workspace.js";
 import type { Loops } from "./loops.js";
 import type { Plans } from "./plans.js";
 import { busy, closedGate, duplicate, refuse, unknownRun } from "./refusal.js";
@@ -108,19 +109,10 @@ export async function resume(
   }
   if (!isResumable(stored, from)) return notResumable(run, from);
 
-  const since = from === undefined ? await displacedApproval(setting, stored) : undefined;
-  if (since) {
-    const message = `${since} has used the workspace since ${id} was approved, so the files may no longer be those that were approved. Name the step to start again from, with --from STEP.`;
-    return refuse("not-resumable", message, { run: id });
-  }
-
   // Resuming is a person's word that the run may go on, even in a workspace that has to be made again.
   mkdirSync(run.workspace, { recursive: true });
-  const changedGates: string[] = [];
-  for (const { key, status, gate } of stored.steps.values()) {
-    if (status !== "done" || gate?.glob === undefined) continue;
-    if (listing(await setting.executors.fingerprint(run, gate.glob)) !== listing(gate.files)) changedGates.push(key);
-  }
+  const changedGates = await reviewWorkspace(setting, stored, plan, from);
+  if ("refused" in changedGates) return changedGates;
   const { holder } = await setting.store.admission(run.workflow, run.workspace);
   if (holder !== undefined && holder !== id) await loops.clearUp(holder);
   const applied = await loops.of(id).apply({ event: { type: "resume", from, changedGates }, enclosures, claim: true });
@@ -132,42 +124,4 @@ export async function resume(
   if (applied.problem !== "unknown-step") return notResumable(applied.run ?? run, from);
   const steps = flatten(plan.steps).map((step) => step.id);
   return refuse("unknown-step", `${id} has no step called "${from}". Its steps are ${steps.join(", ")}.`, { run: id });
-}
-
-function listing(files: Snapshot[]): string {
-  return files
-    .map(({ name, hash }) => `${hash} ${name}`)
-    .sort()
-    .join("\n");
-}
-
-function notResumable({ id, status }: Run, from: string | undefined): Refusal {
-  const why: Partial<Record<Run["status"], string>> = {
-    done:
-      from === undefined
-        ? "It is done; to run part of it again, name the step to start from."
-        : `It never reached "${from}".`,
-    waiting: "It is waiting at a gate, which needs a decision.",
-    rejected: "It was rejected; start a new run.",
-    expired: "It expired; start a new run.",
-    running: "It is still running.",
-    queued: "It is waiting for its workspace.",
-  };
-  return refuse("not-resumable", `${id} cannot be resumed. ${why[status] ?? "It has nothing left to run."}`, {
-    run: id,
-  });
-}
-
-/** Enough to reach any run that was at work after this one. */
-const RECENT_RUNS = 200;
-
-/** A run that has worked here since an approval which no files can vouch for. One that showed files is checked by them. */
-async function displacedApproval({ store }: Setting, { run, steps }: RunState): Promise<string | undefined> {
-  const isApproved = [...steps.values()].some(
-    ({ status, gate }) => status === "done" && gate && gate.glob === undefined,
-  );
-  const others = isApproved ? await store.runs({ workspace: run.workspace, limit: RECENT_RUNS }) : [];
-  const isLater = ({ id, startedAt, finishedAt = 0 }: Run): boolean =>
-    id !== run.id && startedAt !== undefined && finishedAt > (run.finishedAt ?? finishedAt);
-  return others.find((other) => isLater(other.run))?.run.id;
 }

@@ -87,10 +87,13 @@ export class Upkeep {
     if (this.isClosed || (this.timer && when >= this.timerAt)) return;
     clearTimeout(this.timer);
     this.timerAt = when;
-    this.timer = setTimeout(() => {
-      this.timer = undefined;
-      this.requestSweep();
-    }, when - now).unref();
+    this.timer = setTimeout(
+      () => {
+        this.timer = undefined;
+        this.requestSweep();
+      },
+      Math.max(0, when - now),
+    ).unref();
   }
 
   private async pruneAged(): Promise<void> {

@@ -18,7 +18,7 @@ import { failedCheck } from "./checks.js";
 import { expandGlob, type Source, snapshotFiles } from "./files.js";
 import { observationOf } from "./observe.js";
 import { unspill } from "./script/spill.js";
-import { enterWorkspace, setAsideRejected, writeInside } from "./workspace.js";
+import { enterWorkspace, keepOriginal, setAsideRejected, writeInside } from "./workspace.js";
 
 export interface ExecutorOptions {
   config: () => Config;
@@ -56,12 +56,13 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
     const stamp = (): bigint | undefined =>
       statSync(resolveInside(run, path, "write"), { bigint: true, throwIfNoEntry: false })?.ctimeNs;
     const before = stamp();
+    const out = shownPath(run.workspace, path);
+    if (before !== undefined && task.attempt === 1 && !task.hasWritten(out)) keepOriginal(run, out);
     const outcome = await agentSteps.perform(task, context);
     if (!outcome.ok || context.signal.aborted) return outcome;
     try {
       const after = stamp();
       if (after === undefined || after === before) writeInside(run, path, outcome.result ?? "");
-      const out = shownPath(run.workspace, path);
       if (task.previousOut !== undefined && task.previousOut !== out) setAsideRejected(run, [task.previousOut]);
       return { ...outcome, out };
     } catch (error) {

@@ -1,10 +1,21 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Run } from "../core/state.js";
 import type { Entry } from "../engine/executor-port.js";
 import { resolveInside } from "../system/workspace-path.js";
 import { REJECTED_FOLDER } from "./files.js";
 
+const ORIGINALS = ".replaced";
 const UPLOADS = "uploads";
 const EARLIER_UPLOADS = ".uploads";
 const UPLOADER = join(EARLIER_UPLOADS, "current.json");
@@ -67,8 +78,24 @@ export function writeInside(run: Run, path: string, content: string | Uint8Array
   return file;
 }
 
+/** Copies a file that an `out` is about to replace. Only the latest run's copies are kept. */
+export function keepOriginal(run: Run, path: string): void {
+  const folder = resolveInside(run, ORIGINALS, "write");
+  if (!existsSync(join(folder, run.id))) rmSync(folder, { recursive: true, force: true });
+  if (!existsSync(join(folder, run.id, path))) copyInside(run, path, join(ORIGINALS, run.id, path));
+}
+
+/** Moves drafts out of the way, and puts back what they had replaced. */
 export function setAsideRejected(run: Run, paths: string[]): void {
-  for (const path of paths) moveAside(run, path, join(REJECTED_FOLDER, run.id, path));
+  for (const path of paths) {
+    moveAside(run, path, join(REJECTED_FOLDER, run.id, path));
+    copyInside(run, join(ORIGINALS, run.id, path), path);
+  }
+}
+
+function copyInside(run: Run, from: string, to: string): void {
+  const [source, target] = [resolveInside(run, from, "read"), resolveInside(run, to, "write")];
+  if (statSync(source, { throwIfNoEntry: false })?.isFile()) cpSync(source, target);
 }
 
 function moveAside(run: Run, from: string, to: string): void {

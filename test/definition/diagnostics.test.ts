@@ -157,6 +157,12 @@ test.each([
   expect(plan).toBeUndefined();
 });
 
+test("text that YAML cuts short at a # is pointed out", () => {
+  expect(problemsOf("steps:\n  - id: a # fine\n    kind: agent\n    prompt: Sum up ticket #12 for us")).toEqual([
+    expect.stringContaining("ends this text at the #"),
+  ]);
+});
+
 test("32 levels and 2,000 steps load", () => {
   expect(planOf({ steps: nested(31) }).steps).toHaveLength(1);
   const chain = Array.from({ length: 2000 }, (_, at) =>

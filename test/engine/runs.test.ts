@@ -251,3 +251,41 @@ test("a gate is open no longer than the timeout of the step that holds it", asyn
   const { gates, steps } = await app.run("flow");
   expect(gates[0].expiresAt).toBe(steps[0].startedAt + 60_000);
 });
+
+test("notify gets neither the observation nor the result of a draft that never passed its gate", async () => {
+  const steps = [
+    script("a", "echo DRAFT", { observe: {} }),
+    script("b", "echo DRAFT too"),
+    script("lint", "exit 1"),
+    gate("g"),
+  ];
+  const app = await openApp({
+    ...workflow("flow", steps, { notify: "telegram:-5" }),
+    "cuegate.yaml": { admins: ["telegram:1"] },
+  });
+  await app.engine.follow((await start(app, { trigger: { source: "event" } })).run.id);
+  const sentTo = async (conversation) => JSON.stringify(await app.store.outbox({ conversation }));
+  expect(await sentTo("telegram:1")).toContain("DRAFT");
+  expect(await sentTo("telegram:-5")).toMatch(/^(?!.*DRAFT).*partial-failed/);
+});
+
+test("a child's budget stops the child, and a resume grants it again", async () => {
+  const open = async () => ({
+    traits: {},
+    ask: async () => ({ text: "ok", usage: { inputTokens: 60, outputTokens: 0 } }),
+  });
+  const steps = ["a", "b", "c", "d"].map((id) => ({ id, kind: "agent", prompt: "x" }));
+  const app = await openApp(
+    {
+      ...workflow("flow", [child("w", "inner")]),
+      ...workflow("inner", steps, { sequential: true, budget: { tokens: 100 } }),
+    },
+    { agents: { default: { open } } },
+  );
+  const run = await app.run("flow");
+  expect(run).toMatchObject({ error: expect.stringContaining("budget"), usage: { inputTokens: 120 } });
+  expect(await sendAndFollow(app, { type: "resume", run: run.id })).toMatchObject({
+    status: "done",
+    usage: { inputTokens: 240 },
+  });
+});

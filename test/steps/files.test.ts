@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openApp, workflow } from "../support/app.js";
@@ -195,7 +195,7 @@ test("files that a revision drops are no longer shown, wherever they were writte
   const app = await open(steps, { sequential: true });
   const run = await decide(app, await app.run("flow"), "revise", { feedback: "less" });
   expect(run.gates[0].files.map(({ name }) => name)).toEqual(["out/a.md", "out/named-less.md", "out/short.md"]);
-  expect(readdirSync(join(run.workspace, ".rejected/flow-0001/out"))).toEqual(["b.md", "long.md", "named-.md"]);
+  expect(readdirSync(join(run.workspace, ".rejected/flow-0001/out"))).toEqual(["a.md", "b.md", "long.md", "named-.md"]);
 });
 
 test.each([
@@ -236,5 +236,28 @@ test("an approval does not cover what a later run left in the workspace, and a r
     refused: "not-resumable",
     message: expect.stringContaining("flow-0002 has used"),
   });
-  expect((await sendAndFollow(app, { type: "resume", run: first.id, from: "deploy" })).result).toBe("v2\nv1");
+  expect((await sendAndFollow(app, { type: "resume", run: first.id, from: "deploy" })).status).toBe("waiting");
+  expect((await decide(app, first, "approve")).result).toBe("v2\nv1");
+});
+
+test("a revision or a rejection puts back the files that were edited in place", async () => {
+  const answer = (_, { workspace }) => `${readFileSync(join(workspace, "docs/a.md"))} edited`;
+  const body = [agent("fix", "x", { out: "{{item}}" }), agent("polish", "x", { out: "{{item}}" })];
+  const app = await open([map("m", "docs/*.md", body), gate("g", { reviseTo: "m" })], {
+    files: { "docs/a.md": "mine" },
+    answer,
+  });
+  const run = await decide(app, await app.run("flow"), "revise", { feedback: "again" });
+  expect(fileIn(run, "docs/a.md")).toBe("mine edited edited");
+  await decide(app, run, "reject");
+  expect(fileIn(run, "docs/a.md")).toBe("mine");
+});
+
+test("a revision does not set aside what the new round wrote", async () => {
+  const cases = { "": [agent("first", "x", { out: "r.md" })] };
+  const app = await open([
+    { id: "s", kind: "switch", on: "{{steps.g.feedback}}", cases, default: [script("second", "echo fresh > r.md")] },
+    gate("g", { reviseTo: "s" }),
+  ]);
+  expect(fileIn(await decide(app, await app.run("flow"), "revise", { feedback: "other" }), "r.md")).toBe("fresh\n");
 });

@@ -65,7 +65,10 @@ function readCron(place: Place): string {
   try {
     if (nextSlot(line, "UTC", Date.now()) === undefined) place.error("this cron line never fires", hint);
   } catch (error) {
-    place.error(`this is not a cron line: ${messageOf(error)}`, hint);
+    place.error(
+      `this is not a cron line: ${messageOf(error)}`,
+      /(^| )\d+\//.test(line) ? "a step needs a range, as in 5-59/15" : hint,
+    );
   }
   const [day, , weekday] = line.split(" ").slice(-3);
   if (/^\d/.test(day ?? "") && /^\w/.test(weekday ?? "")) {

@@ -71,6 +71,11 @@ export interface Unit {
 
 /** Reads text with references, and notes each of them for checking. */
 export function templateAt(unit: Unit, place: Place, node?: Node, syntax = unit.notation.text): Template {
+  const { tree, source } = place;
+  const isCutShort =
+    tree && !/["'|>]/.test(source.text[tree.start] ?? "") && /^ +#\S/.test(source.text.slice(tree.end, tree.end + 4));
+  if (isCutShort)
+    place.warn("YAML ends this text at the #, and takes the rest for a comment", "put the whole value in quotes");
   return syntax(place, node?.loop?.item).map((piece) => {
     if (typeof piece === "string") return piece;
     unit.mentions.push({ ...piece, place, node });
