@@ -13,7 +13,7 @@ import { objectionTo } from "./tool-policy.js";
 
 /** Long, because a gateway that is stopping lets a run finish but admits no new wait for it. */
 const WAIT_MS = 60 * 60_000;
-const NOT_ADMITTED = /unavailable during gateway|gateway is draining|request entry is closed/i;
+const NOT_ADMITTED = /unavailable during gateway|gateway.*\b(unavailable|draining|closed)\b/i;
 const PAUSE_MS = 200;
 /** A run's outcome carries no more of the reply than this, and ends a longer one with an ellipsis. */
 const OUTCOME_LENGTH = 4096;
