@@ -1,6 +1,7 @@
 import type { AgentConfig, Config } from "../../src/config/config.js";
 import type { Finding } from "../../src/system/finding.js";
-import { messageOf, redact } from "../../src/system/log.js";
+import { messageOf } from "../../src/system/log.js";
+import { redact } from "../../src/system/redact.js";
 
 const PATIENCE_MS = 30_000;
 

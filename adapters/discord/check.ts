@@ -1,7 +1,7 @@
 import type { APIApplication } from "discord.js";
 import type { Config } from "../../src/config/config.js";
 import type { Finding } from "../../src/system/finding.js";
-import { redact } from "../../src/system/log.js";
+import { redact } from "../../src/system/redact.js";
 import { explainFailure, fetchApplication, mayReadMessages } from "./application.js";
 import { INVITED_WITH } from "./permissions.js";
 import { ENABLE_INTENT, NEEDS_INTENT } from "./words.js";

@@ -1,4 +1,4 @@
-import { redact, redactBytes } from "../../src/system/log.js";
+import { redact, redactBytes } from "../../src/system/redact.js";
 
 /** A placeholder key such as `none` is no secret, and hiding it would garble ordinary words. */
 const SHORTEST_SECRET = 8;

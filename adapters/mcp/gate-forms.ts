@@ -4,8 +4,8 @@ import { isRestricted } from "../../src/core/gate.js";
 import { type Gate, OPERATOR } from "../../src/core/state.js";
 import type { RunView } from "../../src/engine/engine-port.js";
 import type { Services } from "../../src/services.js";
-import { withoutSecrets } from "../../src/steps/agent/secrets.js";
 import { messageOf } from "../../src/system/log.js";
+import { withoutSecrets } from "../../src/system/redact.js";
 import { clip } from "./tools/page.js";
 import { snapshotText } from "./tools/run-report.js";
 

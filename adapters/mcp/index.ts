@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
@@ -15,7 +13,7 @@ import { isRestricted } from "../../src/core/gate.js";
 import { type Actor, OPERATOR } from "../../src/core/state.js";
 import type { Services } from "../../src/services.js";
 import { messageOf } from "../../src/system/log.js";
-import { packageRoot } from "../../src/system/package-root.js";
+import { packageVersion } from "../../src/system/package-root.js";
 import { Follower } from "./follow.js";
 import { GateForms } from "./gate-forms.js";
 import { TOOLS } from "./tools/index.js";
@@ -33,7 +31,7 @@ const USER: Actor = { id: OPERATOR, operator: true };
 
 /** Serves MCP on stdio, until the host hangs up or the process is told to stop. */
 export async function serveMcp(services: Services): Promise<void> {
-  const { version } = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8"));
+  const version = packageVersion;
   const server = new Server(
     { name: "cuegate", title: "Cuegate", version },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },

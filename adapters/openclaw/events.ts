@@ -1,7 +1,7 @@
 import type { Cuegate } from "../../src/app-port.js";
 import type { Json } from "../../src/definition/plan.js";
-import { withoutSecrets } from "../../src/steps/agent/secrets.js";
 import { contentHash } from "../../src/system/content-hash.js";
+import { withoutSecrets } from "../../src/system/redact.js";
 import type { EventOrigin } from "../../src/triggers/triggers-port.js";
 import { clip } from "../mcp/tools/page.js";
 import { mayCommand } from "./access.js";

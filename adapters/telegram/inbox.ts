@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Update } from "grammy/types";
 import type { Cuegate } from "../../src/app-port.js";
+import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Json } from "../../src/definition/plan.js";
 import { StoreError } from "../../src/store/migrations.js";
 import { addressOf } from "./address.js";
-import { clip } from "./clip.js";
 import { reasonOf, within } from "./failures.js";
 import { type Identity, incomingOf, moveOf, type Updates } from "./incoming.js";
 
@@ -139,7 +139,7 @@ export class Inbox {
     const { handled, notice } = await chat.receive(incoming);
     const press = updates[0].callback_query;
     if (press && handled) {
-      const text = notice && clip(notice, 200);
+      const text = notice && oneLine(notice, 200);
       // The decision stands even when the answer comes too late, so nothing waits for it.
       this.bot.api
         .answerCallbackQuery(press.id, { text, show_alert: (text?.length ?? 0) > LONGEST_TOAST }, within())

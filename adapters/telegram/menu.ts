@@ -2,9 +2,9 @@ import type { Transformer } from "grammy";
 import type { BotCommand } from "grammy/types";
 import type { Cuegate } from "../../src/app-port.js";
 import { commandNames } from "../../src/chat/command-names.js";
+import { oneLine } from "../../src/chat/markdown/span.js";
 import type { MenuEntry } from "../../src/chat/platform-port.js";
 import { wordsFor } from "../../src/chat/words/words.js";
-import { clip } from "./clip.js";
 import { isBadRequest, reasonOf, refusalOf, within } from "./failures.js";
 import type { Identity } from "./incoming.js";
 
@@ -90,7 +90,9 @@ export class Menu {
     // The old menu stays until a new one is accepted. Telegram also has a limit on size that it does not publish.
     let count = Math.min(wanted.length, MOST_COMMANDS - this.foreign.length);
     for (let length = DESCRIPTION_LENGTH.full; count > 0; length = DESCRIPTION_LENGTH.short) {
-      const own = wanted.slice(0, count).map((entry) => ({ ...entry, description: clip(entry.description, length) }));
+      const own = wanted
+        .slice(0, count)
+        .map((entry) => ({ ...entry, description: oneLine(entry.description, length) }));
       const call = { commands: [...this.foreign, ...own] };
       if (call.commands.map(lineOf).join("\n") === current.map(lineOf).join("\n")) break;
       const value = [...current.filter(isOurs), ...own].map(lineOf);

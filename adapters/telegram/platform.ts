@@ -1,8 +1,8 @@
 import { type Api, InputFile } from "grammy";
 import type { ForceReply, InlineKeyboardMarkup, Message } from "grammy/types";
+import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Button, Outgoing, OutgoingFile, Platform } from "../../src/chat/platform-port.js";
 import { chatAddress, isGroup, type Target, targetOf } from "./address.js";
-import { clip } from "./clip.js";
 import { isBadRequest, toDeliveryError, within } from "./failures.js";
 import { createPacing } from "./pacing.js";
 
@@ -115,7 +115,7 @@ function addressed(words: Words, target: Target, { prompt }: Outgoing): Words {
 
 function controls({ prompt, buttons }: Outgoing) {
   if (!prompt) return { reply_markup: keyboard(buttons) };
-  const placeholder = clip(prompt.placeholder, 64) || undefined;
+  const placeholder = oneLine(prompt.placeholder, 64) || undefined;
   const reply_markup: ForceReply = { force_reply: true, selective: true, input_field_placeholder: placeholder };
   if (!prompt.replyTo) return { reply_markup };
   return { reply_markup, reply_parameters: { message_id: Number(prompt.replyTo), allow_sending_without_reply: true } };

@@ -7,7 +7,7 @@ import { hasErrors } from "../definition/diagnostics.js";
 import { BOT_LOCK } from "../engine/setting.js";
 import type { OpenServices } from "../open-services.js";
 import type { Finding } from "../system/finding.js";
-import { redact } from "../system/log.js";
+import { redact } from "../system/redact.js";
 import { EXIT, type Flags, inert, paint, print, printJson } from "./output.js";
 import { checkHome } from "./validate.js";
 

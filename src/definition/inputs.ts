@@ -48,6 +48,8 @@ export function convertInput(input: Pick<Input, "type" | "enum">, raw: Json): Js
 function describeMismatch(input: Input, raw: Json): string {
   const wanted = input.enum ? `one of ${input.enum.join(", ")}` : CONVERTERS[input.type].wanted;
   const got = JSON.stringify(raw);
+  if (input.type === "int" && /^"?-?\d{16,}"?$/.test(got))
+    return `the input "${input.name}" is too large for an int; declare it as str`;
   return `the input "${input.name}" must be ${wanted}, not ${got.length > 80 ? `${got.slice(0, 80)}…` : got}`;
 }
 
@@ -59,7 +61,7 @@ const TRUTHS = new Map([
 const CONVERTERS: Record<Input["type"], { wanted: string; convert(raw: Json): Json | undefined }> = {
   str: { wanted: "text", convert: asText },
   int: {
-    wanted: "a whole number of up to 15 digits",
+    wanted: "a whole number",
     convert: (raw) => toNumber(raw, /^[+-]?\d+$/, Number.isSafeInteger),
   },
   float: {

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import type { Objection } from "../core/event.js";
 import { isResumable } from "../core/resume.js";
-import type { Gate } from "../core/state.js";
+import type { Gate, Run } from "../core/state.js";
 import { flatten } from "../definition/plan.js";
 import type { Answer, Command, DecideCommand, Refusal } from "./command.js";
 import { reviewWorkspace } from "./left-workspace.js";
@@ -124,4 +124,20 @@ export async function resume(
   if (applied.problem !== "unknown-step") return notResumable(applied.run ?? run, from);
   const steps = flatten(plan.steps).map((step) => step.id);
   return refuse("unknown-step", `${id} has no step called "${from}". Its steps are ${steps.join(", ")}.`, { run: id });
+}
+function notResumable({ id, status }: Run, from: string | undefined): Refusal {
+  const why: Partial<Record<Run["status"], string>> = {
+    done:
+      from === undefined
+        ? "It is done; to run part of it again, name the step to start from."
+        : `It never reached "${from}".`,
+    waiting: "It is waiting at a gate, which needs a decision.",
+    rejected: "It was rejected; start a new run.",
+    expired: "It expired; start a new run.",
+    running: "It is still running.",
+    queued: "It is waiting for its workspace.",
+  };
+  return refuse("not-resumable", `${id} cannot be resumed. ${why[status] ?? "It has nothing left to run."}`, {
+    run: id,
+  });
 }

@@ -7,8 +7,7 @@ import type { Argument, CapabilityStep, Json, JsonObject } from "../definition/p
 import { asText, renderArgument, renderArguments } from "../definition/render.js";
 import type { TaskContext } from "../engine/executor-port.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
-import { redact } from "../system/log.js";
-import { withoutSecrets } from "./agent/secrets.js";
+import { redact, withoutSecrets } from "../system/redact.js";
 import type { Capability } from "./capability-port.js";
 import { listOf } from "./checks.js";
 import { expandGlob, readText, type Source, snapshotFiles } from "./files.js";

@@ -2,7 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import { basename, extname, join, resolve } from "node:path";
 import type { FileItem, Snapshot } from "../core/state.js";
 import type { TaskContext } from "../engine/executor-port.js";
-import { redactBytes } from "../system/log.js";
+import { redactBytes } from "../system/redact.js";
 import { type Bounds, resolveInside, shownPath } from "../system/workspace-path.js";
 
 export const REJECTED_FOLDER = ".rejected";

@@ -1,3 +1,5 @@
+import { redact } from "./redact.js";
+
 /** The shape of a pino logger, so that a host can pass its own. */
 export type Log = Record<"debug" | "info" | "warn" | "error", (fields: object, message: string) => void>;
 
@@ -6,10 +8,6 @@ export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
-}
-
-export function redact(text: string, secrets: readonly string[]): string {
-  return secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
 }
 
 /** A log that no secret reaches, whatever a library put in its error. */
@@ -24,13 +22,4 @@ export function redacting(log: Log, secrets: () => readonly string[]): Log {
         redact(message, secrets()),
       );
   return log === silentLog ? log : { debug: at("debug"), info: at("info"), warn: at("warn"), error: at("error") };
-}
-
-/** Bytes that hold no secret are passed on as they are. */
-export function redactBytes(bytes: Uint8Array, secrets: readonly string[]): Buffer {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const found = secrets
-    .filter((secret) => buffer.includes(secret))
-    .map((secret) => Buffer.from(secret).toString("latin1"));
-  return found.length === 0 ? buffer : Buffer.from(redact(buffer.toString("latin1"), found), "latin1");
 }

@@ -289,3 +289,13 @@ test("a child's budget stops the child, and a resume grants it again", async () 
     usage: { inputTokens: 240 },
   });
 });
+
+test("a run that is done or rejected is not resumed", async () => {
+  const app = await openApp(workflow("flow", [gate("g")]));
+  for (const choice of ["approve", "reject"]) {
+    const { id } = await decide(app, await app.run("flow"), choice);
+    expect(await app.engine.send({ type: "resume", run: id, by: operator })).toMatchObject({
+      refused: "not-resumable",
+    });
+  }
+});

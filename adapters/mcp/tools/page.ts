@@ -1,5 +1,5 @@
 import type { Services } from "../../../src/services.js";
-import { withoutSecrets } from "../../../src/steps/agent/secrets.js";
+import { withoutSecrets } from "../../../src/system/redact.js";
 
 /** Hosts cut or refuse a tool result of much more than this. */
 const PAGE_LENGTH = 16_000;

@@ -6,8 +6,8 @@ import type { JsonObject } from "../../../src/definition/plan.js";
 import type { Refusal, StartCommand } from "../../../src/engine/command.js";
 import type { RunView } from "../../../src/engine/engine-port.js";
 import type { Services } from "../../../src/services.js";
-import { withoutSecrets } from "../../../src/steps/agent/secrets.js";
 import { messageOf } from "../../../src/system/log.js";
+import { withoutSecrets } from "../../../src/system/redact.js";
 
 const { localeError } = english();
 

@@ -1,7 +1,8 @@
 import type { DeliveryState, OutboxEntry } from "../../engine/store-port.js";
 import type { Services } from "../../services.js";
 import { contentHash } from "../../system/content-hash.js";
-import { messageOf, redact } from "../../system/log.js";
+import { messageOf } from "../../system/log.js";
+import { redact } from "../../system/redact.js";
 import { write } from "../markdown/write.js";
 import { DeliveryError, type Outgoing, type Platform } from "../platform-port.js";
 import type { Parcel, Part, Reader } from "../present/parcel.js";

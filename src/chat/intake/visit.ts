@@ -4,7 +4,7 @@ import type { RecordWrite } from "../../core/task.js";
 import type { Json } from "../../definition/plan.js";
 import type { Answer, Command, Refusal } from "../../engine/command.js";
 import type { Services } from "../../services.js";
-import { redact } from "../../system/log.js";
+import { redact } from "../../system/redact.js";
 import type { Delivery } from "../delivery/delivery.js";
 import { paragraphs, type Rich, type Span, spansOf } from "../markdown/span.js";
 import { write } from "../markdown/write.js";

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { Snapshot } from "../../core/state.js";
-import { redact, redactBytes } from "../../system/log.js";
+import { redact, redactBytes } from "../../system/redact.js";
 import { parseMarkdown } from "../markdown/parse.js";
 import { code, italic, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import { sizeOf } from "../words/words.js";

@@ -1,6 +1,6 @@
 import type { Permission } from "../../core/notice.js";
 import type { Failure, Gate } from "../../core/state.js";
-import { redact } from "../../system/log.js";
+import { redact } from "../../system/redact.js";
 import { buttonFor } from "../actions.js";
 import { parseMarkdown } from "../markdown/parse.js";
 import { bold, clip, italic, lines, oneLine, paragraphs, type Rich, type Span } from "../markdown/span.js";

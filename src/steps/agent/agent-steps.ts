@@ -6,13 +6,13 @@ import type { TaskContext } from "../../engine/executor-port.js";
 import type { Store } from "../../engine/store-port.js";
 import { renderTurns } from "../../prompt/turns.js";
 import { type Log, messageOf } from "../../system/log.js";
+import { withoutSecrets } from "../../system/redact.js";
 import { FinalFault } from "./agent-fault.js";
 import type { Agent } from "./agent-port.js";
 import { agentNameOf, assignmentOf, hintsOf, lackingIn, roleOf } from "./assignment.js";
 import { Dialogue } from "./dialogue.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
 import { addressOf, isModelConfig } from "./model-address.js";
-import { withoutSecrets } from "./secrets.js";
 import { Slots } from "./slots.js";
 
 const DEFAULT_CONTEXT_TOKENS = 32_000;

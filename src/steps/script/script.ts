@@ -6,7 +6,7 @@ import type { Outcome, StepTask, Success } from "../../core/task.js";
 import type { ScriptStep } from "../../definition/plan.js";
 import { asText } from "../../definition/render.js";
 import type { TaskContext } from "../../engine/executor-port.js";
-import { redact } from "../../system/log.js";
+import { redact } from "../../system/redact.js";
 import { type Ending, runToEnd } from "../../system/run-to-end.js";
 import { type Launch, shellOf } from "../../system/subprocess.js";
 import { isInside } from "../../system/workspace-path.js";

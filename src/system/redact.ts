@@ -1,0 +1,23 @@
+export function redact(text: string, secrets: readonly string[]): string {
+  return secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
+}
+
+/** Bytes that hold no secret are passed on as they are. */
+export function redactBytes(bytes: Uint8Array, secrets: readonly string[]): Buffer {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const found = secrets
+    .filter((secret) => buffer.includes(secret))
+    .map((secret) => Buffer.from(secret).toString("latin1"));
+  return found.length === 0 ? buffer : Buffer.from(redact(buffer.toString("latin1"), found), "latin1");
+}
+
+/** A copy of plain data with each secret blanked in every text. */
+export function withoutSecrets<T>(value: T, secrets: string[]): T {
+  const clean = (part: unknown): unknown => {
+    if (typeof part === "string") return redact(part, secrets);
+    if (Array.isArray(part)) return part.map(clean);
+    if (typeof part !== "object" || part === null) return part;
+    return Object.fromEntries(Object.entries(part).map(([name, field]) => [name, clean(field)]));
+  };
+  return secrets.length === 0 ? value : (clean(value) as T);
+}
