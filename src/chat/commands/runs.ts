@@ -3,7 +3,7 @@ import { unknownRun } from "../../engine/refusal.js";
 import { buttonFor, subjectForRun } from "../actions.js";
 import { receiptOf } from "../delivery/receipt.js";
 import { requeueRun } from "../delivery/undelivered.js";
-import { liveRuns, mayHandle, visibleRun, visibleRuns } from "../intake/access.js";
+import { isApproverOf, liveRuns, mayHandle, visibleRun, visibleRuns } from "../intake/access.js";
 import { takeOptions, takeWord } from "../intake/arguments.js";
 import type { Visit } from "../intake/visit.js";
 import { bold, lines, oneLine, paragraphs } from "../markdown/span.js";
@@ -19,8 +19,10 @@ export async function statusCommand(visit: Visit, line: string): Promise<void> {
   const [name] = takeWord(line);
   if (name === "") return listRuns(visit);
   const run = (await visibleRun(visit, name)) ?? (await visibleRuns(visit, { workflow: name, limit: 1 }))[0];
-  const view = run && (await services.engine.view(run.id, "outline"));
+  const isVisible = run !== undefined || (await isApproverOf(visit, name));
+  const view = isVisible && (await services.engine.view(run?.id ?? name, "outline"));
   if (!view) return refuseUnknown(visit, name);
+  if (!run) return visit.answer(progressCard(view, words));
 
   const letters = (await services.store.outbox({ run: view.id })).filter(({ notice }) => notice.kind !== "progress");
   const failed = letters.filter(({ status }) => status === "failed");

@@ -141,7 +141,7 @@ export class Lane {
         this.nap = undefined;
         resolve();
       };
-      const timer = setTimeout(end, Math.min(until - performance.now(), MAX_SLEEP_MS));
+      const timer = setTimeout(end, Math.max(0, Math.min(until - performance.now(), MAX_SLEEP_MS)));
       this.nap = { isLight, end };
     });
   }

@@ -49,6 +49,12 @@ export async function visibleRun({ services, conversation, isAdmin }: Asker, id:
     : undefined;
 }
 
+/** An approver may follow a run in private, though not cancel or resume it. */
+export async function isApproverOf({ services, conversation, sender }: Asker, run: string): Promise<boolean> {
+  if (conversation !== sender.id) return false;
+  return (await services.store.gates({ run })).some(({ approvers }) => approvers?.includes(sender.id));
+}
+
 /** Newest first. */
 export async function visibleRuns(
   { services, conversation, isAdmin }: Asker,

@@ -36,7 +36,7 @@ export async function gateParcel(reader: Reader, gate: Gate): Promise<Parcel> {
   const heading = lines(
     [isOpen && "✋ ", bold(oneLine(gate.title, 200))],
     dotted(gate.run, oneLine(gate.step, 80), gate.round > 1 && words.round(gate.round)),
-    !isOpen && verdict(gate, words),
+    !isOpen && (await verdict(reader, gate)),
   );
   if (!isOpen && !reader.canEdit) return { parts: [], card: single(reader, heading) };
 
@@ -88,8 +88,12 @@ function terms({ words, services }: Reader, { approvers, barred, expiresAt }: Ga
   );
 }
 
-function verdict({ status, decision }: Gate, words: Words): Rich {
-  if (!decision) return bold(status === "expired" ? `⌛ ${words.gateExpired}` : `⏹️ ${words.gateWithdrawn}`);
+async function verdict({ words, services }: Reader, { run, status, decision }: Gate): Promise<Rich> {
+  if (status === "expired") return bold(`⌛ ${words.gateExpired}`);
+  if (!decision) {
+    const now = (await services.store.header(run))?.run;
+    return bold(`⏹️ ${(now?.ending ?? now?.status) === "cancelled" ? words.gateCancelled : words.gateWithdrawn}`);
+  }
   const { choice, by, feedback, override } = decision;
   return lines(
     bold(dotted(`${VERDICT_ICONS[choice]} ${words.decided(choice, nameOf(by))}`, override && words.overridden)),

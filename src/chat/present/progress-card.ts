@@ -88,13 +88,15 @@ function phasesOf({ steps, phases }: RunView): Map<string | undefined, StepView[
   return groups;
 }
 
-function stepLine({ id, status, count, round, attempt, error }: StepView, words: Words): string {
+function stepLine({ id, kind, status, result, count, round, attempt, error }: StepView, words: Words): string {
+  const isRejected = kind === "gate" && status === "done" && result === "reject";
   const details = dotted(
+    isRejected && words.status.rejected,
     count && `${count.done}/${count.total}`,
     count && count.failed > 0 && words.failedCount(count.failed),
     round > 1 && words.round(round),
     status === "running" && attempt > 1 && words.attempt(attempt),
     status === "failed" && error !== null && oneLine(error, 60),
   );
-  return dotted(`${STEP_ICONS[status]} ${oneLine(id, 40)}`, details);
+  return dotted(`${STEP_ICONS[isRejected ? "failed" : status]} ${oneLine(id, 40)}`, details);
 }

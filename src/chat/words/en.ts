@@ -67,6 +67,7 @@ export const en = {
     `${{ approve: "Approved", revise: "Sent back for changes", reject: "Rejected" }[choice]} by ${who}`,
   overridden: "override",
   gateExpired: "Expired: nobody decided in time",
+  gateCancelled: "Withdrawn: the run was cancelled",
   gateWithdrawn: "Withdrawn: this round is over",
   permissionAsked: (step: string) => `The agent of ${step} asks for permission`,
   permissionClosed: (status: Permission["status"], who: string) =>

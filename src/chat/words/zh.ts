@@ -95,6 +95,7 @@ export const zh: Words = {
   decided: (choice, who) => `已由 ${who} ${DECIDED[choice]}`,
   overridden: "越权决定",
   gateExpired: "已过期：无人按时决定",
+  gateCancelled: "已撤回：运行已取消",
   gateWithdrawn: "已撤回：本轮已结束",
   permissionAsked: (step) => `${step} 的智能体请求授权`,
   permissionClosed: (status, who) =>

@@ -18,6 +18,8 @@ export function accessContract(adapter) {
     await stage.pressAndHear(card, "Approve", "not allowed", eve);
     await stage.pressAndHear(card, "Revise", "Only its approvers", root);
     expect(stage.texts(group).join()).not.toMatch(/someone else has|not allowed|Only its/);
+    await stage.ask("/wf status ship-0001", "waiting for a decision", bob);
+    await stage.ask("/wf cancel ship-0001", "no run called", bob);
     await stage.press(card, "Approve", bob);
     await stage.sees("Approved by Bob", group);
     expect((await stage.app.store.gates({ run: "ship-0001" }))[0].decision.by.id).toBe(bob.address);

@@ -77,6 +77,15 @@ export function gatesContract(adapter) {
     await stage.say("/wf reject ship-0001 not today");
     expect((await stage.sees(/ship-0001 · rejected · by/)).text).toContain("not today");
     expect([stage.runsOf("count"), stage.runsOf("finish")]).toEqual([2, 0]);
+    await stage.ask("/wf status ship-0001", "✗ review · rejected");
+  });
+
+  test("the card of a cancelled run says so", async (context) => {
+    const stage = await openStage(adapter, context, ship());
+    await stage.say("/wf run ship");
+    await stage.card();
+    await stage.say("/wf cancel ship-0001");
+    await stage.sees("Withdrawn: the run was cancelled");
   });
 
   test("with two gates open, a typed decision has to say which", async (context) => {
