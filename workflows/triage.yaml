@@ -47,13 +47,7 @@ steps:
           prompt: "Turn these briefs into one checklist: {{steps.each_task.outputs}}"
           out: "notes/{{run.id}}.md"
       question:
-        - {
-            id: earlier,
-            kind: capability,
-            phase: work,
-            call: search_collection,
-            with: { collection: notes, query: "{{input.note}}" },
-          }
+        - { id: earlier, kind: capability, phase: work, call: search_collection, with: { collection: notes, query: "{{input.note}}" } }
         - id: answer
           kind: agent
           phase: work
