@@ -97,7 +97,7 @@ test("a button's action does not reach another conversation's run", async () => 
     ...privately,
   });
   expect([notice, (await app.engine.view("ship-0001")).status]).toEqual([
-    'There is no run called "ship-0001".',
+    'There is no run called "ship-0001" in the history.',
     "waiting",
   ]);
 });
