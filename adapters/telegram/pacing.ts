@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { isGroup, type Target } from "./address.js";
 
 /** Telegram allows a chat one message a second, a group 20 a minute and a bot 30 a second, and forgives short bursts. */
 const BURST = 3;
 const PRIVATE_INTERVAL_MS = 1100;
 const GROUP_INTERVAL_MS = 3600;
-/** Longer than a second, since calls that leave evenly can arrive bunched. */
-const WINDOW_MS = 1150;
+const WINDOW_MS = 1020;
 const PER_WINDOW = 30;
 /** Progress cards take turns at a quarter of the window, so that an answer to a person does not wait behind them. */
 const REDRAW_TURN_MS = 150;
@@ -25,18 +25,8 @@ export function createPacing(): Pacing {
   const chats = new Map<Target["chat_id"], { lastAt: number; restedAt: number }>();
   const intervalOf = (target: Target): number => (isGroup(target) ? GROUP_INTERVAL_MS : PRIVATE_INTERVAL_MS);
   const turns = new Map<Target["chat_id"], number>();
-  const recent: number[] = [];
-  let line = Promise.resolve();
+  const room = pLimit(PER_WINDOW);
   let nextTurnAt = 0;
-
-  async function takeRoom(): Promise<void> {
-    for (;;) {
-      const wait = (recent.at(-PER_WINDOW) ?? -WINDOW_MS) + WINDOW_MS - performance.now();
-      if (wait <= 0) break;
-      await sleep(wait);
-    }
-    if (recent.push(performance.now()) > PER_WINDOW) recent.shift();
-  }
 
   function count(target: Target): void {
     const now = performance.now();
@@ -64,10 +54,15 @@ export function createPacing(): Pacing {
       else turns.delete(chat);
       return Math.max(0, Math.ceil(turnAt - now));
     },
-    async write(target, call) {
-      line = line.then(takeRoom);
-      await line;
-      return call().finally(() => count(target));
-    },
+    write: (target, call) =>
+      new Promise((resolve, reject) => {
+        void room(async () => {
+          await call()
+            .finally(() => count(target))
+            .then(resolve, reject);
+          // Only its answer says that a call has arrived, so its place is kept for a window after that.
+          await sleep(WINDOW_MS, undefined, { ref: room.pendingCount > 0 });
+        });
+      }),
   };
 }
