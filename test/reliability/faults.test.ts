@@ -1,19 +1,14 @@
-import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { isRunning } from "../agents/processes.js";
 import { counted, gate, script } from "../chat/stage.js";
 import { workflow } from "../support/app.js";
+import { hasBegun, held, pidsOf } from "./support/held.js";
 import { openRig, type Rig, SHIFTED_CLOCK } from "./support/rig.js";
 
 const HOUR_MS = 3_600_000;
 const inOrder = { sequential: true };
 const PLATFORMS = ["telegram", "discord"];
 
-/** A step that notes its process id, and runs until a file named `ID.go` appears. */
-const held = (id) =>
-  script(id, `echo $$ >> "$HOME/${id}.pids"; until [ -e "$HOME/${id}.go" ]; do sleep 0.05; done; echo ${id} over`);
-const pidsOf = (rig: Rig, id) => rig.read(`${id}.pids`).split("\n").filter(Boolean).map(Number);
-const hasBegun = (rig: Rig, id) => rig.waitFor(() => pidsOf(rig, id)[0], `${id} to begin`);
 const hasGone = (rig: Rig, pid) => rig.waitFor(() => !isRunning(pid), `process ${pid} to end`);
 
 describe.concurrent("faults", () => {
@@ -84,38 +79,6 @@ describe.concurrent("faults", () => {
     rig.write({ "work.go": "" });
     await rig.reaches(run, "done");
     expect([pidsOf(rig, "work").length, server.violations]).toEqual([1, []]);
-  });
-
-  test("a full disk is reported, and work goes on once there is room", async (context) => {
-    const files = {
-      ...workflow("save", [held("work"), counted("next")], inOrder),
-      ...workflow("other", [counted("other")]),
-    };
-    const rig = await openRig(context, { platforms: ["telegram"], people: 2, files });
-    const [
-      {
-        server,
-        people: [ann, bob],
-      },
-    ] = rig.chats;
-    const limitFiles = (bytes) => execFileSync("prlimit", [`--pid=${rig.bot().pid}`, `--fsize=${bytes}:`]);
-    await rig.start();
-    await server.say(ann, ann.address, "/wf run save");
-    await hasBegun(rig, "work");
-    limitFiles(1);
-
-    rig.write({ "work.go": "" });
-    await rig.says("cannot be written");
-    expect((await rig.api("/api/workflows/other/execute", {})).status).toBe(500);
-    await server.say(bob, bob.address, "/wf run other");
-    await rig.waitFor(() => rig.output().match(/Telegram.*cannot be written/), "a report on the command");
-    expect(rig.output()).not.toContain("Telegram cannot be reached");
-    expect([rig.read("next.count"), rig.read("other.count")]).toEqual(["", ""]);
-
-    limitFiles("unlimited");
-    await rig.sees(server, ann.address, "next 1");
-    await rig.sees(server, bob.address, "other 1");
-    expect([pidsOf(rig, "work").length, (await rig.api("/api/runs")).body.length]).toEqual([1, 2]);
   });
 
   test.for(PLATFORMS)("S23: a result outlasts an hour without %s", async (platform, context) => {
