@@ -90,6 +90,6 @@ for (const file of Object.keys(command.entryPoints).map((name) => join(outdir, `
   writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
 }
 execFileSync(process.execPath, [join(root, "scripts/compile-command.cjs"), outdir], {
-  env: {},
+  env: { NODE_PATH: process.env.NODE_PATH },
   stdio: ["ignore", "ignore", "inherit"],
 });

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { node24, pathWith } from "../../test/support/isolated.ts";
 import { envOf, median, timed, withFolder } from "../support/measure.mjs";
@@ -11,12 +11,15 @@ const ROUNDS = Number(process.env.ROUNDS ?? 7);
 const QUIET = { MASTRA_TELEMETRY_DISABLED: "1", LANGSMITH_TRACING: "false", DO_NOT_TRACK: "1", NODE_NO_WARNINGS: "1" };
 
 /** Every engine on every workload, taking turns in each round, all on one Node 24. */
-export default async function compare(cuegate) {
+export default async function compare() {
   const node = await node24();
   if (!existsSync(join(here, "node_modules"))) {
     const env = { ...process.env, PATH: pathWith(node), npm_config_nodedir: dirname(dirname(node)) };
     execFileSync("npm", ["ci", "--no-audit", "--no-fund"], { cwd: here, env, stdio: ["ignore", 2, 2] });
   }
+  // The command's compiled form suits only the Node that built it.
+  const cuegate = resolve("dist-peers/cli.cjs");
+  execFileSync(node, ["scripts/build.mjs", dirname(cuegate)], { env: { NODE_PATH: join(here, "node_modules") } });
   // The main install may have been made on Node 20, which leaves out the SQLite driver for newer ones.
   const more = { ...QUIET, CUEGATE_LIBRARY: join(dirname(cuegate), "index.js"), NODE_PATH: join(here, "node_modules") };
   const exec = (home, ...args) => execFileSync(node, args, { env: envOf(home, more), encoding: "utf8" });

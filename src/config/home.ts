@@ -14,9 +14,11 @@ export function openHome(chosen: string | undefined, env: Environment): string {
   return home;
 }
 
-/** The first of the named files that the home has. */
+/** The first of the named files that the home has. Some editors write the extension in capitals. */
 export function findFile(home: string, ...names: string[]): string | undefined {
-  return names.map((name) => join(home, name)).find((file) => statSync(file, { throwIfNoEntry: false }));
+  return [...names, ...names.map((name) => name.replace(/(?<=.\.)\w+$/, (extension) => extension.toUpperCase()))]
+    .map((name) => join(home, name))
+    .find((file) => statSync(file, { throwIfNoEntry: false }));
 }
 
 export const findConfig = (home: string): string | undefined => findFile(home, "cuegate.yaml", "cuegate.yml");

@@ -39,7 +39,7 @@ async function prepareSchema(connection: Connection): Promise<void> {
   refuseNewer(connection.name, found, scripts.length);
   await enableWal(connection);
   // A log that is written over syncs faster than one that grows. The system's own cache makes a large one here needless.
-  connection.exec("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 200; PRAGMA cache_size = -4000");
+  connection.exec("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 200; PRAGMA cache_size = -2000");
   connection.pragma(`journal_size_limit = ${MAX_IDLE_LOG_BYTES}`);
   if (found === scripts.length) return;
   connection

@@ -34,6 +34,12 @@ async function installInto(name, from, node) {
   writeFileSync(join(cwd, "package.json"), JSON.stringify({ private: true, type: "module" }));
   // A native module that has to be compiled needs the headers of the Node that will load it. Unoptimised, it
   // compiles in a fifth of the time.
-  const env = { PATH: pathWith(node), npm_config_nodedir: dirname(dirname(node)), JOBS: "max", CFLAGS: "-O0", CXXFLAGS: "-O0" };
+  const env = {
+    PATH: pathWith(node),
+    npm_config_nodedir: dirname(dirname(node)),
+    JOBS: "max",
+    CFLAGS: "-O0",
+    CXXFLAGS: "-O0",
+  };
   await execa("npm", ["install", "--no-audit", "--no-fund", from], { cwd, env });
 }
