@@ -57,7 +57,7 @@ describe.each([
       makeHome({ "cuegate.yaml": { database: "postgres://127.0.0.1/x" } }),
       "worker",
     );
-    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/^.*npm install.* pg graphile-worker.*$/)]);
+    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/^.*npm install pg@8 graphile-worker.*$/)]);
   });
 });
 
