@@ -9,7 +9,8 @@ import { migrations, refuseNewer, StoreError } from "./migrations.js";
 import { type Connection, connect, sqliteCode } from "./sqlite-driver.js";
 
 const BUSY_TIMEOUT_MS = 30_000;
-const WATCH_INTERVAL_MS = 25;
+/** How soon another process's commit is noticed. These wake-ups are most of what an idle bot costs. */
+const WATCH_INTERVAL_MS = 60;
 const MAX_IDLE_LOG_BYTES = 8 * 1024 * 1024;
 
 interface Batch {
