@@ -51,9 +51,7 @@ export class Loops {
     const { run, owner } = header;
     const isDue = run.wakeAt !== undefined && run.wakeAt <= now();
     if (run.status === "queued") {
-      const [first] = await store.runs({ workspace: run.workspace, statuses: ["queued"], oldestFirst: true, limit: 1 });
-      const { holder } = await store.admission(run.workflow, run.workspace);
-      if (first?.run.id === id && holder === undefined) await this.of(id).apply({ event: { type: "begin" }, claim });
+      if ((await store.nextInLine(run.workspace)) === id) await this.of(id).apply({ event: { type: "begin" }, claim });
       return;
     }
     const isMine = this.isBusyWith(id);
@@ -75,13 +73,8 @@ export class Loops {
   /** Starts the next run in line for a workspace, if it is free. */
   promote(workspace: string): void {
     this.inBackground(async () => {
-      const [next] = await this.host.setting.store.runs({
-        workspace,
-        statuses: ["queued"],
-        oldestFirst: true,
-        limit: 1,
-      });
-      if (next) await this.attend(next.run.id);
+      const next = await this.host.setting.store.nextInLine(workspace);
+      if (next !== undefined) await this.attend(next);
     });
   }
 

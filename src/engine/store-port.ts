@@ -88,8 +88,6 @@ export interface RunQuery {
   workspace?: string;
   /** Only runs admitted before the one with this id, for paging. */
   before?: string;
-  /** Newest first, unless this is set. */
-  oldestFirst?: boolean;
   limit: number;
 }
 
@@ -111,6 +109,7 @@ export interface Store {
   /** With `outline`, the steps inside maps and child workflows are left out, and so are map items. */
   load(id: string, detail?: "outline"): Promise<StoredRun | undefined>;
   plan(hash: string): Promise<Plan | undefined>;
+  /** Newest first. */
   runs(query: RunQuery): Promise<RunHeader[]>;
   /** The newest run of each workflow. */
   latestRuns(): Promise<Run[]>;
@@ -123,6 +122,8 @@ export interface Store {
 
   /** What admitting a run depends on. */
   admission(workflow: string, workspace: string): Promise<{ lastNumber: number; holder?: string; queued: number }>;
+  /** The oldest run that is queued for a workspace, once no run holds it. */
+  nextInLine(workspace: string): Promise<string | undefined>;
   /** Running runs that no live worker holds, runs whose time has come, and queued runs next in line for a free workspace. */
   unattended(now: number): Promise<{ runs: string[]; nextWakeAt?: number }>;
   /** Raises a run's version, which makes its holder pause and read it again. */

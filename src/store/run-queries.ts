@@ -27,6 +27,7 @@ type RunQueries = Pick<
   | "gates"
   | "blob"
   | "admission"
+  | "nextInLine"
   | "unattended"
 >;
 
@@ -74,6 +75,15 @@ export function runQueries(database: Database): RunQueries {
       );
       return { lastNumber: row?.last ?? 0, holder: row?.holder ?? undefined, queued: row?.queued ?? 0 };
     },
+    async nextInLine(workspace) {
+      const [row] = await database.all<{ id: string }>(
+        `SELECT id FROM runs WHERE status = 'queued' AND workspace = ? AND NOT EXISTS (SELECT 1 FROM runs WHERE lock = ?)
+          ORDER BY seq LIMIT 1`,
+        workspace,
+        workspace,
+      );
+      return row?.id;
+    },
     unattended: (now) => findUnattended(database, now),
   };
 }
@@ -110,16 +120,14 @@ async function load(database: Database, id: string, detail?: "outline"): Promise
 async function findRuns(database: Database, query: RunQuery): Promise<RunHeader[]> {
   const { statuses } = query;
   if (statuses?.length === 0) return [];
-  const isQueue = statuses?.length === 1 && statuses[0] === "queued";
   const [conditions, values] = where({
     "workflow = ?": query.workflow,
     "conversation = ?": query.conversation,
     "workspace = ?": query.workspace,
     "seq < (SELECT seq FROM runs WHERE id = ?)": query.before,
-    // A partial index is used only when the query spells out its condition.
-    ...(isQueue ? { "status = 'queued'": [] } : { [`status IN (${statuses?.map(() => "?")})`]: statuses }),
+    [`status IN (${statuses?.map(() => "?")})`]: statuses,
   });
-  const order = `ORDER BY seq ${query.oldestFirst ? "ASC" : "DESC"}`;
+  const order = "ORDER BY seq DESC";
   const page = `SELECT seq FROM runs ${conditions} ${order} LIMIT ${COUNT}`;
   return (await database.all<RunRow>(`${RUNS} WHERE seq IN (${page}) ${order}`, ...values, query.limit)).map(toHeader);
 }

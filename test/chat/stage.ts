@@ -159,7 +159,7 @@ export async function openStage<Driver extends ChatDriver>(
         },
         missing(`${run} to be ${status}`, ann, ann.address),
       ),
-    runIds: async () => (await app.store.runs({ limit: 100, oldestFirst: true })).map(({ run }) => run.id),
+    runIds: async () => (await app.store.runs({ limit: 100 })).map(({ run }) => run.id).reverse(),
     /** Resolves when every letter so far has been sent, and its receipt stored. */
     delivered: () => until(async () => (await app.store.pendingConversations()).length === 0, "an empty outbox"),
     release: () => writeFiles(home, { released: "" }),

@@ -109,7 +109,9 @@ export function storeContract(name, fresh) {
         { runs: [], nextWakeAt: 50 },
         { runs: ["flow-1"], nextWakeAt: 50 },
       ]);
+      expect(await store.nextInLine(workspace)).toBeUndefined();
       await store.commit(update(1, 1, { workspace, status: "done" }));
+      expect([await store.nextInLine(workspace), await store.nextInLine("/other")]).toEqual(["flow-2", undefined]);
       expect((await store.unattended(0)).runs).toEqual(["flow-2"]);
     });
 

@@ -9,7 +9,7 @@ import { script } from "../support/steps.js";
 
 const log = (message) => ({ type: "log", message });
 const flow = (fields) => workflow("flow", [script("a", 'echo "$WF_INPUT_V"')], { inputs: ["v"], ...fields });
-const runsOf = async (app) => (await app.store.runs({ limit: 50, oldestFirst: true })).map(({ run }) => run);
+const runsOf = async (app) => (await app.store.runs({ limit: 50 })).map(({ run }) => run).reverse();
 
 /** Emits an event, and gives the whole hook log once it has been dealt with. */
 async function logAfter(app, ...event) {
