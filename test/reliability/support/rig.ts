@@ -55,8 +55,8 @@ export async function openRig(
   function spawn(): void {
     bot = cli(["start"], { buffer: false });
     bot.stdout.on("data", (chunk) => (url ??= /Console +(http:\/\/127\.0\.0\.1:\d+)/.exec(chunk)?.[1]));
-    // Another program may be given its port.
-    bot.once("close", () => (url = undefined));
+    // Another program may be given its port. The "close" event can come after a test that awaits the bot has gone on.
+    bot.then(() => (url = undefined));
   }
 
   const waitFor = (find, what: string) => until(find, () => `${what}. The bot said:\n${output.slice(-3000)}`);
