@@ -127,9 +127,9 @@ async function findRuns(database: Database, query: RunQuery): Promise<RunHeader[
     "seq < (SELECT seq FROM runs WHERE id = ?)": query.before,
     [`status IN (${statuses?.map(() => "?")})`]: statuses,
   });
-  const order = "ORDER BY seq DESC";
-  const page = `SELECT seq FROM runs ${conditions} ${order} LIMIT ${COUNT}`;
-  return (await database.all<RunRow>(`${RUNS} WHERE seq IN (${page}) ${order}`, ...values, query.limit)).map(toHeader);
+  const page = `SELECT seq FROM runs ${conditions} ORDER BY seq DESC LIMIT ${COUNT}`;
+  const text = `${RUNS} WHERE seq IN (${page}) ORDER BY seq DESC`;
+  return (await database.all<RunRow>(text, ...values, query.limit)).map(toHeader);
 }
 
 /** A long backlog of deadlines is worked off in helpings of this size. */
