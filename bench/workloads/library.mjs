@@ -83,7 +83,9 @@ export async function events() {
   );
   async function latency(emit) {
     const times = [];
-    for (const _ of range(50)) {
+    for (const round of range(50)) {
+      // Without a pause that varies, each sample would meet the store's poll at the same point in its period.
+      await sleep((round * 37) % 120);
       const [{ run, at }] = await Promise.all([new Promise((resolve) => (started = resolve)), emit()]);
       times.push(at - Date.parse(run.trigger.time));
       await app.engine.follow(run.id);
