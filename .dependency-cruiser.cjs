@@ -1,4 +1,4 @@
-const WIRING = "src/(cli/|app\\.ts|index\\.ts|open-)";
+const WIRING = "src/(cli/|app/(app\\.ts|open-)|index\\.ts)";
 
 /** Code in `folder` may import from itself and from `allowed`, and from nothing else of ours. */
 const only = (folder, ...allowed) => ({
@@ -17,7 +17,7 @@ const sdk = (packages, ...folders) => ({
 
 const BELOW_ENGINE = ["system", "definition", "core", "config"];
 const ABOVE_ENGINE = [...BELOW_ENGINE, "engine"];
-const SERVED = [...ABOVE_ENGINE, "services", "knowledge/knowledge-port"];
+const SERVED = [...ABOVE_ENGINE, "app/services-port", "knowledge/knowledge-port"];
 
 module.exports = {
   forbidden: [
@@ -28,14 +28,15 @@ module.exports = {
       to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
     },
     only("system"),
-    only("prompt", "definition/plan", "steps/agent/agent-port"),
+    only("agent", "definition/plan", "core/state", "core/activity"),
+    only("prompt", "definition/plan", "agent"),
     only("definition", "system"),
     only("config", "definition", "system"),
     only("core", "definition"),
     only("engine", ...BELOW_ENGINE),
-    only("store", ...ABOVE_ENGINE, "knowledge/schema"),
+    only("store", ...ABOVE_ENGINE),
     only("knowledge", "system", "store/database"),
-    only("steps", ...ABOVE_ENGINE, "prompt", "knowledge/knowledge-port"),
+    only("steps", ...ABOVE_ENGINE, "agent", "prompt", "knowledge/knowledge-port"),
     only("triggers", ...SERVED),
     only("chat", ...SERVED, "triggers/triggers-port", "steps/agent/history"),
     only("authoring", ...SERVED, "steps/capability-port"),

@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { createCuegate } from "../src/app.ts";
+import { createCuegate } from "../src/app/app.ts";
 import { migrations } from "../src/store/migrations.ts";
 
 const steps = [

@@ -1,5 +1,7 @@
-export { createCuegate, RefusedError } from "./app.js";
-export type { Cuegate } from "./app-port.js";
+export type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "./agent/agent-port.js";
+export { createCuegate, RefusedError } from "./app/app.js";
+export type { Cuegate } from "./app/app-port.js";
+export type { Options } from "./app/open-services.js";
 export type {
   Attachment,
   Button,
@@ -17,7 +19,5 @@ export type { Actor, Gate, Run } from "./core/state.js";
 export type { Json, JsonObject } from "./definition/plan.js";
 export type { Answer, Command, Refusal } from "./engine/command.js";
 export type { RunView, StepView } from "./engine/engine-port.js";
-export type { Options } from "./open-services.js";
-export type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "./steps/agent/agent-port.js";
 export type { Capability } from "./steps/capability-port.js";
 export type { Log } from "./system/log.js";

@@ -1,5 +1,5 @@
+import type { Agent } from "../../src/agent/agent-port.js";
 import type { AgentConfig, Config } from "../../src/config/config.js";
-import type { Agent } from "../../src/steps/agent/agent-port.js";
 import type { Finding } from "../../src/system/finding.js";
 import type { AgentSetting } from "./setting.js";
 

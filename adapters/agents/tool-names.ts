@@ -1,5 +1,5 @@
+import type { Briefing } from "../../src/agent/agent-port.js";
 import type { McpServerConfig } from "../../src/config/config.js";
-import type { Briefing } from "../../src/steps/agent/agent-port.js";
 
 export type Ability = "read" | "write" | "bash" | "fetch" | "knowledge";
 

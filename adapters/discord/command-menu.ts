@@ -7,7 +7,7 @@ import {
   RESTJSONErrorCodes,
   Routes,
 } from "discord.js";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { commandNames } from "../../src/chat/command-names.js";
 import type { MenuEntry } from "../../src/chat/platform-port.js";
 import { messageOf } from "../../src/system/log.js";

@@ -11,7 +11,7 @@ import {
   RequestMethod,
   Routes,
 } from "discord.js";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { openApi } from "./api.js";
 import { createChannels } from "./channels.js";
 import { keepCommands } from "./command-menu.js";

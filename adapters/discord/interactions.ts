@@ -9,7 +9,7 @@ import {
   ApplicationCommandOptionType as OptionType,
   type REST,
 } from "discord.js";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { boundWorkflow } from "../../src/chat/bindings.js";
 import { within } from "../../src/chat/delivery/network.js";
 import { identify } from "../../src/chat/intake/access.js";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Events, GatewayCloseCodes } from "discord.js";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { within } from "../../src/chat/delivery/network.js";
 import { type Access, explainFailure, fetchApplication } from "./application.js";
 import { type BackOff, createBackOff } from "./back-off.js";

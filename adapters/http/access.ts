@@ -1,8 +1,8 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Services } from "../../src/app/services-port.js";
 import type { Config } from "../../src/config/config.js";
-import type { Services } from "../../src/services.js";
 import { contentHash } from "../../src/system/content-hash.js";
 
 type HttpConfig = Exclude<Config["http"], false>;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { SetupError } from "../../src/config/home.js";
 import { messageOf } from "../../src/system/log.js";
 import { buildFolder } from "../../src/system/package-root.js";

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { unescape as decode } from "node:querystring";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { type Problem, problem } from "./problem.js";
 
 /** The caller knows one workflow's secret and is not the operator, so it learns the run's id and no more. */

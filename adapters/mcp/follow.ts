@@ -1,5 +1,5 @@
+import type { Services } from "../../src/app/services-port.js";
 import type { RunView } from "../../src/engine/engine-port.js";
-import type { Services } from "../../src/services.js";
 import { messageOf } from "../../src/system/log.js";
 import { followFor } from "./tools/follow-for.js";
 

@@ -1,9 +1,9 @@
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { ElicitRequestFormParams, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import type { Services } from "../../src/app/services-port.js";
 import { isRestricted } from "../../src/core/gate.js";
 import { type Gate, OPERATOR } from "../../src/core/state.js";
 import type { RunView } from "../../src/engine/engine-port.js";
-import type { Services } from "../../src/services.js";
 import { messageOf } from "../../src/system/log.js";
 import { withoutSecrets } from "../../src/system/redact.js";
 import { clip } from "./tools/page.js";

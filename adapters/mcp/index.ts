@@ -9,9 +9,9 @@ import {
   type ServerNotification,
   type ServerRequest,
 } from "@modelcontextprotocol/sdk/types.js";
+import type { Services } from "../../src/app/services-port.js";
 import { isRestricted } from "../../src/core/gate.js";
 import { type Actor, OPERATOR } from "../../src/core/state.js";
-import type { Services } from "../../src/services.js";
 import { messageOf } from "../../src/system/log.js";
 import { packageVersion } from "../../src/system/package-root.js";
 import { Follower } from "./follow.js";

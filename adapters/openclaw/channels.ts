@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import type { Outgoing, Platform } from "../../src/chat/platform-port.js";
 import { WEBCHAT } from "./address.js";
 import { channelPlatform } from "./channel-platform.js";
@@ -24,7 +24,7 @@ export class Channels {
   ) {
     this.attachConfigured();
     // A channel can be added while the gateway runs.
-    app.engine.onChange(({ letters }) => letters && this.attachConfigured());
+    app.engine.onChange(({ outbox }) => outbox && this.attachConfigured());
   }
 
   attach(channel: string): void {

@@ -1,4 +1,4 @@
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import type { Json } from "../../src/definition/plan.js";
 import { contentHash } from "../../src/system/content-hash.js";
 import { withoutSecrets } from "../../src/system/redact.js";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { readAction } from "../../src/chat/actions.js";
 import type { Attachment, Incoming, Sender } from "../../src/chat/platform-port.js";
 import { mayCommand } from "./access.js";

@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import { join } from "node:path";
-import { createCuegate } from "../../src/app.js";
-import type { Cuegate } from "../../src/app-port.js";
+import { createCuegate } from "../../src/app/app.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { formatDiagnostics } from "../../src/definition/diagnostics.js";
 import { type Log, messageOf } from "../../src/system/log.js";
 import { ownersOf } from "./access.js";

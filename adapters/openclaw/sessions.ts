@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Services } from "../../src/services.js";
+import type { Services } from "../../src/app/services-port.js";
 import { messageOf } from "../../src/system/log.js";
 import type { SubAgents } from "./host-port.js";
 

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "../../src/agent/agent-port.js";
 import { sumUsage } from "../../src/core/budget.js";
 import type { Usage } from "../../src/core/state.js";
 import { FinalFault } from "../../src/steps/agent/agent-fault.js";
-import type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "../../src/steps/agent/agent-port.js";
 import { messageOf } from "../../src/system/log.js";
 import { unlessAborted } from "../agents/unless-aborted.js";
 import type { HookEvent, Host, RunOutcome, TranscriptMessage } from "./host-port.js";

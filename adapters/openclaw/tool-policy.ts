@@ -1,4 +1,4 @@
-import type { Briefing } from "../../src/steps/agent/agent-port.js";
+import type { Briefing } from "../../src/agent/agent-port.js";
 import { resolveInside } from "../../src/system/workspace-path.js";
 import { abilitiesOf } from "../agents/tool-names.js";
 import type { HookEvent } from "./host-port.js";

@@ -1,4 +1,4 @@
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { OPERATOR } from "../../src/core/state.js";
 import { followFor } from "../mcp/tools/follow-for.js";
 import { TOOLS } from "../mcp/tools/index.js";

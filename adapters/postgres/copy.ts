@@ -1,7 +1,7 @@
 import { closeSync, openSync, rmSync } from "node:fs";
 import type { PoolClient, QueryConfig } from "pg";
 import { SetupError } from "../../src/config/home.js";
-import { BOT_LOCK } from "../../src/engine/setting.js";
+import { BOT_LOCK } from "../../src/engine/engine-options.js";
 import { TEXT_INDEXES } from "../../src/knowledge/text-index.js";
 import type { Database, SqlValue, Statement } from "../../src/store/database.js";
 import { openSqlite } from "../../src/store/sqlite.js";

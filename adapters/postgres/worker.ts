@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Runner, Task, WorkerEvents } from "graphile-worker";
-import type { Services } from "../../src/services.js";
+import type { Services } from "../../src/app/services-port.js";
 import { messageOf } from "../../src/system/log.js";
 import { volumeProblem, WORKERS } from "./cluster.js";
 import type { PostgresDatabase } from "./database.js";

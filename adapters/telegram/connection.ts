@@ -1,5 +1,5 @@
 import type { UserFromGetMe } from "grammy/types";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { Inbox } from "./inbox.js";
 import type { Identity } from "./incoming.js";
 import { Menu } from "./menu.js";

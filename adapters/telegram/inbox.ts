@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Update } from "grammy/types";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Json } from "../../src/definition/plan.js";
 import { StoreError } from "../../src/store/migrations.js";

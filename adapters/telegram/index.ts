@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Api, Context, MiddlewareFn } from "grammy";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { boundWorkflow } from "../../src/chat/bindings.js";
 import { nameForCommand } from "../../src/chat/command-names.js";
 import type { Incoming } from "../../src/chat/platform-port.js";

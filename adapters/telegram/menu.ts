@@ -1,6 +1,6 @@
 import type { Transformer } from "grammy";
 import type { BotCommand } from "grammy/types";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { commandNames } from "../../src/chat/command-names.js";
 import { oneLine } from "../../src/chat/markdown/span.js";
 import type { MenuEntry } from "../../src/chat/platform-port.js";

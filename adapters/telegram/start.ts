@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "grammy";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { type Connection, connect } from "./connection.js";
 import { refusalOf, type Signal, troubleOf } from "./failures.js";
 import type { Pacing } from "./pacing.js";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { commandIn } from "../../src/chat/intake/route.js";
 import { bold, code, italic, lines, type Rich } from "../../src/chat/markdown/span.js";
 import { messageOf } from "../../src/system/log.js";

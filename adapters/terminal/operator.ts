@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import { basename, resolve } from "node:path";
-import type { Cuegate } from "../../src/app-port.js";
+import type { Cuegate } from "../../src/app/app-port.js";
 import { unquote } from "../../src/chat/intake/arguments.js";
 import { commandIn } from "../../src/chat/intake/route.js";
 import type { Attachment, Incoming } from "../../src/chat/platform-port.js";

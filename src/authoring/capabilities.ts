@@ -1,5 +1,5 @@
+import type { Services } from "../app/services-port.js";
 import { asText } from "../definition/render.js";
-import type { Services } from "../services.js";
 import type { Capability } from "../steps/capability-port.js";
 import { proposalOf, readDraft, saveDraft } from "./draft.js";
 import { briefingFor } from "./guide.js";

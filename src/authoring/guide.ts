@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Services } from "../app/services-port.js";
 import type { Run } from "../core/state.js";
-import type { Services } from "../services.js";
 import { packageRoot } from "../system/package-root.js";
 
 /** The one description of the format for agents. Claude Code and OpenClaw read it as a skill. */

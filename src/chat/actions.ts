@@ -1,4 +1,4 @@
-import type { Services } from "../services.js";
+import type { Services } from "../app/services-port.js";
 import { contentHash } from "../system/content-hash.js";
 import type { Button } from "./platform-port.js";
 import type { Words } from "./words/words.js";

@@ -1,13 +1,13 @@
+import type { Services } from "../app/services-port.js";
 import { hasEnded } from "../core/state.js";
-import type { Services } from "../services.js";
 import type { Triggers } from "../triggers/triggers-port.js";
 import { BINDINGS } from "./bindings.js";
 import { Delivery } from "./delivery/delivery.js";
 import { recordMove } from "./delivery/moves.js";
 import { requeueRun } from "./delivery/undelivered.js";
 import { type Asker, identify, mayStart, visibleRuns } from "./intake/access.js";
-import { Reception } from "./intake/reception.js";
 import { MESSAGE_EVENT } from "./intake/route.js";
+import { Router } from "./intake/router.js";
 import { watchMenu } from "./menu.js";
 import type { Chat } from "./platform-port.js";
 
@@ -18,13 +18,13 @@ const SEARCHED_RUNS = 200;
 export function createChat(services: Services, triggers: Triggers): Chat {
   const { store, engine } = services;
   const delivery = new Delivery(services);
-  const reception = new Reception(services, triggers, delivery);
+  const router = new Router(services, triggers, delivery);
   const menus = new Set<() => void>();
 
   return {
     attach: (platform) => delivery.attach(platform),
-    receive: (incoming) => reception.receive(incoming),
-    pairingCode: () => reception.pairing.offer(),
+    receive: (incoming) => router.receive(incoming),
+    pairingCode: () => router.pairing.offer(),
     async suggest(who, what, typed) {
       const asker = await identify(services, who);
       if (!asker.isAllowed) return [];

@@ -1,4 +1,4 @@
-import type { Services } from "../services.js";
+import type { Services } from "../app/services-port.js";
 import { messageOf } from "../system/log.js";
 import type { MenuEntry } from "./platform-port.js";
 

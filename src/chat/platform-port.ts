@@ -162,7 +162,7 @@ export interface Chat {
   suggest(asker: { sender: Sender; conversation: string }, what: "workflow" | "run", typed: string): Promise<string[]>;
   /** Calls the listener with the enabled workflows now and after each change, until the returned function is called. */
   watchMenu(listener: (entries: MenuEntry[]) => void): () => void;
-  /** Readdresses runs, letters, bindings and later sends when a platform gives a conversation a new id. */
+  /** Readdresses runs, outbox messages, bindings and later sends when a platform gives a conversation a new id. */
   moved(from: string, to: string): Promise<void>;
   /** Whether any workflow or binding needs to read messages that are not commands. */
   readsMessages(): Promise<boolean>;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import type { Services } from "../app/services-port.js";
 import { SetupError } from "../config/home.js";
-import type { Services } from "../services.js";
 import { EXIT, remark } from "./output.js";
 
 export async function backUp({ store }: Services, written: string): Promise<number> {

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import { checkAgent } from "../../adapters/agents/index.js";
+import type { OpenServices } from "../app/open-services.js";
 import type { Config } from "../config/config.js";
 import { expand } from "../config/environment.js";
 import { findFile } from "../config/home.js";
 import { hasErrors } from "../definition/diagnostics.js";
-import { BOT_LOCK } from "../engine/setting.js";
-import type { OpenServices } from "../open-services.js";
+import { BOT_LOCK } from "../engine/engine-options.js";
 import type { Finding } from "../system/finding.js";
 import { redact } from "../system/redact.js";
 import { EXIT, type Flags, inert, paint, print, printJson } from "./output.js";

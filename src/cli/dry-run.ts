@@ -1,10 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
+import type { OpenServices } from "../app/open-services.js";
 import type { Run } from "../core/state.js";
 import type { StartCommand } from "../engine/command.js";
 import { badInputs, brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
 import { bindStart } from "../engine/start-inputs.js";
 import { runId, workspacePath } from "../engine/workspace.js";
-import type { OpenServices } from "../open-services.js";
 import { type Rehearsed, rehearse } from "../steps/rehearsal.js";
 import { EXIT, type Flags, indent, inert, paint, print, printJson, remark, reportRefusal } from "./output.js";
 

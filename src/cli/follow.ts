@@ -1,8 +1,8 @@
+import type { Services } from "../app/services-port.js";
 import { isRestricted } from "../core/gate.js";
 import type { Gate } from "../core/state.js";
 import type { Command } from "../engine/command.js";
 import type { RunView } from "../engine/engine-port.js";
-import type { Services } from "../services.js";
 import { askDecision, isInteractive } from "./ask.js";
 import {
   exitCodeOf,

@@ -1,8 +1,8 @@
+import type { Services } from "../app/services-port.js";
 import type { Attempt, Gate } from "../core/state.js";
 import type { RunView } from "../engine/engine-port.js";
 import { unknownRun, unknownWorkflow } from "../engine/refusal.js";
 import type { OutboxEntry } from "../engine/store-port.js";
-import type { Services } from "../services.js";
 import {
   duration,
   EXIT,

@@ -1,6 +1,6 @@
+import { openDatabase } from "../app/open-database.js";
 import { mayNameDatabase, openHome, SetupError } from "../config/home.js";
 import type { Json } from "../definition/plan.js";
-import { openDatabase } from "../open-database.js";
 import { createStore } from "../store/store.js";
 import { parseJson } from "../system/json.js";
 import { messageOf } from "../system/log.js";

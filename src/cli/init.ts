@@ -1,7 +1,7 @@
 import { appendFileSync, chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { assemble } from "../app.js";
+import { assemble } from "../app/app.js";
 import type { Config } from "../config/config.js";
 import { readDotenv } from "../config/environment.js";
 import { findConfig, findFile, openHome, SetupError } from "../config/home.js";

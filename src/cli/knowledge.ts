@@ -1,4 +1,4 @@
-import type { Services } from "../services.js";
+import type { Services } from "../app/services-port.js";
 import { EXIT, type Flags, indent, inert, paint, print, printJson, remark } from "./output.js";
 
 export async function searchKnowledge(

@@ -1,6 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
+import type { OpenServices } from "../app/open-services.js";
 import type { Choice } from "../definition/plan.js";
-import type { OpenServices } from "../open-services.js";
 import { messageOf } from "../system/log.js";
 import { packageVersion } from "../system/package-root.js";
 import { EXIT, inert, printJson, remark } from "./output.js";

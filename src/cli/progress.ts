@@ -1,6 +1,6 @@
+import type { Services } from "../app/services-port.js";
 import type { Observation } from "../core/state.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
-import type { Services } from "../services.js";
 import { remark } from "./output.js";
 import { observationText, stepLine } from "./run-text.js";
 

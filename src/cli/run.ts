@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
+import type { OpenServices } from "../app/open-services.js";
+import type { Services } from "../app/services-port.js";
 import { SetupError } from "../config/home.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Choice } from "../definition/plan.js";
 import type { StartCommand } from "../engine/command.js";
-import type { OpenServices } from "../open-services.js";
-import type { Services } from "../services.js";
 import { sendAndFollow } from "./follow.js";
 import { EXIT, type Flags, OPERATOR, printJson, remark, reportRefusal } from "./output.js";
 

@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import { assemble } from "../app.js";
-import type { Cuegate } from "../app-port.js";
+import { assemble } from "../app/app.js";
+import type { Cuegate } from "../app/app-port.js";
+import { openServices } from "../app/open-services.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
-import { openServices } from "../open-services.js";
 import { messageOf } from "../system/log.js";
 import { isInteractive } from "./ask.js";
 import { readableLog, serviceLog } from "./logs.js";

@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
+import type { Services } from "../app/services-port.js";
 import { findFile, SetupError } from "../config/home.js";
 import type { Diagnostic } from "../definition/catalog-port.js";
 import { formatDiagnostics, hasErrors } from "../definition/diagnostics.js";
 import { MAX_FILE_BYTES, tooLargeSource } from "../definition/document/source.js";
-import type { Services } from "../services.js";
 import { HOOK_FILES, loadHooks } from "../triggers/hooks-file.js";
 import { EXIT, type Flags, print, printJson } from "./output.js";
 

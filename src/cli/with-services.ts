@@ -1,4 +1,4 @@
-import { type OpenServices, openServices, type Tuning } from "../open-services.js";
+import { type OpenServices, openServices, type Tuning } from "../app/open-services.js";
 import { askPermission, isInteractive } from "./ask.js";
 import { readableLog } from "./logs.js";
 

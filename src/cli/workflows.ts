@@ -1,7 +1,7 @@
+import type { Services } from "../app/services-port.js";
 import { toMermaid } from "../definition/mermaid.js";
 import type { Plan, TriggerRule } from "../definition/plan.js";
 import { brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
-import type { Services } from "../services.js";
 import { Journal } from "../triggers/journal.js";
 import { nextFire } from "../triggers/schedules.js";
 import { EXIT, type Flags, inert, moment, print, printJson, remark, reportRefusal } from "./output.js";

@@ -10,7 +10,7 @@ const LISTED_FAILURES = 20;
 
 export function tell(machine: Machine, conversations: string[], notice: Notice, topic?: string): void {
   for (const conversation of new Set(conversations)) {
-    machine.changes.letters.push({ conversation, notice, run: machine.run.id, topic });
+    machine.changes.outbox.push({ conversation, notice, run: machine.run.id, topic });
   }
 }
 

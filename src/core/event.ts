@@ -1,5 +1,5 @@
 import type { Choice } from "../definition/plan.js";
-import type { HookEvent, Letter, Rewrite } from "./notice.js";
+import type { HookEvent, OutboxMessage, Rewrite } from "./notice.js";
 import type { Actor, Attempt, Gate, MapItems, StepState } from "./state.js";
 import type { Outcome, RecordWrite, Task } from "./task.js";
 
@@ -60,7 +60,7 @@ export interface Changes {
   removed: Set<string>;
   attempts: Attempt[];
   gates: Map<string, Gate>;
-  letters: Letter[];
+  outbox: OutboxMessage[];
   rewrites: Rewrite[];
   records: RecordWrite[];
   events: HookEvent[];
@@ -75,7 +75,7 @@ export function noChanges(): Changes {
     removed: new Set(),
     attempts: [],
     gates: new Map(),
-    letters: [],
+    outbox: [],
     rewrites: [],
     records: [],
     events: [],

@@ -40,14 +40,14 @@ export type Notice =
   | { kind: "reply"; message: Json };
 
 /** A notice for one conversation. A topic lets it be rewritten later. */
-export interface Letter {
+export interface OutboxMessage {
   conversation: string;
   notice: Notice;
   run?: string;
   topic?: string;
 }
 
-/** Replaces the notice of every letter on a topic, and has those delivered again as edits. */
+/** Replaces the notice of every outbox message on a topic, and has those delivered again as edits. */
 export interface Rewrite {
   topic: string;
   notice: Notice;

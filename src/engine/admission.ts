@@ -4,12 +4,12 @@ import type { Plan } from "../definition/plan.js";
 import { contentHash } from "../system/content-hash.js";
 import { messageOf } from "../system/log.js";
 import type { Answer, Refusal, StartCommand } from "./command.js";
+import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
 import { badInputs, brokenWorkflow, busy, duplicate, refuse, unknownWorkflow } from "./refusal.js";
 import type { Roster } from "./roster.js";
-import type { Setting } from "./setting.js";
 import { bindStart, type StartInputs } from "./start-inputs.js";
-import type { Enclosures } from "./store-port.js";
+import type { ExtraWrites } from "./store-port.js";
 import { makeWorkspace, runId } from "./workspace.js";
 
 /** Nobody is there to try these again, so they wait for a busy workspace whatever the workflow says. */
@@ -25,31 +25,31 @@ export class Admission {
   private readonly turns = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly setting: Setting,
+    private readonly options: EngineOptions,
     private readonly roster: Roster,
     private readonly loops: Loops,
   ) {}
 
-  start(command: StartCommand, enclosures?: Enclosures): Promise<Answer> {
+  start(command: StartCommand, extraWrites?: ExtraWrites): Promise<Answer> {
     const { workflow } = command;
-    const answer = (this.turns.get(workflow) ?? Promise.resolve()).then(() => this.admit(command, enclosures));
+    const answer = (this.turns.get(workflow) ?? Promise.resolve()).then(() => this.admit(command, extraWrites));
     const leave = (): unknown => this.turns.get(workflow) === turn && this.turns.delete(workflow);
     const turn: Promise<unknown> = answer.then(leave, leave);
     this.turns.set(workflow, turn);
     return answer;
   }
 
-  private async admit(command: StartCommand, enclosures?: Enclosures): Promise<Answer> {
+  private async admit(command: StartCommand, extraWrites?: ExtraWrites): Promise<Answer> {
     const plan = await this.findPlan(command);
     if ("refused" in plan) return plan;
     const bound = bindStart(plan.inputs, command);
     if (bound.problems.length > 0) return badInputs(plan.name, bound.problems);
     const draft = await this.draft(plan, command, bound);
-    return "refused" in draft ? draft : this.enter(plan, draft, bound, enclosures);
+    return "refused" in draft ? draft : this.enter(plan, draft, bound, extraWrites);
   }
 
   private async findPlan({ workflow, trigger, trusted, workspace }: StartCommand): Promise<Plan | Refusal> {
-    const { catalog, executors } = this.setting;
+    const { catalog, executors } = this.options;
     const entry = catalog.find(workflow);
     if (!entry) return unknownWorkflow(workflow, catalog.nearest(workflow));
     const { plan, name } = entry;
@@ -67,7 +67,7 @@ export class Admission {
   }
 
   private async draft(plan: Plan, command: StartCommand, bound: StartInputs): Promise<Run | Refusal> {
-    const createdAt = this.setting.now();
+    const createdAt = this.options.now();
     const trigger: Trigger = { ...command.trigger, time: command.trigger.time ?? new Date(createdAt).toISOString() };
     const { conversation } = trigger;
     const isFollowed = conversation === undefined && FOLLOWED.has(trigger.source);
@@ -77,7 +77,7 @@ export class Admission {
     const audience = conversation !== undefined ? [conversation] : isFollowed ? [] : unasked;
     let workspace: string;
     try {
-      workspace = makeWorkspace(this.setting.config().home, plan, command.workspace, audience[0]);
+      workspace = makeWorkspace(this.options.config().home, plan, command.workspace, audience[0]);
     } catch (error) {
       return refuse("not-configured", `The workspace of ${plan.name} cannot be made: ${messageOf(error)}`);
     }
@@ -103,8 +103,8 @@ export class Admission {
     };
   }
 
-  private async enter(plan: Plan, draft: Run, bound: StartInputs, enclosures?: Enclosures): Promise<Answer> {
-    const { store, config } = this.setting;
+  private async enter(plan: Plan, draft: Run, bound: StartInputs, extraWrites?: ExtraWrites): Promise<Answer> {
+    const { store, config } = this.options;
     const isParallel = plan.concurrency === "parallel" && plan.mode === "steps";
     const mayQueue = plan.concurrency !== "reject" || ALWAYS_QUEUED.has(draft.trigger.source);
     for (let tries = 0; tries < MAX_TRIES; tries++) {
@@ -130,7 +130,7 @@ export class Admission {
       const event = { type: isBusy ? "tick" : "begin" } as const;
       const admitted = await this.loops
         .of(id)
-        .admit(run, plan, lastNumber + 1, blobs, { event, enclosures, claim: true });
+        .admit(run, plan, lastNumber + 1, blobs, { event, extraWrites, claim: true });
       if (admitted.problem === "duplicate") return duplicate();
       if (admitted.problem) continue;
       // The holder may have ended since it was read, with nobody yet in line to hand over to.

@@ -3,8 +3,8 @@ import type { Snapshot } from "../core/state.js";
 import type { Outcome, Task } from "../core/task.js";
 import { contentHash } from "../system/content-hash.js";
 import { messageOf } from "../system/log.js";
+import type { EngineOptions } from "./engine-options.js";
 import type { TaskContext } from "./executor-port.js";
-import type { Setting } from "./setting.js";
 import type { Blob } from "./store-port.js";
 
 const MAX_BACKOFF_MS = 60_000;
@@ -30,7 +30,7 @@ export class Attempt implements TaskContext {
 
   constructor(
     readonly task: Task,
-    private readonly setting: Setting,
+    private readonly options: EngineOptions,
     private readonly ask: AskPermission,
     /** What has to be over first. A rejection fails the attempt. */
     after: Promise<unknown> | undefined,
@@ -72,6 +72,8 @@ export class Attempt implements TaskContext {
     }
   };
 
+  emit = (): void => {};
+
   keep = (name: string, bytes: Uint8Array): Snapshot => {
     const hash = contentHash(bytes);
     this.blobs.push({ run: this.task.run.id, hash, bytes });
@@ -84,16 +86,16 @@ export class Attempt implements TaskContext {
   };
 
   private async perform(after: Promise<unknown> | undefined): Promise<Outcome> {
-    const { task, setting } = this;
+    const { task, options } = this;
     if (after) await after;
     if (task.kind === "step" && task.lastError !== undefined) {
-      const delay = Math.min(setting.backoffMs * 2 ** (task.attempt - 2), MAX_BACKOFF_MS);
+      const delay = Math.min(options.backoffMs * 2 ** (task.attempt - 2), MAX_BACKOFF_MS);
       await sleep(delay, undefined, { signal: this.signal });
     }
     if (this.stopped !== undefined) return { ok: false, error: this.stopped };
     if (task.kind === "step") this.clock = { leftMs: task.step.timeoutMs, since: 0, pauses: 0 };
     this.runClock();
-    return setting.executors.perform(task, this);
+    return options.executors.perform(task, this);
   }
 
   private runClock(): void {

@@ -4,42 +4,42 @@ import { isResumable } from "../core/resume.js";
 import type { Gate, Run } from "../core/state.js";
 import { flatten } from "../definition/plan.js";
 import type { Answer, Command, DecideCommand, Refusal } from "./command.js";
+import type { EngineOptions } from "./engine-options.js";
 import { reviewWorkspace } from "./left-workspace.js";
 import type { Loops } from "./loops.js";
 import type { Plans } from "./plans.js";
 import { busy, closedGate, duplicate, refuse, unknownRun } from "./refusal.js";
-import type { Setting } from "./setting.js";
-import type { Enclosures } from "./store-port.js";
+import type { ExtraWrites } from "./store-port.js";
 
-export interface Desk {
-  setting: Setting;
+export interface Deps {
+  options: EngineOptions;
   loops: Loops;
   plans: Plans;
 }
 
 export async function decide(
-  { setting, loops }: Desk,
+  { options, loops }: Deps,
   command: DecideCommand,
-  enclosures?: Enclosures,
+  extraWrites?: ExtraWrites,
 ): Promise<Answer> {
-  const gate = await findGate(setting, command.gate);
+  const gate = await findGate(options, command.gate);
   if ("refused" in gate) return gate;
   if (gate.status !== "open") return closedGate(gate);
   const { token, step, run } = gate;
   const { choice, feedback, by, override } = command;
   const event = { type: "decide", token, step, choice, feedback, by, override } as const;
-  const applied = await loops.of(run).apply({ event, enclosures, claim: true });
+  const applied = await loops.of(run).apply({ event, extraWrites, claim: true });
   const { problem } = applied;
   if (problem === undefined) return { run: applied.run, gate: applied.gates.find((one) => one.token === token) };
   if (problem === "duplicate" || problem === "locked") return duplicate(run);
   if (problem === "unknown-run") return unknownRun(run);
-  if (problem === "superseded") return closedGate((await setting.store.gate(token)) ?? gate);
+  if (problem === "superseded") return closedGate((await options.store.gate(token)) ?? gate);
   if (problem !== "expired") return refuse(problem, explain(problem, gate), { run, gates: [gate] });
   await loops.clearUp(run);
   return closedGate({ ...gate, status: "expired" });
 }
 
-async function findGate({ store }: Setting, wanted: DecideCommand["gate"]): Promise<Gate | Refusal> {
+async function findGate({ store }: EngineOptions, wanted: DecideCommand["gate"]): Promise<Gate | Refusal> {
   if ("token" in wanted) {
     return (await store.gate(wanted.token)) ?? refuse("unknown-gate", "That gate's run is no longer in the history.");
   }
@@ -76,11 +76,11 @@ function explain(objection: Objection, gate: Gate): string {
 type RunCommand<Type> = Extract<Command, { type: Type }>;
 
 export async function cancel(
-  { loops }: Desk,
+  { loops }: Deps,
   { run, by }: RunCommand<"cancel">,
-  enclosures?: Enclosures,
+  extraWrites?: ExtraWrites,
 ): Promise<Answer> {
-  const applied = await loops.of(run).apply({ event: { type: "cancel", by }, enclosures, claim: true });
+  const applied = await loops.of(run).apply({ event: { type: "cancel", by }, extraWrites, claim: true });
   if (applied.problem === undefined) return { run: applied.run };
   if (applied.problem === "unknown-run") return unknownRun(run);
   if (applied.problem !== "already-ended") return duplicate(run);
@@ -90,37 +90,37 @@ export async function cancel(
 }
 
 export async function resume(
-  desk: Desk,
+  deps: Deps,
   { run: id, from }: RunCommand<"resume">,
-  enclosures?: Enclosures,
+  extraWrites?: ExtraWrites,
 ): Promise<Answer> {
-  const { setting, loops, plans } = desk;
-  await loops.attend(id, false);
-  const stored = await setting.store.load(id);
+  const { options, loops, plans } = deps;
+  await loops.reconcileRun(id, false);
+  const stored = await options.store.load(id);
   if (!stored) return unknownRun(id);
   const { run } = stored;
   const plan = await plans.get(stored.planHash);
-  const missing = setting.executors.missing(plan);
+  const missing = options.executors.missing(plan);
   if (missing.length > 0) return refuse("not-configured", `${id} cannot run here: ${missing.join("\n")}`);
   // A run whose process died between steps only lacks a worker.
   if (run.status === "running" && stored.owner === null && from === undefined) {
-    const taken = await loops.of(id).apply({ event: { type: "recover" }, enclosures, claim: true });
+    const taken = await loops.of(id).apply({ event: { type: "recover" }, extraWrites, claim: true });
     return taken.problem ? duplicate(id) : { run: taken.run };
   }
   if (!isResumable(stored, from)) return notResumable(run, from);
 
   // Resuming is a person's word that the run may go on, even in a workspace that has to be made again.
   mkdirSync(run.workspace, { recursive: true });
-  const changedGates = await reviewWorkspace(setting, stored, plan, from);
+  const changedGates = await reviewWorkspace(options, stored, plan, from);
   if ("refused" in changedGates) return changedGates;
-  const { holder } = await setting.store.admission(run.workflow, run.workspace);
+  const { holder } = await options.store.admission(run.workflow, run.workspace);
   if (holder !== undefined && holder !== id) await loops.clearUp(holder);
-  const applied = await loops.of(id).apply({ event: { type: "resume", from, changedGates }, enclosures, claim: true });
-  const current = setting.catalog.find(run.workflow)?.plan;
+  const applied = await loops.of(id).apply({ event: { type: "resume", from, changedGates }, extraWrites, claim: true });
+  const current = options.catalog.find(run.workflow)?.plan;
   const isOutdated = current !== undefined && plans.freeze(current).planHash !== stored.planHash;
   if (applied.problem === undefined) return { run: applied.run, isOutdated };
   if (applied.problem === "duplicate") return duplicate(id);
-  if (applied.problem === "locked") return busy((await setting.store.admission(run.workflow, run.workspace)).holder);
+  if (applied.problem === "locked") return busy((await options.store.admission(run.workflow, run.workspace)).holder);
   if (applied.problem !== "unknown-step") return notResumable(applied.run ?? run, from);
   const steps = flatten(plan.steps).map((step) => step.id);
   return refuse("unknown-step", `${id} has no step called "${from}". Its steps are ${steps.join(", ")}.`, { run: id });

@@ -2,7 +2,7 @@ import type { Failure, Gate, Run, StepState } from "../core/state.js";
 import type { WorkflowEntry } from "../definition/catalog-port.js";
 import type { Json, Plan } from "../definition/plan.js";
 import type { Answer, Command } from "./command.js";
-import type { Commit, Committed, Enclosures } from "./store-port.js";
+import type { Commit, Committed, ExtraWrites } from "./store-port.js";
 
 export type StepView = Omit<StepState, "result" | "error" | "outputs"> & {
   phase?: string;
@@ -28,16 +28,16 @@ export interface Change {
   run?: Run;
   /** The steps that it wrote. */
   steps?: StepState[];
-  /** Whether there may be new letters, or new events. */
-  letters: boolean;
+  /** Whether there may be new outbox messages, or new events. */
+  outbox: boolean;
   events: boolean;
 }
 
 export interface Engine {
-  /** Resolves once the command and its enclosures are on disk together. A refusal commits neither. */
-  send(command: Command, enclosures?: Enclosures): Promise<Answer>;
+  /** Resolves once the command and its extra writes are on disk together. A refusal commits neither. */
+  send(command: Command, extraWrites?: ExtraWrites): Promise<Answer>;
   /** Commits what goes with no command: a reply, a record, an event. */
-  post(enclosures: Enclosures): Promise<Committed>;
+  post(extraWrites: ExtraWrites): Promise<Committed>;
 
   view(run: string, detail?: "outline"): Promise<RunView | undefined>;
   /** Resolves when the run ends or waits at a gate, and executes it meanwhile if nobody else does. */

@@ -5,14 +5,14 @@ import { messageOf } from "../system/log.js";
 import { Admission } from "./admission.js";
 import type { Answer, Command } from "./command.js";
 import { cancel, decide, resume } from "./decisions.js";
+import { BOT_LOCK, type EngineOptions } from "./engine-options.js";
 import type { Change, Engine, RunView } from "./engine-port.js";
 import { Loops } from "./loops.js";
 import { Permissions } from "./permissions.js";
 import { Plans } from "./plans.js";
 import { duplicate } from "./refusal.js";
 import { createRoster } from "./roster.js";
-import { BOT_LOCK, type Setting } from "./setting.js";
-import type { Commit, Committed, Enclosures } from "./store-port.js";
+import type { Commit, Committed, ExtraWrites } from "./store-port.js";
 import { Upkeep } from "./upkeep.js";
 import { viewOf } from "./view.js";
 
@@ -22,8 +22,8 @@ const FOLLOW_POLL_MS = 500;
 
 const isStop = (status: RunStatus): boolean => status === "waiting" || hasEnded(status);
 
-export function createEngine(setting: Setting): Engine {
-  const { store, log } = setting;
+export function createEngine(options: EngineOptions): Engine {
+  const { store, log } = options;
   const listeners = new Set<(change: Change) => void>();
   /** Runs that callers in this process are waiting on, with how to wake each caller. */
   const followers = new Map<string, Set<(hasStopped?: boolean) => void>>();
@@ -33,11 +33,11 @@ export function createEngine(setting: Setting): Engine {
   let closing: Promise<void> | undefined;
 
   const plans = new Plans(store);
-  const roster = createRoster(setting, publish);
-  const permissions = new Permissions(setting, publish, onChange);
+  const roster = createRoster(options, publish);
+  const permissions = new Permissions(options, publish, onChange);
   const loops: Loops = new Loops(
     {
-      setting,
+      options,
       plans,
       publish,
       ask: permissions.ask,
@@ -47,30 +47,30 @@ export function createEngine(setting: Setting): Engine {
     },
     (run) => upkeep.isServing || followers.has(run),
   );
-  const upkeep = new Upkeep(setting, loops);
-  const admission = new Admission(setting, roster, loops);
-  const desk = { setting, loops, plans };
+  const upkeep = new Upkeep(options, loops);
+  const admission = new Admission(options, roster, loops);
+  const deps = { options, loops, plans };
 
-  async function send(command: Command, enclosures?: Enclosures): Promise<Answer> {
+  async function send(command: Command, extraWrites?: ExtraWrites): Promise<Answer> {
     if (closing) throw new Error("Cuegate is shutting down");
-    const answer = await dispatch(command, enclosures);
+    const answer = await dispatch(command, extraWrites);
     // A command that comes again is often refused for its own first effect, such as a busy workspace.
-    const first = answer.refused && enclosures?.key !== undefined ? await store.seen(enclosures.key) : undefined;
+    const first = answer.refused && extraWrites?.key !== undefined ? await store.seen(extraWrites.key) : undefined;
     return first ? duplicate(first.run) : answer;
   }
 
-  function dispatch(command: Command, enclosures?: Enclosures): Promise<Answer> {
+  function dispatch(command: Command, extraWrites?: ExtraWrites): Promise<Answer> {
     switch (command.type) {
       case "start":
-        return admission.start(command, enclosures);
+        return admission.start(command, extraWrites);
       case "decide":
-        return decide(desk, command, enclosures);
+        return decide(deps, command, extraWrites);
       case "cancel":
-        return cancel(desk, command, enclosures);
+        return cancel(deps, command, extraWrites);
       case "resume":
-        return resume(desk, command, enclosures);
+        return resume(deps, command, extraWrites);
       case "permit":
-        return permissions.answer(command, enclosures);
+        return permissions.answer(command, extraWrites);
     }
   }
 
@@ -78,14 +78,14 @@ export function createEngine(setting: Setting): Engine {
     const events = commit.events?.filter(({ name }) => wanted(name));
     const committed = await store.commit(events?.length === commit.events?.length ? commit : { ...commit, events });
     if (committed !== "committed") return committed;
-    const { run, steps, filing } = commit.run ?? {};
-    if (run && filing) {
+    const { run, steps, index } = commit.run ?? {};
+    if (run && index) {
       log.info({ run: run.id, workflow: run.workflow, status: run.status }, `${run.id} is ${run.status}`);
       upkeep.afterCommit(run);
       if (isStop(run.status)) for (const wake of followers.get(run.id) ?? []) wake(true);
     }
-    const letters = Boolean(commit.letters?.length || commit.rewrites?.length);
-    announce({ run, steps, letters, events: Boolean(events?.length) });
+    const outbox = Boolean(commit.outbox?.length || commit.rewrites?.length);
+    announce({ run, steps, outbox, events: Boolean(events?.length) });
     return committed;
   }
 
@@ -111,7 +111,7 @@ export function createEngine(setting: Setting): Engine {
       for (const loop of loops.held()) loops.inBackground(() => loop.refresh());
       if (upkeep.isServing) upkeep.requestSweep();
       for (const waiting of followers.values()) for (const wake of waiting) wake();
-      announce({ letters: true, events: true });
+      announce({ outbox: true, events: true });
     });
   }
 
@@ -126,8 +126,8 @@ export function createEngine(setting: Setting): Engine {
 
   /** A command leaves a run to the bot when only the bot has its agents or capabilities. */
   async function accepts(plan: Plan): Promise<boolean> {
-    if (!setting.executes()) return false;
-    if (upkeep.isServing || (!setting.prefersBot && setting.executors.missing(plan).length === 0)) return true;
+    if (!options.executes()) return false;
+    if (upkeep.isServing || (!options.prefersBot && options.executors.missing(plan).length === 0)) return true;
     return !(await store.isHeld(BOT_LOCK));
   }
 
@@ -159,7 +159,7 @@ export function createEngine(setting: Setting): Engine {
           const run = status === undefined || isStop(status) || isLeaving ? await view(id) : null;
           if (run === undefined) throw new Error(`There is no run called "${id}".`);
           if (run && (isLeaving || isStop(run.status))) return run;
-          await ((run?.status ?? status) === "queued" ? reconcile() : loops.attend(id));
+          await ((run?.status ?? status) === "queued" ? reconcile() : loops.reconcileRun(id));
         }
         hasStopped = await woken;
         await loops.whenCommitted(id);
@@ -173,7 +173,7 @@ export function createEngine(setting: Setting): Engine {
   }
 
   async function reconcile(): Promise<void> {
-    const { runs } = await store.unattended(setting.now());
+    const { runs } = await store.unattended(options.now());
     await Promise.all(runs.map((run) => loops.clearUp(run)));
   }
 
@@ -200,7 +200,7 @@ export function createEngine(setting: Setting): Engine {
     workflows: roster.workflows,
     setEnabled: roster.setEnabled,
     admins: roster.admins,
-    missing: (plan) => setting.executors.missing(plan),
+    missing: (plan) => options.executors.missing(plan),
     filterEvents(filter) {
       wanted = filter;
     },
@@ -209,9 +209,9 @@ export function createEngine(setting: Setting): Engine {
       await upkeep.serve();
     },
     reconcile,
-    wake: (run) => loops.attend(run, false),
+    wake: (run) => loops.reconcileRun(run, false),
     async work(run) {
-      await loops.attend(run, true);
+      await loops.reconcileRun(run, true);
       await loops.whenLetGo(run);
     },
     close(graceMs = DEFAULT_GRACE_MS) {

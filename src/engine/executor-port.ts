@@ -1,3 +1,4 @@
+import type { StepActivity } from "../core/activity.js";
 import type { Run, Snapshot } from "../core/state.js";
 import type { Outcome, Task } from "../core/task.js";
 import type { Plan } from "../definition/plan.js";
@@ -7,6 +8,8 @@ export interface TaskContext {
   readonly signal: AbortSignal;
   /** Stops the step's clock while it waits for a slot or a person. */
   untimed<T>(waiting: Promise<T>): Promise<T>;
+  /** Adds to the run's activity log. */
+  emit(activity: StepActivity): void;
   /** Keeps bytes with the run. They are committed with the outcome. */
   keep(name: string, bytes: Uint8Array): Snapshot;
   /** Puts Allow and Deny to the run's conversation, off the clock. False when there is nobody to ask. */

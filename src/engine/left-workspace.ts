@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { Run, RunState, Snapshot } from "../core/state.js";
 import type { Plan } from "../definition/plan.js";
 import type { Refusal } from "./command.js";
+import type { EngineOptions } from "./engine-options.js";
 import { refuse } from "./refusal.js";
-import type { Setting } from "./setting.js";
 
 /** Enough to reach any run that was at work after this one. */
 const RECENT_RUNS = 200;
@@ -14,7 +14,7 @@ const RECENT_RUNS = 200;
  * refuses a resume that would take another run's files for its own.
  */
 export async function reviewWorkspace(
-  setting: Setting,
+  options: EngineOptions,
   { run, steps }: RunState,
   plan: Plan,
   from: string | undefined,
@@ -25,12 +25,12 @@ export async function reviewWorkspace(
   for (const { key, gate } of approved) {
     if (
       gate?.glob !== undefined &&
-      listing(await setting.executors.fingerprint(run, gate.glob)) !== listing(gate.files)
+      listing(await options.executors.fingerprint(run, gate.glob)) !== listing(gate.files)
     )
       changed.push(key);
   }
   const isAtStake = approved.length > 0 || done.some(({ out }) => out !== undefined && wasTouched(run, out));
-  const other = isAtStake ? await laterRun(setting, run) : undefined;
+  const other = isAtStake ? await laterRun(options, run) : undefined;
   if (!other) return changed;
   if (from !== undefined || changed.length > 0) return approved.map(({ key }) => key);
   const message = `${other} has used the workspace since ${run.id} stopped, so the files there may no longer be its own. To make them again, resume it from the step "${plan.steps[0]?.id}".`;
@@ -43,7 +43,7 @@ function wasTouched({ workspace, finishedAt = 0 }: Run, path: string): boolean {
   return (statSync(join(workspace, path), { throwIfNoEntry: false })?.ctimeMs ?? Number.POSITIVE_INFINITY) > finishedAt;
 }
 
-async function laterRun({ store }: Setting, run: Run): Promise<string | undefined> {
+async function laterRun({ store }: EngineOptions, run: Run): Promise<string | undefined> {
   const isLater = ({ id, startedAt, finishedAt = 0 }: Run): boolean =>
     id !== run.id && startedAt !== undefined && finishedAt > (run.finishedAt ?? finishedAt);
   return (await store.runs({ workspace: run.workspace, limit: RECENT_RUNS })).find((other) => isLater(other.run))?.run

@@ -44,8 +44,8 @@ export class Loops {
   }
 
   /** Does what a run is waiting for: its turn at the workspace, a recovery, a deadline or a worker. */
-  async attend(id: string, claim: boolean = this.wants(id)): Promise<void> {
-    const { store, now, executes } = this.host.setting;
+  async reconcileRun(id: string, claim: boolean = this.wants(id)): Promise<void> {
+    const { store, now, executes } = this.host.options;
     const header = await store.header(id);
     if (!header || hasEnded(header.run.status) || this.host.isClosing()) return;
     const { run, owner } = header;
@@ -64,8 +64,8 @@ export class Loops {
   /** Attends to a run and waits for any chore that this starts. Says whether the run has then ended. */
   async clearUp(id: string): Promise<boolean> {
     const wasMine = this.isBusyWith(id);
-    await this.attend(id);
-    const { store } = this.host.setting;
+    await this.reconcileRun(id);
+    const { store } = this.host.options;
     if (!wasMine && (await store.header(id))?.run.ending) await this.whenLetGo(id);
     return hasEnded((await store.header(id))?.run.status ?? "done");
   }
@@ -73,8 +73,8 @@ export class Loops {
   /** Starts the next run in line for a workspace, if it is free. */
   promote(workspace: string): void {
     this.inBackground(async () => {
-      const next = await this.host.setting.store.nextInLine(workspace);
-      if (next !== undefined) await this.attend(next);
+      const next = await this.host.options.store.nextInLine(workspace);
+      if (next !== undefined) await this.reconcileRun(next);
     });
   }
 
@@ -84,7 +84,7 @@ export class Loops {
       () => void this.background.delete(task),
       (error) => {
         this.background.delete(task);
-        this.host.setting.log.error({}, messageOf(error));
+        this.host.options.log.error({}, messageOf(error));
       },
     );
     this.background.add(task);

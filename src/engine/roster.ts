@@ -1,7 +1,7 @@
 import type { WorkflowEntry } from "../definition/catalog-port.js";
 import type { Json } from "../definition/plan.js";
+import type { EngineOptions } from "./engine-options.js";
 import type { Engine, Publish } from "./engine-port.js";
-import type { Setting } from "./setting.js";
 
 const SWITCHES = "enabled";
 
@@ -10,7 +10,7 @@ export interface Roster extends Pick<Engine, "workflows" | "setEnabled" | "admin
 }
 
 /** Which workflows are switched on, and who the admins are: the files, and what was said since. */
-export function createRoster({ store, catalog, config }: Setting, publish: Publish): Roster {
+export function createRoster({ store, catalog, config }: EngineOptions, publish: Publish): Roster {
   return {
     isEnabled: async (entry) => isOn(entry, await store.record(SWITCHES, entry.name)),
     async workflows() {

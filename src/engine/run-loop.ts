@@ -8,18 +8,18 @@ import { transition } from "../core/transition.js";
 import type { Plan } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
 import type { AskPermission } from "./attempt.js";
+import type { EngineOptions } from "./engine-options.js";
 import type { Publish } from "./engine-port.js";
 import type { Plans } from "./plans.js";
-import { commitOf, filingOf, isSameFiling } from "./run-write.js";
-import type { Setting } from "./setting.js";
-import type { Blob, Enclosures, Filing, RunWrite } from "./store-port.js";
+import { commitOf, indexOf, isSameIndex } from "./run-write.js";
+import type { Blob, ExtraWrites, RunIndex, RunWrite } from "./store-port.js";
 import { type Report, standingOf, Worker } from "./worker.js";
 
 const RETRY_COMMIT_MS = 1000;
 
 /** What the loops of one engine share. */
 export interface LoopHost {
-  setting: Setting;
+  options: EngineOptions;
   plans: Plans;
   publish: Publish;
   ask: AskPermission;
@@ -32,7 +32,7 @@ export interface LoopHost {
 
 export interface Request {
   event: RunEvent;
-  enclosures?: Enclosures;
+  extraWrites?: ExtraWrites;
   /** Execute the run's steps here, unless a live worker has them. */
   claim: boolean;
 }
@@ -45,7 +45,7 @@ export type Applied =
 interface Loaded {
   machine: Machine;
   base: RunWrite["base"];
-  filing?: Filing;
+  index?: RunIndex;
 }
 
 /** Applies events to one run, one commit at a time. It is in memory only while it has a request or the lease. */
@@ -146,7 +146,7 @@ export class RunLoop {
         await this.inTurn(() => this.commitReports());
         lastError = undefined;
       } catch (error) {
-        if (!lastError) this.host.setting.log.error({ run: this.id }, `${messageOf(error)}; trying again`);
+        if (!lastError) this.host.options.log.error({ run: this.id }, `${messageOf(error)}; trying again`);
         lastError = messageOf(error);
       }
     }
@@ -177,7 +177,7 @@ export class RunLoop {
       // Results from a lease that has been lost are dropped.
       if (reporter && reporter !== this.worker) return { run: loaded.machine.run, gates: [] };
       if (events[0]?.type !== "cancel" && (await this.isOrphaned(loaded))) {
-        await this.applyOnce(loaded, [{ type: "recover" }], { claim: false, dispossess: true }, []);
+        await this.applyOnce(loaded, [{ type: "recover" }], { claim: false, takeOver: true }, []);
         continue;
       }
       const result = await this.applyOnce(loaded, events, request, blobs);
@@ -185,7 +185,7 @@ export class RunLoop {
         if (result.problem && result.problem !== "duplicate" && isCached && (await this.isStale())) continue;
         return result;
       }
-      const verdict = await this.afterConflict(loaded, ++conflicts, request.enclosures);
+      const verdict = await this.afterConflict(loaded, ++conflicts, request.extraWrites);
       if (verdict) return verdict;
     }
   }
@@ -193,13 +193,13 @@ export class RunLoop {
   private async afterConflict(
     loaded: Loaded,
     conflicts: number,
-    enclosures?: Enclosures,
+    extraWrites?: ExtraWrites,
   ): Promise<Applied | undefined> {
-    const { store } = this.host.setting;
+    const { store } = this.host.options;
     const now = await store.header(this.id);
     // With the version unmoved, it was the workspace or an enclosed record that did not fit.
     const isUnmoved = "version" in loaded.base && now?.version === loaded.base.version;
-    if (isUnmoved && (loaded.filing?.lock === null || enclosures?.records)) return { run: now.run, problem: "locked" };
+    if (isUnmoved && (loaded.index?.lock === null || extraWrites?.records)) return { run: now.run, problem: "locked" };
     // A busy holder commits faster than anyone else can load, so it is made to pause. It backs off for longer.
     if (!this.worker && now?.owner && conflicts > 1) await store.nudge(this.id);
     else if (this.worker || conflicts > 1)
@@ -208,64 +208,59 @@ export class RunLoop {
   }
 
   private async load(): Promise<Loaded | undefined> {
-    const stored = await this.host.setting.store.load(this.id);
+    const stored = await this.host.options.store.load(this.id);
     if (this.worker && stored?.owner !== (await this.host.workerId())) this.dismissWorker();
     if (!stored) return undefined;
     const machine = createMachine(await this.host.plans.get(stored.planHash), stored, this.world(false));
     // What is in flight may have been stopped or replaced meanwhile.
     for (const key of this.worker?.keys() ?? []) machine.changes.tasks.add(key);
-    this.loaded = { machine, base: { version: stored.version }, filing: filingOf(stored.run, stored.owner) };
+    this.loaded = { machine, base: { version: stored.version }, index: indexOf(stored.run, stored.owner) };
     return this.loaded;
   }
 
   private async isStale(): Promise<boolean> {
     const base = this.loaded?.base;
-    const header = await this.host.setting.store.header(this.id);
+    const header = await this.host.options.store.header(this.id);
     if (base && "version" in base && base.version === header?.version) return false;
     this.loaded = undefined;
     return true;
   }
 
   /** Whether the lease is in the name of a worker that is not executing the run. */
-  private async isOrphaned({ filing }: Loaded): Promise<boolean> {
-    if (!filing?.owner || this.worker) return false;
-    return filing.owner === (await this.host.workerId()) || !(await this.host.setting.store.isAlive(filing.owner));
+  private async isOrphaned({ index }: Loaded): Promise<boolean> {
+    if (!index?.owner || this.worker) return false;
+    return index.owner === (await this.host.workerId()) || !(await this.host.options.store.isAlive(index.owner));
   }
 
   private async applyOnce(
     loaded: Loaded,
     events: RunEvent[],
-    request: Omit<Request, "event"> & { dispossess?: boolean },
+    request: Omit<Request, "event"> & { takeOver?: boolean },
     blobs: Blob[],
   ): Promise<Applied | "conflict"> {
     const { host } = this;
     const { machine, base } = loaded;
     const { run } = machine;
     const isFree =
-      this.worker !== undefined || !loaded.filing?.owner || request.dispossess || (await this.isOrphaned(loaded));
+      this.worker !== undefined || !loaded.index?.owner || request.takeOver || (await this.isOrphaned(loaded));
     const runsSteps =
       isFree && ((this.worker && this.runsSteps) || (request.claim && (await host.accepts(machine.plan))));
     const result = transition(machine, events, this.world(Boolean(runsSteps) && !host.isClosing()));
     if (result.objection) return { run, problem: result.objection };
 
     const { changes } = result;
-    const mayHold = this.worker !== undefined || (!request.dispossess && host.setting.executes() && !host.isClosing());
+    const mayHold = this.worker !== undefined || (!request.takeOver && host.options.executes() && !host.isClosing());
     const holds = Boolean(isFree) && mayHold && machine.tasks.size > 0;
-    const others = isFree || run.status !== "running" ? null : (loaded.filing?.owner ?? null);
-    const filing = filingOf(run, holds ? await host.workerId() : others);
-    const isRefiled = !loaded.filing || !isSameFiling(filing, loaded.filing);
+    const others = isFree || run.status !== "running" ? null : (loaded.index?.owner ?? null);
+    const index = indexOf(run, holds ? await host.workerId() : others);
+    const isRefiled = !loaded.index || !isSameIndex(index, loaded.index);
     if (isRefiled || changes.steps.size > 0 || events.some(({ type }) => type !== "tick")) {
       // Until the commit succeeds, the run in memory is ahead of the store.
       this.loaded = undefined;
-      const commit = commitOf(
-        { run, base, filing: isRefiled ? filing : undefined },
-        changes,
-        blobs,
-        request.enclosures,
-      );
+      const commit = commitOf({ run, base, index: isRefiled ? index : undefined }, changes, blobs, request.extraWrites);
       const committed = await host.publish(commit);
       if (committed !== "committed") return committed === "conflict" ? committed : { problem: committed };
-      this.loaded = { machine, base: { version: "version" in base ? base.version + 1 : 1 }, filing };
+      this.loaded = { machine, base: { version: "version" in base ? base.version + 1 : 1 }, index };
     }
     this.runsSteps = Boolean(runsSteps);
     if (holds) this.dispatch(machine, changes);
@@ -278,7 +273,7 @@ export class RunLoop {
     const isNew = this.worker === undefined;
     const worker: Worker =
       this.worker ??
-      new Worker(this.host.setting, this.host.ask, standingOf(machine), (report) => {
+      new Worker(this.host.options, this.host.ask, standingOf(machine), (report) => {
         if (this.worker === worker) this.receive(report);
       });
     this.worker = worker;
@@ -292,7 +287,7 @@ export class RunLoop {
   }
 
   private world(executes: boolean): World {
-    return { now: this.host.setting.now(), newToken, executes };
+    return { now: this.host.options.now(), newToken, executes };
   }
 }
 

@@ -1,35 +1,35 @@
 import type { Changes } from "../core/event.js";
 import type { Run } from "../core/state.js";
-import type { Blob, Commit, Enclosures, Filing, RunWrite } from "./store-port.js";
+import type { Blob, Commit, ExtraWrites, RunIndex, RunWrite } from "./store-port.js";
 
-export function filingOf({ status, workspace, wakeAt }: Run, owner: string | null): Filing {
+export function indexOf({ status, workspace, wakeAt }: Run, owner: string | null): RunIndex {
   const lock = status === "running" || status === "waiting" ? workspace : null;
   return { status, owner, lock, wakeAt: wakeAt ?? null };
 }
 
-export function isSameFiling(one: Filing, other: Filing): boolean {
+export function isSameIndex(one: RunIndex, other: RunIndex): boolean {
   return one.status === other.status && one.owner === other.owner && one.wakeAt === other.wakeAt;
 }
 
 /** Joins what the scheduler changed with what the caller enclosed. */
 export function commitOf(
-  write: Pick<RunWrite, "run" | "base" | "filing">,
+  write: Pick<RunWrite, "run" | "base" | "index">,
   changes: Changes,
   blobs: Blob[],
-  enclosures: Enclosures = {},
+  extraWrites: ExtraWrites = {},
 ): Commit {
   return {
-    key: enclosures.key,
-    handledEvents: enclosures.handledEvents,
-    letters: join(enclosures.letters, changes.letters),
-    rewrites: join(enclosures.rewrites, changes.rewrites),
-    records: join(enclosures.records, changes.records),
-    events: join(enclosures.events, changes.events),
+    key: extraWrites.key,
+    handledEvents: extraWrites.handledEvents,
+    outbox: join(extraWrites.outbox, changes.outbox),
+    rewrites: join(extraWrites.rewrites, changes.rewrites),
+    records: join(extraWrites.records, changes.records),
+    events: join(extraWrites.events, changes.events),
     blobs,
     run: {
       run: write.run,
       base: write.base,
-      filing: write.filing,
+      index: write.index,
       steps: [...changes.steps.values()],
       items: [...changes.items],
       removed: [...changes.removed],

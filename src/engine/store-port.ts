@@ -1,10 +1,10 @@
-import type { HookEvent, Letter, Rewrite } from "../core/notice.js";
+import type { HookEvent, OutboxMessage, Rewrite } from "../core/notice.js";
 import type { Attempt, Gate, MapItems, Run, RunState, RunStatus, StepState } from "../core/state.js";
 import type { RecordWrite } from "../core/task.js";
 import type { Json, Plan } from "../definition/plan.js";
 
 /** What the store keeps beside a run, so that runs can be found and fenced. */
-export interface Filing {
+export interface RunIndex {
   status: RunStatus;
   /** The worker that holds the lease. */
   owner: string | null;
@@ -28,7 +28,7 @@ export interface RunWrite {
   /** The version that was read, or for a new run its number and plan. */
   base: { version: number } | { number: number; planHash: string; planJson: string };
   /** Left out when it has not changed. */
-  filing?: Filing;
+  index?: RunIndex;
   steps: StepState[];
   items: [key: string, items: MapItems][];
   /** Keys whose state and items go, before the rest is written. */
@@ -44,10 +44,10 @@ export interface Blob {
 }
 
 /** What a caller has committed together with its command, or on its own. */
-export interface Enclosures {
+export interface ExtraWrites {
   /** Names the incoming event. A key that was committed before makes the whole commit a duplicate. */
   key?: string;
-  letters?: Letter[];
+  outbox?: OutboxMessage[];
   rewrites?: Rewrite[];
   records?: RecordWrite[];
   events?: HookEvent[];
@@ -55,7 +55,7 @@ export interface Enclosures {
   handledEvents?: number[];
 }
 
-export interface Commit extends Enclosures {
+export interface Commit extends ExtraWrites {
   run?: RunWrite;
   blobs?: Blob[];
 }
@@ -74,7 +74,7 @@ export interface DeliveryState {
   receipt?: Json;
 }
 
-export interface OutboxEntry extends Letter, DeliveryState {
+export interface OutboxEntry extends OutboxMessage, DeliveryState {
   id: number;
   /** Rises with each rewrite. */
   revision: number;
@@ -138,7 +138,7 @@ export interface Store {
   /** Calls the listener soon after another process commits. */
   watch(listener: () => void): () => void;
 
-  /** The conversations that have pending letters. */
+  /** The conversations that have pending outbox messages. */
   pendingConversations(): Promise<string[]>;
   /** Oldest first. */
   outbox(query: {
@@ -150,7 +150,7 @@ export interface Store {
   }): Promise<OutboxEntry[]>;
   /** Records a try at delivery. An entry that was rewritten since `revision` keeps the receipt and stays pending. */
   settle(entry: { id: number; revision: number }, state: DeliveryState): Promise<void>;
-  /** Readdresses runs and letters when a platform gives a conversation a new id. Topics below it move too. */
+  /** Readdresses runs and outbox messages when a platform gives a conversation a new id. Topics below it move too. */
   moveConversation(from: string, to: string): Promise<void>;
 
   record(space: string, key: string): Promise<Json | undefined>;
@@ -160,7 +160,7 @@ export interface Store {
   /** Stored events that nobody has handled, oldest first. */
   events(limit: number): Promise<{ id: number; event: HookEvent }[]>;
 
-  /** Drops finished runs past the newest `keep` of a workflow, unless they have undelivered letters. */
+  /** Drops finished runs past the newest `keep` of a workflow, unless they have undelivered outbox messages. */
   pruneRuns(workflow: string, keep: number): Promise<void>;
   /** Drops expired records, and inbox keys and delivered replies from before `cutoff`. */
   pruneAged(now: number, cutoff: number): Promise<void>;

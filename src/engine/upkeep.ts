@@ -1,6 +1,6 @@
 import { hasEnded, type Run } from "../core/state.js";
+import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
-import type { Setting } from "./setting.js";
 
 /** A worker's death and a change of the clock make no commit, so they are looked for this often. */
 const SWEEP_MS = 1000;
@@ -21,7 +21,7 @@ export class Upkeep {
   private isClosed = false;
 
   constructor(
-    private readonly setting: Setting,
+    private readonly options: EngineOptions,
     private readonly loops: Loops,
   ) {}
 
@@ -53,7 +53,7 @@ export class Upkeep {
 
   async prune(): Promise<void> {
     this.pruneTimer = undefined;
-    const { store, config } = this.setting;
+    const { store, config } = this.options;
     const workflows = [...this.unpruned];
     this.unpruned.clear();
     // A run is kept for its caller to read, even with a history of 0, until the next one ends.
@@ -63,13 +63,13 @@ export class Upkeep {
   private async sweep(): Promise<void> {
     if (this.sweeping) this.sweeping.again = true;
     if (this.sweeping || this.isClosed) return;
-    const { store, now } = this.setting;
+    const { store, now } = this.options;
     const sweeping = { again: false };
     this.sweeping = sweeping;
     let nextAt = now() + SWEEP_MS;
     try {
       const { runs, nextWakeAt = nextAt } = await store.unattended(now());
-      await Promise.all(runs.map((run) => this.loops.attend(run)));
+      await Promise.all(runs.map((run) => this.loops.reconcileRun(run)));
       await Promise.all(this.loops.held().map((loop) => loop.refresh()));
       // A deadline that is still in the past is either a backlog or another worker's to keep.
       nextAt = Math.min(nextAt, Math.max(nextWakeAt, now() + 20));
@@ -82,7 +82,7 @@ export class Upkeep {
   }
 
   private sweepBy(at: number): void {
-    const now = this.setting.now();
+    const now = this.options.now();
     const when = Math.min(at, now + SWEEP_MS);
     if (this.isClosed || (this.timer && when >= this.timerAt)) return;
     clearTimeout(this.timer);
@@ -97,9 +97,9 @@ export class Upkeep {
   }
 
   private async pruneAged(): Promise<void> {
-    const now = this.setting.now();
+    const now = this.options.now();
     if (!this.isServing || Math.abs(now - this.prunedAgedAt) < PRUNE_AGED_EVERY_MS) return;
     this.prunedAgedAt = now;
-    await this.setting.store.pruneAged(now, now - INBOX_KEPT_MS);
+    await this.options.store.pruneAged(now, now - INBOX_KEPT_MS);
   }
 }

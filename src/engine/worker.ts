@@ -3,8 +3,8 @@ import type { Machine } from "../core/machine.js";
 import type { Run, Snapshot } from "../core/state.js";
 import type { Task } from "../core/task.js";
 import { type AskPermission, Attempt } from "./attempt.js";
+import type { EngineOptions } from "./engine-options.js";
 import type { Entry } from "./executor-port.js";
-import type { Setting } from "./setting.js";
 import type { Blob } from "./store-port.js";
 
 export interface Report {
@@ -20,7 +20,7 @@ export class Worker {
   private entered?: Promise<void> | true;
 
   constructor(
-    private readonly setting: Setting,
+    private readonly options: EngineOptions,
     private readonly ask: AskPermission,
     private readonly standing: Omit<Entry, "read">,
     private readonly report: (report: Report) => void,
@@ -50,7 +50,7 @@ export class Worker {
   }
 
   private start(task: Task): void {
-    const attempt = new Attempt(task, this.setting, this.ask, this.obstacles(task));
+    const attempt = new Attempt(task, this.options, this.ask, this.obstacles(task));
     this.attempts.set(task.key, attempt);
     void attempt.outcome.then((outcome) => {
       this.report({ event: { type: "finished", task, outcome }, blobs: attempt.blobs });
@@ -67,11 +67,11 @@ export class Worker {
 
   private async enter(run: Run): Promise<void> {
     const read = async ({ name, hash }: Snapshot): Promise<Uint8Array> => {
-      const bytes = await this.setting.store.blob(run.id, hash);
+      const bytes = await this.options.store.blob(run.id, hash);
       if (!bytes) throw new Error(`the store has lost the attachment ${name}`);
       return bytes;
     };
-    const entering = this.setting.executors.enter(run, { ...this.standing, read });
+    const entering = this.options.executors.enter(run, { ...this.standing, read });
     // After a failure the next task tries again.
     this.entered = await entering.then(
       () => true as const,

@@ -1,5 +1,5 @@
+import type { PastTurn, Traits, Turn } from "../agent/agent-port.js";
 import type { JsonObject, Role, Skill } from "../definition/plan.js";
-import type { PastTurn, Traits, Turn } from "../steps/agent/agent-port.js";
 
 /** All that an agent is told about one attempt at a step, with references already filled in. */
 export interface Assignment {

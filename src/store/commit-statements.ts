@@ -23,7 +23,7 @@ export function commitStatements(commit: Commit, now: number): Statement[] {
   for (const { run, hash, bytes } of commit.blobs ?? []) {
     all.push(sql("INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", run, hash, bytes));
   }
-  for (const { conversation, run, topic, notice } of commit.letters ?? []) {
+  for (const { conversation, run, topic, notice } of commit.outbox ?? []) {
     const text = `INSERT INTO outbox (conversation, run, topic, revision, status, attempts, created_at, notice)
       VALUES (?, ?, ?, 1, 'pending', 0, ?, ?)`;
     all.push(sql(text, conversation, run ?? null, topic ?? null, now, json(notice)));
@@ -41,14 +41,14 @@ export function commitStatements(commit: Commit, now: number): Statement[] {
   return all;
 }
 
-function addRun(all: Statement[], { run, base, filing }: RunWrite): void {
+function addRun(all: Statement[], { run, base, index }: RunWrite): void {
   const { id, workflow, inputs, trigger, workspace, readable, attachments, audience, reviewers, createdAt, ...rest } =
     run;
   const progress = json(rest satisfies RunProgress);
-  const filed = filing ? [filing.status, filing.owner, filing.lock, filing.wakeAt] : [];
+  const filed = index ? [index.status, index.owner, index.lock, index.wakeAt] : [];
   if ("version" in base) {
     // Naming a column rewrites its indexes, so the usual commit leaves them out.
-    const refile = filing ? "status = ?, owner = ?, lock = ?, wake_at = ?," : "";
+    const refile = index ? "status = ?, owner = ?, lock = ?, wake_at = ?," : "";
     const text = `UPDATE runs SET ${refile} progress = ?, version = version + 1 WHERE id = ? AND version = ?`;
     all.push(guarded("conflict", text, ...filed, progress, id, base.version));
     return;

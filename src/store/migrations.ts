@@ -1,5 +1,5 @@
-import { knowledgeSchema } from "../knowledge/schema.js";
 import type { Database } from "./database.js";
+import { knowledgeSchema } from "./knowledge-schema.js";
 
 type Dialect = Database["dialect"];
 

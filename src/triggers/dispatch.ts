@@ -1,9 +1,9 @@
+import type { Services } from "../app/services-port.js";
 import type { HookEvent } from "../core/notice.js";
 import type { Trigger } from "../core/state.js";
 import type { RecordWrite } from "../core/task.js";
 import { dig, renderText } from "../definition/render.js";
 import { EVENTS_KEPT_MS } from "../engine/store-port.js";
-import type { Services } from "../services.js";
 import { unmet } from "./conditions.js";
 import type { Action, Hook } from "./hook.js";
 import type { Journal } from "./journal.js";
@@ -86,7 +86,7 @@ export class Dispatcher {
       return { outcome: "failed", detail: 'the message has nowhere to go: give it a "to", or add an admin' };
     await engine.post({
       key,
-      letters: audience.map((conversation) => ({ conversation, notice: { kind: "message", text, files: [] } })),
+      outbox: audience.map((conversation) => ({ conversation, notice: { kind: "message", text, files: [] } })),
     });
     return { outcome: "fired", detail: `sent a message to ${audience.join(", ")}` };
   }

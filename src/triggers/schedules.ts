@@ -1,8 +1,8 @@
-import type { Letter } from "../core/notice.js";
+import type { Services } from "../app/services-port.js";
+import type { OutboxMessage } from "../core/notice.js";
 import type { RecordWrite } from "../core/task.js";
 import type { Plan, TriggerRule } from "../definition/plan.js";
 import type { Refusal } from "../engine/command.js";
-import type { Services } from "../services.js";
 import { contentHash } from "../system/content-hash.js";
 import { nextSlot } from "../system/cron-slots.js";
 import { messageOf } from "../system/log.js";
@@ -124,16 +124,16 @@ export class Schedules {
   private async pass(schedule: Schedule, at: number, detail: string, refusal?: Refusal): Promise<void> {
     const { plan } = schedule;
     const told = refusal && refusal.refused !== "disabled" ? refusal.message : schedule.cursor.told;
-    const letters = told !== schedule.cursor.told ? await this.announce(plan, detail) : [];
+    const outbox = told !== schedule.cursor.told ? await this.announce(plan, detail) : [];
     const outcome = !refusal || refusal.refused === "busy" || refusal.refused === "disabled" ? "skipped" : "failed";
     const entry = this.journal.entry({ event: "cron", hook: plan.name, outcome, detail, run: refusal?.run });
     const cursor = { workflow: plan.name, at, told };
-    await this.services.engine.post({ letters, records: [this.save(schedule, cursor), entry] });
+    await this.services.engine.post({ outbox, records: [this.save(schedule, cursor), entry] });
     this.services.log.warn({ workflow: plan.name, run: refusal?.run }, `a scheduled run was skipped: ${detail}`);
     this.advance(schedule, cursor);
   }
 
-  private async announce({ name, notify }: Plan, reason: string): Promise<Letter[]> {
+  private async announce({ name, notify }: Plan, reason: string): Promise<OutboxMessage[]> {
     const { config, engine } = this.services;
     const text =
       config.language === "zh"

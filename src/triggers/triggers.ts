@@ -1,7 +1,7 @@
+import type { Services } from "../app/services-port.js";
 import { findFile, stampOf } from "../config/home.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Plan } from "../definition/plan.js";
-import type { Services } from "../services.js";
 import { messageOf } from "../system/log.js";
 import { matchesEvent } from "./conditions.js";
 import { Dispatcher } from "./dispatch.js";

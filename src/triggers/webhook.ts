@@ -1,7 +1,7 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
+import type { Services } from "../app/services-port.js";
 import { expand } from "../config/environment.js";
 import type { Json } from "../definition/plan.js";
-import type { Services } from "../services.js";
 import { contentHash } from "../system/content-hash.js";
 import { parseJson } from "../system/json.js";
 import { unmet } from "./conditions.js";

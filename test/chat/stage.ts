@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, type TestContext } from "vitest";
-import { createCuegate } from "../../src/app.js";
+import { createCuegate } from "../../src/app/app.js";
 import { silentLog } from "../../src/system/log.js";
 import { type ChatDriver, type SeenMessage, until } from "../support/chat-driver.js";
 import { builtCommand } from "../support/command.js";
@@ -160,7 +160,7 @@ export async function openStage<Driver extends ChatDriver>(
         missing(`${run} to be ${status}`, ann, ann.address),
       ),
     runIds: async () => (await app.store.runs({ limit: 100 })).map(({ run }) => run.id).reverse(),
-    /** Resolves when every letter so far has been sent, and its receipt stored. */
+    /** Resolves when every outbox message so far has been sent, and its receipt stored. */
     delivered: () => until(async () => (await app.store.pendingConversations()).length === 0, "an empty outbox"),
     release: () => writeFiles(home, { released: "" }),
     runsOf(step) {

@@ -8,7 +8,7 @@ const reviewed = (more) =>
   );
 
 describe("a gate", () => {
-  it("S02 runs the target and all after it again on revise, and the first card cannot approve", () => {
+  it("runs the target and all after it again on revise, and the first card cannot approve", () => {
     const sim = new Simulation(reviewed({ summary: [ref("steps.test.result")] })).drain();
     const [first] = sim.openGates;
     sim.decide("review", "revise", { feedback: "shorter" });
@@ -46,7 +46,7 @@ describe("a gate", () => {
     ]);
   });
 
-  it("S07 refuses a decision after the deadline, even before the timer fires", () => {
+  it("refuses a decision after the deadline, even before the timer fires", () => {
     const sim = new Simulation(reviewed()).drain();
     expect(sim.run.wakeAt).toBe(sim.now + 60_000);
     sim.now += 61_000;
@@ -55,7 +55,7 @@ describe("a gate", () => {
     expect(sim.rewrites.findLast(({ notice }) => notice.gate).notice.gate.status).toBe("expired");
   });
 
-  it("S05 keeps out the initiator and outsiders, and records an operator's override", () => {
+  it("keeps out the initiator and outsiders, and records an operator's override", () => {
     const operator = { id: "operator", operator: true };
     const sim = new Simulation(reviewed({ approvers: [ann.id, bob.id], notInitiator: true })).drain();
     const objections = [ann, { id: "telegram:3" }, operator].map((by) => sim.decide("review", "approve", { by }));
@@ -116,7 +116,7 @@ describe("a gate", () => {
     expect(sim.statuses.slow).toBe("running");
   });
 
-  it("S11 keeps a branch's progress while its sibling is revised", () => {
+  it("keeps a branch's progress while its sibling is revised", () => {
     const loop = chain(agent("draft"), gate("review", { reviseTo: "draft" }));
     const sim = new Simulation(plan([work("held"), ...loop, work("join", { needs: ["held", "review"] })])).finish(
       "draft",

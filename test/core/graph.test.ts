@@ -70,15 +70,15 @@ describe("what is posted", () => {
 
   it("does not post a result twice", () => {
     const sim = new Simulation(plan([observed])).finish("a", outcome("news"));
-    expect(sim.letters.map(({ notice }) => notice.kind)).toEqual(["observation", "ended"]);
+    expect(sim.outbox.map(({ notice }) => notice.kind)).toEqual(["observation", "ended"]);
     expect(sim.notices("ended")[0].notice.result).toBeUndefined();
     expect(sim.run.result).toBe("news");
   });
 
   it("says nothing for a quiet run with an empty result, and all of it for one with a finding", () => {
     const quiet = plan([observed], { quiet: true });
-    expect(new Simulation(quiet).finish("a", outcome("")).letters).toEqual([]);
-    const kinds = new Simulation(quiet).finish("a", outcome("disk full")).letters.map(({ notice }) => notice.kind);
+    expect(new Simulation(quiet).finish("a", outcome("")).outbox).toEqual([]);
+    const kinds = new Simulation(quiet).finish("a", outcome("disk full")).outbox.map(({ notice }) => notice.kind);
     expect(kinds).toEqual(["observation", "ended"]);
   });
 });

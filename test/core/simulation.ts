@@ -13,7 +13,7 @@ const copy = (value) => JSON.parse(JSON.stringify(value));
  */
 export class Simulation {
   now = 1000;
-  letters = [];
+  outbox = [];
   rewrites = [];
   events = [];
   attempts = [];
@@ -56,7 +56,7 @@ export class Simulation {
     for (const [key, state] of changes.steps) steps.set(key, copy(state));
     for (const [key, list] of changes.items) items.set(key, copy(list));
     for (const [token, gate] of changes.gates) this.gates.set(token, copy(gate));
-    for (const kind of ["letters", "rewrites", "events", "attempts"]) this[kind].push(...copy(changes[kind]));
+    for (const kind of ["outbox", "rewrites", "events", "attempts"]) this[kind].push(...copy(changes[kind]));
   }
 
   #dispatch() {
@@ -94,7 +94,7 @@ export class Simulation {
   }
 
   notices(kind) {
-    return this.letters.filter(({ notice }) => notice.kind === kind);
+    return this.outbox.filter(({ notice }) => notice.kind === kind);
   }
 
   finish(key, outcome = {}) {

@@ -91,7 +91,7 @@ describe.concurrent("delivery", () => {
     expect(await stage.sees(/dump\.bin.*10/s)).toMatchObject({ files: [] });
   });
 
-  test("S24: a cut send is tried again under the same nonce, and is in doubt once Discord may have forgotten it", async (context) => {
+  test("a cut send is tried again under the same nonce, and is in doubt once Discord may have forgotten it", async (context) => {
     const { server, platform } = await openPlatform(context);
     const group = server.group();
     const tryToSend = (nonce) => platform.send(group, hello, nonce).catch(({ reason }) => reason);

@@ -26,7 +26,7 @@ function holdDownloads(driver) {
 }
 
 describe.concurrent("interactions", () => {
-  test("S21: a slow admission is acknowledged once and in time, and the result does without the token", async (context) => {
+  test("a slow admission is acknowledged once and in time, and the result does without the token", async (context) => {
     const stage = await openStage(discordAdapter, context, reader([], [held("wait")]));
     const { ann, driver } = stage;
     const release = holdDownloads(driver);
@@ -142,7 +142,7 @@ describe.concurrent("interactions", () => {
     await until(async () => (await stage.app.store.outbox({ status: "failed" })).length > 0, "a refusal");
   });
 
-  test("S08: a role allows its members in the server, for as long as they hold it", async (context) => {
+  test("a role allows its members in the server, for as long as they hold it", async (context) => {
     const role = "1234567890123456789";
     const files = ({ driver }) => {
       const { token, apiRoot } = driver;
@@ -174,7 +174,7 @@ describe.concurrent("interactions", () => {
     expect(await stage.ask("/wf status", /./, stage.eve, stage.driver.group())).toContain("Nothing has run");
   });
 
-  test("S22: every send, edit and private reply switches pings off", async (context) => {
+  test("every send, edit and private reply switches pings off", async (context) => {
     const words = "{{steps.write.result}}";
     const steps = [
       { id: "write", kind: "agent", prompt: "Write", out: "out.md" },

@@ -10,7 +10,7 @@ import { makeHome } from "../support/home.js";
 import { startModel } from "../support/model.js";
 import { startTelegramServer } from "../support/telegram-server.js";
 
-test("S01, S06: from pairing to the result in a thread, with a SIGKILL while the modal is open", async () => {
+test("from pairing to the result in a thread, with a SIGKILL while the modal is open", async () => {
   const discord = await startDiscordServer();
   onTestFinished(discord.close);
   discord.settings.messageContent = false;

@@ -156,7 +156,7 @@ test("a gate expires by itself, and nothing after it runs", async () => {
   expect(statusesOf(await app.engine.view(run.id))).toEqual({ g: "failed", a: "skipped" });
 });
 
-test("S10: a click that comes again does not answer a child's second gate", async () => {
+test("a click that comes again does not answer a child's second gate", async () => {
   const app = await openApp({
     ...workflow("flow", [child("w", "inner")]),
     ...workflow("inner", [gate("one"), gate("two")]),
@@ -168,7 +168,7 @@ test("S10: a click that comes again does not answer a child's second gate", asyn
   expect((await app.engine.view(run.id)).gates).toMatchObject([{ step: "w/two" }]);
 });
 
-test("S11: a branch that is revised beside a working one loses nothing when that one ends", async () => {
+test("a branch that is revised beside a working one loses nothing when that one ends", async () => {
   const { capabilities, release } = probes();
   const steps = [
     call("a", "hold"),
@@ -190,7 +190,7 @@ test("S11: a branch that is revised beside a working one loses nothing when that
   expect((await app.engine.follow(run.id)).result).toBe("A B2");
 });
 
-test("S12: gated children approved out of order after a restart give outputs in input order", async () => {
+test("gated children approved out of order after a restart give outputs in input order", async () => {
   const files = {
     ...workflow("flow", [map("each", ["x", "y", "z"], [child("w", "inner", { v: "{{item}}" })])]),
     ...workflow("inner", [gate("g"), script("say", "echo $WF_INPUT_V")], { inputs: ["v"] }),
@@ -203,7 +203,7 @@ test("S12: gated children approved out of order after a restart give outputs in 
   expect([run.status, stepOf(run, "each").outputs]).toEqual(["done", ["x", "y", "z"]]);
 });
 
-test("S13: two answers in one tick, from two engines, give the join exactly once, 100 times", async () => {
+test("two answers in one tick, from two engines, give the join exactly once, 100 times", async () => {
   const { calls, capabilities } = probes();
   const steps = [gate("one", { independent: true }), gate("two", { independent: true }), call("join", "note")];
   const app = await openApp(workflow("flow", steps), { capabilities });

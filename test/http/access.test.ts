@@ -39,7 +39,7 @@ test("every route but health, webhooks and signing in needs the token, and does 
   expect((await send("GET", "/healthz", undefined, ANONYMOUS)).body).toEqual({ status: "ok" });
 });
 
-test("S09: GET and HEAD on every URL decide nothing, start nothing and leave the sign-in link unused", async () => {
+test("GET and HEAD on every URL decide nothing, start nothing and leave the sign-in link unused", async () => {
   const served = await openServer(GATED);
   const { server, send, get, run, routes, listen } = served;
   const before = await run("gated", "waiting");

@@ -221,8 +221,8 @@ test("deliveries are listed, and failed ones can be sent again", async () => {
   const { id } = await run("tell");
   const ended = async () => (await get(`/api/runs/${id}/deliveries`)).find(({ kind }) => kind === "ended");
   expect(await ended()).toMatchObject({ conversation: "telegram:1", status: "pending" });
-  const letter = (await app.store.outbox({ run: id })).find(({ notice }) => notice.kind === "ended");
-  await app.store.settle(letter, { status: "failed", attempts: 1, error: "blocked" });
+  const outboxMessage = (await app.store.outbox({ run: id })).find(({ notice }) => notice.kind === "ended");
+  await app.store.settle(outboxMessage, { status: "failed", attempts: 1, error: "blocked" });
   expect(await ended()).toMatchObject({ status: "failed", error: "blocked" });
   expect((await post(`/api/runs/${id}/resend`)).body.queued).toBeGreaterThan(0);
   expect(await ended()).toMatchObject({ status: "pending" });

@@ -125,7 +125,7 @@ test("a long result comes in pages that add up to it, with no key in them", asyn
   expect(pages.map(({ result }) => result).join("")).toBe(whole.replace(key, "[redacted]"));
 });
 
-test("S02: the person revises and approves through forms that show each draft", async () => {
+test("the person revises and approves through forms that show each draft", async () => {
   const answers = [{ decision: "revise" }, { decision: "revise", feedback: "Shorter" }, { decision: "approve" }];
   const { call, forms, home } = await open(gated("post"), { person: (_form, count) => accept(answers[count - 1]) });
   expect(await call("run", { workflow: "post" })).toMatchObject({ status: "done", result: "published" });
@@ -141,7 +141,7 @@ test("S02: the person revises and approves through forms that show each draft", 
   ]);
 });
 
-test("S05: nothing but a person's explicit choice, on a gate that is theirs, decides it", async () => {
+test("nothing but a person's explicit choice, on a gate that is theirs, decides it", async () => {
   const answers = [
     { action: "decline" },
     { action: "cancel" },

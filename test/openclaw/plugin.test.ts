@@ -91,7 +91,7 @@ test("the manifest, the registration and the factory name the same tools, and a 
   expect(tools({ sessionKey: "agent:main:subagent:cuegate-1" })).toEqual([]);
 });
 
-test("S08: a stranger's press, reply, keyword and event change nothing, though the channel admits anyone", async () => {
+test("a stranger's press, reply, keyword and event change nothing, though the channel admits anyone", async () => {
   const triggers = [{ message: ["hello"] }, { event: "openclaw.message_received", when: { content: "ping" } }];
   const { wf, say, press, shown, runs, host, home } = await openHost({ ...gated, ...greet({ triggers }) });
   await wf("run post");
@@ -205,7 +205,7 @@ test("a command that comes before the service has started waits for it", async (
   await shown("Greetings");
 });
 
-test("S23: a send that the host reports as failed is tried again", async () => {
+test("a send that the host reports as failed is tried again", async () => {
   const { wf, host, shown } = await openHost(greet());
   host.outcomes.push({ status: "failed", error: new Error("connect ECONNREFUSED") });
   await wf("list");

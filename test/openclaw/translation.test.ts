@@ -62,7 +62,7 @@ test.each([
     { status: "failed", error: Object.assign(new Error("socket hang up"), { queueCustody: "held" }) },
     { kind: "unreachable", mayHaveArrived: true },
   ],
-])("S16 S24: the host's outcome %# is a delivery error of the right kind", async (outcome, reason) => {
+])("the host's outcome %# is a delivery error of the right kind", async (outcome, reason) => {
   const host = { config: () => ({}), sdk: { sendDurableMessageBatch: async () => outcome } };
   await expect(channelPlatform("telegram", host, "").send("telegram:7", { text: "Hello" })).rejects.toMatchObject({
     reason,

@@ -63,14 +63,14 @@ describe.concurrent("what the adapters send", () => {
     await stage.press(await stage.card("post-0002", root.address), "Approve", root);
     await made("PATCH /channels/{channel_id}");
 
-    // Enough workflows for a list of several messages, and a letter to someone who has not written yet.
+    // Enough workflows for a list of several messages, and an outbox message to someone who has not written yet.
     const fields = { description: "Long. ".repeat(20) };
     for (let index = 0; index < 20; index++) stage.write(workflow(`job-${index}`, [script("a", "echo ran")], fields));
     stage.write(workflow("post", steps, { description: "Edited" }));
     await stage.app.engine.setEnabled("pal", false);
     await stage.ask("/wf list", "write-and-review");
     await stage.app.engine.post({
-      letters: [{ conversation: bob.address, notice: { kind: "reply", message: { spans: [{ text: "hi" }] } } }],
+      outbox: [{ conversation: bob.address, notice: { kind: "reply", message: { spans: [{ text: "hi" }] } } }],
     });
     await stage.sees("hi", bob.address);
     await made("PATCH /applications/{application_id}/commands/{command_id}");

@@ -81,7 +81,7 @@ describe.concurrent("faults", () => {
     expect([pidsOf(rig, "work").length, server.violations]).toEqual([1, []]);
   });
 
-  test.for(PLATFORMS)("S23: a result outlasts an hour without %s", async (platform, context) => {
+  test.for(PLATFORMS)("a result outlasts an hour without %s", async (platform, context) => {
     const rig = await openRig(context, {
       platforms: [platform],
       files: workflow("job", [held("work")]),
@@ -111,7 +111,7 @@ describe.concurrent("faults", () => {
     expect(pidsOf(rig, "work")).toHaveLength(1);
   });
 
-  test.for(PLATFORMS)("S16: a storm of 429s from %s delays every result and loses none", async (platform, context) => {
+  test.for(PLATFORMS)("a storm of 429s from %s delays every result and loses none", async (platform, context) => {
     const files = workflow("job", [script("work", 'echo "result of $WF_RUN_ID"')], { concurrency: "parallel" });
     const rig = await openRig(context, { platforms: [platform], people: 8, files });
     const [{ server, people }] = rig.chats;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { filingOf } from "../../src/engine/run-write.js";
+import { indexOf } from "../../src/engine/run-write.js";
 import { createKnowledge } from "../../src/knowledge/knowledge.js";
 import { createStore } from "../../src/store/store.js";
 
@@ -35,13 +35,13 @@ const admit = (number, fields, parts, owner = null) => {
       ...parts,
       run,
       base: { number, planHash: "p", planJson: '{"name":"flow"}' },
-      filing: filingOf(run, owner),
+      index: indexOf(run, owner),
     },
   };
 };
 const update = (number, version, fields, parts) => {
   const run = runOf(number, fields);
-  return { run: { ...NO_PARTS, ...parts, run, base: { version }, filing: filingOf(run, null) } };
+  return { run: { ...NO_PARTS, ...parts, run, base: { version }, index: indexOf(run, null) } };
 };
 const stateOf = (key, status = "done") => ({ key, id: key, kind: "script", status, round: 1, attempt: 1 });
 
@@ -80,7 +80,7 @@ export function storeContract(name, fresh) {
         stores[at % 2].commit({
           ...update(1, 1),
           key: `k${at}`,
-          letters: [{ conversation: "c:1", notice: message(`${at}`) }],
+          outbox: [{ conversation: "c:1", notice: message(`${at}`) }],
         }),
       );
       const answers = await Promise.all(tries);
@@ -125,9 +125,9 @@ export function storeContract(name, fresh) {
       expect(await store.countRuns()).toContainEqual({ workflow: "flow", status: "done", count: 2 });
     });
 
-    test("a letter rewritten while it was being sent stays pending, with its receipt", async () => {
+    test("an outbox message rewritten while it was being sent stays pending, with its receipt", async () => {
       const store = await open();
-      await store.commit({ letters: [{ conversation: "c:1", topic: "t", notice: message("one") }] });
+      await store.commit({ outbox: [{ conversation: "c:1", topic: "t", notice: message("one") }] });
       const [entry] = await store.outbox({ status: "pending" });
       await store.commit({ rewrites: [{ topic: "t", notice: message("two") }] });
       await store.settle(entry, { status: "sent", attempts: 1, receipt: { id: 9 } });
@@ -137,11 +137,11 @@ export function storeContract(name, fresh) {
       expect(await store.pendingConversations()).toEqual(["c:1"]);
     });
 
-    test("a moved conversation takes its runs and letters along", async () => {
+    test("a moved conversation takes its runs and outbox messages along", async () => {
       const store = await open();
       await store.commit({
         ...admit(1),
-        letters: [
+        outbox: [
           { conversation: "telegram:-5", notice: message("x") },
           { conversation: "telegram:-55", notice: message("y") },
         ],
@@ -174,9 +174,9 @@ export function storeContract(name, fresh) {
     test("pruning frees old runs whole, and spares the live and the undelivered", async () => {
       const store = await open();
       for (const number of [1, 2, 3, 4]) {
-        const letters = number === 2 ? [{ conversation: "c:1", run: "flow-2", notice: message("x") }] : [];
+        const outbox = number === 2 ? [{ conversation: "c:1", run: "flow-2", notice: message("x") }] : [];
         const blobs = [{ run: `flow-${number}`, hash: "h", bytes: Buffer.from("x") }];
-        await store.commit({ ...admit(number, { status: number === 1 ? "waiting" : "done" }), letters, blobs });
+        await store.commit({ ...admit(number, { status: number === 1 ? "waiting" : "done" }), outbox, blobs });
       }
       await store.pruneRuns("flow", 1);
       expect((await store.runs({ limit: 9 })).map(({ run }) => run.id)).toEqual(["flow-4", "flow-2", "flow-1"]);

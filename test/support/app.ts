@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { createCuegate } from "../../src/app.js";
+import { createCuegate } from "../../src/app/app.js";
 import { silentLog } from "../../src/system/log.js";
 import { cleanEnv, makeHome } from "./home.js";
 

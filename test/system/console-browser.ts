@@ -55,7 +55,7 @@ export async function openConsole(files = {}, { config = {}, ...pageOptions } = 
   return {
     ...{ home, bot, link, url, token, page, requests, violations, button },
     api: clientOf(url, token),
-    visit: (place) => page.goto(`${url}/#${place}`),
+    context: (place) => page.goto(`${url}/#${place}`),
     sees: (text, within = page) => within.getByText(text).filter({ visible: true }).first().waitFor(),
     confirm: (name) => page.getByRole("dialog").getByRole("button", { name, exact: true }).click(),
     tab: (name) => page.locator(".tabs").getByRole("link", { name }).click(),

@@ -55,8 +55,8 @@ test("problems and the graph follow the typing, an invalid edit is kept but not 
 });
 
 test("a change on disk shows in a clean editor, and is never overwritten without a choice", async () => {
-  const { page, home, editor, append, read, visit, button, sees, reaches } = await openEditor({ [FILE]: SOURCE });
-  await visit("/workflows/hello");
+  const { page, home, editor, append, read, context, button, sees, reaches } = await openEditor({ [FILE]: SOURCE });
+  await context("/workflows/hello");
   await sees("# kept", editor);
   writeFiles(home, { [FILE]: `${SOURCE}# first` });
   await sees("# first", editor);
@@ -89,7 +89,7 @@ test("a change on disk shows in a clean editor, and is never overwritten without
 });
 
 test("a workflow and a persona are made from their starting texts, run, and deleted", async () => {
-  const { page, home, append, read, visit, button, sees, confirm, reaches } = await openEditor({});
+  const { page, home, append, read, context, button, sees, confirm, reaches } = await openEditor({});
   await page.getByRole("link", { name: "New workflow" }).click();
   await sees("No problems");
   await button("Save").click();
@@ -100,18 +100,18 @@ test("a workflow and a persona are made from their starting texts, run, and dele
   await button("Approve").click();
   await sees("Kept as my-workflow-0001.md");
 
-  await visit("/workflows/my-workflow");
+  await context("/workflows/my-workflow");
   await button("Delete").click();
   await confirm("Delete");
   await sees("Built in");
   expect(existsSync(join(home, "workflows/my-workflow.yaml"))).toBe(false);
 
-  await visit("/new/persona");
+  await context("/new/persona");
   await append("Be brief.");
   await button("Save").click();
   await page.getByRole("heading", { name: "my-persona" }).waitFor();
   expect(read("personas/my-persona.md")).toMatch(/Be brief\.$/);
-  await visit("/personas/writer");
+  await context("/personas/writer");
   await append("Rhyme.");
   await button("Save").click();
   await reaches("Saved");
@@ -120,15 +120,15 @@ test("a workflow and a persona are made from their starting texts, run, and dele
 
 test("a workflow of the most steps allowed opens, as a list", async () => {
   const steps = Array.from({ length: 2000 }, (_, index) => script(`step${index}`, "true"));
-  const { page, visit } = await openEditor(workflow("long", steps, { sequential: true }));
-  await visit("/workflows/long");
+  const { page, context } = await openEditor(workflow("long", steps, { sequential: true }));
+  await context("/workflows/long");
   await expect.poll(() => page.locator(".node").count()).toBe(2000);
 });
 
 test("a conversation workflow is made from its starting text, and run with a message", async () => {
   const model = await startModel(({ prompt }) => (prompt.includes("buy milk") ? "Added to the list" : "Pardon?"));
-  const { page, visit, button, sees } = await openConsole({}, { config: { agents: { default: model.agent } } });
-  await visit("/new/workflow");
+  const { page, context, button, sees } = await openConsole({}, { config: { agents: { default: model.agent } } });
+  await context("/new/workflow");
   await button("Conversation").click();
   await button("Save").click();
   await button("Run").click();

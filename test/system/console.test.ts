@@ -210,7 +210,7 @@ test("history filters and pages, and the hook log and knowledge can be read", as
     call: "upsert_context_card",
     with: { collection: "zoo", keys: ["otter"], title: "Otters", body: "They hold **hands**" },
   };
-  const { page, api, visit, sees } = await openConsole({
+  const { page, api, context, sees } = await openConsole({
     ...workflow("note", [file], { concurrency: "queue" }),
     ...workflow("bad", [script("fail", "false")]),
     "hooks.yaml": [
@@ -218,7 +218,7 @@ test("history filters and pages, and the hook log and knowledge can be read", as
     ],
   });
   await api.run("bad", "partial-failed");
-  await visit("/runs");
+  await context("/runs");
   for (let count = 0; count < 50; count++) await api.post("/api/workflows/note/execute");
   await api.reach("note-0050", "done");
   const ids = () => page.locator("tbody a").allTextContents();
@@ -230,15 +230,15 @@ test("history filters and pages, and the hook log and knowledge can be read", as
   await page.getByLabel("Status").selectOption("Partly failed");
   await sees("Nothing matches");
 
-  await visit("/hooks");
+  await context("/hooks");
   await api.post("/api/events", { name: "deploy", payload: { env: "test" } });
   await sees("env: prod does not hold");
-  await visit("/knowledge");
+  await context("/knowledge");
   await sees("Cards: 1");
   await page.getByLabel("Search").fill("hands");
   await page.getByRole("link", { name: "Otters" }).click();
   expect(await page.locator(".prose strong").textContent()).toBe("hands");
-  await visit("/runs/nothing-0001");
+  await context("/runs/nothing-0001");
   await sees('There is no run called "nothing-0001"');
 });
 
@@ -246,7 +246,7 @@ test("output and artifacts run no script and load nothing, in a frame or in a ta
   const spy = await otherSite();
   const code = `top.ran=1;fetch('${spy.url}/ran')`;
   const markup = `<script>${code}</script><img src="${spy.url}/image" onerror="${code}"><h1>Report</h1>`;
-  const { page, api, url, visit, sees, requests } = await openConsole({
+  const { page, api, url, context, sees, requests } = await openConsole({
     ...workflow("show", [
       script("say", "cat text.md", { observe: { label: markup, from: "result", as: "inline" } }),
       gate({ title: markup, summaryFrom: "*" }),
@@ -256,7 +256,7 @@ test("output and artifacts run no script and load nothing, in a frame or in a ta
     "workspaces/show/text.md": `${markup}\n\n[link](javascript:top.ran=1) ![image](${spy.url}/markdown) [fine](${spy.url}/fine)`,
   });
   const { id } = await api.run("show", "waiting");
-  await visit(`/runs/${id}`);
+  await context(`/runs/${id}`);
   await page.frameLocator("iframe").getByRole("heading", { name: "Report" }).waitFor();
   await sees("<script>", page.locator(".details .prose"));
   const links = await page.locator(".details .prose a").evaluateAll((all) => all.map(({ href }) => href));
@@ -300,8 +300,8 @@ test("a page on another port cannot act for a signed-in browser, read from it, o
 });
 
 test("a lost connection is shown, keeps what was typed, and recovers with the same session", async () => {
-  const { page, api, bot, home, url, visit, button, sees, reaches } = await openConsole(workflow("post", REVIEWED));
-  await visit(`/runs/${(await api.run("post", "waiting")).id}`);
+  const { page, api, bot, home, url, context, button, sees, reaches } = await openConsole(workflow("post", REVIEWED));
+  await context(`/runs/${(await api.run("post", "waiting")).id}`);
   await button("Revise").click();
   await page.getByLabel("What should change?").fill("more otters");
   bot.kill("SIGKILL");
@@ -353,7 +353,7 @@ test("every page fits a phone, in Chinese and in the dark, and a browser remembe
     script("constructor", "true"),
     gate({ title: long, summary: `\`${long}\`` }),
   ];
-  const { page, api, visit, button, sees, violations } = await openConsole(
+  const { page, api, context, button, sees, violations } = await openConsole(
     workflow(long, steps, { triggers: [{ event: long }] }),
     options,
   );
@@ -371,7 +371,7 @@ test("every page fits a phone, in Chinese and in the dark, and a browser remembe
     "/knowledge": "还没有归档",
   };
   for (const [place, text] of Object.entries(places)) {
-    await visit(place);
+    await context(place);
     await sees(text);
     expect([place, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([place, 360]);
   }

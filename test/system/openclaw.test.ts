@@ -139,7 +139,7 @@ function replyTo(message, person, text) {
   telegram.post(person, message.conversation, { text, reply_to_message: original });
 }
 
-test("S01 S02 S06 S08: command, agent step, file, revise, restart, approve and result, with a stranger in the group", async () => {
+test("command, agent step, file, revise, restart, approve and result, with a stranger in the group", async () => {
   const group = telegram.group();
   await telegram.say(ben, group, "/wf run report topic=bees");
   const first = await shown(group, "Publish the report?");
@@ -219,7 +219,7 @@ test("cancelling a run stops its sub-agent", async () => {
   await expect.poll(gateway.output).toContain("agent run aborted");
 });
 
-test("S15 S23: text that the host would obey or drop arrives as written, and once, after a failed send", async () => {
+test("text that the host would runCommand or drop arrives as written, and once, after a failed send", async () => {
   telegram.inject({ kind: "error", status: 500, on: "send", containing: "stays" });
   await telegram.say(ben, ben.address, "/tricky");
   for (const line of TRICKY) await shown(ben.address, line);

@@ -29,7 +29,7 @@ describe.concurrent("Telegram", () => {
     expect(stage.driver.writes.filter(({ status }) => status !== 200)).toEqual([]);
   });
 
-  test("S17: after an idle week, an update with a lower id still runs", async (context) => {
+  test("after an idle week, an update with a lower id still runs", async (context) => {
     const stage = await openStage(telegram, context, once);
     await stage.ask("/once_more", "work 1");
     await confirmed(stage.driver);
@@ -65,7 +65,7 @@ describe.concurrent("Telegram", () => {
   });
 
   test.for([true, false])(
-    "S18: gates, bindings and notify follow a group's upgrade (announced: %s)",
+    "gates, bindings and notify follow a group's upgrade (announced: %s)",
     async (announced, context) => {
       let group = "";
       const { files, options } = companion();
@@ -102,7 +102,7 @@ describe.concurrent("Telegram", () => {
     },
   );
 
-  test("S19: 120 workflows get a smaller valid menu and a warning, and all still start", async (context) => {
+  test("120 workflows get a smaller valid menu and a warning, and all still start", async (context) => {
     const many = Array.from({ length: 120 }, (_, number) =>
       workflow(`job-${number}`, [script("a", `echo ran ${number}`)], { description: "A long description. ".repeat(9) }),
     );
@@ -189,7 +189,7 @@ describe.concurrent("Telegram", () => {
     expect((await stage.sees("in a.txt")).text).toContain("read-0001 · done");
   });
 
-  test("S20: refused markup is sent again as plain text, and a late toast does not undo a decision", async (context) => {
+  test("refused markup is sent again as plain text, and a late toast does not undo a decision", async (context) => {
     const stage = await openStage(telegram, context, workflow("ship", [gate("review"), counted("finish")]));
     stage.driver.inject({ kind: "error", status: 400, containing: "Ship it?" });
     stage.driver.settings.answerWithinMs = -1;

@@ -17,12 +17,12 @@ const iso = (at) => new Date(at).toISOString().slice(0, 16);
 test.each([
   ["spring", "2026-03-08T04:00Z", "2026-03-09T04:01Z"],
   ["autumn", "2026-11-01T03:00Z", "2026-11-02T03:01Z"],
-])("S25: an every-minute job fires once a minute across the %s change", (_, from, to) => {
+])("an every-minute job fires once a minute across the %s change", (_, from, to) => {
   const slots = slotsBetween("* * * * *", NEW_YORK, from, to);
   expect(slots).toEqual(Array.from({ length: 1440 }, (_, at) => Date.parse(from) + (at + 1) * 60_000));
 });
 
-test("S26: a daily job runs once on the day that its time is skipped, and once on the day that it repeats", () => {
+test("a daily job runs once on the day that its time is skipped, and once on the day that it repeats", () => {
   expect(slotsBetween("30 2 * * *", NEW_YORK, "2026-03-07T00:00Z", "2026-03-10T00:00Z").map(iso)).toEqual([
     "2026-03-07T07:30",
     "2026-03-08T07:00",
@@ -64,7 +64,7 @@ async function reach(app, time) {
 }
 const nudge = { "hooks.yaml": [{ event: "tick", actions: [] }] };
 
-test("S04: slots that meet a live run are recorded as skipped, and announced once", async () => {
+test("slots that meet a live run are recorded as skipped, and announced once", async () => {
   setClock("01-01T08:59:30");
   const app = await openApp({
     ...nudge,
@@ -88,7 +88,7 @@ test.each([
   ["run", "fired", 1],
   ["skip", "skipped", 0],
 ])(
-  "S27: with missed: %s, a slot passed while down is %s, and a second restart adds nothing",
+  "with missed: %s, a slot passed while down is %s, and a second restart adds nothing",
   async (missed, outcome, runs) => {
     setClock("01-01T08:55:00");
     const steps = [call("a", "search_collection", { query: "x" })];
@@ -130,7 +130,7 @@ test("a clock that jumps back does not fire a slot again", async () => {
   ]);
 });
 
-test("S28: a quiet schedule posts only its finding and its failure, and no progress card", async () => {
+test("a quiet schedule posts only its finding and its failure, and no progress card", async () => {
   setClock("01-01T08:59:30");
   const answers = [...Array(10).fill(""), "disk is full", new Error("no route")];
   const look = () => {
@@ -147,9 +147,9 @@ test("S28: a quiet schedule posts only its finding and its failure, and no progr
     await reach(app, `01-01T09:${String(minute).padStart(2, "0")}:00`);
     await app.engine.follow((await runIds(app))[0]);
   }
-  const letters = await app.store.outbox({});
-  expect([...new Set(letters.map(({ run }) => run))]).toEqual(["flow-0011", "flow-0012"]);
-  expect(letters.map(({ notice }) => notice.kind)).not.toContain("progress");
+  const outbox = await app.store.outbox({});
+  expect([...new Set(outbox.map(({ run }) => run))]).toEqual(["flow-0011", "flow-0012"]);
+  expect(outbox.map(({ notice }) => notice.kind)).not.toContain("progress");
 });
 
 test("a schedule follows an edit of its file, and the enable switch", async () => {

@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
+import type { Agent } from "../../../src/agent/agent-port.js";
 import type { AgentConfig, Config } from "../../../src/config/config.js";
-import type { Agent } from "../../../src/steps/agent/agent-port.js";
 import { startProgram } from "../program.js";
 import type { AgentSetting } from "../setting.js";
 import { AcpConversation } from "./acp-conversation.js";

@@ -5,10 +5,10 @@ import type {
   RequestPermissionResponse,
   SessionUpdate,
 } from "@agentclientprotocol/sdk";
+import type { Briefing, Conversation, Reply, Traits, Turn } from "../../../src/agent/agent-port.js";
 import type { Json } from "../../../src/definition/plan.js";
 import { dig } from "../../../src/definition/render.js";
 import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
-import type { Briefing, Conversation, Reply, Traits, Turn } from "../../../src/steps/agent/agent-port.js";
 import { readImages } from "../../../src/steps/agent/images.js";
 
 import { unlessAborted } from "../unless-aborted.js";

@@ -1,7 +1,7 @@
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { Briefing } from "../../../src/agent/agent-port.js";
 import type { Json } from "../../../src/definition/plan.js";
 import { asText, dig } from "../../../src/definition/render.js";
-import type { Briefing } from "../../../src/steps/agent/agent-port.js";
 import { resolveInside, shownPath } from "../../../src/system/workspace-path.js";
 import { abilitiesOf, namesOfServerTool } from "../tool-names.js";
 import { unlessAborted } from "../unless-aborted.js";

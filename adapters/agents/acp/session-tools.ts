@@ -1,5 +1,5 @@
+import type { Briefing } from "../../../src/agent/agent-port.js";
 import type { Json } from "../../../src/definition/plan.js";
-import type { Briefing } from "../../../src/steps/agent/agent-port.js";
 import { knowledgeTools, type OwnTool, skillTools, submitTool } from "../own-tools.js";
 import type { AgentSetting } from "../setting.js";
 import { abilitiesOf, chooseServers, type ServerChoice } from "../tool-names.js";

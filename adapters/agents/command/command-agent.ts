@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
+import type { Agent } from "../../../src/agent/agent-port.js";
 import type { AgentConfig } from "../../../src/config/config.js";
-import type { Agent } from "../../../src/steps/agent/agent-port.js";
 import { runToEnd } from "../../../src/system/run-to-end.js";
 import { startFault, withStderr } from "../program.js";
 import type { AgentSetting } from "../setting.js";

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import type { Briefing } from "../../../src/steps/agent/agent-port.js";
+import type { Briefing } from "../../../src/agent/agent-port.js";
 import { resolveInside } from "../../../src/system/workspace-path.js";
 import { clip, MAX_RESULT_LENGTH, type OwnTool, textTool } from "../own-tools.js";
 

@@ -1,9 +1,9 @@
 import { createInterface } from "node:readline";
 import { createMCPClient, type MCPClient, type MCPTransport } from "@ai-sdk/mcp";
+import type { Briefing } from "../../../src/agent/agent-port.js";
 import type { Config, McpServerConfig } from "../../../src/config/config.js";
 import type { Json, JsonObject } from "../../../src/definition/plan.js";
 import { asText, dig } from "../../../src/definition/render.js";
-import type { Briefing } from "../../../src/steps/agent/agent-port.js";
 import { messageOf } from "../../../src/system/log.js";
 import { clip, type OwnTool } from "../own-tools.js";
 import { type Program, startProgram } from "../program.js";

@@ -1,5 +1,5 @@
 import type { ModelMessage } from "ai";
-import type { PastTurn } from "../../../src/steps/agent/agent-port.js";
+import type { PastTurn } from "../../../src/agent/agent-port.js";
 
 const DROPPED = { type: "text", value: "[Dropped to save room. Call the tool again if you need it.]" } as const;
 

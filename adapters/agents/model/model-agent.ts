@@ -1,8 +1,8 @@
 import { generateText, type LanguageModelUsage, type ToolSet, type UserModelMessage } from "ai";
+import type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "../../../src/agent/agent-port.js";
 import type { Usage } from "../../../src/core/state.js";
 import type { Json } from "../../../src/definition/plan.js";
 import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
-import type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "../../../src/steps/agent/agent-port.js";
 import { readImages } from "../../../src/steps/agent/images.js";
 import { addressOf, type ModelAddress, type ModelConfig, splitModel } from "../../../src/steps/agent/model-address.js";
 import { submitTool } from "../own-tools.js";

@@ -1,5 +1,5 @@
+import type { Briefing } from "../../../src/agent/agent-port.js";
 import type { Config } from "../../../src/config/config.js";
-import type { Briefing } from "../../../src/steps/agent/agent-port.js";
 import { runToEnd } from "../../../src/system/run-to-end.js";
 import { MAX_RESULT_LENGTH, type OwnTool, textTool } from "../own-tools.js";
 

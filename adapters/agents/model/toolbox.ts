@@ -1,6 +1,6 @@
 import { jsonSchema, type ToolSet, tool } from "ai";
+import type { Briefing } from "../../../src/agent/agent-port.js";
 import type { JsonObject } from "../../../src/definition/plan.js";
-import type { Briefing } from "../../../src/steps/agent/agent-port.js";
 import { withoutSecrets } from "../../../src/system/redact.js";
 import { knowledgeTools, type OwnTool, skillTools } from "../own-tools.js";
 import type { AgentSetting } from "../setting.js";

@@ -1,4 +1,4 @@
-import type { Services } from "../../../src/services.js";
+import type { Services } from "../../../src/app/services-port.js";
 import { withoutSecrets } from "../../../src/system/redact.js";
 
 /** Hosts cut or refuse a tool result of much more than this. */

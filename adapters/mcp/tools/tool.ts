@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
+import type { Services } from "../../../src/app/services-port.js";
 import type { Actor, Run } from "../../../src/core/state.js";
 import { formatDiagnostics } from "../../../src/definition/diagnostics.js";
 import type { JsonObject } from "../../../src/definition/plan.js";
 import type { Refusal, StartCommand } from "../../../src/engine/command.js";
 import type { RunView } from "../../../src/engine/engine-port.js";
-import type { Services } from "../../../src/services.js";
 import { messageOf } from "../../../src/system/log.js";
 import { withoutSecrets } from "../../../src/system/redact.js";
 

@@ -1,11 +1,11 @@
 import { basename, join } from "node:path";
 import * as z from "zod/mini";
+import type { Services } from "../../../src/app/services-port.js";
 import { workflowFolder } from "../../../src/authoring/draft.js";
 import { authoringGuide } from "../../../src/authoring/guide.js";
 import type { WorkflowEntry } from "../../../src/definition/catalog-port.js";
 import { formatDiagnostics } from "../../../src/definition/diagnostics.js";
 import { unknownWorkflow } from "../../../src/engine/refusal.js";
-import type { Services } from "../../../src/services.js";
 import { optionalText, withDefault } from "./arguments.js";
 import { clip } from "./page.js";
 import { defineTool, refused, ToolError } from "./tool.js";

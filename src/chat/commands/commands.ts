@@ -1,26 +1,26 @@
 import { nearest } from "../../definition/suggest.js";
 import { mayStart } from "../intake/access.js";
 import { takeWord } from "../intake/arguments.js";
-import type { Visit } from "../intake/visit.js";
+import type { Context } from "../intake/context.js";
 import { oneLine } from "../markdown/span.js";
 import { decideCommand, gatesCommand } from "./gates.js";
 import { helpCommand, knowledgeCommand, listCommand } from "./look-up.js";
 import { cancelCommand, resend, resumeCommand, statusCommand } from "./runs.js";
 import { bindCommand, resetCommand, unbindCommand } from "./sessions.js";
-import { newCommand, runCommand } from "./start.js";
+import { newCommand, startCommand } from "./start.js";
 import { type CommandName, isCommandName, typed } from "./usage.js";
 
-const COMMANDS: Record<CommandName, (visit: Visit, line: string) => Promise<void>> = {
+const COMMANDS: Record<CommandName, (context: Context, line: string) => Promise<void>> = {
   list: listCommand,
-  run: runCommand,
+  run: startCommand,
   status: statusCommand,
   gates: gatesCommand,
-  approve: (visit, line) => decideCommand(visit, "approve", line),
-  revise: (visit, line) => decideCommand(visit, "revise", line),
-  reject: (visit, line) => decideCommand(visit, "reject", line),
+  approve: (context, line) => decideCommand(context, "approve", line),
+  revise: (context, line) => decideCommand(context, "revise", line),
+  reject: (context, line) => decideCommand(context, "reject", line),
   cancel: cancelCommand,
   resume: resumeCommand,
-  resend: (visit, line) => resend(visit, takeWord(line)[0]),
+  resend: (context, line) => resend(context, takeWord(line)[0]),
   kb: knowledgeCommand,
   bind: bindCommand,
   unbind: unbindCommand,
@@ -30,13 +30,15 @@ const COMMANDS: Record<CommandName, (visit: Visit, line: string) => Promise<void
 };
 
 /** Carries out what follows `/wf`. */
-export function obey(visit: Visit, line: string): Promise<void> {
+export function runCommand(context: Context, line: string): Promise<void> {
   const [word, rest] = takeWord(line);
   const name = word.toLowerCase() || "help";
-  if (isCommandName(name)) return COMMANDS[name](visit, rest);
+  if (isCommandName(name)) return COMMANDS[name](context, rest);
   const shown = oneLine(word, 60);
-  const workflows = visit.services.catalog.list().flatMap((entry) => (mayStart(visit, entry.plan) ? entry.name : []));
+  const workflows = context.services.catalog
+    .list()
+    .flatMap((entry) => (mayStart(context, entry.plan) ? entry.name : []));
   const likely = nearest(shown, [...Object.keys(COMMANDS), ...workflows]);
   const meant = likely === undefined || isCommandName(likely) ? likely : `run ${typed(likely)}`;
-  return visit.answer(visit.words.unknownCommand(shown, meant));
+  return context.answer(context.words.unknownCommand(shown, meant));
 }

@@ -8,8 +8,8 @@ import { actionOf } from "../actions.js";
 import { receiptOf } from "../delivery/receipt.js";
 import { mayHandle, visibleRun } from "../intake/access.js";
 import { takeOptions, takeWord } from "../intake/arguments.js";
+import type { Context } from "../intake/context.js";
 import { keepQuestion, prompt } from "../intake/questions.js";
-import type { Visit } from "../intake/visit.js";
 import { bold, code, lines, oneLine, type Rich } from "../markdown/span.js";
 import { dotted } from "../present/progress-card.js";
 import { nameOf } from "../words/words.js";
@@ -24,86 +24,86 @@ export const FEEDBACK_FIELD = "feedback";
 
 /** Decides one round of one gate. Revise without feedback asks for it, once nothing else stands in the way. */
 export async function decide(
-  visit: Visit,
+  context: Context,
   token: string,
   decision: Pick<DecideCommand, "choice" | "feedback" | "override">,
 ): Promise<void> {
-  const { services, words, actor } = visit;
+  const { services, words, actor } = context;
   const gate = await services.store.gate(token);
   // Approvers are named for the gate, and need not be among those who may start the workflow.
-  if (gate && !gate.approvers && !(await mayHandle(visit, gate.run)))
-    return visit.answer(words.notYours(gate.workflow));
+  if (gate && !gate.approvers && !(await mayHandle(context, gate.run)))
+    return context.answer(words.notYours(gate.workflow));
   const verdict = words.decided(decision.choice, nameOf(actor));
   // In a terminal the rewritten card is printed anew, and says the same.
   const receipt = !actor.operator && dotted(gate?.run, verdict);
-  const answer = await visit.send({ type: "decide", gate: { token }, by: actor, ...decision }, receipt);
-  if (!answer.refused) return visit.notify(verdict);
-  if (gate && answer.refused === "needs-feedback") return askFeedback(visit, gate, decision.override);
+  const answer = await context.send({ type: "decide", gate: { token }, by: actor, ...decision }, receipt);
+  if (!answer.refused) return context.notify(verdict);
+  if (gate && answer.refused === "needs-feedback") return askFeedback(context, gate, decision.override);
   const advice = gate &&
     answer.refused === "needs-override" && [
       `${words.overrideHint} `,
       code(`${commandFor(decision.choice, gate)} override=yes`),
     ];
-  return visit.refuse(answer, gate?.run ?? "", advice);
+  return context.refuse(answer, gate?.run ?? "", advice);
 }
 
-async function askFeedback(visit: Visit, { token, title }: Gate, override?: boolean): Promise<void> {
-  const { words, incoming } = visit;
+async function askFeedback(context: Context, { token, title }: Gate, override?: boolean): Promise<void> {
+  const { words, incoming } = context;
   if (!incoming.forms) {
-    const question = keepQuestion(visit, { kind: "feedback", gate: token, override });
-    return prompt(visit, question, words.askFeedback(oneLine(title, 200)), words.feedbackLabel);
+    const question = keepQuestion(context, { kind: "feedback", gate: token, override });
+    return prompt(context, question, words.askFeedback(oneLine(title, 200)), words.feedbackLabel);
   }
   const fields = [{ name: FEEDBACK_FIELD, label: words.feedbackLabel, required: true, long: true }];
-  visit.reaction.form = { action: actionOf("revise", token), title: title.trim() || words.button.revise, fields };
-  await visit.commit();
+  context.reaction.form = { action: actionOf("revise", token), title: title.trim() || words.button.revise, fields };
+  await context.commit();
 }
 
 /** `/wf approve|revise|reject [RUN] [gate=ID] [round=N] [TEXT]`. It counts only for a card that has been read here. */
-export async function decideCommand(visit: Visit, choice: Choice, line: string): Promise<void> {
-  const { words, services } = visit;
+export async function decideCommand(context: Context, choice: Choice, line: string): Promise<void> {
+  const { words, services } = context;
   const [run, rest] = takeOptions(line, OPTIONS)[0].size > 0 ? ["", line] : takeWord(line);
   const [options, feedback] = takeOptions(rest, OPTIONS);
-  await visit.delivery.whenSettled(visit.conversation);
-  const gates = await readable(visit, await services.store.gates(run === "" ? { limit: MAX_OPEN_GATES } : { run }));
+  await context.delivery.whenSettled(context.conversation);
+  const gates = await readable(context, await services.store.gates(run === "" ? { limit: MAX_OPEN_GATES } : { run }));
   const named = gates.filter(({ gate, cards }) => (run !== "" || cards.length > 0) && isNamed(gate, options));
   const open = named.filter(({ gate }) => gate.status === "open");
   if (open.length > 1) {
     const commands = open.slice(0, LISTED_GATES).map(({ gate }) => code(commandFor(choice, gate)));
-    return visit.answer(lines(words.whichGate, ...commands));
+    return context.answer(lines(words.whichGate, ...commands));
   }
   const found = open[0] ?? named.at(-1);
   if (!found) {
-    if (run === "") return visit.answer(lines(words.noGates, commandUsage(choice, words)));
-    if (gates.length > 0) return visit.answer(words.noSuchGate(run));
+    if (run === "") return context.answer(lines(words.noGates, commandUsage(choice, words)));
+    if (gates.length > 0) return context.answer(words.noSuchGate(run));
     const shown = oneLine(run, 80);
-    if (await visibleRun(visit, run)) return visit.answer(words.noGateOf(shown));
-    return visit.refuse(unknownRun(shown), shown, commandUsage(choice, words));
+    if (await visibleRun(context, run)) return context.answer(words.noGateOf(shown));
+    return context.refuse(unknownRun(shown), shown, commandUsage(choice, words));
   }
   const { gate, cards } = found;
-  if (gate.status === "open" && !wasRead(visit, cards)) {
-    const isPrivate = cards.length === 0 && repost(visit, found) !== visit.conversation;
-    if (cards.length > 0 && cards.every(({ status }) => status === "failed")) repost(visit, found);
-    return visit.answer(lines(words.lookFirst, isPrivate && words.sentPrivately));
+  if (gate.status === "open" && !wasRead(context, cards)) {
+    const isPrivate = cards.length === 0 && repost(context, found) !== context.conversation;
+    if (cards.length > 0 && cards.every(({ status }) => status === "failed")) repost(context, found);
+    return context.answer(lines(words.lookFirst, isPrivate && words.sentPrivately));
   }
   const override = /^(yes|true)$/i.test(options.get("override") ?? "");
-  return decide(visit, gate.token, { choice, feedback: feedback || undefined, override });
+  return decide(context, gate.token, { choice, feedback: feedback || undefined, override });
 }
 
 /** `/wf gates` */
-export async function gatesCommand(visit: Visit): Promise<void> {
-  const { words, services } = visit;
-  const open = await readable(visit, await services.store.gates({ limit: MAX_OPEN_GATES }));
-  if (open.length === 0) return visit.answer(words.noGates);
-  const places = open.slice(-REPOSTED_CARDS).map((one) => repost(visit, one));
+export async function gatesCommand(context: Context): Promise<void> {
+  const { words, services } = context;
+  const open = await readable(context, await services.store.gates({ limit: MAX_OPEN_GATES }));
+  if (open.length === 0) return context.answer(words.noGates);
+  const places = open.slice(-REPOSTED_CARDS).map((one) => repost(context, one));
   const line = ({ gate }: Readable): Rich =>
     `• ${dotted(gate.run, gate.step, gate.round > 1 && words.round(gate.round))}`;
   const more = open.length - LISTED_GATES;
-  await visit.answer(
+  await context.answer(
     lines(
       bold(words.openGates),
       ...open.slice(-LISTED_GATES).map(line),
       more > 0 && words.more(more),
-      places.some((place) => place !== visit.conversation) && words.sentPrivately,
+      places.some((place) => place !== context.conversation) && words.sentPrivately,
     ),
   );
 }
@@ -115,24 +115,24 @@ interface Readable {
 }
 
 /** The gates that were put to this conversation, and those that the sender may read in private. */
-async function readable({ services, conversation, isAdmin, sender }: Visit, gates: Gate[]): Promise<Readable[]> {
+async function readable({ services, conversation, isAdmin, sender }: Context, gates: Gate[]): Promise<Readable[]> {
   const found: Readable[] = [];
   for (const gate of gates) {
-    const letters = await services.store.outbox({ topic: gateTopic(gate.token) });
-    const cards = letters.filter((letter) => letter.conversation === conversation);
+    const outbox = await services.store.outbox({ topic: gateTopic(gate.token) });
+    const cards = outbox.filter((outboxMessage) => outboxMessage.conversation === conversation);
     if (cards.length > 0 || isAdmin || gate.approvers?.includes(sender.id)) found.push({ gate, cards });
   }
   return found;
 }
 
 /** A draft is never shown to a conversation that its gate was not put to. Gives where the card goes. */
-function repost(visit: Visit, { gate, cards }: Readable): string {
-  const conversation = cards.length > 0 ? visit.conversation : visit.privateConversation;
-  visit.letters.push({ conversation, notice: { kind: "gate", gate }, run: gate.run, topic: gateTopic(gate.token) });
+function repost(context: Context, { gate, cards }: Readable): string {
+  const conversation = cards.length > 0 ? context.conversation : context.privateConversation;
+  context.outbox.push({ conversation, notice: { kind: "gate", gate }, run: gate.run, topic: gateTopic(gate.token) });
   return conversation;
 }
 
-function wasRead({ incoming }: Visit, cards: OutboxEntry[]): boolean {
+function wasRead({ incoming }: Context, cards: OutboxEntry[]): boolean {
   const sentAt = (incoming.kind === "message" && incoming.sentAt) || Date.now();
   return cards.some((card) => (receiptOf(card).card?.shownAt ?? Number.POSITIVE_INFINITY) <= sentAt);
 }

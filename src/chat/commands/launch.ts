@@ -2,8 +2,8 @@ import type { Input, Plan } from "../../definition/plan.js";
 import type { InputProblem } from "../../engine/command.js";
 import { actionOf } from "../actions.js";
 import { download, namedApart } from "../intake/attachments.js";
+import type { Context } from "../intake/context.js";
 import { closeQuestion, type Draft, type Files, keepQuestion, prompt, type Question } from "../intake/questions.js";
-import type { Visit } from "../intake/visit.js";
 import { lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
 import { findPlan } from "./find-plan.js";
@@ -14,58 +14,58 @@ const LISTED_PROBLEMS = 10;
 
 /** Starts a run, or asks for the inputs that it lacks. A wrong value of an `asked` input is asked for again. */
 export async function launch(
-  visit: Visit,
+  context: Context,
   plan: Plan,
   draft: Draft,
   files: Files,
   asked: string[] = [],
 ): Promise<void> {
-  const { words, incoming, isAdmin } = visit;
+  const { words, incoming, isAdmin } = context;
   const isSilent = plan.quiet && draft.trigger.source === "chat";
-  const answer = await visit.send(
+  const answer = await context.send(
     { type: "start", ...draft, attachments: files, trusted: isAdmin, cwd: incoming.cwd },
     isSilent && words.startedQuietly(plan.name),
   );
   if (!answer.refused) {
     const { id, status } = answer.run;
-    visit.notify(status === "queued" ? words.queued(id) : words.started(id));
-    if (plan.mode === "session") visit.delivery.typeDuring(visit.conversation, id);
+    context.notify(status === "queued" ? words.queued(id) : words.started(id));
+    if (plan.mode === "session") context.delivery.typeDuring(context.conversation, id);
     return;
   }
   const { problems } = answer;
-  if (!problems) return visit.refuse(answer, plan.name);
+  if (!problems) return context.refuse(answer, plan.name);
   const lacking = plan.inputs.filter(
     ({ name, type }) =>
       (type !== "path" || isAdmin) &&
       problems.some(({ input, problem }) => input === name && (problem === "missing" || asked.includes(name))),
   );
   if (lacking.length < problems.length) {
-    return visit.answer(paragraphs(describe(visit, plan, problems), workflowUsage(plan, words)));
+    return context.answer(paragraphs(describe(context, plan, problems), workflowUsage(plan, words)));
   }
   const inputs = { ...draft.inputs, ...Object.fromEntries(lacking.map(({ name }) => [name, undefined])) };
   const mistakes = problems.filter(({ problem }) => problem === "invalid");
-  return ask(visit, plan, { ...draft, inputs }, files, lacking, mistakes);
+  return ask(context, plan, { ...draft, inputs }, files, lacking, mistakes);
 }
 
 /** Goes on with a start once a prompt or a form is answered. */
 export async function answerInputs(
-  visit: Visit,
+  context: Context,
   question: Question & { kind: "inputs" },
   values: (string | undefined)[],
   attachments: Attachment[] = [],
 ): Promise<void> {
   const { draft, asked } = question;
-  const plan = await findPlan(visit, draft.workflow);
+  const plan = await findPlan(context, draft.workflow);
   // The question stays open after a failed download, so that the file can be sent again.
-  const sent = plan && (await download(visit, attachments));
+  const sent = plan && (await download(context, attachments));
   if (!plan || !sent) return;
-  const held = await closeQuestion(visit, question);
+  const held = await closeQuestion(context, question);
   const files = namedApart([...held, ...sent]);
   const given = asked.map((name, index) => {
     const isFile = plan.inputs.some((input) => input.name === name && input.type === "file");
     return [name, (isFile && files[held.length]?.name) || values[index]?.trim() || undefined];
   });
-  await launch(visit, plan, { ...draft, inputs: { ...draft.inputs, ...Object.fromEntries(given) } }, files, asked);
+  await launch(context, plan, { ...draft, inputs: { ...draft.inputs, ...Object.fromEntries(given) } }, files, asked);
 }
 
 /** A form's fields go by their position, since an input's name may be longer than a platform allows. */
@@ -73,19 +73,19 @@ export const fieldName = (index: number): string => `input-${index}`;
 
 /** Files come last, so that they seldom have to be held while something else is asked. */
 async function ask(
-  visit: Visit,
+  context: Context,
   plan: Plan,
   draft: Draft,
   files: Files,
   lacking: Input[],
   mistakes: InputProblem[],
 ): Promise<void> {
-  const { words, incoming } = visit;
+  const { words, incoming } = context;
   const typable = lacking.filter(({ type }) => type !== "file");
   const isForm = incoming.forms && typable.length > 0;
   const inputs = isForm ? typable.slice(0, MAX_FORM_FIELDS) : [...typable, ...lacking].slice(0, 1);
-  const token = keepQuestion(visit, { kind: "inputs", draft, asked: inputs.map(({ name }) => name) }, files);
-  const complaint = describe(visit, plan, mistakes);
+  const token = keepQuestion(context, { kind: "inputs", draft, asked: inputs.map(({ name }) => name) }, files);
+  const complaint = describe(context, plan, mistakes);
   const [first] = inputs;
   if (first && !isForm) {
     const text = lines(
@@ -94,7 +94,7 @@ async function ask(
       oneLine(first.description ?? "", 500),
       words.replyWith(wantedFor(first, words)),
     );
-    return prompt(visit, token, text, first.name);
+    return prompt(context, token, text, first.name);
   }
   const fields = inputs.map((input, index) => ({
     name: fieldName(index),
@@ -103,12 +103,12 @@ async function ask(
     required: true,
     long: input.type === "str" && !input.enum,
   }));
-  visit.reaction.form = { action: actionOf("fill", token), title: plan.name, fields };
-  if (mistakes.length > 0) visit.notify(complaint);
-  await visit.commit();
+  context.reaction.form = { action: actionOf("fill", token), title: plan.name, fields };
+  if (mistakes.length > 0) context.notify(complaint);
+  await context.commit();
 }
 
-function describe({ words, isAdmin }: Visit, { inputs }: Plan, problems: InputProblem[]): Rich {
+function describe({ words, isAdmin }: Context, { inputs }: Plan, problems: InputProblem[]): Rich {
   const sentences = problems.slice(0, LISTED_PROBLEMS).map((problem) => {
     const input = inputs.find(({ name }) => name === problem.input);
     if (input?.type === "path" && !isAdmin) return words.pathForAdmins(input.name);

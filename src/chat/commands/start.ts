@@ -2,8 +2,8 @@ import { parseList } from "../../definition/inputs.js";
 import type { Input, Json, Plan } from "../../definition/plan.js";
 import { parseArguments, takeWord } from "../intake/arguments.js";
 import { download } from "../intake/attachments.js";
+import type { Context } from "../intake/context.js";
 import type { Draft } from "../intake/questions.js";
-import type { Visit } from "../intake/visit.js";
 import { lines, oneLine, paragraphs } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
 import { findPlan } from "./find-plan.js";
@@ -14,16 +14,16 @@ const AUTHORING_WORKFLOW = "new-workflow";
 const LISTED_PROBLEMS = 5;
 
 /** `/wf run NAME ...` */
-export async function runCommand(visit: Visit, line: string): Promise<void> {
+export async function startCommand(context: Context, line: string): Promise<void> {
   const [name, rest] = takeWord(line);
-  if (name === "") return visit.answer(lines(commandUsage("run", visit.words), visit.words.seeList));
-  return startTyped(visit, name, rest);
+  if (name === "") return context.answer(lines(commandUsage("run", context.words), context.words.seeList));
+  return startTyped(context, name, rest);
 }
 
 /** Starts a workflow from typed arguments. */
-export async function startTyped(visit: Visit, name: string, line: string): Promise<void> {
-  const { words } = visit;
-  const plan = await findPlan(visit, name);
+export async function startTyped(context: Context, name: string, line: string): Promise<void> {
+  const { words } = context;
+  const plan = await findPlan(context, name);
   if (!plan) return;
   const names = plan.inputs.map((input) => input.name);
   const takesProse = names.length === 0 && readsText(plan);
@@ -32,44 +32,44 @@ export async function startTyped(visit: Visit, name: string, line: string): Prom
   const complaints = problems.slice(0, LISTED_PROBLEMS).map(({ kind, name }) => words[kind](name));
   if (bare && !values.has(bare.name)) values.set(bare.name, text);
   else if (text !== "" && (bare || !readsText(plan))) complaints.push(words.strayText(oneLine(text, 60)));
-  if (complaints.length > 0) return visit.answer(paragraphs(lines(...complaints), workflowUsage(plan, words)));
+  if (complaints.length > 0) return context.answer(paragraphs(lines(...complaints), workflowUsage(plan, words)));
 
   const inputs = [...values].map(([input, value]) => [input, valueFor(plan, input, value)]);
-  return startWith(visit, plan, draftOf(visit, plan, Object.fromEntries(inputs), "chat", takesProse ? line : text));
+  return startWith(context, plan, draftOf(context, plan, Object.fromEntries(inputs), "chat", takesProse ? line : text));
 }
 
 /** `/wf new DESCRIPTION` */
-export async function newCommand(visit: Visit, description: string): Promise<void> {
-  const plan = await findPlan(visit, AUTHORING_WORKFLOW);
-  if (plan) await startWith(visit, plan, draftFromText(visit, plan, description, "chat"));
+export async function newCommand(context: Context, description: string): Promise<void> {
+  const plan = await findPlan(context, AUTHORING_WORKFLOW);
+  if (plan) await startWith(context, plan, draftFromText(context, plan, description, "chat"));
 }
 
 /** A slash command whose options the platform has taken apart. */
 export async function invoke(
-  visit: Visit,
+  context: Context,
   { workflow, values, files }: { workflow: string; values: Record<string, string>; files: Record<string, Attachment> },
 ): Promise<void> {
-  const plan = await findPlan(visit, workflow);
-  const sent = plan && (await download(visit, Object.values(files)));
+  const plan = await findPlan(context, workflow);
+  const sent = plan && (await download(context, Object.values(files)));
   if (!plan || !sent) return;
   const inputs = { ...values, ...Object.fromEntries(Object.keys(files).map((input, at) => [input, sent[at]?.name])) };
-  await launch(visit, plan, draftOf(visit, plan, inputs, "chat", ""), sent);
+  await launch(context, plan, draftOf(context, plan, inputs, "chat", ""), sent);
 }
 
 /** A start in which the whole text is one value, whatever it holds. */
-export function draftFromText(visit: Visit, plan: Plan, text: string, source: "chat" | "message"): Draft {
+export function draftFromText(context: Context, plan: Plan, text: string, source: "chat" | "message"): Draft {
   const input = text === "" ? undefined : inputForText(plan);
-  return draftOf(visit, plan, input && isNeeded(input) ? { [input.name]: text } : {}, source, text);
+  return draftOf(context, plan, input && isNeeded(input) ? { [input.name]: text } : {}, source, text);
 }
 
-/** Starts a draft with the attachments of the visit's message. */
-export async function startWith(visit: Visit, plan: Plan, draft: Draft): Promise<void> {
-  const files = await download(visit, visit.incoming.kind === "message" ? visit.incoming.attachments : []);
-  if (files) await launch(visit, plan, draft, files);
+/** Starts a draft with the attachments of the event's message. */
+export async function startWith(context: Context, plan: Plan, draft: Draft): Promise<void> {
+  const files = await download(context, context.incoming.kind === "message" ? context.incoming.attachments : []);
+  if (files) await launch(context, plan, draft, files);
 }
 
-function draftOf(visit: Visit, plan: Plan, inputs: Draft["inputs"], source: string, text: string): Draft {
-  const trigger = { source, text: text || undefined, user: visit.actor, conversation: visit.conversation };
+function draftOf(context: Context, plan: Plan, inputs: Draft["inputs"], source: string, text: string): Draft {
+  const trigger = { source, text: text || undefined, user: context.actor, conversation: context.conversation };
   return { workflow: plan.name, inputs, trigger };
 }
 

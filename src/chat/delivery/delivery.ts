@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Services } from "../../services.js";
+import type { Services } from "../../app/services-port.js";
 import { DeliveryError, type Platform } from "../platform-port.js";
-import { withoutSecrets } from "./courier.js";
-import { Lane } from "./lane.js";
+import { ChatQueue } from "./chat-queue.js";
+import { withoutSecrets } from "./delivery-attempt.js";
 import { within } from "./network.js";
 import { requeuePostponed } from "./undelivered.js";
 
@@ -16,7 +16,7 @@ const TYPING_MS = 4500;
 
 interface Route {
   platform: Platform;
-  lanes: Map<string, Lane>;
+  lanes: Map<string, ChatQueue>;
   answeredAt: number;
 }
 
@@ -50,12 +50,12 @@ export class Delivery {
   }
 
   start(): void {
-    this.stopListening ??= this.services.engine.onChange(({ letters }) => letters && this.scan());
+    this.stopListening ??= this.services.engine.onChange(({ outbox }) => outbox && this.scan());
     this.upkeep ??= setInterval(() => this.tend(), UPKEEP_MS).unref();
     this.tend();
   }
 
-  /** Looks for new letters: at once when it has been quiet, and otherwise in a moment. */
+  /** Looks for new outbox messages: at once when it has been quiet, and otherwise in a moment. */
   scan(): void {
     this.isScanWanted = true;
     if (!this.isScanning && this.isOn && this.routes.size > 0) this.inBackground(this.keepScanning());
@@ -126,7 +126,7 @@ export class Delivery {
       if (outcome === "moved") this.scan();
     };
     const onEmpty = (): unknown => lanes.delete(queue);
-    lanes.set(queue, new Lane({ services: this.services, platform, onTry, onEmpty }, conversation));
+    lanes.set(queue, new ChatQueue({ services: this.services, platform, onTry, onEmpty }, conversation));
   }
 
   private async keepTyping(conversation: string): Promise<void> {
@@ -152,7 +152,7 @@ export class Delivery {
     return this.routes.get(conversation.split(":", 1)[0] ?? "");
   }
 
-  private laneOf(conversation: string): Lane | undefined {
+  private laneOf(conversation: string): ChatQueue | undefined {
     const route = this.routeOf(conversation);
     return route?.lanes.get(queueOf(route.platform, conversation));
   }

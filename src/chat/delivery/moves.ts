@@ -1,10 +1,10 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import type { Services } from "../../app/services-port.js";
 import { gateTopic } from "../../core/notice.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Plan } from "../../definition/plan.js";
 import { safeName, workspacePath } from "../../engine/workspace.js";
-import type { Services } from "../../services.js";
 import { sessionSpace } from "../../steps/agent/history.js";
 import { messageOf } from "../../system/log.js";
 import { BINDINGS } from "../bindings.js";
@@ -56,7 +56,7 @@ function shareFolder({ config, log }: Services, plan: Plan, from: string, to: st
   }
 }
 
-/** Passes on the letters to a conversation that has moved. False when it has not. */
+/** Passes on the outbox messages to a conversation that has moved. False when it has not. */
 export async function followMove(services: Services, conversation: string): Promise<boolean> {
   const from = conversation.split(":", 2).join(":");
   const to = await services.store.record(MOVES, from);

@@ -1,6 +1,6 @@
 import type { OutboxEntry } from "../../engine/store-port.js";
 
-/** How far a letter has got. It is kept in the outbox, so it outlasts a restart. */
+/** How far an outbox message has got. It is kept in the outbox, so it outlasts a restart. */
 export type Receipt = {
   /** Where the messages went. Their ids mean nothing after a move. */
   conversation?: string;
@@ -8,7 +8,7 @@ export type Receipt = {
   ids?: string[];
   /** The card, a hash of what it shows, and when it first did. */
   card?: { id: string; hash: string; shownAt: number };
-  /** Messages posted for the letter in all, which numbers the next one's nonce. */
+  /** Messages posted for the outbox message in all, which numbers the next one's nonce. */
   posted?: number;
   triedAt?: number;
   /** Since when every try has failed. */

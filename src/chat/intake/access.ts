@@ -1,6 +1,6 @@
+import type { Services } from "../../app/services-port.js";
 import type { Run } from "../../core/state.js";
 import type { Plan } from "../../definition/plan.js";
-import type { Services } from "../../services.js";
 import type { Sender } from "../platform-port.js";
 
 /** Someone in a conversation, with what they may do. */

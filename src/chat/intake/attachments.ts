@@ -2,17 +2,17 @@ import { MAX_ATTACHMENT_BYTES } from "../../engine/start-inputs.js";
 import { messageOf } from "../../system/log.js";
 import { oneLine } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
+import type { Context } from "./context.js";
 import type { Files } from "./questions.js";
-import type { Visit } from "./visit.js";
 
 /** A message that starts several workflows is downloaded once. */
 const downloads = new WeakMap<Attachment, Promise<Uint8Array>>();
 
 /** Undefined when one of them cannot be had; the sender has then been told. */
-export async function download(visit: Visit, attachments: Attachment[]): Promise<Files | undefined> {
-  const { words } = visit;
+export async function download(context: Context, attachments: Attachment[]): Promise<Files | undefined> {
+  const { words } = context;
   const files: Files = [];
-  const fail = (why: string): Promise<undefined> => visit.answer(why).then(() => undefined);
+  const fail = (why: string): Promise<undefined> => context.answer(why).then(() => undefined);
   for (const attachment of attachments) {
     const shown = oneLine(attachment.name, 80);
     if ((attachment.size ?? 0) > MAX_ATTACHMENT_BYTES) return fail(words.attachmentTooLarge(shown));

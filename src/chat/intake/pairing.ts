@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
-import type { Services } from "../../services.js";
+import type { Services } from "../../app/services-port.js";
 import { contentHash } from "../../system/content-hash.js";
-import type { Visit } from "./visit.js";
+import type { Context } from "./context.js";
 
 /** No two of these look alike, since the code is copied from a terminal to a phone. */
 const ALPHABET = "ABCDEFGHJKMNPQRSTVWXYZ23456789";
@@ -38,17 +38,17 @@ export class Pairing {
   }
 
   /** False when the code is wrong or spent. Redeeming one spends them all. */
-  async redeem(visit: Visit, typed: string): Promise<boolean> {
+  async redeem(context: Context, typed: string): Promise<boolean> {
     const { store, log } = this.services;
-    const person = visit.sender.id;
-    if (visit.sender.operator || !(await this.matches(typed)) || this.isRedeeming) return false;
+    const person = context.sender.id;
+    if (context.sender.operator || !(await this.matches(typed)) || this.isRedeeming) return false;
     // Two people who send it at once must not both win.
     this.isRedeeming = true;
     try {
       if (await this.hasAdmin()) return false;
-      for (const { key } of await store.records(OFFERS)) visit.records.push({ space: OFFERS, key, value: undefined });
-      visit.records.push({ space: "admins", key: person, value: { pairedAt: Date.now() } });
-      await visit.answer(visit.words.paired);
+      for (const { key } of await store.records(OFFERS)) context.records.push({ space: OFFERS, key, value: undefined });
+      context.records.push({ space: "admins", key: person, value: { pairedAt: Date.now() } });
+      await context.answer(context.words.paired);
       this.own = undefined;
       log.info({ person }, `${person} is now the admin`);
       return true;

@@ -4,8 +4,8 @@ import type { StartCommand } from "../../engine/command.js";
 import type { OutboxEntry } from "../../engine/store-port.js";
 import { receiptOf } from "../delivery/receipt.js";
 import type { Rich } from "../markdown/span.js";
-import type { Reply } from "../present/parcel.js";
-import type { Visit } from "./visit.js";
+import type { Reply } from "../present/rendered-message.js";
+import type { Context } from "./context.js";
 
 const KEPT_MS = 7 * 24 * 60 * 60_000;
 /** Apart from the questions, which are all read whenever someone replies to the bot. */
@@ -24,49 +24,51 @@ export type Question = Subject & { token: string; person: string };
 const spaceOf = (conversation: string): string => `chat-questions:${conversation}`;
 const topicOf = (token: string): string => `question:${token}`;
 
-/** Adds a question to the visit's commit, with the files that wait for its answer, and gives its token. */
-export function keepQuestion(visit: Visit, subject: Subject, files: Files = []): string {
+/** Adds a question to the event's commit, with the files that wait for its answer, and gives its token. */
+export function keepQuestion(context: Context, subject: Subject, files: Files = []): string {
   const token = randomBytes(12).toString("base64url");
-  const question: Question = { ...subject, token, person: visit.sender.id };
+  const question: Question = { ...subject, token, person: context.sender.id };
   const kept = { key: token, expiresAt: Date.now() + KEPT_MS };
-  visit.records.push({ ...kept, space: spaceOf(visit.conversation), value: question as unknown as Json });
+  context.records.push({ ...kept, space: spaceOf(context.conversation), value: question as unknown as Json });
   const held = files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));
-  if (held.length > 0) visit.records.push({ ...kept, space: HELD_FILES, value: held });
+  if (held.length > 0) context.records.push({ ...kept, space: HELD_FILES, value: held });
   return token;
 }
 
 /** Puts a kept question as a message to reply to. */
-export async function prompt(visit: Visit, token: string, text: Rich, placeholder: string): Promise<void> {
-  const { incoming, sender } = visit;
+export async function prompt(context: Context, token: string, text: Rich, placeholder: string): Promise<void> {
+  const { incoming, sender } = context;
   const replyTo = incoming.kind === "message" && !incoming.forms ? incoming.id : undefined;
-  const letter = visit.letter(text, { prompt: { placeholder, person: sender.id, replyTo } });
-  visit.letters.push({ ...letter, topic: topicOf(token) });
-  visit.notify(visit.words.answerBelow);
-  await visit.commit();
+  const outboxMessage = context.outboxMessage(text, { prompt: { placeholder, person: sender.id, replyTo } });
+  context.outbox.push({ ...outboxMessage, topic: topicOf(token) });
+  context.notify(context.words.answerBelow);
+  await context.commit();
 }
 
-/** Drops a question with the visit's commit, and gives the files that waited for it. */
-export async function closeQuestion(visit: Visit, { token }: Question): Promise<Files> {
-  const held = (await visit.services.store.record(HELD_FILES, token)) as { name: string; base64: string }[] | undefined;
-  for (const space of [spaceOf(visit.conversation), HELD_FILES]) {
-    visit.records.push({ space, key: token, value: undefined });
+/** Drops a question with the event's commit, and gives the files that waited for it. */
+export async function closeQuestion(context: Context, { token }: Question): Promise<Files> {
+  const held = (await context.services.store.record(HELD_FILES, token)) as
+    | { name: string; base64: string }[]
+    | undefined;
+  for (const space of [spaceOf(context.conversation), HELD_FILES]) {
+    context.records.push({ space, key: token, value: undefined });
   }
   return (held ?? []).map(({ name, base64 }) => ({ name, bytes: Buffer.from(base64, "base64") }));
 }
 
-export async function openQuestions({ services, conversation }: Visit): Promise<Question[]> {
+export async function openQuestions({ services, conversation }: Context): Promise<Question[]> {
   return (await services.store.records(spaceOf(conversation))).map(({ value }) => value as unknown as Question);
 }
 
 /** The open question that a message of the bot's put, whoever it was for. */
-export async function questionIn(visit: Visit, messageId: string, text = ""): Promise<Question | undefined> {
-  const questions = await openQuestions(visit);
-  if (questions.length > 0) await visit.delivery.whenSettled(visit.conversation);
+export async function questionIn(context: Context, messageId: string, text = ""): Promise<Question | undefined> {
+  const questions = await openQuestions(context);
+  if (questions.length > 0) await context.delivery.whenSettled(context.conversation);
   const lookalikes: Question[] = [];
   for (const question of questions) {
-    const entries = await visit.services.store.outbox({ topic: topicOf(question.token) });
+    const entries = await context.services.store.outbox({ topic: topicOf(question.token) });
     if (entries.some((entry) => receiptOf(entry).ids?.includes(messageId))) return question;
-    if (question.person === visit.sender.id && entries.some((entry) => isLostCopy(entry, text)))
+    if (question.person === context.sender.id && entries.some((entry) => isLostCopy(entry, text)))
       lookalikes.push(question);
   }
   return lookalikes.length === 1 ? lookalikes[0] : undefined;

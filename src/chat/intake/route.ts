@@ -2,7 +2,7 @@ import type { Triggers } from "../../triggers/triggers-port.js";
 import { readAction, runForSubject } from "../actions.js";
 import { boundWorkflow } from "../bindings.js";
 import { nameForCommand } from "../command-names.js";
-import { obey } from "../commands/commands.js";
+import { runCommand } from "../commands/commands.js";
 import { findPlan } from "../commands/find-plan.js";
 import { decide, FEEDBACK_FIELD } from "../commands/gates.js";
 import { answerInputs, fieldName } from "../commands/launch.js";
@@ -10,13 +10,13 @@ import { cancel, permit, resend, resume } from "../commands/runs.js";
 import { draftFromText, invoke, startTyped, startWith } from "../commands/start.js";
 import type { Incoming } from "../platform-port.js";
 import { mayStart } from "./access.js";
+import type { Context } from "./context.js";
 import { closeQuestion, openQuestions, type Question, questionIn } from "./questions.js";
-import type { Visit } from "./visit.js";
 
 type Message = Extract<Incoming, { kind: "message" }>;
 
 /** What an event asks for. It is carried out only for someone who passes the checks. */
-export type Errand = () => Promise<void>;
+export type Handler = () => Promise<void>;
 
 export const MESSAGE_EVENT = "message.received";
 
@@ -27,10 +27,10 @@ export function commandIn(text: string): { command: string; line: string } | und
 }
 
 /** Undefined for what is not meant for us. */
-export async function errandFor(visit: Visit, triggers: Triggers): Promise<Errand | undefined> {
-  const { incoming } = visit;
-  if (incoming.kind === "message") return forMessage(visit, incoming, triggers);
-  if (incoming.kind === "invoke") return () => invoke(visit, incoming);
+export async function errandFor(context: Context, triggers: Triggers): Promise<Handler | undefined> {
+  const { incoming } = context;
+  if (incoming.kind === "message") return forMessage(context, incoming, triggers);
+  if (incoming.kind === "invoke") return () => invoke(context, incoming);
   const action = readAction(incoming.action);
   if (!action) return undefined;
   const { verb, subject } = action;
@@ -39,37 +39,37 @@ export async function errandFor(visit: Visit, triggers: Triggers): Promise<Erran
     case "approve":
     case "revise":
     case "reject":
-      return () => decide(visit, subject, { choice: verb, feedback: values[FEEDBACK_FIELD] });
+      return () => decide(context, subject, { choice: verb, feedback: values[FEEDBACK_FIELD] });
     case "allow":
     case "deny":
-      return () => permit(visit, subject, verb === "allow");
+      return () => permit(context, subject, verb === "allow");
     case "fill":
-      return () => fill(visit, subject, values);
+      return () => fill(context, subject, values);
     default:
-      return async () => ({ cancel, resume, resend })[verb](visit, await runForSubject(visit.services, subject));
+      return async () => ({ cancel, resume, resend })[verb](context, await runForSubject(context.services, subject));
   }
 }
 
-async function forMessage(visit: Visit, message: Message, triggers: Triggers): Promise<Errand | undefined> {
+async function forMessage(context: Context, message: Message, triggers: Triggers): Promise<Handler | undefined> {
   const { command, line = "" } = commandIn(message.text) ?? {};
-  if (command === "wf") return () => obey(visit, line);
-  const names = command === undefined ? [] : visit.services.catalog.list().map(({ name }) => name);
+  if (command === "wf") return () => runCommand(context, line);
+  const names = command === undefined ? [] : context.services.catalog.list().map(({ name }) => name);
   const workflow = command && nameForCommand(command, names);
-  if (workflow) return () => startTyped(visit, workflow, line);
+  if (workflow) return () => startTyped(context, workflow, line);
   const question =
-    message.replyTo === undefined ? undefined : await questionIn(visit, message.replyTo, message.repliedText);
-  if (question) return () => answer(visit, question, message);
-  if (command === undefined) return forProse(visit, message, triggers);
+    message.replyTo === undefined ? undefined : await questionIn(context, message.replyTo, message.repliedText);
+  if (question) return () => answer(context, question, message);
+  if (command === undefined) return forProse(context, message, triggers);
   // With no other program to mean, `/list` will do for `/wf list`.
-  return message.addressed ? () => obey(visit, command === "start" ? "help" : `${command} ${line}`) : undefined;
+  return message.addressed ? () => runCommand(context, command === "start" ? "help" : `${command} ${line}`) : undefined;
 }
 
 /** Ordinary text goes to hooks, to keyword triggers and to the bound workflow. It never decides a gate. */
-async function forProse(visit: Visit, message: Message, triggers: Triggers): Promise<Errand | undefined> {
-  const { services, conversation, actor: user } = visit;
+async function forProse(context: Context, message: Message, triggers: Triggers): Promise<Handler | undefined> {
+  const { services, conversation, actor: user } = context;
   const { text, key, attachments, addressed } = message;
-  const puzzled = addressed ? () => hint(visit) : undefined;
-  if (!visit.isAllowed) return puzzled;
+  const puzzled = addressed ? () => hint(context) : undefined;
+  if (!context.isAllowed) return puzzled;
   const isHooked = triggers.wants(MESSAGE_EVENT);
   if (isHooked) {
     const payload = { text, attachments: attachments.map(({ name }) => name) };
@@ -77,36 +77,36 @@ async function forProse(visit: Visit, message: Message, triggers: Triggers): Pro
   }
   const bound = await boundWorkflow(services.store, conversation);
   // A group is not told at every message that someone is left out of its workflow.
-  const isHeard = bound !== undefined && (addressed || mayStart(visit, services.catalog.find(bound)?.plan));
+  const isHeard = bound !== undefined && (addressed || mayStart(context, services.catalog.find(bound)?.plan));
   const starts = triggers.keywordStarts({ text, conversation, user }).filter(({ workflow }) => workflow !== bound);
   if (!isHeard && starts.length === 0) return isHooked ? undefined : puzzled;
   return async () => {
     for (const draft of starts) {
-      const branch = visit.branch(draft.workflow);
+      const branch = context.branch(draft.workflow);
       const plan = await findPlan(branch, draft.workflow);
       if (plan) await startWith(branch, plan, draft);
     }
-    const plan = isHeard ? await findPlan(visit, bound) : undefined;
-    if (plan) await startWith(visit, plan, draftFromText(visit, plan, text, "message"));
+    const plan = isHeard ? await findPlan(context, bound) : undefined;
+    if (plan) await startWith(context, plan, draftFromText(context, plan, text, "message"));
   };
 }
 
-async function hint(visit: Visit): Promise<void> {
-  const isAsked = (await openQuestions(visit)).some(({ person }) => person === visit.sender.id);
-  await visit.answer(isAsked ? visit.words.notAReply : visit.words.notUnderstood);
+async function hint(context: Context): Promise<void> {
+  const isAsked = (await openQuestions(context)).some(({ person }) => person === context.sender.id);
+  await context.answer(isAsked ? context.words.notAReply : context.words.notUnderstood);
 }
 
-async function answer(visit: Visit, question: Question, { text, attachments }: Message): Promise<void> {
-  if (question.person !== visit.sender.id) return visit.answer(visit.words.notYourQuestion);
-  if (question.kind === "inputs") return answerInputs(visit, question, [text], attachments);
-  await closeQuestion(visit, question);
-  return decide(visit, question.gate, { choice: "revise", feedback: text, override: question.override });
+async function answer(context: Context, question: Question, { text, attachments }: Message): Promise<void> {
+  if (question.person !== context.sender.id) return context.answer(context.words.notYourQuestion);
+  if (question.kind === "inputs") return answerInputs(context, question, [text], attachments);
+  await closeQuestion(context, question);
+  return decide(context, question.gate, { choice: "revise", feedback: text, override: question.override });
 }
 
-async function fill(visit: Visit, token: string, values: Record<string, string>): Promise<void> {
-  const question = (await openQuestions(visit)).find((one) => one.token === token);
-  if (question?.kind !== "inputs") return visit.answer(visit.words.formExpired);
-  if (question.person !== visit.sender.id) return visit.answer(visit.words.notYourQuestion);
+async function fill(context: Context, token: string, values: Record<string, string>): Promise<void> {
+  const question = (await openQuestions(context)).find((one) => one.token === token);
+  if (question?.kind !== "inputs") return context.answer(context.words.formExpired);
+  if (question.person !== context.sender.id) return context.answer(context.words.notYourQuestion);
   const answers = question.asked.map((_, index) => values[fieldName(index)]);
-  return answerInputs(visit, question, answers);
+  return answerInputs(context, question, answers);
 }

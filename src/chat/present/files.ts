@@ -4,7 +4,7 @@ import { redact, redactBytes } from "../../system/redact.js";
 import { parseMarkdown } from "../markdown/parse.js";
 import { code, italic, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import { sizeOf } from "../words/words.js";
-import { opening, type Part, type Reader, several, single } from "./parcel.js";
+import { opening, type Part, type Reader, several, single } from "./rendered-message.js";
 
 /** A text that takes more messages or characters than this is attached instead. */
 const MAX_MESSAGES = 4;

@@ -7,8 +7,8 @@ import { bold, clip, italic, lines, oneLine, paragraphs, type Rich, type Span } 
 import { fits, pieceOf } from "../markdown/split.js";
 import { momentOf, nameOf, type Words } from "../words/words.js";
 import { isText, readText, snapshotParts, textPart } from "./files.js";
-import { opening, type Parcel, type Reader, single } from "./parcel.js";
 import { dotted } from "./progress-card.js";
+import { opening, type Reader, type RenderedMessage, single } from "./rendered-message.js";
 
 const LISTED_FAILURES = 5;
 const LISTED_FILES = 5;
@@ -30,7 +30,7 @@ export function failureList(
 }
 
 /** The files go first, so that the buttons are the last thing on the screen. */
-export async function gateParcel(reader: Reader, gate: Gate): Promise<Parcel> {
+export async function gateParcel(reader: Reader, gate: Gate): Promise<RenderedMessage> {
   const { words } = reader;
   const isOpen = gate.status === "open";
   const heading = lines(
@@ -102,7 +102,10 @@ async function verdict({ words, services }: Reader, { run, status, decision }: G
 }
 
 /** Nobody should allow what they cannot read, so a long request is attached whole. */
-export function permissionParcel(reader: Reader, { token, run, step, request, status, by }: Permission): Parcel {
+export function permissionParcel(
+  reader: Reader,
+  { token, run, step, request, status, by }: Permission,
+): RenderedMessage {
   const { words, markup, room } = reader;
   const heading = lines(["🔐 ", bold(words.permissionAsked(oneLine(step, 80)))], run);
   const quoted: Span = { text: clip(request, room), block: "" };

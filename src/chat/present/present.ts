@@ -5,15 +5,23 @@ import { bold, clip, lines, oneLine, paragraphs, type Rich } from "../markdown/s
 import { nameOf } from "../words/words.js";
 import { proseParts, snapshotPart, snapshotParts } from "./files.js";
 import { failureList, gateParcel, permissionParcel } from "./gate-card.js";
-import { type Parcel, type Part, type Reader, type Reply, several, single, withLast } from "./parcel.js";
 import { progressCard, runButtons, runLine } from "./progress-card.js";
+import {
+  type Part,
+  type Reader,
+  type RenderedMessage,
+  type Reply,
+  several,
+  single,
+  withLast,
+} from "./rendered-message.js";
 
 type NoticeOf<Kind> = Extract<Notice, { kind: Kind }>;
 
 const MAX_ERROR_LENGTH = 900;
 
-/** Words a letter for one platform. */
-export async function present(reader: Reader, entry: OutboxEntry): Promise<Parcel> {
+/** Words an outbox message for one platform. */
+export async function present(reader: Reader, entry: OutboxEntry): Promise<RenderedMessage> {
   const { notice } = entry;
   switch (notice.kind) {
     case "progress":
@@ -48,8 +56,8 @@ async function progress(reader: Reader, run: string, { id, conversation }: Outbo
     return hasEnded(view.status) ? undefined : single(reader, line);
   }
   // A resumed run has a newer card, and this one is never drawn again.
-  const letters = view.resumes ? await services.store.outbox({ run, conversation }) : [];
-  const isReplaced = letters.some((later) => later.id > id && later.notice.kind === "progress");
+  const outbox = view.resumes ? await services.store.outbox({ run, conversation }) : [];
+  const isReplaced = outbox.some((later) => later.id > id && later.notice.kind === "progress");
   if (isReplaced) return single(reader, words.resumed(run));
   // Resume is on the message that reports the end, which is the newer one.
   const buttons = hasEnded(view.status) ? [] : await runButtons(services, view, words);

@@ -1,6 +1,6 @@
+import type { Services } from "../../app/services-port.js";
 import { hasEnded, type RunStatus, type StepStatus } from "../../core/state.js";
 import type { RunView, StepView } from "../../engine/engine-port.js";
-import type { Services } from "../../services.js";
 import { buttonFor, subjectForRun } from "../actions.js";
 import { bold, italic, lines, oneLine, type Rich } from "../markdown/span.js";
 import type { Button } from "../platform-port.js";

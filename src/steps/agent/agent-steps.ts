@@ -1,3 +1,4 @@
+import type { Agent } from "../../agent/agent-port.js";
 import type { AgentConfig, Config } from "../../config/config.js";
 import type { Exchange } from "../../core/state.js";
 import type { Outcome, StepTask, Success } from "../../core/task.js";
@@ -8,7 +9,6 @@ import { renderTurns } from "../../prompt/turns.js";
 import { type Log, messageOf } from "../../system/log.js";
 import { withoutSecrets } from "../../system/redact.js";
 import { FinalFault } from "./agent-fault.js";
-import type { Agent } from "./agent-port.js";
 import { agentNameOf, assignmentOf, hintsOf, lackingIn, roleOf } from "./assignment.js";
 import { Dialogue } from "./dialogue.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
@@ -83,6 +83,7 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       signal: context.signal,
       askPermission: (request) => context.askPermission(withoutSecrets(request, config().secrets)),
       note: (text) => dialogue.notes.add(text),
+      emit: context.emit,
       spend: dialogue.spend,
     });
     try {

@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import type { Conversation, Traits } from "../../agent/agent-port.js";
 import type { StepTask } from "../../core/task.js";
 import type { AgentStep, Plan, Role } from "../../definition/plan.js";
 import { asText, renderText } from "../../definition/render.js";
 import type { Assignment } from "../../prompt/turns.js";
-import type { Conversation, Traits } from "./agent-port.js";
 import { imageType } from "./images.js";
 
 const MAX_PAYLOAD_LENGTH = 8000;

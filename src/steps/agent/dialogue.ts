@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Conversation, Reply, Traits, Turn } from "../../agent/agent-port.js";
 import { sumUsage } from "../../core/budget.js";
 import type { Exchange, Usage } from "../../core/state.js";
 import type { StepTask } from "../../core/task.js";
@@ -7,7 +8,6 @@ import type { JsonObject } from "../../definition/plan.js";
 import { type Assignment, renderRepair, renderTurns, renderWorkRequest } from "../../prompt/turns.js";
 import { checkOutputs, type Reading, readOutputs } from "../typed-outputs.js";
 import { BUDGET_USED_UP, FinalFault } from "./agent-fault.js";
-import type { Conversation, Reply, Traits, Turn } from "./agent-port.js";
 
 const MAX_REPAIRS = 2;
 const EMPTY_REPLY = "the agent's reply was empty. Try again, add `retries`, or use another model.";

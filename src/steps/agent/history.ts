@@ -1,6 +1,6 @@
+import type { PastTurn } from "../../agent/agent-port.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Store } from "../../engine/store-port.js";
-import type { PastTurn } from "./agent-port.js";
 
 const PAGE = 200;
 /** Older turns are deleted, so that a busy conversation does not grow without end. */

@@ -7,7 +7,7 @@ export function accessContract(adapter) {
   const ship = (more = {}, fields = {}) =>
     workflow("ship", [counted("draft"), gate("review", { reviseTo: "draft", ...more }), counted("finish")], fields);
 
-  test("S05: only a named approver decides, the others are refused in private", async (context) => {
+  test("only a named approver decides, the others are refused in private", async (context) => {
     const files = ({ ann, bob }) => ship({ approvers: [ann.address, bob.address], notInitiator: true });
     const stage = await openStage(adapter, context, files);
     const { ann, bob, root, eve, driver } = stage;
@@ -25,7 +25,7 @@ export function accessContract(adapter) {
     expect((await stage.app.store.gates({ run: "ship-0001" }))[0].decision.by.id).toBe(bob.address);
   });
 
-  test("S08: a stranger's command, button, form and answer are all refused", async (context) => {
+  test("a stranger's command, button, form and answer are all refused", async (context) => {
     const stage = await openStage(adapter, context, ship());
     const { ann, eve, driver } = stage;
     const group = driver.group();

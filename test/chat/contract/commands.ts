@@ -96,7 +96,7 @@ export function commandsContract(adapter) {
     if (!adapter.local) expect(stage.messages().filter(({ buttons }) => buttons[0]?.label === "Cancel")).toEqual([]);
   });
 
-  test("S20: a table arrives as a legible grid", async (context) => {
+  test("a table arrives as a legible grid", async (context) => {
     const table = "| City | Rain |\n|---|--:|\n| Oslo | 763 |\n| Lima | 6 |";
     const stage = await openStage(adapter, context, writer, answering(table));
     await stage.say("/wf run write");

@@ -6,7 +6,7 @@ import { counted, gate, openStage } from "../stage.js";
 
 /** Through the built command, which is killed with SIGKILL. */
 export function crashesContract(adapter) {
-  test("S06, S14: a run is revised, the bot is killed, and only the new card approves it", async (context) => {
+  test("a run is revised, the bot is killed, and only the new card approves it", async (context) => {
     const model = await serveModel(({ prompt }) => (prompt.includes("shorter") ? "Short draft" : "A long draft"));
     context.onTestFinished(() => model.stop());
     const steps = [
@@ -50,7 +50,7 @@ export function crashesContract(adapter) {
     expect(stage.texts().filter((text) => text.includes("Short draft"))).toHaveLength(1);
   });
 
-  test("S03: a decision that is stored just before a kill still leads to the result", async (context) => {
+  test("a decision that is stored just before a kill still leads to the result", async (context) => {
     const steps = [gate("review"), { id: "finish", kind: "script", run: "echo shipped", idempotent: true }];
     const stage = await openStage(adapter, context, workflow("ship", steps), { built: true });
     const place = adapter.local ? stage.ann.address : stage.driver.thread();

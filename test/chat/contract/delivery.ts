@@ -5,9 +5,9 @@ import { agentOf, counted, gate, held, openStage, script } from "../stage.js";
 
 export function deliveryContract(adapter) {
   const once = workflow("once", [counted("work")], { concurrency: "queue" });
-  const lettersOf = (stage, run) => stage.app.store.outbox({ run });
+  const outboxOf = (stage, run) => stage.app.store.outbox({ run });
 
-  test("S16: a retry_after holds one chat and no other, and then everything arrives", async (context) => {
+  test("a retry_after holds one chat and no other, and then everything arrives", async (context) => {
     const slow = workflow("slow", [held("wait")], { concurrency: "parallel" });
     const stage = await openStage(adapter, context, { ...slow, ...once });
     const { ann, bob, driver } = stage;
@@ -29,7 +29,7 @@ export function deliveryContract(adapter) {
     expect(later[0].kind).toBe("send");
   });
 
-  test("S17: an event that comes again, also after a restart, starts nothing new", async (context) => {
+  test("an event that comes again, also after a restart, starts nothing new", async (context) => {
     const stage = await openStage(adapter, context, once);
     await stage.ask("/wf run once", "work 1");
     await stage.driver.repeat();
@@ -50,7 +50,7 @@ export function deliveryContract(adapter) {
     expect(await stage.runIds()).toEqual(["slow-0001"]);
   });
 
-  test("S22: a model's words ping nobody, in a card, an edit, a caption or an error", async (context) => {
+  test("a model's words ping nobody, in a card, an edit, a caption or an error", async (context) => {
     const pings = "@everyone @here @someone <@&123456789012345678> <@123456789012345678> [you](tg://user?id=1)";
     const words = "{{steps.write.result}}";
     const observe = { label: words, from: { file: "out.md" }, as: "artifact" };
@@ -74,7 +74,7 @@ export function deliveryContract(adapter) {
     }
   });
 
-  test("S23: a result from during an outage is pending, then sent, with no step run again", async (context) => {
+  test("a result from during an outage is pending, then sent, with no step run again", async (context) => {
     const steps = [held("wait"), counted("work", { dependsOn: ["wait"] })];
     const stage = await openStage(adapter, context, workflow("night", steps));
     await stage.ask("/wf run night", "night-0001");
@@ -82,7 +82,7 @@ export function deliveryContract(adapter) {
     await stage.driver.outage();
     stage.release();
     await stage.reaches("night-0001", "done");
-    const result = async () => (await lettersOf(stage, "night-0001")).find(({ notice }) => notice.kind === "ended");
+    const result = async () => (await outboxOf(stage, "night-0001")).find(({ notice }) => notice.kind === "ended");
     await until(async () => (await result()).attempts > 0, "a try");
     expect((await result()).status).toBe("pending");
     await stage.stop();
@@ -93,7 +93,7 @@ export function deliveryContract(adapter) {
     expect(stage.runsOf("work")).toBe(1);
   });
 
-  test("S24: a send that may have arrived gives one decision, and any copy is flagged", async (context) => {
+  test("a send that may have arrived gives one decision, and any copy is flagged", async (context) => {
     const stage = await openStage(adapter, context, workflow("ship", [gate("review"), counted("finish")]));
     stage.driver.inject({ kind: "cut", on: "send", containing: "Ship it?" });
     await stage.say("/wf run ship");
@@ -115,7 +115,7 @@ export function deliveryContract(adapter) {
     stage.driver.inject({ kind: "error", status: 403, containing: "work 2" });
     await stage.say("/wf run once");
     await until(
-      async () => (await lettersOf(stage, "once-0002")).some(({ status }) => status === "failed"),
+      async () => (await outboxOf(stage, "once-0002")).some(({ status }) => status === "failed"),
       "a failure",
     );
     await stage.say("/wf status once-0002");

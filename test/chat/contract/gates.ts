@@ -17,7 +17,7 @@ export function gatesContract(adapter) {
     }
   }
 
-  test("S01: approving continues the run that asked, and gives one result", async (context) => {
+  test("approving continues the run that asked, and gives one result", async (context) => {
     const stage = await openStage(adapter, context, ship());
     await stage.say("/wf run ship");
     const card = await stage.card("Ship it?");
@@ -31,7 +31,7 @@ export function gatesContract(adapter) {
     expect(stage.texts().filter((text) => text.includes("finish 1"))).toHaveLength(1);
   });
 
-  test("S02: Revise runs the draft and its check again, and the first card cannot approve", async (context) => {
+  test("Revise runs the draft and its check again, and the first card cannot approve", async (context) => {
     const review = gate("review", { reviseTo: "draft", summary: "{{steps.check.result}}" });
     const steps = [counted("draft"), counted("check", { dependsOn: ["draft"] }), review];
     const stage = await openStage(adapter, context, workflow("ship", steps));
@@ -47,7 +47,7 @@ export function gatesContract(adapter) {
     expect([stage.runsOf("draft"), stage.runsOf("check")]).toEqual([2, 2]);
   });
 
-  test("S07: a press after the deadline is refused, and the card says that the gate expired", async (context) => {
+  test("a press after the deadline is refused, and the card says that the gate expired", async (context) => {
     const { stage, card, run } = await briefGate(context);
     await stage.reaches(run, "expired");
     await stage.pressAndHear(card, "Approve", "expired before this decision");
@@ -55,7 +55,7 @@ export function gatesContract(adapter) {
     expect(stage.runsOf("finish")).toBe(0);
   });
 
-  test("S07: when a press races the deadline, the card and the store agree", async (context) => {
+  test("when a press races the deadline, the card and the store agree", async (context) => {
     const { stage, card, run } = await briefGate(context);
     const [{ expiresAt }] = await stage.app.store.gates({ run });
     setTimeout(() => stage.press(card, "Approve"), expiresAt - Date.now() - 3);
@@ -110,7 +110,7 @@ export function gatesContract(adapter) {
     expect((await stage.reaches("ship-0001", "done")).result).toBe("finish 1");
   });
 
-  test("S15: text that looks like broken markup stays readable, with working buttons", async (context) => {
+  test("text that looks like broken markup stays readable, with working buttons", async (context) => {
     const pieces = ["a_b", "2 * 3", "Array<string>", "&", "</b>", "let x = 1"];
     const summary = `${pieces.slice(0, -1).join(", ")}\n\n\`\`\`js\nlet x = 1`;
     const stage = await openStage(adapter, context, ship({ title: "Is a<b & c_d?", summary }));

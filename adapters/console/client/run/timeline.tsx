@@ -55,7 +55,7 @@ export function Timeline({ run }: { run: Run }) {
     ...deliveries.map(({ createdAt, status, kind, conversation, error }) => ({
       at: createdAt,
       status,
-      title: words.delivery(words.letters[kind], conversation),
+      title: words.delivery(words.noticeKinds[kind], conversation),
       detail: [words.status[status], error].filter(Boolean).join(" · "),
     })),
   ].sort((one, other) => one.at - other.at);

@@ -157,7 +157,7 @@ export const en = {
   download: (name: string) => `Download ${name}`,
   triggered: "Triggered",
   ended: (status: string) => `Ended: ${status.toLowerCase()}`,
-  letters: {
+  noticeKinds: {
     progress: "Progress card",
     observation: "Observation",
     gate: "Gate card",

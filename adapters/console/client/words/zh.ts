@@ -176,7 +176,7 @@ export const zh: typeof en = {
   download: (name) => `下载 ${name}`,
   triggered: "触发",
   ended: (status) => `结束：${status}`,
-  letters: {
+  noticeKinds: {
     progress: "进度卡片",
     observation: "中间产出",
     gate: "审批卡片",

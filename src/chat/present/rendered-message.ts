@@ -1,4 +1,4 @@
-import type { Services } from "../../services.js";
+import type { Services } from "../../app/services-port.js";
 import { parseMarkdown } from "../markdown/parse.js";
 import { clip, type Rich, type Span, spansOf } from "../markdown/span.js";
 import { cut, type Piece, pieceOf, split } from "../markdown/split.js";
@@ -26,7 +26,7 @@ export interface Part extends Omit<Outgoing, "file"> {
 }
 
 /** What a notice comes to. The same notice gives the same parts, so a send can go on where it stopped. */
-export interface Parcel {
+export interface RenderedMessage {
   parts: Part[];
   /** Follows the parts, and is edited when the notice is rewritten. */
   card?: Part;

@@ -1,12 +1,12 @@
+import type { Services } from "../../app/services-port.js";
 import type { DeliveryState, OutboxEntry } from "../../engine/store-port.js";
-import type { Services } from "../../services.js";
 import { contentHash } from "../../system/content-hash.js";
 import { messageOf } from "../../system/log.js";
 import { redact } from "../../system/redact.js";
 import { write } from "../markdown/write.js";
 import { DeliveryError, type Outgoing, type Platform } from "../platform-port.js";
-import type { Parcel, Part, Reader } from "../present/parcel.js";
 import { present } from "../present/present.js";
+import type { Part, Reader, RenderedMessage } from "../present/rendered-message.js";
 import { wordsFor } from "../words/words.js";
 import { recordMove } from "./moves.js";
 import { type Receipt, receiptOf } from "./receipt.js";
@@ -28,8 +28,8 @@ export type Try =
   | { outcome: "rate-limited"; waitMs: number }
   | { outcome: "moved" };
 
-/** Takes one letter one message further, and records how that went. */
-export class Courier {
+/** Takes one outbox message one message further, and records how that went. */
+export class DeliveryAttempt {
   private readonly receipt: Receipt;
   private readonly reader: Reader;
   private hasCalled = false;
@@ -53,19 +53,19 @@ export class Courier {
   }
 
   async deliver(): Promise<Try> {
-    let parcel: Parcel;
+    let rendered: RenderedMessage;
     try {
-      parcel = await present(this.reader, this.entry);
+      rendered = await present(this.reader, this.entry);
     } catch (error) {
-      // One letter that cannot be worded must not hold up those behind it.
+      // One outbox message that cannot be worded must not hold up those behind it.
       await this.giveUp(error);
       return { outcome: "idle" };
     }
     let isComplete: boolean;
     try {
-      isComplete = await this.advance(parcel);
+      isComplete = await this.advance(rendered);
     } catch (error) {
-      // The platform was not asked, so the store is what failed, and that is no fault of the letter's.
+      // The platform was not asked, so the store is what failed, and that is no fault of the outbox message's.
       if (!this.hasCalled) throw error;
       return this.recover(error);
     }
@@ -75,8 +75,8 @@ export class Courier {
     return { outcome: this.hasCalled ? "answered" : "idle" };
   }
 
-  /** Says whether the letter is complete. */
-  private async advance({ parts, card }: Parcel): Promise<boolean> {
+  /** Says whether the outbox message is complete. */
+  private async advance({ parts, card }: RenderedMessage): Promise<boolean> {
     const { receipt, platform, entry } = this;
     const ids = receipt.ids ?? [];
     const next = receipt.card ? undefined : parts[ids.length];

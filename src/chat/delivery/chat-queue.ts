@@ -1,8 +1,8 @@
-import type { Services } from "../../services.js";
+import type { Services } from "../../app/services-port.js";
 import type { Platform } from "../platform-port.js";
-import { Courier, type Try, withoutSecrets } from "./courier.js";
+import { DeliveryAttempt, type Try, withoutSecrets } from "./delivery-attempt.js";
 import { followMove } from "./moves.js";
-import { type Candidate, nextLetter } from "./next-letter.js";
+import { type Candidate, nextMessage } from "./next-message.js";
 
 const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 30_000;
@@ -13,18 +13,18 @@ export interface LaneHost {
   services: Services;
   platform: Platform;
   onTry(result: Try): void;
-  /** Called in the same tick as the lane's last look at its work, so that no letter is left behind. */
+  /** Called in the same tick as the queue's last look at its work, so that no outbox message is left behind. */
   onEmpty(): void;
 }
 
-/** One chat's queue. It makes one call at a time, and lives only while it has letters or a pause to keep. */
-export class Lane {
+/** One chat's queue. It makes one call at a time, and lives only while it has outbox messages or a pause to keep. */
+export class ChatQueue {
   readonly finished: Promise<void>;
   /** The try that is under way, up to the commit of its receipt. */
   current: Promise<unknown> = Promise.resolve();
   /** The end of a `retry_after`. Times here are monotonic, so that a clock set back does not silence the chat. */
   private blockedUntil = 0;
-  /** Each with how often it was woken, to tell whether letters came during a read. */
+  /** Each with how often it was woken, to tell whether outbox messages came during a read. */
   private readonly conversations = new Map<string, number>();
   private readyAt = 0;
   private misses = 0;
@@ -102,7 +102,7 @@ export class Lane {
     }
     if (await followMove(services, entry.conversation)) return onTry({ outcome: "moved" });
 
-    const trying = new Courier(services, platform, entry).deliver();
+    const trying = new DeliveryAttempt(services, platform, entry).deliver();
     this.current = trying.catch(() => {});
     const result = await trying;
     if (result.outcome === "unreachable") this.backOff();
@@ -117,7 +117,7 @@ export class Lane {
   private async choose(): Promise<Candidate | undefined> {
     const candidates: Candidate[] = [];
     for (const [conversation, wakes] of [...this.conversations]) {
-      const candidate = await nextLetter(this.host.services.store, conversation, this.host.platform.unmetered);
+      const candidate = await nextMessage(this.host.services.store, conversation, this.host.platform.unmetered);
       if (candidate) candidates.push(candidate);
       else if (this.conversations.get(conversation) === wakes) this.conversations.delete(conversation);
     }
@@ -133,7 +133,7 @@ export class Lane {
     this.readyAt = performance.now() + Math.min(MAX_BACKOFF_MS, FIRST_BACKOFF_MS * 2 ** this.misses++);
   }
 
-  /** A light sleep ends when there may be new letters. */
+  /** A light sleep ends when there may be new outbox messages. */
   private sleep(until: number, isLight: boolean): Promise<void> {
     return new Promise((resolve) => {
       const end = (): void => {

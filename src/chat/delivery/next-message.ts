@@ -15,8 +15,8 @@ export interface Candidate {
   notBefore: number;
 }
 
-/** A conversation's next letter: the oldest that is not progress, or else the card that has waited longest. */
-export async function nextLetter(
+/** A conversation's next outbox message: the oldest that is not progress, or else the card that has waited longest. */
+export async function nextMessage(
   store: Store,
   conversation: string,
   unmetered = false,
@@ -43,10 +43,10 @@ function isNewCard(entry: OutboxEntry): boolean {
   return entry.receipt === undefined && Date.now() - entry.createdAt < NEW_CARD_MS;
 }
 
-/** Whether it is a progress card that has not been drawn since `letter` was written. */
-function isBehind(entry: OutboxEntry, letter: OutboxEntry): boolean {
+/** Whether it is a progress card that has not been drawn since `outbox message` was written. */
+function isBehind(entry: OutboxEntry, outboxMessage: OutboxEntry): boolean {
   const { triedAt = 0 } = receiptOf(entry);
-  return entry.notice.kind === "progress" && entry.id < letter.id && triedAt <= letter.createdAt;
+  return entry.notice.kind === "progress" && entry.id < outboxMessage.id && triedAt <= outboxMessage.createdAt;
 }
 
 /** The longer a run takes, the less often its card is edited. Discord caps edits of messages over an hour old. */

@@ -1,20 +1,20 @@
-import type { Letter } from "../../core/notice.js";
+import type { Services } from "../../app/services-port.js";
+import type { OutboxMessage } from "../../core/notice.js";
 import type { Actor } from "../../core/state.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Json } from "../../definition/plan.js";
 import type { Answer, Command, Refusal } from "../../engine/command.js";
-import type { Services } from "../../services.js";
 import { redact } from "../../system/redact.js";
 import type { Delivery } from "../delivery/delivery.js";
 import { paragraphs, type Rich, type Span, spansOf } from "../markdown/span.js";
 import { write } from "../markdown/write.js";
 import type { Incoming, Reaction, Sender } from "../platform-port.js";
-import type { Reply } from "../present/parcel.js";
+import type { Reply } from "../present/rendered-message.js";
 import { type Words, wordsFor } from "../words/words.js";
 import type { Asker } from "./access.js";
 
 /** One incoming event on its way to its one commit, which holds its key, its command and its replies. */
-export class Visit implements Asker {
+export class Context implements Asker {
   readonly services: Services;
   readonly sender: Sender;
   readonly conversation: string;
@@ -24,7 +24,7 @@ export class Visit implements Asker {
   readonly reaction: Reaction = { handled: true };
   /** These go into the commit, whether the command is accepted or refused. */
   readonly records: RecordWrite[] = [];
-  readonly letters: Letter[] = [];
+  readonly outbox: OutboxMessage[] = [];
 
   constructor(
     asker: Asker,
@@ -50,14 +50,14 @@ export class Visit implements Asker {
   }
 
   /** The same event under a key of its own, for a message that starts several workflows. */
-  branch(name: string): Visit {
-    return new Visit(this, { ...this.incoming, key: `${this.incoming.key}:${name}` }, this.delivery);
+  branch(name: string): Context {
+    return new Context(this, { ...this.incoming, key: `${this.incoming.key}:${name}` }, this.delivery);
   }
 
   /** `receipt` is posted if the command is accepted, unless the platform has a notice to say it in. */
   send(command: Command, receipt?: Rich): Promise<Answer> {
-    const letters = receipt && !this.incoming.notices ? [this.letter(receipt), ...this.letters] : this.letters;
-    return this.services.engine.send(command, { key: this.incoming.key, letters, records: this.records });
+    const outbox = receipt && !this.incoming.notices ? [this.outboxMessage(receipt), ...this.outbox] : this.outbox;
+    return this.services.engine.send(command, { key: this.incoming.key, outbox, records: this.records });
   }
 
   /** Says this to the sender alone where that is possible, and otherwise nothing. */
@@ -67,10 +67,10 @@ export class Visit implements Asker {
     this.reaction.notice = write(this.reaction.spans, "plain");
   }
 
-  /** Ends a visit that sends no command. */
+  /** Ends a event that sends no command. */
   async answer(rich: Rich, extras: Pick<Reply, "buttons"> = {}): Promise<void> {
     if (this.incoming.notices && !extras.buttons?.length) this.notify(rich);
-    else this.letters.unshift(this.letter(rich, extras));
+    else this.outbox.unshift(this.outboxMessage(rich, extras));
     await this.commit();
   }
 
@@ -81,10 +81,10 @@ export class Visit implements Asker {
 
   /** Even a refusal keeps its key: the same event must not succeed when it comes again later. */
   async commit(): Promise<void> {
-    await this.services.engine.post({ key: this.incoming.key, letters: this.letters, records: this.records });
+    await this.services.engine.post({ key: this.incoming.key, outbox: this.outbox, records: this.records });
   }
 
-  letter(rich: Rich, extras: Omit<Reply, "spans"> = {}): Letter {
+  outboxMessage(rich: Rich, extras: Omit<Reply, "spans"> = {}): OutboxMessage {
     const reply: Reply = { spans: this.clean(rich), ...extras };
     return { conversation: this.conversation, notice: { kind: "reply", message: reply as unknown as Json } };
   }

@@ -1,19 +1,19 @@
-import type { Services } from "../../services.js";
+import type { Services } from "../../app/services-port.js";
 import type { Triggers } from "../../triggers/triggers-port.js";
 import type { Delivery } from "../delivery/delivery.js";
 import type { Incoming, Reaction } from "../platform-port.js";
 import { identify } from "./access.js";
+import { Context } from "./context.js";
 import { Pairing } from "./pairing.js";
 import { RateLimit } from "./rate-limit.js";
 import { commandIn, errandFor } from "./route.js";
-import { Visit } from "./visit.js";
 
 const MAX_TEXT_BYTES = 1024 * 1024;
 /** Those who are turned away get this many messages a minute in a conversation, so they cannot fill its queue. */
 const REBUFFS_PER_MINUTE = 5;
 
 /** Takes in events: each once, from those who may send them, and a conversation's messages in order. */
-export class Reception {
+export class Router {
   readonly pairing: Pairing;
   private readonly commands = new RateLimit();
   private readonly rebuffs = new RateLimit();
@@ -41,22 +41,22 @@ export class Reception {
 
   private async take(incoming: Incoming): Promise<Reaction> {
     if (await this.services.store.seen(incoming.key)) return { handled: true };
-    const visit = new Visit(await identify(this.services, incoming), incoming, this.delivery);
-    const { words, sender } = visit;
+    const context = new Context(await identify(this.services, incoming), incoming, this.delivery);
+    const { words, sender } = context;
     const code = await this.codeIn(incoming);
-    const errand = code === undefined ? await errandFor(visit, this.triggers) : undefined;
-    if (code === undefined && !errand) return { handled: false };
+    const handler = code === undefined ? await errandFor(context, this.triggers) : undefined;
+    if (code === undefined && !handler) return { handled: false };
 
     const limit = this.services.config.limits.commandsPerMinute;
     const { text = "", sentAt } = incoming.kind === "message" ? incoming : {};
-    if (errand && !visit.isAllowed) await this.rebuff(visit, words.stranger(sender.id));
+    if (handler && !context.isAllowed) await this.reject(context, words.stranger(sender.id));
     else if (!sender.operator && !this.commands.take(sender.id, limit, sentAt)) {
-      await this.rebuff(visit, words.tooFast(limit));
-    } else if (Buffer.byteLength(text) > MAX_TEXT_BYTES) await visit.answer(words.tooLong);
-    else if (errand) await errand();
-    else if (!(await this.pairing.redeem(visit, code ?? ""))) await this.rebuff(visit, words.nothingToPair);
+      await this.reject(context, words.tooFast(limit));
+    } else if (Buffer.byteLength(text) > MAX_TEXT_BYTES) await context.answer(words.tooLong);
+    else if (handler) await handler();
+    else if (!(await this.pairing.redeem(context, code ?? ""))) await this.reject(context, words.nothingToPair);
     this.delivery.heardFrom(incoming.conversation);
-    return visit.reaction;
+    return context.reaction;
   }
 
   /** In a host's bot `/start` is the host's, unless it brings our code. */
@@ -68,9 +68,9 @@ export class Reception {
     return incoming.addressed || (await this.pairing.matches(line)) ? line : undefined;
   }
 
-  private async rebuff(visit: Visit, text: string): Promise<void> {
-    const { incoming, conversation, isAllowed } = visit;
-    if (incoming.notices) visit.notify(text);
-    else if (this.rebuffs.take(`${isAllowed} ${conversation}`, REBUFFS_PER_MINUTE)) await visit.answer(text);
+  private async reject(context: Context, text: string): Promise<void> {
+    const { incoming, conversation, isAllowed } = context;
+    if (incoming.notices) context.notify(text);
+    else if (this.rebuffs.take(`${isAllowed} ${conversation}`, REBUFFS_PER_MINUTE)) await context.answer(text);
   }
 }

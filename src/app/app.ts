@@ -1,13 +1,13 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { createChat } from "../chat/chat.js";
+import { SetupError } from "../config/home.js";
+import { formatDiagnostics } from "../definition/diagnostics.js";
+import type { Refusal } from "../engine/command.js";
+import { BOT_LOCK } from "../engine/engine-options.js";
+import { createTriggers } from "../triggers/triggers.js";
 import type { Cuegate } from "./app-port.js";
-import { createChat } from "./chat/chat.js";
-import { SetupError } from "./config/home.js";
-import { formatDiagnostics } from "./definition/diagnostics.js";
-import type { Refusal } from "./engine/command.js";
-import { BOT_LOCK } from "./engine/setting.js";
 import { type OpenServices, type Options, openServices, type Tuning } from "./open-services.js";
-import { createTriggers } from "./triggers/triggers.js";
 
 /** A run that was not started. `refusal.refused` is a code to branch on. */
 export class RefusedError extends Error {

@@ -1,5 +1,6 @@
-import type { Usage } from "../../core/state.js";
-import type { Json, JsonObject, Skill } from "../../definition/plan.js";
+import type { StepActivity } from "../core/activity.js";
+import type { Usage } from "../core/state.js";
+import type { Json, JsonObject, Skill } from "../definition/plan.js";
 
 /** What an agent can do, which decides how a role is rendered for it. Each is false when left out. */
 export interface Traits {
@@ -37,6 +38,8 @@ export interface Briefing {
   signal: AbortSignal;
   /** Asks a person for Allow or Deny. False when there is nobody to ask. */
   askPermission(request: string): Promise<boolean>;
+  /** Adds to the run's activity log, which people can follow. */
+  emit(activity: StepActivity): void;
   /** Leaves a note on the run. */
   note(text: string): void;
   /** Counts usage at once, in place of `Reply.usage`, so that a failed turn counts too. False when the budget is used up. */

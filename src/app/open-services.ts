@@ -1,25 +1,25 @@
-import { openAgent } from "../adapters/agents/index.js";
-import type { Role } from "../adapters/postgres/cluster.js";
-import { authoringCapabilities } from "./authoring/capabilities.js";
-import { variablesIn } from "./config/environment.js";
-import { type Environment, openHome } from "./config/home.js";
-import { LiveConfig } from "./config/live.js";
-import { createCatalog } from "./definition/catalog.js";
-import type { Plan } from "./definition/plan.js";
-import { createEngine } from "./engine/engine.js";
-import type { Executors } from "./engine/executor-port.js";
-import type { Setting } from "./engine/setting.js";
-import { createKnowledge } from "./knowledge/knowledge.js";
+import { openAgent } from "../../adapters/agents/index.js";
+import type { Role } from "../../adapters/postgres/cluster.js";
+import type { Agent } from "../agent/agent-port.js";
+import { authoringCapabilities } from "../authoring/capabilities.js";
+import { variablesIn } from "../config/environment.js";
+import { type Environment, openHome } from "../config/home.js";
+import { LiveConfig } from "../config/live.js";
+import { createCatalog } from "../definition/catalog.js";
+import type { Plan } from "../definition/plan.js";
+import { createEngine } from "../engine/engine.js";
+import type { EngineOptions } from "../engine/engine-options.js";
+import type { Executors } from "../engine/executor-port.js";
+import { createKnowledge } from "../knowledge/knowledge.js";
+import { type AgentSteps, createAgentSteps } from "../steps/agent/agent-steps.js";
+import type { Capability } from "../steps/capability-port.js";
+import { createExecutors } from "../steps/executors.js";
+import type { Database } from "../store/database.js";
+import { createStore } from "../store/store.js";
+import { type Log, redacting, silentLog } from "../system/log.js";
+import { packageRoot } from "../system/package-root.js";
 import { openDatabase } from "./open-database.js";
-import type { Services } from "./services.js";
-import type { Agent } from "./steps/agent/agent-port.js";
-import { type AgentSteps, createAgentSteps } from "./steps/agent/agent-steps.js";
-import type { Capability } from "./steps/capability-port.js";
-import { createExecutors } from "./steps/executors.js";
-import type { Database } from "./store/database.js";
-import { createStore } from "./store/store.js";
-import { type Log, redacting, silentLog } from "./system/log.js";
-import { packageRoot } from "./system/package-root.js";
+import type { Services } from "./services-port.js";
 
 /** A bot guards a new webhook's secret as the file is saved. A worker or a command looks for them this often. */
 const REGUARD_MS = 5000;
@@ -39,7 +39,7 @@ export interface Options {
   log?: Log;
 }
 
-export interface Tuning extends Partial<Pick<Setting, "askOperator" | "backoffMs" | "prefersBot">> {
+export interface Tuning extends Partial<Pick<EngineOptions, "askOperator" | "backoffMs" | "prefersBot">> {
   /** With PostgreSQL, a bot leaves every run to the workers. Any other process does so while there is one. */
   role?: Role;
 }
@@ -95,13 +95,13 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
       return steps.enter(run, entry);
     },
   };
-  const withHostAdmins: Setting["config"] = admins
+  const withHostAdmins: EngineOptions["config"] = admins
     ? () => ({ ...config(), admins: [...config().admins, ...admins()] })
     : config;
   const executes =
     database.dialect === "sqlite"
       ? () => true
-      : await (await import("../adapters/postgres/cluster.js")).joinCluster(database, home, role);
+      : await (await import("../../adapters/postgres/cluster.js")).joinCluster(database, home, role);
   const engine = createEngine({
     store,
     catalog,

@@ -8,7 +8,7 @@ import type { Store } from "./store-port.js";
 export const BOT_LOCK = "bot";
 
 /** What an engine is made from. */
-export interface Setting {
+export interface EngineOptions {
   store: Store;
   catalog: Pick<Catalog, "find" | "list" | "nearest">;
   executors: Executors;

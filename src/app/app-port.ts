@@ -1,8 +1,8 @@
-import type { Chat } from "./chat/platform-port.js";
-import type { Json } from "./definition/plan.js";
-import type { RunView } from "./engine/engine-port.js";
-import type { Services } from "./services.js";
-import type { Triggers } from "./triggers/triggers-port.js";
+import type { Chat } from "../chat/platform-port.js";
+import type { Json } from "../definition/plan.js";
+import type { RunView } from "../engine/engine-port.js";
+import type { Triggers } from "../triggers/triggers-port.js";
+import type { Services } from "./services-port.js";
 
 /** One Cuegate: what `createCuegate` gives, and what every adapter is handed. */
 export interface Cuegate extends Services {

@@ -1,0 +1,22 @@
+import type { Json } from "../definition/plan.js";
+import type { Actor, RunStatus, StepStatus, Usage } from "./state.js";
+
+/** What a step does while it runs. Its executor emits these. */
+export type StepActivity =
+  /** A piece of an agent's answer, as it is written. Never its reasoning. */
+  | { type: "text"; text: string }
+  | { type: "tool-call"; id: string; name: string; input: Json }
+  | { type: "tool-result"; id: string; name: string; output: string; isError?: boolean }
+  /** A piece of what a script prints. */
+  | { type: "output"; stream: "stdout" | "stderr"; text: string }
+  | { type: "usage"; usage: Usage };
+
+/** What the scheduler records, in the commit that makes it true. */
+export type StatusActivity =
+  | { type: "step"; status: StepStatus; error?: string; count?: { total: number; done: number; failed: number } }
+  | { type: "run"; status: RunStatus; error?: string; by?: Actor }
+  /** The run's log has reached its limit. From here on it holds only statuses. */
+  | { type: "truncated" };
+
+/** One line of a run's log. `step` is a step's key, and empty for the run itself. */
+export type Activity = (StepActivity | StatusActivity) & { at: number; step: string; round: number; attempt: number };
