@@ -16,7 +16,7 @@ const sdk = (packages, ...folders) => ({
 });
 
 const BELOW_ENGINE = ["system", "definition", "core", "config"];
-const ABOVE_ENGINE = [...BELOW_ENGINE, "engine"];
+const ABOVE_ENGINE = [...BELOW_ENGINE, "engine", "network", "documents"];
 const SERVED = [...ABOVE_ENGINE, "app/services-port", "knowledge/knowledge-port"];
 
 module.exports = {
@@ -28,6 +28,8 @@ module.exports = {
       to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
     },
     only("system"),
+    only("network", "system"),
+    only("documents", "system", "network"),
     only("agent", "definition/plan", "core/state", "core/activity"),
     only("prompt", "definition/plan", "agent"),
     only("definition", "system"),

@@ -1,0 +1,36 @@
+import { Duplex } from "node:stream";
+
+type Undici = Pick<typeof import("undici"), "Agent" | "Client" | "FormData" | "fetch">;
+
+let loading: Promise<Undici> | undefined;
+
+/** The HTTP client, loaded when it is first needed. */
+export function loadUndici(): Promise<Undici> {
+  loading ??= load();
+  return loading;
+}
+
+async function load(): Promise<Undici> {
+  // The first copy of undici to load becomes the dispatcher of the global `fetch`. This makes that Node's own copy.
+  void new Headers();
+  const undici = await import("undici");
+  await compileParser(undici);
+  return undici;
+}
+
+/**
+ * undici waits for its parser between opening its first socket and listening to it. If that socket closes meanwhile,
+ * the request hangs for ever. So the first request is one that is answered from memory.
+ */
+async function compileParser({ Client }: Undici): Promise<void> {
+  const socket = new Duplex({
+    read() {},
+    write(_request, _encoding, done) {
+      done();
+      setImmediate(() => this.push("HTTP/1.1 204 No Content\r\n\r\n"));
+    },
+  });
+  const client = new Client("http://localhost", { connect: (_target, done) => done(null, socket as never) });
+  await client.request({ method: "GET", path: "/" });
+  await client.destroy();
+}
