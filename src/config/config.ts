@@ -1,9 +1,7 @@
 import type { Diagnostic } from "../definition/catalog-port.js";
+import type { AgentConfig } from "./agent-settings.js";
 
-export type AgentConfig =
-  | { model: string; baseUrl?: string; apiKey?: string; contextTokens?: number }
-  | { acp: string[]; env: Record<string, string>; model?: string }
-  | { command: string[]; env: Record<string, string> };
+export type { AgentConfig };
 
 export type McpServerConfig =
   { command: string; args: string[]; env: Record<string, string> } | { url: string; headers: Record<string, string> };

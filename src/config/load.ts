@@ -5,7 +5,8 @@ import { formatDiagnostics, hasErrors } from "../definition/diagnostics.js";
 import type { Place } from "../definition/document/place.js";
 import { openDocument, read } from "../definition/document/read.js";
 import { expandHome } from "../system/workspace-path.js";
-import type { AgentConfig, Config, McpServerConfig } from "./config.js";
+import { checkAgents, toAgent } from "./agent-settings.js";
+import type { Config, McpServerConfig } from "./config.js";
 import { expandDocument, readDotenv } from "./environment.js";
 import { type Environment, findConfig, findFile, SetupError } from "./home.js";
 import { type ConfigFile, configSchema } from "./schema.js";
@@ -68,24 +69,7 @@ function platform<P extends ConfigFile["telegram"]>(written: P, variable: string
 
 function checkKinds(document: Place): void {
   const has = (place: Place, ...fields: string[]): number => fields.filter((field) => place.get(field).exists).length;
-  for (const agent of document
-    .get("agents")
-    .entries()
-    .filter(({ isMap }) => isMap)) {
-    for (const line of [agent.get("acp"), agent.get("command")]) {
-      if (line.text?.includes(" ") && !existsSync(line.text))
-        line.error(
-          "a program and its arguments are a list",
-          `write [${line.text.split(/ +/).slice(0, 2).join(", ")}, ...]`,
-        );
-    }
-    const programs = has(agent, "acp", "command");
-    if (programs > 1 || programs + has(agent, "model") === 0) {
-      agent.key.error(`the agent "${agent.name}" needs one of model, acp or command`, "such as model: anthropic/MODEL");
-    } else if (programs === 1 && has(agent, "baseUrl", "apiKey") > 0) {
-      agent.key.error("baseUrl and apiKey are for the built-in agent", "give a program its key under env");
-    }
-  }
+  checkAgents(document.get("agents"));
   for (const server of document
     .get("mcpServers")
     .entries()
@@ -93,11 +77,6 @@ function checkKinds(document: Place): void {
     if (has(server, "command", "url") !== 1)
       server.key.error(`the server "${server.name}" needs either command or url`);
   }
-}
-
-function toAgent({ acp, command, env, model, ...rest }: ConfigFile["agents"][string]): AgentConfig {
-  if (acp) return { acp: acp.map(expandHome), env, model };
-  return command ? { command: command.map(expandHome), env } : { model: model ?? "", ...rest };
 }
 
 function toServer({ command, args, env, url, headers }: ConfigFile["mcpServers"][string]): McpServerConfig {

@@ -1,35 +1,19 @@
 import * as z from "zod/mini";
 import { isTimeZone } from "../system/cron-slots.js";
+import { agentSchema } from "./agent-settings.js";
+import { text, url, variables } from "./fields.js";
 
-const text = z.string().check(z.minLength(1));
 const texts = z._default(z.array(text), []);
-const words = z.array(text).check(z.minLength(1));
-const variables = z._default(z.record(z.string(), z.string()), {});
 const count = (fallback: number, least = 1): z.ZodMiniDefault<z.ZodMiniInt> =>
   z._default(z.int().check(z.gte(least)), fallback);
 const matching = (pattern: RegExp, error: string): z.ZodMiniString<string> =>
   z.string().check(z.regex(pattern, { error }));
 
-const url = z.string().check(
-  z.refine((value) => /^https?:\/\//.test(value) && URL.canParse(value), {
-    error: "this must be an http:// or https:// address",
-  }),
-);
 const person = (platform: string): z.ZodMiniString<string> =>
   matching(
     new RegExp(`^(${platform}:)?\\d+$`),
     "this must be a person's numeric id: not a user name, and not a chat, whose members it would not authorise",
   );
-
-export const agentSchema = z.object({
-  model: z.optional(text),
-  baseUrl: z.optional(url),
-  apiKey: z.optional(text),
-  contextTokens: z.optional(z.int().check(z.gte(1000))),
-  acp: z.optional(words),
-  command: z.optional(words),
-  env: variables,
-});
 
 export const mcpServerSchema = z.object({
   type: z.optional(text),

@@ -7,6 +7,7 @@ const OWN_VARIABLES = [
   "CUEGATE_TOKEN",
   "ANTHROPIC_API_KEY",
   "OPENAI_API_KEY",
+  "OLLAMA_API_KEY",
 ];
 export const SECRET_NAME =
   /(token|secret|password|passwd|apikey|credentials?|authorization)(?![a-z])|(?<![a-z])(key|auth|pass|pat)(?![a-z])/i;
@@ -46,7 +47,7 @@ function configuredSecrets({
 }: Settings): (string | undefined)[] {
   const tables = [...Object.values(agents), ...Object.values(mcpServers)].flatMap((one) => [
     ...("env" in one ? Object.entries(one.env) : []),
-    ...("headers" in one ? Object.entries(one.headers) : []),
+    ...("headers" in one ? Object.entries(one.headers ?? {}) : []),
   ]);
   return [
     telegram.token,
