@@ -1,4 +1,4 @@
-import type { Plan, Role, Skill } from "./plan.js";
+import type { Plan, Role } from "./plan.js";
 
 export interface Diagnostic {
   severity: "error" | "warning";
@@ -40,7 +40,6 @@ export interface Catalog {
   /** The workflow name nearest to a mistyped one. */
   nearest(name: string): string | undefined;
   personas(): PersonaEntry[];
-  skills(): Skill[];
   /** Loads text as if it were saved at `file`. A session list gives several entries. */
   check(source: string | Uint8Array, file: string): WorkflowEntry[];
   checkPersona(source: string | Uint8Array, file: string): PersonaEntry[];

@@ -1,4 +1,5 @@
-import { join, resolve } from "node:path";
+import { realpathSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Catalog, Diagnostic, PersonaEntry, WorkflowEntry } from "./catalog-port.js";
 import type { Found, Library } from "./compile/unit.js";
 import { compileWorkflow } from "./compile/workflow.js";
@@ -6,10 +7,11 @@ import type { Draft } from "./dialects/draft.js";
 import { draftsIn } from "./dialects/workflow-file.js";
 import { Disk, type DiskFile } from "./disk.js";
 import { openSource } from "./document/source.js";
-import { type PersonaItem, personasIn, skillIn } from "./personas.js";
+import { type PersonaItem, personasIn } from "./personas.js";
 import type { Plan, Skill } from "./plan.js";
 import { doubleBraces } from "./references.js";
 import { type Named, Shelf, type Shelved, stemOf } from "./shelf.js";
+import { skillIn } from "./skills.js";
 import { nearest, suggest } from "./suggest.js";
 import { watchFolders } from "./watch.js";
 
@@ -39,11 +41,22 @@ export function createCatalog(folders: Folders): Catalog {
   ];
   const workflowFolders = (): string[] => foldersOf("workflows", folders.workflowDirs);
   const personaFolders = (): string[] => foldersOf("personas", folders.personaDirs);
-  const skillFolder = join(folders.home, "skills");
+  // Claude Code keeps `skills/` beside `agents/`, as the home keeps it beside `personas/`.
+  const skillFolders = (): string[] =>
+    personaFolders()
+      .slice(0, -1)
+      .map((folder) => join(dirname(folder), "skills"));
   const workflows = new Shelf(disk, workflowFolders, [".md", ".yaml", ".yml", ".json"], (file) =>
     draftsIn(file.open()).map(itemOf),
   );
   const personas = new Shelf(disk, personaFolders, [".md", ".yaml", ".yml"], (file) => personasIn(file.open()));
+  // A shipped workflow relies on its roles' reports and tools, so a user's persona of the same name is not for it.
+  const shippedPersonas = new Shelf(
+    disk,
+    () => personaFolders().slice(-1),
+    [".md"],
+    (file) => personasIn(file.open()),
+  );
   /** The workflows being compiled, each called by the one before it. */
   const calling: string[] = [];
 
@@ -74,12 +87,13 @@ export function createCatalog(folders: Folders): Catalog {
     shipped: boolean,
     stillHolds: (() => boolean)[],
   ): WorkflowEntry {
-    const plan = root.exists ? compileWorkflow(root, name, notation, libraryNoting(stillHolds)) : undefined;
+    const library = libraryNoting(stillHolds, shipped ? shippedPersonas : personas);
+    const plan = root.exists ? compileWorkflow(root, name, notation, library) : undefined;
     return { name, file: root.source.file, shipped, plan, diagnostics: root.source.diagnostics };
   }
 
   /** Notes each thing that a workflow draws on, so that a change to any has it compiled again. */
-  function libraryNoting(stillHolds: (() => boolean)[]): Library {
+  function libraryNoting(stillHolds: (() => boolean)[], personas: Shelf<PersonaItem>): Library {
     const noted = <T>(look: () => T): T => {
       const seen = look();
       stillHolds.push(() => look() === seen);
@@ -105,6 +119,7 @@ export function createCatalog(folders: Folders): Catalog {
         skillOf(
           name,
           noted(() => skillFile(name)),
+          noted(() => folderWithFiles(skillFile(name))),
         ),
       workflow(name) {
         const found = childPlan(name);
@@ -138,8 +153,24 @@ export function createCatalog(folders: Folders): Catalog {
   }
 
   const workflowNames = (): string[] => workflows.list().map(({ item }) => item.name);
-  const skillFile = (name: string): DiskFile | undefined =>
-    disk.folder(skillFolder)?.includes(name) ? disk.file(join(skillFolder, name, "SKILL.md")) : undefined;
+  function skillFile(name: string): DiskFile | undefined {
+    // A plugin's subagent says `PLUGIN:SKILL`.
+    const names = [name, name.replace(/^.*:/, "")];
+    const found = skillFolders().flatMap((parent) =>
+      names.filter((one) => disk.folder(parent)?.includes(one)).map((one) => join(parent, one)),
+    );
+    const files = found.flatMap((folder) =>
+      (disk.folder(folder) ?? []).filter((one) => /^skill\.md$/i.test(one)).map((one) => join(folder, one)),
+    );
+    return files[0] === undefined ? undefined : disk.file(files[0]);
+  }
+
+  function folderWithFiles(skill: DiskFile | undefined): string | undefined {
+    if (!skill) return undefined;
+    const folder = dirname(skill.path);
+    const hasMore = disk.folder(folder)?.some((name) => name !== basename(skill.path) && !name.startsWith("."));
+    return hasMore ? realpathSync.native(folder) : undefined;
+  }
 
   /** Each question from outside takes a fresh look at the disk. */
   const afresh =
@@ -166,12 +197,6 @@ export function createCatalog(folders: Folders): Catalog {
     mentioning: afresh((word) => workflows.mentioning(word).map(entryOf)),
     nearest: afresh((name) => nearest(name, workflowNames())),
     personas: listPersonas,
-    skills: afresh(() =>
-      (disk.folder(skillFolder) ?? []).flatMap((name) => {
-        const found = skillOf(name, skillFile(name));
-        return found && "value" in found ? [found.value] : [];
-      }),
-    ),
     check: afresh((content, file) =>
       draftsIn(openSource(content, resolve(file))).map((draft, index) => {
         const { name } = itemOf(draft, index);
@@ -231,8 +256,8 @@ function unusable(what: string, fault: Diagnostic | undefined): { problem: strin
 
 const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : Number(a.name > b.name));
 
-function skillOf(name: string, file: DiskFile | undefined): Found<Skill> | undefined {
+function skillOf(name: string, file: DiskFile | undefined, folder: string | undefined): Found<Skill> | undefined {
   const source = file?.open();
-  const value = source && skillIn(source, name);
+  const value = source && skillIn(source, name, folder);
   return source?.diagnostics[0] ? unusable(`the skill "${name}"`, source.diagnostics[0]) : value && { value };
 }

@@ -7,7 +7,7 @@ import { openMarkdown } from "./document/frontmatter.js";
 import { Place } from "./document/place.js";
 import { parseDocument } from "./document/read.js";
 import type { Source } from "./document/source.js";
-import type { Skill } from "./plan.js";
+import { withoutForeignFields } from "./foreign-fields.js";
 import { type Named, stemOf } from "./shelf.js";
 
 export interface PersonaItem extends Named {
@@ -24,7 +24,7 @@ export function personasIn(source: Source): PersonaItem[] {
       ? openMarkdown(source, true)
       : { fields: parseDocument(source), body: "" };
   const several = readRoles(fields.get("roles"));
-  const only = several.size === 0 ? readRole(fields, stem, body) : undefined;
+  const only = several.size === 0 ? readRole(withoutForeignFields(fields), stem, body) : undefined;
   const { identity, prepare, execute, report, systemPrompt } = only?.role ?? {};
   if (
     only &&
@@ -46,10 +46,4 @@ export function personasIn(source: Source): PersonaItem[] {
     persona: hasErrors(diagnostics) ? undefined : persona,
   });
   return only ? [item(only.role.name, [stem], only)] : [...several].map(([name, persona]) => item(name, [], persona));
-}
-
-/** Skills are written for many hosts, so fields that mean nothing here are let be. */
-export function skillIn(source: Source, folder: string): Skill {
-  const { fields, body } = openMarkdown(source, true);
-  return { name: folder, description: fields?.get("description").text?.trim() ?? "", text: body.trim() };
 }

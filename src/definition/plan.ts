@@ -34,6 +34,7 @@ export interface Role {
   report?: string;
   systemPrompt?: string;
   tools?: string[];
+  disallowedTools?: string[];
   skills?: string[];
   mcpServers?: string[];
   agent?: string;
@@ -45,6 +46,8 @@ export interface Skill {
   name: string;
   description: string;
   text: string;
+  /** The real path of its folder, if it has files of its own. They are read when they are wanted, and not frozen. */
+  folder?: string;
 }
 
 export interface Observe {

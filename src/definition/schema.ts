@@ -60,6 +60,7 @@ export const roleSchema = z.object({
   systemPrompt: may(text, "Used when there is no identity"),
   outputSchema: later(may(data, "JSON Schema of its report")),
   tools: z.optional(z.array(text)),
+  disallowedTools: may(z.array(text), "Tools that it never gets, whatever else is listed"),
   skills: z.optional(z.array(text)),
   mcpServers: z.optional(z.array(text)),
   agent: may(filled, "An agent from cuegate.yaml"),

@@ -11,7 +11,8 @@ export function readRole(place: Place, fallbackName: string, body = ""): Persona
   const fields = place.exists ? readFields(place, roleSchema) : {};
   const { name = fallbackName, systemPrompt = body.trim() || undefined } = fields;
   const lists = {
-    tools: splitNames(fields.tools),
+    tools: readTools(fields.tools),
+    disallowedTools: splitTools(fields.disallowedTools),
     skills: splitNames(fields.skills),
     mcpServers: splitNames(fields.mcpServers),
   };
@@ -19,6 +20,16 @@ export function readRole(place: Place, fallbackName: string, body = ""): Persona
     role: { ...fields, ...lists, name: name.trim(), systemPrompt },
     schema: readJsonSchema(place.get("outputSchema")),
   };
+}
+
+/** In Claude Code, `*` and "All tools" mean the same as no list. They do here too, and so grant no shell. */
+function readTools(written: string[] | undefined): string[] | undefined {
+  return /^\s*(\*|all( tools)?)\s*$/i.test(written?.join() ?? "") ? undefined : splitTools(written);
+}
+
+/** Commas and spaces both part tools, except inside a pattern such as `Bash(git diff *)`. */
+function splitTools(written: string[] | undefined): string[] | undefined {
+  return splitNames(written)?.flatMap((names) => names.match(/[^\s(]+(?:\s*\([^)]*\)+)?/g) ?? []);
 }
 
 export function readRoles(place: Place): Map<string, Persona> {

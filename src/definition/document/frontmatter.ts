@@ -1,6 +1,6 @@
+import { looseTree } from "./loose-yaml.js";
 import { Place } from "./place.js";
 import type { Source } from "./source.js";
-import { type Tree, Unreadable } from "./tree.js";
 import { yamlTree } from "./yaml-tree.js";
 
 export interface Markdown {
@@ -25,30 +25,4 @@ export function openMarkdown(source: Source, isLoose = false): Markdown {
   const yaml = text.slice(start, closing?.index ?? start);
   const tree = source.attempt(() => (isLoose ? looseTree(yaml, start) : yamlTree(yaml, start)));
   return { fields: new Place(source, tree), body: closing ? text.slice(fence.lastIndex) : "" };
-}
-
-function looseTree(yaml: string, base: number): Tree | undefined {
-  const texts = new Map<string, string>();
-  // Blanks of the same length keep every position true.
-  const masked = yaml.replace(/^([\w-]+): +(\S.*)(?=\n[^ \t]|\n?(?![\s\S]))/gm, (line, key: string, rest: string) => {
-    if (isPlainField(line, key === "description")) return line;
-    texts.set(key, rest.trim());
-    return line.slice(0, -rest.length) + "x".repeat(rest.length);
-  });
-  const tree = yamlTree(masked, base);
-  for (const { key, value } of tree?.kind === "map" ? tree.entries : []) {
-    const text = texts.get(key);
-    if (text !== undefined) Object.assign(value, { value: text, text });
-  }
-  return tree;
-}
-
-function isPlainField(line: string, mustBeText: boolean): boolean {
-  try {
-    const tree = yamlTree(line);
-    return !mustBeText || (tree?.kind === "map" && tree.entries[0]?.value.kind === "scalar");
-  } catch (error) {
-    if (error instanceof Unreadable) return false;
-    throw error;
-  }
 }
