@@ -9,9 +9,10 @@ import {
 import { within } from "../../src/chat/delivery/network.js";
 import { type Rich, spansOf } from "../../src/chat/markdown/span.js";
 import { split } from "../../src/chat/markdown/split.js";
-import { write } from "../../src/chat/markdown/write.js";
+import { plain } from "../../src/chat/markdown/write.js";
 import type { Button, Form } from "../../src/chat/platform-port.js";
 import { buttonRows, modalOf, NO_PINGS } from "./components.js";
+import { discordMarkdown } from "./markup.js";
 import { MAX_TEXT_LENGTH } from "./platform.js";
 import { recent } from "./recent.js";
 import type { Words } from "./words.js";
@@ -60,8 +61,8 @@ export function createAcknowledger(rest: REST, words: () => Words): Acknowledger
       ? [{ label: words().openForm, action: OPENS_FORM + form.action, style: "primary" }]
       : [];
     const spans = spansOf(spansOf(notice).length > 0 ? notice : form?.title || words().received);
-    const pieces = split(spans, "discord", MAX_TEXT_LENGTH).map(({ text }) => text);
-    const files = pieces.length > MAX_REPLIES ? [{ name: "answer.txt", data: write(spans, "plain") }] : undefined;
+    const pieces = split(spans, discordMarkdown, MAX_TEXT_LENGTH).map(({ text }) => text);
+    const files = pieces.length > MAX_REPLIES ? [{ name: "answer.txt", data: plain(spans) }] : undefined;
     const flags = MessageFlags.Ephemeral | MessageFlags.SuppressEmbeds;
     return (files ? [words().attached] : pieces).map((content, index, { length }) => ({
       body: { content, components: buttonRows(index === length - 1 ? buttons : []), flags, ...NO_PINGS },

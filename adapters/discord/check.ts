@@ -1,13 +1,13 @@
 import type { APIApplication } from "discord.js";
-import type { Config } from "../../src/config/config.js";
 import type { Finding } from "../../src/system/finding.js";
 import { redact } from "../../src/system/redact.js";
 import { explainFailure, fetchApplication, mayReadMessages } from "./application.js";
 import { INVITED_WITH } from "./permissions.js";
+import type { DiscordSettings } from "./settings.js";
 import { ENABLE_INTENT, NEEDS_INTENT } from "./words.js";
 
 /** Checks the token and the application's settings, without opening a gateway session. */
-export async function checkDiscord({ token, apiRoot }: Config["discord"]): Promise<Finding[]> {
+export async function checkDiscord({ token, apiRoot }: DiscordSettings): Promise<Finding[]> {
   if (!token) return [];
   try {
     return findingsOf(await fetchApplication({ token, apiRoot }));

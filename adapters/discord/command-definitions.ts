@@ -75,7 +75,7 @@ export function workflowDefinition(name: string, { workflow, description, inputs
 export function inputsByOption(inputs: Input[]): Map<string, Input> {
   const spellings = commandNames(
     inputs.map(({ name }) => name),
-    "discord",
+    "unicode",
   );
   // A word that no command may take, such as `start`, is a good name for an option.
   const spell = (name: string): string => (/^[a-z]{1,32}$/.test(name) ? name : (spellings.get(name) ?? name));

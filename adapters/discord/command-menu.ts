@@ -173,7 +173,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
   const unwatch = app.chat.watchMenu((menu) => {
     const names = commandNames(
       menu.map(({ workflow }) => workflow),
-      "discord",
+      "unicode",
     );
     entries = new Map(menu.map((entry) => [names.get(entry.workflow) ?? entry.workflow, entry]));
     enqueue();

@@ -13,6 +13,7 @@ import { type Api, hasCode } from "./api.js";
 import type { Channels } from "./channels.js";
 import { buttonRows, NO_PINGS } from "./components.js";
 import { asDeliveryError, isInDoubt } from "./delivery-error.js";
+import { discordMarkdown } from "./markup.js";
 import { recent } from "./recent.js";
 
 export const MAX_TEXT_LENGTH = 2000;
@@ -41,7 +42,7 @@ export function createPlatform(api: Api, channels: Channels, now: () => number =
 
   return {
     name: "discord",
-    markup: "discord",
+    markup: discordMarkdown,
     limits: { textLength: MAX_TEXT_LENGTH, fileBytes: 10 * 1024 * 1024 },
     redrawInMs: spareInMs,
     nonceLifeMs: NONCE_LIFE_MS,

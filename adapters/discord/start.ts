@@ -2,10 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Events, GatewayCloseCodes } from "discord.js";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { within } from "../../src/chat/delivery/network.js";
+import { settingsOf } from "../../src/config/platform-settings.js";
 import { type Access, explainFailure, fetchApplication } from "./application.js";
 import { type BackOff, createBackOff } from "./back-off.js";
 import { createClient } from "./client.js";
 import { discord } from "./index.js";
+import { DISCORD } from "./settings.js";
 
 const GOODBYE_MS = 2000;
 
@@ -25,7 +27,7 @@ async function stayConnected(app: Cuegate, signal: AbortSignal): Promise<void> {
   const backOff = createBackOff();
   while (!signal.aborted) {
     // Read at each try, so that a corrected token is taken up without a restart.
-    const { token, apiRoot } = app.config.discord;
+    const { token, apiRoot } = settingsOf(app.config, DISCORD);
     if (!token) return;
     try {
       await serve(app, { token, apiRoot }, backOff, signal);

@@ -3,11 +3,11 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Services } from "../../src/app/services-port.js";
 import type { Config } from "../../src/config/config.js";
+import { TOKEN_FILE } from "../../src/config/home.js";
 import { contentHash } from "../../src/system/content-hash.js";
 
 type HttpConfig = Exclude<Config["http"], false>;
 
-export const TOKEN_FILE = "http-token";
 export const SESSION_MS = 30 * 24 * 60 * 60_000;
 const CODE_MS = 24 * 60 * 60_000;
 const SESSIONS = "console-sessions";

@@ -116,7 +116,7 @@ export class Menu {
   private wanted(): BotCommand[] {
     const names = commandNames(
       this.entries.map(({ workflow }) => workflow),
-      "telegram",
+      "ascii",
     );
     const workflows = this.entries.map(({ workflow, description }) => ({
       command: names.get(workflow) ?? "",

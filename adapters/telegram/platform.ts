@@ -4,6 +4,7 @@ import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Button, Outgoing, OutgoingFile, Platform } from "../../src/chat/platform-port.js";
 import { chatAddress, isGroup, type Target, targetOf } from "./address.js";
 import { isBadRequest, toDeliveryError, within } from "./failures.js";
+import { escapeHtml, telegramHtml } from "./markup.js";
 import { createPacing } from "./pacing.js";
 
 /** Telegram takes 4,096; the rest is room for a prompt's mention. */
@@ -61,7 +62,7 @@ export function telegramPlatform(api: Api, pacing = createPacing()): Platform {
 
   return {
     name: "telegram",
-    markup: "telegram-html",
+    markup: telegramHtml,
     limits: { textLength: TEXT_LENGTH, fileBytes: FILE_BYTES },
     paceMs: (conversation) => pacing.gapMs(targetOf(conversation)),
     redrawInMs: (conversation) => pacing.redrawInMs(targetOf(conversation)),
@@ -103,7 +104,7 @@ function delivering<T>(conversation: string, deliver: (target: Target) => Promis
 function withoutFile(message: Outgoing): Outgoing {
   if (message.file?.bytes.length !== 0) return message;
   const { name } = message.file;
-  const text = message.text || name.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
+  const text = message.text || escapeHtml(name);
   return { ...message, text: `${text} (0 B)`, plain: `${message.plain || name} (0 B)` };
 }
 

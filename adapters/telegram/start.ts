@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Api } from "grammy";
 import type { Cuegate } from "../../src/app/app-port.js";
+import { settingsOf } from "../../src/config/platform-settings.js";
 import { type Connection, connect } from "./connection.js";
 import { refusalOf, type Signal, troubleOf } from "./failures.js";
 import type { Pacing } from "./pacing.js";
+import { TELEGRAM } from "./settings.js";
 
 const POLL_SECONDS = 30;
 const POLL_GRACE_MS = 15_000;
@@ -13,7 +15,10 @@ const CONFIG_CHECK_MS = 1000;
 
 /** Runs a bot of our own by long polling. It returns at once, and keeps trying while Telegram refuses or is away. */
 export async function startTelegram(app: Cuegate, pacing?: Pacing): Promise<{ close(): Promise<void> }> {
-  const settings = (): string => `${app.config.telegram.apiRoot} ${app.config.telegram.token}`;
+  const settings = (): string => {
+    const { token, apiRoot } = settingsOf(app.config, TELEGRAM);
+    return `${apiRoot} ${token}`;
+  };
   let used = settings();
   let stop = new AbortController();
   let running = serve(app, stop.signal, pacing);
@@ -37,7 +42,7 @@ export async function startTelegram(app: Cuegate, pacing?: Pacing): Promise<{ cl
 }
 
 async function serve(app: Cuegate, stopped: AbortSignal, pacing?: Pacing): Promise<void> {
-  const { token, apiRoot } = app.config.telegram;
+  const { token, apiRoot } = settingsOf(app.config, TELEGRAM);
   if (!token) return;
   const api = new Api(token, {
     apiRoot: apiRoot.replace(/\/+$/, ""),

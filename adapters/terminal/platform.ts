@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { bold, code, joined, type Rich, spansOf } from "../../src/chat/markdown/span.js";
-import { write } from "../../src/chat/markdown/write.js";
+import { ansi } from "../../src/chat/markdown/write.js";
 import type { Button, Outgoing, OutgoingFile, Platform } from "../../src/chat/platform-port.js";
 import { safeName } from "../../src/engine/workspace.js";
 import { contentHash } from "../../src/system/content-hash.js";
@@ -12,7 +12,7 @@ import type { Screen } from "./screen.js";
 /** Cards further up than this are forgotten, like those from before a restart. */
 const REMEMBERED_CARDS = 200;
 
-export const styled = (rich: Rich): string => write(spansOf(rich), "ansi");
+export const styled = (rich: Rich): string => ansi(spansOf(rich));
 
 /** A terminal as a chat platform: buttons become numbered commands, files are saved, and an edit shows what changed. */
 export class TerminalPlatform implements Platform {

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { PLATFORMS } from "../../adapters/platforms.js";
 import { createChat } from "../chat/chat.js";
 import { SetupError } from "../config/home.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
@@ -25,7 +26,7 @@ export async function createCuegate(options: Options & Tuning = {}): Promise<Cue
 export function assemble(services: OpenServices): Cuegate {
   const { catalog, engine, store, knowledge, log } = services;
   const triggers = createTriggers(services, services.guardWebhookSecrets);
-  const chat = createChat(services, triggers);
+  const chat = createChat(services, triggers, Object.assign({}, ...PLATFORMS.map(({ markups }) => markups)));
   let starting: Promise<void> | undefined;
   let closing: Promise<void> | undefined;
 

@@ -1,4 +1,5 @@
 import { openAgent } from "../../adapters/agents/index.js";
+import { PLATFORMS } from "../../adapters/platforms.js";
 import type { Role } from "../../adapters/postgres/cluster.js";
 import type { Agent } from "../agent/agent-port.js";
 import { authoringCapabilities } from "../authoring/capabilities.js";
@@ -57,7 +58,7 @@ export interface OpenServices extends Services {
 export async function openServices(options: Options & Tuning): Promise<OpenServices> {
   const { env = process.env, agents = {}, askOperator, backoffMs = 1000, prefersBot, admins, role } = options;
   const home = openHome(options.home, env);
-  const live = new LiveConfig(home, env, options.log ?? silentLog);
+  const live = new LiveConfig(home, env, options.log ?? silentLog, PLATFORMS);
   live.guard(options.secretVariables ?? []);
   const config = live.get;
   const log = redacting(options.log ?? silentLog, () => config().secrets);

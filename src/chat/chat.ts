@@ -9,15 +9,15 @@ import { type Asker, identify, mayStart, visibleRuns } from "./intake/access.js"
 import { MESSAGE_EVENT } from "./intake/route.js";
 import { Router } from "./intake/router.js";
 import { watchMenu } from "./menu.js";
-import type { Chat } from "./platform-port.js";
+import type { Chat, Markup } from "./platform-port.js";
 
 const MAX_SUGGESTIONS = 25;
 const SEARCHED_RUNS = 200;
 
 /** Commands, access, cards and delivery, for every platform. */
-export function createChat(services: Services, triggers: Triggers): Chat {
+export function createChat(services: Services, triggers: Triggers, markups: Record<string, Markup>): Chat {
   const { store, engine } = services;
-  const delivery = new Delivery(services);
+  const delivery = new Delivery(services, markups);
   const router = new Router(services, triggers, delivery);
   const menus = new Set<() => void>();
 

@@ -1,6 +1,7 @@
 import { contentHash } from "../system/content-hash.js";
 
-export type CommandStyle = "telegram" | "discord";
+/** What a platform takes in a command: ASCII letters, digits and `_`, or the letters of any script and `-` too. */
+export type CommandStyle = "ascii" | "unicode";
 
 const MAX_LENGTH = 32;
 const HASH_LENGTH = 6;
@@ -8,12 +9,12 @@ const HASH_LENGTH = 6;
 const RESERVED = new Set(["wf", "start", "help", "settings", "quit", "exit"]);
 
 const SPELLINGS: Record<CommandStyle, (name: string) => string> = {
-  telegram: (name) => name.replace(/[^a-z0-9_]+/g, "_"),
-  discord: (name) => name.replace(/[^\p{Ll}\p{Lo}\p{Lm}\p{N}_-]+/gu, "-"),
+  ascii: (name) => name.replace(/[^a-z0-9_]+/g, "_"),
+  unicode: (name) => name.replace(/[^\p{Ll}\p{Lo}\p{Lm}\p{N}_-]+/gu, "-"),
 };
 
 /**
- * A valid slash command, without its slash, for each name; no two are the same. It also suits Discord's option names.
+ * A valid slash command, without its slash, for each name; no two are the same. It also suits the names of options.
  * The result does not depend on the order of `names`. Chat understands every command that this gives.
  */
 export function commandNames(names: readonly string[], style: CommandStyle): Map<string, string> {
@@ -31,7 +32,7 @@ export function commandNames(names: readonly string[], style: CommandStyle): Map
 /** The one of `names` that a command stands for, on any platform. */
 export function nameForCommand(command: string, names: readonly string[]): string | undefined {
   const typed = command.toLowerCase();
-  for (const style of ["telegram", "discord"] as const) {
+  for (const style of ["ascii", "unicode"] as const) {
     // A menu holds only the enabled workflows, so it may have settled a clash differently.
     const matches = names.filter((name) => plainCommand(name, style) === typed);
     const plain = matches.length === 1 ? matches[0] : matches.find((name) => name === typed);

@@ -2,8 +2,8 @@ import type { Actor } from "../core/state.js";
 import type { Input } from "../definition/plan.js";
 import type { Span } from "./markdown/span.js";
 
-/** How Markdown is written for a platform. `src/chat` renders and splits; a platform only names its markup. */
-export type Markup = "telegram-html" | "discord" | "markdown" | "plain" | "ansi";
+/** Writes styled text as a platform wants it. Nothing in a span's text may open markup of its own, or mention anyone. */
+export type Markup = (spans: readonly Span[]) => string;
 
 export interface Button {
   label: string;
@@ -52,9 +52,10 @@ export class DeliveryError extends Error {
 
 /** A chat service. It translates; parsing, access and wording are in `src/chat`. */
 export interface Platform {
-  /** The prefix of its addresses: `telegram` for `telegram:1234`. */
+  /** The prefix of its addresses: `irc` for `irc:1234`. */
   readonly name: string;
-  readonly markup: Markup;
+  /** A writer, or the name of one: `plain`, `markdown`, `ansi`, or one that a shipped platform brings. */
+  readonly markup: Markup | string;
   readonly limits: { textLength: number; fileBytes: number };
   /** The least time between two sends or edits in a conversation. */
   paceMs?(conversation: string): number;
@@ -74,7 +75,7 @@ export interface Platform {
 }
 
 export interface Sender extends Actor {
-  /** Discord role ids. */
+  /** The ids of their roles, for `allowRoles`. */
   roles?: string[];
   /** A host's own verdict, which then stands in for the config's `allow`. */
   authorised?: boolean;
@@ -88,7 +89,7 @@ export interface Attachment {
 }
 
 interface IncomingBase {
-  /** Unique on the platform and the same when the event comes again, such as `telegram:BOT:UPDATE`. */
+  /** Unique on the platform and the same when the event comes again, such as `PLATFORM:BOT:EVENT`. */
   key: string;
   /** A person's private conversation has that person's own address. */
   conversation: string;

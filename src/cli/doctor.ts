@@ -4,11 +4,13 @@ import type { OpenServices } from "../app/open-services.js";
 import type { Config } from "../config/config.js";
 import { expand } from "../config/environment.js";
 import { findFile } from "../config/home.js";
+import { hasBot } from "../config/platform-settings.js";
 import { hasErrors } from "../definition/diagnostics.js";
 import { BOT_LOCK } from "../engine/engine-options.js";
 import type { Finding } from "../system/finding.js";
 import { redact } from "../system/redact.js";
 import { EXIT, type Flags, inert, paint, print, printJson } from "./output.js";
+import { checkPlatforms } from "./platforms.js";
 import { checkHome } from "./validate.js";
 
 export async function doctor(services: OpenServices, flags: Flags): Promise<number> {
@@ -55,17 +57,6 @@ function checkFiles(services: OpenServices): Finding[] {
   ];
 }
 
-export async function checkPlatforms({ telegram, discord }: Pick<Config, "telegram" | "discord">): Promise<Finding[]> {
-  const findings = await Promise.all([
-    telegram.token
-      ? import("../../adapters/telegram/check.js").then(({ checkTelegram }) => checkTelegram(telegram))
-      : [],
-    discord.token ? import("../../adapters/discord/check.js").then(({ checkDiscord }) => checkDiscord(discord)) : [],
-  ]);
-  if (telegram.token || discord.token) return findings.flat();
-  return [{ level: "warning", message: "No Telegram or Discord bot is set up", fix: "cuegate init" }];
-}
-
 export async function checkAgents(config: Config): Promise<Finding[]> {
   const agents = Object.entries(config.agents);
   if (agents.length === 0)
@@ -79,7 +70,7 @@ async function checkWorkflows({ engine, config, executors }: OpenServices): Prom
   );
   const hasAdmin = (await engine.admins()).length > 0;
   const findings: Finding[] = [];
-  if (!hasAdmin && (config.telegram.token || config.discord.token)) {
+  if (!hasAdmin && hasBot(config)) {
     findings.push({
       level: "warning",
       message: "Nobody is the admin yet",

@@ -28,10 +28,18 @@ export async function main(argv: string[]): Promise<number> {
   }
 }
 
+async function configuredDatabase(home: string): Promise<string | undefined> {
+  const [{ loadConfig }, { PLATFORMS }] = await Promise.all([
+    import("../config/load.js"),
+    import("../../adapters/platforms.js"),
+  ]);
+  return loadConfig(home, process.env, { platforms: PLATFORMS }).database;
+}
+
 async function storeEvent(name: string, payload: Json): Promise<void> {
   const { env } = process;
   const home = openHome(undefined, env);
-  const url = mayNameDatabase(home) ? (await import("../config/load.js")).loadConfig(home, env).database : undefined;
+  const url = mayNameDatabase(home) ? await configuredDatabase(home) : undefined;
   const database = await openDatabase(home, url);
   try {
     const store = createStore(database);

@@ -1,10 +1,6 @@
 import { isCancel, password, select, text } from "@clack/prompts";
 import { SetupError } from "../config/home.js";
-
-export const PLATFORMS = [
-  { key: "telegram", variable: "TELEGRAM_BOT_TOKEN", question: "Telegram bot token, from @BotFather" },
-  { key: "discord", variable: "DISCORD_BOT_TOKEN", question: "Discord bot token, from Bot in the developer portal" },
-] as const;
+import type { Credential } from "../config/platform-settings.js";
 
 const PROGRAMS: Record<string, { label: string; acp: string[] }> = {
   claude: { label: "Claude Code", acp: ["claude-agent-acp"] },
@@ -22,14 +18,18 @@ async function answerTo(question: Promise<string | symbol | undefined>): Promise
 
 const needed = (value: string | undefined): string | undefined => (value?.trim() ? undefined : "This is needed.");
 
-/** Asks until the token passes its check, or the person skips it. */
-export async function askToken(
-  { question }: (typeof PLATFORMS)[number],
-  check: (token: string) => Promise<boolean>,
-): Promise<string | undefined> {
+/** Asks until the answers pass their check, and gives them by field. Undefined when the person skips the platform. */
+export async function askCredentials(
+  credentials: Credential[],
+  check: (answers: Record<string, string>) => Promise<boolean>,
+): Promise<Record<string, string> | undefined> {
   for (;;) {
-    const token = await answerTo(password({ message: `${question} (Enter to skip)` }));
-    if (token === "" || (await check(token))) return token || undefined;
+    const answers: Record<string, string> = {};
+    for (const { field, question } of credentials) {
+      answers[field] = await answerTo(password({ message: `${question} (Enter to skip)` }));
+      if (answers[field] === "") return undefined;
+    }
+    if (await check(answers)) return answers;
   }
 }
 

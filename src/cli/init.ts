@@ -1,52 +1,39 @@
 import { appendFileSync, chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
+import { PLATFORMS } from "../../adapters/platforms.js";
 import { assemble } from "../app/app.js";
+import type { PlatformDefinition } from "../app/platform-definition-port.js";
 import type { Config } from "../config/config.js";
 import { readDotenv } from "../config/environment.js";
 import { findConfig, findFile, openHome, SetupError } from "../config/home.js";
 import { loadConfig } from "../config/load.js";
+import { hasBot } from "../config/platform-settings.js";
 import type { Finding } from "../system/finding.js";
 import { isInteractive } from "./ask.js";
-import { checkAgents, checkPlatforms, findingText } from "./doctor.js";
-import { askAgent, askToken, PLATFORMS } from "./init-questions.js";
+import { checkAgents, findingText } from "./doctor.js";
+import { askAgent, askCredentials } from "./init-questions.js";
 import { EXIT, print } from "./output.js";
+import { pairingAdvice } from "./platforms.js";
 import { withServices } from "./with-services.js";
 
 const STARTER = `# Cuegate's settings. All are optional, and \${NAME} reads the environment, then .env.
-# admins: ["telegram:1234"]
-# telegram: { allow: [1234] }
-# discord: { allow: ["5678"] }
+# admins: ["${PLATFORMS[0]?.name}:1234"]
+${PLATFORMS.map(({ name }) => `# ${name}: { allow: [1234] }`).join("\n")}
 # language: en
 `;
 
 /** Sets a home up. It only ever adds to what is there. Without a terminal it takes its answers from the environment. */
 export async function init(): Promise<number> {
   const home = openHome(undefined, process.env);
-  const current = (): Config => loadConfig(home, process.env);
+  const current = (): Config => loadConfig(home, process.env, { platforms: PLATFORMS });
   let hasErrors = false;
-  const report = (findings: Finding[]): boolean => {
-    print(findings.map(findingText).join("\n"));
-    return findings.every(({ level }) => level !== "error");
-  };
   print(`Setting up ${home}`);
   for (const folder of ["workflows", "personas", "skills"]) mkdirSync(join(home, folder), { recursive: true });
   if (!findConfig(home)) writeFileSync(join(home, "cuegate.yaml"), STARTER, { flag: "wx" });
 
   for (const platform of PLATFORMS) {
-    const config = current();
-    const check = async (token: string): Promise<boolean> => {
-      const off = {
-        telegram: { ...config.telegram, token: undefined },
-        discord: { ...config.discord, token: undefined },
-      };
-      return report(await checkPlatforms({ ...off, [platform.key]: { ...config[platform.key], token } }));
-    };
-    const known = config[platform.key].token;
-    const token = known ?? (isInteractive() ? await askToken(platform, check) : undefined);
-    if (known && !(await check(known))) hasErrors = true;
-    else if (token && (!known || token === process.env[platform.variable]?.trim()))
-      keepSecret(home, platform.variable, token);
+    if (!(await setUpPlatform(platform, current()))) hasErrors = true;
   }
 
   const chosen = isInteractive() && !current().agents.default ? await askAgent(current().env) : undefined;
@@ -54,16 +41,37 @@ export async function init(): Promise<number> {
   if (chosen) addAgent(home, chosen.agent);
   if (!report(await checkAgents(current()))) hasErrors = true;
 
-  const { telegram, discord } = current();
   await withServices(async (services) => {
-    const code = telegram.token || discord.token ? await assemble(services).chat.pairingCode() : undefined;
-    const ways = [telegram.token && `/start ${code} on Telegram`, discord.token && `/wf pair ${code} on Discord`];
+    const code = hasBot(services.config) ? await assemble(services).chat.pairingCode() : undefined;
     print("\nNext, run: cuegate start");
-    if (code) print(`Then, to become the admin, send the bot ${ways.filter(Boolean).join(", or ")}.`);
+    if (code) print(`Then, ${pairingAdvice(services.config, code)}.`);
     if (!isInteractive()) print("On a terminal, `cuegate init` also asks for what is missing.");
     return EXIT.done;
   });
   return hasErrors ? EXIT.ended : EXIT.done;
+}
+
+/** Prints findings, and says whether they are free of errors. */
+function report(findings: Finding[]): boolean {
+  print(findings.map(findingText).join("\n"));
+  return findings.every(({ level }) => level !== "error");
+}
+
+/** Checks a platform's credentials, asks for those that are missing, and saves them. False if known ones are refused. */
+async function setUpPlatform(platform: PlatformDefinition, { home, platforms }: Config): Promise<boolean> {
+  const known = platforms[platform.name];
+  const check = async (answers = {}): Promise<boolean> => report(await platform.check({ ...known, ...answers }));
+  const missing = platform.credentials.filter(({ field }) => known?.[field] === undefined);
+  if (missing.length === 0 && !(await check())) return false;
+  const answers = missing.length > 0 && isInteractive() ? await askCredentials(missing, check) : undefined;
+  if (missing.length > 0 && !answers) return true;
+  for (const { field, variable } of platform.credentials) {
+    // One from the environment is saved too, since a service will not have this shell's variables.
+    const inherited = process.env[variable]?.trim();
+    const value = answers?.[field] ?? (inherited === known?.[field] ? inherited : undefined);
+    if (value) keepSecret(home, variable, value);
+  }
+  return true;
 }
 
 function keepSecret(home: string, variable: string, value: string): void {

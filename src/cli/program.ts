@@ -208,7 +208,7 @@ function addOperatorCommands(add: Add, program: Command): void {
   add(
     "start",
     "Run the bot: chat platforms, schedules, hooks and HTTP",
-    "TELEGRAM_BOT_TOKEN=... cuegate start",
+    "cuegate start --chat",
     async (flags: { chat?: boolean }) => (await import("./start.js")).startBot(flags),
   )
     .option("--chat", "open the terminal chat even when stdin is not a terminal")

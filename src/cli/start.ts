@@ -7,6 +7,7 @@ import { messageOf } from "../system/log.js";
 import { isInteractive } from "./ask.js";
 import { readableLog, serviceLog } from "./logs.js";
 import { EXIT, paint, print } from "./output.js";
+import { ANY_PLATFORM, pairingAdvice, platformsOn } from "./platforms.js";
 import { stopSignal } from "./signals.js";
 
 interface Part {
@@ -24,11 +25,9 @@ export async function startBot({ chat = isInteractive() }: { chat?: boolean }): 
     if (services.database.dialect === "sqlite") await app.start();
     else stops.push((await (await import("./cluster.js")).startInTurn(app, services, signal)).deposed);
     if (signal.aborted) return EXIT.done;
-    const { http, telegram, discord } = app.config;
-    const server = http ? await (await import("../../adapters/http/index.js")).serveHttp(app) : undefined;
+    const server = app.config.http ? await (await import("../../adapters/http/index.js")).serveHttp(app) : undefined;
     if (server) parts.push(server);
-    if (telegram.token) parts.push(await (await import("../../adapters/telegram/start.js")).startTelegram(app));
-    if (discord.token) parts.push(await (await import("../../adapters/discord/start.js")).startDiscord(app));
+    for (const platform of platformsOn(app.config)) parts.push(await platform.start(app));
     await introduce(app, server?.signInLink());
     await Promise.race([...stops, ...(chat ? [converse(app, parts)] : [])]);
     return EXIT.done;
@@ -45,18 +44,14 @@ async function introduce({ config, catalog, chat, log }: Cuegate, link: string |
   const workflows = catalog.list();
   const problems = [...config.warnings, ...workflows.flatMap(({ plan, diagnostics }) => (plan ? [] : diagnostics))];
   if (problems.length > 0) log.warn({}, formatDiagnostics(problems));
-  const platforms = [config.telegram.token && "Telegram", config.discord.token && "Discord"].filter(Boolean);
+  const platforms = platformsOn(config).map(({ title }) => title);
   const code = platforms.length > 0 ? await chat.pairingCode() : undefined;
-  const pairing = [
-    config.telegram.token && `/start ${code} on Telegram`,
-    config.discord.token && `/wf pair ${code} on Discord`,
-  ];
   const lines = [
     `${paint("bold", "Cuegate is running")} with ${workflows.length} workflows`,
     `  Home     ${config.home}`,
-    `  Chat     ${platforms.join(" and ") || "no Telegram or Discord bot yet; `cuegate init` adds one"}`,
+    `  Chat     ${platforms.join(" and ") || `no ${ANY_PLATFORM} bot yet; \`cuegate init\` adds one`}`,
     link && `  Console  ${link}`,
-    code && `  Pairing  to become the admin, send the bot ${pairing.filter(Boolean).join(", or ")}`,
+    code && `  Pairing  ${pairingAdvice(config, code)}`,
   ];
   print(lines.filter(Boolean).join("\n"));
 }

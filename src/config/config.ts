@@ -1,5 +1,6 @@
 import type { Diagnostic } from "../definition/catalog-port.js";
 import type { AgentConfig } from "./agent-settings.js";
+import type { PlatformConfig } from "./platform-settings.js";
 
 export type { AgentConfig };
 
@@ -11,9 +12,8 @@ export interface Config {
   home: string;
   agents: Record<string, AgentConfig>;
   mcpServers: Record<string, McpServerConfig>;
-  /** Without a token a platform can still be embedded in a host's bot. */
-  telegram: { token?: string; allow: string[]; apiRoot: string };
-  discord: { token?: string; allow: string[]; allowRoles: string[]; apiRoot: string };
+  /** The section of each chat platform that Cuegate ships, by its name. */
+  platforms: Record<string, PlatformConfig>;
   admins: string[];
   http: false | { host: string; port: number; token?: string; allowedHosts: string[] };
   workflowDirs: string[];

@@ -17,24 +17,30 @@ export function expand(text: string, env: Environment): string | undefined {
   return text.replace(VARIABLE, (_, name: string) => env[name] ?? "");
 }
 
+/** A field may be written in any case, and with dashes or underscores. */
+const bare = (field: string): string => field.toLowerCase().replace(/[-_]/g, "");
+
 export function readDotenv(file: string | undefined): { values: Environment; diagnostics: Diagnostic[] } {
   if (file === undefined) return { values: {}, diagnostics: [] };
   const { text, diagnostics } = openSource(readFileSync(file), file);
   return { values: parse(text), diagnostics };
 }
 
-/** Expands every value of a document in place, and gives the names that it used. */
-export function expandDocument(place: Place, env: Environment, path: string[] = []): string[] {
+/**
+ * Expands every value of a document in place, and gives the names that it used. A variable that is not set is an
+ * error, except in `credentials`: fields such as `http.token`, whose section can do without them.
+ */
+export function expandDocument(place: Place, env: Environment, credentials: string[], path: string[] = []): string[] {
   const { tree } = place;
-  if (tree?.kind === "list") return place.items().flatMap((item) => expandDocument(item, env, path));
+  if (tree?.kind === "list") return place.items().flatMap((item) => expandDocument(item, env, credentials, path));
   if (tree?.kind === "map")
-    return place.entries().flatMap((entry) => expandDocument(entry, env, [...path, entry.name.toLowerCase()]));
+    return place.entries().flatMap((entry) => expandDocument(entry, env, credentials, [...path, bare(entry.name)]));
   const names = variablesIn(tree?.text ?? "");
   if (!tree || names.length === 0) return [];
   const value = expand(tree.text, env);
   const problem = `${names.find((name) => !env[name])} is not set`;
   const hint = "set it in the environment, or in the .env file beside this one";
-  const isToken = path.length === 2 && path[1] === "token";
+  const isToken = credentials.map(bare).includes(path.join("."));
   if (value === undefined && !isToken) place.error(problem, hint);
   else if (value === undefined && path[0] !== "http") place.warn(`${problem}, so ${path[0]} is off`, hint);
   if (value !== undefined || isToken) Object.assign(tree, { value: value ?? "", text: value ?? "" });

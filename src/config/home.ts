@@ -4,6 +4,9 @@ import { expandHome } from "../system/workspace-path.js";
 
 export type Environment = Record<string, string | undefined>;
 
+/** In the home. It holds the HTTP token that Cuegate makes when the config gives none. */
+export const TOKEN_FILE = "http-token";
+
 /** Something that the person running Cuegate has to put right. Its message says how, and needs no stack. */
 export class SetupError extends Error {}
 

@@ -1,7 +1,8 @@
 import { type Log, messageOf } from "../system/log.js";
 import type { Config } from "./config.js";
-import { type Environment, findConfig, findFile, stampOf } from "./home.js";
+import { type Environment, findConfig, findFile, stampOf, TOKEN_FILE } from "./home.js";
 import { loadConfig } from "./load.js";
+import type { ConfigurablePlatform } from "./platform-settings.js";
 
 const RECHECK_MS = 200;
 
@@ -16,9 +17,10 @@ export class LiveConfig {
     private readonly home: string,
     private readonly env: Environment,
     private readonly log: Log,
+    private readonly platforms: ConfigurablePlatform[],
   ) {
     this.stamp = this.currentStamp();
-    this.config = loadConfig(home, env);
+    this.config = loadConfig(home, env, { platforms });
   }
 
   readonly get = (): Config => {
@@ -39,13 +41,13 @@ export class LiveConfig {
 
   private reload(): void {
     try {
-      this.config = loadConfig(this.home, this.env, this.guarded);
+      this.config = loadConfig(this.home, this.env, { platforms: this.platforms, guarded: this.guarded });
     } catch (error) {
       this.log.error({}, `The config has errors, so the last good one stays in use:\n${messageOf(error)}`);
     }
   }
 
   private currentStamp(): string {
-    return stampOf(findConfig(this.home), findFile(this.home, ".env"));
+    return stampOf(findConfig(this.home), findFile(this.home, ".env"), findFile(this.home, TOKEN_FILE));
   }
 }

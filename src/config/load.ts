@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import * as z from "zod/mini";
 import type { Diagnostic } from "../definition/catalog-port.js";
 import { formatDiagnostics, hasErrors } from "../definition/diagnostics.js";
 import type { Place } from "../definition/document/place.js";
@@ -9,6 +10,7 @@ import { checkAgents, toAgent } from "./agent-settings.js";
 import type { Config, McpServerConfig } from "./config.js";
 import { expandDocument, readDotenv } from "./environment.js";
 import { type Environment, findConfig, findFile, SetupError } from "./home.js";
+import { type ConfigurablePlatform, resolvePlatform } from "./platform-settings.js";
 import { type ConfigFile, configSchema } from "./schema.js";
 import { guardSecrets, SECRET_NAME } from "./secrets.js";
 
@@ -18,15 +20,29 @@ export class ConfigError extends SetupError {
   }
 }
 
+export interface LoadOptions {
+  /** The platforms whose sections the file may have. */
+  platforms?: ConfigurablePlatform[];
+  /** More variables that hold secrets. */
+  guarded?: Iterable<string>;
+}
+
 /** Reads a home's config and `.env`. Throws a `ConfigError` with every problem; what comes back has only warnings. */
-export function loadConfig(home: string, inherited: Environment, guarded: Iterable<string> = []): Config {
+export function loadConfig(
+  home: string,
+  inherited: Environment,
+  { platforms = [], guarded = [] }: LoadOptions = {},
+): Config {
   const dotenv = readDotenv(findFile(home, ".env"));
   const given = [...Object.entries(dotenv.values), ...Object.entries(inherited)].filter(([, value]) => value);
   const env = Object.fromEntries(given) as Record<string, string>;
   const path = findConfig(home);
   const document = path === undefined ? undefined : openDocument(readFileSync(path), path);
-  const used = document ? expandDocument(document, env) : [];
-  const file = document?.exists ? read(document, configSchema) : configSchema.parse({}, { jitless: true });
+  const tokenFields = platforms.flatMap(({ name, credentials }) => credentials.map(({ field }) => `${name}.${field}`));
+  const used = document ? expandDocument(document, env, ["http.token", ...tokenFields]) : [];
+  const sections = Object.fromEntries(platforms.map(({ name, settings }) => [name, z.prefault(settings, {})]));
+  const schema = z.extend(configSchema, sections) as unknown as z.ZodMiniType<ConfigFile & Record<string, unknown>>;
+  const file = document?.exists ? read(document, schema) : schema.parse({}, { jitless: true });
   const folder = (written: string): string => resolve(home, expandHome(written));
   if (document) checkKinds(document);
   for (const place of ["workflowDirs", "personaDirs"].flatMap((field) => document?.get(field).items() ?? [])) {
@@ -35,7 +51,8 @@ export function loadConfig(home: string, inherited: Environment, guarded: Iterab
   const diagnostics = [...dotenv.diagnostics, ...(document?.source.diagnostics ?? [])].map(withoutSecrets);
   if (!file || hasErrors(diagnostics)) throw new ConfigError(diagnostics);
 
-  const { telegram, discord, http } = file;
+  const { http } = file;
+  const resolved = Object.fromEntries(platforms.map((one) => [one.name, resolvePlatform(one, file[one.name], env)]));
   const server = typeof http === "object" ? http : undefined;
   const settings = {
     ...file,
@@ -47,8 +64,7 @@ export function loadConfig(home: string, inherited: Environment, guarded: Iterab
       ...mapValues(file.agents, toAgent),
     },
     mcpServers: mapValues(file.mcpServers, toServer),
-    telegram: platform(telegram, env.TELEGRAM_BOT_TOKEN),
-    discord: platform(discord, env.DISCORD_BOT_TOKEN),
+    platforms: resolved,
     http: http && {
       host: server?.host ?? "127.0.0.1",
       port: server?.port ?? 7420,
@@ -58,13 +74,19 @@ export function loadConfig(home: string, inherited: Environment, guarded: Iterab
     workflowDirs: file.workflowDirs.map(folder),
     personaDirs: file.personaDirs.map(folder),
   };
-  return guardSecrets(settings, inherited, [...guarded, ...used.filter((name) => SECRET_NAME.test(name))]);
-}
-
-function platform<P extends ConfigFile["telegram"]>(written: P, variable: string | undefined): P {
-  const token = (written.token ?? variable)?.trim() || undefined;
-  const allow = written.allow.map((id) => id.replace(/^\D+/, ""));
-  return { ...written, token, allow, apiRoot: written.apiRoot.replace(/\/+$/, "") };
+  const credentials = platforms.flatMap(({ name, credentials }) =>
+    credentials.map(({ field, variable }) => ({ variable, value: resolved[name]?.[field] as string | undefined })),
+  );
+  return guardSecrets(settings, {
+    inherited,
+    dotenv: dotenv.values,
+    variables: [
+      ...credentials.map(({ variable }) => variable),
+      ...guarded,
+      ...used.filter((name) => SECRET_NAME.test(name)),
+    ],
+    credentials: credentials.map(({ value }) => value),
+  });
 }
 
 function checkKinds(document: Place): void {

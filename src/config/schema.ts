@@ -9,12 +9,6 @@ const count = (fallback: number, least = 1): z.ZodMiniDefault<z.ZodMiniInt> =>
 const matching = (pattern: RegExp, error: string): z.ZodMiniString<string> =>
   z.string().check(z.regex(pattern, { error }));
 
-const person = (platform: string): z.ZodMiniString<string> =>
-  matching(
-    new RegExp(`^(${platform}:)?\\d+$`),
-    "this must be a person's numeric id: not a user name, and not a chat, whose members it would not authorise",
-  );
-
 export const mcpServerSchema = z.object({
   type: z.optional(text),
   command: z.optional(text),
@@ -24,27 +18,14 @@ export const mcpServerSchema = z.object({
   headers: variables,
 });
 
+/** All but the platforms' sections, which each platform brings. */
 export const configSchema = z.object({
   agents: z._default(z.record(z.string(), agentSchema), {}),
   mcpServers: z._default(z.record(z.string(), mcpServerSchema), {}),
-  telegram: z.prefault(
-    z.object({
-      token: z.optional(z.string()),
-      allow: z._default(z.array(person("telegram")), []),
-      apiRoot: z._default(url, "https://api.telegram.org"),
-    }),
-    {},
+  admins: z._default(
+    z.array(matching(/^[a-z][\w-]*:[^\s-]\S*$/, "write a person with their platform, as PLATFORM:ID")),
+    [],
   ),
-  discord: z.prefault(
-    z.object({
-      token: z.optional(z.string()),
-      allow: z._default(z.array(person("discord")), []),
-      allowRoles: z._default(z.array(matching(/^\d+$/, "this must be a role's numeric id")), []),
-      apiRoot: z._default(url, "https://discord.com/api"),
-    }),
-    {},
-  ),
-  admins: z._default(z.array(matching(/^[a-z][\w-]*:[^\s-]\S*$/, "write a person as telegram:ID or discord:ID")), []),
   http: z.prefault(
     z.union([
       z.boolean(),

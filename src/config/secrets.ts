@@ -1,61 +1,89 @@
+import { existsSync, readFileSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import type { Config } from "./config.js";
-import type { Environment } from "./home.js";
+import { type Environment, findFile, TOKEN_FILE } from "./home.js";
+import { isPlaceholder } from "./placeholders.js";
 
-const OWN_VARIABLES = [
-  "TELEGRAM_BOT_TOKEN",
-  "DISCORD_BOT_TOKEN",
-  "CUEGATE_TOKEN",
-  "ANTHROPIC_API_KEY",
-  "OPENAI_API_KEY",
-  "OLLAMA_API_KEY",
-];
+const OWN_VARIABLES = ["CUEGATE_TOKEN", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OLLAMA_API_KEY"];
 export const SECRET_NAME =
-  /(token|secret|password|passwd|apikey|credentials?|authorization)(?![a-z])|(?<![a-z])(key|auth|pass|pat)(?![a-z])/i;
-/** A shorter value, such as `none`, would be found in ordinary text. */
-const SHORTEST_SECRET = 8;
+  /(token|secret|password|passwd|passphrase|_pwd|(api|access|secret|private)key|credentials?|authorization)(?![a-z])|(?<![a-z])(key|auth|pass|pat)(?![a-z])/i;
+/** `TOKEN_URL` and `KEY_FILE` say where a secret is, or what it is called. */
+const ABOUT_A_SECRET = /_(file|path|dir|url|uri|endpoint|host|domain|user|username|name|type|method|header|ttl)$/i;
+/** Whoever has such an address can post to it. */
+const WEBHOOK_ADDRESS = /webhook(_ur[li])?$/i;
 
 type Settings = Omit<Config, "secrets" | "childEnv">;
 
-/** Finds the secrets in a config, and keeps them out of what children inherit. `named` are more variables to guard. */
-export function guardSecrets(settings: Settings, inherited: Environment, named: Iterable<string>): Config {
+export interface SecretSources {
+  /** The process's own environment. */
+  inherited: Environment;
+  /** What the home's `.env` says. */
+  dotenv: Environment;
+  /** More variables that hold Cuegate's own secrets. */
+  variables: string[];
+  /** The platforms' tokens. */
+  credentials: (string | undefined)[];
+}
+
+/** Decides what counts as a secret, and keeps Cuegate's own out of what scripts and agents inherit. */
+export function guardSecrets(settings: Settings, sources: SecretSources): Config {
   const { env, passEnv, home } = settings;
-  const names = new Set([...OWN_VARIABLES, ...named]);
-  const found = [...configuredSecrets(settings), ...[...names].map((name) => env[name])];
-  const secrets = new Set(found.filter((value): value is string => (value?.length ?? 0) >= SHORTEST_SECRET));
-  const isSafe = ([name, value]: [string, string | undefined]): boolean =>
-    !names.has(name) && !name.startsWith("WF_") && !secrets.has(value ?? "");
-  const passed = passEnv.map((name) => [name, env[name]]);
-  const variables = [...Object.entries(inherited).filter(isSafe), ...passed, ["CUEGATE_HOME", home]];
-  // What is let through to a script may be printed by it.
-  const passedSecrets = passEnv.filter((name) => SECRET_NAME.test(name)).map((name) => env[name] ?? "");
+  const ownNames = new Set([...OWN_VARIABLES, ...sources.variables]);
+  const own = realSecrets([
+    ...sources.credentials,
+    ...configuredSecrets(settings),
+    ...[...ownNames].map((name) => env[name]),
+    generatedToken(home),
+  ]);
+  const passed = passEnv.map((name) => [name, env[name]] as const);
+  // The environment overrides `.env`, and both values are secret. A script may print whatever is passed to it.
+  const overriding = Object.keys(sources.dotenv).map((name) => [name, env[name]] as const);
+  const users = realSecrets([...Object.entries(sources.dotenv), ...overriding, ...passed].flatMap(secretsInVariable));
+
+  const mayInherit = ([name, value = ""]: [string, string | undefined]): boolean =>
+    !ownNames.has(name) && !name.startsWith("WF_") && !own.includes(value);
+  const variables = [...Object.entries(sources.inherited).filter(mayInherit), ...passed, ["CUEGATE_HOME", home]];
   return {
     ...settings,
-    secrets: [...new Set([...secrets, ...passedSecrets.filter(({ length }) => length >= SHORTEST_SECRET)])].sort(
-      (a, b) => b.length - a.length,
-    ),
+    // Longest first, so that a secret which holds another is blanked whole.
+    secrets: [...new Set([...own, ...users])].sort((one, other) => other.length - one.length),
     childEnv: Object.fromEntries(variables.filter(([, value]) => value !== undefined)),
   };
 }
 
-function configuredSecrets({
-  telegram,
-  discord,
-  http,
-  database,
-  agents,
-  mcpServers,
-}: Settings): (string | undefined)[] {
+function realSecrets(candidates: (string | undefined)[]): string[] {
+  return candidates.filter((value): value is string => value !== undefined && !isPlaceholder(value));
+}
+
+function secretsInVariable([name, value = ""]: readonly [string, string | undefined]): string[] {
+  const isNamedSecret = WEBHOOK_ADDRESS.test(name) || (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name));
+  // As in GOOGLE_APPLICATION_CREDENTIALS, which names a file.
+  const isFile = isAbsolute(value) && existsSync(value);
+  return [...(isNamedSecret && !isFile ? [value] : []), ...passwordsIn(value)];
+}
+
+/** The password of a URL, as it is written and as it is meant. One that repeats the user's name hides nothing. */
+function passwordsIn(address: string): string[] {
+  const [, user, password] = /^[\w+.-]+:\/\/([^:@/]*):([^/]+)@/.exec(address) ?? [];
+  if (password === undefined || password === user) return [];
+  return [password, new URLSearchParams(`p=${password.replace(/[+&]/g, encodeURIComponent)}`).get("p") ?? password];
+}
+
+function configuredSecrets({ http, database, agents, mcpServers }: Settings): (string | undefined)[] {
   const tables = [...Object.values(agents), ...Object.values(mcpServers)].flatMap((one) => [
     ...("env" in one ? Object.entries(one.env) : []),
     ...("headers" in one ? Object.entries(one.headers ?? {}) : []),
   ]);
   return [
-    telegram.token,
-    discord.token,
     http ? http.token : undefined,
     database,
-    database?.match(/^[^:]+:\/\/[^:@/]*:([^@]+)@/)?.[1],
+    ...passwordsIn(database ?? ""),
     ...Object.values(agents).map((agent) => ("apiKey" in agent ? agent.apiKey : undefined)),
     ...tables.filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value.replace(/^(Bearer|Basic) /i, "")),
   ];
+}
+
+function generatedToken(home: string): string | undefined {
+  const file = findFile(home, TOKEN_FILE);
+  return file && readFileSync(file, "utf8").trim();
 }

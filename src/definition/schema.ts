@@ -24,10 +24,11 @@ const identifier = z
   .check(z.regex(/^[^/[\]\p{Cc}]{1,100}$/u, { error: "an id has 1 to 100 characters, and no /, [ or ]" }));
 
 export const addresses = z.array(
-  z.string().check(z.regex(ADDRESS, { error: "this must name its platform, as in telegram:-100123 or discord:456" })),
+  z.string().check(z.regex(ADDRESS, { error: "this must name its platform, as PLATFORM:ID" })),
 );
-const PERSON = /^(?!telegram:[-@]|discord:@)[a-z][a-z0-9-]*:\S+$/;
-const NOT_A_PERSON = "this must be a person's platform and numeric id, as in telegram:1234, and not a name or a chat";
+/** A negative number is a group, and an `@name` can change hands. */
+const PERSON = /^[a-z][a-z0-9-]*:(?!-\d|@[\w.]+$)\S+$/;
+const NOT_A_PERSON = "this must be a person's platform and numeric id, as PLATFORM:ID, and not a name or a chat";
 const people = z.array(z.string().check(z.regex(PERSON, { error: NOT_A_PERSON })));
 const approvers = z.array(z.string().check(z.regex(new RegExp(`^admins$|${PERSON.source}`), { error: NOT_A_PERSON })));
 

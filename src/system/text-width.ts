@@ -1,7 +1,10 @@
-const WIDE =
-  /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u303f\uff01-\uff60]/gu;
+import { createRequire } from "node:module";
+
+const require = createRequire(import.meta.url);
 
 /** The columns that text takes in a fixed-width font, where East Asian letters and emoji take two. */
 export function widthOf(text: string): number {
-  return [...text.replace(/\p{M}/gu, "")].length + (text.match(WIDE)?.length ?? 0);
+  // The library builds Unicode tables as it loads, which a short command with only ASCII to print should not wait for.
+  if (/^[ -~]*$/.test(text)) return text.length;
+  return (require("string-width") as typeof import("string-width")).default(text);
 }

@@ -82,7 +82,7 @@ test.each(['"a ', "“a ", "a", "a=1 ", "x topic=[] "])("gets through a megabyte
 test("every workflow gets a valid command of its own, which leads back to it", () => {
   const name = fc.oneof(madeOf(..."aB-_ 周é1"), fc.constantFrom("wf", "start", "a".repeat(40))).filter(Boolean);
   const property = fc.property(fc.uniqueArray(name, { maxLength: 8 }), (names) => {
-    const commands = commandNames(names, "telegram");
+    const commands = commandNames(names, "ascii");
     expect(new Set(commands.values()).size).toBe(names.length);
     for (const [workflow, command] of commands) {
       expect(command).toMatch(/^[a-z0-9_]{1,32}$/);

@@ -2,10 +2,12 @@ import { stripVTControlCharacters } from "node:util";
 import fc from "fast-check";
 import { marked } from "marked";
 import { expect, test } from "vitest";
+import { discordMarkdown } from "../../adapters/discord/markup.js";
+import { telegramHtml } from "../../adapters/telegram/markup.js";
 import { parseMarkdown } from "../../src/chat/markdown/parse.js";
 import { spansOf, textOf } from "../../src/chat/markdown/span.js";
 import { split } from "../../src/chat/markdown/split.js";
-import { write } from "../../src/chat/markdown/write.js";
+import { ansi, plain } from "../../src/chat/markdown/write.js";
 import { readMarkup } from "../support/telegram/markup.js";
 
 const scale = Number(process.env.CUEGATE_SOAK_SCALE ?? 1);
@@ -28,7 +30,7 @@ const madeOf = (units) => fc.string({ unit: fc.constantFrom(...units), maxLength
 const markdown = madeOf([...MARKS, ...HAZARDS, ...LINKS, "Q", "W", "QQ W"]);
 const limits = fc.integer({ min: 60, max: 400 });
 const ink = (text) => text.replace(/[\s\u200b]/g, "");
-const html = (source) => write(parseMarkdown(source), "telegram-html");
+const html = (source) => telegramHtml(parseMarkdown(source));
 
 test.each([
   ["# Title\n\n**bold** _it_ ~~no~~ `a<b`", "<b>Title</b>\n\n<b>bold</b> <i>it</i> <s>no</s> <code>a&lt;b</code>"],
@@ -56,7 +58,7 @@ test("parsing loses no letter", () => {
 test("Telegram's pieces are within the limit, parse, mention nobody, and hold the whole text", () => {
   const property = fc.property(markdown, limits, (source, limit) => {
     const spans = parseMarkdown(source);
-    const pieces = split(spans, "telegram-html", limit + 60);
+    const pieces = split(spans, telegramHtml, limit + 60);
     for (const { text, plain } of pieces) {
       expect(Math.max(text.length, plain.length)).toBeLessThanOrEqual(limit + 60);
       expect([...readMarkup(text, "HTML").mentions, ...readMarkup(plain).mentions]).toEqual([]);
@@ -74,7 +76,7 @@ test("Discord's pieces are within the limit, balance their fences, ping nobody, 
       block: span.block && "js",
       href: span.href?.toLowerCase(),
     }));
-    const pieces = split(spans, "discord", limit).map(({ text }) => text);
+    const pieces = split(spans, discordMarkdown, limit).map(({ text }) => text);
     for (const text of pieces) {
       expect(text.length).toBeLessThanOrEqual(limit);
       expect(text.isWellFormed()).toBe(true);
@@ -89,16 +91,16 @@ test("Discord's pieces are within the limit, balance their fences, ping nobody, 
 test("literal text opens no markup on any platform, and no control sequence on a terminal", () => {
   const property = fc.property(markdown, (text) => {
     const spans = spansOf(text);
-    expect(ink(readMarkup(write(spans, "telegram-html"), "HTML").text)).toBe(ink(text));
-    expect(marked.parse(write(spans, "discord"))).not.toMatch(/<(strong|em|del|h\d|img|blockquote|table|b)\b/);
-    const shown = write(spans, "ansi");
+    expect(ink(readMarkup(telegramHtml(spans), "HTML").text)).toBe(ink(text));
+    expect(marked.parse(discordMarkdown(spans))).not.toMatch(/<(strong|em|del|h\d|img|blockquote|table|b)\b/);
+    const shown = ansi(spans);
     expect([stripVTControlCharacters(shown), shown.includes("\r")]).toEqual([shown, false]);
   });
   fc.assert(property, SEEDED);
 });
 
 test("a cut prefers the end of a paragraph, and never parts an emoji", () => {
-  const texts = (source, limit) => split(parseMarkdown(source), "plain", limit).map(({ text }) => text);
+  const texts = (source, limit) => split(parseMarkdown(source), plain, limit).map(({ text }) => text);
   expect(texts("One two three.\n\nFour five. Six.", 24)).toEqual(["One two three.", "Four five. Six."]);
   expect(texts("👩‍👩‍👧".repeat(3), 20)).toEqual(["👩‍👩‍👧".repeat(2), "👩‍👩‍👧"]);
 });
@@ -108,6 +110,6 @@ test.each(["*a ", "[", "![a](", "> ", "- ", "_*", "<a ", "`` `", "|a\n|-\n", " "
   "gets through a wall of %j",
   (unit) => {
     const source = `${unit.repeat(12_000 / unit.length)}end`;
-    expect(split(parseMarkdown(source), "telegram-html", 4000).at(-1).plain).toContain("end");
+    expect(split(parseMarkdown(source), telegramHtml, 4000).at(-1).plain).toContain("end");
   },
 );

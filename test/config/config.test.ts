@@ -1,14 +1,15 @@
 import { expect, test } from "vitest";
+import { PLATFORMS } from "../../adapters/platforms.js";
 import { loadConfig } from "../../src/config/load.js";
 import { openApp } from "../support/app.js";
 import { makeHome, writeFiles } from "../support/home.js";
 
-const load = (files, env = {}) => loadConfig(makeHome(files), env);
+const load = (files, env = {}) => loadConfig(makeHome(files), env, { platforms: PLATFORMS });
 
 test("an empty home works, with no platform and no agent, whatever keys lie about", () => {
   expect(load({}, { OPENAI_API_KEY: "sk-lying-about" })).toMatchObject({
     agents: {},
-    telegram: { token: undefined },
+    platforms: { telegram: { isOn: false }, discord: { isOn: false } },
     http: { host: "127.0.0.1", port: 7420 },
     history: 100,
   });
@@ -19,7 +20,7 @@ test("three variables alone switch on the platforms and the default agent", () =
     { ".env": "\ufeffexport DISCORD_BOT_TOKEN='from-file'\r\n  # it's a note\r\n  \r\nCUEGATE_MODEL=a/file\r\n" },
     { TELEGRAM_BOT_TOKEN: "1:x", CUEGATE_MODEL: "a/b" },
   );
-  expect([config.telegram.token, config.discord.token, config.agents]).toEqual([
+  expect([config.platforms.telegram.token, config.platforms.discord.token, config.agents]).toEqual([
     "1:x",
     "from-file",
     { default: { model: "a/b" } },
@@ -30,7 +31,7 @@ test("a config as people type it keeps every digit of an id", () => {
   const text =
     "\ufeffDiscord:\r\n  allow: 1234567890123456789\r\n  allow_roles: [98765432109876543210]\r\nhttp: { port: '${PORT}' }\r\nmax-agents: '3'\r\nlanguage: ZH\r\n";
   expect(load({ "cuegate.yaml": text }, { PORT: "81" })).toMatchObject({
-    discord: { allow: ["1234567890123456789"], allowRoles: ["98765432109876543210"] },
+    platforms: { discord: { allow: ["1234567890123456789"], allowRoles: ["98765432109876543210"] } },
     http: { port: 81 },
     maxAgents: 3,
     language: "zh",
@@ -40,7 +41,7 @@ test("a config as people type it keeps every digit of an id", () => {
 test.each([
   ["telegrm: {}", 'did you mean "telegram"?'],
   ["telegram: { allow: [-100123] }", "not a chat"],
-  ["admins: [1234]", "telegram:ID"],
+  ["admins: [1234]", "PLATFORM:ID"],
   ["agents: { a: {} }", "needs one of model, acp or command"],
   ['agents: { a: { model: m, apiKey: "${NOPE}" } }', "NOPE is not set"],
   ["timezone: Mars", "not a time zone"],

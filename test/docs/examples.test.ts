@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { PLATFORMS } from "../../adapters/platforms.js";
 import { loadConfig } from "../../src/config/load.js";
 import { loadHooks } from "../../src/triggers/hooks-file.js";
 import { openCatalog } from "../support/catalog.js";
@@ -37,7 +38,7 @@ const problemsIn = {
   },
   config({ text }) {
     const env = Object.fromEntries([...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [name, "postgres://example"]));
-    return loadConfig(makeHome({ "cuegate.yaml": text }), env).warnings;
+    return loadConfig(makeHome({ "cuegate.yaml": text }), env, { platforms: PLATFORMS }).warnings;
   },
 };
 

@@ -1,7 +1,8 @@
 import { z } from "@hono/zod-openapi";
 import type { Context, MiddlewareHandler } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import { type Access, SESSION_MS, TOKEN_FILE } from "../access.js";
+import { TOKEN_FILE } from "../../../src/config/home.js";
+import { type Access, SESSION_MS } from "../access.js";
 import type { Api, Env } from "../api.js";
 import { problem } from "../problem.js";
 

@@ -1,5 +1,5 @@
 import type { Services } from "../../app/services-port.js";
-import type { Platform } from "../platform-port.js";
+import type { Markup, Platform } from "../platform-port.js";
 import { DeliveryAttempt, type Try, withoutSecrets } from "./delivery-attempt.js";
 import { followMove } from "./moves.js";
 import { type Candidate, nextMessage } from "./next-message.js";
@@ -12,6 +12,7 @@ const MAX_SLEEP_MS = 60 * 60_000;
 export interface LaneHost {
   services: Services;
   platform: Platform;
+  markup: Markup;
   onTry(result: Try): void;
   /** Called in the same tick as the queue's last look at its work, so that no outbox message is left behind. */
   onEmpty(): void;
@@ -102,7 +103,7 @@ export class ChatQueue {
     }
     if (await followMove(services, entry.conversation)) return onTry({ outcome: "moved" });
 
-    const trying = new DeliveryAttempt(services, platform, entry).deliver();
+    const trying = new DeliveryAttempt(services, platform, this.host.markup, entry).deliver();
     this.current = trying.catch(() => {});
     const result = await trying;
     if (result.outcome === "unreachable") this.backOff();

@@ -3,8 +3,7 @@ import type { DeliveryState, OutboxEntry } from "../../engine/store-port.js";
 import { contentHash } from "../../system/content-hash.js";
 import { messageOf } from "../../system/log.js";
 import { redact } from "../../system/redact.js";
-import { write } from "../markdown/write.js";
-import { DeliveryError, type Outgoing, type Platform } from "../platform-port.js";
+import { DeliveryError, type Markup, type Outgoing, type Platform } from "../platform-port.js";
 import { present } from "../present/present.js";
 import type { Part, Reader, RenderedMessage } from "../present/rendered-message.js";
 import { wordsFor } from "../words/words.js";
@@ -39,13 +38,14 @@ export class DeliveryAttempt {
   constructor(
     private readonly services: Services,
     private readonly platform: Platform,
+    markup: Markup,
     private readonly entry: OutboxEntry,
   ) {
     this.receipt = receiptOf(entry);
     this.reader = {
       services,
       words: wordsFor(services.config),
-      markup: platform.markup,
+      markup,
       room: platform.limits.textLength - RESERVED_LENGTH,
       fileBytes: platform.limits.fileBytes,
       canEdit: platform.edit !== undefined,
@@ -111,7 +111,7 @@ export class DeliveryAttempt {
     const isDoubtful = Boolean(receipt.doubts) || isForgotten;
     if (isDoubtful) {
       const note = `${message.text === "" ? "" : "\n"}${this.reader.words.mayRepeat}`;
-      message.text += write([{ text: note }], platform.markup);
+      message.text += this.reader.markup([{ text: note }]);
       message.plain += note;
     }
     const posted = receipt.posted ?? 0;

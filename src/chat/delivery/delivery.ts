@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Services } from "../../app/services-port.js";
-import { DeliveryError, type Platform } from "../platform-port.js";
+import { markupFor } from "../markdown/write.js";
+import { DeliveryError, type Markup, type Platform } from "../platform-port.js";
 import { ChatQueue } from "./chat-queue.js";
 import { withoutSecrets } from "./delivery-attempt.js";
 import { within } from "./network.js";
@@ -11,11 +12,12 @@ const SCAN_GAP_MS = 20;
 const UPKEEP_MS = 30_000;
 const CLOSING_MS = 1500;
 const SETTLING_MS = 2000;
-/** An indicator lasts five seconds on Telegram. */
+/** An indicator may last as little as five seconds. */
 const TYPING_MS = 4500;
 
 interface Route {
   platform: Platform;
+  markup: Markup;
   lanes: Map<string, ChatQueue>;
   answeredAt: number;
 }
@@ -31,14 +33,18 @@ export class Delivery {
   private isScanning = false;
   private isScanWanted = false;
 
-  constructor(private readonly services: Services) {}
+  /** `markups` are those that the shipped platforms bring, by name. */
+  constructor(
+    private readonly services: Services,
+    private readonly markups: Record<string, Markup>,
+  ) {}
 
   private get isOn(): boolean {
     return this.stopListening !== undefined && !this.stopped.signal.aborted;
   }
 
   attach(platform: Platform): () => void {
-    const route: Route = { platform, lanes: new Map(), answeredAt: 0 };
+    const route: Route = { platform, markup: markupFor(platform, this.markups), lanes: new Map(), answeredAt: 0 };
     const retire = (old: Route | undefined): void => {
       for (const lane of old?.lanes.values() ?? []) lane.finishWithin(0);
       if (old && this.routes.get(platform.name) === old) this.routes.delete(platform.name);
@@ -114,7 +120,7 @@ export class Delivery {
   private wake(conversation: string): void {
     const route = this.routeOf(conversation);
     if (!route || !this.isOn) return;
-    const { platform, lanes } = route;
+    const { platform, markup, lanes } = route;
     const queue = queueOf(platform, conversation);
     const existing = lanes.get(queue);
     if (existing) {
@@ -126,7 +132,7 @@ export class Delivery {
       if (outcome === "moved") this.scan();
     };
     const onEmpty = (): unknown => lanes.delete(queue);
-    lanes.set(queue, new ChatQueue({ services: this.services, platform, onTry, onEmpty }, conversation));
+    lanes.set(queue, new ChatQueue({ services: this.services, platform, markup, onTry, onEmpty }, conversation));
   }
 
   private async keepTyping(conversation: string): Promise<void> {

@@ -49,7 +49,7 @@ function isBehind(entry: OutboxEntry, outboxMessage: OutboxEntry): boolean {
   return entry.notice.kind === "progress" && entry.id < outboxMessage.id && triedAt <= outboxMessage.createdAt;
 }
 
-/** The longer a run takes, the less often its card is edited. Discord caps edits of messages over an hour old. */
+/** The longer a run takes, the less often its card is edited. Platforms may cap the edits of an old message. */
 function redrawAt(entry: OutboxEntry, unmetered: boolean): number {
   const { triedAt } = receiptOf(entry);
   if (triedAt === undefined || triedAt > Date.now()) return 0;

@@ -1,4 +1,5 @@
 import type { Services } from "../../app/services-port.js";
+import { isOnAllowList } from "../../config/platform-settings.js";
 import type { Run } from "../../core/state.js";
 import type { Plan } from "../../definition/plan.js";
 import type { Sender } from "../platform-port.js";
@@ -18,14 +19,8 @@ export async function identify(
   { sender, conversation }: Pick<Asker, "sender" | "conversation">,
 ): Promise<Asker> {
   const isAdmin = sender.operator === true || (await services.engine.admins()).includes(sender.id);
-  const isAllowed = isAdmin || (sender.authorised ?? isListed(services, sender));
+  const isAllowed = isAdmin || (sender.authorised ?? isOnAllowList(services.config, sender.id, sender.roles));
   return { services, sender, conversation, isAdmin, isAllowed };
-}
-
-function isListed({ config: { telegram, discord } }: Services, { id, roles = [] }: Sender): boolean {
-  const lists = (platform: string, ids: string[]): boolean => ids.some((one) => id === `${platform}:${one}`);
-  const hasRole = id.startsWith("discord:") && roles.some((role) => discord.allowRoles.includes(role));
-  return lists("telegram", telegram.allow) || lists("discord", discord.allow) || hasRole;
 }
 
 /** The engine has the last word on this. Chat needs it first, to list, to bind and to spare a download. */

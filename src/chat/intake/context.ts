@@ -7,7 +7,7 @@ import type { Answer, Command, Refusal } from "../../engine/command.js";
 import { redact } from "../../system/redact.js";
 import type { Delivery } from "../delivery/delivery.js";
 import { paragraphs, type Rich, type Span, spansOf } from "../markdown/span.js";
-import { write } from "../markdown/write.js";
+import { plain } from "../markdown/write.js";
 import type { Incoming, Reaction, Sender } from "../platform-port.js";
 import type { Reply } from "../present/rendered-message.js";
 import { type Words, wordsFor } from "../words/words.js";
@@ -64,7 +64,7 @@ export class Context implements Asker {
   notify(rich: Rich): void {
     if (!this.incoming.notices) return;
     this.reaction.spans = this.clean(rich);
-    this.reaction.notice = write(this.reaction.spans, "plain");
+    this.reaction.notice = plain(this.reaction.spans);
   }
 
   /** Ends a event that sends no command. */

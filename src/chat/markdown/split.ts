@@ -1,6 +1,6 @@
 import type { Markup } from "../platform-port.js";
 import { type Span, textOf } from "./span.js";
-import { write } from "./write.js";
+import { plain } from "./write.js";
 
 export interface Piece {
   text: string;
@@ -13,11 +13,11 @@ const BOUNDARIES = ["\n\n", "\n", "。", ". ", " "];
 const CONTINUES = /^(?:\p{M}|\p{Emoji_Modifier}|\u200d)/u;
 
 export function pieceOf(spans: readonly Span[], markup: Markup): Piece {
-  return { text: write(spans, markup), plain: write(spans, "plain") };
+  return { text: markup(spans), plain: plain(spans) };
 }
 
 export function fits(spans: readonly Span[], markup: Markup, limit: number): boolean {
-  return textOf(spans).length <= limit && write(spans, markup).length <= limit && write(spans, "plain").length <= limit;
+  return textOf(spans).length <= limit && markup(spans).length <= limit && plain(spans).length <= limit;
 }
 
 /** Cuts a text into messages, each of which is well formed and at most `limit` long with its markup. */

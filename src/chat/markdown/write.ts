@@ -1,25 +1,42 @@
-import type { Markup } from "../platform-port.js";
+import type { Markup, Platform } from "../platform-port.js";
 import type { Span } from "./span.js";
 
 /** A space of no width. It breaks a mention or a run of marks, and shows as nothing. */
 const GAP = "\u200b";
 
-/** Spans in a platform's markup. Their text can open no markup, and mentions nobody. */
-export function write(spans: readonly Span[], markup: Markup): string {
-  if (markup === "ansi") return writeLines(spans.map(inert), ansiSpan, "│ ");
-  const safe = spans.map((span) => ({ ...span, text: disarm(span, markup) }));
-  if (markup === "plain") return writeLines(safe, plainSpan, "│ ");
-  if (markup === "telegram-html") return writeHtml(safe);
-  return writeLines(safe, (span, before, next) => markdownSpan(span, before, next, markup), "> ");
+/** No markup at all. */
+export const plain: Markup = (spans) => writeLines(withoutMentions(spans.map(asProse)), plainSpan, "│ ");
+
+/** For a terminal. */
+export const ansi: Markup = (spans) => writeLines(spans.map(inert), ansiSpan, "│ ");
+
+/** Markdown as chats read it, in which a style ends with its line. */
+export function markdownMarkup({ linkTarget = (address: string): string => address } = {}): Markup {
+  const writeSpan: SpanWriter = (span, before, next) => markdownSpan(span, before, next, linkTarget);
+  return (spans) => writeLines(withoutMentions(spans), writeSpan, "> ");
 }
 
-function disarm({ text, code, block, href }: Span, markup: Markup): string {
+/** The writer that a platform has or names. `others` are those that the shipped platforms bring. */
+export function markupFor({ name, markup }: Platform, others: Record<string, Markup>): Markup {
+  const named = new Map(Object.entries({ plain, ansi, markdown: markdownMarkup(), ...others }));
+  const writer = typeof markup === "string" ? named.get(markup) : markup;
+  if (!writer)
+    throw new TypeError(`The markup of ${name} must be a function, or one of ${[...named.keys()].join(", ")}.`);
+  return writer;
+}
+
+const asProse = (span: Span): Span => ({ ...span, code: undefined, block: undefined });
+
+export const withoutMentions = (spans: readonly Span[]): Span[] =>
+  spans.map((span) => ({ ...span, text: disarm(span) }));
+
+function disarm({ text, code, block, href }: Span): string {
   const clean = text
     .replace(/\r\n?/g, "\n")
     .replace(/\p{Cs}|\0/gu, "\ufffd")
     .replace(/@(?=everyone|here)|(?<=<)[@!]/g, `$&${GAP}`);
   // Code is for copying, and a name in it is no mention.
-  const isVerbatim = text === href || (markup !== "plain" && href === undefined && (code || block !== undefined));
+  const isVerbatim = text === href || (href === undefined && (code || block !== undefined));
   return isVerbatim ? clean : clean.replace(/(?<![A-Za-z0-9])@(?![\s\u200b])|@$/g, `@${GAP}`);
 }
 
@@ -32,30 +49,6 @@ function ansiSpan(span: Span, before: string, next: Span | undefined): string {
   const text = plainSpan(span, before, next);
   const codes = [span.bold && 1, span.italic && 2, span.code && 36].filter(Boolean);
   return codes.length === 0 ? text : `\x1b[${codes.join(";")}m${text}\x1b[0m`;
-}
-
-function writeHtml(spans: Span[]): string {
-  const parts = spans.map((span, index) => {
-    const opens = span.quote && !spans[index - 1]?.quote;
-    const closes = span.quote && !spans[index + 1]?.quote;
-    return `${opens ? "<blockquote>" : ""}${htmlSpan(span)}${closes ? "</blockquote>" : ""}`;
-  });
-  return parts.join("");
-}
-
-function htmlSpan({ text, block, code, href, bold, italic, strike }: Span): string {
-  let html = escapeHtml(text);
-  if (block !== undefined) return `<pre>${block ? `<code class="language-${block}">${html}</code>` : html}</pre>`;
-  // Telegram lets code neither hold another style nor stand inside one.
-  if (code && href === undefined) return `<code>${html}</code>`;
-  if (strike) html = `<s>${html}</s>`;
-  if (italic) html = `<i>${html}</i>`;
-  if (bold) html = `<b>${html}</b>`;
-  return href === undefined ? html : `<a href="${escapeHtml(href).replaceAll('"', "&quot;")}">${html}</a>`;
-}
-
-function escapeHtml(text: string): string {
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 }
 
 /** `before` is the last character written, which is a newline at the start. */
@@ -86,7 +79,12 @@ function plainSpan({ text, href, strike }: Span, _before: string, next: Span | u
   return href === undefined || href === text || href === next?.href ? shown : `${shown} (${href})`;
 }
 
-function markdownSpan(span: Span, before: string, next: Span | undefined, markup: Markup): string {
+function markdownSpan(
+  span: Span,
+  before: string,
+  next: Span | undefined,
+  linkTarget: (address: string) => string,
+): string {
   const { text, block, code, href } = span;
   if (block !== undefined) {
     const after = next === undefined || next.text.startsWith("\n") ? "" : "\n";
@@ -98,9 +96,8 @@ function markdownSpan(span: Span, before: string, next: Span | undefined, markup
   const lead = text.slice(0, start);
   let body = code ? codeSpan(core) : escapeMarkdown(core, before === "\n");
   if (href !== undefined) {
-    // Discord shows no preview for an address in angle brackets.
     const target = href.replace(/[()\\]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
-    body = core === href ? `<${href}>` : `[${body}](${markup === "discord" ? `<${target}>` : target})`;
+    body = core === href ? `<${href}>` : `[${body}](${linkTarget(target)})`;
   }
   const marks = [span.bold && "**", span.italic && "*", span.strike && "~~"].filter(Boolean);
   const written = marks.join("") + body + marks.reverse().join("");

@@ -1,0 +1,11 @@
+import type { PlatformDefinition } from "../../src/app/platform-definition-port.js";
+import { telegramHtml } from "./markup.js";
+import { TELEGRAM, type TelegramSettings } from "./settings.js";
+
+export const telegramDefinition: PlatformDefinition<TelegramSettings> = {
+  ...TELEGRAM,
+  markups: { "telegram-html": telegramHtml },
+  pairingCommand: (code) => `/start ${code}`,
+  check: async (settings) => (await import("./check.js")).checkTelegram(settings),
+  start: async (app) => (await import("./start.js")).startTelegram(app),
+};

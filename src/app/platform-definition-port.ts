@@ -1,0 +1,19 @@
+import type { Markup } from "../chat/platform-port.js";
+import type { ConfigurablePlatform } from "../config/platform-settings.js";
+import type { Finding } from "../system/finding.js";
+import type { Cuegate } from "./app-port.js";
+
+/**
+ * All that the rest of Cuegate knows of a chat platform that it ships. Every command loads the definition, so
+ * `check` and `start` import the platform's SDK only when they are called.
+ */
+export interface PlatformDefinition<Settings extends object = object> extends ConfigurablePlatform<Settings> {
+  /** Its markups, under the names by which any `Platform` may ask for them. */
+  markups?: Record<string, Markup>;
+  /** What someone sends the bot there, to become the admin. */
+  pairingCommand(code: string): string;
+  /** Tries the credentials for `doctor` and `init`, without disturbing a bot that is running. */
+  check(settings: Settings): Promise<Finding[]>;
+  /** Runs a bot of our own. It resolves at once, and keeps trying while the platform refuses or is away. */
+  start(app: Cuegate): Promise<{ close(): Promise<void> }>;
+}

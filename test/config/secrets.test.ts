@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { PLATFORMS } from "../../adapters/platforms.js";
+import { loadConfig } from "../../src/config/load.js";
+import { openApp } from "../support/app.js";
+import { makeHome, writeFiles } from "../support/home.js";
+
+const load = (files, env = {}) => loadConfig(makeHome(files), env, { platforms: PLATFORMS });
+
+test.each([
+  ["STRIPE_KEY=rk_live_51Habc", ["rk_live_51Habc"]],
+  ["PGPASSWORD=hunter2", ["hunter2"]],
+  ["DB_PWD='correct horse battery'", ["correct horse battery"]],
+  ["AWS_SECRET_ACCESS_KEY=/wJalrXUtnFEMI/K7MDENG", ["/wJalrXUtnFEMI/K7MDENG"]],
+  ["CACHE=redis://app:p%40ss+word9@cache:6379/0", ["p%40ss+word9", "p@ss+word9"]],
+  ["ALERT_WEBHOOK_URL=https://example.com/T0/B0/abc", ["https://example.com/T0/B0/abc"]],
+  ["TEAM=engineering", []],
+  ["MAX_TOKENS=100000000", []],
+  ["TOKEN_URL=https://example.com/oauth", []],
+  [`APP_CREDENTIALS=${process.execPath}`, []],
+  ["REPORTS=postgres://analytics:analytics@db/reports", []],
+])("%s in .env gives the secrets %j", (line, secrets) => {
+  expect(load({ ".env": line }).secrets).toEqual(secrets);
+});
+
+test.each(["none", "lm-studio", "postgres", "not-needed", "sk-no-key-required", "<your-api-key>", "sk-xxxxxxxx"])(
+  "the placeholder %s is no secret, wherever it stands",
+  (value) => {
+    const agents = { local: { model: "m", baseUrl: "http://127.0.0.1:1234/v1", apiKey: value } };
+    const database = `postgres://app:${value}@db/cuegate`;
+    const config = load({ "cuegate.yaml": { agents, database }, ".env": `DB_PASSWORD=${value}` }, { FOLDER: value });
+    expect([config.secrets, config.childEnv.FOLDER]).toEqual([[database], value]);
+  },
+);
+
+test("a key that the environment overrides is secret in both values, and scripts still inherit the user's own", () => {
+  const env = { ERP_TOKEN: "from-the-environment", DISCORD_BOT_TOKEN: "the-bots-own-1" };
+  const { secrets, childEnv } = load({ ".env": "ERP_TOKEN=from-the-file" }, env);
+  expect(secrets).toEqual(["from-the-environment", "the-bots-own-1", "from-the-file"]);
+  expect([childEnv.ERP_TOKEN, childEnv.DISCORD_BOT_TOKEN]).toEqual([env.ERP_TOKEN, undefined]);
+});
+
+test("the generated HTTP token is a secret as soon as its file is there", async () => {
+  const app = await openApp();
+  writeFiles(app.config.home, { "http-token": "Zm9yLXRoaXMtdGVzdC1vbmx5\n" });
+  await expect.poll(() => app.config.secrets).toEqual(["Zm9yLXRoaXMtdGVzdC1vbmx5"]);
+});
