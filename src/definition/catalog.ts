@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { Catalog, Diagnostic, PersonaEntry, WorkflowEntry } from "./catalog-port.js";
 import type { Found, Library } from "./compile/unit.js";
 import { compileWorkflow } from "./compile/workflow.js";
-import type { Draft } from "./dialects/draft.js";
-import { draftsIn } from "./dialects/workflow-file.js";
+import type { NativeWorkflow } from "./dialects/native-workflow.js";
+import { workflowsIn } from "./dialects/workflow-file.js";
 import { Disk, type DiskFile } from "./disk.js";
 import { openSource } from "./document/source.js";
 import { type PersonaItem, personasIn } from "./personas.js";
@@ -29,7 +29,7 @@ export interface Folders {
 interface WorkflowItem extends Named {
   index: number;
   /** Kept from finding its name until it is compiled. */
-  draft?: Draft;
+  draft?: NativeWorkflow;
   compiled?: { entry: WorkflowEntry; look: number; stillHolds: (() => boolean)[] };
 }
 
@@ -47,7 +47,7 @@ export function createCatalog(folders: Folders): Catalog {
       .slice(0, -1)
       .map((folder) => join(dirname(folder), "skills"));
   const workflows = new Shelf(disk, workflowFolders, [".md", ".yaml", ".yml", ".json"], (file) =>
-    draftsIn(file.open()).map(itemOf),
+    workflowsIn(file.open()).map(itemOf),
   );
   const personas = new Shelf(disk, personaFolders, [".md", ".yaml", ".yml"], (file) => personasIn(file.open()));
   // A shipped workflow relies on its roles' reports and tools, so a user's persona of the same name is not for it.
@@ -69,7 +69,7 @@ export function createCatalog(folders: Folders): Catalog {
         compiled.look = disk.look;
         return compiled.entry;
       }
-      const draft = item.draft ?? (draftsIn(file.open())[item.index] as Draft);
+      const draft = item.draft ?? (workflowsIn(file.open())[item.index] as NativeWorkflow);
       const stillHolds: (() => boolean)[] = [];
       const fresh = compile(draft, item.name, shipped, stillHolds);
       const entry =
@@ -82,7 +82,7 @@ export function createCatalog(folders: Folders): Catalog {
   }
 
   function compile(
-    { root, notation = { text: doubleBraces } }: Draft,
+    { root, notation = { text: doubleBraces } }: NativeWorkflow,
     name: string,
     shipped: boolean,
     stillHolds: (() => boolean)[],
@@ -198,7 +198,7 @@ export function createCatalog(folders: Folders): Catalog {
     nearest: afresh((name) => nearest(name, workflowNames())),
     personas: listPersonas,
     check: afresh((content, file) =>
-      draftsIn(openSource(content, resolve(file))).map((draft, index) => {
+      workflowsIn(openSource(content, resolve(file))).map((draft, index) => {
         const { name } = itemOf(draft, index);
         calling.push(name);
         try {
@@ -223,7 +223,7 @@ export function createCatalog(folders: Folders): Catalog {
   };
 }
 
-function itemOf(draft: Draft, index: number): WorkflowItem {
+function itemOf(draft: NativeWorkflow, index: number): WorkflowItem {
   const stem = stemOf(draft.root.source.file);
   return { name: (draft.name?.trim() || stem).normalize("NFC"), aliases: [draft.alias ?? stem], index, draft };
 }

@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import type { Made, Place } from "./document/place.js";
+import type { Place, Restated } from "./document/place.js";
 import { roleSchema } from "./schema.js";
 import { fold } from "./suggest.js";
 
@@ -14,7 +14,7 @@ const LONG_NAME = 7;
  */
 export function withoutForeignFields(fields: Place): Place {
   if (!fields.isMap) return fields;
-  const kept: Record<string, Made> = {};
+  const kept: Record<string, Restated> = {};
   for (const entry of fields.entries()) {
     const name = fold(entry.name);
     if (OUR_FIELDS.includes(name) || isMisspelt(name)) kept[entry.name] = entry;
@@ -23,15 +23,15 @@ export function withoutForeignFields(fields: Place): Place {
   if (tools.isMap) {
     // opencode turns single tools on and off.
     const turned = (to: boolean): string[] => tools.entries().flatMap((one) => (one.json() === to ? one.name : []));
-    kept[tools.name] = tools.make(["files", ...turned(true)]);
-    kept[fields.get("disallowedTools").name] ??= tools.make(turned(false));
+    kept[tools.name] = tools.restate(["files", ...turned(true)]);
+    kept[fields.get("disallowedTools").name] ??= tools.restate(turned(false));
   }
-  if (servers.exists) kept[servers.name] = servers.make(servers.items().flatMap(serverNamesIn));
-  return fields.make(kept);
+  if (servers.exists) kept[servers.name] = servers.restate(servers.items().flatMap(serverNamesIn));
+  return fields.restate(kept);
 }
 
 /** A server's definition is a program to run, so it counts only where the operator wrote it. */
-function serverNamesIn(item: Place): Made[] {
+function serverNamesIn(item: Place): Restated[] {
   if (!item.isMap) return [item];
   return item.entries().map((server) => {
     if (server.isMap) {

@@ -3,13 +3,13 @@ import type { Argument, Arguments, Reference, Template } from "./plan.js";
 import { suggest } from "./suggest.js";
 
 /** A reference and the text that it was written as. */
-export interface Mention {
+export interface WrittenReference {
   reference: Reference;
   written: string;
 }
 
 /** Splits a value into text and references, in some dialect's notation. `item` is the enclosing map's variable. */
-export type Syntax = (place: Place, item: string | undefined) => (string | Mention)[];
+export type Syntax = (place: Place, item: string | undefined) => (string | WrittenReference)[];
 
 export const NAME = "[\\p{L}\\p{M}\\p{N}_$-]+";
 const ROOTS: Reference["root"][] = ["input", "config", "steps", "trigger", "run", "item"];
@@ -44,11 +44,11 @@ export const doubleBraces: Syntax = (place, item) =>
 export function splitOn(
   text: string,
   pattern: RegExp,
-  read: (written: string, inner: string | undefined, at: number) => string | Mention,
+  read: (written: string, inner: string | undefined, at: number) => string | WrittenReference,
   inspect?: (plain: string) => void,
-): (string | Mention)[] {
-  const pieces: (string | Mention)[] = [];
-  const add = (piece: string | Mention): void => {
+): (string | WrittenReference)[] {
+  const pieces: (string | WrittenReference)[] = [];
+  const add = (piece: string | WrittenReference): void => {
     if (typeof piece === "string" && typeof pieces.at(-1) === "string") pieces.push(`${pieces.pop()}${piece}`);
     else if (piece !== "") pieces.push(piece);
   };
@@ -86,7 +86,7 @@ export function loneReference(template: Template): Reference | undefined {
 
 const TRIGGER_FIELDS = ["text", "source", "user", "time", "payload", "event", "conversation"];
 
-export function checkTriggerField(place: Place, { reference, written }: Mention): void {
+export function checkTriggerField(place: Place, { reference, written }: WrittenReference): void {
   const [field = "", ...rest] = reference.path;
   if (!TRIGGER_FIELDS.includes(field))
     place.error(`a trigger has no "${field}"`, suggest(field, TRIGGER_FIELDS), written);

@@ -15,9 +15,9 @@ import {
 import { loneReference, readArgument, readArguments } from "../references.js";
 import { asText } from "../render.js";
 import { quoted, suggest } from "../suggest.js";
+import { goBackTo, schemaOf } from "./check-references.js";
 import { pathAt } from "./fields.js";
 import { checkPassedInputs } from "./inputs.js";
-import { goBackTo, schemaOf } from "./mentions.js";
 import { type Reading, templateAt } from "./unit.js";
 
 const GATE_TIMEOUT_MS = 7 * 86_400_000;
@@ -40,7 +40,7 @@ export function readMap(reading: Reading<"map">): MapStep {
     concurrency,
     onError,
   };
-  unit.afterwards.push(() => {
+  unit.deferredChecks.push(() => {
     const printed = "glob" in step.over ? loneReference(step.over.glob) : undefined;
     if (printed?.root !== "steps" || printed.path[1] !== "result") return;
     // An agent's prose has lines too, so it has to give a real list.
@@ -57,7 +57,7 @@ function readOver({ unit, node }: Reading<"map">): MapStep["over"] {
   const place = node.place.get("over");
   const size = place.get("range");
   const expect = (template: Parameters<typeof loneReference>[0], at: Place, types: string[], wanted: string): unknown =>
-    unit.afterwards.push(() => {
+    unit.deferredChecks.push(() => {
       const { type } = schemaOf(unit, loneReference(template));
       if (typeof type === "string" && !types.includes(type))
         at.error(`this must be ${wanted}, and it is of type ${type}`);
@@ -93,7 +93,7 @@ export function readSwitch({ unit, node, base, readList }: Reading<"switch">): S
   }
   const cases = listed.map((entry) => ({ value: entry.name, steps: readList(entry) }));
   const hasDefault = place.entries().some(({ name }) => name.toLowerCase() === "default");
-  unit.afterwards.push(() => {
+  unit.deferredChecks.push(() => {
     const schema = schemaOf(unit, loneReference(on));
     // A number reads as 1, however its case spells it.
     if (schema.type === "number") for (const one of cases) one.value = one.value && String(Number(one.value));
@@ -127,7 +127,7 @@ export function readGate({ unit, node, fields, base }: Reading<"gate">): GateSte
     place.get("allow").error("revise needs a step to go back to", "add reviseTo");
   if (reviseTo && !allow.includes("revise"))
     place.get("allow").error('"reviseTo" is set, and revise is not allowed', "add revise here, or remove reviseTo");
-  if (reviseTo) unit.afterwards.push(() => goBackTo(unit, node, place.get("reviseTo")));
+  if (reviseTo) unit.deferredChecks.push(() => goBackTo(unit, node, place.get("reviseTo")));
   const source = fields.summaryFrom ? pathAt(unit, place.get("summaryFrom"), node) : undefined;
   const value = source && loneReference(source);
   // An input that is a file stands for that file, where any other reference stands for its text.
@@ -154,7 +154,7 @@ export function readRepeat({ unit, node, fields, base }: Reading<"repeat">): Rep
   const { place } = node;
   const { from, max = 3 } = fields;
   node.isCheckpoint = true;
-  if (from) unit.afterwards.push(() => goBackTo(unit, node, place.get("from")));
+  if (from) unit.deferredChecks.push(() => goBackTo(unit, node, place.get("from")));
   const feedback = fields.feedback ? templateAt(unit, place.get("feedback"), node) : undefined;
   const until = loneReference(templateAt(unit, place.get("until"), node));
   if (fields.until && !until)
@@ -166,7 +166,7 @@ export function readRepeat({ unit, node, fields, base }: Reading<"repeat">): Rep
       );
   if (!from || !until) return undefined;
   const equals = place.get("equals").json(true) ?? true;
-  unit.afterwards.push(() => {
+  unit.deferredChecks.push(() => {
     const schema = schemaOf(unit, until);
     const values = valuesOf(schema);
     const isNumber = schema.type === "integer" || schema.type === "number";

@@ -39,7 +39,9 @@ export function pathAt(unit: Unit, place: Place, node: Node): Template {
 function refuseEscape(unit: Unit, place: Place, start: unknown): void {
   if (typeof start !== "string") return;
   const isOutside =
-    /^\.\.(\/|$)/.test(posix.normalize(start)) || /^~\//.test(start) || (start.startsWith("/") && !unit.reachesOut);
+    /^\.\.(\/|$)/.test(posix.normalize(start)) ||
+    /^~\//.test(start) ||
+    (start.startsWith("/") && !unit.allowsAbsolutePaths);
   if (isOutside)
     place.error("this path is outside the workspace", "give a path inside it, or read through an input of type path");
 }

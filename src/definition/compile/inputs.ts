@@ -32,10 +32,10 @@ function itemsOf(list: Place): Place[] {
       const fields = Object.fromEntries(entry.entries().map((field) => [field.name, field]));
       if (entry.exists && !entry.isMap)
         entry.error("an input is a mapping of fields", `write it as ${entry.name}: { required: true }`);
-      return entry.make({ name: entry.name, ...fields });
+      return entry.restate({ name: entry.name, ...fields });
     });
   }
-  return list.items().map((item) => (item.text === undefined ? item : item.make({ name: item })));
+  return list.items().map((item) => (item.text === undefined ? item : item.restate({ name: item })));
 }
 
 /** Checks what a trigger, a hook or a parent passes to a workflow, as far as that is known before it runs. */

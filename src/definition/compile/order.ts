@@ -1,8 +1,8 @@
 import type { Node, Unit } from "./unit.js";
 
-type Want = Node["wants"][number];
+type Dependency = Node["dependencies"][number];
 /** For each step, the steps of its own list that it waits for, with the place that asks for that, if any does. */
-type Edges = Map<Node, Map<Node, Want | undefined>>;
+type Edges = Map<Node, Map<Node, Dependency | undefined>>;
 
 /** Fills in every step's `needs`, and reports what could never run. */
 export function orderSteps(unit: Unit, top: Node[], isSequential: boolean): void {
@@ -11,7 +11,7 @@ export function orderSteps(unit: Unit, top: Node[], isSequential: boolean): void
   for (const node of nodes) {
     const above = node.siblings[node.index - 1];
     if (above && node.siblings !== top) edges.get(node)?.set(above, undefined);
-    for (const want of node.wants) addWant(edges, top, node, want);
+    for (const dependency of node.dependencies) addEdge(edges, top, node, dependency);
   }
   fenceCheckpoints(edges, top, isSequential);
   refuseCycle(edges, top);
@@ -19,12 +19,12 @@ export function orderSteps(unit: Unit, top: Node[], isSequential: boolean): void
 }
 
 /** An edge between nested steps stands on the two that hold them in the nearest list that they share. */
-function addWant(edges: Edges, top: Node[], node: Node, want: Want): undefined {
-  const { target, place, written } = want;
+function addEdge(edges: Edges, top: Node[], node: Node, dependency: Dependency): undefined {
+  const { target, place, written } = dependency;
   const refuse = (message: string, hint?: string): undefined => place.error(message, hint, written);
-  if (node.isAftermath && !target.isAftermath) return undefined;
-  for (const waiter of lineOf(node)) {
-    const awaited = lineOf(target).find(({ siblings }) => siblings === waiter.siblings);
+  if (node.isOnFailure && !target.isOnFailure) return undefined;
+  for (const waiter of withAncestors(node)) {
+    const awaited = withAncestors(target).find(({ siblings }) => siblings === waiter.siblings);
     if (!awaited) continue;
     if (node === target) return refuse(`"${node.id}" cannot wait for itself`);
     if (awaited === waiter) {
@@ -37,14 +37,14 @@ function addWant(edges: Edges, top: Node[], node: Node, want: Want): undefined {
     }
     if (waiter.siblings !== top && awaited.index > waiter.index)
       return refuse(`"${target.id}" has not run yet`, "these steps run in order: move it up");
-    edges.get(waiter)?.set(awaited, want);
+    edges.get(waiter)?.set(awaited, dependency);
     return undefined;
   }
   return refuse(`"${target.id}" runs only after a failure, when this step is over`);
 }
 
-function lineOf(node: Node | undefined): Node[] {
-  return node ? [node, ...lineOf(node.parent)] : [];
+function withAncestors(node: Node | undefined): Node[] {
+  return node ? [node, ...withAncestors(node.parent)] : [];
 }
 
 /** A checkpoint waits for all above it, and all below wait for it. Edges that others imply are left out. */
@@ -79,12 +79,12 @@ function refuseCycle(edges: Edges, top: Node[]): void {
 function report(edges: Edges, cycle: Node[]): void {
   const links = cycle.map((node, at) => {
     const next = cycle[(at + 1) % cycle.length] ?? node;
-    return { want: edges.get(node)?.get(next), isForward: next.index > node.index };
+    return { dependency: edges.get(node)?.get(next), isForward: next.index > node.index };
   });
-  const { place, written } = links.find(({ isForward }) => isForward)?.want ?? {};
+  const { place, written } = links.find(({ isForward }) => isForward)?.dependency ?? {};
   const ids = [...cycle, ...cycle.slice(0, 1)].map(({ id }) => id);
   const shown = ids.length > 10 ? [...ids.slice(0, 5), "…", ...ids.slice(-4)] : ids;
-  const hint = links.every(({ want }) => want)
+  const hint = links.every(({ dependency }) => dependency)
     ? "remove one of these references; to go back, use a repeat or a gate's reviseTo"
     : "file order counts here, around a gate or under sequential: move the step that is needed up";
   place?.error(`these steps wait for each other in a cycle: ${shown.join(" -> ")}`, hint, written);

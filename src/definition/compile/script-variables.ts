@@ -2,7 +2,7 @@ import type { Place } from "../document/place.js";
 import type { Template } from "../plan.js";
 import { suggest } from "../suggest.js";
 import { variableName } from "../variables.js";
-import { waitForField } from "./mentions.js";
+import { waitForField } from "./check-references.js";
 import { fieldsOf } from "./outputs.js";
 import { type Node, templateAt, type Unit } from "./unit.js";
 

@@ -3,9 +3,9 @@ import { read, readFields, reportType } from "../document/read.js";
 import type { Step } from "../plan.js";
 import { stepKind, stepSchemas } from "../schema.js";
 import { suggest } from "../suggest.js";
+import { waitFor } from "./check-references.js";
 import { readGate, readMap, readRepeat, readSwitch, readWorkflowCall } from "./control-steps.js";
 import { readDuration, readObserve } from "./fields.js";
-import { waitFor } from "./mentions.js";
 import type { Kind, Node, Reading, Unit } from "./unit.js";
 import { readAgent, readCapability, readScript } from "./work-steps.js";
 
@@ -23,7 +23,7 @@ const READERS: { [K in Kind]: (reading: Reading<K>) => Step | undefined } = {
   workflow: readWorkflowCall,
 };
 
-type Surroundings = Pick<Node, "parent" | "loop" | "isAftermath">;
+type Surroundings = Pick<Node, "parent" | "loop" | "isOnFailure">;
 
 export function readSteps(unit: Unit, list: Place, around: Surroundings, depth = 1): Node[] {
   const siblings: Node[] = [];
@@ -41,7 +41,7 @@ export function readSteps(unit: Unit, list: Place, around: Surroundings, depth =
       index: siblings.length,
       isIndependent: false,
       isCheckpoint: false,
-      wants: [],
+      dependencies: [],
     };
     siblings.push(node);
     const twin = unit.nodes.get(id);
@@ -60,11 +60,11 @@ export function stepsOf(nodes: Node[]): Step[] {
 }
 
 function readStep<K extends Kind>(unit: Unit, node: Node, kind: K, depth: number): Step | undefined {
-  const { id, place, loop, isAftermath } = node;
+  const { id, place, loop, isOnFailure } = node;
   const fields = readFields(place, stepSchemas[kind]) as Reading<K>["fields"];
   const { observe, phase, independent = false, dependsOn } = fields as Reading<"agent">["fields"];
   node.isIndependent = independent;
-  if (independent && (node.parent || isAftermath))
+  if (independent && (node.parent || isOnFailure))
     place.get("independent").key.error("only a top-level step can be independent", "these steps run in order");
   if (phase && unit.phases.length > 0 && !unit.phases.includes(phase))
     place.get("phase").error(`no phase is called "${phase}"`, suggest(phase, unit.phases));
@@ -74,7 +74,7 @@ function readStep<K extends Kind>(unit: Unit, node: Node, kind: K, depth: number
       .error(`a map cannot hold a ${kind}`, "move it to a workflow of its own, and call that from the map");
   }
   if (dependsOn) {
-    unit.afterwards.push(() => {
+    unit.deferredChecks.push(() => {
       for (const need of place.get("dependsOn").items()) waitFor(unit, node, need.text?.trim() ?? "", need);
     });
   }
@@ -86,9 +86,9 @@ function readStep<K extends Kind>(unit: Unit, node: Node, kind: K, depth: number
     phase,
   };
   const readList = (list: Place, item?: string): Step[] =>
-    stepsOf(readSteps(unit, list, { parent: node, loop: item ? { node, item } : loop, isAftermath }, depth + 1));
+    stepsOf(readSteps(unit, list, { parent: node, loop: item ? { node, item } : loop, isOnFailure }, depth + 1));
   const step = READERS[kind]({ unit, node, fields, base, readList });
-  if (node.isCheckpoint && isAftermath && !node.parent)
+  if (node.isCheckpoint && isOnFailure && !node.parent)
     place.get("kind").error("onFailure cannot hold a gate or a repeat");
   return step;
 }

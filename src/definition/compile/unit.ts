@@ -1,7 +1,7 @@
 import type * as z from "zod/mini";
 import type { Place } from "../document/place.js";
 import type { Input, JsonObject, Plan, Role, Skill, Step, Template } from "../plan.js";
-import type { Mention, Syntax } from "../references.js";
+import type { Syntax, WrittenReference } from "../references.js";
 import type { stepSchemas } from "../schema.js";
 
 export interface Persona {
@@ -41,12 +41,12 @@ export interface Node {
   /** The map around it, and its variable's name. */
   loop?: { node: Node; item: string };
   /** It is part of `onFailure`. */
-  isAftermath: boolean;
+  isOnFailure: boolean;
   isIndependent: boolean;
   /** It is, or holds, a gate or a repeat. */
   isCheckpoint: boolean;
   /** The steps that it has to wait for, each with the place that says so. */
-  wants: { target: Node; place: Place; written?: string }[];
+  dependencies: { target: Node; place: Place; written?: string }[];
 }
 
 /** One workflow being compiled. */
@@ -57,16 +57,16 @@ export interface Unit {
   config: JsonObject;
   phases: string[];
   /** It may rightly name an absolute path: it has a `workspace` of its own or a `path` input. */
-  reachesOut: boolean;
+  allowsAbsolutePaths: boolean;
   inlineRoles: Map<string, Persona>;
   roles: Map<string, Role>;
   skills: Map<string, Skill>;
   children: Record<string, Plan>;
   nodes: Map<string, Node>;
   stepCount: number;
-  mentions: (Mention & { place: Place; node?: Node })[];
+  references: (WrittenReference & { place: Place; node?: Node })[];
   /** Checks that need every step to have been read. */
-  afterwards: (() => void)[];
+  deferredChecks: (() => void)[];
 }
 
 /** Reads text with references, and notes each of them for checking. */
@@ -78,7 +78,7 @@ export function templateAt(unit: Unit, place: Place, node?: Node, syntax = unit.
     place.warn("YAML ends this text at the #, and takes the rest for a comment", "put the whole value in quotes");
   return syntax(place, node?.loop?.item).map((piece) => {
     if (typeof piece === "string") return piece;
-    unit.mentions.push({ ...piece, place, node });
+    unit.references.push({ ...piece, place, node });
     return piece.reference;
   });
 }

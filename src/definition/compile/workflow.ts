@@ -4,8 +4,8 @@ import type { Place } from "../document/place.js";
 import { readFields, reportType } from "../document/read.js";
 import { flatten, type Plan } from "../plan.js";
 import { workflowSchema } from "../schema.js";
+import { checkReferences } from "./check-references.js";
 import { readInputs } from "./inputs.js";
-import { checkMentions } from "./mentions.js";
 import { orderSteps } from "./order.js";
 import { readRoles } from "./roles.js";
 import { linkVariables } from "./script-variables.js";
@@ -32,22 +32,22 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
     inputs,
     config: Object.fromEntries(config.entries().map((entry) => [entry.name, entry.json(true) ?? null])),
     phases: declared.map(({ id }) => id),
-    reachesOut: Boolean(workspace) || inputs.some(({ type }) => type === "path"),
+    allowsAbsolutePaths: Boolean(workspace) || inputs.some(({ type }) => type === "path"),
     inlineRoles: readRoles(root.get("roles")),
     roles: new Map(),
     skills: new Map(),
     children: {},
     nodes: new Map(),
     stepCount: 0,
-    mentions: [],
-    afterwards: [],
+    references: [],
+    deferredChecks: [],
   };
   const guidance = fields.guidance ? templateAt(unit, root.get("guidance")) : undefined;
-  const top = readSteps(unit, mode === "session" ? sessionStep(root) : stepList(root), { isAftermath: false });
-  const aftermath = readSteps(unit, root.get("onFailure"), { isAftermath: true });
+  const top = readSteps(unit, mode === "session" ? sessionStep(root) : stepList(root), { isOnFailure: false });
+  const onFailure = readSteps(unit, root.get("onFailure"), { isOnFailure: true });
   const triggers = readTriggers(root.get("triggers"), { name, inputs });
-  checkMentions(unit);
-  for (const check of unit.afterwards) check();
+  checkReferences(unit);
+  for (const check of unit.deferredChecks) check();
   linkVariables(unit, root);
   orderSteps(unit, top, fields.sequential ?? false);
   if (hasErrors(root.source.diagnostics)) return undefined;
@@ -76,7 +76,7 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
     quiet: fields.quiet ?? false,
     budget: fields.budget,
     steps,
-    onFailure: stepsOf(aftermath),
+    onFailure: stepsOf(onFailure),
     children: unit.children,
   };
   // As it would come back from the store, and with none of its strings keeping the whole file alive.
@@ -98,7 +98,7 @@ function sessionStep(root: Place): Place {
   if (root.get("steps").exists) root.get("steps").key.error("a session has no steps", 'remove them, or remove "mode"');
   const given = Object.fromEntries(SESSION_FIELDS.map((name) => [name, root.get(name)]));
   const prompt = root.get("prompt").text?.trim() ? root.get("prompt") : "Carry out your task.";
-  return root.make([{ id: "reply", kind: "agent", ...given, prompt }]);
+  return root.restate([{ id: "reply", kind: "agent", ...given, prompt }]);
 }
 
 function readPhases(place: Place, phases: Fields["phases"] = []): Plan["phases"] {

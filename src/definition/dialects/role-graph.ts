@@ -1,11 +1,11 @@
 import { createRequire } from "node:module";
 import type jsonata from "jsonata";
 import * as z from "zod/mini";
-import type { Made, Place } from "../document/place.js";
+import type { Place, Restated } from "../document/place.js";
 import { read, reportType } from "../document/read.js";
 import { NAME } from "../references.js";
 import { suggest } from "../suggest.js";
-import type { Draft } from "./draft.js";
+import type { NativeWorkflow } from "./native-workflow.js";
 
 const START = "$START";
 const END = "$END";
@@ -21,14 +21,14 @@ interface Edge {
   test?: string;
 }
 
-export function readRoleGraph(root: Place): Draft {
+export function readRoleGraph(root: Place): NativeWorkflow {
   const graph = root.get("graph");
   const roles = root.get("roles");
   const edges = new Map(
     graph.entries().map((from) => [from.name, from.items().flatMap((edge) => readEdge(edge, root))]),
   );
   const chain: string[] = [];
-  const steps: Made[] = [];
+  const steps: Restated[] = [];
   if (!graph.isMap) reportType(graph, "a mapping of roles to their edges");
 
   for (let role: string | undefined = START; role !== undefined && role !== END; ) {
@@ -48,7 +48,7 @@ export function readRoleGraph(root: Place): Draft {
     }
     role = onward[0]?.to;
     if (role === undefined || role === END) break;
-    steps.push(roles.get(role).make({ id: role, kind: "agent", role, prompt: promptAfter(chain, roles) }));
+    steps.push(roles.get(role).restate({ id: role, kind: "agent", role, prompt: promptAfter(chain, roles) }));
     chain.push(role);
   }
   for (const from of root.source.diagnostics.length > 0 ? [] : graph.entries()) {
@@ -56,7 +56,7 @@ export function readRoleGraph(root: Place): Draft {
   }
 
   const kept = root.entries().filter(({ name }) => !["graph", "conditions"].includes(name.toLowerCase()));
-  const native = root.make({
+  const native = root.restate({
     inputs: [{ name: "prompt", required: true, description: "What the roles are to work on" }],
     ...Object.fromEntries(kept.map((field) => [field.name, field])),
     sequential: true,
@@ -104,7 +104,7 @@ function promptAfter(earlier: string[], roles: Place): string {
 }
 
 /** The first edge whose condition holds is taken, so this one is when its own holds and none before it does. */
-function wayBack({ place, to, test }: Edge, before: Edge[], chain: string[], roles: Place): Made[] {
+function wayBack({ place, to, test }: Edge, before: Edge[], chain: string[], roles: Place): Restated[] {
   const from = chain.at(-1) ?? "";
   const holds = (expression = "true"): string => `$exists($boolean((${expression}\n))[$])`;
   const expression = [...before.map((edge) => `$not(${holds(edge.test)})`), holds(test)].join(" and ");
@@ -115,8 +115,8 @@ function wayBack({ place, to, test }: Edge, before: Edge[], chain: string[], rol
   };
   const args = { expression: expression.replaceAll("{{", "\\{{"), data, result: `{{steps.${from}.result}}` };
   return [
-    place.make({ id: `if-${id}`, kind: "capability", call: "evaluate_condition", with: args }),
-    place.make({
+    place.restate({ id: `if-${id}`, kind: "capability", call: "evaluate_condition", with: args }),
+    place.restate({
       id,
       kind: "repeat",
       from: to,

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { type Made, Place } from "../document/place.js";
+import { Place, type Restated } from "../document/place.js";
 import { read, reportType } from "../document/read.js";
 import { Source } from "../document/source.js";
-import type { Draft } from "./draft.js";
+import type { NativeWorkflow } from "./native-workflow.js";
 
 const triggerType = z.enum(["manual", "cron", "message", "webhook", "event"]);
 /** Any other field is another program's bookkeeping. */
@@ -19,7 +19,7 @@ const KEPT = [
   "workspace",
 ];
 
-export function readSessionList(list: Place): Draft[] {
+export function readSessionList(list: Place): NativeWorkflow[] {
   return list.items().map((item) => {
     // Each gets its own diagnostics, so that one bad entry does not stop the others.
     const entry = new Place(new Source(list.source.file, list.source.text), item.tree, "", item.start);
@@ -27,7 +27,7 @@ export function readSessionList(list: Place): Draft[] {
     const [name, id] = ["name", "id"].map((field) => entry.get(field).text?.trim() || undefined);
     if (entry.isMap && !name && !id) entry.error("this workflow has neither an id nor a name");
     const config = entry.get("config");
-    const root = entry.make({
+    const root = entry.restate({
       mode: "session",
       ...Object.fromEntries(KEPT.map((field) => [field, entry.get(field)])),
       model: config.get("model").text?.trim() ? config.get("model") : undefined,
@@ -38,17 +38,17 @@ export function readSessionList(list: Place): Draft[] {
   });
 }
 
-function restateTrigger(trigger: Place, config: Place): Made {
+function restateTrigger(trigger: Place, config: Place): Restated {
   const written = trigger.isMap ? trigger.get("type") : trigger;
   const type = written.text === "" || !written.exists ? "manual" : read(written, triggerType);
   const find = (...names: string[]): Place | undefined =>
     [trigger, config]
       .flatMap((holder) => names.map((name) => holder.get(name)))
       .find(({ exists, text }) => exists && text !== "");
-  const need = (name: string, found: Made): Made =>
+  const need = (name: string, found: Restated): Restated =>
     found ?? written.error(`a ${type} trigger needs "${name}"`, 'put it beside "type", or under "config"');
-  const rule = (fields: Record<string, Made>): Made =>
-    Object.values(fields)[0] === undefined ? undefined : [written.make(fields)];
+  const rule = (fields: Record<string, Restated>): Restated =>
+    Object.values(fields)[0] === undefined ? undefined : [written.restate(fields)];
   if (type === "cron") {
     const [, hour, minute] = /^(\d\d?):(\d\d)$/.exec(find("time")?.text ?? "") ?? [];
     const daily = hour && `${Number(minute)} ${Number(hour)} * * *`;

@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
 import { signatureOf } from "../built-ins.js";
-import type { Made, Place } from "../document/place.js";
+import type { Place, Restated } from "../document/place.js";
 import { read, reportType } from "../document/read.js";
 import type { Reference } from "../plan.js";
 import { NAME, type Syntax, splitOn } from "../references.js";
 import { fold } from "../suggest.js";
-import type { Draft } from "./draft.js";
+import type { NativeWorkflow } from "./native-workflow.js";
 import { quotingOf } from "./shell-quoting.js";
 
 const BRACES = new RegExp(`(?<!\\$)\\{ *(${NAME}(?:\\.${NAME})*) *\\}`, "gu");
@@ -38,7 +38,7 @@ interface Renaming {
   end: number;
 }
 
-export function readStepList(root: Place): Draft {
+export function readStepList(root: Place): NativeWorkflow {
   const renamings: Renaming[] = [];
   const ids = new Set<string>();
   const named = new Set(
@@ -51,7 +51,7 @@ export function readStepList(root: Place): Draft {
     renamings.findLast((one) => one.name === name && tree && one.start <= tree.start && tree.start < one.end)?.id ??
     name;
 
-  function idFor(step: Place, type: string, list: Place, siblings: Set<string>): Made {
+  function idFor(step: Place, type: string, list: Place, siblings: Set<string>): Restated {
     const name = step.get("name").text;
     // A name twice in one list stays as it is, and is reported as such.
     const keepsName = name !== undefined && (!ids.has(name) || siblings.has(name));
@@ -65,45 +65,45 @@ export function readStepList(root: Place): Draft {
     return keepsName ? step.get("name") : id;
   }
 
-  function restateList(list: Place): Made {
+  function restateList(list: Place): Restated {
     const siblings = new Set<string>();
-    return list.exists ? list.make(list.items().map((step) => restate(step, list, siblings))) : undefined;
+    return list.exists ? list.restate(list.items().map((step) => restateStep(step, list, siblings))) : undefined;
   }
 
-  function restate(step: Place, list: Place, siblings: Set<string>): Made {
+  function restateStep(step: Place, list: Place, siblings: Set<string>): Restated {
     if (!step.isMap) reportType(step, "a list of steps, each with a type");
     const type = step.isMap ? read(step.get("type"), stepType) : undefined;
     if (!type) return undefined;
-    const made = new Map<string, Made>([
+    const fields = new Map<string, Restated>([
       ["id", idFor(step, type, list, siblings)],
       ["kind", type === "sandbox" ? "script" : type],
     ]);
-    const args = new Map<string, Made>();
-    if (type === "sandbox") made.set("sandbox", true);
+    const args = new Map<string, Restated>();
+    if (type === "sandbox") fields.set("sandbox", true);
     for (const field of step.entries()) {
       const name = fold(field.name);
       if (name === "type" || name === "name" || IGNORED.has(name)) continue;
       if (type === "capability" && (name === "args" || name === "with"))
         for (const one of field.entries()) args.set(one.name, one);
       else if (type === "capability" && !STEP_FIELDS.has(name)) args.set(field.name, field);
-      else if (name === "do" || name === "default") made.set(field.name, restateList(field));
+      else if (name === "do" || name === "default") fields.set(field.name, restateList(field));
       else if (name === "cases" && field.isMap)
-        made.set(
+        fields.set(
           field.name,
-          field.make(Object.fromEntries(field.entries().map((one) => [one.name, restateList(one) ?? []]))),
+          field.restate(Object.fromEntries(field.entries().map((one) => [one.name, restateList(one) ?? []]))),
         );
-      else made.set(field.name, field);
+      else fields.set(field.name, field);
     }
     for (const [field, within] of [
       ["revise_to", step],
       ["collect", step.get("do")],
     ] as const) {
       const target = step.get(field);
-      if (target.text) made.set(target.name, target.make(idAt(target.text, within)));
+      if (target.text) fields.set(target.name, target.restate(idAt(target.text, within)));
     }
     if (type === "capability" && (args.size > 0 || signatureOf(step.get("call").text ?? "")))
-      made.set("with", Object.fromEntries(args));
-    return step.make(Object.fromEntries(made));
+      fields.set("with", Object.fromEntries(args));
+    return step.restate(Object.fromEntries(fields));
   }
 
   const syntax =
@@ -130,7 +130,7 @@ export function readStepList(root: Place): Draft {
   const kept = root
     .entries()
     .filter(({ name }) => !IGNORED.has(fold(name)) && !["id", "title", "steps"].includes(fold(name)));
-  const native = root.make({
+  const native = root.restate({
     ...(!root.get("description").exists && { description: root.get("title") }),
     ...(!root.get("inputs").exists && { inputs: inferInputs(root.get("steps")) }),
     ...Object.fromEntries(kept.map((field) => [field.name, field])),
@@ -151,7 +151,7 @@ function textsIn(place: Place): Place[] {
 }
 
 /** Every input that is referred to is required. How it is used gives its type. */
-function inferInputs(steps: Place): Made {
+function inferInputs(steps: Place): Restated {
   const types = new Map<string, string | undefined>();
   for (const { name: field, text = "" } of textsIn(steps)) {
     for (const [written, name = ""] of text.matchAll(INPUTS)) {

@@ -4,13 +4,13 @@ import { openMarkdown } from "../document/frontmatter.js";
 import { Place } from "../document/place.js";
 import { parseDocument } from "../document/read.js";
 import type { Source } from "../document/source.js";
-import type { Draft } from "./draft.js";
+import type { NativeWorkflow } from "./native-workflow.js";
 import { readRoleGraph } from "./role-graph.js";
 import { readSessionList } from "./session-list.js";
 import { readStepList } from "./step-list.js";
 
-/** Tells a file's dialect by its shape. A file that cannot be parsed gives one draft, which holds nothing. */
-export function draftsIn(source: Source): Draft[] {
+/** Tells a file's dialect by its shape. A file that cannot be parsed gives one workflow, which holds nothing. */
+export function workflowsIn(source: Source): NativeWorkflow[] {
   const isMarkdown = extname(source.file).toLowerCase() === ".md";
   const root = isMarkdown ? openMarkdown(source).fields : parseDocument(source);
   if (!root?.exists) {

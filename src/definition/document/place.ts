@@ -3,8 +3,8 @@ import { fold } from "../suggest.js";
 import type { Source } from "./source.js";
 import { isNull, type Tree, toJson } from "./tree.js";
 
-/** Data for `Place.make`: plain values, with places standing for what the file has there. */
-export type Made = Place | string | number | boolean | undefined | Made[] | { [field: string]: Made };
+/** Data for `Place.restate`: plain values, with places standing for what the file has there. */
+export type Restated = Place | string | number | boolean | undefined | Restated[] | { [field: string]: Restated };
 
 /** A spot in a file: the value there, if there is one, and a way to report a problem with it. */
 export class Place {
@@ -79,18 +79,18 @@ export class Place {
   }
 
   /** Builds new data that reports here, which is how one dialect is restated in another. */
-  make(value: Made): Place {
-    return new Place(this.source, this.grow(value), this.name, this.start);
+  restate(value: Restated): Place {
+    return new Place(this.source, this.toTree(value), this.name, this.start);
   }
 
-  private grow(value: Made): Tree | undefined {
+  private toTree(value: Restated): Tree | undefined {
     if (value === undefined || value instanceof Place) return value?.tree;
     const start = this.offsetOf();
     const span = { start, end: this.tree?.end ?? start };
     if (typeof value !== "object") return { kind: "scalar", ...span, value, text: String(value) };
-    if (Array.isArray(value)) return { kind: "list", ...span, items: value.flatMap((item) => this.grow(item) ?? []) };
+    if (Array.isArray(value)) return { kind: "list", ...span, items: value.flatMap((item) => this.toTree(item) ?? []) };
     const entries = Object.entries(value).flatMap(([key, field]) => {
-      const tree = this.grow(field);
+      const tree = this.toTree(field);
       return tree ? [{ key, start: field instanceof Place ? field.start : start, value: tree }] : [];
     });
     return { kind: "map", ...span, entries };

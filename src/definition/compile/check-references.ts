@@ -10,17 +10,17 @@ const FILE_FIELDS = ["path", "name", "stem", "relative"];
 const SCALARS: unknown[] = ["string", "integer", "number", "boolean"];
 
 /** Checks that each reference leads somewhere, and gives its step an edge to the step that it names. */
-export function checkMentions(unit: Unit): void {
-  for (const mention of unit.mentions) {
-    const { reference, place, node, written } = mention;
+export function checkReferences(unit: Unit): void {
+  for (const found of unit.references) {
+    const { reference, place, node, written } = found;
     const { root, path } = reference;
     const [name = ""] = path;
     const refuse = (message: string, hint?: string): undefined => place.error(message, hint, written);
-    if (root === "trigger") checkTriggerField(place, mention);
-    else if (root === "run" && path.join(".") !== "id" && !(node?.isAftermath && path.join(".") === "error"))
+    if (root === "trigger") checkTriggerField(place, found);
+    else if (root === "run" && path.join(".") !== "id" && !(node?.isOnFailure && path.join(".") === "error"))
       refuse("a run has no such field", "write {{run.id}}, or under onFailure {{run.error}}");
     else if (root === "item") checkItem(node, path, refuse);
-    else if (root === "steps") checkStep(unit, mention);
+    else if (root === "steps") checkStep(unit, found);
     else if (root === "config" && dig(unit.config, path) === undefined)
       refuse(`config has no "${path.join(".")}"`, suggest(name, Object.keys(unit.config)));
     else if (root === "input") {
@@ -53,7 +53,7 @@ function checkItem(
     refuse(`a file has no "${field}"`, suggest(field, FILE_FIELDS));
 }
 
-function checkStep(unit: Unit, { reference, place, node, written }: Unit["mentions"][number]): undefined {
+function checkStep(unit: Unit, { reference, place, node, written }: Unit["references"][number]): undefined {
   const [id = "", field, ...rest] = reference.path;
   if (!node)
     return place.error(
@@ -113,7 +113,7 @@ export function waitForField(
 
 export function waitFor(unit: Unit, node: Node, id: string, place: Place, written?: string): Node | undefined {
   const target = unit.nodes.get(id);
-  if (target) node.wants.push({ target, place, written });
+  if (target) node.dependencies.push({ target, place, written });
   else
     place.error(
       `no step is called "${id}"`,
