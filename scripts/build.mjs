@@ -1,6 +1,6 @@
 // Builds the library, the command and the console. Usage: node scripts/build.mjs [FOLDER]
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -70,6 +70,9 @@ const command = {
   footer: { js: "return module.exports; })" },
 };
 
+// The thread that reads documents, for the command and the library alike.
+const documents = { entryPoints: { documents: "src/documents/worker.ts" }, format: "esm" };
+
 const launcher = {
   entryPoints: { cli: "src/cli/bin.ts", bundle: "src/cli/bundle.ts" },
   format: "cjs",
@@ -78,10 +81,12 @@ const launcher = {
 
 rmSync(outdir, { recursive: true, force: true });
 const [{ metafile }] = await Promise.all([
-  ...[command, library, launcher].map((part) => build({ ...common, ...part })),
+  ...[command, library, documents, launcher].map((part) => build({ ...common, ...part })),
   buildConsole(outdir),
 ]);
 writeFileSync(join(outdir, "licenses.txt"), licencesOf(metafile, root));
+// PDF.js needs these for Chinese, Japanese and Korean. They come with their licence, and the rest of that package is 40 MB.
+cpSync(join(root, "node_modules/pdfjs-dist/cmaps"), join(outdir, "cmaps"), { recursive: true });
 chmodSync(join(outdir, "cli.cjs"), 0o755);
 
 // esbuild escapes everything but regular expressions and comments.

@@ -1,0 +1,54 @@
+import { readFile, stat } from "node:fs/promises";
+import { basename } from "node:path";
+import { decodeText } from "./text.js";
+import { inMebibytes, LIMITS, tooLarge, Unreadable } from "./unreadable.js";
+import type { Format } from "./worker.js";
+
+export interface ReadOptions {
+  /** What messages call the file. Its extension is how HTML is told from other text. */
+  name?: string;
+  signal?: AbortSignal;
+  /** Is told when only a part could be read, as of a PDF with some scanned pages. */
+  warn?: (message: string) => void;
+  /** Gives HTML as it is written. */
+  markup?: boolean;
+}
+
+const CONTAINER_OF_OLD_OFFICE = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
+
+/** The text of a text, HTML, PDF, Word, Excel or PowerPoint file. Throws `Unreadable` when there is none to be had. */
+export async function readDocument(file: string, options: ReadOptions = {}): Promise<string> {
+  const { name = basename(file), signal } = options;
+  const stats = await stat(file).catch(() => undefined);
+  // Reading a pipe would never end.
+  if (!stats?.isFile()) throw new Error(`there is no file at ${name}`);
+  if (stats.size > LIMITS.bytes) throw named(tooLarge(`is over the limit of ${inMebibytes(LIMITS.bytes)}`), name);
+  return textOfDocument(await readFile(file, { signal }), { ...options, name });
+}
+
+/** The same for bytes, which it takes over: the caller must not use them again. */
+export async function textOfDocument(bytes: Uint8Array, options: ReadOptions & { name: string }): Promise<string> {
+  const { name, signal, warn, markup } = options;
+  try {
+    const format = formatOf(bytes, name);
+    if (!format || (format === "html" && markup)) return decodeText(bytes);
+    const { text, gap } = await (await import("./workers.js")).extractInWorker(format, bytes, signal);
+    if (gap) warn?.(`${name} ${gap}`);
+    return text;
+  } catch (error) {
+    throw error instanceof Unreadable ? named(error, name) : error;
+  }
+}
+
+export const isHtml = (name: string): boolean => /\.x?html?$/i.test(name);
+
+/** By the content where it tells, since people rename files and chats drop names. Undefined for plain text. */
+export function formatOf(bytes: Uint8Array, name: string): Format | undefined {
+  const start = Buffer.from(bytes.subarray(0, 1024)).toString("latin1");
+  // Some programs put a few bytes before a PDF's header, but a text that mentions one is no PDF.
+  if (start.startsWith("%PDF-") || (/\.pdf$/i.test(name) && start.includes("%PDF-"))) return "pdf";
+  if (start.startsWith("PK\x03\x04") || start.startsWith(CONTAINER_OF_OLD_OFFICE)) return "office";
+  return isHtml(name) ? "html" : undefined;
+}
+
+const named = ({ problem, kind }: Unreadable, name: string): Unreadable => new Unreadable(problem, kind, name);
