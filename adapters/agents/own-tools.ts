@@ -1,3 +1,4 @@
+import { withItems } from "../../src/agent/json-schema.js";
 import type { Json, JsonObject, Skill } from "../../src/definition/plan.js";
 import type { Knowledge } from "../../src/knowledge/knowledge-port.js";
 
@@ -52,7 +53,7 @@ export function submitTool(schema: JsonObject, receive: (report: Json) => void):
   return {
     name: SUBMIT_RESULT,
     description: "Hands in the report. Call it only when you are asked for the report.",
-    schema: { type: "object", ...schema },
+    schema: withItems({ type: "object", ...schema }),
     run(report) {
       receive(report);
       return "Received.";

@@ -9,6 +9,8 @@ export interface Traits {
   systemPrompt?: boolean;
   /** It has tools, among them a `load_skill` that gives the text of one of the briefing's skills. */
   tools?: boolean;
+  /** It can read files in the workspace, so a value too large for its prompt can go as one. Left out, it is `tools`. */
+  files?: boolean;
   /** It can give a report as data: natively, or through a `submit_result` tool. */
   structuredOutput?: boolean;
   /** It takes a session workflow's earlier messages as `Turn.history`. Otherwise they are quoted in the prompt. */
@@ -57,10 +59,15 @@ export interface Turn {
   images?: string[];
   /** Oldest first. Set on the first turn only, for an agent with the `history` trait. */
   history?: PastTurn[];
+  /** A line with the local date, time and zone. Set on the first turn only. Keep it out of a cached prefix. */
+  now?: string;
 }
 
 export interface Reply {
+  /** Its last message. */
   text: string;
+  /** What it said before each of its tool calls in this turn, oldest first. */
+  earlier?: string[];
   report?: Json;
   usage?: Usage;
 }
@@ -68,7 +75,7 @@ export interface Reply {
 export interface Conversation {
   /** The hints that it cannot follow. Left out, an agent is taken to lack tools only if it has no `tools` trait. */
   lacks?: { tools?: string[]; mcpServers?: string[]; model?: string };
-  /** The size of the model's context, which bounds a session's history. */
+  /** The size of the model's context, which bounds a session's history and the values in a prompt. */
   contextTokens?: number;
   /** Rejects with the cause and the fix when the turn does not end in an answer. */
   ask(turn: Turn): Promise<Reply>;

@@ -1,4 +1,5 @@
 import type { PastTurn, Traits, Turn } from "../agent/agent-port.js";
+import { fieldsOf } from "../agent/json-schema.js";
 import type { JsonObject, Role, Skill } from "../definition/plan.js";
 
 /** All that an agent is told about one attempt at a step, with references already filled in. */
@@ -19,6 +20,7 @@ export interface Assignment {
   lastError?: string;
   history: PastTurn[];
   images: string[];
+  now?: string;
 }
 
 type Part = string | false | undefined;
@@ -28,7 +30,8 @@ export function renderTurns(assignment: Assignment, traits: Traits): Turn[] {
   const { stages, schema, history, images } = assignment;
   const preparation = [section("Prepare", stages.prepare), skillSection(assignment.skills, traits)];
   const preparesApart = Boolean(traits.session && stages.prepare);
-  const reportsApart = Boolean(traits.session && stages.report);
+  // Some models hide the text that comes before a tool call, so the work and the call never share a turn.
+  const reportsApart = Boolean(traits.session && (stages.report || (schema && traits.structuredOutput)));
   const report = section("Report", join([stages.report, schema && reportRequest(schema, traits, !reportsApart)]));
   const turn = (stage: Turn["stage"], parts: Part[]): Turn => compose(stage, parts, assignment, traits);
 
@@ -37,7 +40,7 @@ export function renderTurns(assignment: Assignment, traits: Traits): Turn[] {
   const work = turn("execute", [
     ...(preparesApart ? [] : preparation),
     ...workSections(assignment, traits),
-    !reportsApart && report,
+    reportsApart ? !stages.report && schema && reportNotice(schema) : report,
   ]);
   const reporting = reportsApart ? [turn("report", [report])] : [];
   const turns = [...preparing, work, ...reporting];
@@ -45,6 +48,7 @@ export function renderTurns(assignment: Assignment, traits: Traits): Turn[] {
   if (images.length > 0) work.images = images;
   if (schema && traits.structuredOutput) (reporting[0] ?? work).schema = schema;
   if (history.length > 0 && traits.history) (preparing[0] ?? work).history = history;
+  if (assignment.now) (preparing[0] ?? work).now = assignment.now;
   return turns;
 }
 
@@ -60,10 +64,19 @@ export function renderRepair(assignment: Assignment, traits: Traits, fault: { an
   return { ...compose("repair", parts, assignment, traits), ...(traits.structuredOutput && { schema }) };
 }
 
-/** For an agent that handed in its report and forgot the work that `out` is to hold. */
-export function renderWorkRequest(assignment: Assignment, traits: Traits): Turn {
-  const request = `Your report is in. Now reply with the work itself and nothing else; it is saved as ${assignment.out}.`;
-  return compose("execute", [request], assignment, traits);
+/** What is wrong with an answer that the agent can mend without doing the work again. */
+export type Lapse = "blank" | "call-as-text" | "scattered";
+
+export function renderReminder(assignment: Assignment, traits: Traits, lapse: Lapse): Turn {
+  const { out } = assignment;
+  const remedy = traits.tools ? "Make it as a real tool call, or answer without it." : "Answer without it.";
+  const reminders: Record<Lapse, string> = {
+    blank: "Your last message had no answer in it. Finish the task if you have not, and give your answer now.",
+    "call-as-text": `You wrote a tool call as text, so it was not run. ${remedy} If it was an example, put it in a code block.`,
+    scattered: "Your answer is spread over several messages. Give all of it in one, and call no tool.",
+  };
+  const saved = out && `Reply with the work itself and nothing else; it is saved as ${out}.`;
+  return compose("execute", [reminders[lapse], "Repeat no action that is done.", saved], assignment, traits);
 }
 
 function compose(stage: Turn["stage"], parts: Part[], { identity }: Assignment, traits: Traits): Turn {
@@ -109,10 +122,23 @@ function skillSection(skills: Skill[], traits: Traits): Part {
 }
 
 function reportRequest(schema: JsonObject, traits: Traits, comesWithWork: boolean): string {
-  const how = traits.structuredOutput
-    ? `${comesWithWork ? "Give your answer in words, and then call" : "Call"} the \`submit_result\` tool once with the report.`
-    : `Begin your reply with the report as YAML frontmatter, between two lines of three dashes.${comesWithWork ? " Put your answer below it." : ""}`;
-  return `${how} Its fields must fit this JSON Schema:\n\n${JSON.stringify(schema)}`;
+  return `${howToReport(traits, comesWithWork)} Its fields must fit this JSON Schema:\n\n${JSON.stringify(schema)}`;
+}
+
+function howToReport({ structuredOutput, tools }: Traits, comesWithWork: boolean): string {
+  if (!structuredOutput) {
+    const below = comesWithWork ? " Put your answer below it." : "";
+    return `Begin your reply with the report as YAML frontmatter, between two lines of three dashes.${below}`;
+  }
+  if (comesWithWork) return "Call the `submit_result` tool once with the report, and then give your answer in words.";
+  if (!tools) return "Reply with the report alone, as one JSON object.";
+  return "Call the `submit_result` tool once with the report, or reply with the report alone as one JSON object.";
+}
+
+/** Without a `report` stage, the fields may be all that says what the task is after. */
+function reportNotice(schema: JsonObject): Part {
+  const names = Object.keys(fieldsOf(schema)).join(", ");
+  return `Answer in words for now. The next message asks for a report${names && ` with these fields: ${names}`}.`;
 }
 
 function quote({ user, assistant }: PastTurn): string {

@@ -1,7 +1,8 @@
 import { type Schema, type ValidationResult, Validator } from "@cfworker/json-schema";
 import { isScalar, parseDocument } from "yaml";
+import type { Reply } from "../agent/agent-port.js";
+import { coerce, fieldsOf, isObject, tryJson } from "../agent/json-schema.js";
 import type { Json, JsonObject } from "../definition/plan.js";
-import { parseJson } from "../system/json.js";
 import { messageOf } from "../system/log.js";
 
 export type Checked = { ok: true; outputs: JsonObject } | { ok: false; error: string };
@@ -22,15 +23,31 @@ const MAX_PASSES = 16;
 const IS_MEMBER = /(?<=([{,]\s*"[^"\n]*"\s*:|\[|\}\s*,)\s*)/y;
 
 /** Finds the report in a script's or an agent's answer: frontmatter, or else the last JSON object with a known field. */
-export function readOutputs(text: string, schema: JsonObject): Reading {
+export function readOutputs(text: string, schema: JsonObject, check = checkOutputs): Reading {
   const readings = [frontmatterIn(text, schema), jsonIn(text, schema)].flatMap((found): Reading[] => {
     if (!found) return [];
-    const checked = checkOutputs(found.value, schema);
+    const checked = check(found.value, schema);
     return [checked.ok ? { ...checked, rest: found.rest.trim() } : checked];
   });
   const names = Object.keys(fieldsOf(schema)).join(", ");
   const error = `no JSON object or YAML frontmatter${names ? ` with the fields ${names}` : ""} was found`;
   return readings.find(({ ok }) => ok) ?? readings[0] ?? { ok: false, error };
+}
+
+/** Reads an agent's report, from its data or else its text. Unlike a script, a model is forgiven slips of form. */
+export function readReport({ text, report }: Reply, schema: JsonObject): Reading {
+  if (report === undefined) return readOutputs(text, schema, checkLeniently);
+  const checked = checkLeniently(report, schema);
+  return checked.ok ? { ...checked, rest: text } : checked;
+}
+
+function checkLeniently(value: Json | undefined, schema: JsonObject): Checked {
+  const exact = checkOutputs(value, schema);
+  if (value === undefined || (exact.ok && hasKnownField(exact.outputs, schema))) return exact;
+  // The fields may come wrapped, as in `{"report": {...}}`, or as the arguments of a call that is written out.
+  const wrapped = isObject(value) && !hasKnownField(value, schema) ? Object.values(value) : [];
+  const inner = wrapped.map((one) => coerce(one, schema)).filter((one) => isObject(one) && hasKnownField(one, schema));
+  return checkOutputs(inner.length === 1 ? inner[0] : coerce(value, schema), schema);
 }
 
 export function checkOutputs(value: Json | undefined, schema: JsonObject): Checked {
@@ -96,8 +113,8 @@ function jsonIn(text: string, schema: JsonObject): Found | undefined {
     if (IS_MEMBER.test(text)) continue;
     const { end, isClosed } = scanObject(text, start);
     allowance -= end - start;
-    const value = isClosed ? parseObject(text.slice(start, end)) : undefined;
-    if (!value) {
+    const value = isClosed ? tryJson(text.slice(start, end)) : undefined;
+    if (!isObject(value)) {
       // A failed parse throws, which costs far more than its characters do.
       if (isClosed) allowance -= 1000;
       continue;
@@ -126,14 +143,6 @@ function scanObject(text: string, start: number): { end: number; isClosed: boole
   return { end: text.length, isClosed: false };
 }
 
-function parseObject(json: string): JsonObject | undefined {
-  try {
-    return parseJson(json);
-  } catch {
-    return undefined;
-  }
-}
-
 function without(text: string, start: number, end: number): string {
   const before = text.slice(0, start).trimEnd();
   const after = text.slice(end).trimStart();
@@ -147,12 +156,4 @@ function without(text: string, start: number, end: number): string {
 function hasKnownField(value: JsonObject, schema: JsonObject): boolean {
   const names = Object.keys(fieldsOf(schema));
   return names.length === 0 || names.some((name) => Object.hasOwn(value, name));
-}
-
-function fieldsOf({ properties }: JsonObject): JsonObject {
-  return isObject(properties) ? properties : {};
-}
-
-function isObject(value: Json | undefined): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

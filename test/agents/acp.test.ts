@@ -53,7 +53,13 @@ describe("traits come from initialize", () => {
       mcpServers: [{ name: "sums" }, { name: "cuegate" }],
     });
     expect(fake.events("prompt")).toMatchObject([
-      { blocks: [{ text: expect.not.stringContaining("I am R.") }, { data: PNG.toString("base64") }] },
+      {
+        blocks: [
+          { text: expect.not.stringContaining("I am R.") },
+          { data: PNG.toString("base64") },
+          { text: expect.stringContaining("[Now: ") },
+        ],
+      },
     ]);
     expect(fake.events("tool")[0].result).toBe("Use short words.");
     expect(["mode", "option", "close"].flatMap(fake.events)).toMatchObject([

@@ -1,5 +1,5 @@
 // An ACP agent on the official SDK, with no model. FAKE holds its settings, and a line `DO {json}` in a prompt lists
-// what it does in that turn. With none it says "Done.".
+// what it does in that turn. With none it says "Done.", and after an empty list it says nothing ever again.
 import { appendFileSync } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import { agent, ndJsonStream, RequestError } from "@agentclientprotocol/sdk";
@@ -57,7 +57,9 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
     },
   };
   record({ event: "prompt", sessionId, blocks });
-  for (const act of JSON.parse(/^DO (.*)$/m.exec(blocks[0].text)?.[1] ?? '[{"say":"Done."}]')) {
+  const listed = /^DO (.*)$/m.exec(blocks[0].text)?.[1];
+  session.isMute ||= listed === "[]";
+  for (const act of session.isMute ? [] : JSON.parse(listed ?? '[{"say":"Done."}]')) {
     for (const [verb, argument] of Object.entries(act)) await acts[verb](argument);
   }
   return response;

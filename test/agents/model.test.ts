@@ -90,7 +90,7 @@ describe.each([
       overflow: [failure(400, "prompt is too long"), /too long\. Shorten/],
       quota: [failure(429, "Slow down"), /429: Slow down.*quota/],
     };
-    const model = await startModel(({ prompt }) => cases[prompt][0]);
+    const model = await startModel(({ messages }) => cases[messages[0].text][0]);
     const { run, attempts } = await runSteps(
       Object.keys(cases).map((prompt) => ({ prompt })),
       optionsFor(model.url),
@@ -101,7 +101,7 @@ describe.each([
 });
 
 test("429 and 5xx are retried within the turn, and a wrong key is not retried at all", async () => {
-  const statuses = [429, 500, 503, 200, 401];
+  const statuses = [429, 500, 503, 200, 200, 401];
   const options = await serve((response) => {
     response.writeHead(statuses.shift(), { "retry-after-ms": "1" }).end(completion({ content: "At last." }, "stop"));
   });
@@ -157,16 +157,6 @@ test("a tool loop ends at the limit of rounds, and at the budget", async () => {
     { ...configFor(agent), fields: { budget: { usd: 0.5 } } },
   );
   expect(costly.step).toMatchObject({ ...failed(/budget/), attempt: 1, usage: { usd: 0.5 } });
-});
-
-test("when the context overflows part-way, old tool results are dropped and no tool runs twice", async () => {
-  const model = await startModel(({ toolResults }) => {
-    if (toolResults.filter((text) => text.startsWith("ran")).length > 1) return failure(400, "context length exceeded");
-    return toolResults.length < 2 ? toolCall("bash", { command: "echo ran | tee -a log" }) : toolResults.join("|");
-  });
-  const { step, run } = await runSteps({ prompt: "Go.", tools: ["bash"] }, configFor(model.agent));
-  expect(step.result).toMatch(/^\[Dropped.*\|ran$/);
-  expect(readFileSync(join(run.workspace, "log"), "utf8")).toBe("ran\nran\n");
 });
 
 test("a role's model is used if the agent has it, and otherwise noted", async () => {

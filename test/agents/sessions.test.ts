@@ -23,7 +23,9 @@ async function remember(app, count, size = 0) {
 }
 
 test("each conversation has a history of its own, which outlasts a restart and leaves out failed turns", async () => {
-  const model = await startModel(({ prompt }) => (prompt.includes("Fail") ? "" : `Noted ${prompt.split("\n")[1]}`));
+  const model = await startModel(({ prompt }) =>
+    /Fail|no answer/.test(prompt) ? "" : `Noted ${prompt.split("\n")[1]}`,
+  );
   const before = await openApp({ ...files, ...model.files });
   const runs = [await say(before, "apples"), await say(before, "pears", "test:2"), await say(before, "Fail")];
   expect(runs[0].workspace).not.toBe(runs[1].workspace);

@@ -45,13 +45,13 @@ describe("stages and reports", () => {
     const { agents, turns } = hostAgent(() => ({ text: "Work.", report: { ok: 1 } }));
     const { step } = await runSteps({ prompt: "Go.", outputs: verdict, retries: 1 }, { agents });
     expect(step).toMatchObject({ status: "failed", error: expect.stringMatching(/after 2 repairs: ok: .*boolean/) });
-    expect(turns).toHaveLength(6);
-    expect(turns[3].prompt).toMatch(/last attempt failed\n\n.*unusable/);
+    expect(turns).toHaveLength(8);
+    expect(turns[4].prompt).toMatch(/last attempt failed\n\n.*unusable/);
   });
 
   test("an agent that reports and forgets the work for `out` is asked for it, and must give it", async () => {
     const reported = { text: "", report: { ok: true } };
-    const { agents } = hostAgent(inOrder(reported, "The work.", reported, ""));
+    const { agents } = hostAgent(inOrder(reported, "The work.", reported, "", ""));
     const step = { prompt: "Go.", outputs: verdict };
     const { steps } = await runSteps(
       [

@@ -98,7 +98,7 @@ test("a bad call is explained to the model, which goes on", async () => {
     ["write_file", { path: ".", content: "" }],
   ]);
   expect(results).toEqual(
-    [/unavailable tool/, /"path" must be given/, /no file at none/, /not a file/].map((cause) =>
+    [/no tool called "bash"/, /"path" must be given/, /no file at none/, /not a file/].map((cause) =>
       expect.stringMatching(cause),
     ),
   );

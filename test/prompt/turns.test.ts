@@ -64,6 +64,8 @@ test("whatever the traits and stages, every part reaches the agent once and one 
     const turns = renderTurns({ ...full, ...extras, stages, history }, traits);
     const sent = [...turns.flatMap(markers), ...turns.flatMap((turn) => turn.history?.flatMap(Object.values) ?? [])];
     const parts = [...Object.values(stages), ...Object.values(extras).flat(), traits.tools ? "ABOUT" : "SKILLTEXT"];
+    // Without a report stage, the task's turn names the fields that will be asked for.
+    if (traits.session && traits.structuredOutput && !stages.report) parts.push("FIELD");
     const expected = [...parts, "GLOBAL", "LOCAL", "TASK", "FIELD", "EARLIER", "ANSWERED"];
     expect(sent.filter((one) => one !== "IDENTITY").sort()).toEqual(expected.sort());
     expect(turns.filter(({ stage }) => stage === "execute")).toHaveLength(1);

@@ -6,6 +6,7 @@ import { onTestFinished } from "vitest";
  *
  * `answer` is a text, or a function of `{ system, prompt, messages, tools, toolResults, model }` that gives a text, a
  * `toolCall(...)` or any aimock response. `prompt` is the last user message, and `toolResults` are those since it.
+ * The line that tells the date is taken out of the texts, and given as `now`.
  * Put `model.agent` under `agents` in a config, or spread `model.files` into a home's files to make it the default.
  */
 export async function startModel(answer = "Done.") {
@@ -47,13 +48,17 @@ export function withUsage(reply, input, output, cost = undefined) {
   return { ...(typeof reply === "string" ? { content: reply } : reply), usage };
 }
 
+const NOW = /\s*\[Now: [^\]]*\]\s*/;
+
 function describe({ messages, tools = [], model }) {
-  const textOf = ({ content }) =>
+  const wholeText = ({ content }) =>
     Array.isArray(content) ? content.map(({ text }) => text ?? "").join("") : (content ?? "");
+  const textOf = (message) => wholeText(message).replace(NOW, "");
   const textsOf = (role, list) => list.filter((message) => message.role === role).map(textOf);
   const asked = messages.findLastIndex(({ role }) => role === "user");
   return {
     model,
+    now: NOW.exec(messages.map(wholeText).join("\n"))?.[0].trim(),
     system: textsOf("system", messages).join("\n"),
     prompt: textsOf("user", messages).at(-1) ?? "",
     messages: messages.map((message) => ({ ...message, text: textOf(message) })),

@@ -32,7 +32,7 @@ export class AcpConversation implements Conversation {
   private sessionId?: string;
 
   private withdraw?: () => void;
-  private turn = new TurnRecord();
+  private turn = new TurnRecord(() => {});
   /** The request that the agent has not answered yet. */
   private pending?: Promise<unknown>;
   private usd = 0;
@@ -53,6 +53,7 @@ export class AcpConversation implements Conversation {
       session: true,
       systemPrompt: Boolean(sessionCapabilities?.systemPrompt),
       tools: hasMcp,
+      files: true,
       structuredOutput: hasMcp,
     };
   }
@@ -103,7 +104,7 @@ export class AcpConversation implements Conversation {
     await this.wait(open());
   }
 
-  async ask({ prompt, images = [] }: Turn): Promise<Reply> {
+  async ask({ prompt, images = [], now }: Turn): Promise<Reply> {
     const { process, briefing, sessionId = "" } = this;
     const takesImages = process.about?.agentCapabilities?.promptCapabilities?.image === true;
     if (images.length > 0 && !takesImages)
@@ -113,8 +114,9 @@ export class AcpConversation implements Conversation {
       // Agents run a prompt that starts with a slash as one of their own commands.
       { type: "text", text: prompt.startsWith("/") ? `Task: ${prompt}` : prompt },
       ...pictures.map((picture) => ({ type: "image" as const, ...picture })),
+      ...(now ? [{ type: "text" as const, text: `\n\n${now}` }] : []),
     ];
-    this.turn = new TurnRecord();
+    this.turn = new TurnRecord(briefing.emit);
     this.offered.report = undefined;
     const response = await this.wait(
       process.call(process.connection.agent.request("session/prompt", { sessionId, prompt: blocks })),
@@ -123,9 +125,9 @@ export class AcpConversation implements Conversation {
     const { turn } = this;
     const stopReason = turn.endsOnDenial && response.stopReason === "end_turn" ? "cancelled" : response.stopReason;
     if (stopReason !== "end_turn") throw stopFault(`the agent "${process.name}"`, stopReason);
-    if (turn.hasFailed) throw process.failure(turn.answer());
-    const { report } = this.offered;
-    return { text: turn.answer(report !== undefined), report };
+    const said = turn.end();
+    if (turn.hasFailed) throw process.failure(said.text);
+    return { ...said, report: this.offered.report };
   }
 
   async close(): Promise<void> {

@@ -15,9 +15,9 @@ export function commandAgent(name: string, { command, env }: CommandConfig, { co
     open: async ({ run, workspace, signal, tools, mcpServers, model, note }) => ({
       traits: {},
       lacks: { tools, mcpServers, model },
-      async ask({ prompt, images }) {
+      async ask({ prompt, images, now }) {
         if (images) note(`The agent "${name}" takes no pictures, so it was given only their paths.`);
-        const variables = { ...config().childEnv, ...env, CUEGATE_RUN: run };
+        const variables = { ...config().childEnv, ...env, CUEGATE_RUN: run, ...(now && { CUEGATE_NOW: now }) };
         const ending = await runToEnd({ file, args }, { cwd: workspace, env: variables, signal, input: prompt });
         signal.throwIfAborted();
         if (ending.failure === undefined) return { text: stripVTControlCharacters(ending.stdout) };

@@ -1,140 +1,166 @@
-import { generateText, type LanguageModelUsage, type ToolSet, type UserModelMessage } from "ai";
 import type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "../../../src/agent/agent-port.js";
-import type { Usage } from "../../../src/core/state.js";
+import { textCallsIn } from "../../../src/agent/text-calls.js";
 import type { Json } from "../../../src/definition/plan.js";
-import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
-import { readImages } from "../../../src/steps/agent/images.js";
-import { addressOf, type ModelAddress, type ModelConfig, splitModel } from "../../../src/steps/agent/model-address.js";
-import { submitTool } from "../own-tools.js";
+import { FinalFault } from "../../../src/steps/agent/agent-fault.js";
+import { addressOf, chooseModel, type ModelConfig } from "../../../src/steps/agent/model-address.js";
+import { SUBMIT_RESULT, submitTool } from "../own-tools.js";
 import type { AgentSetting } from "../setting.js";
-import { languageModel } from "./language-model.js";
-import { Memory } from "./memory.js";
-import { explain, isImageRefusal, isOverflow, isUnknownModel } from "./model-errors.js";
-import { asToolSet, openToolbox, type Toolbox } from "./toolbox.js";
+import { assistantMessage, userMessage } from "./memory.js";
+import { ModelClient, type ModelReply } from "./model-client.js";
+import { explain } from "./model-errors.js";
+import { Thread } from "./thread.js";
+import { type ToolCall, ToolRunner, textOf } from "./tool-calls.js";
+import { asToolSet, openToolbox } from "./toolbox.js";
 
-/** The AI SDK waits 2, 4 and 8 seconds, or as long as `Retry-After` says if that is under a minute. */
-const MAX_RETRIES = 3;
-const VENDOR_CONTEXT_TOKENS = 128_000;
+/** How many times in a turn the model is told that a call was too long for its output limit. */
+const MAX_CUT_CALLS = 2;
+const CUT_CALL = "Your reply reached its length limit, so this call was not run. Do the work in smaller pieces.";
+const EARLY_REPORT = "Received. Now give your answer to the task, in words.";
 
 /** The built-in agent: a tool loop around a model's API. */
 export function modelAgent(name: string, agent: ModelConfig, setting: AgentSetting): Agent {
   return {
     async open(briefing) {
-      const address = addressOf(name, agent, setting.config().env);
+      const { env, limits } = setting.config();
+      const address = addressOf(name, agent, env);
       if ("problem" in address) throw new FinalFault(address.problem);
-      return new ModelConversation(name, agent, address, briefing, await openToolbox(briefing, setting), setting);
+      const explained = (error: unknown): Error => {
+        briefing.signal.throwIfAborted();
+        return explain(error, name, address);
+      };
+      const { model, lacks } = chooseModel(address, briefing.model);
+      const client = await ModelClient.open(name, address, model, briefing).catch((error) => {
+        throw explained(error);
+      });
+      const toolbox = await openToolbox(briefing, setting);
+      // An empty list is how a role says that it wants no tools at all.
+      const hasTools = briefing.tools?.length !== 0;
+      // The list holds for the whole conversation, so the report's tool is in it from the first turn.
+      const submit = hasTools && briefing.schema ? [submitTool(briefing.schema, () => {})] : [];
+      const tools = await ToolRunner.of({ ...toolbox.tools, ...asToolSet(submit) }, briefing);
+      const thread = new Thread({ client, tools, briefing, explained, statedTokens: agent.contextTokens });
+      const loop = new ToolLoop(thread, tools, briefing, limits.toolRounds);
+      const conversation: Conversation & { traits: Traits } = {
+        traits: {
+          session: true,
+          systemPrompt: true,
+          history: true,
+          structuredOutput: true,
+          get tools() {
+            return hasTools && thread.takesTools;
+          },
+          get files() {
+            return "read_file" in toolbox.tools && thread.takesTools;
+          },
+        },
+        lacks: { ...toolbox.lacks, model: lacks },
+        contextTokens: client.profile.contextTokens,
+        ask: (turn) => loop.run(turn),
+        close: () => toolbox.close(),
+      };
+      return conversation;
     },
   };
 }
 
-class ModelConversation implements Conversation {
-  readonly traits: Traits;
-  readonly lacks: Conversation["lacks"];
-  readonly contextTokens?: number;
-  private readonly memory = new Memory();
-  private model: string;
-  /** The requests answered in this turn. */
-  private rounds = 0;
+class ToolLoop {
+  /** What separates the next text in the activity log from the last. */
+  private gap = "";
 
   constructor(
-    private readonly name: string,
-    agent: ModelConfig,
-    private readonly address: ModelAddress,
+    private readonly thread: Thread,
+    private readonly tools: ToolRunner,
     private readonly briefing: Briefing,
-    private readonly toolbox: Toolbox,
-    private readonly setting: AgentSetting,
-  ) {
-    // An empty list is how a role says that its model cannot call tools at all.
-    const tools = briefing.tools?.length !== 0;
-    this.traits = { session: true, systemPrompt: true, history: true, tools, structuredOutput: tools };
-    const hint = splitModel(briefing.model ?? agent.model);
-    const isCompatible = address.provider === "openai-compatible";
-    const isForeign = hint.provider !== undefined && hint.provider !== address.provider;
-    this.model = isForeign ? address.model : hint.model;
-    this.lacks = { ...toolbox.lacks, model: isForeign ? briefing.model : undefined };
-    this.contextTokens = agent.contextTokens ?? (isCompatible ? undefined : VENDOR_CONTEXT_TOKENS);
-  }
+    private readonly maxRounds: number,
+  ) {}
 
-  async ask(turn: Turn): Promise<Reply> {
-    const { note, signal } = this.briefing;
-    const { memory } = this;
-    const images = await readImages(turn.images ?? [], note);
-    const pictures = images.map(({ data, mimeType }) => ({ type: "image" as const, image: data, mediaType: mimeType }));
-    const question: UserModelMessage = { role: "user", content: [{ type: "text", text: turn.prompt }, ...pictures] };
-    let hasPictures = pictures.length > 0;
-    memory.history = turn.history ?? memory.history;
-    memory.messages.push(question);
-    this.rounds = 0;
-    // Each finished round is in the memory, so going on after a refused request runs no tool twice.
-    for (;;) {
-      try {
-        return await this.loop(turn);
-      } catch (error) {
-        signal.throwIfAborted();
-        if (isOverflow(error) && memory.shrink()) continue;
-        if (hasPictures && isImageRefusal(error)) {
-          note(`The model "${this.model}" did not take the pictures, so it was given only their paths.`);
-          question.content = turn.prompt;
-          hasPictures = false;
-        } else if (this.model !== this.address.model && isUnknownModel(error)) {
-          note(`The agent "${this.name}" lacks the model "${this.model}", so "${this.address.model}" was used.`);
-          this.model = this.address.model;
-        } else throw explain(error, this.name, this.address);
-      }
-    }
-  }
-
-  close(): Promise<void> {
-    return this.toolbox.close();
-  }
-
-  private async loop(turn: Turn): Promise<Reply> {
-    const { toolRounds } = this.setting.config().limits;
-    const { messages } = this.memory;
-    const known = messages.length;
+  async run(turn: Turn): Promise<Reply> {
+    const { thread } = this;
+    await thread.begin(turn);
+    const earlier: string[] = [];
     let report: Json | undefined;
-    let hasBudget = true;
-    const submit = turn.schema && submitTool(turn.schema, (given) => (report = given));
-    const tools: ToolSet = {
-      ...(turn.stage === "repair" ? {} : this.toolbox.tools),
-      ...asToolSet(submit ? [submit] : []),
-    };
-    const { finishReason, text, toolCalls } = await generateText({
-      model: await languageModel({ ...this.address, model: this.model }),
-      system: turn.system,
-      messages: this.memory.all(),
-      tools,
-      abortSignal: this.briefing.signal,
-      maxRetries: MAX_RETRIES,
-      providerOptions: { openai: { store: false } },
-      onStepFinish: ({ usage, response }) => {
-        this.rounds++;
-        messages.splice(known, Infinity, ...response.messages);
-        hasBudget = this.briefing.spend(usageOf(usage));
-      },
-      stopWhen: ({ steps }) =>
-        report !== undefined || !hasBudget || this.rounds > toolRounds || steps.at(-1)?.finishReason === "length",
-    });
-    this.briefing.signal.throwIfAborted();
+    let cutCalls = 0;
+    for (let round = 0; ; round++) {
+      const reply = await thread.next({
+        schema: turn.schema,
+        show: turn.stage === "execute" ? this.show() : undefined,
+      });
+      const { words, calls, areWritten } = this.callsIn(reply, turn);
+      const isCut = reply.finishReason.unified === "length";
+      if (isCut) cutCalls++;
+      throwIfUnfinished(reply, calls.length > 0 ? cutCalls <= MAX_CUT_CALLS : turn.schema !== undefined);
+      thread.add(assistantMessage(reply.content, areWritten ? [] : calls));
+      // A report that ran on to the output limit is no report, and is asked for again.
+      if (calls.length === 0) return { text: isCut ? "" : words, earlier, report };
+      if (round >= this.maxRounds) {
+        throw new Error(
+          `the agent was still calling tools after ${this.maxRounds} rounds. Narrow the task, or raise \`limits.toolRounds\`.`,
+        );
+      }
 
-    if (finishReason === "length") {
-      throw new Error("the model's reply was cut off at its output limit. Ask for less, or split the step.");
+      if (words) earlier.push(words);
+      const checked = calls.map((call) => ({
+        ...call,
+        problem: isCut ? CUT_CALL : (call.problem ?? barred(call, turn)),
+      }));
+      const results = await this.tools.run(checked);
+      const submitted = checked.findLast(({ name, problem }) => name === SUBMIT_RESULT && !problem);
+      // The words that came with an early report may be hidden or a mere announcement, so the turn goes on, once.
+      const isOver = submitted && (turn.schema !== undefined || report !== undefined);
+      if (submitted) report = submitted.input;
+      for (const result of results) {
+        if (turn.stage === "execute" && result.toolCallId === submitted?.id)
+          result.output = { type: "text", value: EARLY_REPORT };
+      }
+      // A server that did not see a call cannot be sent its result as one.
+      const written = results.map(({ output }) => `<tool_response>\n${textOf(output)}\n</tool_response>`);
+      thread.add(areWritten ? userMessage(written.join("\n")) : { role: "tool", content: results });
+      if (isOver) return { text: "", earlier, report };
     }
-    if (finishReason === "content-filter") {
-      const said = text.trim() && ` ("${text.trim().slice(0, 300)}")`;
-      throw new FinalFault(`the model refused the task${said}. Reword the prompt, or use another model.`);
-    }
-    if (finishReason === "error") {
-      throw new Error("the reply was cut off, as the provider gave up part-way. Resume the run, or add `retries`.");
-    }
-    if (report === undefined && toolCalls.length > 0) {
-      const tooMany = `the agent was still calling tools after ${toolRounds} rounds. Narrow the task, or raise \`limits.toolRounds\`.`;
-      throw hasBudget ? new Error(tooMany) : new FinalFault(BUDGET_USED_UP);
-    }
-    return { text, report };
+  }
+
+  private callsIn(reply: ModelReply, turn: Turn): { words: string; calls: ToolCall[]; areWritten?: boolean } {
+    const { tools, thread } = this;
+    const calls = reply.content.flatMap((part) =>
+      part.type === "tool-call" ? [tools.read({ id: part.toolCallId, name: part.toolName, input: part.input })] : [],
+    );
+    const names = thread.takesTools ? tools.names : [];
+    // A report may well have the fields `name` and `arguments`.
+    const written = names.length > 0 ? textCallsIn(reply.text, turn.schema ? [SUBMIT_RESULT] : names) : undefined;
+    // Some servers parse a call and leave its markup in the text too.
+    if (calls.length > 0) return { words: written?.words ?? reply.text, calls };
+    // A call that is quoted from a prompt, a page or a file is not the model's own.
+    if (!written?.calls.length || thread.wasShown(written.markup)) return { words: reply.text, calls };
+    return { words: written.words, calls: written.calls.map((call) => tools.read(call)), areWritten: true };
+  }
+
+  private show(): (text: string) => void {
+    let { gap } = this;
+    return (text) => {
+      this.briefing.emit({ type: "text", text: gap + text });
+      gap = "";
+      this.gap = "\n\n";
+    };
   }
 }
 
-function usageOf({ inputTokens = 0, outputTokens = 0, raw }: LanguageModelUsage): Usage {
-  return { inputTokens, outputTokens, usd: typeof raw?.cost === "number" ? raw.cost : undefined };
+/** A repair is for the report alone. The tools cannot be taken out of the list, so they are refused. */
+function barred({ name }: ToolCall, { stage }: Turn): string | undefined {
+  return stage === "repair" && name !== SUBMIT_RESULT ? "The work is done. Give only the report." : undefined;
+}
+
+function throwIfUnfinished({ finishReason: { unified }, text }: ModelReply, canGoOnIfCut: boolean): void {
+  if (unified === "length" && !canGoOnIfCut) {
+    const where = text === "" ? " before it gave any answer" : "";
+    throw new Error(
+      `the model's reply was cut off at its output limit${where}. Ask for less, split the step, or raise the agent's \`maxOutputTokens\`.`,
+    );
+  }
+  if (unified === "content-filter") {
+    const said = text && ` ("${text.slice(0, 300)}")`;
+    throw new FinalFault(`the model refused the task${said}. Reword the prompt, or use another model.`);
+  }
+  if (unified === "error") {
+    throw new Error("the reply was cut off, as the provider gave up part-way. Resume the run, or add `retries`.");
+  }
 }

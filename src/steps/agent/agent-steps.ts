@@ -9,7 +9,7 @@ import { renderTurns } from "../../prompt/turns.js";
 import { type Log, messageOf } from "../../system/log.js";
 import { withoutSecrets } from "../../system/redact.js";
 import { FinalFault } from "./agent-fault.js";
-import { agentNameOf, assignmentOf, hintsOf, lackingIn, roleOf } from "./assignment.js";
+import { agentNameOf, assignmentOf, hintsOf, lackingIn, nowLine, roleOf } from "./assignment.js";
 import { Dialogue } from "./dialogue.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
 import { addressOf, isModelConfig } from "./model-address.js";
@@ -87,6 +87,7 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       spend: dialogue.spend,
     });
     try {
+      assignment.now = nowLine(Date.now(), config().timezone);
       assignment.lacking = lackingIn(task, conversation);
       for (const hint of assignment.lacking)
         dialogue.notes.add(`The agent "${name}" lacks ${hint}; it was told so in words.`);
@@ -105,7 +106,7 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
   }
 
   async function perform(task: StepTask<AgentStep>, context: TaskContext): Promise<Outcome> {
-    const dialogue = new Dialogue(task, context.signal);
+    const dialogue = new Dialogue(task, context);
     const role = roleOf(task.plan, task.step);
     // The role's slot comes first, so that waiting for it keeps no other role from running.
     const limits: [string, number | undefined][] = [

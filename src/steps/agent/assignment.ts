@@ -6,8 +6,6 @@ import { asText, renderText } from "../../definition/render.js";
 import type { Assignment } from "../../prompt/turns.js";
 import { imageType } from "./images.js";
 
-const MAX_PAYLOAD_LENGTH = 8000;
-
 export function roleOf(plan: Plan, step: AgentStep): Role | undefined {
   return step.role === undefined ? undefined : plan.roles[step.role];
 }
@@ -49,6 +47,40 @@ export function assignmentOf(task: StepTask<AgentStep>): Assignment {
   };
 }
 
+/** The values that were filled into a step's prompt, as text. */
+export function valuesOf({ plan, step, run, lookup, inputs, previous }: StepTask<AgentStep>): string[] {
+  const parts = [step.prompt, plan.guidance, step.guidance].flatMap((template) => template ?? []);
+  const referred = parts.map((part) => (typeof part === "string" ? "" : lookup(part)));
+  const { text, payload } = run.trigger;
+  const sent = plan.mode === "session" ? [text?.trim(), inputs, payload] : [];
+  return [...referred, ...sent, previous].map(asText);
+}
+
+/** Making a format takes longer than the rest of a step. */
+const clockFormats = new Map<string | undefined, Intl.DateTimeFormat>();
+
+/** Such as `[Now: Saturday, 2027-01-02 16:05, Asia/Taipei (GMT+08:00)]`. */
+export function nowLine(time: number, timeZone: string | undefined): string {
+  const format =
+    clockFormats.get(timeZone) ??
+    new Intl.DateTimeFormat("en", {
+      weekday: "long",
+      year: "numeric",
+      month: "2-digit",
+      day: "2-digit",
+      hour: "2-digit",
+      minute: "2-digit",
+      hourCycle: "h23",
+      timeZoneName: "longOffset",
+      timeZone,
+    });
+  clockFormats.set(timeZone, format);
+  const parts = Object.fromEntries(format.formatToParts(time).map(({ type, value }) => [type, value]));
+  const { weekday, year, month, day, hour, minute, timeZoneName } = parts;
+  const zone = timeZone ?? format.resolvedOptions().timeZone;
+  return `[Now: ${weekday}, ${year}-${month}-${day} ${hour}:${minute}, ${zone} (${timeZoneName})]`;
+}
+
 /** Names each of the role's hints that this conversation cannot follow. */
 export function lackingIn(
   task: StepTask<AgentStep>,
@@ -79,7 +111,7 @@ function sessionTask({ run, step, plan, lookup, inputs }: StepTask<AgentStep>): 
     files.length > 0 && `Attached, in the workspace: ${files.join(", ")}`,
     Object.keys(inputs).length > 0 && `Inputs: ${asText(inputs)}`,
     // A message's payload would only repeat it.
-    !text && payload && `Payload: ${asText(payload).slice(0, MAX_PAYLOAD_LENGTH)}`,
+    !text && payload && `Payload: ${asText(payload)}`,
   ]
     .filter(Boolean)
     .join("\n");

@@ -1,16 +1,35 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Conversation, Reply, Traits, Turn } from "../../agent/agent-port.js";
+import { withoutReasoning } from "../../agent/answer-reader.js";
+import { textCallsIn } from "../../agent/text-calls.js";
 import { sumUsage } from "../../core/budget.js";
 import type { Exchange, Usage } from "../../core/state.js";
 import type { StepTask } from "../../core/task.js";
-import type { JsonObject } from "../../definition/plan.js";
-import { type Assignment, renderRepair, renderTurns, renderWorkRequest } from "../../prompt/turns.js";
-import { checkOutputs, type Reading, readOutputs } from "../typed-outputs.js";
-import { BUDGET_USED_UP, FinalFault } from "./agent-fault.js";
+import type { AgentStep, JsonObject } from "../../definition/plan.js";
+import type { TaskContext } from "../../engine/executor-port.js";
+import { type Assignment, type Lapse, renderReminder, renderRepair, renderTurns } from "../../prompt/turns.js";
+import { readOutputs, readReport } from "../typed-outputs.js";
+import { BUDGET_USED_UP, FinalFault, PromptTooLarge } from "./agent-fault.js";
+import { valuesOf } from "./assignment.js";
+import { tokensOf, withValuesAsFiles } from "./large-values.js";
+import { isSignOff, saidBefore } from "./whole-answer.js";
 
 const MAX_REPAIRS = 2;
-const EMPTY_REPLY = "the agent's reply was empty. Try again, add `retries`, or use another model.";
+const MAX_REMINDERS = 2;
+/** The rest of the context is for tools, their results and the answer. */
+const PROMPT_SHARE = 0.7;
+const FAILURES = {
+  blank: "the agent's reply was empty. Try again, add `retries`, or use another model.",
+  "call-as-text":
+    "the agent wrote a tool call as text in place of an answer. Give the step the tools that it needs, or use a model and server that can call tools.",
+};
+
+type OpenConversation = Conversation & { traits: Traits };
+
+/** A reply whose messages are free of reasoning. */
+type Heard = Reply & { earlier: string[] };
 
 /** One attempt's talk with an agent. What it has recorded is kept whether or not it ends well. */
 export class Dialogue {
@@ -19,43 +38,41 @@ export class Dialogue {
   usage?: Usage;
 
   constructor(
-    private readonly task: StepTask,
-    private readonly signal: AbortSignal,
+    private readonly task: StepTask<AgentStep>,
+    private readonly context: Pick<TaskContext, "signal" | "emit">,
   ) {}
 
   spend = (usage: Usage): boolean => {
     this.usage = sumUsage(this.usage, usage);
+    this.context.emit({ type: "usage", usage });
     return this.hasBudget();
   };
 
-  async hold(
-    conversation: Conversation & { traits: Traits },
-    assignment: Assignment,
-  ): Promise<{ result: string; outputs?: JsonObject }> {
-    const { traits } = conversation;
-    const { schema, out } = assignment;
-    const outStamp = this.stampOf(out);
-    const wroteOut = (): boolean => this.stampOf(out) !== outStamp;
-    let work: Reply = { text: "" };
-    let last = work;
-    for (const turn of renderTurns(assignment, traits)) {
-      last = await this.ask(conversation, turn);
-      if (turn.stage !== "execute") continue;
-      work = last;
-      if (work.text === "" && (!schema || work.report === undefined) && !wroteOut()) {
-        throw new Error(EMPTY_REPLY);
-      }
-    }
+  async hold(conversation: OpenConversation, given: Assignment): Promise<{ result: string; outputs?: JsonObject }> {
+    const { traits, contextTokens = Infinity } = conversation;
+    const assignment = this.fit(conversation, given, contextTokens * PROMPT_SHARE);
+    const { schema, stages, out } = assignment;
+    const turns = renderTurns(assignment, traits);
+    const [preparing, reporting] = ["prepare", "report"].map((name) => turns.find(({ stage }) => stage === name));
+    if (preparing) await this.ask(conversation, preparing);
+    const work = await this.work(conversation, assignment);
+
     if (!schema) {
+      const report = reporting && (await this.ask(conversation, reporting)).text;
       // With no fields to fill, a report is prose for the reader. A file is to hold the work alone.
-      const hasReport = last !== work && last.text !== work.text && out === undefined;
-      return { result: hasReport ? `${work.text}\n\n${last.text}`.trim() : work.text };
+      const hasReport = report && report !== work.text && out === undefined && !textCallsIn(report);
+      return { result: hasReport ? `${work.text}\n\n${report}`.trim() : work.text };
     }
 
-    let reading = readReport(last, schema);
-    // An agent that handed in its report along with the work may see no reason to do so again.
-    if (!reading.ok && last.report === undefined && work.report !== undefined) reading = readReport(work, schema);
-    let result = last === work && reading.ok ? reading.rest : work.text;
+    let reading = readReport(work, schema);
+    // A report in the midst of work that was not asked for one may only be quoted.
+    const hasReported = reading.ok && (work.report !== undefined || reading.rest === "");
+    if (reporting && (stages.report || !hasReported)) {
+      const reply = await this.ask(conversation, reporting);
+      const asked = readReport({ ...reply, text: [...reply.earlier, reply.text].join("\n\n") }, schema);
+      // An agent that handed in its report along with the work may see no reason to do so again.
+      if (asked.ok || reply.report !== undefined || !hasReported) reading = asked;
+    }
     for (let repairs = 0; !reading.ok; repairs++) {
       if (repairs === MAX_REPAIRS) {
         const fix = "Make the prompt clearer about the fields, or use a stronger model.";
@@ -63,19 +80,76 @@ export class Dialogue {
       }
       const repair = renderRepair(assignment, traits, { answer: work.text, problem: reading.error });
       reading = readReport(await this.ask(conversation, repair), schema);
-      // The report that was turned down is no part of the work.
-      const rejected = last === work ? readOutputs(work.text, { type: "object" }) : undefined;
-      if (rejected?.ok) result = rejected.rest;
     }
-    if (work.text === "" && out !== undefined && traits.session && !wroteOut()) {
-      result = (await this.ask(conversation, renderWorkRequest(assignment, traits))).text;
-      if (result === "" && !wroteOut()) throw new Error(EMPTY_REPLY);
-    }
-    return { result: result || JSON.stringify(reading.outputs, null, 2), outputs: reading.outputs };
+    const { outputs } = reading;
+    const result = reporting ? withoutEcho(work.text, outputs, assignment) : withoutReport(work, schema);
+    return { result: result || JSON.stringify(outputs, null, 2), outputs };
   }
 
-  private async ask(conversation: Conversation, turn: Turn): Promise<Reply> {
-    this.signal.throwIfAborted();
+  /** Asks for the work. A lapse is mended in the same conversation, so that no tool runs twice. */
+  private async work(conversation: OpenConversation, assignment: Assignment): Promise<Reply> {
+    const { traits } = conversation;
+    const { out, schema } = assignment;
+    const outStamp = this.stampOf(out);
+    let reply = await this.askForWork(conversation, assignment);
+    let { report, earlier } = reply;
+    for (let reminders = 0; ; reminders++) {
+      const hasReport = schema !== undefined && report !== undefined;
+      const call = textCallsIn(reply.text);
+      const isCall = call !== undefined && !assignment.task.includes(call.markup);
+      const last = isCall ? "" : reply.text;
+      if (isCall && call.words) earlier = [...earlier, call.words];
+      const before = saidBefore(earlier, last);
+      const messages = [...before, last].filter(Boolean);
+      if (hasReport && before.length > 0 && isSignOff(last)) messages.pop();
+      const work = { text: messages.join("\n\n"), report };
+      const owesFile = out !== undefined && this.stampOf(out) === outStamp;
+
+      let lapse: Lapse | undefined;
+      if (isCall) lapse = "call-as-text";
+      else if (out !== undefined && !owesFile) return work;
+      else if (last === "" && (!hasReport || (owesFile && work.text === ""))) lapse = "blank";
+      else if (owesFile && messages.length > 1 && reminders === 0) lapse = "scattered";
+      if (lapse === undefined) return work;
+
+      // An agent without a session would have to start over, and run its tools again.
+      if (!traits.session || reminders === MAX_REMINDERS) {
+        const isEnough = work.text !== "" || (hasReport && !traits.session);
+        if (lapse === "scattered" || (lapse === "blank" && isEnough)) return work;
+        throw new Error(FAILURES[lapse]);
+      }
+      reply = await this.ask(conversation, renderReminder(assignment, traits, lapse));
+      report = reply.report ?? report;
+      if (lapse !== "scattered") earlier = [...earlier, ...reply.earlier];
+      // What it gives now takes the place of the parts, unless it is too short to hold the largest of them.
+      else if (messages.every(({ length }) => length <= reply.text.length)) earlier = [];
+      else return work;
+    }
+  }
+
+  private async askForWork(conversation: OpenConversation, assignment: Assignment): Promise<Heard> {
+    const workTurn = (one: Assignment): Turn =>
+      renderTurns(one, conversation.traits).find(({ stage }) => stage === "execute") as Turn;
+    try {
+      return await this.ask(conversation, workTurn(assignment));
+    } catch (error) {
+      // The context is smaller than it was taken to be.
+      const smaller = error instanceof PromptTooLarge ? this.fit(conversation, assignment, 0) : assignment;
+      if (smaller === assignment) throw error;
+      return this.ask(conversation, workTurn(smaller));
+    }
+  }
+
+  /** Gives large values as files to an agent that can read them. Any other is sent the whole prompt, or fails. */
+  private fit({ traits }: OpenConversation, given: Assignment, room: number): Assignment {
+    if (!(traits.files ?? traits.tools) || tokensOf(given) <= room) return given;
+    const { assignment, files } = withValuesAsFiles(given, valuesOf(this.task), room, this.task.run);
+    for (const file of files) this.notes.add(`A value was too large for the prompt, so the agent got it as ${file}.`);
+    return assignment;
+  }
+
+  private async ask(conversation: Conversation, turn: Turn): Promise<Heard> {
+    this.context.signal.throwIfAborted();
     if (!this.hasBudget()) throw new FinalFault(BUDGET_USED_UP);
     const exchange: Exchange = { stage: turn.stage, system: turn.system, prompt: turn.prompt };
     this.transcript.push(exchange);
@@ -83,9 +157,10 @@ export class Dialogue {
     if (typeof reply?.text !== "string")
       throw new FinalFault("the agent's `ask` must resolve to an object with `text`.");
     if (reply.usage) this.spend(reply.usage);
-    const text = reply.text.trim();
-    exchange.reply = reply.report === undefined ? text : `${text}\n\n${JSON.stringify(reply.report)}`.trim();
-    return { ...reply, text };
+    const text = withoutReasoning(reply.text);
+    const earlier = (reply.earlier ?? []).map(withoutReasoning).filter(Boolean);
+    exchange.reply = [...earlier, text, JSON.stringify(reply.report)].filter(Boolean).join("\n\n");
+    return { ...reply, text, earlier };
   }
 
   private hasBudget(): boolean {
@@ -100,8 +175,15 @@ export class Dialogue {
   }
 }
 
-function readReport({ text, report }: Reply, schema: JsonObject): Reading {
-  if (report === undefined) return readOutputs(text, schema);
-  const checked = checkOutputs(report, schema);
-  return checked.ok ? { ...checked, rest: text } : checked;
+/** For work that was asked to hold the report. One that was turned down is no part of the work either. */
+function withoutReport(work: Reply, schema: JsonObject): string {
+  const reading = readReport(work, schema);
+  const found = reading.ok ? reading : readOutputs(work.text, { type: "object" });
+  return found.ok ? found.rest : work.text;
+}
+
+/** For work that was not: it loses a copy of the report, unless it is a file, whose frontmatter may say the same. */
+function withoutEcho(text: string, outputs: JsonObject, { schema = {}, out }: Assignment): string {
+  const echo = out === undefined ? readReport({ text }, schema) : undefined;
+  return echo?.ok && isDeepStrictEqual(echo.outputs, outputs) ? echo.rest : text;
 }

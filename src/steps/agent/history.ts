@@ -38,6 +38,7 @@ export async function readHistory(store: Pick<Store, "records">, space: string, 
     if (room <= 0 || page.length < PAGE) break;
     page = await store.records(space, { descending: true, limit: PAGE, before: page.at(-1)?.key });
   }
+  if (room <= 0) turns.length -= surplus(turns.length, number);
   return {
     turns: turns.reverse(),
     append: (turn) => [
@@ -45,6 +46,16 @@ export async function readHistory(store: Pick<Store, "records">, space: string, 
       ...(number > KEPT_TURNS ? [{ space, key: keyOf(number - KEPT_TURNS), value: undefined }] : []),
     ],
   };
+}
+
+/**
+ * How many more of the oldest turns to leave out, when not all fit. A window that slid by one with each message would
+ * never match the provider's cache, so it starts at a round number, and moves by up to a quarter at a time.
+ */
+function surplus(count: number, next: number): number {
+  const stride = 2 ** Math.floor(Math.log2(Math.max(count / 4, 1)));
+  const oldest = next - count;
+  return Math.ceil(oldest / stride) * stride - oldest;
 }
 
 /** Errs on the high side for English, and is about right for Chinese, where a character is three bytes. */

@@ -1,0 +1,127 @@
+import { randomUUID } from "node:crypto";
+import { asSchema, type ToolSet } from "ai";
+import type { Briefing } from "../../../src/agent/agent-port.js";
+import { coerce, isObject, tryJson, withItems } from "../../../src/agent/json-schema.js";
+import type { Json, JsonObject } from "../../../src/definition/plan.js";
+import { asText } from "../../../src/definition/render.js";
+import { messageOf } from "../../../src/system/log.js";
+import type { CallOptions } from "./language-model.js";
+import type { Message } from "./request.js";
+
+type Definition = Extract<NonNullable<CallOptions["tools"]>[number], { type: "function" }>;
+export type ToolResult = Extract<Extract<Message, { role: "tool" }>["content"][number], { type: "tool-result" }>;
+
+/** A call in a form that every provider takes back in the history, whatever the model wrote. */
+export interface ToolCall {
+  id: string;
+  name: string;
+  input: JsonObject;
+  /** Why it is not run. */
+  problem?: string;
+}
+
+/** From this many rounds of the same calls with the same results, the model is told that it is going in circles. */
+const REPEATS_BEFORE_WARNING = 3;
+const GOING_IN_CIRCLES = "\n\n[You keep making this call and getting this result. Use it, or try something else.]";
+
+/** The tools of one conversation, which never change, and the running of a model's calls to them. */
+export class ToolRunner {
+  readonly names: string[];
+  private readonly ids = new Set<string>();
+  private lastRound = "";
+  private repeats = 0;
+
+  private constructor(
+    private readonly tools: ToolSet,
+    readonly definitions: Definition[],
+    private readonly briefing: Pick<Briefing, "signal" | "emit">,
+  ) {
+    this.names = Object.keys(tools);
+  }
+
+  static async of(tools: ToolSet, briefing: Pick<Briefing, "signal" | "emit">): Promise<ToolRunner> {
+    const definitions: Definition[] = [];
+    for (const [name, { description, inputSchema, strict }] of Object.entries(tools)) {
+      const schema = (await asSchema(inputSchema).jsonSchema) as JsonObject;
+      definitions.push({ type: "function", name, description, inputSchema: withItems(schema), strict });
+    }
+    return new ToolRunner(tools, definitions, briefing);
+  }
+
+  read(given: { id?: string; name: string; input: Json }): ToolCall {
+    // Some servers give no id, or number each reply's calls from nought, and others refuse an id that comes twice.
+    const id = given.id && !this.ids.has(given.id) ? given.id : randomUUID().replaceAll("-", "").slice(0, 9);
+    this.ids.add(id);
+    const name = this.nameFor(given.name);
+    const definition = this.definitions.find((one) => one.name === name);
+    const input = readInput(given.input);
+    if (!definition) {
+      const problem = `There is no tool called "${name}". The tools are: ${this.names.join(", ") || "none"}.`;
+      return { id, name, input: input ?? {}, problem };
+    }
+    if (!input)
+      return { id, name, input: {}, problem: "The arguments were not a valid JSON object, so nothing was run." };
+    return { id, name, input: coerce(input, definition.inputSchema as JsonObject) as JsonObject };
+  }
+
+  /** Runs one reply's calls at once. A call that the reply makes twice is run once. */
+  async run(calls: ToolCall[]): Promise<ToolResult[]> {
+    const { emit } = this.briefing;
+    const started = new Map<string, Promise<ToolResult["output"]>>();
+    const results = await Promise.all(
+      calls.map(async (call): Promise<ToolResult> => {
+        const { id, name, input, problem } = call;
+        emit({ type: "tool-call", id, name, input });
+        const key = JSON.stringify([name, input, problem]);
+        const running = started.get(key) ?? this.execute(call);
+        started.set(key, running);
+        const output = await running;
+        emit({ type: "tool-result", id, name, output: textOf(output), isError: output.type === "error-text" });
+        return { type: "tool-result", toolCallId: id, toolName: name, output };
+      }),
+    );
+    const round = JSON.stringify([...started.keys(), ...results.map(({ output }) => textOf(output))]);
+    this.repeats = round === this.lastRound ? this.repeats + 1 : 1;
+    this.lastRound = round;
+    const last = results.at(-1);
+    if (last && this.repeats >= REPEATS_BEFORE_WARNING && /^(error-)?text$/.test(last.output.type)) {
+      last.output = { type: "text", value: textOf(last.output) + GOING_IN_CIRCLES };
+    }
+    return results;
+  }
+
+  private async execute({ id: toolCallId, name, input, problem }: ToolCall): Promise<ToolResult["output"]> {
+    if (problem) return { type: "error-text", value: problem };
+    const tool = this.tools[name];
+    try {
+      const output = await tool?.execute?.(input, { toolCallId, messages: [], abortSignal: this.briefing.signal });
+      if (tool?.toModelOutput) return (await tool.toModelOutput({ toolCallId, input, output })) as ToolResult["output"];
+      // Some providers refuse an empty result.
+      return { type: "text", value: asText(output) || "[no output]" };
+    } catch (error) {
+      return { type: "error-text", value: messageOf(error) };
+    }
+  }
+
+  /** Models add a namespace or a control token to a name, or change its case: `functions.Read_File<|channel|>`. */
+  private nameFor(given: string): string {
+    if (this.names.includes(given)) return given;
+    const bare = /^[\w-]{1,64}/.exec(given.trim().replace(/^(functions|tools|default_api)[.:]/, ""))?.[0] ?? "unnamed";
+    const letters = (name: string): string => name.toLowerCase().replace(/[_-]/g, "");
+    const [match, other] = this.names.filter((name) => letters(name) === letters(bare));
+    return match && !other ? match : bare;
+  }
+}
+
+export function textOf(output: ToolResult["output"]): string {
+  if (output.type === "content")
+    return output.value.map((part) => ("text" in part ? part.text : "[a file]")).join("\n");
+  return "value" in output ? asText(output.value as Json) : "";
+}
+
+/** Arguments come as JSON, as nothing at all, or as JSON inside a JSON string. */
+function readInput(given: Json | undefined): JsonObject | undefined {
+  if (typeof given === "string") return given.trim() === "" ? {} : readInput(tryJson(given));
+  if (given === null) return {};
+  return isObject(given) ? given : undefined;
+}
