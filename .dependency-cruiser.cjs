@@ -17,7 +17,7 @@ const sdk = (packages, ...folders) => ({
 
 const BELOW_ENGINE = ["system", "definition", "core", "config"];
 const ABOVE_ENGINE = [...BELOW_ENGINE, "engine", "network", "documents"];
-const SERVED = [...ABOVE_ENGINE, "app/services-port", "knowledge/knowledge-port"];
+const SERVED = [...ABOVE_ENGINE, "operations", "app/services-port", "knowledge/knowledge-port"];
 
 module.exports = {
   forbidden: [
@@ -39,6 +39,7 @@ module.exports = {
     only("store", ...ABOVE_ENGINE),
     only("knowledge", "system", "store/database"),
     only("steps", ...ABOVE_ENGINE, "agent", "prompt", "knowledge/knowledge-port"),
+    only("operations", ...ABOVE_ENGINE, "knowledge/knowledge-port"),
     only("triggers", ...SERVED),
     only("chat", ...SERVED, "triggers/triggers-port", "steps/agent/history"),
     only("authoring", ...SERVED, "steps/capability-port"),

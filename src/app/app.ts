@@ -24,7 +24,7 @@ export async function createCuegate(options: Options & Tuning = {}): Promise<Cue
 }
 
 export function assemble(services: OpenServices): Cuegate {
-  const { catalog, engine, store, knowledge, log } = services;
+  const { catalog, engine, store, knowledge, operations, log } = services;
   const triggers = createTriggers(services, services.guardWebhookSecrets);
   const chat = createChat(services, triggers, Object.assign({}, ...PLATFORMS.map(({ markups }) => markups)));
   let starting: Promise<void> | undefined;
@@ -64,6 +64,7 @@ export function assemble(services: OpenServices): Cuegate {
     engine,
     store,
     knowledge,
+    operations,
     log,
     chat,
     triggers,

@@ -12,6 +12,7 @@ import { createEngine } from "../engine/engine.js";
 import type { EngineOptions } from "../engine/engine-options.js";
 import type { Executors } from "../engine/executor-port.js";
 import { createKnowledge } from "../knowledge/knowledge.js";
+import { createOperations } from "../operations/operations.js";
 import { type AgentSteps, createAgentSteps } from "../steps/agent/agent-steps.js";
 import type { Capability } from "../steps/capability-port.js";
 import { createExecutors } from "../steps/executors.js";
@@ -116,6 +117,15 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     prefersBot,
   });
 
+  const operations = createOperations({
+    config: live.current,
+    catalog,
+    engine,
+    store,
+    knowledge,
+    requeue: async (run) => (await import("../chat/delivery/undelivered.js")).requeueRun(services, run),
+  });
+
   const services: OpenServices = {
     get config() {
       return config();
@@ -124,6 +134,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     engine,
     store,
     knowledge,
+    operations,
     log,
     database,
     executors,

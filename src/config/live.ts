@@ -23,8 +23,10 @@ export class LiveConfig {
     this.config = loadConfig(home, env, { platforms });
   }
 
-  readonly get = (): Config => {
-    if (performance.now() - this.checkedAt < RECHECK_MS) return this.config;
+  readonly get = (): Config => (performance.now() - this.checkedAt < RECHECK_MS ? this.config : this.current());
+
+  /** Looks at the files, however lately that was done. */
+  readonly current = (): Config => {
     this.checkedAt = performance.now();
     const stamp = this.currentStamp();
     if (stamp !== this.stamp) this.reload();

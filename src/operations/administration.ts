@@ -1,0 +1,58 @@
+import type { Run, RunStatus } from "../core/state.js";
+import { RecordSpace } from "../engine/record-space.js";
+import type { Backend } from "./backend.js";
+import { listPeople, type Person, unpair } from "./people.js";
+
+/** What a hook, an event trigger, a webhook or a schedule did about one event, call or slot. */
+export interface HookLogEntry {
+  /** ISO 8601. */
+  time: string;
+  event: string;
+  /** The hook's name, or the workflow whose trigger it is. Empty when nothing listened. */
+  hook: string;
+  outcome: "fired" | "skipped" | "failed";
+  detail: string;
+  run?: string;
+}
+
+/** Its keys sort by time. */
+export const HOOK_LOG = new RecordSpace<HookLogEntry>("hook-log");
+
+export interface Counts {
+  runs: { workflow: string; status: RunStatus; count: number }[];
+  openGates: number;
+  undelivered: { pending: number; failed: number };
+}
+
+/** What only an admin may do. */
+export interface Administration {
+  /** False when there is no such workflow. */
+  setEnabled(workflow: string, enabled: boolean): Promise<boolean>;
+  /** The newest run of each workflow. */
+  latestRuns(): Promise<Run[]>;
+  people(): Promise<Person[]>;
+  /** Withdraws a pairing. False when there is none. */
+  unpair(person: string): Promise<boolean>;
+  /** Newest first. */
+  hookLog(limit: number): Promise<HookLogEntry[]>;
+  counts(): Promise<Counts>;
+  backUp(file: string): Promise<void>;
+}
+
+export function administration(backend: Backend): Administration {
+  const { engine, store, records } = backend;
+  const countOutbox = async (status: "pending" | "failed"): Promise<number> => (await store.outbox({ status })).length;
+  return {
+    setEnabled: (workflow, enabled) => engine.setEnabled(workflow, enabled),
+    latestRuns: () => store.latestRuns(),
+    people: () => listPeople(backend),
+    unpair: (person) => unpair(backend, person),
+    hookLog: async (limit) => (await records.list(HOOK_LOG, { descending: true, limit })).map(({ value }) => value),
+    counts: async () => ({
+      runs: await store.countRuns(),
+      openGates: (await store.gates({ limit: Number.MAX_SAFE_INTEGER })).length,
+      undelivered: { pending: await countOutbox("pending"), failed: await countOutbox("failed") },
+    }),
+    backUp: (file) => store.backup(file),
+  };
+}

@@ -1,0 +1,128 @@
+import { gateTopic } from "../core/notice.js";
+import { type Gate, OPERATOR } from "../core/state.js";
+import type { Plan } from "../definition/plan.js";
+import type { Refusal } from "../engine/command.js";
+import { refuse, unknownRun } from "../engine/refusal.js";
+import type { RunHeader } from "../engine/store-port.js";
+import type { Backend } from "./backend.js";
+import { type Caller, type Identity, isInPrivate } from "./caller.js";
+import { currentPlan, type GateRules, gateRules } from "./current-rules.js";
+
+/** In `approvers`, this word stands for whoever is an admin when they decide, and for the operator. */
+const ADMINS = "admins";
+
+/** An action with what it is done to. */
+export type Intent =
+  | [action: "start", subject: { name: string; plan?: Plan }]
+  | [action: "see", subject: { run: string } | { gate: Gate } | "knowledge"]
+  | [action: "decide", subject: { gate: Gate }]
+  | [action: "permit" | "cancel" | "resume" | "resend", subject: { run: string }]
+  | [action: "administer", subject?: undefined];
+
+/**
+ * Who may do what, for every interface. Gives the reason why not, or undefined if they may. It goes by the config and
+ * the files as they are now. Whether a run's state allows the action is the engine's to say.
+ */
+export async function authorize(backend: Backend, who: Identity, ...intent: Intent): Promise<Refusal | undefined> {
+  const [action, subject] = intent;
+  if (!who.isAllowed) return refuse("not-allowed", `You are not allowed to use this bot. Your id is ${who.user?.id}`);
+  if (who.isAutomated && (action === "decide" || action === "permit")) {
+    return refuse("not-allowed", "That is a person's to decide, and this was asked by a model or a step.");
+  }
+  if (action === "start") return isInAllow(who, subject.plan) ? undefined : notInAllow(subject.name);
+  if (!who.user) return refuse("not-allowed", "A trigger may only start runs.");
+  if (action === "administer") return who.isAdmin ? undefined : refuse("not-allowed", "Only an admin may do that.");
+  if (subject === "knowledge" || (who.isAdmin && action !== "decide")) return undefined;
+
+  const run = "gate" in subject ? subject.gate.run : subject.run;
+  const header = await backend.store.header(run);
+  if (!header) return unknownRun(run);
+  if (action === "decide") return mayDecide(backend, who, header, subject.gate);
+  if ("gate" in subject) return (await seesGate(backend, who, header, subject.gate)) ? undefined : unknownRun(run);
+
+  const plan = await currentPlan(backend, header);
+  // Those who only hear the result, through `notify`, do not direct the run's agents.
+  const isTheirs = action === "permit" ? wasAskedHere(who, header) : reportsHere(who, header, plan);
+  // To a conversation that is not its own, a run is as good as unknown.
+  if (!isTheirs) return action === "see" && (await isApproverOf(backend, who, header)) ? undefined : unknownRun(run);
+  return action === "see" || isInAllow(who, plan) ? undefined : notInAllow(header.run.workflow);
+}
+
+async function mayDecide(backend: Backend, who: Identity, header: RunHeader, gate: Gate): Promise<Refusal | undefined> {
+  const rules = await gateRules(backend, header, gate);
+  const about = { run: gate.run, gates: [gate] };
+  if (who.user?.operator) {
+    if (!excludesOperator(rules)) return undefined;
+    const whom = rules.approvers?.join(", ") ?? "someone other than the initiator";
+    const message = `"${gate.title}" is for ${whom} to decide. The operator needs an override, which is recorded.`;
+    return refuse("needs-override", message, about);
+  }
+  if (rules.barred === who.user?.id) {
+    return refuse("initiator", `You started this run, so someone else has to decide "${gate.title}".`, about);
+  }
+  const notApprover = refuse("not-approver", `Only its approvers may decide "${gate.title}".`, about);
+  // Approvers are named for the gate, and need not be among those who may start the workflow.
+  if (rules.approvers) return isNamedApprover(who, rules) ? undefined : notApprover;
+  if (who.isAdmin) return undefined;
+  if (!(await wasPutHere(backend, who, header, gate, rules))) return notApprover;
+  return isInAllow(who, await currentPlan(backend, header)) ? undefined : notInAllow(gate.workflow);
+}
+
+/** A workflow's `allow` holds for admins too, when they start it. A trigger that no person set off is the author's own. */
+function isInAllow({ user }: Caller, plan: Plan | undefined): boolean {
+  return !user || user.operator === true || plan?.allow === undefined || plan.allow.includes(user.id);
+}
+
+function notInAllow(workflow: string): Refusal {
+  return refuse("not-allowed", `You are not among those who may use ${workflow}.`);
+}
+
+function wasAskedHere({ conversation, seesAllRuns = false }: Caller, { run }: RunHeader): boolean {
+  return seesAllRuns || (conversation !== undefined && run.trigger.conversation === conversation);
+}
+
+function reportsHere(who: Caller, header: RunHeader, plan: Plan | undefined): boolean {
+  const { conversation = "" } = who;
+  if (wasAskedHere(who, header)) return true;
+  // A person whom `notify` does not name is in the audience only for having been an admin.
+  return (
+    header.run.audience.includes(conversation) && (!isInPrivate(who) || plan?.notify.includes(conversation) === true)
+  );
+}
+
+async function seesGate(backend: Backend, who: Identity, header: RunHeader, gate: Gate): Promise<boolean> {
+  const rules = await gateRules(backend, header, gate);
+  return (isInPrivate(who) && isNamedApprover(who, rules)) || wasPutHere(backend, who, header, gate, rules);
+}
+
+/** A card that reached a person as an admin or an approver gives them nothing once they no longer are one. */
+async function wasPutHere(
+  { store }: Backend,
+  who: Caller,
+  header: RunHeader,
+  gate: Gate,
+  { to }: GateRules,
+): Promise<boolean> {
+  const { conversation = "" } = who;
+  if (who.seesAllRuns || to.includes(conversation) || (to.length === 0 && wasAskedHere(who, header))) return true;
+  // A group may have a new address since the file named it.
+  return !isInPrivate(who) && (await store.outbox({ topic: gateTopic(gate.token), conversation, limit: 1 })).length > 0;
+}
+
+/** An approver may follow a run in private, though not cancel or resume it. */
+async function isApproverOf(backend: Backend, who: Identity, header: RunHeader): Promise<boolean> {
+  if (!isInPrivate(who)) return false;
+  for (const gate of await backend.store.gates({ run: header.run.id })) {
+    if (isNamedApprover(who, await gateRules(backend, header, gate))) return true;
+  }
+  return false;
+}
+
+function isNamedApprover({ user, isAdmin }: Identity, { approvers = [] }: GateRules): boolean {
+  return approvers.some((approver) => (approver === ADMINS ? isAdmin : approver === user?.id));
+}
+
+function excludesOperator({ approvers, barred }: GateRules): boolean {
+  const isNamed = approvers?.some((approver) => approver === ADMINS || approver === OPERATOR) ?? true;
+  return !isNamed || barred !== undefined;
+}

@@ -1,0 +1,19 @@
+import type { Config } from "../config/config.js";
+import type { Catalog } from "../definition/catalog-port.js";
+import type { Engine } from "../engine/engine-port.js";
+import type { Store } from "../engine/store-port.js";
+import type { Knowledge } from "../knowledge/knowledge-port.js";
+import type { Records } from "./records.js";
+
+/** What lies behind the operations. No interface is handed this. */
+export interface Backend {
+  /** As the files are at this very moment, since withdrawn access must be gone at once. */
+  config(): Config;
+  catalog: Catalog;
+  engine: Engine;
+  store: Store;
+  records: Records;
+  knowledge: Knowledge;
+  /** Puts a run's undelivered messages back in the queue, and gives their number. */
+  requeue(run: string): Promise<number>;
+}

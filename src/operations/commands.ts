@@ -1,0 +1,68 @@
+import type { Actor } from "../core/state.js";
+import type { Answer, Command, DecideCommand, Refusal, StartCommand } from "../engine/command.js";
+import { closedGate, duplicate, refuse, unknownRun } from "../engine/refusal.js";
+import type { ExtraWrites } from "../engine/store-port.js";
+import { authorize } from "./authorize.js";
+import type { Backend } from "./backend.js";
+import type { Identity } from "./caller.js";
+import { findGate } from "./find-gate.js";
+import { findWorkflow } from "./workflows.js";
+
+type Unsigned<One> = One extends { by: Actor } ? Omit<One, "by"> : One;
+
+/** A command as an interface sends it. Who sent it, and whether they are trusted, comes from the caller. */
+export type Request = Unsigned<Command>;
+
+/** Authorizes a request, and hands it to the engine. A refusal commits nothing. */
+export async function send(backend: Backend, who: Identity, request: Request, writes?: ExtraWrites): Promise<Answer> {
+  const command = await commandFor(backend, who, request);
+  if (!("refused" in command)) return backend.engine.send(command, writes);
+  // A request that comes again is often refused for its own first effect, such as a gate that it closed.
+  const first = writes?.key === undefined ? undefined : await backend.store.seen(writes.key);
+  return first ? duplicate(first.run) : command;
+}
+
+async function commandFor(backend: Backend, who: Identity, request: Request): Promise<Command | Refusal> {
+  if (request.type === "start") return startCommand(backend, who, request);
+  const by = who.user;
+  if (!by) return refuse("not-allowed", "Only a start can be sent without saying who asks.");
+  if (request.type === "decide") return decideCommand(backend, who, { ...request, by });
+  const run = request.type === "permit" ? await runAsking(backend, request.token) : request.run;
+  if (run === undefined) return refuse("superseded", "That request is no longer open.");
+  return (await authorize(backend, who, request.type, { run })) ?? { ...request, by };
+}
+
+async function startCommand(backend: Backend, who: Identity, request: StartCommand): Promise<Command | Refusal> {
+  const entry = await findWorkflow(backend, who, request.workflow);
+  if ("refused" in entry) return entry;
+  // `trusted: false` is for values that an admin set off but did not choose, such as those of an event.
+  const trusted = who.isAdmin && request.trusted !== false;
+  if (request.workspace !== undefined && !trusted) {
+    return refuse("not-allowed", "Only an admin may choose the workspace.");
+  }
+  return { ...request, trusted, trigger: { ...request.trigger, user: who.user } };
+}
+
+async function decideCommand(backend: Backend, who: Identity, request: DecideCommand): Promise<Command | Refusal> {
+  const gate = await findGate(backend, who, request.gate);
+  if ("refused" in gate) return gate;
+  const refusal = await authorize(backend, who, "decide", { gate });
+  if (gate.status !== "open") {
+    return refusal && (await authorize(backend, who, "see", { gate })) ? refusal : closedGate(gate);
+  }
+  // An override is recorded only where it made the difference.
+  const override = refusal?.refused === "needs-override" && request.override === true;
+  if (refusal && !override) return refusal;
+  return { ...request, gate: { token: gate.token }, override };
+}
+
+async function runAsking({ store }: Backend, token: string): Promise<string | undefined> {
+  return ((await store.record("permissions", token)) as { run: string } | undefined)?.run;
+}
+
+/** Queues a run's undelivered messages again. */
+export async function resend(backend: Backend, who: Identity, run: string): Promise<{ queued: number } | Refusal> {
+  const refusal = await authorize(backend, who, "resend", { run });
+  if (refusal) return refusal;
+  return (await backend.store.header(run)) ? { queued: await backend.requeue(run) } : unknownRun(run);
+}

@@ -1,0 +1,43 @@
+import type { Gate } from "../core/state.js";
+import type { DecideCommand, Refusal } from "../engine/command.js";
+import { refuse, unknownRun } from "../engine/refusal.js";
+import { authorize } from "./authorize.js";
+import type { Backend } from "./backend.js";
+import type { Identity } from "./caller.js";
+
+/** The gate that a decision means: by its token, or the one open gate of a run that fits. */
+export async function findGate(
+  backend: Backend,
+  who: Identity,
+  wanted: DecideCommand["gate"],
+): Promise<Gate | Refusal> {
+  const { store } = backend;
+  if ("token" in wanted) {
+    return (await store.gate(wanted.token)) ?? refuse("unknown-gate", "That gate's run is no longer in the history.");
+  }
+  const { run, step, round } = wanted;
+  const all = await readableGates(backend, who, await store.gates({ run }));
+  const exact = all.filter((gate) => gate.step === step);
+  const named = exact.length > 0 ? exact : all.filter((gate) => step === undefined || gate.step.endsWith(`/${step}`));
+  const inRound = named.filter((gate) => round === undefined || gate.round === round);
+  const open = inRound.filter(({ status }) => status === "open");
+  if (open.length > 1) {
+    const names = open.map((gate) => gate.step).join(", ");
+    return refuse("several-gates", `${run} has several open gates (${names}). Say which.`, { run, gates: open });
+  }
+  const found = open[0] ?? inRound.at(-1);
+  if (found) return found;
+  const header = await store.header(run);
+  if (!header || (await authorize(backend, who, "see", { run }))) return unknownRun(run);
+  const others = all.filter(({ status }) => status === "open");
+  if (others.length === 0)
+    return refuse("no-open-gate", `${run} has no open gate: it is ${header.run.status}.`, { run });
+  const names = others.map((gate) => `${gate.step} (round ${gate.round})`).join(", ");
+  return refuse("unknown-gate", `${run} has no such gate or round. It is waiting at ${names}.`, { run, gates: others });
+}
+
+/** Those whose content the caller may be shown where they are. */
+export async function readableGates(backend: Backend, who: Identity, gates: Gate[]): Promise<Gate[]> {
+  const refusals = await Promise.all(gates.map((gate) => authorize(backend, who, "see", { gate })));
+  return gates.filter((_, index) => !refusals[index]);
+}

@@ -1,0 +1,96 @@
+import type { Attempt, Run, Snapshot } from "../core/state.js";
+import type { Plan } from "../definition/plan.js";
+import type { OutboxEntry, RunQuery } from "../engine/store-port.js";
+import { authorize } from "./authorize.js";
+import type { Backend } from "./backend.js";
+import type { Identity } from "./caller.js";
+import { artifactsOf, type InnerSteps, type InnerStepsQuery, innerSteps } from "./run-contents.js";
+import { type CallerRunView, type GateView, gatesFor, viewFor } from "./run-view.js";
+
+export type { OutboxEntry };
+
+/** What can be read about runs. One that the caller may not see gives undefined, as one that does not exist does. */
+export interface RunQueries {
+  /** Newest first. Only an admin is given those of other conversations. */
+  runs(query: RunQuery): Promise<Run[]>;
+  /** A run without its steps. `isUnattended` when it is running, and no process has taken it up. */
+  run(id: string): Promise<(Run & { isUnattended: boolean }) | undefined>;
+  view(id: string, detail?: "outline"): Promise<CallerRunView | undefined>;
+  /** Resolves when the run ends or waits, or at the signal. Meanwhile this process executes it if no other does. */
+  follow(id: string, signal?: AbortSignal): Promise<CallerRunView | undefined>;
+  /** The plan that the run began with. */
+  plan(id: string): Promise<Plan | undefined>;
+  innerSteps(id: string, query: InnerStepsQuery): Promise<InnerSteps | undefined>;
+  attempts(id: string, step?: string): Promise<Attempt[] | undefined>;
+  artifacts(id: string): Promise<Snapshot[] | undefined>;
+  deliveries(id: string): Promise<OutboxEntry[] | undefined>;
+  gate(token: string): Promise<GateView | undefined>;
+  /** Oldest first: every round of one run's gates, or the open gates of all runs. */
+  gates(query: { run: string } | { limit: number }): Promise<GateView[]>;
+  /** The outbox of the caller's own conversation. */
+  messagesHere(query: { topic?: string; status?: OutboxEntry["status"]; limit?: number }): Promise<OutboxEntry[]>;
+  /** The status of the run that holds the workspace for which this one is queued. */
+  statusAhead(id: string): Promise<Run["status"] | undefined>;
+}
+
+export function runQueries(backend: Backend, identify: () => Promise<Identity>): RunQueries {
+  const { store, engine } = backend;
+
+  async function ifVisible<Value>(run: string, read: (who: Identity) => Promise<Value>): Promise<Value | undefined> {
+    const who = await identify();
+    return (await authorize(backend, who, "see", { run })) ? undefined : read(who);
+  }
+
+  /** For what would otherwise be an empty list when there is no such run. */
+  const ifStored = <Value>(run: string, read: () => Promise<Value>): Promise<Value | undefined> =>
+    ifVisible(run, async () => (await store.header(run)) && read());
+
+  return {
+    async runs(query) {
+      const who = await identify();
+      const conversation = who.isAdmin || who.seesAllRuns ? query.conversation : (who.conversation ?? "");
+      const runs = (await store.runs({ ...query, conversation })).map(({ run }) => run);
+      const refusals = await Promise.all(runs.map(({ id }) => authorize(backend, who, "see", { run: id })));
+      return runs.filter((_, index) => !refusals[index]);
+    },
+    run: (id) =>
+      ifVisible(id, async () => {
+        const header = await store.header(id);
+        return header && { ...header.run, isUnattended: header.run.status === "running" && header.owner === null };
+      }),
+    view: (id, detail) =>
+      ifVisible(id, async (who) => {
+        const run = await engine.view(id, detail);
+        return run && viewFor(backend, who, run);
+      }),
+    async follow(id, signal) {
+      const run = await ifStored(id, () => engine.follow(id, signal));
+      // They may have lost their access during the wait.
+      return run && ifVisible(id, (who) => viewFor(backend, who, run));
+    },
+    plan: (id) =>
+      ifVisible(id, async () => {
+        const header = await store.header(id);
+        return header && store.plan(header.planHash);
+      }),
+    innerSteps: (id, query) => ifVisible(id, () => innerSteps(store, id, query)),
+    attempts: (id, step) => ifStored(id, () => store.attempts(id, step)),
+    artifacts: (id) => ifVisible(id, () => artifactsOf(store, id)),
+    deliveries: (id) => ifStored(id, () => store.outbox({ run: id })),
+    async gate(token) {
+      const gate = await store.gate(token);
+      return gate && (await gatesFor(backend, await identify(), [gate]))[0];
+    },
+    gates: async (query) => gatesFor(backend, await identify(), await store.gates(query)),
+    async messagesHere(query) {
+      const { conversation, isAllowed } = await identify();
+      return isAllowed && conversation !== undefined ? store.outbox({ ...query, conversation }) : [];
+    },
+    statusAhead: (id) =>
+      ifVisible(id, async () => {
+        const run = (await store.header(id))?.run;
+        const holder = run && (await store.admission(run.workflow, run.workspace)).holder;
+        return holder === undefined ? undefined : (await store.header(holder))?.run.status;
+      }),
+  };
+}

@@ -1,0 +1,34 @@
+import { basename } from "node:path";
+import type { WorkflowEntry } from "../definition/catalog-port.js";
+import { nearest } from "../definition/suggest.js";
+import type { Refusal } from "../engine/command.js";
+import { unknownWorkflow } from "../engine/refusal.js";
+import { authorize } from "./authorize.js";
+import type { Backend } from "./backend.js";
+import type { Identity } from "./caller.js";
+
+export type Workflow = WorkflowEntry & { enabled: boolean };
+
+/** The workflows that the caller may start, with those that are disabled or broken. */
+export async function listWorkflows(backend: Backend, who: Identity): Promise<Workflow[]> {
+  const entries = await backend.engine.workflows();
+  const refusals = await Promise.all(entries.map((entry) => authorize(backend, who, "start", entry)));
+  return entries.filter((_, index) => !refusals[index]).map((entry) => shownTo(who, entry));
+}
+
+/** A workflow that the caller may start. The guess at a mistyped name gives away none that they may not. */
+export async function findWorkflow(backend: Backend, who: Identity, name: string): Promise<WorkflowEntry | Refusal> {
+  const entry = backend.catalog.find(name);
+  const refusal = await authorize(backend, who, "start", entry ?? { name });
+  if (refusal) return refusal;
+  if (entry) return shownTo(who, entry);
+  const names = (await listWorkflows(backend, who)).map((one) => one.name);
+  return unknownWorkflow(name, nearest(name, names));
+}
+
+/** Only an admin is shown a broken file's folder and its lines. */
+function shownTo<Entry extends WorkflowEntry>({ isAdmin }: Identity, entry: Entry): Entry {
+  if (isAdmin || entry.diagnostics.length === 0) return entry;
+  const diagnostics = entry.diagnostics.map((one) => ({ ...one, file: basename(one.file), excerpt: undefined }));
+  return { ...entry, diagnostics };
+}
