@@ -1,4 +1,5 @@
 import type { APIApplication } from "discord.js";
+import type { ProxyVariables } from "../../src/network/proxies.js";
 import type { Finding } from "../../src/system/finding.js";
 import { redact } from "../../src/system/redact.js";
 import { explainFailure, fetchApplication, mayReadMessages } from "./application.js";
@@ -7,12 +8,12 @@ import type { DiscordSettings } from "./settings.js";
 import { ENABLE_INTENT, NEEDS_INTENT } from "./words.js";
 
 /** Checks the token and the application's settings, without opening a gateway session. */
-export async function checkDiscord({ token, apiRoot }: DiscordSettings): Promise<Finding[]> {
+export async function checkDiscord({ token, apiRoot }: DiscordSettings, env: ProxyVariables): Promise<Finding[]> {
   if (!token) return [];
   try {
-    return findingsOf(await fetchApplication({ token, apiRoot }));
+    return findingsOf(await fetchApplication({ token, apiRoot, env }));
   } catch (error) {
-    const { message, fix } = explainFailure(error, { token, apiRoot });
+    const { message, fix } = explainFailure(error, { apiRoot });
     return [{ level: "error", message: redact(message, [token]), fix }];
   }
 }

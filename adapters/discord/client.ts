@@ -1,4 +1,5 @@
 import { type APIApplication, Client, GatewayIntentBits as Intent, Options, SimpleShardingStrategy } from "discord.js";
+import type { SocketRelay } from "../../src/network/socket-relay.js";
 import { type Access, mayReadMessages, restOptions } from "./application.js";
 
 /** The adapter reads raw events, so it needs none of these. */
@@ -26,11 +27,16 @@ const NO_CACHES = {
 };
 
 /** A client of our own. It opens no connection to the gateway until the promise that `mayConnect` gives is settled. */
-export function createClient(access: Access, application: APIApplication, mayConnect: () => Promise<void>): Client {
+export async function createClient(
+  access: Access,
+  application: APIApplication,
+  relay: SocketRelay,
+  mayConnect: () => Promise<void>,
+): Promise<Client> {
   const intents = [Intent.Guilds, Intent.GuildMessages, Intent.DirectMessages];
   return new Client({
     intents: mayReadMessages(application) ? [...intents, Intent.MessageContent] : intents,
-    rest: restOptions(access),
+    rest: await restOptions(access),
     makeCache: Options.cacheWithLimits(NO_CACHES),
     // Nothing is read from the servers' data, and events that come while it is awaited would be missed.
     waitGuildTimeout: 0,
@@ -39,7 +45,16 @@ export function createClient(access: Access, application: APIApplication, mayCon
       // before each try, which makes that the one place where it can be held back.
       buildStrategy(manager) {
         const { retrieveSessionInfo } = manager.options;
-        manager.options.retrieveSessionInfo = (shard) => mayConnect().then(() => retrieveSessionInfo(shard));
+        manager.options.retrieveSessionInfo = async (shard) => {
+          await mayConnect();
+          const session = await retrieveSessionInfo(shard);
+          return session && { ...session, resumeURL: relay.addressFor(session.resumeURL) };
+        };
+        const fetchGateway = manager.fetchGatewayInformation.bind(manager);
+        manager.fetchGatewayInformation = async (force) => {
+          const gateway = await fetchGateway(force);
+          return { ...gateway, url: relay.addressFor(gateway.url) };
+        };
         return new SimpleShardingStrategy(manager);
       },
     },

@@ -6,6 +6,6 @@ export const discordDefinition: PlatformDefinition<DiscordSettings> = {
   ...DISCORD,
   markups: { discord: discordMarkdown },
   pairingCommand: (code) => `/wf pair ${code}`,
-  check: async (settings) => (await import("./check.js")).checkDiscord(settings),
+  check: async (settings, env) => (await import("./check.js")).checkDiscord(settings, env),
   start: async (app) => (await import("./start.js")).startDiscord(app),
 };

@@ -2,7 +2,7 @@ import { type APIAttachment, type APIUser, type GatewayMessageCreateDispatchData
 import type { Attachment, Incoming, Sender } from "../../src/chat/platform-port.js";
 import type { Channels } from "./channels.js";
 
-const DOWNLOAD_TIMEOUT_MS = 60_000;
+const DOWNLOAD_TIMEOUT_MS = 300_000;
 
 export function senderOf(user: APIUser, member?: { nick?: string | null; roles: string[] }, guild?: string): Sender {
   return {
@@ -17,7 +17,7 @@ export function attachmentOf({ filename, size, url }: APIAttachment): Attachment
   return {
     name: filename,
     size,
-    async read() {
+    async read(fetch) {
       const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
       if (response.ok) return new Uint8Array(await response.arrayBuffer());
       await response.body?.cancel();

@@ -3,6 +3,8 @@ import { Events, GatewayCloseCodes } from "discord.js";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { within } from "../../src/chat/delivery/network.js";
 import { settingsOf } from "../../src/config/platform-settings.js";
+import { openSocketRelay } from "../../src/network/socket-relay.js";
+import { messageOf } from "../../src/system/log.js";
 import { type Access, explainFailure, fetchApplication } from "./application.js";
 import { type BackOff, createBackOff } from "./back-off.js";
 import { createClient } from "./client.js";
@@ -30,10 +32,10 @@ async function stayConnected(app: Cuegate, signal: AbortSignal): Promise<void> {
     const { token, apiRoot } = settingsOf(app.config, DISCORD);
     if (!token) return;
     try {
-      await serve(app, { token, apiRoot }, backOff, signal);
+      await serve(app, { token, apiRoot, env: app.config.env }, backOff, signal);
     } catch (error) {
       if (signal.aborted) return;
-      const { message, fix } = explainFailure(error, { token, apiRoot });
+      const { message, fix } = explainFailure(error, { apiRoot });
       const waitMs = backOff.next();
       app.log.error({}, `${message} ${fix} Trying again in ${waitMs / 1000} s.`);
       await sleep(waitMs, undefined, { signal }).catch(() => {});
@@ -50,12 +52,16 @@ async function serve(app: Cuegate, access: Access, backOff: BackOff, stopping: A
     end();
   };
   stopping.addEventListener("abort", stop, { signal: over.signal });
+  const relay = await openSocketRelay(
+    () => access.env,
+    (error) => app.log.warn({}, `Discord's gateway cannot be reached: ${messageOf(error)}`),
+  );
   try {
     const application = await fetchApplication(access, over.signal);
     if (stopping.aborted) return;
     let pause = Promise.resolve();
     const forever = (): Promise<void> => new Promise(() => {});
-    const client = createClient(access, application, () => (over.signal.aborted ? forever() : pause));
+    const client = await createClient(access, application, relay, () => (over.signal.aborted ? forever() : pause));
     const plugin = discord(app, client, { hints: true });
 
     client.on(Events.Error, (error) => app.log.error({ error }, "The Discord client failed"));
@@ -89,5 +95,6 @@ async function serve(app: Cuegate, access: Access, backOff: BackOff, stopping: A
     }
   } finally {
     over.abort();
+    relay.close();
   }
 }

@@ -1,16 +1,16 @@
-import { Api } from "grammy";
+import type { ProxyVariables } from "../../src/network/proxies.js";
 import type { Finding } from "../../src/system/finding.js";
-import { isPrivate, PRIVACY } from "./connection.js";
+import { createApi, isPrivate, PRIVACY } from "./connection.js";
 import { troubleOf, WEBHOOK_TROUBLE } from "./failures.js";
 import type { TelegramSettings } from "./settings.js";
 
 const TIMEOUT_SECONDS = 10;
 
 /** It never polls, since that would cut off a running bot. */
-export async function checkTelegram({ token, apiRoot }: TelegramSettings): Promise<Finding[]> {
+export async function checkTelegram({ token, apiRoot }: TelegramSettings, env: ProxyVariables): Promise<Finding[]> {
   if (!token) return [{ level: "warning", message: "No Telegram bot token is set.", fix: "Set TELEGRAM_BOT_TOKEN." }];
   try {
-    const api = new Api(token, { apiRoot: apiRoot.replace(/\/+$/, ""), timeoutSeconds: TIMEOUT_SECONDS });
+    const api = createApi(token, apiRoot, () => env, TIMEOUT_SECONDS);
     const me = await api.getMe();
     const findings: Finding[] = [{ level: "ok", message: `Telegram knows the bot as @${me.username}` }];
     const { message, fix } = WEBHOOK_TROUBLE;

@@ -1,5 +1,8 @@
+import { Api } from "grammy";
 import type { UserFromGetMe } from "grammy/types";
 import type { Cuegate } from "../../src/app/app-port.js";
+import { type Fetch, networkFetch } from "../../src/network/fetch.js";
+import type { ProxyVariables } from "../../src/network/proxies.js";
 import { Inbox } from "./inbox.js";
 import type { Identity } from "./incoming.js";
 import { Menu } from "./menu.js";
@@ -13,6 +16,12 @@ export const PRIVACY = {
 };
 
 export const isPrivate = (me: UserFromGetMe): boolean => me.can_join_groups && !me.can_read_all_group_messages;
+
+/** A client of our own. It reads the proxy variables at each call, so that a corrected `.env` takes effect. */
+export function createApi(token: string, apiRoot: string, env: () => ProxyVariables, timeoutSeconds?: number): Api {
+  const fetch: Fetch = (url, init) => networkFetch(env())(url, init);
+  return new Api(token, { apiRoot: apiRoot.replace(/\/+$/, ""), timeoutSeconds, fetch });
+}
 
 export interface Connection {
   inbox: Inbox;

@@ -6,6 +6,6 @@ export const telegramDefinition: PlatformDefinition<TelegramSettings> = {
   ...TELEGRAM,
   markups: { "telegram-html": telegramHtml },
   pairingCommand: (code) => `/start ${code}`,
-  check: async (settings) => (await import("./check.js")).checkTelegram(settings),
+  check: async (settings, env) => (await import("./check.js")).checkTelegram(settings, env),
   start: async (app) => (await import("./start.js")).startTelegram(app),
 };

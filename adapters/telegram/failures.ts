@@ -1,6 +1,7 @@
 import type { Api, GrammyError, HttpError } from "grammy";
 import { NEVER_CONNECTED } from "../../src/chat/delivery/network.js";
 import { DeliveryError } from "../../src/chat/platform-port.js";
+import { proxyErrorIn } from "../../src/network/proxies.js";
 import { StoreError } from "../../src/store/migrations.js";
 import { messageOf } from "../../src/system/log.js";
 import { chatAddress } from "./address.js";
@@ -31,14 +32,18 @@ export function reasonOf(error: unknown): string {
   if (refusal) return `${refusal.error_code} ${refusal.description}`;
   const cause = networkCause(error);
   if (!cause) return messageOf(error);
-  return cause.code ?? (cause.type === "invalid-json" ? "the answer was not from a Bot API server" : "no answer");
+  return (
+    proxyErrorIn(error)?.reason ??
+    cause.code ??
+    (cause.isGarbled ? "the answer was not from a Bot API server" : "no answer")
+  );
 }
 
 export function toDeliveryError(error: unknown, chat: number | string): DeliveryError {
   const refusal = refusalOf(error);
   const reason = reasonOf(error);
   if (!refusal) {
-    const mayHaveArrived = !NEVER_CONNECTED.has(reason);
+    const mayHaveArrived = !NEVER_CONNECTED.has(networkCause(error)?.code ?? "");
     return new DeliveryError(`Telegram cannot be reached: ${reason}`, { kind: "unreachable", mayHaveArrived });
   }
   return new DeliveryError(`Telegram answered ${reason}`, classify(refusal, chat));
@@ -88,11 +93,14 @@ export function troubleOf(error: unknown, apiRoot: string): Trouble {
     return { message: "Another program is polling with this Telegram bot's token.", fix, lasting: true };
   }
   const message = `Telegram cannot be reached at ${URL.parse(apiRoot)?.host ?? apiRoot}: ${reasonOf(error)}.`;
-  return { message, fix: "Check the network, and telegram.apiRoot in cuegate.yaml.", lasting: false };
+  const fix = proxyErrorIn(error)?.fix ?? "Check the network, and telegram.apiRoot in cuegate.yaml.";
+  return { message, fix, lasting: false };
 }
 
-function networkCause(error: unknown): { code?: string; type?: string } | undefined {
+function networkCause(error: unknown): { code?: string; isGarbled: boolean } | undefined {
   if (!(error instanceof Error) || error.name !== "HttpError") return undefined;
   const cause = (error as HttpError).error as { code?: string; type?: string; cause?: { code?: string } } | undefined;
-  return { code: cause?.cause?.code ?? (typeof cause?.code === "string" ? cause.code : undefined), type: cause?.type };
+  // A host's client uses node-fetch.
+  const isGarbled = cause instanceof SyntaxError || cause?.type === "invalid-json";
+  return { code: cause?.cause?.code ?? (typeof cause?.code === "string" ? cause.code : undefined), isGarbled };
 }

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Api } from "grammy";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { settingsOf } from "../../src/config/platform-settings.js";
-import { type Connection, connect } from "./connection.js";
+import { type Connection, connect, createApi } from "./connection.js";
 import { refusalOf, type Signal, troubleOf } from "./failures.js";
 import type { Pacing } from "./pacing.js";
 import { TELEGRAM } from "./settings.js";
@@ -44,12 +43,9 @@ export async function startTelegram(app: Cuegate, pacing?: Pacing): Promise<{ cl
 async function serve(app: Cuegate, stopped: AbortSignal, pacing?: Pacing): Promise<void> {
   const { token, apiRoot } = settingsOf(app.config, TELEGRAM);
   if (!token) return;
-  const api = new Api(token, {
-    apiRoot: apiRoot.replace(/\/+$/, ""),
-    timeoutSeconds: POLL_SECONDS + POLL_GRACE_MS / 1000,
-  });
+  const api = createApi(token, apiRoot, () => app.config.env, POLL_SECONDS + POLL_GRACE_MS / 1000);
   // Uploads take longer than a poll may, so delivery has a client of its own.
-  const sender = new Api(token, { apiRoot: api.options?.apiRoot });
+  const sender = createApi(token, apiRoot, () => app.config.env);
   const signal = stopped as unknown as Signal;
   let connection: Connection | undefined;
   let offset: number | undefined;

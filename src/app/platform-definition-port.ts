@@ -1,5 +1,6 @@
 import type { Markup } from "../chat/platform-port.js";
 import type { ConfigurablePlatform } from "../config/platform-settings.js";
+import type { ProxyVariables } from "../network/proxies.js";
 import type { Finding } from "../system/finding.js";
 import type { Cuegate } from "./app-port.js";
 
@@ -13,7 +14,7 @@ export interface PlatformDefinition<Settings extends object = object> extends Co
   /** What someone sends the bot there, to become the admin. */
   pairingCommand(code: string): string;
   /** Tries the credentials for `doctor` and `init`, without disturbing a bot that is running. */
-  check(settings: Settings): Promise<Finding[]>;
+  check(settings: Settings, env: ProxyVariables): Promise<Finding[]>;
   /** Runs a bot of our own. It resolves at once, and keeps trying while the platform refuses or is away. */
   start(app: Cuegate): Promise<{ close(): Promise<void> }>;
 }

@@ -1,5 +1,6 @@
 import type { Actor } from "../core/state.js";
 import type { Input } from "../definition/plan.js";
+import type { Fetch } from "../network/fetch.js";
 import type { Span } from "./markdown/span.js";
 
 /** Writes styled text as a platform wants it. Nothing in a span's text may open markup of its own, or mention anyone. */
@@ -84,8 +85,8 @@ export interface Sender extends Actor {
 export interface Attachment {
   name: string;
   size?: number;
-  /** Called only for a sender who is allowed, and when a run needs it. */
-  read(): Promise<Uint8Array>;
+  /** Called only for a sender who is allowed, and when a run needs it. `fetch` follows the proxy variables. */
+  read(fetch: Fetch): Promise<Uint8Array>;
 }
 
 interface IncomingBase {

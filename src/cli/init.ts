@@ -58,9 +58,9 @@ function report(findings: Finding[]): boolean {
 }
 
 /** Checks a platform's credentials, asks for those that are missing, and saves them. False if known ones are refused. */
-async function setUpPlatform(platform: PlatformDefinition, { home, platforms }: Config): Promise<boolean> {
+async function setUpPlatform(platform: PlatformDefinition, { home, platforms, env }: Config): Promise<boolean> {
   const known = platforms[platform.name];
-  const check = async (answers = {}): Promise<boolean> => report(await platform.check({ ...known, ...answers }));
+  const check = async (answers = {}): Promise<boolean> => report(await platform.check({ ...known, ...answers }, env));
   const missing = platform.credentials.filter(({ field }) => known?.[field] === undefined);
   if (missing.length === 0 && !(await check())) return false;
   const answers = missing.length > 0 && isInteractive() ? await askCredentials(missing, check) : undefined;

@@ -21,5 +21,7 @@ export async function checkPlatforms(config: Config): Promise<Finding[]> {
   const platforms = platformsOn(config);
   if (platforms.length === 0)
     return [{ level: "warning", message: `No ${ANY_PLATFORM} bot is set up`, fix: "cuegate init" }];
-  return (await Promise.all(platforms.map((platform) => platform.check(settingsOf(config, platform))))).flat();
+  return (
+    await Promise.all(platforms.map((platform) => platform.check(settingsOf(config, platform), config.env)))
+  ).flat();
 }

@@ -77,7 +77,7 @@ test("doctor checks the token, the intent, the servers and the endpoint, and ope
   context.onTestFinished(server.close);
   const { discord } = server.config([]);
   const problems = async (more = {}) =>
-    (await checkDiscord({ ...discord, ...more })).flatMap(({ level, message }) => (level === "ok" ? [] : message));
+    (await checkDiscord({ ...discord, ...more }, {})).flatMap(({ level, message }) => (level === "ok" ? [] : message));
   expect(await problems()).toEqual([]);
   server.settings.messageContent = false;
   server.settings.application = { approximate_guild_count: 0, interactions_endpoint_url: server.apiRoot };

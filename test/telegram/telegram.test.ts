@@ -213,7 +213,7 @@ describe.concurrent("Telegram", () => {
     driver.settings.webhook = "https://example.com/hook";
     await stage.ask("/wf gates", "No gate");
     await hears(stage, "has a webhook");
-    expect((await checkTelegram(settings)).map(({ level }) => level)).toEqual(["ok", "error", "warning"]);
+    expect((await checkTelegram(settings, {})).map(({ level }) => level)).toEqual(["ok", "error", "warning"]);
     expect(methodsOf(driver)).not.toContain("deleteWebhook");
     expect(stage.logged.join()).not.toMatch(/loopback-only-token|wrong-token/);
   });

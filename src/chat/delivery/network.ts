@@ -6,6 +6,8 @@ export const NEVER_CONNECTED = new Set([
   "ENETUNREACH",
   "EHOSTUNREACH",
   "UND_ERR_CONNECT_TIMEOUT",
+  "ERR_CONNECT_TIMEOUT",
+  "ERR_PROXY",
 ]);
 
 /** Undefined when the time is up first. */

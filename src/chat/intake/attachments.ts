@@ -1,5 +1,5 @@
 import { MAX_ATTACHMENT_BYTES } from "../../engine/start-inputs.js";
-import { messageOf } from "../../system/log.js";
+import { networkFetch, reasonOfFailure } from "../../network/fetch.js";
 import { oneLine } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
 import type { Context } from "./context.js";
@@ -16,9 +16,9 @@ export async function download(context: Context, attachments: Attachment[]): Pro
   for (const attachment of attachments) {
     const shown = oneLine(attachment.name, 80);
     if ((attachment.size ?? 0) > MAX_ATTACHMENT_BYTES) return fail(words.attachmentTooLarge(shown));
-    const reading = downloads.get(attachment) ?? attachment.read();
+    const reading = downloads.get(attachment) ?? attachment.read(networkFetch(context.services.config.env));
     downloads.set(attachment, reading);
-    const bytes = await reading.catch((error) => oneLine(messageOf(error), 200).replace(/\.$/, ""));
+    const bytes = await reading.catch((error) => oneLine(reasonOfFailure(error), 200).replace(/\.$/, ""));
     if (typeof bytes === "string") return fail(words.attachmentFailed(shown, bytes));
     if (bytes.length > MAX_ATTACHMENT_BYTES) return fail(words.attachmentTooLarge(shown));
     files.push({ name: attachment.name, bytes });
