@@ -5,7 +5,8 @@ import type { PlatformConfig } from "./platform-settings.js";
 export type { AgentConfig };
 
 export type McpServerConfig =
-  { command: string; args: string[]; env: Record<string, string> } | { url: string; headers: Record<string, string> };
+  | { command: string; args: string[]; env: Record<string, string> }
+  | { url: string; headers: Record<string, string>; type?: "sse" };
 
 /** `cuegate.yaml` with its defaults filled in, `${NAME}` expanded, ids as text and paths absolute. */
 export interface Config {

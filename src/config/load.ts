@@ -101,8 +101,9 @@ function checkKinds(document: Place): void {
   }
 }
 
-function toServer({ command, args, env, url, headers }: ConfigFile["mcpServers"][string]): McpServerConfig {
-  return command === undefined ? { url: url ?? "", headers } : { command, args, env };
+function toServer({ type, command, args, env, url, headers }: ConfigFile["mcpServers"][string]): McpServerConfig {
+  if (command !== undefined) return { command, args, env };
+  return { url: url ?? "", headers, ...(type?.toLowerCase() === "sse" && { type: "sse" }) };
 }
 
 function mapValues<A, B>(table: Record<string, A>, convert: (value: A) => B): Record<string, B> {

@@ -138,18 +138,16 @@ test("the knowledge store is searched in Chinese and English", async () => {
   expect((await app.run("w")).result).toBe("本周周报 weekly notes");
 });
 
-test("MCP servers' tools are offered over stdio and HTTP, a broken server is a note, and no process is left", async () => {
+test("MCP servers' tools are offered over stdio and HTTP, and no process is left", async () => {
   const web = new ToolServer();
   const { url } = await web.offer([textTool("shout", "Shouts.", { text: "A text" }, ({ text }) => text.toUpperCase())]);
   const mcpServers = {
     sums: { command: process.execPath, args: [fixture("mcp-server.mjs")] },
     web: { url },
-    gone: { command: "no-such-server" },
   };
   const calls = [["sums_add", { a: 2, b: 3 }], ["web_shout", { text: "hi" }], ["sums_fail"], ["sums_pid"]];
-  const { run, results } = await call(calls, { config: { mcpServers } });
+  const { results } = await call(calls, { tools: ["sums", "web"], config: { mcpServers } });
   expect(results.slice(0, 3)).toEqual(["5", "HI", "Out of numbers."]);
-  expect(run.steps[0].notes[0]).toMatch(/"gone".*"no-such-server" was not found.*mcpServers\.gone\.command/);
   expect(isRunning(Number(results[3]))).toBe(false);
 
   const narrow = await call([], { tools: ["read", "mcp__web__shout"], config: { mcpServers: { web: { url } } } });

@@ -61,8 +61,9 @@ export function describeServer(
   const pairs = (table: Record<string, string>): { name: string; value: string }[] =>
     Object.entries(table).map(([name, value]) => ({ name, value }));
   if ("command" in server) return { name, command: server.command, args: server.args, env: pairs(server.env) };
-  return capabilities.mcpCapabilities?.http
-    ? { type: "http", name, url: server.url, headers: pairs(server.headers) }
+  const { type = "http" } = server;
+  return capabilities.mcpCapabilities?.[type]
+    ? { type, name, url: server.url, headers: pairs(server.headers) }
     : undefined;
 }
 
