@@ -44,6 +44,8 @@ export interface Briefing {
   emit(activity: StepActivity): void;
   /** Leaves a note on the run. */
   note(text: string): void;
+  /** Leaves a note about input that the agent went without, and sends it to whoever asked for the run. */
+  warn(text: string): void;
   /** Counts usage at once, in place of `Reply.usage`, so that a failed turn counts too. False when the budget is used up. */
   spend(usage: Usage): boolean;
 }

@@ -11,8 +11,8 @@ export const LIMITS = {
 
 export const inMebibytes = (bytes: number): string => `${Math.round(bytes / MIB)} MiB`;
 
-/** `scan` is a PDF with no text, and `binary` is a file that is neither text nor a document. */
-export type UnreadableKind = "scan" | "binary" | "other";
+/** `scan` is a PDF with no text, `empty` an Office file with none, and `binary` neither text nor a document. */
+export type UnreadableKind = "scan" | "empty" | "binary" | "damaged" | "other";
 
 /** A file whose text cannot be had. The message has the cause and the fix. */
 export class Unreadable extends Error {
@@ -29,6 +29,6 @@ export class Unreadable extends Error {
 export const tooLarge = (what: string): Unreadable => new Unreadable(`${what}. Split it into smaller files.`);
 
 export const damaged = (detail: string): Unreadable =>
-  new Unreadable(`is damaged or cut short (${detail.replace(/\.$/, "")}). Save or download it again.`);
+  new Unreadable(`is damaged or cut short (${detail.replace(/\.$/, "")}). Save or download it again.`, "damaged");
 
 export const locked = (): Unreadable => new Unreadable("is protected by a password. Save a copy without one.");

@@ -8,6 +8,7 @@ import type { StartCommand } from "./command.js";
 export const MAX_ATTACHMENT_BYTES = 25 * 1024 * 1024;
 /** File systems allow 255 bytes; this leaves room for a number and an extension. */
 const MAX_STEM_BYTES = 200;
+const MAX_EXTENSION_BYTES = 36;
 
 export interface StartInputs {
   inputs: JsonObject;
@@ -80,10 +81,15 @@ function attach({ attachments, problems }: StartInputs, name: string, bytes: Uin
     });
   }
   const plain = basename(name.replaceAll("\\", "/")).replace(/^\.+|[\p{Cc}:]/gu, "_") || "attachment";
-  const extension = extname(plain).slice(0, 12);
-  const stem = Buffer.from(basename(plain, extname(plain))).toString("utf8", 0, MAX_STEM_BYTES);
+  const extension = clipBytes(extname(plain), MAX_EXTENSION_BYTES);
+  const stem = clipBytes(basename(plain, extname(plain)), MAX_STEM_BYTES);
   let path = `uploads/${stem}${extension}`;
   for (let copy = 2; attachments.has(path); copy++) path = `uploads/${stem}-${copy}${extension}`;
   attachments.set(path, bytes);
   return path;
+}
+
+/** Never cuts inside a character. */
+function clipBytes(text: string, limit: number): string {
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(limit)).read);
 }

@@ -12,6 +12,7 @@ import type { Capability } from "./capability-port.js";
 import { listOf } from "./checks.js";
 import { expandGlob, readText, type Source, snapshotFiles } from "./files.js";
 import { unspill } from "./script/spill.js";
+import { warningMessages } from "./warnings.js";
 
 interface Call {
   args: JsonObject;
@@ -31,16 +32,20 @@ const BUILT_INS: Record<BuiltInCapability, (call: Call) => Promise<Success>> = {
     const files = await filesOf(task.step.with.path, task);
     if (files.length === 0) throw new Error("there is no file to ingest: its path is empty");
     const ids: string[] = [];
+    const notes: string[] = [];
+    const reading = { signal: context.signal, warn: (text: string) => void notes.push(text) };
     for (let from = 0; from < files.length; from += INGEST_BATCH) {
       context.signal.throwIfAborted();
-      const documents = files
-        .slice(from, from + INGEST_BATCH)
-        .map(({ path }) => ({ path, text: readText(source, path) }));
+      const documents = [];
+      for (const { path } of files.slice(from, from + INGEST_BATCH)) {
+        documents.push({ path, text: await readText(source, path, reading) });
+      }
       ids.push(...(await knowledge.ingest(collection, documents)));
     }
     const what = files.length === 1 ? files[0]?.path : `${files.length} documents`;
     const outputs = { doc_id: ids[0] ?? "", doc_ids: ids, count: ids.length };
-    return { ok: true, result: `Filed ${what} in the collection "${collection}".`, outputs };
+    const result = `Filed ${what} in the collection "${collection}".`;
+    return { ok: true, result, outputs, notes, messages: warningMessages(task.run, notes) };
   },
 
   async upsert_context_card({ args, knowledge }) {

@@ -2,11 +2,12 @@ import type { StepTask } from "../core/task.js";
 import { parseList } from "../definition/inputs.js";
 import type { Check, Json } from "../definition/plan.js";
 import { asText, dig, renderArguments } from "../definition/render.js";
+import { Unreadable } from "../documents/unreadable.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
 import { parseJson } from "../system/json.js";
 import { messageOf } from "../system/log.js";
 import { shownPath } from "../system/workspace-path.js";
-import { expandGlob, readBytes, readText, type Source } from "./files.js";
+import { expandGlob, readText, type Source } from "./files.js";
 
 /** Why the step's work does not pass its check, if it does not. */
 export async function failedCheck(
@@ -27,7 +28,7 @@ async function findProblem(
 ): Promise<string | undefined> {
   const args = renderArguments(check.with, lookup);
   const path = asText(args.path);
-  if (check.name === "file_nonempty") return readBytes(source, path).toString().trim() ? undefined : `${path} is empty`;
+  if (check.name === "file_nonempty") return (await hasContent(source, path)) ? undefined : `${path} is empty`;
   if (check.name === "collection_has") {
     const collection = asText(args.collection);
     const matches = (await expandGlob(source, path)).map((file) => file.path);
@@ -37,11 +38,21 @@ async function findProblem(
     return undefined;
   }
   const key = asText(args.key);
-  const value = dig(dataIn(readText(source, path), path), [key]);
+  const value = dig(dataIn(await readText(source, path), path), [key]);
   const allowed = listOf(args.allowed).map(asText);
   if (value === undefined) return `${path} has no "${key}"`;
   if (allowed.includes(asText(value))) return undefined;
   return `"${key}" in ${path} is ${JSON.stringify(value).slice(0, 80)}, not one of ${allowed.join(", ")}`;
+}
+
+/** A document with no words in it is empty, whatever its size. A picture, a scan or an archive is not. */
+async function hasContent(source: Source, path: string): Promise<boolean> {
+  try {
+    return (await readText(source, path, { markup: true })).trim() !== "";
+  } catch (error) {
+    if (!(error instanceof Unreadable) || error.kind === "damaged") throw error;
+    return error.kind !== "empty";
+  }
 }
 
 function dataIn(text: string, path: string): Json {

@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, extname, join, resolve } from "node:path";
 import type { FileItem, Snapshot } from "../core/state.js";
+import { type ReadOptions, readDocument } from "../documents/read.js";
 import type { TaskContext } from "../engine/executor-port.js";
-import { redactBytes } from "../system/redact.js";
+import { redact, redactBytes } from "../system/redact.js";
 import { type Bounds, resolveInside, shownPath } from "../system/workspace-path.js";
 
 export const REJECTED_FOLDER = ".rejected";
@@ -54,10 +55,9 @@ export function readBytes(source: Source, path: string): Buffer {
   return redactBytes(readFileSync(file), source.secrets);
 }
 
-export function readText(source: Source, path: string): string {
-  const text = textOf(readBytes(source, path));
-  if (text === undefined) throw new Error(`${path} is not UTF-8 text`);
-  return text;
+/** The text of a text file or a document. */
+export async function readText(source: Source, path: string, options: ReadOptions = {}): Promise<string> {
+  return redact(await readDocument(resolveInside(source, path, "read"), { ...options, name: path }), source.secrets);
 }
 
 export function textOf(bytes: Uint8Array): string | undefined {

@@ -32,7 +32,7 @@ test.each([
     ...workflow("flow", [call("a", "ingest_to_collection", { collection: "kb", path })]),
     "workspaces/flow/picture": Buffer.from([0xff, 0xd8]),
   });
-  expect((await app.run("flow")).error).toBe(`a: ${error}`);
+  expect((await app.run("flow")).error).toContain(`a: ${error}`);
 });
 
 test("send_message commits its text and files with the step, and only to a real address", async () => {

@@ -108,8 +108,8 @@ export class AcpConversation implements Conversation {
     const { process, briefing, sessionId = "" } = this;
     const takesImages = process.about?.agentCapabilities?.promptCapabilities?.image === true;
     if (images.length > 0 && !takesImages)
-      briefing.note(`The agent "${process.name}" takes no pictures, so it was given only their paths.`);
-    const pictures = await readImages(takesImages ? images : [], briefing.note);
+      briefing.warn(`The agent "${process.name}" takes no pictures, so it was given only their paths.`);
+    const pictures = await readImages(takesImages ? images : [], briefing.warn);
     const blocks: ContentBlock[] = [
       // Agents run a prompt that starts with a slash as one of their own commands.
       { type: "text", text: prompt.startsWith("/") ? `Task: ${prompt}` : prompt },

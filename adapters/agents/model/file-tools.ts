@@ -2,15 +2,15 @@ import { isUtf8 } from "node:buffer";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import type { Briefing } from "../../../src/agent/agent-port.js";
+import { isHtml } from "../../../src/documents/read.js";
 import { resolveInside } from "../../../src/system/workspace-path.js";
 import { clip, MAX_RESULT_LENGTH, type OwnTool, textTool } from "../own-tools.js";
+import { FileReader } from "./file-reader.js";
 
 const MAX_FILE_BYTES = 25 * 1024 * 1024;
 const MAX_LISTED = 500;
 const MAX_SEARCHED = 20_000;
-const MAX_MATCHES = 100;
 const UNLISTED = new Set([".git", "node_modules", ".rejected"]);
 const PATH = "Relative to the workspace";
 
@@ -18,17 +18,19 @@ export function readTools(briefing: Briefing): OwnTool[] {
   const find = (path: string): string => resolveInside(briefing, path || ".", "read");
   const also = briefing.readable.length > 0 ? ` It can also read: ${briefing.readable.join(", ")}.` : "";
   const where = { "path?": "A folder; the whole workspace when left out" };
+  const reader = new FileReader(briefing);
   return [
     textTool(
       "read_file",
-      `Reads a text file in the workspace.${also}`,
-      { path: PATH, "offset?": "The character to start at" },
-      ({ path, offset }) => {
-        const text = readText(find(path), path);
+      `Reads a text, PDF, Word, Excel, PowerPoint or HTML file in the workspace.${also}`,
+      { path: PATH, "offset?": "The character to start at", "markup?": '"true" gives HTML as it is written' },
+      async ({ path, offset, markup }) => {
+        const text = await reader.read(find(path), path, markup === "true");
         const start = Number(offset) || 0;
         const end = start + MAX_RESULT_LENGTH;
         const more = end < text.length ? `\n[There is more: read on with offset ${end}, of ${text.length}]` : "";
-        return text.slice(start, end) + more || "[empty]";
+        const hint = isHtml(path) && markup !== "true" ? '\n[To see or edit its tags, read it with markup "true"]' : "";
+        return text.slice(start, end) + more + hint || "[empty]";
       },
     ),
     textTool("list_files", "Lists the files in a folder and below it.", where, async ({ path }) => {
@@ -40,21 +42,15 @@ export function readTools(briefing: Briefing): OwnTool[] {
     }),
     textTool(
       "search_files",
-      "Finds the lines that hold a text, whatever its case.",
+      "Finds the lines that hold a text, whatever its case, also in documents.",
       { text: "Plain text, not a pattern", ...where },
       async ({ text, path }) => {
         const root = find(path);
-        const wanted = text.toLowerCase();
-        const matches: string[] = [];
-        for (const file of await filesUnder(root, MAX_SEARCHED)) {
-          if (matches.length >= MAX_MATCHES) break;
-          await setImmediate(undefined, { signal: briefing.signal });
-          for (const [index, line] of linesOf(join(root, file)).entries()) {
-            if (matches.length < MAX_MATCHES && line.toLowerCase().includes(wanted))
-              matches.push(`${join(path, file)}:${index + 1}: ${line.slice(0, 240)}`);
-          }
-        }
-        return clip(matches.join("\n")) || "[no matches]";
+        const files = (await filesUnder(root, MAX_SEARCHED)).map((file) => ({
+          file: join(root, file),
+          name: join(path, file),
+        }));
+        return clip(await reader.search(files, text));
       },
     ),
   ];
@@ -83,7 +79,7 @@ export function writeTools(briefing: Briefing): OwnTool[] {
       edit,
       ({ path, old, new: replacement }) => {
         const file = find(path);
-        const parts = readText(file, path).split(old);
+        const parts = readForEdit(file, path).split(old);
         if (old === "" || parts.length !== 2)
           throw new Error(`That text occurs ${parts.length - 1} times in ${path}; it must occur once.`);
         writeFileSync(file, parts.join(replacement));
@@ -93,22 +89,15 @@ export function writeTools(briefing: Briefing): OwnTool[] {
   ];
 }
 
-function readText(file: string, path: string): string {
+/** What is written back must be the same bytes but for the edit, so this takes only UTF-8, and keeps its mark. */
+function readForEdit(file: string, path: string): string {
   const stats = statSync(file, { throwIfNoEntry: false });
   // Reading a pipe would never end.
   if (!stats?.isFile()) throw new Error(`There is no file at ${path}.`);
   if (stats.size > MAX_FILE_BYTES) throw new Error(`${path} is over the limit of 25 MiB.`);
   const bytes = readFileSync(file);
-  if (bytes.includes(0) || !isUtf8(bytes)) throw new Error(`${path} is not UTF-8 text.`);
+  if (bytes.includes(0) || !isUtf8(bytes)) throw new Error(`${path} is not UTF-8 text, so it cannot be edited.`);
   return bytes.toString();
-}
-
-function linesOf(file: string): string[] {
-  try {
-    return readText(file, file).split("\n");
-  } catch {
-    return [];
-  }
 }
 
 /** Shallow files first. Links are not followed, as they may lead outside. */

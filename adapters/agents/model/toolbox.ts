@@ -26,7 +26,9 @@ export async function openToolbox(briefing: Briefing, { config, knowledge }: Age
     ...readTools(briefing),
     ...(abilities.has("write") || !abilities.has("read") ? writeTools(briefing) : []),
     ...(abilities.has("bash") ? [shellTool(briefing, config())] : []),
-    ...(abilities.has("fetch") ? [(await import("./fetch-tool.js")).fetchTool(briefing.signal)] : []),
+    ...(abilities.has("fetch")
+      ? [(await import("./fetch-tool.js")).fetchTool(briefing.signal, { env: config().env })]
+      : []),
     ...(abilities.has("knowledge") ? knowledgeTools(knowledge) : []),
     ...skillTools(briefing.skills),
   ];
@@ -37,7 +39,7 @@ export async function openToolbox(briefing: Briefing, { config, knowledge }: Age
     ),
     lacks: {
       tools: otherTools.filter((name) => !servers?.found.has(name)),
-      mcpServers: [...unknownServers, ...(servers?.unreachable ?? [])],
+      mcpServers: unknownServers,
     },
     close: async () => servers?.close(),
   };

@@ -24,7 +24,7 @@ export async function readHtml(bytes: Uint8Array, output: Output): Promise<void>
     selectors: [
       ...HIDDEN.map((selector) => ({ selector, format: "skip" })),
       ...HEADINGS.map((selector) => ({ selector, options: { uppercase: false } })),
-      ...["title", "tr", "dt", "dd", "li", "caption", "figcaption", "option"].map((selector) => ({
+      ...["title", "tr", "dt", "dd", "caption", "figcaption", "option"].map((selector) => ({
         selector,
         format: "block",
         options: { leadingLineBreaks: 1, trailingLineBreaks: 1 },

@@ -21,7 +21,7 @@ export interface Relation {
 
 /** A Word, Excel or PowerPoint file: a zip of XML parts. They are read as streams, as a sheet unpacks tenfold. */
 export interface OfficePackage {
-  has(part: string): boolean;
+  hasPictures: boolean;
   read(part: string, listener: XmlListener): Promise<void>;
   /** What a part refers to, by id. The package's own are those of the part "". */
   relationsOf(part: string): Promise<Map<string, Relation>>;
@@ -89,7 +89,7 @@ export async function openPackage(bytes: Buffer): Promise<OfficePackage> {
     return relations;
   }
 
-  return { has, read, relationsOf };
+  return { hasPictures: [...entries.keys()].some((part) => part.includes("/media/")), read, relationsOf };
 }
 
 export function targetsOf(relations: Map<string, Relation>, wanted: string): string[] {

@@ -24,5 +24,7 @@ export async function readOffice(data: Uint8Array, output: Output): Promise<void
   const read = main.endsWith(".xml") && READERS.get(main.split("/")[0] ?? "");
   if (!read) throw notADocument();
   await read(office, main, output);
-  if (output.isEmpty) throw new Unreadable("has no text: it is empty, or holds only pictures.");
+  if (!output.isEmpty) return;
+  if (office.hasPictures) throw new Unreadable("has no text, only pictures. Run it through OCR, or use the original.");
+  throw new Unreadable("is empty.", "empty");
 }

@@ -8,8 +8,9 @@ import type { Store } from "../../engine/store-port.js";
 import { renderTurns } from "../../prompt/turns.js";
 import { type Log, messageOf } from "../../system/log.js";
 import { withoutSecrets } from "../../system/redact.js";
+import { warningMessages } from "../warnings.js";
 import { FinalFault } from "./agent-fault.js";
-import { agentNameOf, assignmentOf, hintsOf, lackingIn, nowLine, roleOf } from "./assignment.js";
+import { agentNameOf, assignmentOf, hintsOf, lackingIn, nowLine, roleOf, unopenedFiles } from "./assignment.js";
 import { Dialogue } from "./dialogue.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
 import { addressOf, isModelConfig } from "./model-address.js";
@@ -83,12 +84,14 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       signal: context.signal,
       askPermission: (request) => context.askPermission(withoutSecrets(request, config().secrets)),
       note: (text) => dialogue.notes.add(text),
+      warn: (text) => dialogue.warnings.add(text),
       emit: context.emit,
       spend: dialogue.spend,
     });
     try {
       assignment.now = nowLine(Date.now(), config().timezone);
       assignment.lacking = lackingIn(task, conversation);
+      for (const warning of unopenedFiles(task, assignment)) dialogue.warnings.add(warning);
       for (const hint of assignment.lacking)
         dialogue.notes.add(`The agent "${name}" lacks ${hint}; it was told so in words.`);
       if (plan.mode !== "session") return { ok: true, ...(await dialogue.hold(conversation, assignment)) };
@@ -118,14 +121,15 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     try {
       for (const [pool, limit] of limits)
         if (limit) releases.push(await context.untimed(slots.take(pool, limit, context.signal)));
-      outcome = await converse(task, context, dialogue);
+      const answer = await converse(task, context, dialogue);
+      outcome = { ...answer, messages: warningMessages(task.run, [...dialogue.warnings]) };
     } catch (error) {
       outcome = { ok: false, error: messageOf(error), final: error instanceof FinalFault };
     } finally {
       for (const release of releases) release();
     }
     const { usage, transcript, notes } = dialogue;
-    return withoutSecrets({ ...outcome, usage, transcript, notes: [...notes] }, config().secrets);
+    return withoutSecrets({ ...outcome, usage, transcript, notes: [...notes, ...dialogue.warnings] }, config().secrets);
   }
 
   return {

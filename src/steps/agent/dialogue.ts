@@ -35,6 +35,7 @@ type Heard = Reply & { earlier: string[] };
 export class Dialogue {
   readonly transcript: Exchange[] = [];
   readonly notes = new Set<string>();
+  readonly warnings = new Set<string>();
   usage?: Usage;
 
   constructor(
