@@ -12,9 +12,13 @@ const TURNS = 100;
 const MESSAGES = 5000;
 const SAMPLE = 200;
 const COLD_STARTS = 5;
-const REPLY = JSON.stringify({
-  choices: [{ index: 0, message: { role: "assistant", content: "That is noted." }, finish_reason: "stop" }],
-});
+const TOOL_ROUNDS = 30;
+
+const stream = (events) => events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+const REPLY = `${stream([
+  { choices: [{ index: 0, delta: { role: "assistant", content: "That is noted." } }] },
+  { choices: [{ index: 0, delta: {}, finish_reason: "stop" }], usage: { prompt_tokens: 9, completion_tokens: 3 } },
+])}data: [DONE]\n\n`;
 
 const agentSteps = (count) => ({
   sequential: true,
@@ -32,7 +36,12 @@ export default async function agents(cuegate) {
         await app.close();
       }
     });
-  return [...(await builtInTurn(withApp)), ...(await warmAgent(cuegate)), ...(await longSession(withApp))];
+  return [
+    ...(await builtInTurn(withApp)),
+    ...(await cachedShare(withApp)),
+    ...(await warmAgent(cuegate)),
+    ...(await longSession(withApp)),
+  ];
 }
 
 function done(run) {
@@ -40,18 +49,99 @@ function done(run) {
   return run;
 }
 
+/** Runs `use` with a model server whose `answer` is given a request's body, and gives the stream to send. */
+async function withServer(answer, use) {
+  const server = createServer((request, response) => {
+    if (request.method !== "POST") return response.writeHead(404).end();
+    const chunks = [];
+    request.on("data", (chunk) => chunks.push(chunk));
+    request.on("end", () => response.setHeader("content-type", "text/event-stream").end(answer(Buffer.concat(chunks))));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return use(`http://127.0.0.1:${server.address().port}/v1`).finally(() => server.close().closeAllConnections());
+}
+
 /** The whole step counts as ours: the engine, the commit, the prompt, the AI SDK and the loopback request. */
 async function builtInTurn(withApp) {
-  const server = createServer((request, response) => request.resume().on("end", () => response.end(REPLY)));
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const agent = { model: "mock", baseUrl: `http://127.0.0.1:${server.address().port}/v1` };
-  const files = { "cuegate.yaml": { agents: { default: agent } }, "workflows/w.yaml": agentSteps(TURNS) };
   const times = [];
-  await withApp(files, {}, async (app) => {
-    for (let round = 0; round < 7; round++) times.push(await timed(async () => done(await app.run("w"))));
-  }).finally(() => server.close().closeAllConnections());
+  const measure = (baseUrl) => {
+    const files = {
+      "cuegate.yaml": { agents: { default: { model: "mock", baseUrl } } },
+      "workflows/w.yaml": agentSteps(TURNS),
+    };
+    return withApp(files, {}, async (app) => {
+      for (let round = 0; round < 7; round++) times.push(await timed(async () => done(await app.run("w"))));
+    });
+  };
+  await withServer(() => REPLY, measure);
   const name = "A built-in agent step, with the AI SDK and a durable commit";
   return [{ name, value: median(times) / TURNS, unit: "ms", target: "at most 5 ms" }];
+}
+
+/**
+ * A model on Anthropic's API reads one file in each round. A request's cached part is its longest prefix that an earlier
+ * request ended with a cache mark, if it has a mark there or later itself. Tokens are taken to go by characters.
+ */
+async function cachedShare(withApp) {
+  const cached = new Set();
+  let [requests, sent, reused] = [0, 0, 0];
+  const answer = (body) => {
+    const { tools, system = [], messages } = JSON.parse(body);
+    let [prefix, known, hit] = ["", 0, 0];
+    const written = [];
+    for (const { cache_control: mark, ...block } of [
+      ...tools,
+      ...system,
+      ...messages.flatMap(({ content }) => content),
+    ]) {
+      prefix += JSON.stringify(block);
+      if (cached.has(prefix)) known = prefix.length;
+      if (!mark) continue;
+      hit = known;
+      written.push(prefix);
+    }
+    for (const one of written) cached.add(one);
+    sent += prefix.length;
+    reused += hit;
+    return stream(claudeReply(requests++));
+  };
+  const pages = Array.from({ length: TOOL_ROUNDS }, (_, page) => [
+    `workspaces/w/${page}.txt`,
+    `A line of page ${page}.\n`.repeat(200),
+  ]);
+  await withServer(answer, (baseUrl) => {
+    const agent = { model: "anthropic/mock", baseUrl, apiKey: "none" };
+    const files = {
+      "cuegate.yaml": { agents: { default: agent } },
+      "workflows/w.yaml": agentSteps(1),
+      ...Object.fromEntries(pages),
+    };
+    return withApp(files, {}, async (app) => done(await app.run("w")));
+  });
+  if (requests !== TOOL_ROUNDS + 1) throw new Error(`The tool loop made ${requests} requests.`);
+  const name = `Input that is a repeated prefix marked for caching, in ${TOOL_ROUNDS} tool rounds`;
+  return [{ name, value: (100 * reused) / sent, unit: "%", target: "at least 85%" }];
+}
+
+function claudeReply(round) {
+  const isCall = round < TOOL_ROUNDS;
+  const [block, delta] = isCall
+    ? [
+        { type: "tool_use", id: `call_${round}`, name: "read_file", input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify({ path: `${round}.txt` }) },
+      ]
+    : [
+        { type: "text", text: "" },
+        { type: "text_delta", text: "All are read." },
+      ];
+  return [
+    { type: "message_start", message: { id: "m", usage: { input_tokens: 1 } } },
+    { type: "content_block_start", index: 0, content_block: block },
+    { type: "content_block_delta", index: 0, delta },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason: isCall ? "tool_use" : "end_turn" }, usage: { output_tokens: 1 } },
+    { type: "message_stop" },
+  ];
 }
 
 async function warmAgent(cuegate) {

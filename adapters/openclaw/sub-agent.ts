@@ -80,7 +80,7 @@ export class HostAgent implements Agent {
   ): Promise<Reply> {
     const request = {
       sessionKey,
-      message: `${PREFACE}\n\n${turn.prompt}`,
+      message: [PREFACE, turn.now, turn.prompt].filter(Boolean).join("\n\n"),
       extraSystemPrompt: turn.system,
       model,
       cwd: workspace,

@@ -65,7 +65,7 @@ export function renderRepair(assignment: Assignment, traits: Traits, fault: { an
 }
 
 /** What is wrong with an answer that the agent can mend without doing the work again. */
-export type Lapse = "blank" | "call-as-text" | "scattered";
+export type Lapse = "blank" | "call-as-text" | "scattered" | "promise";
 
 export function renderReminder(assignment: Assignment, traits: Traits, lapse: Lapse): Turn {
   const { out } = assignment;
@@ -73,6 +73,7 @@ export function renderReminder(assignment: Assignment, traits: Traits, lapse: La
   const reminders: Record<Lapse, string> = {
     blank: "Your last message had no answer in it. Finish the task if you have not, and give your answer now.",
     "call-as-text": `You wrote a tool call as text, so it was not run. ${remedy} If it was an example, put it in a code block.`,
+    promise: "You said what you would do, and stopped. Do it now, and then give your answer.",
     scattered: "Your answer is spread over several messages. Give all of it in one, and call no tool.",
   };
   const saved = out && `Reply with the work itself and nothing else; it is saved as ${out}.`;

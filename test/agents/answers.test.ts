@@ -112,6 +112,19 @@ describe("a call written as text", () => {
   });
 });
 
+test.each([
+  "<tool_call>",
+  "<tool_call><function=a>",
+  "<think>\n",
+  "`",
+  "```\n",
+  "<function=a><parameter=b></function>",
+])("a flood of %j is read to its end", (piece) => {
+  const message = `Yes.\n${piece.repeat(50_000)}`;
+  expect(withoutReasoning(message)).toMatch(/^Yes\./);
+  expect(textCallsIn(message, ["a"])?.words ?? "Yes.").toMatch(/^Yes\./);
+});
+
 describe("a report's values", () => {
   const properties = {
     n: { type: "integer" },
@@ -155,7 +168,8 @@ describe("the work of any agent", () => {
   test.each([
     [["Let me look.", "The total is 41."], "Anything else?", "The total is 41.\n\nAnything else?"],
     [["我来看看。", "Reading the file…"], "41.", "41."],
-    [["Un instant.", "Bien.", "Encore un."], "41.", "41."],
+    [["Un instant.", "Bien.", "Encore un.", "Presque.", "Voilà."], "41.", "41."],
+    [["It is 41. I'll save that."], "Saved.", "It is 41. I'll save that.\n\nSaved."],
     [["The total is 41."], "As I said: The total is 41.", "As I said: The total is 41."],
     [["<think>Hm.</think>"], "<think>Hm.</think>41.", "41."],
   ])("said as %j and then %j is %j", async (earlier, text, result) => {
@@ -178,6 +192,11 @@ describe("the work of any agent", () => {
       expect([step.status, turns.length]).toEqual(["failed", 1]);
     },
   );
+
+  test("is asked for once more after a promise to act, and not after an answer that starts like one", async () => {
+    expect((await work(["Sure, let me read the file.", "41."])).step.result).toBe("41.");
+    expect((await work(["Let me check that. It is 41."])).turns).toHaveLength(1);
+  });
 
   test("keeps a report that it only quotes, and a file keeps its own frontmatter", async () => {
     const quoting = 'The form says:\n{"ok": true}';

@@ -216,6 +216,21 @@ describe("calls", () => {
     expect(JSON.stringify(messages)).toMatch(/not a valid JSON object.*no tool called/);
   });
 
+  test("two that are glued together are both run, one made twice is run once, and a long circle is pointed out", async () => {
+    const append = JSON.stringify({ path: "a", old: "x", new: "x}{" });
+    const rounds = [
+      [call("write_file", '{"path":"a","content":"x"}{"path":"b","content":"}{"}')],
+      [call("edit_file", append, "1", 0), call("edit_file", append, "2", 1)],
+      ...Array(3).fill([call("list_files", "{}")]),
+    ];
+    const { agent } = await serve(({ messages }) => [
+      delta(rounds.length > 0 ? { tool_calls: rounds.shift() } : { content: messages.at(-1).content }, "stop"),
+    ]);
+    const { step, run } = await runSteps({ prompt: "Go." }, using(agent));
+    expect([read(run, "a"), read(run, "b")]).toEqual(["x}{", "}{"]);
+    expect(step.result).toContain("try something else");
+  });
+
   test("one that is cut off at the output limit is not run, and the model is told", async () => {
     const { agent } = await serve(({ messages }) => [
       messages.length === 1
@@ -226,6 +241,17 @@ describe("calls", () => {
     expect(step.result).toContain("smaller pieces");
     expect(() => read(run, "a")).toThrow("ENOENT");
   });
+});
+
+test("a reply whose connection drops is asked for again, and its half-made call is not run", async () => {
+  const { bodies, agent } = await serve((_body, response) => {
+    if (bodies.length > 1) return [delta({ content: "Whole." }, "stop")];
+    const half = delta({ content: "Half", tool_calls: [call("write_file", '{"path":"a","content":"a"}')] });
+    response.write(sse([half]), () => response.destroy());
+  });
+  const { step, run } = await runSteps({ prompt: "Go." }, using(agent));
+  expect(step).toMatchObject({ error: null, result: "Whole.", attempt: 1 });
+  expect(() => read(run, "a")).toThrow("ENOENT");
 });
 
 test("an endless reply is stopped, and its connection closed", async () => {

@@ -61,6 +61,14 @@ test("of 5,000 turns the newest that fit are sent in order, and the oldest is th
   expect([kept.length, kept[0].user, kept.at(-1).assistant]).toEqual([5000, "Question 2", "Noted."]);
 });
 
+test("a full history starts at the same turn for many messages, so that it stays cached", async () => {
+  const { agents, turns } = hostAgent(() => "Noted.", { history: true }, { contextTokens: 8000 });
+  const app = await openApp(files, { agents });
+  await remember(app, 1000);
+  for (let count = 0; count < 8; count++) await say(app, "Next");
+  expect(new Set(turns.map(({ history }) => history[0].user)).size).toBeLessThanOrEqual(2);
+});
+
 test("one huge turn is shortened, not forgotten", async () => {
   const { agents, turns } = hostAgent(() => "Noted.", { history: true }, { contextTokens: 2000 });
   const app = await openApp(files, { agents });

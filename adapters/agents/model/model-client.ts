@@ -8,6 +8,7 @@ import type { ModelAddress } from "../../../src/steps/agent/model-address.js";
 import { type CallOptions, type ModelProfile, modelProfile, usageOf } from "./language-model.js";
 import { isOverflow, isUnknownModel } from "./model-errors.js";
 import { type Completion, complete } from "./request.js";
+import { ungluedCalls } from "./tool-calls.js";
 
 export interface ModelRequest extends Pick<CallOptions, "prompt" | "tools"> {
   /** The reply is to be JSON that fits this, if the provider can see to it. */
@@ -88,7 +89,7 @@ export class ModelClient {
     briefing.signal.throwIfAborted();
     const text = reader.end();
     if (reader.beganInReasoning) beginInReasoning.add(key);
-    return { ...completion, text };
+    return { ...completion, content: ungluedCalls(completion.content), text };
   }
 }
 

@@ -19,8 +19,8 @@ export interface ThreadOptions {
   statedTokens?: number;
 }
 
-/** A reply that is cut off with the context this full was stopped by the context, not by the output limit. */
-const FULL = 0.98;
+/** A reply that is cut off this near the end of the context was stopped by that, and not by the output limit. */
+const NEAR_FULL = 0.02;
 /** Of the task, what a summary's writer is shown. */
 const TASK_EXCERPT_LENGTH = 2000;
 
@@ -85,16 +85,15 @@ export class Thread {
         else if (!this.dropTools(error) && !this.dropPictures(error)) throw explained(error);
         continue;
       }
-      const { inputTokens, outputTokens } = reply.usage;
-      const isFull = (inputTokens.total ?? 0) + (outputTokens.total ?? 0) >= client.profile.contextTokens * FULL;
-      const isCrowded = isFull && (inputTokens.total ?? 0) > (outputTokens.total ?? 0);
-      if (reply.finishReason.unified === "length" && isCrowded) {
+      const [input, output] = [reply.usage.inputTokens.total ?? 0, reply.usage.outputTokens.total ?? 0];
+      const isFull = Math.abs((input + output) / client.profile.contextTokens - 1) < NEAR_FULL;
+      if (reply.finishReason.unified === "length" && isFull && input > output) {
         await this.makeRoom(
           "the prompt left no room for the reply in the model's context. Shorten the task, or use a model with a larger context.",
         );
         continue;
       }
-      this.memory.markAnswered(inputTokens.total);
+      this.memory.markAnswered(input);
       return reply;
     }
   }

@@ -6,7 +6,7 @@ import type { Json, JsonObject } from "../../../src/definition/plan.js";
 import { asText } from "../../../src/definition/render.js";
 import { messageOf } from "../../../src/system/log.js";
 import type { CallOptions } from "./language-model.js";
-import type { Message } from "./request.js";
+import type { Completion, Message } from "./request.js";
 
 type Definition = Extract<NonNullable<CallOptions["tools"]>[number], { type: "function" }>;
 export type ToolResult = Extract<Extract<Message, { role: "tool" }>["content"][number], { type: "tool-result" }>;
@@ -96,8 +96,8 @@ export class ToolRunner {
     try {
       const output = await tool?.execute?.(input, { toolCallId, messages: [], abortSignal: this.briefing.signal });
       if (tool?.toModelOutput) return (await tool.toModelOutput({ toolCallId, input, output })) as ToolResult["output"];
-      // Some providers refuse an empty result.
-      return { type: "text", value: asText(output) || "[no output]" };
+      // Providers refuse an empty result, and one that was clipped between the halves of a surrogate pair.
+      return { type: "text", value: asText(output).replace(/\p{Surrogate}/gu, "\ufffd") || "[no output]" };
     } catch (error) {
       return { type: "error-text", value: messageOf(error) };
     }
@@ -111,6 +111,21 @@ export class ToolRunner {
     const [match, other] = this.names.filter((name) => letters(name) === letters(bare));
     return match && !other ? match : bare;
   }
+}
+
+/** Some servers stream parallel calls as one, with their arguments glued together: `{"path":"a"}{"path":"b"}`. */
+export function ungluedCalls(content: Completion["content"]): Completion["content"] {
+  return content.flatMap((part) => {
+    if (part.type !== "tool-call" || !/\}\s*\{/.test(part.input) || tryJson(part.input) !== undefined) return [part];
+    const listed = part.input.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\}\s*\{/g, (token) =>
+      token[0] === "}" ? "},{" : token,
+    );
+    const inputs = tryJson(`[${listed}]`);
+    if (!Array.isArray(inputs)) return [part];
+    // Only the first call's name has come through, so one with other fields may be meant for another tool.
+    const shapes = new Set(inputs.map((input) => Object.keys(input ?? {}).join()));
+    return shapes.size === 1 ? inputs.map((input) => ({ ...part, input: JSON.stringify(input) })) : [part];
+  });
 }
 
 export function textOf(output: ToolResult["output"]): string {

@@ -14,7 +14,7 @@ import { readOutputs, readReport } from "../typed-outputs.js";
 import { BUDGET_USED_UP, FinalFault, PromptTooLarge } from "./agent-fault.js";
 import { valuesOf } from "./assignment.js";
 import { tokensOf, withValuesAsFiles } from "./large-values.js";
-import { isSignOff, saidBefore } from "./whole-answer.js";
+import { isPromise, isSignOff, saidBefore } from "./whole-answer.js";
 
 const MAX_REPAIRS = 2;
 const MAX_REMINDERS = 2;
@@ -25,6 +25,8 @@ const FAILURES = {
   "call-as-text":
     "the agent wrote a tool call as text in place of an answer. Give the step the tools that it needs, or use a model and server that can call tools.",
 };
+const CANNOT_READ =
+  "the prompt is too large for the model's context, and the model cannot call a tool to read it from a file. Shorten the task, or use another model.";
 
 type OpenConversation = Conversation & { traits: Traits };
 
@@ -37,6 +39,7 @@ export class Dialogue {
   readonly notes = new Set<string>();
   readonly warnings = new Set<string>();
   usage?: Usage;
+  private gaveFiles = false;
 
   constructor(
     private readonly task: StepTask<AgentStep>,
@@ -57,9 +60,12 @@ export class Dialogue {
     const [preparing, reporting] = ["prepare", "report"].map((name) => turns.find(({ stage }) => stage === name));
     if (preparing) await this.ask(conversation, preparing);
     const work = await this.work(conversation, assignment);
+    // An agent may find out only from its first request that it has no tools.
+    if (this.gaveFiles && !readsFiles(traits)) throw new FinalFault(CANNOT_READ);
 
     if (!schema) {
-      const report = reporting && (await this.ask(conversation, reporting)).text;
+      const reply = reporting && (await this.ask(conversation, reporting));
+      const report = reply && [...saidBefore(reply.earlier, reply.text), reply.text].join("\n\n").trim();
       // With no fields to fill, a report is prose for the reader. A file is to hold the work alone.
       const hasReport = report && report !== work.text && out === undefined && !textCallsIn(report);
       return { result: hasReport ? `${work.text}\n\n${report}`.trim() : work.text };
@@ -110,13 +116,14 @@ export class Dialogue {
       if (isCall) lapse = "call-as-text";
       else if (out !== undefined && !owesFile) return work;
       else if (last === "" && (!hasReport || (owesFile && work.text === ""))) lapse = "blank";
+      else if (traits.tools && reminders === 0 && isPromise(last)) lapse = "promise";
       else if (owesFile && messages.length > 1 && reminders === 0) lapse = "scattered";
       if (lapse === undefined) return work;
 
       // An agent without a session would have to start over, and run its tools again.
       if (!traits.session || reminders === MAX_REMINDERS) {
         const isEnough = work.text !== "" || (hasReport && !traits.session);
-        if (lapse === "scattered" || (lapse === "blank" && isEnough)) return work;
+        if (lapse === "scattered" || lapse === "promise" || (lapse === "blank" && isEnough)) return work;
         throw new Error(FAILURES[lapse]);
       }
       reply = await this.ask(conversation, renderReminder(assignment, traits, lapse));
@@ -143,8 +150,9 @@ export class Dialogue {
 
   /** Gives large values as files to an agent that can read them. Any other is sent the whole prompt, or fails. */
   private fit({ traits }: OpenConversation, given: Assignment, room: number): Assignment {
-    if (!(traits.files ?? traits.tools) || tokensOf(given) <= room) return given;
+    if (!readsFiles(traits) || tokensOf(given) <= room) return given;
     const { assignment, files } = withValuesAsFiles(given, valuesOf(this.task), room, this.task.run);
+    this.gaveFiles ||= files.length > 0;
     for (const file of files) this.notes.add(`A value was too large for the prompt, so the agent got it as ${file}.`);
     return assignment;
   }
@@ -174,6 +182,10 @@ export class Dialogue {
     if (out === undefined) return undefined;
     return statSync(resolve(this.task.run.workspace, out), { throwIfNoEntry: false })?.ctimeMs;
   }
+}
+
+function readsFiles({ files, tools }: Traits): boolean {
+  return Boolean(files ?? tools);
 }
 
 /** For work that was asked to hold the report. One that was turned down is no part of the work either. */
