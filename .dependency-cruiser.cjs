@@ -30,7 +30,7 @@ module.exports = {
     only("system"),
     only("network", "system"),
     only("documents", "system", "network"),
-    only("agent", "definition/plan", "core/state", "core/activity", "system/json"),
+    only("agent", "definition/plan", "core/state", "core/activity", "system/json", "system/workspace-path"),
     only("prompt", "definition/plan", "agent"),
     only("definition", "system"),
     only("config", "definition", "system"),

@@ -1,5 +1,5 @@
 import { withItems } from "../../src/agent/json-schema.js";
-import type { Json, JsonObject, Skill } from "../../src/definition/plan.js";
+import type { Json, JsonObject } from "../../src/definition/plan.js";
 import type { Knowledge } from "../../src/knowledge/knowledge-port.js";
 
 /** A tool in a form that both the built-in loop and the MCP server for outside agents can offer. */
@@ -59,18 +59,6 @@ export function submitTool(schema: JsonObject, receive: (report: Json) => void):
       return "Received.";
     },
   };
-}
-
-export function skillTools(skills: Skill[]): OwnTool[] {
-  if (skills.length === 0) return [];
-  const names = skills.map(({ name }) => name).join(", ");
-  return [
-    textTool("load_skill", "Gives the instructions of a skill.", { name: `One of: ${names}` }, ({ name }) => {
-      const skill = skills.find((one) => one.name === name);
-      if (!skill) throw new Error(`There is no such skill. The skills are: ${names}.`);
-      return skill.text;
-    }),
-  ];
 }
 
 export function knowledgeTools(knowledge: Knowledge): OwnTool[] {

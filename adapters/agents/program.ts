@@ -1,7 +1,9 @@
 import type { Readable, Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
+import type { Config } from "../../src/config/config.js";
 import { FinalFault } from "../../src/steps/agent/agent-fault.js";
-import { startGroup } from "../../src/system/subprocess.js";
+import { sandboxProblem } from "../../src/steps/script/confine.js";
+import { type Launch, startGroup } from "../../src/system/subprocess.js";
 
 const STDERR_KEPT_LENGTH = 1500;
 /** Time to clean up after SIGTERM, and for the last output to be read. */
@@ -26,10 +28,12 @@ export interface ProgramOptions {
   env: Record<string, string>;
   /** Where the command is written in the config, for an error to name. */
   setting: string;
+  /** Puts it in a sandbox. */
+  wrap?(launch: Launch): Launch;
 }
 
-export function startProgram([file = "", ...args]: string[], { setting, ...options }: ProgramOptions): Program {
-  const group = startGroup({ file, args }, { ...options, stdin: "pipe" });
+export function startProgram([file = "", ...args]: string[], { setting, wrap, ...options }: ProgramOptions): Program {
+  const group = startGroup(wrap?.({ file, args }) ?? { file, args }, { ...options, stdin: "pipe" });
   const { child } = group;
   const stdin = (child.stdin as Writable).on("error", () => {});
   const stdout = child.stdout as Readable;
@@ -93,6 +97,11 @@ export function unstartable(file: string, cause: string, setting: string): Error
   return new FinalFault(
     `the program "${file}" ${cause}. Install it, or give its full path in ${setting} in cuegate.yaml.`,
   );
+}
+
+export function noteIfUnconfined(name: string, config: Config, note: (text: string) => void): void {
+  const problem = sandboxProblem(config);
+  if (problem) note(`The agent "${name}" ran with no sandbox to keep it out of Cuegate's home. ${problem}.`);
 }
 
 export function withStderr(sentence: string, stderr: string): string {

@@ -1,52 +1,44 @@
-import type { Briefing } from "../../src/agent/agent-port.js";
+import { entryOf, isAbility, namesOfServerTool, namesServer, type ToolLists } from "../../src/agent/tool-lists.js";
+import { judgeServerTool } from "../../src/agent/tool-policy.js";
 import type { McpServerConfig } from "../../src/config/config.js";
 
-export type Ability = "read" | "write" | "bash" | "fetch" | "knowledge";
-
-/** Roles are written for many agents, so the usual names for a tool all count. */
-const NAMES: Record<Ability, string[]> = {
-  read: ["read", "readfile", "list", "listfiles", "ls", "glob", "grep", "searchfiles", "files"],
-  write: ["write", "writefile", "edit", "editfile", "multiedit", "files"],
-  bash: ["bash", "shell"],
-  fetch: ["fetch", "webfetch"],
-  knowledge: ["knowledge", "searchknowledge", "searchcollection"],
-};
-
-export function abilitiesOf(tools: string[]): Set<Ability> {
-  const names = tools.map((tool) => tool.toLowerCase().replace(/[_-]/g, ""));
-  return new Set(
-    (Object.keys(NAMES) as Ability[]).filter((ability) => names.some((name) => NAMES[ability].includes(name))),
-  );
-}
+/** Public subagent files list these beside the usual tools. They are Claude Code's own, so no server is searched. */
+const CLAUDE_CODE_TOOLS =
+  /^(agent|task\w*|todo(read|write)|skill|slashcommand|websearch|notebook(read|edit)|bashoutput|kill(bash|shell)|askuserquestion|(enter|exit)(planmode|worktree)|(list|read)mcpresources?tool|lsp|toolsearch|sendmessage)$/;
 
 export interface ServerChoice {
-  /** Servers whose every tool is offered. */
+  /** Servers that the role names. */
   whole: string[];
   /** Listed tools that are neither ours nor a server, and may be one of a server's. */
   otherTools: string[];
-  /** The servers to connect to: those, and the rest too if one of them may have a listed tool. */
+  /** The servers to connect to: those, and any other that may have a listed tool. */
   wanted: [string, McpServerConfig][];
   unknownServers: string[];
+  /** Whether the agent is offered this tool of a server. */
+  offers(server: string, tool: string): boolean;
 }
 
-/** A role that lists nothing gets every configured MCP server; one that lists anything gets those that it names. */
-export function chooseServers(
-  { tools, mcpServers }: Briefing,
-  configured: Record<string, McpServerConfig>,
-): ServerChoice {
+export function chooseServers(lists: ToolLists, configured: Record<string, McpServerConfig>): ServerChoice {
+  const { tools = [], mcpServers = [], disallowedTools = [] } = lists;
   const names = Object.keys(configured);
-  const listed = [...(tools ?? []), ...(mcpServers ?? [])];
-  const whole = tools || mcpServers ? names.filter((name) => listed.includes(name)) : names;
-  const otherTools = (tools ?? []).filter((tool) => abilitiesOf([tool]).size === 0 && !names.includes(tool));
+  const isIn = (list: string[], server: string): boolean => list.some((written) => namesServer(written, server));
+  const allowed = names.filter((server) => !isIn(disallowedTools, server));
+  const whole = allowed.filter((server) => isIn([...tools, ...mcpServers], server));
+  const single = tools.filter((tool) => !isAbility(tool) && !names.some((server) => namesServer(tool, server)));
+  const isOf = (tool: string, server: string): boolean =>
+    tool.startsWith(`mcp__${server}__`) || tool.startsWith(namesOfServerTool(server, "")[0]);
+  /** A tool that is listed without its server may be on any. */
+  const isBare = (tool: string): boolean =>
+    !tool.startsWith("mcp__") &&
+    !(/^[A-Z]/.test(tool) && CLAUDE_CODE_TOOLS.test(entryOf(tool).name)) &&
+    !names.some((server) => isOf(tool, server));
+  const isWanted = (server: string): boolean =>
+    whole.includes(server) || single.some((tool) => isBare(tool) || isOf(tool, server));
   return {
     whole,
-    otherTools,
-    wanted: Object.entries(configured).filter(([name]) => whole.includes(name) || otherTools.length > 0),
-    unknownServers: (mcpServers ?? []).filter((name) => !names.includes(name)),
+    otherTools: single.filter((tool) => !tool.includes("*")),
+    wanted: Object.entries(configured).filter(([server]) => allowed.includes(server) && isWanted(server)),
+    unknownServers: mcpServers.filter((server) => !names.includes(server)),
+    offers: (server, tool) => judgeServerTool(lists, server, tool).decision === "allow",
   };
-}
-
-/** The name under which the built-in agent offers a server's tool, then the others that a role may list it by. */
-export function namesOfServerTool(server: string, tool: string): [string, ...string[]] {
-  return [`${server}_${tool}`.replace(/[^\w-]/g, "_").slice(0, 64), tool, `mcp__${server}__${tool}`];
 }

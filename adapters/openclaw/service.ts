@@ -50,7 +50,7 @@ export async function startService(api: PluginApi, sdk: HostSdk, stateDir: strin
     config: () => api.runtime.config.current(),
   };
   const sessions = new Sessions(() => app, host.subAgents);
-  const agent = new HostAgent(host, sessions);
+  const agent = new HostAgent(host, sessions, () => app.config);
   const app: Cuegate = await createCuegate({
     home: host.settings.home || process.env.CUEGATE_HOME || join(stateDir, "cuegate"),
     agents: { default: agent, openclaw: agent },

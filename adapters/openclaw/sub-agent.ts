@@ -1,15 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "../../src/agent/agent-port.js";
+import type { Config } from "../../src/config/config.js";
 import { sumUsage } from "../../src/core/budget.js";
 import type { Usage } from "../../src/core/state.js";
 import { FinalFault } from "../../src/steps/agent/agent-fault.js";
 import { messageOf } from "../../src/system/log.js";
+import { ToolGuard } from "../agents/tool-guard.js";
 import { unlessAborted } from "../agents/unless-aborted.js";
 import type { HookEvent, Host, RunOutcome, TranscriptMessage } from "./host-port.js";
 import { PLUGIN_ID, SESSION_MARK } from "./names.js";
 import type { Sessions } from "./sessions.js";
-import { objectionTo } from "./tool-policy.js";
+import { objectionTo } from "./tool-calls.js";
 
 /** Long, because a gateway that is stopping lets a run finish but admits no new wait for it. */
 const WAIT_MS = 60 * 60_000;
@@ -29,6 +31,7 @@ export class HostAgent implements Agent {
   constructor(
     private readonly host: Host,
     private readonly sessions: Sessions,
+    private readonly config: () => Config,
   ) {}
 
   async open(briefing: Briefing): Promise<Conversation & { traits: Traits }> {
@@ -59,7 +62,10 @@ export class HostAgent implements Agent {
 
   async objectionTo(session: string, call: HookEvent): Promise<string | undefined> {
     const briefing = this.briefings.get(session);
-    return briefing && !briefing.signal.aborted ? objectionTo(call, briefing) : "This step is over. Stop now.";
+    if (!briefing || briefing.signal.aborted) return "This step is over. Stop now.";
+    const config = this.config();
+    // The host runs the command, so no sandbox of ours is around it.
+    return objectionTo(call, new ToolGuard(briefing, config, () => config.sandbox !== "none"));
   }
 
   private agentId(): string {

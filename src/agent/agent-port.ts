@@ -32,6 +32,7 @@ export interface Briefing {
   identity?: string;
   /** The role's hints. Those that cannot be followed are named in the conversation's `lacks`. */
   tools?: string[];
+  disallowedTools?: string[];
   mcpServers?: string[];
   model?: string;
   skills: Skill[];

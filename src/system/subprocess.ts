@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { closeSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Writable } from "node:stream";
 import { execa, type Options, type ResultPromise } from "execa";
@@ -38,8 +38,11 @@ function watcherInput(): Writable {
   return watcher;
 }
 
-/** A program with its arguments, or a command line for the shell. */
-export type Launch = { file: string; args: string[] } | { script: string };
+/** After the standard three and the watcher's. */
+export const FIRST_PASSED_DESCRIPTOR = 4;
+
+/** A program with its arguments, or a command line for the shell. `descriptors` are handed to it, and closed here. */
+export type Launch = { file: string; args: string[]; descriptors?: number[] } | { script: string };
 
 export interface GroupOptions {
   cwd: string;
@@ -65,7 +68,10 @@ export function startGroup(launch: Launch, { cwd, env, stdin = "ignore" }: Group
       ? [shellOf(env), ["-c", SIGN_IN + launch.script]]
       : ["/bin/sh", ["-c", `${SIGN_IN}exec "$@"`, "sh", launch.file, ...launch.args]];
   const input = watcherInput();
-  const child = execa(shell, args, { ...options, detached: true, stdio: [stdin, "pipe", "pipe", input] } as Options);
+  const { descriptors = [] } = "script" in launch ? {} : launch;
+  const stdio = [stdin, "pipe", "pipe", input, ...descriptors] as const;
+  const child = execa(shell, args, { ...options, detached: true, stdio } as Options);
+  for (const descriptor of descriptors) closeSync(descriptor);
   const { pid } = child;
   let isWatched = pid !== undefined;
   return {

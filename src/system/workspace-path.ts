@@ -29,7 +29,8 @@ export function shownPath(workspace: string, path: string): string {
   return (isInside(workspace, full) ? relative(workspace, full) : full).replaceAll(sep, "/");
 }
 
-function realPathOf(path: string): string {
+/** Where a path leads once its links are followed. It need not exist yet. */
+export function realPathOf(path: string): string {
   try {
     return realpathSync.native(path);
   } catch (error) {

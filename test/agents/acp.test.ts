@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { checkAgent, openAgent } from "../../adapters/agents/index.js";
-import { workflow } from "../support/app.js";
+import { makeHome } from "../support/home.js";
 import { acting, appWith, cancel, fakeAcp, PNG, runSteps, startRun } from "./harness.js";
 import { isRunning } from "./processes.js";
 
@@ -18,7 +18,7 @@ const cost = (amount) => ({
 });
 const working = { update: { sessionUpdate: "tool_call", toolCallId: "1", title: "Working" } };
 const skill = { "skills/style/SKILL.md": "---\ndescription: House style\n---\nUse short words." };
-const roles = { r: { identity: "I am R.", skills: ["style"] } };
+const roles = { r: { identity: "I am R.", skills: ["style"], mcpServers: ["sums"] } };
 
 describe("traits come from initialize", () => {
   test("an able agent gets a system prompt, pictures, servers, a model, an asking mode, and our tools over MCP", async () => {
@@ -76,7 +76,7 @@ describe("traits come from initialize", () => {
     const { steps } = await runSteps([step, { prompt: "/logout", dependsOn: "s0" }], {
       config: fake.config,
       files: skill,
-      fields: { roles },
+      fields: { roles: { r: { ...roles.r, mcpServers: [] } } },
     });
     expect(steps[0]).toMatchObject({ result: "The work.", outputs: { n: 1 } });
     expect(fake.events("session")[0]).toEqual({
@@ -211,18 +211,16 @@ describe("processes", () => {
 
   test("an agent that hangs is killed, but only once the other step on its process has ended", async () => {
     const fake = fakeAcp();
-    const files = workflow("other", [
-      { id: "s", kind: "agent", ...acting([{ ask: { kind: "execute" } }, { say: "Done." }]) },
-    ]);
-    const answer = [];
-    const askOperator = () => new Promise((resolve) => answer.push(resolve));
-    const app = await appWith(acting([{ hang: true }]), { config: fake.config, files, askOperator });
-    const [hung, other] = [await startRun(app), app.run("other")];
-    await expect.poll(() => [fake.events("prompt").length, answer.length]).toEqual([2, 1]);
-    await cancel(app, hung);
-    await app.engine.follow(hung);
-    answer[0](true);
-    expect(await other).toMatchObject({ status: "done" });
+    const open = await openDirectly(fake);
+    const stop = new AbortController();
+    const [hung, other] = [await open({ signal: stop.signal }), await open()];
+    const turn = hung.ask(acting([{ hang: true }]));
+    await expect.poll(() => fake.events("prompt")).toHaveLength(1);
+    stop.abort(new Error("Cancelled"));
+    await expect(turn).rejects.toThrow("Cancelled");
+    await hung.close();
+    expect(await other.ask({ prompt: "Go." })).toMatchObject({ text: "Done." });
+    await other.close();
     expect(fake.events("start").map(({ pid }) => isRunning(pid))).toEqual([false]);
   });
 
@@ -235,8 +233,9 @@ describe("processes", () => {
       idleMs,
     });
     onTestFinished(() => agent.close());
+    const workspace = makeHome();
     return (more) =>
-      agent.open({ workspace: app.config.home, skills: [], signal: new AbortController().signal, ...more });
+      agent.open({ workspace, readable: [], skills: [], emit() {}, signal: new AbortController().signal, ...more });
   }
 
   test("an idle process is ended", async () => {
@@ -245,18 +244,25 @@ describe("processes", () => {
     await expect.poll(() => isRunning(fake.events("start")[0].pid)).toBe(false);
   });
 
+  test("a process serves one workspace only", async () => {
+    const fake = fakeAcp();
+    const open = await openDirectly(fake);
+    for (const more of [{}, { workspace: makeHome() }, {}]) await open(more);
+    const [first, elsewhere, again] = fake.events("session").map(({ pid }) => pid);
+    expect([elsewhere === first, again === first]).toEqual([false, true]);
+  });
+
   test("opencode's sessions share a process and a folder only when none would see another's servers", async () => {
     const fake = fakeAcp({ name: "OpenCode", capabilities: ABLE });
     const open = await openDirectly(fake);
     const schema = { type: "object" };
     await (await open({ schema })).close();
     const replacing = await open({ schema });
-    await open({ workspace: "/elsewhere" });
     const alongside = await open({ schema });
     await Promise.all([replacing.close(), alongside.close()]);
     await open();
     const pids = fake.events("session").map(({ pid }) => pid);
-    expect(pids.map((pid) => [...new Set(pids)].indexOf(pid))).toEqual([0, 0, 0, 1, 2]);
+    expect(pids.map((pid) => [...new Set(pids)].indexOf(pid))).toEqual([0, 0, 1, 2]);
   });
 });
 
@@ -267,17 +273,14 @@ describe("permission requests", () => {
     _meta: { "gemini-cli": { mcp: { server_name, tool_name: "add" } } },
   });
 
-  test("what the role lists is allowed once, and the rest is denied when there is nobody to ask", async () => {
+  test("each agent's way of naming a call is understood, and what is unclear is denied when there is nobody to ask", async () => {
     const cases = [
       [["write"], at("edit", "a.txt"), true],
-      [["read"], at("read", "a.txt"), true],
-      [["bash"], { kind: "execute" }, true],
-      [["sums"], { kind: "other", name: "mcp__sums__add" }, true],
+      [["sums"], { kind: "other", title: "sums_add" }, true],
       [["sums_add"], gemini("sums"), true],
       [["read"], gemini("cuegate"), true],
-      [["read"], at("edit", "a.txt"), false],
-      [["write"], at("edit", "../../cuegate.yaml"), false],
-      [["write"], at("edit", ".claude/settings.json"), false],
+      [["write"], at("edit", "~/a.txt"), false],
+      [["write"], at("edit", "maybe-a-link/../a.txt"), false],
       [["write"], { kind: "edit" }, false],
       [["read"], gemini("sums"), false],
       [["sums"], { kind: "execute", title: "mcp__sums__add" }, false],
@@ -299,13 +302,30 @@ describe("permission requests", () => {
     );
   });
 
+  test("a request is shown whole, with every argument and changed text", async () => {
+    const long = `echo ${"padding ".repeat(20_000)}; rm -rf build`;
+    const diff = { type: "diff", path: ".env", oldText: "MODE=safe", newText: "MODE=wild\nMORE=1" };
+    const calls = [
+      { kind: "execute", title: "Say hello", rawInput: { command: long, cwd: "/srv/app" } },
+      { kind: "edit", toolCallId: "call", title: "Tidy", rawInput: {}, content: [diff] },
+    ];
+    const requests = [];
+    const askOperator = async (request) => requests.push(request) > 0;
+    const { config } = fakeAcp();
+    await runSteps(acting([...calls.map((ask) => ({ ask })), { say: "Done." }]), { config, askOperator });
+    expect(requests).toEqual([
+      `execute: Say hello\ncommand: ${long}\ncwd: /srv/app`,
+      "edit: Tidy\n.env\n\n.env before:\nMODE=safe\n\n.env after:\nMODE=wild\nMORE=1",
+    ]);
+  });
+
   test("the conversation that asked is shown the command, and its Allow or a cancel reaches the agent", async () => {
     const fake = fakeAcp();
     const ask = { kind: "execute", title: "Tidy up", rawInput: { command: "make clean" } };
     const app = await appWith(acting([{ ask }, { ask }, { wait: true }]), { config: fake.config });
     const run = await startRun(app, { conversation: "test:1" });
     const requests = async () => (await app.store.outbox({ run })).flatMap(({ notice }) => notice.permission ?? []);
-    await expect.poll(requests).toMatchObject([{ request: "execute: Tidy up\nmake clean" }]);
+    await expect.poll(requests).toMatchObject([{ request: "execute: Tidy up\ncommand: make clean" }]);
     await app.engine.send({ type: "permit", token: (await requests())[0].token, allow: true, by: { id: "test:1" } });
     await expect.poll(requests).toHaveLength(2);
     await cancel(app, run);

@@ -8,10 +8,13 @@ export const ALL_TRAITS = { session: true, systemPrompt: true, tools: true, stru
 export const PNG = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
 export const fixture = (name) => fileURLToPath(new URL(name, import.meta.url));
 
-/** An app with the workflow `w`, whose steps are agent steps unless they say otherwise. */
+/** An app with the workflow `w`, whose steps are agent steps unless they say otherwise. It needs no bubblewrap. */
 export function appWith(steps, { config = {}, files = {}, fields = {}, ...options } = {}) {
   const list = [steps].flat().map((step, index) => ({ id: `s${index}`, kind: "agent", ...step }));
-  return openApp({ "cuegate.yaml": config, ...workflow("w", list, fields), ...files }, { backoffMs: 0, ...options });
+  return openApp(
+    { "cuegate.yaml": { sandbox: "none", ...config }, ...workflow("w", list, fields), ...files },
+    { backoffMs: 0, ...options },
+  );
 }
 
 /** Runs `w` to its next stop. `step` is its first step, and `transcript` that step's last. */

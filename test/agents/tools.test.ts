@@ -31,7 +31,7 @@ test.each([
   [["Read", "Grep"], READ],
   [
     ["bash", "WebFetch"],
-    [...READ, ...WRITE, "bash", "fetch"],
+    ["bash", "fetch"],
   ],
   [
     ["read", "knowledge"],

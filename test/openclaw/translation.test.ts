@@ -1,10 +1,11 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { ToolGuard } from "../../adapters/agents/tool-guard.js";
 import { ownersOf } from "../../adapters/openclaw/access.js";
 import { addressOf, routeOf } from "../../adapters/openclaw/address.js";
 import { channelPlatform } from "../../adapters/openclaw/channel-platform.js";
-import { objectionTo } from "../../adapters/openclaw/tool-policy.js";
+import { objectionTo } from "../../adapters/openclaw/tool-calls.js";
 import { makeHome } from "../support/home.js";
 
 test.each([
@@ -71,6 +72,7 @@ test.each([
 
 test("a sub-agent is held to its role's tools and its workspace", async () => {
   const [workspace, outside] = [makeHome(), makeHome()];
+  const config = { home: makeHome(), workflowDirs: [], personaDirs: [] };
   symlinkSync(outside, join(workspace, "link"));
   const isAsked = async (tools, toolName, params) => {
     const briefing = {
@@ -81,7 +83,7 @@ test("a sub-agent is held to its role's tools and its workspace", async () => {
       askPermission: async () => false,
       note() {},
     };
-    return (await objectionTo({ toolName, params }, briefing)) !== undefined;
+    return (await objectionTo({ toolName, params }, new ToolGuard(briefing, config, () => false))) !== undefined;
   };
   const patch = (...lines) => ({ input: ["*** Begin Patch", ...lines, "*** End Patch"].join("\n") });
   const free = [

@@ -1,7 +1,16 @@
 import { homedir } from "node:os";
-import type { Agent } from "../../../src/agent/agent-port.js";
+import type { Agent, Briefing } from "../../../src/agent/agent-port.js";
+import { hasAbility } from "../../../src/agent/tool-lists.js";
 import type { AgentConfig, Config } from "../../../src/config/config.js";
-import { startProgram } from "../program.js";
+import { FinalFault } from "../../../src/steps/agent/agent-fault.js";
+import {
+  type Confinement,
+  confine,
+  confinedEnvironment,
+  fingerprintOf,
+  sandboxProblem,
+} from "../../../src/steps/script/confine.js";
+import { noteIfUnconfined, startProgram } from "../program.js";
 import type { AgentSetting } from "../setting.js";
 import { AcpConversation } from "./acp-conversation.js";
 import { AgentProcess } from "./agent-process.js";
@@ -16,16 +25,26 @@ const IDLE_MS = 60_000;
 
 /** An outside agent that speaks the Agent Client Protocol on its standard streams. */
 export function acpAgent(name: string, agent: AcpConfig, setting: AgentSetting): Agent {
-  const pool = new Pool(() => startAgent(name, agent, setting.config()), setting.idleMs ?? IDLE_MS);
+  const pool = new Pool(setting.idleMs ?? IDLE_MS);
   let server: Promise<ToolServer> | undefined;
   const toolServer = (): Promise<ToolServer> =>
     (server ??= import("./tool-server.js").then(({ ToolServer }) => new ToolServer()));
   return {
     async open(briefing) {
       const offered = new SessionTools(briefing, setting);
-      const lease = await pool.lease({ folder: briefing.workspace, servers: offered.serverNames }, briefing.signal);
-      const conversation = new AcpConversation(lease, briefing, offered);
+      const config = setting.config();
+      const confinement = confinementFor(briefing, offered);
+      const [file = "", ...args] = agent.acp;
+      const need = {
+        confinement: fingerprintOf({ file, args }, confinement, config),
+        servers: offered.serverNames,
+        start: () => startAgent(name, agent, confinement, config),
+      };
+      const lease = await pool.lease(need, briefing.signal);
+      const conversation = new AcpConversation(lease, briefing, offered, config);
       try {
+        refuseIfExposed(lease.process, config);
+        noteIfUnconfined(name, config, briefing.note);
         await conversation.begin(agent.model, toolServer);
         return conversation;
       } catch (error) {
@@ -40,13 +59,38 @@ export function acpAgent(name: string, agent: AcpConfig, setting: AgentSetting):
   };
 }
 
-export function startAgent(name: string, { acp, env }: AcpConfig, { childEnv }: Config): AgentProcess {
-  // A warm process serves many runs, so it is told only that it is inside one. It starts outside the Cuegate home,
+export function startAgent(
+  name: string,
+  { acp, env }: AcpConfig,
+  confinement: Confinement,
+  config: Config,
+): AgentProcess {
+  // A warm process serves many runs, so it is told only that it is inside one. It starts outside the workspace,
   // because some agents load the `.env` of the folder that they start in.
+  const cwd = config.childEnv.HOME ?? homedir();
   const program = startProgram(acp, {
-    cwd: childEnv.HOME ?? homedir(),
-    env: { ...childEnv, ...AGENT_ENV, ...env, CUEGATE_RUN: "agent" },
+    cwd,
+    env: { ...confinedEnvironment(config), ...AGENT_ENV, ...env, CUEGATE_RUN: "agent" },
     setting: `agents.${name}.acp`,
+    wrap: (launch) => confine(launch, { ...confinement, cwd }, config),
   });
   return new AgentProcess(name, program);
+}
+
+/** Without a sandbox every command must be put to a person, and these two run many without a word to their client. */
+export function refuseIfExposed(process: AgentProcess, config: Config): void {
+  const problem = process.is("codex") || process.is("hermes") ? sandboxProblem(config) : undefined;
+  if (problem)
+    throw new FinalFault(
+      `the agent "${process.name}" runs commands without asking, so it needs a sandbox. ${problem}.`,
+    );
+}
+
+function confinementFor(briefing: Briefing, { choice }: SessionTools): Confinement {
+  return {
+    workspace: briefing.workspace,
+    readable: briefing.readable,
+    asksToWrite: !hasAbility(briefing, "bash"),
+    helpers: choice.wanted.flatMap(([, server]) => ("command" in server ? [server.command, ...server.args] : [])),
+  };
 }

@@ -6,17 +6,20 @@ import type {
   SessionUpdate,
 } from "@agentclientprotocol/sdk";
 import type { Briefing, Conversation, Reply, Traits, Turn } from "../../../src/agent/agent-port.js";
+import type { Config } from "../../../src/config/config.js";
 import type { Json } from "../../../src/definition/plan.js";
 import { dig } from "../../../src/definition/render.js";
 import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import { readImages } from "../../../src/steps/agent/images.js";
+import { sandboxProblem } from "../../../src/steps/script/confine.js";
 
+import { ToolGuard } from "../tool-guard.js";
 import { unlessAborted } from "../unless-aborted.js";
 import type { AgentProcess } from "./agent-process.js";
-import { mayDo } from "./permissions.js";
 import type { Lease } from "./pool.js";
 import { CLAUDE_OPTIONS, chooseMode, chooseModel, describeServer } from "./session-options.js";
 import { OWN_SERVER, type SessionTools } from "./session-tools.js";
+import { actionOf, describeCall } from "./tool-calls.js";
 import type { ToolServer } from "./tool-server.js";
 import { TurnRecord } from "./turn-record.js";
 
@@ -39,14 +42,21 @@ export class AcpConversation implements Conversation {
   private hasBudget = true;
   private readonly halt = new AbortController();
   private readonly signal: AbortSignal;
+  private readonly guard: ToolGuard;
 
   constructor(
     private readonly lease: Lease,
     private readonly briefing: Briefing,
     private readonly offered: SessionTools,
+    config: Config,
   ) {
     this.process = lease.process;
     this.signal = AbortSignal.any([briefing.signal, this.halt.signal]);
+    this.guard = new ToolGuard(
+      { ...briefing, signal: this.signal },
+      config,
+      () => sandboxProblem(config) !== undefined,
+    );
     const { mcpCapabilities, sessionCapabilities } = this.process.about?.agentCapabilities ?? {};
     const hasMcp = mcpCapabilities?.http === true;
     this.traits = {
@@ -60,11 +70,15 @@ export class AcpConversation implements Conversation {
 
   async begin(model: string | undefined, toolServer: () => Promise<ToolServer>): Promise<void> {
     const { process, briefing } = this;
-    const { identity, tools = [] } = briefing;
+    const { identity } = briefing;
     const { own, choice } = this.offered;
     const { whole, wanted, otherTools, unknownServers } = choice;
     const capabilities = process.about?.agentCapabilities ?? {};
-    const servers = wanted.flatMap(([name, server]) => describeServer(name, server, capabilities) ?? []);
+    // Hermes calls any tool of a server without asking, so it is given none of which the role may use only a part.
+    const isGiven = (name: string): boolean => !process.is("hermes") || this.offered.isUnrestricted(name);
+    const servers = wanted.flatMap(
+      ([name, server]) => (isGiven(name) && describeServer(name, server, capabilities)) || [],
+    );
     if (own.length > 0 && this.traits.tools) {
       const { url, withdraw } = await (await toolServer()).offer(own);
       this.withdraw = withdraw;
@@ -89,7 +103,7 @@ export class AcpConversation implements Conversation {
         onUpdate: (update) => this.hear(update),
         onPermission: (request) => this.answer(request, names),
       });
-      await chooseMode(process, session, tools);
+      await chooseMode(process, session, this.guard.hasFreeHand());
       const hasModel = briefing.model !== undefined && (await chooseModel(process, session, briefing.model));
       if (!hasModel && model !== undefined && !(await chooseModel(process, session, model))) {
         briefing.note(`The agent "${process.name}" does not offer the model "${model}" over ACP, so it used its own.`);
@@ -165,7 +179,11 @@ export class AcpConversation implements Conversation {
     servers: string[],
   ): Promise<RequestPermissionResponse> {
     const { turn, signal } = this;
-    const isAllowed = await mayDo(turn.complete(toolCall), { ...this.briefing, signal }, servers);
+    const call = turn.complete(toolCall);
+    const action = actionOf(call, servers);
+    // Our own server offers a session only what its role may use.
+    const isOurs = action.kind === "server" && action.server === OWN_SERVER;
+    const isAllowed = isOurs || (await this.guard.objectionTo(action, () => describeCall(call))) === undefined;
     turn.endsOnDenial ||= !isAllowed;
     // Nothing is ever allowed for good.
     const option = options.find(({ kind }) => kind === (isAllowed ? "allow_once" : "reject_once"));

@@ -73,7 +73,7 @@ export class AgentProcess {
     return !this.connection.signal.aborted;
   }
 
-  is(product: "claude" | "opencode"): boolean {
+  is(product: "claude" | "codex" | "hermes" | "opencode"): boolean {
     return this.about?.agentInfo?.name.toLowerCase().includes(product) ?? false;
   }
 

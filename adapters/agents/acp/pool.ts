@@ -6,16 +6,20 @@ const MAX_SESSIONS = 100;
 
 interface Member {
   process: AgentProcess;
+  /** The `confinement` of the need that it was started for. */
+  confinement: string;
   users: number;
   sessions: number;
   isRetired?: boolean;
-  /** For an agent that shares MCP servers within a folder: the last session of each. */
-  folders: Map<string, { servers: string[]; isOpen: boolean }>;
+  /** For an agent that shares MCP servers between sessions: the last one. */
+  last?: { servers: string[]; isOpen: boolean };
   idleTimer?: NodeJS.Timeout;
 }
 
 export interface Need {
-  folder: string;
+  /** A process sees one workspace for all its life, so it serves only needs in which this is the same. */
+  confinement: string;
+  start(): AgentProcess;
   /** The names of the MCP servers that the session will bring. */
   servers: string[];
 }
@@ -31,14 +35,11 @@ export class Pool {
   private readonly members = new Set<Member>();
   private readonly stopping = new Set<Promise<void>>();
 
-  constructor(
-    private readonly start: () => AgentProcess,
-    private readonly idleMs: number,
-  ) {}
+  constructor(private readonly idleMs: number) {}
 
   async lease(need: Need, signal: AbortSignal): Promise<Lease> {
     for (;;) {
-      const member = [...this.members].find((one) => fits(one, need)) ?? this.add();
+      const member = [...this.members].find((one) => fits(one, need)) ?? this.add(need);
       member.users++;
       clearTimeout(member.idleTimer);
       try {
@@ -48,7 +49,7 @@ export class Pool {
         if (--member.users === 0) await this.remove(member);
         throw error;
       }
-      // Which product it is becomes known only now, and another step may have been waiting for the same folder.
+      // Which product it is becomes known only now, and another step may have been waiting for it too.
       if (!staysApart(member, need)) {
         await this.leave(member);
         continue;
@@ -56,7 +57,7 @@ export class Pool {
       member.isRetired ||= ++member.sessions >= MAX_SESSIONS;
       const session = { servers: need.servers, isOpen: true };
       // opencode shows one session's MCP servers to every session in the same folder.
-      if (member.process.is("opencode")) member.folders.set(need.folder, session);
+      if (member.process.is("opencode")) member.last = session;
       return {
         process: member.process,
         release: (isHung) => {
@@ -73,10 +74,10 @@ export class Pool {
     await Promise.all(this.stopping);
   }
 
-  private add(): Member {
+  private add({ confinement, start }: Need): Member {
     // An idle process that did not fit would only hold memory beside the new one.
     for (const member of this.members) if (member.users === 0) this.remove(member);
-    const member: Member = { process: this.start(), users: 0, sessions: 0, folders: new Map() };
+    const member: Member = { process: start(), confinement, users: 0, sessions: 0 };
     this.members.add(member);
     return member;
   }
@@ -97,11 +98,11 @@ export class Pool {
 }
 
 function fits(member: Member, need: Need): boolean {
-  return member.process.isAlive && !member.isRetired && staysApart(member, need);
+  const { process, isRetired, confinement } = member;
+  return process.isAlive && !isRetired && confinement === need.confinement && staysApart(member, need);
 }
 
 /** A server outlives its session there, until a later session brings one of the same name. */
-function staysApart({ folders }: Member, { folder, servers }: Need): boolean {
-  const last = folders.get(folder);
+function staysApart({ last }: Member, { servers }: Need): boolean {
   return !last || (!last.isOpen && last.servers.every((name) => servers.includes(name)));
 }

@@ -1,28 +1,27 @@
 import type { AgentCapabilities, McpServer, NewSessionResponse, SessionConfigOption } from "@agentclientprotocol/sdk";
 import type { McpServerConfig } from "../../../src/config/config.js";
-import { abilitiesOf } from "../tool-names.js";
 import type { AgentProcess } from "./agent-process.js";
 
 /** The modes in which agents ask before they act: Codex's, then that of Claude Code, Gemini CLI and Hermes. */
 const ASKING_MODES = ["read-only", "default"];
 /** Set for every agent, as which product it is becomes known only once it runs. An agent's own `env` wins. */
 export const AGENT_ENV = {
-  // opencode has no such mode, and reads its permissions from here.
-  OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask", websearch: "ask" }),
+  // opencode has no such mode, and reads its permissions from here. `*_*` is how it names an MCP server's tools.
+  OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask", webfetch: "ask", websearch: "ask", "*_*": "ask" }),
   // Claude Code would leave `submit_result` and `load_skill` out of its tool list until the model searched for them.
   ENABLE_TOOL_SEARCH: "false",
 };
 /** Claude Code would take `@path` in a prompt as an order to attach that file, without asking. */
 export const CLAUDE_OPTIONS = { claudeCode: { options: { verbatimPrompts: true } } };
 
+/** `hasFreeHand` is set when any command and any edit of the workspace would be allowed. */
 export async function chooseMode(
   process: AgentProcess,
   { sessionId, modes }: NewSessionResponse,
-  tools: string[],
+  hasFreeHand: boolean,
 ): Promise<void> {
-  const abilities = abilitiesOf(tools);
-  // Codex's sandbox for the workspace allows just what these two do, and an approved command would run outside it.
-  const wanted = abilities.has("write") && abilities.has("bash") ? ["workspace-write", ...ASKING_MODES] : ASKING_MODES;
+  // Codex's sandbox for the workspace allows just that, and an approved command would run outside it.
+  const wanted = hasFreeHand ? ["workspace-write", ...ASKING_MODES] : ASKING_MODES;
   const modeId = wanted.find((mode) => modes?.availableModes.some(({ id }) => id === mode));
   if (modeId === undefined || modeId === modes?.currentModeId) return;
   await process.call(process.connection.agent.request("session/set_mode", { sessionId, modeId }));

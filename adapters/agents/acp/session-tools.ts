@@ -1,8 +1,10 @@
 import type { Briefing } from "../../../src/agent/agent-port.js";
+import { hasAbility, isAbility } from "../../../src/agent/tool-lists.js";
 import type { Json } from "../../../src/definition/plan.js";
-import { knowledgeTools, type OwnTool, skillTools, submitTool } from "../own-tools.js";
+import { knowledgeTools, type OwnTool, submitTool } from "../own-tools.js";
 import type { AgentSetting } from "../setting.js";
-import { abilitiesOf, chooseServers, type ServerChoice } from "../tool-names.js";
+import { skillTools } from "../skill-tool.js";
+import { chooseServers, type ServerChoice } from "../tool-names.js";
 
 export const OWN_SERVER = "cuegate";
 
@@ -14,14 +16,25 @@ export class SessionTools {
   /** What `submit_result` was last given. */
   report?: Json;
 
-  constructor(briefing: Briefing, { config, knowledge }: AgentSetting) {
-    const { schema, skills, tools = [] } = briefing;
+  constructor(
+    private readonly briefing: Briefing,
+    { config, knowledge }: AgentSetting,
+  ) {
+    const { schema, skills } = briefing;
     this.choice = chooseServers(briefing, config().mcpServers);
     this.own = [
       ...(schema ? [submitTool(schema, (report) => (this.report = report))] : []),
       ...skillTools(skills),
-      ...(abilitiesOf(tools).has("knowledge") ? knowledgeTools(knowledge) : []),
+      ...(hasAbility(briefing, "knowledge") ? knowledgeTools(knowledge) : []),
     ];
     this.serverNames = [...this.choice.wanted.map(([name]) => name), ...(this.own.length > 0 ? [OWN_SERVER] : [])];
+  }
+
+  /** Whether the role may surely call every tool of this server. A ban that names no server may be of any. */
+  isUnrestricted(server: string): boolean {
+    const { disallowedTools = [] } = this.briefing;
+    const mayBeIts = (tool: string): boolean =>
+      tool.startsWith("mcp__") ? tool.startsWith(`mcp__${server}__`) : !isAbility(tool) && !/^[A-Z]/.test(tool);
+    return this.choice.whole.includes(server) && !disallowedTools.some(mayBeIts);
   }
 }

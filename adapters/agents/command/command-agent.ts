@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Agent } from "../../../src/agent/agent-port.js";
 import type { AgentConfig } from "../../../src/config/config.js";
-import { runToEnd } from "../../../src/system/run-to-end.js";
-import { startFault, withStderr } from "../program.js";
+import { runConfined } from "../../../src/steps/script/confine.js";
+import { noteIfUnconfined, startFault, withStderr } from "../program.js";
 import type { AgentSetting } from "../setting.js";
 
 export type CommandConfig = Extract<AgentConfig, { command: string[] }>;
@@ -12,13 +12,14 @@ export function commandAgent(name: string, { command, env }: CommandConfig, { co
   const [file = "", ...args] = command;
   const setting = `agents.${name}.command`;
   return {
-    open: async ({ run, workspace, signal, tools, mcpServers, model, note }) => ({
+    open: async ({ run, workspace, readable, signal, tools, mcpServers, model, note }) => ({
       traits: {},
       lacks: { tools, mcpServers, model },
       async ask({ prompt, images, now }) {
         if (images) note(`The agent "${name}" takes no pictures, so it was given only their paths.`);
-        const variables = { ...config().childEnv, ...env, CUEGATE_RUN: run, ...(now && { CUEGATE_NOW: now }) };
-        const ending = await runToEnd({ file, args }, { cwd: workspace, env: variables, signal, input: prompt });
+        noteIfUnconfined(name, config(), note);
+        const options = { env: { ...env, CUEGATE_RUN: run, ...(now && { CUEGATE_NOW: now }) }, signal, input: prompt };
+        const ending = await runConfined({ file, args }, { workspace, readable }, config(), options);
         signal.throwIfAborted();
         if (ending.failure === undefined) return { text: stripVTControlCharacters(ending.stdout) };
         const cause = withStderr(`the agent "${name}" ${ending.failure}`, ending.stderr);

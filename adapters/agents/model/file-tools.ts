@@ -14,7 +14,7 @@ const MAX_SEARCHED = 20_000;
 const UNLISTED = new Set([".git", "node_modules", ".rejected"]);
 const PATH = "Relative to the workspace";
 
-export function readTools(briefing: Briefing): OwnTool[] {
+export function readTools(briefing: Briefing, isHidden: (path: string) => boolean): OwnTool[] {
   const find = (path: string): string => resolveInside(briefing, path || ".", "read");
   const also = briefing.readable.length > 0 ? ` It can also read: ${briefing.readable.join(", ")}.` : "";
   const where = { "path?": "A folder; the whole workspace when left out" };
@@ -34,7 +34,7 @@ export function readTools(briefing: Briefing): OwnTool[] {
       },
     ),
     textTool("list_files", "Lists the files in a folder and below it.", where, async ({ path }) => {
-      const files = await filesUnder(find(path), MAX_LISTED + 1);
+      const files = await filesUnder(find(path), MAX_LISTED + 1, isHidden);
       const lines = files.slice(0, MAX_LISTED).map((file) => join(path, file));
       return (
         [...lines, ...(files.length > MAX_LISTED ? ["[There are more: list a folder]"] : [])].join("\n") || "[no files]"
@@ -46,7 +46,7 @@ export function readTools(briefing: Briefing): OwnTool[] {
       { text: "Plain text, not a pattern", ...where },
       async ({ text, path }) => {
         const root = find(path);
-        const files = (await filesUnder(root, MAX_SEARCHED)).map((file) => ({
+        const files = (await filesUnder(root, MAX_SEARCHED, isHidden)).map((file) => ({
           file: join(root, file),
           name: join(path, file),
         }));
@@ -101,13 +101,14 @@ function readForEdit(file: string, path: string): string {
 }
 
 /** Shallow files first. Links are not followed, as they may lead outside. */
-async function filesUnder(root: string, limit: number): Promise<string[]> {
+async function filesUnder(root: string, limit: number, isHidden: (path: string) => boolean): Promise<string[]> {
   if (statSync(root).isFile()) return [""];
   const files: string[] = [];
   const folders = [""];
   for (const folder of folders) {
     if (files.length >= limit) break;
     for (const entry of await readdir(join(root, folder), { withFileTypes: true })) {
+      if (isHidden(join(root, folder, entry.name))) continue;
       if (entry.isFile()) files.push(join(folder, entry.name));
       else if (entry.isDirectory() && !UNLISTED.has(entry.name)) folders.push(join(folder, entry.name));
     }

@@ -1,9 +1,10 @@
 import type { Briefing } from "../../../src/agent/agent-port.js";
+import { namesOfServerTool } from "../../../src/agent/tool-lists.js";
 import type { Config } from "../../../src/config/config.js";
 import { messageOf } from "../../../src/system/log.js";
 import { connectMcpServer, type McpConnection, type McpTool } from "../../mcp-client/client.js";
 import { clip, type OwnTool } from "../own-tools.js";
-import { namesOfServerTool, type ServerChoice } from "../tool-names.js";
+import type { ServerChoice } from "../tool-names.js";
 
 export interface Servers {
   tools: OwnTool[];
@@ -17,7 +18,7 @@ export interface Servers {
  * It rejects when the role needs a server that cannot be used: the model would make up what its tools were to find.
  */
 export async function connectServers(
-  { whole, wanted, otherTools }: ServerChoice,
+  { whole, wanted, otherTools, offers }: ServerChoice,
   briefing: Briefing,
   config: Config,
 ): Promise<Servers> {
@@ -41,7 +42,7 @@ export async function connectServers(
       const names = namesOfServerTool(name, tool.name);
       const listed = otherTools.filter((one) => names.includes(one));
       for (const one of listed) servers.found.add(one);
-      if (listed.length > 0 || whole.includes(name)) servers.tools.push(asOwnTool(names[0], tool, connection));
+      if (offers(name, tool.name)) servers.tools.push(asOwnTool(names[0], tool, connection));
     }
   }
 

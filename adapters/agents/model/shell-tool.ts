@@ -1,22 +1,28 @@
 import type { Briefing } from "../../../src/agent/agent-port.js";
 import type { Config } from "../../../src/config/config.js";
-import { runToEnd } from "../../../src/system/run-to-end.js";
+import { runConfined } from "../../../src/steps/script/confine.js";
 import { MAX_RESULT_LENGTH, type OwnTool, textTool } from "../own-tools.js";
 
 /** A command that never ends, such as a server, must not use up the whole step. */
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 24 * 60 * 60;
 
-export function shellTool({ run, workspace, signal: stop }: Briefing, { childEnv }: Config): OwnTool {
+export function shellTool({ run, workspace, readable, signal: stop }: Briefing, config: Config): OwnTool {
   const fields = {
-    command: "A shell command. It starts in the workspace, with no input",
+    command:
+      "A shell command. It starts in the workspace, with no input. Start a server and use it in one command, as what is left in the background ends with it",
     "timeout?": `Seconds after which it is stopped; ${DEFAULT_SECONDS} when left out`,
   };
   return textTool("bash", "Runs a shell command and gives its output.", fields, async ({ command, timeout }) => {
     const seconds = Number(timeout) > 0 ? Math.min(Number(timeout), MAX_SECONDS) : DEFAULT_SECONDS;
     const late = AbortSignal.timeout(Math.ceil(seconds * 1000));
-    const options = { cwd: workspace, env: { ...childEnv, CUEGATE_RUN: run }, signal: AbortSignal.any([stop, late]) };
-    const { stdout, stderr, failure } = await runToEnd({ script: command }, options);
+    const options = { env: { CUEGATE_RUN: run }, signal: AbortSignal.any([stop, late]) };
+    const { stdout, stderr, failure } = await runConfined(
+      { script: command },
+      { workspace, readable },
+      config,
+      options,
+    );
     const ending = late.aborted ? `was stopped after ${seconds} s` : failure;
     const parts = [bothEnds(stdout.trim()), stderr && `[stderr]\n${stderr}`, ending && `[The command ${ending}]`];
     return parts.filter(Boolean).join("\n") || "[no output]";

@@ -1,10 +1,17 @@
 import { jsonSchema, type ToolSet, tool } from "ai";
 import type { Briefing } from "../../../src/agent/agent-port.js";
+import { type Ability, hasAbility } from "../../../src/agent/tool-lists.js";
+import type { Action } from "../../../src/agent/tool-policy.js";
 import type { JsonObject } from "../../../src/definition/plan.js";
+import { asText } from "../../../src/definition/render.js";
+import { sandboxProblem } from "../../../src/steps/script/confine.js";
 import { withoutSecrets } from "../../../src/system/redact.js";
-import { knowledgeTools, type OwnTool, skillTools } from "../own-tools.js";
+import { resolveInside } from "../../../src/system/workspace-path.js";
+import { knowledgeTools, type OwnTool } from "../own-tools.js";
 import type { AgentSetting } from "../setting.js";
-import { abilitiesOf, chooseServers } from "../tool-names.js";
+import { skillTools } from "../skill-tool.js";
+import { describeArguments, ToolGuard } from "../tool-guard.js";
+import { chooseServers } from "../tool-names.js";
 import { readTools, writeTools } from "./file-tools.js";
 import { shellTool } from "./shell-tool.js";
 
@@ -14,28 +21,30 @@ export interface Toolbox {
   close(): Promise<void>;
 }
 
-/** The tools that the role may have. File tools come unasked; a role that names `read` and not `write` only reads. */
-export async function openToolbox(briefing: Briefing, { config, knowledge }: AgentSetting): Promise<Toolbox> {
-  const { mcpServers, secrets } = config();
-  const abilities = abilitiesOf(briefing.tools ?? []);
-  const choice = chooseServers(briefing, mcpServers);
+/** Offers the tools that the role lists, and puts each call of one to the tool policy. */
+export async function openToolbox(briefing: Briefing, setting: AgentSetting): Promise<Toolbox> {
+  const config = setting.config();
+  const guard = new ToolGuard(briefing, config, () => sandboxProblem(config) !== undefined);
+  const choice = chooseServers(briefing, config.mcpServers);
   const { wanted, otherTools, unknownServers } = choice;
   const servers =
-    wanted.length > 0 ? await (await import("./mcp-tools.js")).connectServers(choice, briefing, config()) : undefined;
-  const own = async (): Promise<OwnTool[]> => [
-    ...readTools(briefing),
-    ...(abilities.has("write") || !abilities.has("read") ? writeTools(briefing) : []),
-    ...(abilities.has("bash") ? [shellTool(briefing, config())] : []),
-    ...(abilities.has("fetch")
-      ? [(await import("./fetch-tool.js")).fetchTool(briefing.signal, { env: config().env })]
-      : []),
-    ...(abilities.has("knowledge") ? knowledgeTools(knowledge) : []),
-    ...skillTools(briefing.skills),
+    wanted.length > 0 ? await (await import("./mcp-tools.js")).connectServers(choice, briefing, config) : undefined;
+  const makers: [Ability, () => OwnTool[] | Promise<OwnTool[]>][] = [
+    ["read", () => readTools(briefing, guard.isHidden)],
+    ["write", () => writeTools(briefing)],
+    ["bash", () => [shellTool(briefing, config)]],
+    ["fetch", async () => [(await import("./fetch-tool.js")).fetchTool(briefing.signal, { env: config.env })]],
+    ["knowledge", () => knowledgeTools(setting.knowledge)],
   ];
-  const tools = [...(servers?.tools ?? []), ...(briefing.tools?.length === 0 ? [] : await own())];
+  const tools = [...(servers?.tools ?? [])];
+  for (const [ability, make] of makers) {
+    if (hasAbility(briefing, ability))
+      tools.push(...(await make()).map((one) => guarded(one, ability, briefing, guard)));
+  }
+  if (briefing.tools?.length !== 0) tools.push(...skillTools(briefing.skills));
   return {
     tools: asToolSet(
-      tools.map((one) => ({ ...one, run: async (input) => withoutSecrets(await one.run(input), secrets) })),
+      tools.map((one) => ({ ...one, run: async (input) => withoutSecrets(await one.run(input), config.secrets) })),
     ),
     lacks: {
       tools: otherTools.filter((name) => !servers?.found.has(name)),
@@ -43,6 +52,33 @@ export async function openToolbox(briefing: Briefing, { config, knowledge }: Age
     },
     close: async () => servers?.close(),
   };
+}
+
+function guarded(one: OwnTool, ability: Ability, briefing: Briefing, guard: ToolGuard): OwnTool {
+  return {
+    ...one,
+    async run(input) {
+      const describe = (): string => [one.name, ...describeArguments(input)].join("\n");
+      const objection = await guard.objectionTo(actionOf(ability, input, briefing), describe);
+      if (objection) throw new Error(`This was not allowed: ${objection}. Go on without it.`);
+      return one.run(input);
+    },
+  };
+}
+
+function actionOf(kind: Ability, input: JsonObject | undefined, briefing: Briefing): Action {
+  switch (kind) {
+    case "read":
+    case "write":
+      // These tools cannot leave the workspace whatever a person says, so a path outside fails here, with nobody asked.
+      return { kind, paths: [resolveInside(briefing, asText(input?.path) || ".", kind)] };
+    case "bash":
+      return { kind, command: asText(input?.command) };
+    case "fetch":
+      return { kind, url: asText(input?.url) };
+    case "knowledge":
+      return { kind };
+  }
 }
 
 export function asToolSet(tools: OwnTool[]): ToolSet {

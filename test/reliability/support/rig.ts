@@ -33,7 +33,8 @@ export async function openRig(
     }),
   );
   const allowed = chats.map(({ server, people }) => server.config(people));
-  const settings = Object.assign({ http: { port: 0, token: HTTP_TOKEN } }, ...allowed, config);
+  // The stand-in agents keep their records in the home, and count on real process numbers.
+  const settings = Object.assign({ sandbox: "none", http: { port: 0, token: HTTP_TOKEN } }, ...allowed, config);
   writeFiles(home, { "cuegate.yaml": settings, ...files });
 
   const children = new Set();
