@@ -267,7 +267,7 @@ test("an endless reply is stopped, and its connection closed", async () => {
   await expect.poll(() => responses[0].closed).toBe(true);
 });
 
-test("text, calls, results and usage are given out as they happen, and reasoning is not", async () => {
+test("text, calls and results are given out as they happen, and reasoning is not", async () => {
   const model = await startModel(({ toolResults }) =>
     withUsage(
       toolResults.length === 0
@@ -277,17 +277,11 @@ test("text, calls, results and usage are given out as they happen, and reasoning
       1,
     ),
   );
-  const { config } = await appWith({ prompt: "Go." });
-  const [events, spent] = [[], []];
-  const conversation = await modelAgent("a", model.agent, { config: () => config }).open({
-    workspace: config.home,
-    readable: [],
-    skills: [],
-    signal: new AbortController().signal,
-    emit: (event) => events.push(event),
-    spend: (usage) => spent.push(usage) > 0,
-  });
-  await conversation.ask({ stage: "execute", prompt: "Go." });
+  const events = [];
+  const open = (briefing) =>
+    modelAgent("a", model.agent, { config: () => app.config }).open({ ...briefing, emit: (one) => events.push(one) });
+  const app = await appWith({ prompt: "Go." }, { agents: { default: { open } } });
+  const { usage } = await app.run("w");
   const texts = events.filter(({ type }) => type === "text").map(({ text }) => text);
   expect(texts.join("")).toBe(`Let me look.\n\n${"There are none. ".repeat(9)}`);
   expect(texts.length).toBeGreaterThan(3);
@@ -295,7 +289,7 @@ test("text, calls, results and usage are given out as they happen, and reasoning
     { type: "tool-call", name: "list_files", input: {} },
     { type: "tool-result", name: "list_files", isError: false },
   ]);
-  expect(spent).toMatchObject(Array(2).fill({ inputTokens: 5, outputTokens: 1 }));
+  expect(usage).toMatchObject({ inputTokens: 10, outputTokens: 2 });
 });
 
 test("the model is told the time in the configured zone, outside its system prompt", async () => {

@@ -44,7 +44,7 @@ export class Thread {
     if (this.prompts.length === 0) this.memory = new Memory(system, history);
     const message = userMessage(prompt);
     if (now) message.content.unshift({ type: "text", text: `${now}\n\n` });
-    for (const { data, mimeType } of await readImages(images, this.options.briefing.note)) {
+    for (const { data, mimeType } of await readImages(images, this.options.briefing.warn)) {
       message.content.push({ type: "file", data, mediaType: mimeType });
     }
     this.prompts.push(message);
@@ -165,7 +165,7 @@ export class Thread {
     // Only a message that was never answered may change.
     if (!message || message !== this.memory.last || !isImageRefusal(error)) return false;
     if (!message.content.some(({ type }) => type === "file")) return false;
-    this.options.briefing.note("The model did not take the pictures, so it was given only their paths.");
+    this.options.briefing.warn("The model did not take the pictures, so it was given only their paths.");
     message.content = message.content.filter(({ type }) => type === "text");
     return true;
   }
