@@ -6,6 +6,7 @@ import {
   InteractionResponseType as Response,
   Routes,
 } from "discord.js";
+import { LRUCache } from "lru-cache";
 import { within } from "../../src/chat/delivery/network.js";
 import { type Rich, spansOf } from "../../src/chat/markdown/span.js";
 import { split } from "../../src/chat/markdown/split.js";
@@ -14,7 +15,6 @@ import type { Button, Form } from "../../src/chat/platform-port.js";
 import { buttonRows, modalOf, NO_PINGS } from "./components.js";
 import { discordMarkdown } from "./markup.js";
 import { MAX_TEXT_LENGTH } from "./platform.js";
-import { recent } from "./recent.js";
 import type { Words } from "./words.js";
 
 /** Half of Discord's three seconds. A modal can only be the first response, so deferring gives it up. */
@@ -52,7 +52,7 @@ export function respond(
 }
 
 export function createAcknowledger(rest: REST, words: () => Words): Acknowledger {
-  const heldForms = recent<Form>(200);
+  const heldForms = new LRUCache<string, Form>({ max: 200 });
 
   /** Seen by the sender alone. A form that cannot open now is put behind a button, whose press can open it. */
   function privateReplies({ notice, form }: Answer): { body: object; files?: RequestData["files"] }[] {

@@ -8,9 +8,9 @@ import {
   RequestMethod,
   type RouteLike,
 } from "discord.js";
+import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { messageOf } from "../../src/system/log.js";
-import { recent } from "./recent.js";
 
 /** Discord allows a bot 50 a second. The rest is left for the client's own calls. */
 const REQUESTS_PER_SECOND = 45;
@@ -34,7 +34,7 @@ export function openApi(client: Client): Api {
   if (client.rest.agent) rest.setAgent(client.rest.agent);
   const slots = pLimit(REQUESTS_PER_SECOND);
   /** When each nearly empty channel is refilled. Only the headers tell, since Discord changes these limits. */
-  const refills = recent<number>();
+  const refills = new LRUCache<string, number>({ max: 2000 });
 
   rest.on(RESTEvents.Response, ({ path }, { headers }) => {
     const channel = /^\/channels\/(\d+)\/messages/.exec(path)?.[1];

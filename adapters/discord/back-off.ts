@@ -1,6 +1,7 @@
-const FIRST_WAIT_MS = 1000;
-/** At this pace a bot stays under the 1,000 logins a day past which Discord resets its token. */
-const LONGEST_WAIT_MS = 120_000;
+import { backOffMs } from "../../src/system/back-off.js";
+
+/** At the slowest pace a bot stays under the 1,000 logins a day past which Discord resets its token. */
+const LIMITS = { firstMs: 1000, longestMs: 120_000 };
 
 export interface BackOff {
   connected(): void;
@@ -9,17 +10,17 @@ export interface BackOff {
 }
 
 export function createBackOff(now: () => number = Date.now): BackOff {
-  let waitMs = FIRST_WAIT_MS / 2;
+  let failures = 0;
   let connectedAt: number | undefined;
   return {
     connected() {
       connectedAt = now();
     },
     next() {
-      const lasted = connectedAt !== undefined && now() - connectedAt >= LONGEST_WAIT_MS;
+      const lasted = connectedAt !== undefined && now() - connectedAt >= LIMITS.longestMs;
       connectedAt = undefined;
-      waitMs = lasted ? FIRST_WAIT_MS : Math.min(waitMs * 2, LONGEST_WAIT_MS);
-      return waitMs;
+      failures = lasted ? 1 : failures + 1;
+      return backOffMs(failures, LIMITS);
     },
   };
 }

@@ -1,7 +1,7 @@
 import { type APIChannel, RESTJSONErrorCodes, Routes } from "discord.js";
+import { LRUCache } from "lru-cache";
 import { DeliveryError } from "../../src/chat/platform-port.js";
 import { type Api, hasCode } from "./api.js";
-import { recent } from "./recent.js";
 
 const PREFIX = "discord:";
 
@@ -21,7 +21,7 @@ export interface Channels {
 }
 
 export function createChannels(api: Api): Channels {
-  const directChannels = recent<string>();
+  const directChannels = new LRUCache<string, string>({ max: 2000 });
 
   function idOf(conversation: string): string {
     const id = conversation.slice(PREFIX.length);

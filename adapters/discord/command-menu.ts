@@ -7,9 +7,11 @@ import {
   RESTJSONErrorCodes,
   Routes,
 } from "discord.js";
+import pLimit from "p-limit";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { commandNames } from "../../src/chat/command-names.js";
 import type { MenuEntry } from "../../src/chat/platform-port.js";
+import { backOffMs } from "../../src/system/back-off.js";
 import { messageOf } from "../../src/system/log.js";
 import type { Api } from "./api.js";
 import {
@@ -57,10 +59,10 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
   /** Definitions that Discord found invalid, which would only be refused again. */
   const refused = new Set<string>();
   const warned = new Set<string>();
-  let turn = Promise.resolve();
+  const oneAtATime = pLimit(1);
   let timer: NodeJS.Timeout | undefined;
   let notBefore = 0;
-  let retryMs = FIRST_RETRY_MS;
+  let failures = 0;
   let recheckMs = FIRST_RECHECK_MS;
   let closed = false;
 
@@ -145,7 +147,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
     if (Date.now() < notBefore) return schedule(0);
     try {
       await reconcile();
-      retryMs = FIRST_RETRY_MS;
+      failures = 0;
       schedule(recheckMs);
       recheckMs = RECHECK_MS;
     } catch (error) {
@@ -154,15 +156,14 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
         notBefore = Date.now() + waitOf(error);
       } else {
         warnOnce(`Discord's commands could not be updated, and will be tried again: ${messageOf(error)}`);
-        notBefore = Date.now() + retryMs;
-        retryMs = Math.min(retryMs * 2, RECHECK_MS);
+        notBefore = Date.now() + backOffMs(++failures, { firstMs: FIRST_RETRY_MS, longestMs: RECHECK_MS });
       }
       schedule(0);
     }
   }
 
   function enqueue(): void {
-    turn = turn.then(attempt);
+    void oneAtATime(attempt);
   }
 
   function schedule(delayMs: number): void {

@@ -11,6 +11,7 @@ import {
   RequestMethod,
   Routes,
 } from "discord.js";
+import { LRUCache } from "lru-cache";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { openApi } from "./api.js";
 import { createChannels } from "./channels.js";
@@ -19,7 +20,6 @@ import { actionOf } from "./components.js";
 import { incomingMessage } from "./incoming.js";
 import { createInteractions } from "./interactions.js";
 import { createPlatform } from "./platform.js";
-import { recent } from "./recent.js";
 import { ENABLE_INTENT, NEEDS_INTENT } from "./words.js";
 
 export interface DiscordPlugin {
@@ -59,7 +59,7 @@ function plugInto(app: Cuegate, client: Client<true>, hints: boolean): DiscordPl
   const readsServers = client.options.intents.has([GatewayIntentBits.GuildMessages, GatewayIntentBits.MessageContent]);
   const interact = createInteractions({ app, rest: client.rest, channels, menu, readsServers });
   const detach = app.chat.attach(createPlatform(api, channels));
-  const seen = recent<true>();
+  const seen = new LRUCache<string, true>({ max: 2000 });
 
   const report = (error: unknown): void => app.log.error({ error }, "A Discord event could not be handled");
 

@@ -1,4 +1,8 @@
 import { markdownMarkup } from "../../src/chat/markdown/write.js";
 
-/** Discord shows no preview for an address in angle brackets. */
-export const discordMarkdown = markdownMarkup({ linkTarget: (address) => `<${address}>` });
+export const discordMarkdown = markdownMarkup({
+  // Discord shows no preview for an address in angle brackets.
+  linkTarget: (address) => `<${address}>`,
+  // Every message that we send also forbids all mentions.
+  isCodeSilent: true,
+});

@@ -8,13 +8,13 @@ import {
   Routes,
   SnowflakeUtil,
 } from "discord.js";
+import { LRUCache } from "lru-cache";
 import { DeliveryError, type Outgoing, type Platform } from "../../src/chat/platform-port.js";
 import { type Api, hasCode } from "./api.js";
 import type { Channels } from "./channels.js";
 import { buttonRows, NO_PINGS } from "./components.js";
 import { asDeliveryError, isInDoubt } from "./delivery-error.js";
 import { discordMarkdown } from "./markup.js";
-import { recent } from "./recent.js";
 
 export const MAX_TEXT_LENGTH = 2000;
 const HOUR_MS = 3_600_000;
@@ -23,7 +23,7 @@ const NONCE_LIFE_MS = 120_000;
 
 export function createPlatform(api: Api, channels: Channels, now: () => number = Date.now): Platform {
   /** By nonce, the time of the first try that may have arrived. */
-  const firstDoubts = recent<number>();
+  const firstDoubts = new LRUCache<string, number>({ max: 2000 });
   const spareInMs = (conversation: string): number => api.spareInMs(channels.idOf(conversation));
 
   async function edit(channel: string, id: string, message: Outgoing): Promise<void> {

@@ -1,5 +1,6 @@
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { markdownMarkup } from "../../src/chat/markdown/write.js";
 import { DeliveryError, type Outgoing, type Platform } from "../../src/chat/platform-port.js";
 import { safeName } from "../../src/engine/workspace.js";
 import { messageOf } from "../../src/system/log.js";
@@ -11,6 +12,7 @@ import { BUTTON_CHANNELS } from "./names.js";
 /** Short of the channels' own limits, so that the host does not split a card from its buttons. */
 const TEXT_LENGTH = { telegram: 3500, other: 1800 };
 const FILE_BYTES = 8 * 1024 * 1024;
+const markdown = markdownMarkup();
 const PERMANENT =
   /\b40[03]\b|not found|not_found|forbidden|blocked|missing (access|permissions)|unsupported channel|unknown channel|not allowed/i;
 
@@ -32,7 +34,7 @@ export function channelPlatform(name: string, host: Host, home: string): Platfor
 
   return {
     name,
-    markup: "markdown",
+    markup: (spans) => inertText(markdown(spans)),
     limits: { textLength: name === "telegram" ? TEXT_LENGTH.telegram : TEXT_LENGTH.other, fileBytes: FILE_BYTES },
     async send(conversation, message) {
       if (!message.file) return post(conversation, message);
@@ -51,7 +53,7 @@ export function channelPlatform(name: string, host: Host, home: string): Platfor
 async function payloadOf(channel: string, message: Outgoing, folder: string | undefined): Promise<Payload> {
   const { file, buttons = [] } = message;
   const hasButtons = buttons.length > 0 && BUTTON_CHANNELS.includes(channel);
-  const payload: Payload = { text: inertText(hasButtons ? message.text : withTypedButtons(message)) };
+  const payload: Payload = { text: hasButtons ? message.text : withTypedButtons(message) };
   if (hasButtons) {
     // A `command` button would go to the model, and not to the plugin.
     const row = buttons.map(({ label, action, style }) => ({

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { Cuegate } from "../../src/app/app-port.js";
 import type { Outgoing, Platform } from "../../src/chat/platform-port.js";
 import { WEBCHAT } from "./address.js";
@@ -16,7 +17,7 @@ const POLL_MS = 10;
 /** Keeps a platform attached for each of the host's channels. */
 export class Channels {
   private readonly attached = new Set<string>([WEBCHAT]);
-  private collecting: Promise<unknown> = Promise.resolve();
+  private readonly oneAtATime = pLimit(1);
 
   constructor(
     private readonly app: Cuegate,
@@ -35,9 +36,7 @@ export class Channels {
 
   /** What is waiting for the web chat. It stays in the outbox until a command's answer can carry it. */
   collectWebchat(): Promise<string[]> {
-    const collected = this.collecting.then(() => this.drainWebchat());
-    this.collecting = collected.catch(() => {});
-    return collected;
+    return this.oneAtATime(() => this.drainWebchat());
   }
 
   private attachConfigured(): void {

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Cuegate } from "../../src/app/app-port.js";
 import type { Json } from "../../src/definition/plan.js";
 import { contentHash } from "../../src/system/content-hash.js";
@@ -8,7 +9,6 @@ import { mayCommand } from "./access.js";
 import { addressOf, personOf, WEBCHAT } from "./address.js";
 import type { HookContext, HookEvent, Host } from "./host-port.js";
 import { isOurSession } from "./names.js";
-import { remember } from "./recent.js";
 
 /** Two copies of the plugin can each be told of one thing, a moment apart. */
 const ECHO_MS = 2000;
@@ -21,7 +21,7 @@ const WRAPPER_TOOL = "tool_call";
 
 /** Stores the host's hooks as `openclaw.*` events. */
 export class HostEvents {
-  private readonly heardAt = new Map<string, number>();
+  private readonly heardAt = new LRUCache<string, number>({ max: 200 });
 
   constructor(
     private readonly app: Cuegate,
@@ -57,7 +57,7 @@ export class HostEvents {
   private isEcho(fingerprint: string): boolean {
     const now = performance.now();
     if (now - (this.heardAt.get(fingerprint) ?? -Infinity) < ECHO_MS) return true;
-    remember(this.heardAt, fingerprint, now);
+    this.heardAt.set(fingerprint, now);
     return false;
   }
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
+import { LRUCache } from "lru-cache";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { readAction } from "../../src/chat/actions.js";
 import type { Attachment, Incoming, Sender } from "../../src/chat/platform-port.js";
@@ -10,7 +11,6 @@ import { type Channels, WEBCHAT_ADDRESS } from "./channels.js";
 import type { CommandContext, CommandResult, HookContext, HookEvent, Host, PressContext } from "./host-port.js";
 import { inertText, typedPress } from "./host-text.js";
 import { BUTTON_NAMESPACE } from "./names.js";
-import { remember } from "./recent.js";
 
 /** The host adds this to the name of a file that it has downloaded. */
 const STORED_SUFFIX = /---[0-9a-f-]{36}(?=\.|$)/;
@@ -18,7 +18,7 @@ const STORED_SUFFIX = /---[0-9a-f-]{36}(?=\.|$)/;
 /** Turns the host's commands, presses and messages into what chat receives. */
 export class Inbox {
   /** One hook tells of a message's files, sender and thread, and only a later one can claim it. */
-  private readonly details = new Map<string, HookEvent>();
+  private readonly details = new LRUCache<string, HookEvent>({ max: 200 });
 
   constructor(
     private readonly app: Cuegate,
@@ -62,7 +62,7 @@ export class Inbox {
   }
 
   note(event: HookEvent, context: HookContext): void {
-    remember(this.details, detailKey(event, context), event);
+    this.details.set(detailKey(event, context), event);
   }
 
   /** Revise feedback, a bound conversation, keywords and workflows' own commands. The rest is left to the host. */

@@ -4,6 +4,7 @@ import type { Cuegate } from "../../src/app/app-port.js";
 import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Json } from "../../src/definition/plan.js";
 import { StoreError } from "../../src/store/migrations.js";
+import { KeyedQueue } from "../../src/system/keyed-queue.js";
 import { addressOf } from "./address.js";
 import { reasonOf, within } from "./failures.js";
 import { type Identity, incomingOf, moveOf, type Updates } from "./incoming.js";
@@ -39,7 +40,7 @@ interface Job {
  */
 export class Inbox {
   private readonly space: string;
-  private readonly tails = new Map<string, Promise<boolean>>();
+  private readonly queues = new KeyedQueue();
   private readonly albums = new Map<string, { job: Job; handled: Promise<boolean> }>();
   private readonly open = new Map<number, { job: Job; handled: Promise<boolean> }>();
   private readonly closing = new AbortController();
@@ -72,23 +73,20 @@ export class Inbox {
   /** Starts nothing more. What has not begun is in the journal. */
   async close(): Promise<void> {
     this.closing.abort();
-    await Promise.race([Promise.all(this.tails.values()), sleep(1000, undefined, { ref: false })]);
+    await Promise.race([this.queues.drained(), sleep(1000, undefined, { ref: false })]);
   }
 
   private enqueue(update: Update): { job: Job; handled: Promise<boolean> } {
-    // Presses have a line of their own, so that none waits for a download.
+    // Presses have a queue of their own, so that none waits for a download.
     const message = update.message ?? update.callback_query?.message;
-    const line = `${message && addressOf(message)} ${update.message ? "messages" : "presses"}`;
+    const queue = `${message && addressOf(message)} ${update.message ? "messages" : "presses"}`;
     const album = update.message?.media_group_id;
     let entry = album === undefined ? undefined : this.albums.get(album);
     if (entry) {
       entry.job.updates.push(update);
     } else {
       const job: Job = { updates: [update], album, completeAt: 0, isFinished: false, journalled: [] };
-      const handled = Promise.resolve(this.tails.get(line)).then(() => this.work(job));
-      this.tails.set(line, handled);
-      handled.then(() => this.tails.get(line) === handled && this.tails.delete(line));
-      entry = { job, handled };
+      entry = { job, handled: this.queues.run(queue, () => this.work(job)) };
     }
     if (album !== undefined) {
       entry.job.completeAt = performance.now() + ALBUM_QUIET_MS;
@@ -103,7 +101,7 @@ export class Inbox {
     try {
       while (job.completeAt > performance.now()) await sleep(job.completeAt - performance.now(), undefined, { signal });
       if (job.album !== undefined) this.albums.delete(job.album);
-      const isHandled = await this.persist(job.updates);
+      const isHandled = await this.receiveWithRetries(job.updates);
       job.isFinished = true;
       if (job.journalled.length > 0) await this.journal(job.journalled, false);
       return isHandled;
@@ -115,12 +113,12 @@ export class Inbox {
     }
   }
 
-  private async persist(updates: Updates): Promise<boolean> {
+  private async receiveWithRetries(updates: Updates): Promise<boolean> {
     const { signal } = this.closing;
     for (let tries = 0; ; tries++) {
       signal.throwIfAborted();
       try {
-        return await this.handOver(updates);
+        return await this.receive(updates);
       } catch (error) {
         // A full disk is waited out. Any other fault may be this update's own, and must not hold up its chat.
         const delay = RETRY_DELAYS_MS[tries] ?? (error instanceof StoreError ? RETRY_DELAYS_MS.at(-1) : undefined);
@@ -130,7 +128,7 @@ export class Inbox {
     }
   }
 
-  private async handOver(updates: Updates): Promise<boolean> {
+  private async receive(updates: Updates): Promise<boolean> {
     const { chat, log } = this.app;
     const move = moveOf(updates[0]);
     if (move) await chat.moved(move.from, move.to);

@@ -26,14 +26,14 @@ export function telegram(
 ): MiddlewareFn<Context> {
   let connecting: Promise<Connection> | undefined;
   let connection: Connection | undefined;
-  const early: Parameters<NonNullable<Connection["menu"]>["overhear"]>[] = [];
+  const early: Parameters<NonNullable<Connection["menu"]>["noteHostCall"]>[] = [];
   let lastAlbum: string | undefined;
 
   function open(identity: Identity): Promise<Connection> {
     connecting ??= connect(app, identity, { hasMenu: menu }).then(
       (opened) => {
         connection = opened;
-        for (const call of early.splice(0)) opened.menu?.overhear(...call);
+        for (const call of early.splice(0)) opened.menu?.noteHostCall(...call);
         return opened;
       },
       (error: unknown) => {
@@ -58,7 +58,7 @@ export function telegram(
   if (bot) {
     bot.api.config.use((call, method, payload, signal) => {
       const done = call(method, payload, signal);
-      if (connection) connection.menu?.overhear(method, payload, done);
+      if (connection) connection.menu?.noteHostCall(method, payload, done);
       else if (method.endsWith("MyCommands")) early.push([method, payload, done]);
       return done;
     });

@@ -1,11 +1,11 @@
+import { GAP, withoutMentions } from "../../src/chat/markdown/mentions.js";
 import type { Span } from "../../src/chat/markdown/span.js";
-import { withoutMentions } from "../../src/chat/markdown/write.js";
 
 /** The Bot API's `HTML` parse mode. */
 export function telegramHtml(spans: readonly Span[]): string {
-  const parts = withoutMentions(spans).map((span, index) => {
-    const opens = span.quote && !spans[index - 1]?.quote;
-    const closes = span.quote && !spans[index + 1]?.quote;
+  const parts = withoutMentions(spans).map((span, index, all) => {
+    const opens = span.quote && !all[index - 1]?.quote;
+    const closes = span.quote && !all[index + 1]?.quote;
     return `${opens ? "<blockquote>" : ""}${htmlSpan(span)}${closes ? "</blockquote>" : ""}`;
   });
   return parts.join("");
@@ -21,6 +21,9 @@ function htmlSpan({ text, block, code, href, bold, italic, strike }: Span): stri
   if (bold) html = `<b>${html}</b>`;
   return href === undefined ? html : `<a href="${escapeHtml(href).replaceAll('"', "&quot;")}">${html}</a>`;
 }
+
+/** For when Telegram refuses the markup. Without it there is no code, and any name would notify its owner. */
+export const bareText = (plain: string): string => plain.replace(/(?<![A-Za-z0-9])@(?=\w)/g, `@${GAP}`);
 
 export function escapeHtml(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");

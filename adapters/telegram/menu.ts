@@ -1,5 +1,6 @@
 import type { Transformer } from "grammy";
 import type { BotCommand } from "grammy/types";
+import pLimit from "p-limit";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { commandNames } from "../../src/chat/command-names.js";
 import { oneLine } from "../../src/chat/markdown/span.js";
@@ -23,8 +24,7 @@ export class Menu {
   /** What the host last set, which our own call may have overwritten in flight. */
   private hostsOwn?: readonly BotCommand[];
   private readonly ownCalls = new WeakSet<object>();
-  private queue = Promise.resolve();
-  private isQueued = false;
+  private readonly oneAtATime = pLimit(1);
   private isClosed = false;
   private retry?: NodeJS.Timeout;
   private readonly unwatch: () => void;
@@ -45,7 +45,7 @@ export class Menu {
   }
 
   /** Notes a call by the host that replaces the default menu, and puts our commands back once it is `done`. */
-  overhear(method: Parameters<Transformer>[1], payload: object, done: Promise<unknown>): void {
+  noteHostCall(method: Parameters<Transformer>[1], payload: object, done: Promise<unknown>): void {
     if ((method !== "setMyCommands" && method !== "deleteMyCommands") || this.ownCalls.has(payload)) return;
     const { commands = [], scope, language_code } = payload as MenuCall;
     if (language_code || (scope?.type ?? "default") !== "default") return;
@@ -61,11 +61,10 @@ export class Menu {
   }
 
   private refresh(): void {
-    if (this.isQueued) return;
-    this.isQueued = true;
+    // One that has not begun will see the newest entries.
+    if (this.oneAtATime.pendingCount > 0) return;
     clearTimeout(this.retry);
-    this.queue = this.queue.then(async () => {
-      this.isQueued = false;
+    void this.oneAtATime(async () => {
       if (!this.isClosed) await this.publish().catch((error: unknown) => this.recover(error));
     });
   }

@@ -4,7 +4,7 @@ import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Button, Outgoing, OutgoingFile, Platform } from "../../src/chat/platform-port.js";
 import { chatAddress, isGroup, type Target, targetOf } from "./address.js";
 import { isBadRequest, toDeliveryError, within } from "./failures.js";
-import { escapeHtml, telegramHtml } from "./markup.js";
+import { bareText, escapeHtml, telegramHtml } from "./markup.js";
 import { createPacing } from "./pacing.js";
 
 /** Telegram takes 4,096; the rest is room for a prompt's mention. */
@@ -17,26 +17,26 @@ const BAD_PHOTO = /IMAGE_PROCESS_FAILED|PHOTO_/;
 /** A preview would have Telegram fetch whatever address a model wrote. */
 const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
 
-interface Words {
+interface Formatted {
   text: string;
   parse_mode?: "HTML";
 }
 
 export function telegramPlatform(api: Api, pacing = createPacing()): Platform {
   /** Tries the markup, then the bare words if that is all that Telegram objects to. */
-  async function write<T>(target: Target, message: Outgoing, call: (words: Words) => Promise<T>) {
+  async function write<T>(target: Target, message: Outgoing, call: (formatted: Formatted) => Promise<T>) {
     try {
       return await pacing.write(target, () => call({ text: message.text, parse_mode: "HTML" }));
     } catch (error) {
       if (!isBadRequest(error, BAD_MARKUP)) throw error;
-      return pacing.write(target, () => call({ text: message.plain }));
+      return pacing.write(target, () => call({ text: bareText(message.plain) }));
     }
   }
 
   function sendText(target: Target, message: Outgoing): Promise<Message> {
-    return write(target, message, (words) =>
+    return write(target, message, (formatted) =>
       api.raw.sendMessage(
-        { ...target, ...NO_PREVIEW, ...controls(message), ...addressed(words, target, message) },
+        { ...target, ...NO_PREVIEW, ...controls(message), ...withMention(formatted, target, message) },
         within(),
       ),
     );
@@ -45,18 +45,24 @@ export function telegramPlatform(api: Api, pacing = createPacing()): Platform {
   async function sendFile(target: Target, message: Outgoing, file: OutgoingFile): Promise<Message> {
     // The name goes unquoted into a multipart header.
     const upload = (): InputFile => new InputFile(file.bytes, file.name.replace(/[\p{Cc}";\\]/gu, "_"));
-    const fields = ({ text, parse_mode }: Words) => ({ ...target, ...controls(message), caption: text, parse_mode });
-    if (file.image && file.bytes.length <= PHOTO_BYTES) {
+    const fields = ({ text, parse_mode }: Formatted) => ({
+      ...target,
+      ...controls(message),
+      caption: text,
+      parse_mode,
+    });
+    // As a photo, an animation would be cut to its first frame.
+    if (file.image && file.bytes.length <= PHOTO_BYTES && !/\.gif$/i.test(file.name)) {
       try {
-        return await write(target, message, (words) =>
-          api.raw.sendPhoto({ ...fields(words), photo: upload() }, within(UPLOAD_TIMEOUT_MS)),
+        return await write(target, message, (formatted) =>
+          api.raw.sendPhoto({ ...fields(formatted), photo: upload() }, within(UPLOAD_TIMEOUT_MS)),
         );
       } catch (error) {
         if (!isBadRequest(error, BAD_PHOTO)) throw error;
       }
     }
-    return write(target, message, (words) =>
-      api.raw.sendDocument({ ...fields(words), document: upload() }, within(UPLOAD_TIMEOUT_MS)),
+    return write(target, message, (formatted) =>
+      api.raw.sendDocument({ ...fields(formatted), document: upload() }, within(UPLOAD_TIMEOUT_MS)),
     );
   }
 
@@ -109,9 +115,9 @@ function withoutFile(message: Outgoing): Outgoing {
 }
 
 /** In a group, a forced reply opens only for the author of the message that it answers, or for someone it mentions. */
-function addressed(words: Words, target: Target, { prompt }: Outgoing): Words {
-  if (!prompt || prompt.replyTo || !isGroup(target) || !words.parse_mode) return words;
-  return { ...words, text: `<a href="tg://user?id=${targetOf(prompt.person).chat_id}">✎</a> ${words.text}` };
+function withMention(formatted: Formatted, target: Target, { prompt }: Outgoing): Formatted {
+  if (!prompt || prompt.replyTo || !isGroup(target) || !formatted.parse_mode) return formatted;
+  return { ...formatted, text: `<a href="tg://user?id=${targetOf(prompt.person).chat_id}">✎</a> ${formatted.text}` };
 }
 
 function controls({ prompt, buttons }: Outgoing) {

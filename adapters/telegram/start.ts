@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { settingsOf } from "../../src/config/platform-settings.js";
+import { backOffMs } from "../../src/system/back-off.js";
 import { type Connection, connect, createApi } from "./connection.js";
 import { refusalOf, type Signal, troubleOf } from "./failures.js";
 import type { Pacing } from "./pacing.js";
@@ -8,7 +9,7 @@ import { TELEGRAM } from "./settings.js";
 
 const POLL_SECONDS = 30;
 const POLL_GRACE_MS = 15_000;
-const BACKOFF_MS = { first: 250, lasting: 2000, longest: 30_000 };
+const BACK_OFF = { passing: { firstMs: 250, longestMs: 30_000 }, lasting: { firstMs: 2000, longestMs: 30_000 } };
 /** How often an edit of the token or address is looked for. */
 const CONFIG_CHECK_MS = 1000;
 
@@ -49,7 +50,7 @@ async function serve(app: Cuegate, stopped: AbortSignal, pacing?: Pacing): Promi
   const signal = stopped as unknown as Signal;
   let connection: Connection | undefined;
   let offset: number | undefined;
-  let misses = 0;
+  let failures = 0;
   let reported: string | undefined;
 
   while (!stopped.aborted) {
@@ -71,14 +72,14 @@ async function serve(app: Cuegate, stopped: AbortSignal, pacing?: Pacing): Promi
       offset = last && last.update_id + 1;
       if (reported) app.log.info({}, "Telegram answers again.");
       reported = undefined;
-      misses = 0;
+      failures = 0;
     } catch (error) {
       if (stopped.aborted) break;
       offset = undefined;
       const { message, fix, lasting } = troubleOf(error, apiRoot);
       if (message !== reported) app.log[lasting ? "error" : "warn"]({}, `${message} ${fix} Cuegate keeps trying.`);
       reported = message;
-      const backoff = Math.min(BACKOFF_MS.longest, (lasting ? BACKOFF_MS.lasting : BACKOFF_MS.first) * 2 ** misses++);
+      const backoff = backOffMs(++failures, lasting ? BACK_OFF.lasting : BACK_OFF.passing);
       const asked = (refusalOf(error)?.parameters.retry_after ?? 0) * 1000;
       await sleep(Math.max(backoff, asked), undefined, { signal: stopped }).catch(() => {});
     }

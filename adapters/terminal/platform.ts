@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { LRUCache } from "lru-cache";
 import { bold, code, joined, type Rich, spansOf } from "../../src/chat/markdown/span.js";
 import { ansi } from "../../src/chat/markdown/write.js";
 import type { Button, Outgoing, OutgoingFile, Platform } from "../../src/chat/platform-port.js";
@@ -25,7 +26,7 @@ export class TerminalPlatform implements Platform {
   /** A number is never used for another action, so one from an old card cannot decide a new round. */
   private readonly numbers = new Map<string, number>();
   /** For each message, its rows as they are now, and those that the screen shows for good. */
-  private readonly cards = new Map<string, { rows: string[]; settled: string[] }>();
+  private readonly cards = new LRUCache<string, { rows: string[]; settled: string[] }>({ max: REMEMBERED_CARDS });
 
   constructor(
     private readonly screen: Screen,
@@ -41,7 +42,7 @@ export class TerminalPlatform implements Platform {
     const file = message.file && styled(["📎 ", code(await this.save(message.file))]);
     const rows = [...this.rowsOf(message), ...(file ? [file] : [])];
     if (message.prompt) this.question = id;
-    this.remember(id, rows, []);
+    this.cards.set(id, { rows, settled: [] });
     this.screen.print(rows.join("\n"), id);
     return id;
   }
@@ -55,7 +56,7 @@ export class TerminalPlatform implements Platform {
     const settled = isRedrawn ? above : before;
     const known = new Set(settled.map(gist));
     const changed = rows.filter((row, index) => index === 0 || !known.has(gist(row)));
-    this.remember(id, rows, settled);
+    this.cards.set(id, { rows, settled });
     if (isRedrawn || changed.length > 1 || rows[0] !== before[0]) this.screen.print(changed.join("\n"), id);
   }
 
@@ -68,13 +69,6 @@ export class TerminalPlatform implements Platform {
     if (!this.numbers.has(action)) this.numbers.set(action, this.numbers.size + 1);
     return ["[", code(`/${this.numbers.get(action)}`), " ", bold(label), "]"];
   };
-
-  private remember(id: string, rows: string[], settled: string[]): void {
-    this.cards.delete(id);
-    this.cards.set(id, { rows, settled });
-    const [oldest = ""] = this.cards.keys();
-    if (this.cards.size > REMEMBERED_CARDS) this.cards.delete(oldest);
-  }
 
   /** By its content, so that a later draft does not replace the one that was reviewed. */
   private async save({ name, bytes }: OutgoingFile): Promise<string> {

@@ -10,6 +10,7 @@ import { MESSAGE_EVENT } from "./intake/route.js";
 import { Router } from "./intake/router.js";
 import { watchMenu } from "./menu.js";
 import type { Chat, Markup } from "./platform-port.js";
+import { PublicData } from "./present/public-data.js";
 
 const MAX_SUGGESTIONS = 25;
 const SEARCHED_RUNS = 200;
@@ -17,13 +18,14 @@ const SEARCHED_RUNS = 200;
 /** Commands, access, cards and delivery, for every platform. */
 export function createChat(services: Services, triggers: Triggers, markups: Record<string, Markup>): Chat {
   const { store, engine } = services;
-  const delivery = new Delivery(services, markups);
+  const data = new PublicData(services);
+  const delivery = new Delivery(services, data, markups);
   const router = new Router(services, triggers, delivery);
   const menus = new Set<() => void>();
 
   return {
     attach: (platform) => delivery.attach(platform),
-    receive: (incoming) => router.receive(incoming),
+    receive: async (incoming) => data.reaction(await router.receive(incoming)),
     pairingCode: () => router.pairing.offer(),
     async suggest(who, what, typed) {
       const asker = await identify(services, who);

@@ -3,10 +3,11 @@ const SHORTEST = { plain: 8, mixed: 6 };
 
 /** The words of values that a server's manual tells people to write where it wants no key, and of templates. */
 const FILLER_WORDS = new Set(
-  `a any anything api apikey change changeit changeme default disabled dummy empty example fake false here is key
-  litellm llama llamacpp cpp lm lmstudio local localai localhost me my mysql na necessary needed no nokey none not
-  notneeded null ollama password placeholder postgres postgresql replace required secret sk studio test todo token
-  true undefined unused used vllm your`.split(/\s+/),
+  `anything api apikey change changeit changeme cpp default disabled dummy empty example fake here key litellm llama
+  llamacpp lm lmstudio local localai localhost me mysql necessary needed no nokey none not notneeded null ollama
+  password placeholder postgres postgresql replace required sk studio todo token undefined unused used vllm your`.split(
+    /\s+/,
+  ),
 );
 
 /** Whether a value that stands where a key or password goes is none: `none`, `lm-studio`, `sk-no-key-required`. */

@@ -1,3 +1,5 @@
+import { isUtf8 } from "node:buffer";
+
 export function redact(text: string, secrets: readonly string[]): string {
   return secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
 }
@@ -9,6 +11,19 @@ export function redactBytes(bytes: Uint8Array, secrets: readonly string[]): Buff
     .filter((secret) => buffer.includes(secret))
     .map((secret) => Buffer.from(secret).toString("latin1"));
   return found.length === 0 ? buffer : Buffer.from(redact(buffer.toString("latin1"), found), "latin1");
+}
+
+/** A PDF can be all ASCII, and still breaks when its offsets move. */
+export function isTextFile(bytes: Uint8Array): boolean {
+  return isUtf8(bytes) && !bytes.includes(0) && Buffer.from(bytes.subarray(0, 5)).toString() !== "%PDF-";
+}
+
+/** A file as it may leave. Only text is rewritten: any other file goes whole, or is withheld, which gives undefined. */
+export function fileWithoutSecrets(bytes: Uint8Array, secrets: readonly string[]): Buffer | undefined {
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const found = secrets.filter((secret) => buffer.includes(secret) || buffer.includes(secret, 0, "utf16le"));
+  if (found.length === 0) return buffer;
+  return isTextFile(buffer) ? Buffer.from(redact(buffer.toString(), found)) : undefined;
 }
 
 /** A copy of plain data with each secret blanked in every text. */

@@ -1,24 +1,8 @@
 import { expect, test } from "vitest";
-import { openApp, workflow } from "../support/app.js";
+import { workflow } from "../support/app.js";
 import { writeFiles } from "../support/home.js";
+import { openPlatform } from "./bare-platform.js";
 import { gate, script } from "./stage.js";
-
-/** The least that a platform can be: it sends, and cannot edit. Its host says who is allowed. */
-async function openPlatform(files, { fileBytes = 1000, ...options } = {}) {
-  const app = await openApp(files, options);
-  const sent = [];
-  const send = async (conversation, message) => String(sent.push({ conversation, ...message }));
-  app.chat.attach({ name: "irc", markup: "plain", limits: { textLength: 400, fileBytes }, send });
-  let count = 0;
-  const from = { conversation: "irc:room", sender: { id: "irc:ann", name: "Ann", authorised: true } };
-  const receive = (event) => app.chat.receive({ key: `irc:${count++}`, ...from, ...event });
-  const say = (text, more = {}) => receive({ kind: "message", id: "1", text, attachments: [], ...more });
-  async function sees(wanted) {
-    await expect.poll(() => sent.map(({ text }) => text).join("\n")).toContain(wanted);
-    return sent.findLast(({ text }) => text.includes(wanted));
-  }
-  return { app, sent, from, receive, say, sees };
-}
 
 const ship = workflow("ship", [script("draft", "echo draft"), gate("review", { reviseTo: "draft" })]);
 const privately = { forms: true, notices: true };

@@ -1,25 +1,20 @@
-import type { Services } from "../../app/services-port.js";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { DeliveryState, OutboxEntry } from "../../engine/store-port.js";
 import { contentHash } from "../../system/content-hash.js";
-import { messageOf } from "../../system/log.js";
-import { redact } from "../../system/redact.js";
-import { DeliveryError, type Markup, type Outgoing, type Platform } from "../platform-port.js";
-import { present } from "../present/present.js";
-import type { Part, Reader, RenderedMessage } from "../present/rendered-message.js";
-import { wordsFor } from "../words/words.js";
+import { DeliveryError, type Outgoing, type Platform } from "../platform-port.js";
+import type { Part, RenderedMessage, Target } from "../present/rendered-message.js";
 import { recordMove } from "./moves.js";
-import { type Receipt, receiptOf } from "./receipt.js";
-import { postpone } from "./undelivered.js";
+import { type LastTry, mayRepeat, outageOf, type Receipt, receiptOf } from "./receipt.js";
+import { reportUndelivered } from "./report-undelivered.js";
+import { GIVE_UP_AFTER_MS, postpone } from "./undelivered.js";
 
-/** Kept free in every message, for the note on a possible repeat. */
-const RESERVED_LENGTH = 24;
 /** Each of these tries may leave a copy in the chat. */
-const QUICK_DOUBTFUL_TRIES = 3;
-/** A platform that is plainly down is tried for this long, since that can leave no copies. */
-const PATIENCE_MS = 24 * 60 * 60_000;
+const MAX_QUICK_LOST_ANSWERS = 3;
+/** An upload that fails this often in a row, or once after this long, makes way for the messages behind it. */
+const UPLOAD_PATIENCE = { tries: 3, ms: 30_000 };
 
-/** What a try means for the chat's queue. */
-export type Try =
+/** What an attempt means for the chat's queue. */
+export type AttemptResult =
   /** Nothing was asked of the platform. */
   | { outcome: "idle" }
   | { outcome: "answered" }
@@ -27,179 +22,214 @@ export type Try =
   | { outcome: "rate-limited"; waitMs: number }
   | { outcome: "moved" };
 
-/** Takes one outbox message one message further, and records how that went. */
+/** Sends the next part of an outbox entry, or draws its card, and stores the result. */
 export class DeliveryAttempt {
   private readonly receipt: Receipt;
-  private readonly reader: Reader;
-  private hasCalled = false;
-  private isPosting = false;
-  private isUploading = false;
+  /** What the platform was last asked to do. */
+  private call?: "send" | "edit";
 
   constructor(
-    private readonly services: Services,
     private readonly platform: Platform,
-    markup: Markup,
+    private readonly target: Target,
     private readonly entry: OutboxEntry,
   ) {
     this.receipt = receiptOf(entry);
-    this.reader = {
-      services,
-      words: wordsFor(services.config),
-      markup,
-      room: platform.limits.textLength - RESERVED_LENGTH,
-      fileBytes: platform.limits.fileBytes,
-      canEdit: platform.edit !== undefined,
-    };
   }
 
-  async deliver(): Promise<Try> {
+  async deliver(): Promise<AttemptResult> {
+    if (!(await this.target.services.operations.mayReceive(this.entry))) return this.withhold();
     let rendered: RenderedMessage;
     try {
-      rendered = await present(this.reader, this.entry);
+      // With the Markdown parser, which a program that only runs workflows never needs.
+      const { present } = await import("../present/present.js");
+      rendered = await present(this.target, this.entry);
     } catch (error) {
-      // One outbox message that cannot be worded must not hold up those behind it.
+      // One entry that cannot be worded must not hold up those behind it.
       await this.giveUp(error);
       return { outcome: "idle" };
     }
     let isComplete: boolean;
     try {
-      isComplete = await this.advance(rendered);
+      isComplete = await this.sendNext(rendered);
     } catch (error) {
-      // The platform was not asked, so the store is what failed, and that is no fault of the outbox message's.
-      if (!this.hasCalled) throw error;
+      // The platform was not asked, so the store is what failed, and that is no fault of the entry's.
+      if (!this.call) throw error;
       return this.recover(error);
     }
-    this.receipt.failingSince = this.receipt.notBefore = undefined;
     const note = this.receipt.possibleDuplicate ? "possible duplicate: an earlier try may have arrived" : undefined;
-    await this.settle(isComplete ? "sent" : "pending", note);
-    return { outcome: this.hasCalled ? "answered" : "idle" };
+    await this.settle(isComplete ? "sent" : "pending", settled(), note);
+    return { outcome: this.call ? "answered" : "idle" };
   }
 
-  /** Says whether the outbox message is complete. */
-  private async advance({ parts, card }: RenderedMessage): Promise<boolean> {
+  /** The entry is done with, and is never offered for a resend. Only a gate that now waits unseen is worth a word. */
+  private async withhold(): Promise<AttemptResult> {
+    const { entry, receipt, target } = this;
+    const cause = "that person does not have access";
+    const isUnseenGate = entry.notice.kind === "gate" && !receipt.card;
+    if (isUnseenGate) await reportUndelivered(target.services, entry, cause, { canResend: false });
+    await this.settle("sent", { outcome: "withheld", at: Date.now() }, `withheld: ${cause}`);
+    return { outcome: "idle" };
+  }
+
+  /** Says whether the entry is complete. */
+  private async sendNext({ parts, card }: RenderedMessage): Promise<boolean> {
+    const { receipt } = this;
+    const part = receipt.card ? undefined : parts[receipt.ids.length];
+    if (!part) return card ? this.draw(card) : true;
+    receipt.ids = [...receipt.ids, await this.sendPart(part)];
+    return !card && receipt.ids.length === parts.length;
+  }
+
+  /** Says whether the chat is sure to show the card as it is now. */
+  private async draw({ file: _, ...card }: Part): Promise<boolean> {
     const { receipt, platform, entry } = this;
-    const ids = receipt.ids ?? [];
-    const next = receipt.card ? undefined : parts[ids.length];
-    if (next) {
-      receipt.ids = [...ids, await this.post(next)];
-      return !card && receipt.ids.length === parts.length;
-    }
-    if (!card) return true;
+    const shown = receipt.card;
     const hash = contentHash(JSON.stringify(card)).slice(0, 16);
-    if (receipt.card && (receipt.card.hash === hash || (!platform.edit && entry.notice.kind === "progress")))
+    if (shown && (shown.hash === hash || (!platform.edit && entry.notice.kind === "progress"))) return true;
+    if (shown && platform.edit) {
+      this.call = "edit";
+      await platform.edit(entry.conversation, shown.id, card);
+      receipt.card = { ...shown, hash };
+      receipt.next = { state: "unsent" };
       return true;
-    if (receipt.card && platform.edit) {
-      this.hasCalled = true;
-      await platform.edit(entry.conversation, receipt.card.id, { ...card, file: undefined });
-      receipt.card.hash = hash;
-    } else {
-      const shownAt = receipt.card?.shownAt ?? Date.now();
-      // A repeat that the platform drops leaves the card as an earlier try drew it, so an edit follows.
-      const isRepeat = receipt.sendingAt !== undefined || receipt.failingSince !== undefined;
-      const mayBeOld = isRepeat && platform.nonceLifeMs !== undefined && platform.edit !== undefined;
-      receipt.card = { id: await this.post(card), hash: mayBeOld ? "" : hash, shownAt };
-      return !mayBeOld;
     }
-    return true;
+    const shownAt = shown?.shownAt ?? Date.now();
+    // A repeat that the platform drops leaves the card as an earlier try drew it, so an edit follows.
+    const isRepeat = receipt.next.state === "sending" || outageOf(receipt) !== undefined;
+    const mayBeOld = isRepeat && platform.nonceLifeMs !== undefined && platform.edit !== undefined;
+    receipt.card = { id: await this.send(card), hash: mayBeOld ? "" : hash, shownAt };
+    return !mayBeOld;
   }
 
-  private async post(part: Part): Promise<string> {
-    const { receipt, entry, platform } = this;
-    const message = await this.load(part);
-    const { sendingAt } = receipt;
-    const isForgotten = sendingAt !== undefined && Math.abs(Date.now() - sendingAt) >= (platform.nonceLifeMs ?? 0);
-    const isDoubtful = Boolean(receipt.doubts) || isForgotten;
-    if (isDoubtful) {
-      const note = `${message.text === "" ? "" : "\n"}${this.reader.words.mayRepeat}`;
-      message.text += this.reader.markup([{ text: note }]);
-      message.plain += note;
+  /** A file that cannot be sent is named instead, so that it never holds up the gate behind it. */
+  private async sendPart({ file, ...message }: Part): Promise<string> {
+    if (!file) return this.send(message);
+    const content = await file.read();
+    if (content.status !== "ready") {
+      return this.send({ ...message, ...file.fallback(content.status === "withheld" ? "withheld" : "not-sent") });
     }
-    const posted = receipt.posted ?? 0;
-    const nonce = [entry.createdAt, entry.id, posted].map((number) => number.toString(36)).join("-");
-    if (!platform.unmetered && sendingAt === undefined) await this.noteSending();
-    this.hasCalled = this.isPosting = true;
-    const id = await platform.send(entry.conversation, message, nonce);
-    receipt.posted = posted + 1;
-    receipt.possibleDuplicate ||= isDoubtful || undefined;
-    receipt.doubts = receipt.withoutFile = receipt.sendingAt = undefined;
+    const { conversation, run } = this.entry;
+    const startedAt = performance.now();
+    try {
+      return await this.send({ ...message, file: { name: file.name, image: file.image, bytes: content.bytes } });
+    } catch (error) {
+      if (!this.call || !this.isHopelessUpload(error, performance.now() - startedAt)) throw error;
+      // If the words fail too, the platform is down and the file was not to blame. It is then tried again, as it is.
+      await sleep(this.platform.paceMs?.(conversation) ?? 0);
+      const id = await this.send({ ...message, ...file.fallback("not-sent") });
+      const { services, data } = this.target;
+      services.log.warn({ conversation, run }, `${file.name} could not be sent: ${data.failure(error)}`);
+      return id;
+    }
+  }
+
+  private isHopelessUpload(error: unknown, tookMs: number): boolean {
+    const { kind } = reasonOf(error);
+    if (kind !== "unreachable") return kind === "refused" || kind === "stale";
+    return (outageOf(this.receipt)?.tries ?? 0) + 1 >= UPLOAD_PATIENCE.tries || tookMs > UPLOAD_PATIENCE.ms;
+  }
+
+  private async send(message: Outgoing): Promise<string> {
+    const { receipt, entry, platform } = this;
+    const isDoubtful = mayRepeat(receipt, platform.nonceLifeMs);
+    const nonce = [entry.createdAt, entry.id, receipt.posted].map((number) => number.toString(36)).join("-");
+    if (!platform.unmetered && receipt.next.state === "unsent") await this.storeSending();
+    this.call = "send";
+    const id = await platform.send(entry.conversation, isDoubtful ? this.markedAsRepeat(message) : message, nonce);
+    receipt.posted += 1;
+    receipt.possibleDuplicate ||= isDoubtful;
+    receipt.next = { state: "unsent" };
     return id;
   }
 
-  /** Whatever this try records next replaces the note, so only a crash or a failing store leaves it behind. */
-  private noteSending(): Promise<void> {
-    const { entry, services } = this;
-    const receipt = { ...this.receipt, sendingAt: Date.now() };
-    return services.store.settle(entry, { status: "pending", attempts: entry.attempts, error: entry.error, receipt });
+  private markedAsRepeat(message: Outgoing): Outgoing {
+    const { words, markup } = this.target;
+    const note = `${message.text === "" ? "" : "\n"}${words.mayRepeat}`;
+    return { ...message, text: message.text + markup([{ text: note }]), plain: message.plain + note };
   }
 
-  private async load({ file, ...message }: Part): Promise<Outgoing> {
-    if (!file) return message;
-    const bytes = this.receipt.withoutFile ? undefined : await file.read();
-    this.isUploading = bytes !== undefined;
-    return bytes ? { ...message, file: { name: file.name, image: file.image, bytes } } : { ...message, ...file.excuse };
+  /** Only in the store: whatever this attempt records next replaces it. */
+  private storeSending(): Promise<void> {
+    const { entry, target } = this;
+    const receipt: Receipt = { ...this.receipt, next: { state: "sending", since: Date.now() } };
+    return target.services.store.settle(entry, {
+      status: "pending",
+      attempts: entry.attempts,
+      error: entry.error,
+      receipt,
+    });
   }
 
-  private async recover(error: unknown): Promise<Try> {
-    const { receipt } = this;
-    const reason: DeliveryError["reason"] =
-      error instanceof DeliveryError ? error.reason : { kind: "unreachable", mayHaveArrived: true };
+  private async recover(error: unknown): Promise<AttemptResult> {
+    const { receipt, target } = this;
+    const reason = reasonOf(error);
+    const cause = target.data.failure(error);
     if (reason.kind === "moved" && reason.from !== reason.to) {
-      await recordMove(this.services, reason.from, reason.to);
+      await recordMove(target.services, reason.from, reason.to);
       return { outcome: "moved" };
     }
     if (reason.kind === "rate-limited") {
-      receipt.notBefore = Date.now() + reason.retryAfterMs;
-      await this.settle("pending", this.describe(error));
+      const at = Date.now();
+      const until = at + reason.retryAfterMs;
+      await this.settle("pending", { outcome: "rate-limited", at, until, outage: outageOf(receipt) }, cause);
       return { outcome: "rate-limited", waitMs: reason.retryAfterMs };
     }
     if (reason.kind === "unreachable") {
       await this.retryLater(error, reason.mayHaveArrived);
       return { outcome: "unreachable" };
     }
-    if (reason.kind === "stale" && !this.isPosting) receipt.card = undefined;
-    else if (this.isUploading) receipt.withoutFile = true;
-    else return this.giveUp(error).then(() => ({ outcome: "answered" }));
-    await this.settle("pending", this.describe(error));
+    if (reason.kind === "stale" && this.call === "edit") {
+      // The next attempt posts a new card.
+      receipt.card = undefined;
+      receipt.next = { state: "unsent" };
+      await this.settle("pending", settled(), cause);
+    } else {
+      await this.giveUp(error);
+    }
     return { outcome: "answered" };
   }
 
   private async retryLater(error: unknown, mayHaveArrived: boolean): Promise<void> {
-    const { receipt, entry, services } = this;
-    if (receipt.failingSince === undefined) {
-      services.log.warn({ conversation: entry.conversation }, `a message will be tried again: ${this.describe(error)}`);
+    const { receipt, entry } = this;
+    const { services, data } = this.target;
+    const cause = data.failure(error);
+    const { since = Date.now(), tries = 0 } = outageOf(receipt) ?? {};
+    if (tries === 0) services.log.warn({ conversation: entry.conversation }, `a message will be tried again: ${cause}`);
+    if (mayHaveArrived) {
+      const lostAnswers = (receipt.next.state === "in-doubt" ? receipt.next.lostAnswers : 0) + 1;
+      receipt.next = { state: "in-doubt", lostAnswers };
+      const lateTries = lostAnswers - MAX_QUICK_LOST_ANSWERS;
+      if (lateTries >= 0) {
+        await postpone(services, entry, lateTries);
+        return this.giveUp(error, { isNews: lateTries === 0 });
+      }
     }
-    receipt.failingSince ??= Date.now();
-    if (mayHaveArrived) receipt.doubts = (receipt.doubts ?? 0) + 1;
-    const lateTries = (receipt.doubts ?? 0) - QUICK_DOUBTFUL_TRIES;
-    if (mayHaveArrived && lateTries >= 0) {
-      await postpone(services, entry, lateTries);
-      await this.giveUp(error);
-    } else if (Date.now() - receipt.failingSince > PATIENCE_MS) {
-      await this.giveUp(error);
-    } else {
-      await this.settle("pending", this.describe(error));
-    }
+    if (Date.now() - since > GIVE_UP_AFTER_MS) return this.giveUp(error);
+    await this.settle(
+      "pending",
+      { outcome: "unreachable", at: Date.now(), outage: { since, tries: tries + 1 } },
+      cause,
+    );
   }
 
-  private giveUp(error: unknown): Promise<void> {
+  private async giveUp(error: unknown, { isNews = true } = {}): Promise<void> {
+    const cause = this.target.data.failure(error);
+    // A card that could not be edited has been seen. The report comes first, so that a crash cannot lose it.
+    if (isNews && this.call !== "edit") await reportUndelivered(this.target.services, this.entry, cause);
     const { conversation, run } = this.entry;
-    this.services.log.warn({ conversation, run }, `a message is undelivered: ${this.describe(error)}`);
-    this.receipt.failingSince = this.receipt.withoutFile = undefined;
-    return this.settle("failed", this.describe(error));
+    this.target.services.log.warn({ conversation, run }, `a message is undelivered: ${cause}`);
+    await this.settle("failed", settled(), cause);
   }
 
-  private settle(status: DeliveryState["status"], error?: string): Promise<void> {
-    const attempts = this.entry.attempts + Number(this.hasCalled);
-    const receipt = { ...this.receipt, triedAt: Date.now() };
-    return this.services.store.settle(this.entry, { status, attempts, error, receipt });
-  }
-
-  private describe(error: unknown): string {
-    return withoutSecrets(this.services, error);
+  private settle(status: DeliveryState["status"], lastTry: LastTry, error?: string): Promise<void> {
+    const attempts = this.entry.attempts + (this.call ? 1 : 0);
+    const receipt: Receipt = { ...this.receipt, lastTry };
+    return this.target.services.store.settle(this.entry, { status, attempts, error, receipt });
   }
 }
 
-/** A platform's error may quote an address with the bot's token in it. */
-export function withoutSecrets({ config }: Services, error: unknown): string {
-  return redact(messageOf(error), config.secrets).slice(0, 500);
+const settled = (): LastTry => ({ outcome: "settled", at: Date.now() });
+
+function reasonOf(error: unknown): DeliveryError["reason"] {
+  return error instanceof DeliveryError ? error.reason : { kind: "unreachable", mayHaveArrived: true };
 }

@@ -56,7 +56,7 @@ function shareFolder({ config, log }: Services, plan: Plan, from: string, to: st
   }
 }
 
-/** Passes on the outbox messages to a conversation that has moved. False when it has not. */
+/** Passes on the entries to a conversation that has moved. False when it has not. */
 export async function followMove(services: Services, conversation: string): Promise<boolean> {
   const from = conversation.split(":", 2).join(":");
   const to = await services.store.record(MOVES, from);

@@ -1,5 +1,5 @@
 import type { OutboxEntry, Store } from "../../engine/store-port.js";
-import { receiptOf } from "./receipt.js";
+import { receiptOf, triedAt } from "./receipt.js";
 
 const FIRST_PAGE = 8;
 /** A new card keeps its place ahead of its run's first messages, unless the chat is this far behind. */
@@ -15,7 +15,7 @@ export interface Candidate {
   notBefore: number;
 }
 
-/** A conversation's next outbox message: the oldest that is not progress, or else the card that has waited longest. */
+/** A conversation's next entry: the oldest that is not progress, or else the card that has waited longest. */
 export async function nextMessage(
   store: Store,
   conversation: string,
@@ -35,25 +35,24 @@ export async function nextMessage(
 
 /** A wait that was set in the future is from before the clock went back, and says nothing of now. */
 function blockedUntil(entry: OutboxEntry): number {
-  const { notBefore = 0, triedAt = 0 } = receiptOf(entry);
-  return triedAt > Date.now() ? 0 : notBefore;
+  const { lastTry } = receiptOf(entry);
+  return lastTry.outcome === "rate-limited" && lastTry.at <= Date.now() ? lastTry.until : 0;
 }
 
 function isNewCard(entry: OutboxEntry): boolean {
   return entry.receipt === undefined && Date.now() - entry.createdAt < NEW_CARD_MS;
 }
 
-/** Whether it is a progress card that has not been drawn since `outbox message` was written. */
-function isBehind(entry: OutboxEntry, outboxMessage: OutboxEntry): boolean {
-  const { triedAt = 0 } = receiptOf(entry);
-  return entry.notice.kind === "progress" && entry.id < outboxMessage.id && triedAt <= outboxMessage.createdAt;
+/** Whether it is a progress card that has not been drawn since `later` was written. */
+function isBehind(entry: OutboxEntry, later: OutboxEntry): boolean {
+  return entry.notice.kind === "progress" && entry.id < later.id && (triedAt(receiptOf(entry)) ?? 0) <= later.createdAt;
 }
 
 /** The longer a run takes, the less often its card is edited. Platforms may cap the edits of an old message. */
 function redrawAt(entry: OutboxEntry, unmetered: boolean): number {
-  const { triedAt } = receiptOf(entry);
-  if (triedAt === undefined || triedAt > Date.now()) return 0;
-  const age = triedAt - entry.createdAt;
+  const drawnAt = triedAt(receiptOf(entry));
+  if (drawnAt === undefined || drawnAt > Date.now()) return 0;
+  const age = drawnAt - entry.createdAt;
   const gap = age < 60_000 ? 1000 : age < 60 * 60_000 ? 3000 : 15_000;
-  return triedAt + (unmetered ? UNMETERED_REDRAW_MS : gap);
+  return drawnAt + (unmetered ? UNMETERED_REDRAW_MS : gap);
 }

@@ -1,9 +1,11 @@
 import type { Services } from "../../app/services-port.js";
 import type { OutboxEntry } from "../../engine/store-port.js";
-import { receiptOf } from "./receipt.js";
+import { type Receipt, receiptOf } from "./receipt.js";
 
+/** A platform that is plainly down is tried for this long, since that can leave no copies. */
+export const GIVE_UP_AFTER_MS = 24 * 60 * 60_000;
 const POSTPONED = "chat-postponed";
-/** An outage can look like lost answers, so an undelivered outbox message gets a few more tries, this many minutes apart. */
+/** An outage can look like lost answers, so an undelivered entry gets a few more tries, this many minutes apart. */
 const LATE_TRIES_MINUTES = [2, 15, 60, 360];
 const AT_ONCE = 500;
 
@@ -16,7 +18,7 @@ export async function postpone({ engine }: Services, { id, conversation }: Outbo
   await engine.post({ records: [{ space: POSTPONED, key: String(id).padStart(16, "0"), value }] });
 }
 
-/** Queues the postponed outbox messages whose time has come, or whose platform has answered since they failed. */
+/** Queues the postponed entries whose time has come, or whose platform has answered since they failed. */
 export async function requeuePostponed(
   services: Services,
   answeredAt: (conversation: string) => number,
@@ -34,7 +36,7 @@ export async function requeuePostponed(
       const failed = await store.outbox({ conversation, status: "failed" });
       await Promise.all(failed.filter(({ id }) => ids.has(id)).map((entry) => requeue(services, entry)));
     }
-    // An outbox message that has failed again meanwhile has a new record, which stays.
+    // An entry that has failed again meanwhile has a new record, which stays.
     const drop = ({ key, value }: (typeof due)[number]): Promise<unknown> =>
       engine.post({ records: [{ space: POSTPONED, key, value: undefined, expected: value }] });
     await Promise.all(due.map(drop));
@@ -45,13 +47,15 @@ export function requeue({ store }: Services, entry: OutboxEntry, receipt = entry
   return store.settle(entry, { status: "pending", attempts: entry.attempts, error: entry.error, receipt });
 }
 
-/** Queues a run's undelivered outbox messages, each with its quick tries anew. */
+/** Queues a run's undelivered entries, each with its quick tries anew. */
 export async function requeueRun(services: Services, run: string): Promise<number> {
   const failed = await services.store.outbox({ run, status: "failed" });
   await Promise.all(
     failed.map((entry) => {
       const receipt = receiptOf(entry);
-      return requeue(services, entry, { ...receipt, doubts: Math.min(receipt.doubts ?? 0, 1) });
+      const next: Receipt["next"] =
+        receipt.next.state === "in-doubt" ? { state: "in-doubt", lostAnswers: 1 } : receipt.next;
+      return requeue(services, entry, { ...receipt, next });
     }),
   );
   return failed.length;

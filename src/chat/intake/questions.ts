@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Json } from "../../definition/plan.js";
 import type { StartCommand } from "../../engine/command.js";
 import type { OutboxEntry } from "../../engine/store-port.js";
-import { receiptOf } from "../delivery/receipt.js";
+import { mayHaveLostCopy, receiptOf } from "../delivery/receipt.js";
 import type { Rich } from "../markdown/span.js";
 import type { Reply } from "../present/rendered-message.js";
 import type { Context } from "./context.js";
@@ -67,7 +67,7 @@ export async function questionIn(context: Context, messageId: string, text = "")
   const lookalikes: Question[] = [];
   for (const question of questions) {
     const entries = await context.services.store.outbox({ topic: topicOf(question.token) });
-    if (entries.some((entry) => receiptOf(entry).ids?.includes(messageId))) return question;
+    if (entries.some((entry) => receiptOf(entry).ids.includes(messageId))) return question;
     if (question.person === context.sender.id && entries.some((entry) => isLostCopy(entry, text)))
       lookalikes.push(question);
   }
@@ -76,8 +76,7 @@ export async function questionIn(context: Context, messageId: string, text = "")
 
 /** A prompt whose receipt was lost to a crash or a cut connection has no known id, so it is told by its words. */
 function isLostCopy(entry: OutboxEntry, text: string): boolean {
-  const { sendingAt, doubts, possibleDuplicate } = receiptOf(entry);
-  if (entry.notice.kind !== "reply" || !(sendingAt || doubts || possibleDuplicate)) return false;
+  if (entry.notice.kind !== "reply" || !mayHaveLostCopy(receiptOf(entry))) return false;
   const { spans } = entry.notice.message as unknown as Reply;
   const squeezed = (words: string): string => words.replace(/[\s\u200b]/g, "");
   return squeezed(text).includes(squeezed(spans.map((span) => span.text).join("")));

@@ -1,22 +1,20 @@
-import { createRequire } from "node:module";
-import type { Lexer, MarkedToken, Token, Tokens } from "marked";
-import { decodeEntities, lexMarkdown } from "./lex.js";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { asMarkdown, type TextPart } from "./exact-text.js";
+import { decodeEntities, hasDroppedCells, lexMarkdown } from "./lex.js";
 import { joined, type Rich, type Span, type Style, spansOf, textOf } from "./span.js";
 import { layOutTable } from "./table.js";
 
-let Reader: typeof Lexer | undefined;
-
 /** A longer address is shown as text, where it can be cut. */
 const MAX_HREF_LENGTH = 500;
-/** An address is written as it is, so one with a mention in it stays text. */
-const WEB_ADDRESS = /^https?:\/\/(?!.*@(?:everyone|here))[^\s<>`\p{Cc}]+$/iu;
+/**
+ * An address is written as it is, so one with a mention in it stays text. So does one whose host has no dot, such as
+ * `localhost`: a platform may drop such a link, and its address with it.
+ */
+const WEB_ADDRESS = /^https?:\/\/(?=[^/]*\.)(?!.*@(?:everyone|here))[^\s<>`\p{Cc}]+$/iu;
 
 /** Reads Markdown. What a chat cannot show, such as HTML, stays as the text that it was. */
-export function parseMarkdown(source: string): Span[] {
-  // Loaded at the first message, which a program that only runs workflows never sends.
-  Reader ??= createRequire(import.meta.url)("marked").Lexer as typeof Lexer;
-  const tokens = lexMarkdown(source, Reader);
-  return tokens ? blocks(tokens, {}, 0) : spansOf(source);
+export function parseMarkdown(source: string | readonly TextPart[]): Span[] {
+  return blocks(lexMarkdown(typeof source === "string" ? asMarkdown(source) : source), {}, 0);
 }
 
 function blocks(tokens: Token[], style: Style, depth: number): Span[] {
@@ -66,14 +64,9 @@ function listItem({ raw, task, checked, tokens }: Tokens.ListItem, style: Style,
   return [{ ...style, text: `${"   ".repeat(depth)}${marker} ` }, blocks(tokens, style, depth + 1)];
 }
 
-function table({ header, rows, align, raw }: Tokens.Table): Rich {
-  const cellsIn = (line: string): number =>
-    line
-      .trim()
-      .replace(/\\.|^\||\|$/g, "")
-      .split("|").length;
-  // The parser drops the cells of a row that is longer than the header.
-  if (raw.split("\n").some((line) => cellsIn(line) > header.length)) return { text: raw.trimEnd(), block: "" };
+function table(token: Tokens.Table): Rich {
+  if (hasDroppedCells(token)) return { text: token.raw.trimEnd(), block: "" };
+  const { header, rows, align } = token;
   const read = (row: Tokens.TableCell[]): Span[][] => row.map(({ tokens }) => spansOf(inline(tokens, {})));
   return layOutTable(read(header), rows.map(read), align);
 }
@@ -85,14 +78,13 @@ function inline(tokens: Token[], style: Style): Rich {
         return undefined;
       case "strong":
       case "em":
-        // `__init__.py` is a name far more often than it is emphasis.
-        if (/^__\w+__$/.test(token.raw)) break;
         return inline(token.tokens, { ...style, [token.type === "em" ? "italic" : "bold"]: true });
       case "del":
-        if (!token.raw.startsWith("~~")) break;
         return inline(token.tokens, { ...style, strike: true });
       case "codespan":
         return { ...style, text: token.text, code: true };
+      case "code":
+        return { text: token.text, block: "" };
       case "escape":
         return { ...style, text: token.text };
       case "br":

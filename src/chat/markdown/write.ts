@@ -1,19 +1,32 @@
 import type { Markup, Platform } from "../platform-port.js";
+import { GAP, isCode, withoutMentions } from "./mentions.js";
 import type { Span } from "./span.js";
 
-/** A space of no width. It breaks a mention or a run of marks, and shows as nothing. */
-const GAP = "\u200b";
-
 /** No markup at all. */
-export const plain: Markup = (spans) => writeLines(withoutMentions(spans.map(asProse)), plainSpan, "│ ");
+export const plain: Markup = (spans) => writeLines(withoutMentions(spans, { inCode: true }), plainSpan, "│ ");
 
 /** For a terminal. */
 export const ansi: Markup = (spans) => writeLines(spans.map(inert), ansiSpan, "│ ");
 
+interface Dialect {
+  /** A link's address, as it goes between the round brackets. */
+  linkTarget?(address: string): string;
+  /** The platform is known to notify nobody who is named in code. */
+  isCodeSilent?: boolean;
+}
+
 /** Markdown as chats read it, in which a style ends with its line. */
-export function markdownMarkup({ linkTarget = (address: string): string => address } = {}): Markup {
+export function markdownMarkup({ linkTarget = (address) => address, isCodeSilent }: Dialect = {}): Markup {
   const writeSpan: SpanWriter = (span, before, next) => markdownSpan(span, before, next, linkTarget);
-  return (spans) => writeLines(withoutMentions(spans), writeSpan, "> ");
+  return (spans) => writeLines(withoutMentions(spans, { inCode: !isCodeSilent }), writeSpan, "> ");
+}
+
+/** Whether a markup has to change some code to show it safely, as Markdown does with a fence inside a fence. */
+export function altersCode(spans: readonly Span[], markup: Markup): boolean {
+  const standIns = (text: string): number => text.match(/[\u200b\ufffd]/g)?.length ?? 0;
+  return spans
+    .filter(isCode)
+    .some((span) => /\r(?!\n)/.test(span.text) || standIns(markup([span])) > standIns(span.text));
 }
 
 /** The writer that a platform has or names. `others` are those that the shipped platforms bring. */
@@ -23,21 +36,6 @@ export function markupFor({ name, markup }: Platform, others: Record<string, Mar
   if (!writer)
     throw new TypeError(`The markup of ${name} must be a function, or one of ${[...named.keys()].join(", ")}.`);
   return writer;
-}
-
-const asProse = (span: Span): Span => ({ ...span, code: undefined, block: undefined });
-
-export const withoutMentions = (spans: readonly Span[]): Span[] =>
-  spans.map((span) => ({ ...span, text: disarm(span) }));
-
-function disarm({ text, code, block, href }: Span): string {
-  const clean = text
-    .replace(/\r\n?/g, "\n")
-    .replace(/\p{Cs}|\0/gu, "\ufffd")
-    .replace(/@(?=everyone|here)|(?<=<)[@!]/g, `$&${GAP}`);
-  // Code is for copying, and a name in it is no mention.
-  const isVerbatim = text === href || (href === undefined && (code || block !== undefined));
-  return isVerbatim ? clean : clean.replace(/(?<![A-Za-z0-9])@(?![\s\u200b])|@$/g, `@${GAP}`);
 }
 
 /** A terminal has nobody to mention, but it obeys control characters, which could rewrite what an approver reads. */
@@ -88,7 +86,7 @@ function markdownSpan(
   const { text, block, code, href } = span;
   if (block !== undefined) {
     const after = next === undefined || next.text.startsWith("\n") ? "" : "\n";
-    return `${before === "\n" ? "" : "\n"}\`\`\`${block}\n${breakTicks(text)}\n\`\`\`${after}`;
+    return `${before === "\n" ? "" : "\n"}\`\`\`${block}\n${breakFences(text)}\n\`\`\`${after}`;
   }
   const core = text.trim();
   if (core === "") return text;
@@ -105,6 +103,8 @@ function markdownSpan(
   return `${wouldFuse ? GAP : lead}${written}${text.slice(start + core.length)}`;
 }
 
+/** Chats end a block at any three backticks, however long the fence that opened it. */
+const breakFences = (text: string): string => text.replace(/`{3,}/g, breakTicks);
 const breakTicks = (text: string): string => text.replace(/`(?=`)/g, `\`${GAP}`);
 const codeSpan = (text: string): string => (text.includes("`") ? `\`\` ${breakTicks(text)} \`\`` : `\`${text}\``);
 

@@ -1,84 +1,123 @@
-import type { Permission } from "../../core/notice.js";
-import type { Failure, Gate } from "../../core/state.js";
-import { redact } from "../../system/redact.js";
 import { buttonFor } from "../actions.js";
+import { asMarkdown, isMarkdownFile, type TextPart } from "../markdown/exact-text.js";
 import { parseMarkdown } from "../markdown/parse.js";
-import { bold, clip, italic, lines, oneLine, paragraphs, type Rich, type Span } from "../markdown/span.js";
+import { bold, italic, lines, oneLine, paragraphs, type Rich, type Span } from "../markdown/span.js";
 import { fits, pieceOf } from "../markdown/split.js";
+import { altersCode } from "../markdown/write.js";
 import { momentOf, nameOf, type Words } from "../words/words.js";
-import { isText, readText, snapshotParts, textPart } from "./files.js";
+import type { Gate, Snapshot } from "./coming.js";
+import { failureList } from "./failures.js";
+import { isImage, snapshotParts } from "./files.js";
+import { lengthOf, opening, readText, shortfallNote, wholeTextPart } from "./long-text.js";
 import { dotted } from "./progress-card.js";
-import { opening, type Reader, type RenderedMessage, single } from "./rendered-message.js";
+import { oneMessage, type RenderedMessage, type Target } from "./rendered-message.js";
 
-const LISTED_FAILURES = 5;
+const TITLE_LENGTH = 200;
+const LISTED_FAILURES = { listed: 5, length: 100 };
 const LISTED_FILES = 5;
 /** A card is one message, whatever a platform would allow. */
-const MAX_SUMMARY_LENGTH = 8000;
+const MAX_BODY_LENGTH = 8000;
 const MIN_PREVIEW_LENGTH = 80;
 const VERDICT_ICONS = { approve: "✅", revise: "✏️", reject: "🚫" };
 
-export function failureList(
-  { failures, failureCount }: { failures: Failure[]; failureCount: number },
-  words: Words,
-  { listed = LISTED_FAILURES, length = 100 } = {},
-): Rich {
-  const items = failures
-    .slice(0, listed)
-    .map(({ step, key, error }) => `• ${oneLine(key ? `${step} (${key})` : step, 70)}: ${oneLine(error, length)}`);
-  const more = failureCount - items.length;
-  return failureCount > 0 && lines(bold(words.failures(failureCount)), ...items, more > 0 && words.more(more));
-}
-
-/** The files go first, so that the buttons are the last thing on the screen. */
-export async function gateParcel(reader: Reader, gate: Gate): Promise<RenderedMessage> {
-  const { words } = reader;
+/**
+ * A gate's card, which shows the summary whole and exactly, or says that it does not and has it attached. The files go
+ * first, so that the buttons are the last thing on the screen.
+ */
+export async function gateCard(target: Target, gate: Gate): Promise<RenderedMessage> {
+  const { words } = target;
   const isOpen = gate.status === "open";
   const heading = lines(
-    [isOpen && "✋ ", bold(oneLine(gate.title, 200))],
+    [isOpen && "✋ ", bold(oneLine(gate.title, TITLE_LENGTH))],
     dotted(gate.run, oneLine(gate.step, 80), gate.round > 1 && words.round(gate.round)),
-    !isOpen && (await verdict(reader, gate)),
+    // Above the text, where they are seen first and never cut off.
+    isOpen ? warnings(gate, words) : await verdict(target, gate),
   );
-  if (!isOpen && !reader.canEdit) return { parts: [], card: single(reader, heading) };
+  if (!isOpen && !target.canEdit) return { parts: [], card: oneMessage(target, heading) };
 
-  const footer = paragraphs(fileList(gate, words), failureList(gate, words), isOpen && terms(reader, gate));
-  const [only, ...others] = gate.files;
-  const hasPreview = only !== undefined && others.length === 0 && isText(only.name);
-  const preview = hasPreview ? await readText(reader, gate.run, only) : "";
-  const body = [redact(gate.summary, reader.services.config.secrets), preview]
-    .filter((text) => text.trim() !== "")
-    .join("\n\n");
-  const { spans, isWhole } = fitBody(reader, heading, body, footer);
-  if (!isOpen) return { parts: [], card: single(reader, spans) };
-
-  const isSummaryCut = !isWhole && gate.summary.trim() !== "";
-  const summary = isSummaryCut ? [textPart(reader, gate.run, `${gate.run}-summary.md`, gate.summary)] : [];
+  const summary = summaryOf(gate);
+  const hasSummary = summary.some(({ text }) => text.trim() !== "");
+  const preview = await previewOf(target, gate);
+  const body = [hasSummary ? summary : [], preview].filter((parts) => lengthOf(parts) > 0);
+  const footer = paragraphs(
+    !hasSummary && summary.some(({ exact }) => exact) && italic(words.emptySummary),
+    gate.files.length > 0 &&
+      `📎 ${nameList(
+        gate.files.map(({ name }) => name),
+        words,
+      )}`,
+    failureList(gate, words, LISTED_FAILURES),
+    isOpen && terms(target, gate),
+  );
+  const wholeSummary = hasSummary ? [wholeTextPart(target, gate.run, `${gate.run}-summary`, summary)] : [];
+  const files = isOpen ? await snapshotParts(target, gate.run, gate.files) : [];
+  const isAttached = isOpen && [...wholeSummary, ...(preview.length > 0 ? files : [])].every(({ file }) => file);
+  const { spans, isFaithful } = layOut(target, { heading, body, footer, isAttached });
+  if (!isOpen) return { parts: [], card: oneMessage(target, spans) };
   return {
-    parts: [...summary, ...(await snapshotParts(reader, gate.run, gate.files))],
-    card: { ...single(reader, spans), buttons: gate.allow.map((choice) => buttonFor(choice, gate.token, words)) },
+    parts: isFaithful ? files : [...wholeSummary, ...files],
+    card: { ...oneMessage(target, spans), buttons: gate.allow.map((choice) => buttonFor(choice, gate.token, words)) },
   };
 }
 
-function fitBody(reader: Reader, heading: Rich, body: string, footer: Rich): { spans: Span[]; isWhole: boolean } {
-  const { markup, room, words } = reader;
-  if (body.length <= Math.min(MAX_SUMMARY_LENGTH, room * 2)) {
-    const spans = paragraphs(heading, parseMarkdown(body), footer);
-    if (fits(spans, markup, room - 1)) return { spans, isWhole: true };
+/** A title may hold references too, so one that the heading cuts short is given whole above the summary. */
+function summaryOf({ title, parts, summary }: Gate): TextPart[] {
+  const own = parts ?? asMarkdown(summary);
+  return title.length > TITLE_LENGTH ? [{ text: title, exact: true }, ...asMarkdown("\n\n"), ...own] : own;
+}
+
+/** The text of a gate's only file. */
+async function previewOf(target: Target, { run, files }: Gate): Promise<TextPart[]> {
+  const [only, ...others] = files;
+  if (only === undefined || others.length > 0 || isImage(only.name)) return [];
+  const text = await readText(target, run, only);
+  return text?.trim() ? [{ text, exact: !isMarkdownFile(only.name) }] : [];
+}
+
+interface Card {
+  heading: Rich;
+  /** The summary and the file, each read on its own so that a fence left open in one does not swallow the other. */
+  body: TextPart[][];
+  footer: Rich;
+  /** Whether the whole can be had in this chat, should the card fall short of it. */
+  isAttached: boolean;
+}
+
+function layOut(target: Target, { heading, body, footer, isAttached }: Card): { spans: Span[]; isFaithful: boolean } {
+  const { markup, maxLength } = target;
+  if (lengthOf(body.flat()) <= Math.min(MAX_BODY_LENGTH, maxLength * 2)) {
+    const text = paragraphs(...body.map((parts) => parseMarkdown(parts)));
+    const isAltered = altersCode(text, markup);
+    const spans = paragraphs(heading, text, isAltered && shortfallNote(target, "altered", isAttached), footer);
+    if (body.length === 0 || fits(spans, markup, maxLength - 1)) return { spans, isFaithful: !isAltered };
   }
-  const note = italic(`… ${words.attachedWhole}`);
+  const note = shortfallNote(target, "cut", isAttached);
   const taken = pieceOf(paragraphs(heading, note, footer), markup).text.length;
-  const left = Math.min(room - taken - MIN_PREVIEW_LENGTH, MAX_SUMMARY_LENGTH / 4);
-  const preview = left >= MIN_PREVIEW_LENGTH && opening(reader, body, left);
-  return { spans: paragraphs(heading, preview, note, footer), isWhole: false };
+  const left = Math.min(maxLength - taken - MIN_PREVIEW_LENGTH, MAX_BODY_LENGTH / 4);
+  const joined = body.flatMap((parts) => [...parts, ...asMarkdown("\n\n")]);
+  const start = left >= MIN_PREVIEW_LENGTH && opening(target, joined, left);
+  return { spans: paragraphs(heading, start, note, footer), isFaithful: false };
 }
 
-function fileList({ files, glob }: Gate, words: Words): Rich {
-  if (files.length === 0) return glob !== undefined && `⚠️ ${words.noFiles(oneLine(glob, 100))}`;
-  const names = files.slice(0, LISTED_FILES).map(({ name }) => oneLine(name, 50));
-  const more = files.length - names.length;
-  return `📎 ${names.join(", ")}${more > 0 ? ` ${words.more(more)}` : ""}`;
+function warnings({ missing, glob, foreign = [], changed = [], files }: Gate, words: Words): Rich {
+  const unmatched = missing ?? (files.length === 0 ? glob : undefined);
+  const withheld = files.filter((file: Snapshot) => file.withheld).map(({ name }) => name);
+  const texts = [
+    changed.length > 0 && words.askedAgain(nameList(changed, words)),
+    unmatched !== undefined && words.noFiles(oneLine(unmatched, 100)),
+    foreign.length > 0 && words.foreignFiles(nameList(foreign, words)),
+    withheld.length > 0 && words.fileWithheld(nameList(withheld, words)),
+  ];
+  return lines(...texts.map((text) => text && `⚠️ ${text}`));
 }
 
-function terms({ words, services }: Reader, { approvers, barred, expiresAt }: Gate): Rich {
+function nameList(names: string[], words: Words): string {
+  const listed = names.slice(0, LISTED_FILES).map((name) => oneLine(name, 50));
+  const more = names.length - listed.length;
+  return `${listed.join(", ")}${more > 0 ? ` ${words.more(more)}` : ""}`;
+}
+
+function terms({ words, services }: Target, { approvers, barred, expiresAt }: Gate): Rich {
   return italic(
     dotted(
       approvers && words.approvers(oneLine(approvers.join(", "), 150)),
@@ -88,7 +127,7 @@ function terms({ words, services }: Reader, { approvers, barred, expiresAt }: Ga
   );
 }
 
-async function verdict({ words, services }: Reader, { run, status, decision }: Gate): Promise<Rich> {
+async function verdict({ words, services }: Target, { run, status, decision }: Gate): Promise<Rich> {
   if (status === "expired") return bold(`⌛ ${words.gateExpired}`);
   if (!decision) {
     const now = (await services.store.header(run))?.run;
@@ -99,24 +138,4 @@ async function verdict({ words, services }: Reader, { run, status, decision }: G
     bold(dotted(`${VERDICT_ICONS[choice]} ${words.decided(choice, nameOf(by))}`, override && words.overridden)),
     feedback !== undefined && { text: oneLine(feedback, 300), quote: true },
   );
-}
-
-/** Nobody should allow what they cannot read, so a long request is attached whole. */
-export function permissionParcel(
-  reader: Reader,
-  { token, run, step, request, status, by }: Permission,
-): RenderedMessage {
-  const { words, markup, room } = reader;
-  const heading = lines(["🔐 ", bold(words.permissionAsked(oneLine(step, 80)))], run);
-  const quoted: Span = { text: clip(request, room), block: "" };
-  if (status !== "open") {
-    const outcome = bold(words.permissionClosed(status, by ? nameOf(by) : ""));
-    return { parts: [], card: single(reader, lines(heading, outcome, reader.canEdit && quoted)) };
-  }
-  const isWhole = fits(lines(heading, quoted), markup, room - 1);
-  const card = single(reader, lines(heading, !isWhole && italic(words.attachedWhole), quoted));
-  return {
-    parts: isWhole ? [] : [textPart(reader, undefined, `${run}-request.txt`, request)],
-    card: { ...card, buttons: [buttonFor("allow", token, words), buttonFor("deny", token, words)] },
-  };
 }

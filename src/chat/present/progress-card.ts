@@ -1,6 +1,7 @@
 import type { Services } from "../../app/services-port.js";
-import { hasEnded, type RunStatus, type StepStatus } from "../../core/state.js";
+import type { RunStatus, StepStatus } from "../../core/state.js";
 import type { RunView, StepView } from "../../engine/engine-port.js";
+import { possibleActions } from "../../operations/run-view.js";
 import { buttonFor, subjectForRun } from "../actions.js";
 import { bold, italic, lines, oneLine, type Rich } from "../markdown/span.js";
 import type { Button } from "../platform-port.js";
@@ -60,14 +61,9 @@ export function progressCard(view: RunView, words: Words): Rich {
 }
 
 /** Cancel while the run is live, and Resume when that could help. */
-export async function runButtons(
-  services: Services,
-  { id, status, ending }: Pick<RunView, "id" | "status" | "ending">,
-  words: Words,
-): Promise<Button[]> {
-  const mayResume = status === "partial-failed" || status === "interrupted" || status === "cancelled";
-  if (ending || (hasEnded(status) && !mayResume)) return [];
-  return [buttonFor(mayResume ? "resume" : "cancel", await subjectForRun(services, id), words)];
+export async function runButtons(services: Services, view: RunView, words: Words): Promise<Button[]> {
+  const verb = possibleActions(view).find((action) => action === "cancel" || action === "resume");
+  return verb ? [buttonFor(verb, await subjectForRun(services, view.id), words)] : [];
 }
 
 const isOver = ({ status }: StepView): boolean => status === "done" || status === "failed" || status === "skipped";

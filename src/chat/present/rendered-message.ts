@@ -1,27 +1,29 @@
 import type { Services } from "../../app/services-port.js";
-import { parseMarkdown } from "../markdown/parse.js";
-import { clip, type Rich, type Span, spansOf } from "../markdown/span.js";
+import { type Rich, type Span, spansOf } from "../markdown/span.js";
 import { cut, type Piece, pieceOf, split } from "../markdown/split.js";
 import type { Button, Markup, Outgoing, OutgoingFile } from "../platform-port.js";
 import type { Words } from "../words/words.js";
+import type { FileContent, PublicData } from "./public-data.js";
 
-/** Whom a notice is being worded for. */
-export interface Reader {
+/** The platform and language that a notice is being worded for. */
+export interface Target {
   services: Services;
+  /** Where all that is shown comes from. */
+  data: PublicData;
   words: Words;
   markup: Markup;
   /** The length of a message, less what delivery may add to it. */
-  room: number;
-  fileBytes: number;
+  maxLength: number;
+  maxFileBytes: number;
   canEdit: boolean;
 }
 
 /** One message. A file's bytes are read only when its turn comes. */
 export interface Part extends Omit<Outgoing, "file"> {
   file?: Omit<OutgoingFile, "bytes"> & {
-    read(): Promise<Uint8Array | undefined>;
-    /** What to say in its place when it cannot be sent. */
-    excuse: Piece;
+    read(): Promise<FileContent>;
+    /** What to say in its place. */
+    fallback(reason: "withheld" | "not-sent"): Piece;
   };
 }
 
@@ -36,20 +38,15 @@ export interface RenderedMessage {
 export type Reply = { spans: Span[]; buttons?: Button[]; prompt?: Outgoing["prompt"] };
 
 /** One message, cut short if need be. */
-export function single(reader: Reader, rich: Rich): Piece {
-  const [head, rest] = cut(spansOf(rich), reader.markup, reader.room - 1);
-  const { text, plain } = pieceOf(head, reader.markup);
+export function oneMessage({ markup, maxLength }: Target, rich: Rich): Piece {
+  const [head, rest] = cut(spansOf(rich), markup, maxLength - 1);
+  const { text, plain } = pieceOf(head, markup);
   return rest.length === 0 ? { text, plain } : { text: `${text}…`, plain: `${plain}…` };
 }
 
 /** As many messages as it takes. */
-export const several = (reader: Reader, rich: Rich): Part[] => split(spansOf(rich), reader.markup, reader.room);
+export const messages = ({ markup, maxLength }: Target, rich: Rich): Part[] => split(spansOf(rich), markup, maxLength);
 
 export function withLast(parts: Part[], extras: Pick<Part, "buttons" | "prompt">): Part[] {
   return parts.map((part, index) => (index === parts.length - 1 ? { ...part, ...extras } : part));
-}
-
-/** The opening of a long text, in at most `room` characters of markup. */
-export function opening(reader: Reader, markdown: string, room: number): Span[] {
-  return cut(parseMarkdown(clip(markdown, room * 2)), reader.markup, room)[0];
 }

@@ -50,6 +50,11 @@ export const en = {
   failures: (failures: number) => count(failures, "failure"),
   noAnswer: "(The answer was empty.)",
   attachedWhole: "The whole text is in the attached file.",
+  onlyTheStart: "This is only the start.",
+  attachedExact: "This chat cannot show it exactly. Read the attached file.",
+  notExact: "This chat cannot show it exactly.",
+  emptySummary: "(The summary is empty.)",
+  fileWithheld: (name: string) => `${name} is withheld: it holds a secret, and blanking that would break the file.`,
   mayRepeat: "(possibly a repeat)",
   fileNotSent: (name: string, size: string) => `${name} (${size}) could not be sent here.`,
   fileTooLarge: (name: string, size: string, limit: string) =>
@@ -59,6 +64,8 @@ export const en = {
   filesLeft: (files: number) => `${count(files, "more file")} in`,
   files: (files: number) => count(files, "file"),
   noFiles: (glob: string) => `No file matches ${glob}.`,
+  foreignFiles: (names: string) => `Not written by this run: ${names}`,
+  askedAgain: (names: string) => `Asked again, because this changed after it was shown: ${names}`,
 
   approvers: (who: string) => `For ${who} to decide`,
   notInitiator: "Not for whoever started the run to decide",
@@ -108,6 +115,11 @@ export const en = {
     messages === 0 ? "Nothing is undelivered." : `Resending ${count(messages, "message")}.`,
   undelivered: (messages: number) => `${count(messages, "message")} undelivered`,
   delivering: (messages: number) => `${count(messages, "message")} waiting to be sent`,
+  gateUndelivered: (run: string, where: string) =>
+    `${run} is waiting for a decision, but its card did not reach ${where}.`,
+  messageUndelivered: (run: string | undefined, where: string) =>
+    `A message${run ? ` of ${run}` : ""} did not reach ${where}.`,
+  decideInstead: "An approver or admin can get the card with",
   mayHaveRepeated: "A message may have arrived twice.",
   lookFirst: "This round has not been shown here yet. Read its card, then decide.",
   whichGate: "Several gates are open. Press a card's button, or say which:",

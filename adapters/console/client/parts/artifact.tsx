@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { isMarkdownFile } from "../../../../src/chat/markdown/exact-text.js";
 import { artifactUrl, type Snapshot } from "../api.js";
 import { sizeOf } from "../format.js";
 import { say } from "../preferences.js";
@@ -53,7 +54,7 @@ function TextPreview({ url, name }: { url: string; name: string }) {
     <Await on={useText(url)}>
       {(text) => {
         if (isBinary(text)) return <NoPreview />;
-        return /\.(md|markdown)$/i.test(name) ? <Markdown text={text} /> : <pre>{text}</pre>;
+        return isMarkdownFile(name) ? <Markdown text={text} /> : <pre>{text}</pre>;
       }}
     </Await>
   );

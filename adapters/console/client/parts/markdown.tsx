@@ -1,14 +1,20 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
-import { decodeEntities, lexMarkdown } from "../../../../src/chat/markdown/lex.js";
+import type { TextPart } from "../../../../src/chat/markdown/exact-text.js";
+import { decodeEntities, hasDroppedCells, lexMarkdown } from "../../../../src/chat/markdown/lex.js";
 
-/** Draws Markdown as elements, never as HTML: markup in it stays text, and an image is only linked to. */
-export function Markdown({ text }: { text: string }) {
+const MAX_PARSED_LENGTH = 512 * 1024;
+
+/**
+ * Draws Markdown as elements, never as HTML: markup in it stays text, and an image is only linked to. `parts` are the
+ * same text in pieces, when only some of it is exact.
+ */
+export function Markdown({ text, exact = false, parts }: { text: string; exact?: boolean; parts?: TextPart[] }) {
   const content = useMemo(() => {
-    const tokens = lexMarkdown(text, Lexer);
-    return tokens ? draw(tokens) : <p>{text}</p>;
-  }, [text]);
+    // Parsing megabytes would stall the page.
+    return text.length > MAX_PARSED_LENGTH ? <pre>{text}</pre> : draw(lexMarkdown(parts ?? [{ text, exact }]));
+  }, [text, exact, parts]);
   return <div class="prose">{content}</div>;
 }
 
@@ -17,8 +23,9 @@ const draw = (tokens: Token[]): ComponentChildren => (tokens as MarkedToken[]).m
 function drawOne(token: MarkedToken): ComponentChildren {
   switch (token.type) {
     case "space":
-    case "def":
       return null;
+    case "def":
+      return <p>{token.raw}</p>;
     case "heading":
       // The page's own headings take the first three levels.
       return h(`h${Math.min(token.depth + 3, 6)}`, null, draw(token.tokens));
@@ -65,7 +72,9 @@ function drawLink(token: Tokens.Link | Tokens.Image): ComponentChildren {
   );
 }
 
-function drawTable({ header, rows }: Tokens.Table): ComponentChildren {
+function drawTable(table: Tokens.Table): ComponentChildren {
+  if (hasDroppedCells(table)) return <pre>{table.raw}</pre>;
+  const { header, rows } = table;
   const row = (cells: Tokens.TableCell[]) => (
     <tr>{cells.map((cell) => h(cell.header ? "th" : "td", { class: cell.align }, draw(cell.tokens)))}</tr>
   );

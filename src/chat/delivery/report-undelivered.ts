@@ -1,0 +1,68 @@
+import type { Services } from "../../app/services-port.js";
+import type { Notice } from "../../core/notice.js";
+import type { Run } from "../../core/state.js";
+import type { Json } from "../../definition/plan.js";
+import type { OutboxEntry } from "../../engine/store-port.js";
+import { contentHash } from "../../system/content-hash.js";
+import { buttonFor, subjectForRun } from "../actions.js";
+import { code, lines, oneLine } from "../markdown/span.js";
+import type { Reply } from "../present/rendered-message.js";
+import { wordsFor } from "../words/words.js";
+import { receiptOf } from "./receipt.js";
+
+/**
+ * Tells whoever started the run, and the admins, that an entry cannot be delivered. Each hears of one conversation's
+ * trouble once for a run. Where no decision waits on it, an admin hears once a day for a workflow.
+ */
+export async function reportUndelivered(
+  services: Services,
+  entry: OutboxEntry,
+  cause: string,
+  { canResend = true } = {},
+): Promise<void> {
+  const { store, operations } = services;
+  const { conversation, notice, run: id } = entry;
+  // A report is itself a reply, so one that fails leads to no other.
+  if (notice.kind === "progress" || notice.kind === "reply") return;
+  const question = questionIn(notice);
+  if (question && question.status !== "open") return;
+
+  const words = wordsFor(services.config);
+  const where = oneLine(conversation, 100);
+  const reply: Reply = {
+    spans: lines(
+      `⚠️ ${question ? words.gateUndelivered(question.run, where) : words.messageUndelivered(id, where)}`,
+      { text: oneLine(cause, 300), quote: true },
+      notice.kind === "gate" && [words.decideInstead, " ", code("/wf gates")],
+    ),
+    buttons: id !== undefined && canResend ? [buttonFor("resend", await subjectForRun(services, id), words)] : [],
+  };
+  const report: Notice = { kind: "reply", message: reply as unknown as Json };
+
+  const run = id === undefined ? undefined : (await store.header(id))?.run;
+  const initiator = run && (await initiatorOf(services, run, conversation));
+  // It had been given up before, and someone asked for it again. They should hear that this failed too.
+  const isResend = entry.error !== undefined && ["settled", "no-platform"].includes(receiptOf(entry).lastTry.outcome);
+  for (const reader of new Set([initiator, ...(await operations.admins())])) {
+    if (reader === undefined || reader === conversation) continue;
+    const isPerRun = question !== undefined || reader === initiator;
+    const occasion = isPerRun ? [id, question !== undefined] : [run?.workflow, new Date().toDateString()];
+    // The store takes a commit with a given key only once.
+    const key = `undelivered:${contentHash(JSON.stringify([reader, conversation, occasion, isResend && entry.attempts]))}`;
+    await operations.commit({ key, outbox: [{ conversation: reader, notice: report }] });
+  }
+}
+
+function questionIn(notice: Notice): { run: string; status: string } | undefined {
+  if (notice.kind === "gate") return notice.gate;
+  return notice.kind === "permission" ? notice.permission : undefined;
+}
+
+/** Where the run was asked for, or the person's own conversation when that is the one that fails. */
+async function initiatorOf({ operations }: Services, run: Run, failing: string): Promise<string | undefined> {
+  const { conversation: askedIn, user } = run.trigger;
+  const conversation = askedIn === failing && !user?.operator ? user?.id : askedIn;
+  if (conversation === undefined) return undefined;
+  const mayHear = await operations.mayReceive({ conversation, run: run.id, notice: { kind: "progress", run: run.id } });
+  return mayHear ? conversation : undefined;
+}

@@ -1,0 +1,48 @@
+import { clip, paragraphs, type Rich } from "../markdown/span.js";
+import { nameOf } from "../words/words.js";
+import type { Ended } from "./coming.js";
+import { failureList } from "./failures.js";
+import { textPart } from "./files.js";
+import { readText, shortfallNote, textParts } from "./long-text.js";
+import { runButtons, runLine } from "./progress-card.js";
+import { oneMessage, type Part, type Target } from "./rendered-message.js";
+
+const MAX_CAUSE_LENGTH = 900;
+const LISTED_FAILURES = { listed: 10, length: 160 };
+
+/** How a run ended, with its result or what went wrong. */
+export async function endingParts(target: Target, notice: Ended): Promise<Part[]> {
+  const { services, words } = target;
+  const { run, status, session, exact = false, fullResult: file, by } = notice;
+  const result = (file ? await readText(target, run, file) : notice.result) ?? "";
+  const { cause = "", failures } = explanation(target, notice);
+  const wholeCause = cause.length > MAX_CAUSE_LENGTH ? textPart(target, run, `${run}-${status}.txt`, cause) : undefined;
+  const heading = paragraphs(
+    !(session && status === "done") && runLine(run, status, words, by && words.by(nameOf(by))),
+    { text: clip(cause, MAX_CAUSE_LENGTH), quote: status === "rejected" },
+    wholeCause && shortfallNote(target, "cut", wholeCause.file !== undefined),
+    failures,
+  );
+  const parts = await textParts(target, heading, { run, name: `${run}-result`, body: [{ text: result, exact }], file });
+  if (parts.length === 0) return [oneMessage(target, words.noAnswer)];
+  const view = status === "done" ? undefined : await target.data.outline(run);
+  // A run that has been resumed since has a newer card for its buttons.
+  const buttons = view?.status === status ? await runButtons(services, view, words) : [];
+  const lastText = parts.findLastIndex(({ file }) => file === undefined);
+  const withButtons = parts.map((part, index) =>
+    index === lastText && buttons.length > 0 ? { ...part, buttons } : part,
+  );
+  return wholeCause ? [...withButtons, wholeCause] : withButtons;
+}
+
+function explanation({ words }: Target, notice: Ended): { cause?: string; failures?: Rich } {
+  const { status, error, stop, failures, failureCount } = notice;
+  // The heading says who rejected or cancelled it.
+  if (status === "rejected") return { cause: stop ? stop.feedback : /rejected by .*?: (.*)/s.exec(error ?? "")?.[1] };
+  if (status === "cancelled") return {};
+  if (status === "expired") return { cause: words.gateExpired };
+  const [first] = failures;
+  const isAboutFirst = first !== undefined && error?.endsWith(first.error);
+  if (isAboutFirst && failureCount === 1) return { cause: error };
+  return { cause: isAboutFirst ? undefined : error, failures: failureList(notice, words, LISTED_FAILURES) };
+}

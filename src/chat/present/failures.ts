@@ -1,0 +1,16 @@
+import type { Failure } from "../../core/state.js";
+import { bold, lines, oneLine, type Rich } from "../markdown/span.js";
+import type { Words } from "../words/words.js";
+
+/** The first `listed` failures, each with `length` characters of its error, and how many more there are. */
+export function failureList(
+  { failures, failureCount }: { failures: Failure[]; failureCount: number },
+  words: Words,
+  { listed, length }: { listed: number; length: number },
+): Rich {
+  const items = failures
+    .slice(0, listed)
+    .map(({ step, key, error }) => `• ${oneLine(key ? `${step} (${key})` : step, 70)}: ${oneLine(error, length)}`);
+  const more = failureCount - items.length;
+  return failureCount > 0 && lines(bold(words.failures(failureCount)), ...items, more > 0 && words.more(more));
+}

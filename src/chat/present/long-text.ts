@@ -1,0 +1,67 @@
+import { isTextFile } from "../../system/redact.js";
+import type { TextPart } from "../markdown/exact-text.js";
+import { parseMarkdown } from "../markdown/parse.js";
+import { clip, italic, paragraphs, type Rich, type Span } from "../markdown/span.js";
+import { cut } from "../markdown/split.js";
+import { altersCode } from "../markdown/write.js";
+import type { Snapshot } from "./coming.js";
+import { snapshotPart, textPart } from "./files.js";
+import { messages, type Part, type Target } from "./rendered-message.js";
+
+/** A text that takes more messages or characters than this is attached instead. */
+const MAX_MESSAGES = 4;
+const MAX_INLINE_LENGTH = 12_000;
+const PREVIEW_LENGTH = 700;
+
+/** How what a chat shows of a text falls short of it. */
+export type Shortfall = "cut" | "altered";
+
+export const lengthOf = (parts: TextPart[]): number => parts.reduce((sum, { text }) => sum + text.length, 0);
+const joinedText = (parts: TextPart[]): string => parts.map(({ text }) => text).join("");
+
+/** A text under a heading: whole in a few messages, or else as much as can be shown, a note, and the whole as a file. */
+export async function textParts(
+  target: Target,
+  heading: Rich,
+  { run, name, body, file }: { run?: string; name: string; body: TextPart[]; file?: Snapshot },
+): Promise<Part[]> {
+  const spans = lengthOf(body) <= MAX_INLINE_LENGTH ? parseMarkdown(body) : undefined;
+  const inline = spans && messages(target, paragraphs(heading, spans));
+  const isShort = spans !== undefined && inline !== undefined && inline.length <= MAX_MESSAGES;
+  if (isShort && !altersCode(spans, target.markup)) return inline;
+
+  const whole = run && file ? await snapshotPart(target, run, file) : wholeTextPart(target, run, name, body);
+  const shown = isShort ? spans : opening(target, body, Math.min(PREVIEW_LENGTH, target.maxLength));
+  const note = shortfallNote(target, isShort ? "altered" : "cut", whole.file !== undefined);
+  return [...messages(target, paragraphs(heading, shown, note)), whole];
+}
+
+/** The text as a file. Only what is all Markdown is named so, since a viewer would format the rest as well. */
+export function wholeTextPart(target: Target, run: string | undefined, name: string, body: TextPart[]): Part {
+  return textPart(target, run, `${name}.${body.some(({ exact }) => exact) ? "txt" : "md"}`, joinedText(body));
+}
+
+export function shortfallNote({ words }: Target, shortfall: Shortfall, isAttached: boolean): Span {
+  if (shortfall === "altered") return italic(isAttached ? words.attachedExact : words.notExact);
+  return italic(`… ${isAttached ? words.attachedWhole : words.onlyTheStart}`);
+}
+
+/** The opening of a long text, in at most `length` characters of markup. Only that much of it is parsed. */
+export function opening({ markup }: Target, body: TextPart[], length: number): Span[] {
+  const start: TextPart[] = [];
+  let left = length * 2;
+  for (const part of body) {
+    if (left <= 0) break;
+    start.push({ ...part, text: clip(part.text, left) });
+    left -= part.text.length;
+  }
+  return cut(parseMarkdown(start), markup, length)[0];
+}
+
+/** A stored file as text: all of it, or enough to show that it is too long for messages. Undefined if it is no text. */
+export async function readText({ data }: Target, run: string, file: Snapshot): Promise<string | undefined> {
+  const content = file.withheld ? undefined : await data.file(run, file);
+  if (content?.status !== "ready" || !isTextFile(content.bytes)) return undefined;
+  // No character takes more than four bytes.
+  return new TextDecoder().decode(content.bytes.subarray(0, (MAX_INLINE_LENGTH + 1) * 4));
+}

@@ -1,0 +1,27 @@
+import type { Permission } from "../../core/notice.js";
+import { buttonFor } from "../actions.js";
+import { bold, clip, lines, oneLine, type Span } from "../markdown/span.js";
+import { fits } from "../markdown/split.js";
+import { altersCode } from "../markdown/write.js";
+import { nameOf } from "../words/words.js";
+import { textPart } from "./files.js";
+import { shortfallNote } from "./long-text.js";
+import { oneMessage, type RenderedMessage, type Target } from "./rendered-message.js";
+
+/** Nobody should allow what they cannot read, so a request that the card cannot show as it is comes as a file too. */
+export function permissionCard(target: Target, { token, run, step, request, status, by }: Permission): RenderedMessage {
+  const { words, markup, maxLength } = target;
+  const heading = lines(["🔐 ", bold(words.permissionAsked(oneLine(step, 80)))], run);
+  const quoted: Span = { text: clip(request, maxLength), block: "" };
+  if (status !== "open") {
+    const outcome = bold(words.permissionClosed(status, by ? nameOf(by) : ""));
+    return { parts: [], card: oneMessage(target, lines(heading, outcome, target.canEdit && quoted)) };
+  }
+  const buttons = [buttonFor("allow", token, words), buttonFor("deny", token, words)];
+  const isShort = fits(lines(heading, quoted), markup, maxLength - 1);
+  if (isShort && !altersCode([quoted], markup))
+    return { parts: [], card: { ...oneMessage(target, lines(heading, quoted)), buttons } };
+  const whole = textPart(target, undefined, `${run}-request.txt`, request);
+  const note = shortfallNote(target, isShort ? "altered" : "cut", whole.file !== undefined);
+  return { parts: [whole], card: { ...oneMessage(target, lines(heading, note, quoted)), buttons } };
+}

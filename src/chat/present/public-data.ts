@@ -1,0 +1,52 @@
+import type { Services } from "../../app/services-port.js";
+import type { Notice } from "../../core/notice.js";
+import type { Snapshot } from "../../core/state.js";
+import type { RunView } from "../../engine/engine-port.js";
+import { messageOf } from "../../system/log.js";
+import { fileWithoutSecrets, withoutSecrets } from "../../system/redact.js";
+import { plain } from "../markdown/write.js";
+import type { Reaction } from "../platform-port.js";
+
+const MAX_FAILURE_LENGTH = 500;
+
+export type FileContent = { status: "ready"; bytes: Uint8Array } | { status: "withheld" | "gone" };
+
+/**
+ * The one place where chat blanks secrets. All that leaves for a platform is read through it, before it is worded:
+ * once a text has been parsed, escaped or cut in two, a secret in it can no longer be found.
+ */
+export class PublicData {
+  constructor(private readonly services: Services) {}
+
+  async notice(notice: Notice): Promise<Notice> {
+    if (notice.kind !== "gate") return this.blank(notice);
+    // A card that was asked for again may have missed the rewrite of a decision made at that moment.
+    return this.blank({ ...notice, gate: (await this.services.store.gate(notice.gate.token)) ?? notice.gate });
+  }
+
+  async outline(run: string): Promise<RunView | undefined> {
+    return this.blank(await this.services.engine.view(run, "outline"));
+  }
+
+  async file(run: string, { hash }: Snapshot): Promise<FileContent> {
+    const stored = await this.services.store.blob(run, hash);
+    if (!stored) return { status: "gone" };
+    const bytes = fileWithoutSecrets(stored, this.services.config.secrets);
+    return bytes ? { status: "ready", bytes } : { status: "withheld" };
+  }
+
+  /** What goes out in a platform's own acknowledgement, and not through the outbox. */
+  reaction(reaction: Reaction): Reaction {
+    const blanked = this.blank(reaction);
+    return blanked.spans ? { ...blanked, notice: plain(blanked.spans) } : blanked;
+  }
+
+  /** For the log and the outbox. A platform's error may quote an address with the bot's token in it. */
+  failure(error: unknown): string {
+    return this.blank(messageOf(error)).slice(0, MAX_FAILURE_LENGTH);
+  }
+
+  private blank<Value>(value: Value): Value {
+    return withoutSecrets(value, this.services.config.secrets);
+  }
+}
