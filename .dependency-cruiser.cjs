@@ -42,7 +42,8 @@ module.exports = {
     only("operations", ...ABOVE_ENGINE, "knowledge/knowledge-port"),
     only("triggers", ...SERVED),
     only("chat", ...SERVED, "triggers/triggers-port", "steps/agent/history"),
-    only("authoring", ...SERVED, "steps/capability-port"),
+    only("authoring", ...SERVED),
+    only("capabilities", ...SERVED, "steps", "authoring", "network", "documents"),
     {
       name: "adapters-are-wired-in",
       comment: "The OpenClaw plugin is an entry point, and so opens the app itself.",

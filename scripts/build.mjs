@@ -17,6 +17,7 @@ const BUNDLED = [
   "dotenv",
   "execa",
   "fastest-levenshtein",
+  "jsonc-parser",
   "ms",
   "p-limit",
   "yaml",
@@ -36,6 +37,8 @@ const common = {
   plugins: [
     { name: "whole-zod", setup: (plugin) => plugin.onResolve({ filter: /^zod$/ }, () => ({ external: true })) },
   ],
+  // Its `main` is a UMD file, whose own imports no bundler can follow.
+  alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   logLevel: "warning",
 };
 

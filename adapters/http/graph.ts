@@ -1,6 +1,7 @@
 import type { z } from "@hono/zod-openapi";
 import { inDependencyOrder } from "../../src/core/graph.js";
-import { flatten, type Plan, type Step } from "../../src/definition/plan.js";
+import type { Plan, Step } from "../../src/definition/plan.js";
+import { kindOf } from "../../src/definition/step-kinds/table.js";
 import type { graphSchema } from "./schemas.js";
 
 type Graph = z.output<typeof graphSchema>;
@@ -28,14 +29,13 @@ function addList(graph: Graph, steps: Step[], entry?: { from: string; label: str
 }
 
 function addStep(graph: Graph, step: Step): string[] {
-  const { id, kind } = step;
-  graph.nodes.push({ id, kind, detail: detailOf(step) });
-  const target = step.kind === "gate" ? step.reviseTo : step.kind === "repeat" ? step.from : undefined;
-  if (target !== undefined) graph.edges.push({ from: id, to: target, back: true });
-  if (step.kind !== "switch") return [id];
-  const cases = [...step.cases, ...(step.default ? [{ value: "default", steps: step.default }] : [])];
-  const ends = cases.flatMap(({ value, steps }) =>
-    steps.length > 0 ? addList(graph, steps, { from: id, label: value }) : [id],
+  const { id } = step;
+  const kind = kindOf(step);
+  const { calls, detail, back } = kind.graph(step);
+  graph.nodes.push({ id, kind: step.kind, detail: detail ?? calls ?? "" });
+  if (back) graph.edges.push({ from: id, to: back.to, back: true });
+  const ends = (kind.lists?.(step) ?? [{ steps: [] }]).flatMap(({ branch, steps }) =>
+    branch !== undefined && steps.length > 0 ? addList(graph, steps, { from: id, label: branch }) : [id],
   );
   return [...new Set(ends)];
 }
@@ -56,13 +56,4 @@ function directNeeds(steps: Step[]): Map<string, string[]> {
     );
   }
   return direct;
-}
-
-function detailOf(step: Step): string {
-  if (step.kind === "agent") return step.role ?? step.agent ?? "";
-  if (step.kind === "capability" || step.kind === "workflow") return step.call;
-  if (step.kind !== "map") return "";
-  return flatten(step.do)
-    .map(({ id }) => id)
-    .join(" → ");
 }

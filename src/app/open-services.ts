@@ -2,7 +2,8 @@ import { openAgent } from "../../adapters/agents/index.js";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import type { Role } from "../../adapters/postgres/cluster.js";
 import type { Agent } from "../agent/agent-port.js";
-import { authoringCapabilities } from "../authoring/capabilities.js";
+import { createCapabilities } from "../capabilities/capabilities.js";
+import { BUILT_INS } from "../capabilities/table.js";
 import { variablesIn } from "../config/environment.js";
 import { type Environment, openHome } from "../config/home.js";
 import { LiveConfig } from "../config/live.js";
@@ -66,6 +67,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
   const catalog = createCatalog({
     home,
     shippedRoot: packageRoot,
+    capabilities: BUILT_INS,
     get workflowDirs() {
       return config().workflowDirs;
     },
@@ -84,7 +86,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     log,
     openAgent: (name, agent) => openAgent(name, agent, { config, knowledge, log }),
   });
-  const capabilities = { ...authoringCapabilities(() => services), ...options.capabilities };
+  const capabilities = createCapabilities(() => services, options.capabilities);
   const steps = createExecutors({ config, knowledge, agentSteps, capabilities });
   let guardedAt = Number.NEGATIVE_INFINITY;
   const executors: Executors = {

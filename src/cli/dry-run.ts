@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import type { OpenServices } from "../app/open-services.js";
+import { BUILT_INS } from "../capabilities/table.js";
 import type { Run } from "../core/state.js";
 import type { StartCommand } from "../engine/command.js";
 import { badInputs, brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
@@ -38,7 +39,7 @@ export async function printDryRun(
     reviewers: [],
     createdAt: Date.now(),
   };
-  const steps = await rehearse(plan, run, agentSteps);
+  const steps = await rehearse(plan, run, agentSteps, BUILT_INS);
   if (flags.json) {
     printJson({ dryRun: true, workflow: plan.name, inputs, steps });
     return EXIT.done;

@@ -24,6 +24,7 @@ export interface Folders {
   /** Read at each use, as they follow the config. */
   readonly workflowDirs: string[];
   readonly personaDirs: string[];
+  capabilities: Library["capabilities"];
 }
 
 interface WorkflowItem extends Named {
@@ -100,6 +101,7 @@ export function createCatalog(folders: Folders): Catalog {
       return seen;
     };
     return {
+      capabilities: folders.capabilities,
       persona(name) {
         const persona = noted(() => personaEntryOf(personas.find(name))?.persona);
         if (persona) return { value: persona };

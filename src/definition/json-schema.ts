@@ -1,12 +1,22 @@
 import * as z from "zod/mini";
+import { anyStep } from "./field-types.js";
 import { workflowSchema } from "./schema.js";
+import { STEP_KINDS } from "./step-kinds/table.js";
 
 /** The workflow format as JSON Schema, for editors. */
 export function workflowJsonSchema(): object {
-  const schema = z.toJSONSchema(workflowSchema, {
+  const step = {
+    anyOf: Object.values(STEP_KINDS).map(({ schema }) => ({ ...toJsonSchema(schema), $schema: undefined })),
+  };
+  return { title: "Cuegate workflow", ...toJsonSchema(workflowSchema), definitions: { step } };
+}
+
+function toJsonSchema(schema: z.ZodMiniType): object {
+  return z.toJSONSchema(schema, {
     io: "input",
     target: "draft-7",
-    override({ jsonSchema: part }) {
+    override({ zodSchema, jsonSchema: part }) {
+      if (zodSchema === (anyStep as unknown)) part.$ref = "#/definitions/step";
       // Editors match patterns without Unicode classes.
       if (part.pattern?.includes("\\p{")) delete part.pattern;
       if (part.properties)
@@ -18,5 +28,4 @@ export function workflowJsonSchema(): object {
       if (part.type === "array" && items?.type === "string") Object.assign(part, { type: ["array", "string"] });
     },
   });
-  return { title: "Cuegate workflow", ...schema };
 }

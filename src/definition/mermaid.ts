@@ -1,11 +1,14 @@
 import type { Plan, Step } from "./plan.js";
+import type { Shape } from "./step-kinds/step-kind.js";
+import { kindOf } from "./step-kinds/table.js";
 
-const SHAPES: Partial<Record<Step["kind"], [string, string]>> = {
-  agent: ["([", "])"],
-  gate: ["{{", "}}"],
-  repeat: ["{", "}"],
-  capability: ["[/", "/]"],
-  workflow: ["[[", "]]"],
+const BRACKETS: Record<Shape, [open: string, close: string]> = {
+  box: ["[", "]"],
+  rounded: ["([", "])"],
+  hexagon: ["{{", "}}"],
+  diamond: ["{", "}"],
+  slanted: ["[/", "/]"],
+  double: ["[[", "]]"],
 };
 
 /** Mermaid reads `#35;` as a character, which keeps names from being syntax. */
@@ -24,20 +27,17 @@ export function toMermaid(plan: Plan): string {
 
   function draw(step: Step): string[] {
     const key = keyOf(step.id);
-    const title = `${step.id}: ${"call" in step ? step.call : step.kind}`;
+    const kind = kindOf(step);
+    const { shape, calls, back } = kind.graph(step);
+    const title = `${step.id}: ${calls ?? step.kind}`;
     edges.push(...step.needs.map((need) => `${keyOf(need)} --> ${key}`));
-    if (step.kind === "gate" && step.reviseTo) edges.push(`${key} -. revise .-> ${keyOf(step.reviseTo)}`);
-    if (step.kind === "repeat") edges.push(`${key} -. repeat .-> ${keyOf(step.from)}`);
-    if (step.kind === "map") return group(key, title, step.do.flatMap(draw));
-    if (step.kind === "switch") {
-      const cases = [...step.cases, ...(step.default ? [{ value: "default", steps: step.default }] : [])];
-      return group(
-        key,
-        title,
-        cases.flatMap(({ value, steps }, index) => group(`${key}c${index}`, value || " ", steps.flatMap(draw))),
-      );
-    }
-    const [open, close] = SHAPES[step.kind] ?? ["[", "]"];
+    if (back) edges.push(`${key} -. ${back.label} .-> ${keyOf(back.to)}`);
+    const lists = kind.lists?.(step).flatMap(({ branch, steps }, index) => {
+      const lines = steps.flatMap(draw);
+      return branch === undefined ? lines : group(`${key}c${index}`, branch || " ", lines);
+    });
+    if (lists) return group(key, title, lists);
+    const [open, close] = BRACKETS[shape];
     return [`${key}${open}${label(title)}${close}`];
   }
 

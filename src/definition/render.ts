@@ -27,6 +27,12 @@ export function renderArguments(fields: Arguments, lookup: Lookup): JsonObject {
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, renderArgument(value, lookup)]));
 }
 
+/** An argument that is meant as one piece of text, as a template. A list or a mapping gives an empty one. */
+export function templateOf(argument: Argument | undefined): Template {
+  if (argument && "template" in argument) return argument.template;
+  return argument && "literal" in argument ? [asText(argument.literal)] : [];
+}
+
 export function asText(value: Json | undefined): string {
   if (value === undefined || value === null) return "";
   return typeof value === "object" ? JSON.stringify(value) : String(value);

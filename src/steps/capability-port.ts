@@ -1,5 +1,7 @@
 import type { Run } from "../core/state.js";
-import type { Json, JsonObject } from "../definition/plan.js";
+import type { StepTask, Success } from "../core/task.js";
+import type { CapabilityStep, Json, JsonObject } from "../definition/plan.js";
+import type { TaskContext } from "../engine/executor-port.js";
 
 export interface CapabilityContext {
   run: Readonly<Run>;
@@ -19,3 +21,10 @@ export type Capability = (
   args: JsonObject,
   context: CapabilityContext,
 ) => Json | undefined | Promise<Json | undefined> | Promise<void>;
+
+/** Every capability that a step can call, built in or registered. */
+export interface Capabilities {
+  /** Why nothing answers to this name, if nothing does. */
+  missing(name: string): string | undefined;
+  call(task: StepTask<CapabilityStep>, context: TaskContext): Promise<Success>;
+}

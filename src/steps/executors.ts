@@ -2,7 +2,6 @@ import { existsSync, statSync } from "node:fs";
 import type { Config } from "../config/config.js";
 import type { MapItems, Run } from "../core/state.js";
 import type { Chore, Expansion, Outcome, StepTask } from "../core/task.js";
-import { BUILT_IN_CAPABILITIES } from "../definition/built-ins.js";
 import { splitLines } from "../definition/inputs.js";
 import { type AgentStep, type CapabilityStep, flatten, type Plan, type ScriptStep } from "../definition/plan.js";
 import { asText, renderText } from "../definition/render.js";
@@ -13,8 +12,7 @@ import { messageOf } from "../system/log.js";
 import { redact } from "../system/redact.js";
 import { resolveInside, shownPath } from "../system/workspace-path.js";
 import type { AgentSteps } from "./agent/agent-steps.js";
-import { callCapability, unregistered } from "./capabilities.js";
-import type { Capability } from "./capability-port.js";
+import type { Capabilities } from "./capability-port.js";
 import { failedCheck } from "./checks.js";
 import { expandGlob, type Source, snapshotFiles } from "./files.js";
 import { observationOf } from "./observe.js";
@@ -25,7 +23,7 @@ export interface ExecutorOptions {
   config: () => Config;
   knowledge: Knowledge;
   agentSteps: AgentSteps;
-  capabilities: Record<string, Capability>;
+  capabilities: Capabilities;
 }
 
 export function createExecutors({ config, knowledge, agentSteps, capabilities }: ExecutorOptions): Executors {
@@ -35,11 +33,7 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
 
   async function execute(task: StepTask, context: TaskContext): Promise<Outcome> {
     if (task.step.kind === "agent") return askAgent(task as StepTask<AgentStep>, context);
-    if (task.step.kind === "capability")
-      return callCapability(
-        { task: task as StepTask<CapabilityStep>, context, source: sourceOf(task.run), knowledge },
-        capabilities,
-      );
+    if (task.step.kind === "capability") return capabilities.call(task as StepTask<CapabilityStep>, context);
     scripts ??= await import("./script/script.js");
     return scripts.runScript(task as StepTask<ScriptStep>, context, config());
   }
@@ -97,9 +91,7 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
       flatten([...plan.steps, ...plan.onFailure]),
     );
     const called = new Set(steps.flatMap((step) => (step.kind === "capability" ? [step.call] : [])));
-    return [...called]
-      .filter((name) => !Object.hasOwn(capabilities, name) && !Object.hasOwn(BUILT_IN_CAPABILITIES, name))
-      .map(unregistered);
+    return [...called].flatMap((name) => capabilities.missing(name) ?? []);
   }
 
   return {

@@ -4,10 +4,11 @@ import { createMachine } from "../core/machine.js";
 import { type Exchange, hasEnded, OPERATOR, type Run, type StepStatus } from "../core/state.js";
 import type { Outcome, StepTask, Task } from "../core/task.js";
 import { transition } from "../core/transition.js";
-import { fieldsOf } from "../definition/compile/outputs.js";
 import { type AgentStep, flatten, type Json, type JsonObject, type Plan, type ScriptStep } from "../definition/plan.js";
 import { loneReference } from "../definition/references.js";
 import { asText, type Lookup, renderArguments, renderText } from "../definition/render.js";
+import type { CapabilitySignature } from "../definition/signature.js";
+import { outputsOf } from "../definition/step-kinds/table.js";
 import type { AgentSteps } from "./agent/agent-steps.js";
 import { expandGlob } from "./files.js";
 import { invocationOf } from "./script/variables.js";
@@ -30,7 +31,12 @@ export interface Rehearsed {
 }
 
 /** Drives the real scheduler with stand-in results, and approves every gate. It starts nothing and writes nothing. */
-export async function rehearse(plan: Plan, run: Run, { preview }: Pick<AgentSteps, "preview">): Promise<Rehearsed[]> {
+export async function rehearse(
+  plan: Plan,
+  run: Run,
+  { preview }: Pick<AgentSteps, "preview">,
+  capabilities: Record<string, CapabilitySignature>,
+): Promise<Rehearsed[]> {
   const world = { now: run.createdAt, newToken: randomUUID, executes: true };
   const machine = createMachine(plan, { run, steps: new Map(), items: new Map() }, world);
   const steps: Rehearsed[] = [];
@@ -43,7 +49,7 @@ export async function rehearse(plan: Plan, run: Run, { preview }: Pick<AgentStep
     for (const task of machine.tasks.values()) {
       if (task.kind === "step")
         steps.push({ id: task.key, kind: task.step.kind, wave, status: "pending", ...describe(task, preview) });
-      events.push({ type: "finished", task, outcome: await pretend(task) });
+      events.push({ type: "finished", task, outcome: await pretend(task, capabilities) });
     }
     for (const { status, step, token, title } of result.changes.gates.values()) {
       if (status !== "open") continue;
@@ -90,7 +96,7 @@ function describe(real: StepTask, preview: AgentSteps["preview"]): Partial<Rehea
   return { command, variables: Object.fromEntries(Object.entries(variables).filter(([name]) => named.has(name))) };
 }
 
-async function pretend(task: Task): Promise<Outcome> {
+async function pretend(task: Task, capabilities: Record<string, CapabilitySignature>): Promise<Outcome> {
   if (task.kind === "expand") {
     const glob = "glob" in task.source ? task.source.glob : "";
     const found = await expandGlob(task.run, glob).catch(() => []);
@@ -103,7 +109,7 @@ async function pretend(task: Task): Promise<Outcome> {
     steeredBy(plan, step.id).find((use) => use.field === field)?.value ?? standIn(`<${field} of ${step.id}>`, schema);
   // What an embedder's capability returns is not declared, so the fields that steer the run stand for it.
   const steering = Object.fromEntries(steeredBy(plan, step.id).map(({ field }) => [field, {}]));
-  const fields = Object.entries(fieldsOf(step, {}) ?? steering).map(([field, schema]) => [
+  const fields = Object.entries(outputsOf(step, { children: {}, capabilities }) ?? steering).map(([field, schema]) => [
     field,
     fieldValue(field, schema),
   ]);

@@ -1,5 +1,4 @@
-import { createRequire } from "node:module";
-import type * as Cron from "node-cron";
+import { loadCron } from "./lazy-packages.js";
 
 const SECOND = 1000;
 const DAY = 86_400_000;
@@ -48,7 +47,7 @@ const patterns = new Map<string, Pattern>();
 function patternOf(line: string): Pattern {
   const known = patterns.get(line);
   if (known) return known;
-  const cron: typeof Cron = createRequire(import.meta.url)("node-cron");
+  const cron = loadCron();
   const { hour, minute, second, month } = cron.parse(line);
   const rising = (values: number[]): number[] => [...new Set(values)].sort((a, b) => a - b);
   // A task is the library's only public matcher. Destroying it takes it off the library's list, and it still matches.

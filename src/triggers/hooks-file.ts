@@ -6,9 +6,9 @@ import { EVENT_PATTERN, NOT_AN_EVENT, readConditions } from "../definition/condi
 import { hasErrors } from "../definition/diagnostics.js";
 import type { Place } from "../definition/document/place.js";
 import { later, openDocument, readFields, reportType } from "../definition/document/read.js";
+import { addresses } from "../definition/field-types.js";
 import type { Conditions } from "../definition/plan.js";
 import { readArguments, triggerTemplate } from "../definition/references.js";
-import { addresses } from "../definition/schema.js";
 import { fold, nearest } from "../definition/suggest.js";
 import { type Action, DEFAULT_PRIORITY, type Hook } from "./hook.js";
 

@@ -1,3 +1,4 @@
+import { BUILT_INS } from "../../src/capabilities/table.js";
 import { createCatalog } from "../../src/definition/catalog.js";
 import { formatDiagnostics } from "../../src/definition/diagnostics.js";
 import { packageRoot } from "../../src/system/package-root.js";
@@ -6,7 +7,14 @@ import { makeHome } from "./home.js";
 export function openCatalog(files = {}, folders = {}) {
   const home = makeHome(files);
   return Object.assign(
-    createCatalog({ home, shippedRoot: packageRoot, workflowDirs: [], personaDirs: [], ...folders }),
+    createCatalog({
+      home,
+      shippedRoot: packageRoot,
+      workflowDirs: [],
+      personaDirs: [],
+      capabilities: BUILT_INS,
+      ...folders,
+    }),
     { home },
   );
 }

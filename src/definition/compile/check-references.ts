@@ -1,12 +1,13 @@
 import type { Place } from "../document/place.js";
 import type { JsonObject, Reference } from "../plan.js";
-import { checkTriggerField, loneReference } from "../references.js";
-import { dig } from "../render.js";
+import { checkTriggerField } from "../references.js";
+import { asText, dig } from "../render.js";
 import { suggest } from "../suggest.js";
-import { fieldsOf, JSON_TYPES } from "./outputs.js";
+import { JSON_TYPES } from "./outputs.js";
 import type { Node, Unit } from "./unit.js";
 
-const FILE_FIELDS = ["path", "name", "stem", "relative"];
+type Refuse = (message: string, hint?: string) => undefined;
+
 const SCALARS: unknown[] = ["string", "integer", "number", "boolean"];
 
 /** Checks that each reference leads somewhere, and gives its step an edge to the step that it names. */
@@ -15,10 +16,9 @@ export function checkReferences(unit: Unit): void {
     const { reference, place, node, written } = found;
     const { root, path } = reference;
     const [name = ""] = path;
-    const refuse = (message: string, hint?: string): undefined => place.error(message, hint, written);
+    const refuse: Refuse = (message, hint) => place.error(message, hint, written);
     if (root === "trigger") checkTriggerField(place, found);
-    else if (root === "run" && path.join(".") !== "id" && !(node?.isOnFailure && path.join(".") === "error"))
-      refuse("a run has no such field", "write {{run.id}}, or under onFailure {{run.error}}");
+    else if (root === "run") checkRunField(node, path.join("."), refuse);
     else if (root === "item") checkItem(node, path, refuse);
     else if (root === "steps") checkStep(unit, found);
     else if (root === "config" && dig(unit.config, path) === undefined)
@@ -33,24 +33,15 @@ export function checkReferences(unit: Unit): void {
   }
 }
 
-function checkItem(
-  node: Node | undefined,
-  [field]: string[],
-  refuse: (message: string, hint?: string) => undefined,
-): void {
-  const map = node?.loop?.node.step;
+function checkItem(node: Node | undefined, [field]: string[], refuse: Refuse): void {
+  const wrong = field === undefined ? undefined : node?.loop?.item.problemWith(field);
   if (!node?.loop) refuse("there is an item only inside a map");
-  else if (map?.kind !== "map" || field === undefined) return;
-  else if ("list" in map.over && "list" in map.over.list) {
-    const fields = new Set(
-      map.over.list.list.flatMap((item) =>
-        "fields" in item ? Object.keys(item.fields) : "literal" in item ? [] : [field],
-      ),
-    );
-    if (!fields.has(field)) refuse(`no item has a "${field}"`, suggest(field, fields));
-  } else if ("range" in map.over) refuse("an item of a range is a number, and has no fields");
-  else if ("glob" in map.over && !loneReference(map.over.glob) && !FILE_FIELDS.includes(field))
-    refuse(`a file has no "${field}"`, suggest(field, FILE_FIELDS));
+  else if (wrong) refuse(wrong.problem, wrong.hint);
+}
+
+function checkRunField(node: Node | undefined, field: string, refuse: Refuse): void {
+  if (field === "id" || field === "key" || (field === "error" && node?.isOnFailure)) return;
+  refuse("a run has no such field", "write {{run.id}} or {{run.key}}, or under onFailure {{run.error}}");
 }
 
 function checkStep(unit: Unit, { reference, place, node, written }: Unit["references"][number]): undefined {
@@ -68,7 +59,7 @@ function checkStep(unit: Unit, { reference, place, node, written }: Unit["refere
       written,
     );
   const step = waitForField(unit, node, id, field, place, written)?.step;
-  const fields = step && fieldsOf(step, unit.children);
+  const fields = step && unit.outputsOf(step);
   if (!fields) return undefined;
   const names = ["result", ...Object.keys(fields)];
   const named = field === "outputs" && !names.includes(field) && names.length > 1 ? (rest[0] ?? "result") : field;
@@ -90,8 +81,14 @@ export function schemaOf(unit: Unit, reference: Reference | undefined): JsonObje
   if (input) return { type: JSON_TYPES[input.type], ...(input.enum && { enum: input.enum }) };
   const step = reference?.root === "steps" && rest.length === 0 ? unit.nodes.get(name)?.step : undefined;
   if (step && field === "result") return { type: "string" };
-  const schema = step && dig(fieldsOf(step, unit.children), [field ?? ""]);
+  const schema = step && dig(unit.outputsOf(step), [field ?? ""]);
   return typeof schema === "object" && schema !== null && !Array.isArray(schema) ? schema : {};
+}
+
+/** Every value that a schema allows, as text, when they can be listed. */
+export function valuesOf({ type, enum: members }: JsonObject): string[] | undefined {
+  if (Array.isArray(members) && type !== "array") return members.map(asText);
+  return type === "boolean" ? ["true", "false"] : undefined;
 }
 
 export function waitForField(
@@ -103,8 +100,7 @@ export function waitForField(
   written: string,
 ): Node | undefined {
   const target = unit.nodes.get(id);
-  const kind = target?.step?.kind;
-  if (field === "feedback" && (kind === "gate" || kind === "repeat")) return target;
+  if (target?.earlyFields?.includes(field)) return target;
   const map = target?.loop?.node;
   if (!map || map === node.loop?.node) return waitFor(unit, node, id, place, written);
   const hint = `use {{steps.${map.id}.outputs}}`;

@@ -1,9 +1,11 @@
 import { posix } from "node:path";
 import ms from "ms";
-import { CHECKS, type Signature } from "../built-ins.js";
 import type { Place } from "../document/place.js";
+import { checkExpression } from "../expressions/check.js";
 import type { Arguments, Check, Observe, Template } from "../plan.js";
-import { readArguments } from "../references.js";
+import { readArgument } from "../references.js";
+import { templateOf } from "../render.js";
+import { CHECKS, type Signature } from "../signature.js";
 import { fold, quoted, suggest } from "../suggest.js";
 import { type Node, templateAt, type Unit } from "./unit.js";
 
@@ -70,18 +72,21 @@ export function readCheck(unit: Unit, node: Node): Check | undefined {
 
 /** The arguments of a call, under the names that its signature has for them. */
 export function readCall(unit: Unit, node: Node, place: Place, name: string, signature: Signature): Arguments {
-  const { required, optional = [], paths = [] } = signature;
+  const { required, optional = [], paths = [], expressions = [] } = signature;
   const known = [...required, ...optional];
-  const given = Object.entries(readArguments(place, (text) => templateAt(unit, text, node))).flatMap(
-    ([typed, argument]) => {
-      const match = known.find((one) => fold(one) === fold(typed));
-      if (!match) place.get(typed).key.error(`${name} takes no "${typed}"`, suggest(typed, known));
-      if (match && paths.includes(match))
-        refuseEscape(unit, place.get(typed), "template" in argument ? argument.template[0] : place.get(typed).text);
-      return match && place.get(typed).exists ? [[match, argument] as const] : [];
-    },
-  );
-  for (const wanted of required)
-    if (!given.some(([match]) => match === wanted)) place.error(`${name} needs "${wanted}"`);
-  return Object.fromEntries(given);
+  const written: Arguments = {};
+  if (place.exists && !place.isMap) place.error(`"${place.name}" must be a mapping of names to values`);
+  for (const entry of place.entries()) {
+    const argument = readArgument(entry, (text) => templateAt(unit, text, node));
+    const match = known.find((one) => fold(one) === fold(entry.name));
+    if (!match) entry.key.error(`${name} takes no "${entry.name}"`, suggest(entry.name, known));
+    if (!match || !entry.exists) continue;
+    if (paths.includes(match)) refuseEscape(unit, entry, templateOf(argument)[0]);
+    if (expressions.includes(match)) checkExpression(entry, templateOf(argument));
+    written[match] = argument;
+  }
+  for (const wanted of required) if (!Object.hasOwn(written, wanted)) place.error(`${name} needs "${wanted}"`);
+  const problem = signature.problemWith?.(written);
+  if (problem) place.error(problem);
+  return written;
 }

@@ -43,7 +43,8 @@ function addEdge(edges: Edges, top: Node[], node: Node, dependency: Dependency):
   return refuse(`"${target.id}" runs only after a failure, when this step is over`);
 }
 
-function withAncestors(node: Node | undefined): Node[] {
+/** A step, the one that holds it, and so on up to the top level. */
+export function withAncestors(node: Node | undefined): Node[] {
   return node ? [node, ...withAncestors(node.parent)] : [];
 }
 
@@ -54,8 +55,9 @@ function fenceCheckpoints(edges: Edges, top: Node[], isSequential: boolean): voi
   for (const node of top) {
     const isFence = !node.isIndependent && (node.isCheckpoint || isSequential);
     const needs = edges.get(node);
-    for (const above of isFence ? sinceFence : node.isIndependent ? [] : checkpoints)
-      needs?.set(above, needs.get(above));
+    if (!node.isIndependent) {
+      for (const above of isFence ? sinceFence : checkpoints) needs?.set(above, needs.get(above));
+    }
     if (isFence) [sinceFence, checkpoints] = [[], []];
     sinceFence.push(node);
     if (node.isCheckpoint) checkpoints.push(node);

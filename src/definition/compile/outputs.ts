@@ -1,12 +1,10 @@
-import { signatureOf } from "../built-ins.js";
 import type { Place } from "../document/place.js";
 import { read, readFields, reportType } from "../document/read.js";
 import { convertInput } from "../inputs.js";
-import { type Input, type JsonObject, listsIn, type Plan, type Step } from "../plan.js";
+import type { Input, JsonObject } from "../plan.js";
 import { NAME } from "../references.js";
 import { type OUTPUT_TYPES, outputSchema, outputType } from "../schema.js";
 
-const TEXT = { type: "string" };
 const FIELD_NAME = new RegExp(`^${NAME}$`, "u");
 
 export const JSON_TYPES: Record<(typeof OUTPUT_TYPES)[number] | Input["type"], string> = {
@@ -55,32 +53,7 @@ export function readEnum(place: Place, type: Input["type"]): (string | number | 
   });
 }
 
-/** The schemas of the fields that a step gives beside `result`. Undefined when only running it can tell. */
-export function fieldsOf(step: Step, children: Record<string, Plan>): Record<string, JsonObject> | undefined {
-  switch (step.kind) {
-    case "agent":
-    case "script":
-      return step.schema ? (step.schema.properties as Record<string, JsonObject> | undefined) : {};
-    case "capability":
-      return signatureOf(step.call)?.outputs;
-    case "map":
-      return { outputs: { type: "array" } };
-    case "gate":
-      return { choice: TEXT, feedback: TEXT, by: TEXT };
-    case "repeat":
-      return { feedback: TEXT, rounds: { type: "integer" } };
-    case "workflow":
-      return children[step.call] && fieldsOfLast(children[step.call]?.steps ?? [], children);
-    case "switch": {
-      const options = listsIn(step).map((steps) => fieldsOfLast(steps, children));
-      if (options.includes(undefined)) return undefined;
-      // Cases may give one field different types.
-      return Object.fromEntries(options.flatMap((fields) => Object.keys(fields ?? {}).map((name) => [name, {}])));
-    }
-  }
-}
-
-function fieldsOfLast(steps: Step[], children: Record<string, Plan>): Record<string, JsonObject> | undefined {
-  const last = steps.findLast(({ kind }) => kind !== "gate" && kind !== "repeat");
-  return last ? fieldsOf(last, children) : {};
+/** The fields of a step that declares its outputs. A schema that lists none, such as a `oneOf`, may give any. */
+export function declaredFields({ schema }: { schema?: JsonObject }): Record<string, JsonObject> | undefined {
+  return schema ? (schema.properties as Record<string, JsonObject> | undefined) : {};
 }

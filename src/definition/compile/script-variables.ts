@@ -3,7 +3,6 @@ import type { Template } from "../plan.js";
 import { suggest } from "../suggest.js";
 import { variableName } from "../variables.js";
 import { waitForField } from "./check-references.js";
-import { fieldsOf } from "./outputs.js";
 import { type Node, templateAt, type Unit } from "./unit.js";
 
 const REFERENCE = /(\\?)\{\{\s*([^\s{}.]+)((?:\.[^\s{}]+)?)\s*\}\}/g;
@@ -14,7 +13,7 @@ export function readCommand(unit: Unit, node: Node): Template {
   const place = node.place.get("run");
   if (unit.notation.command) return templateAt(unit, place, node, unit.notation.command);
   const command = (place.text ?? "").replace(REFERENCE, (written, backslash: string, first: string, rest: string) => {
-    const root = first === node.loop?.item ? "item" : first;
+    const root = first === node.loop?.item.name ? "item" : first;
     if (root !== "item" && !(rest && ROOTS.includes(root))) return written;
     const dotted = root + rest;
     if (backslash) return written.slice(1);
@@ -39,32 +38,37 @@ interface Meaning {
 
 /** Gives a script an edge for each step's variable that it names, and finds the variables that would be empty or shared. */
 export function linkVariables(unit: Unit, root: Place): void {
-  const scripts = [...unit.nodes.values()].filter(({ step }) => step?.kind === "script");
-  if (scripts.length === 0 || unit.notation.command) return;
+  if (unit.scripts.length === 0 || unit.notation.command) return;
   const meanings = findMeanings(unit, root);
-  // Any field of these may exist.
-  const open = [...unit.nodes.values()].filter(({ step }) => !step || !fieldsOf(step, unit.children));
-  for (const node of scripts) {
-    const place = node.place.get("run");
-    const code = (place.text ?? "").replace(/^[ \t]*#.*/gm, "");
-    for (const [, sigil, name = "", fallback] of code.matchAll(VARIABLE)) {
-      const owner = meanings.has(name)
-        ? undefined
-        : open.find(({ id }) => name.startsWith(variableName("STEP", id, "")));
-      const step = meanings.get(name)?.step ?? (owner && { id: owner.id, field: "result" });
-      if (step) waitForField(unit, node, step.id, step.field, place, name);
-      const isOptional = sigil === "${" && fallback !== undefined && !name.startsWith("WF_STEP_");
-      const isInComment = !code.replace(/\s#.*/g, "").includes(name);
-      if (step || meanings.has(name) || !sigil || isOptional || isInComment) continue;
-      const [, kind = ""] = name.split("_");
-      const alike = [...meanings.keys()].filter((known) => known.startsWith(`WF_${kind}_`));
-      place.error(
-        `$${name} would be empty: no ${kind === "CONFIG" ? "config value" : kind.toLowerCase()} gives it`,
-        suggest(name, alike),
-        name,
-      );
-    }
+  for (const script of unit.scripts) linkScript(unit, script, meanings);
+}
+
+function linkScript(unit: Unit, script: Unit["scripts"][number], meanings: Map<string, Meaning>): void {
+  const { node, place, isFile } = script;
+  const code = script.code.replace(/^[ \t]*#.*/gm, "");
+  const uncommented = code.replace(/\s#.*/g, "");
+  for (const [, sigil, name = "", fallback] of code.matchAll(VARIABLE)) {
+    const step = meanings.has(name) ? meanings.get(name)?.step : stepWithOpenFields(unit, name);
+    // One file may serve several steps, and so name the step that is running it.
+    if (step && !(isFile && step.id === node.id)) waitForField(unit, node, step.id, step.field, place, name);
+    const isOptional = sigil === "${" && fallback !== undefined && !name.startsWith("WF_STEP_");
+    if (step || meanings.has(name) || !sigil || isOptional || !uncommented.includes(name)) continue;
+    const [, kind = ""] = name.split("_");
+    const alike = [...meanings.keys()].filter((known) => known.startsWith(`WF_${kind}_`));
+    const message = `$${name} would be empty: no ${kind === "CONFIG" ? "config value" : kind.toLowerCase()} gives it`;
+    // A file may serve several workflows too, of which only some give the variable.
+    if (isFile) place.warn(message, suggest(name, alike));
+    else place.error(message, suggest(name, alike), name);
   }
+}
+
+/** The step that a variable belongs to, among those whose fields only running them can tell. */
+function stepWithOpenFields(unit: Unit, name: string): Meaning["step"] {
+  for (const { id, step } of unit.nodes.values()) {
+    if (name.startsWith(variableName("STEP", id, "")) && !(step && unit.outputsOf(step)))
+      return { id, field: "result" };
+  }
+  return undefined;
 }
 
 function findMeanings(unit: Unit, root: Place): Map<string, Meaning> {
@@ -84,9 +88,14 @@ function findMeanings(unit: Unit, root: Place): Map<string, Meaning> {
   for (const name of Object.keys(unit.config))
     claim(variableName("CONFIG", name), root.get("config", name).key, { owner: `config.${name}` });
   for (const { id, place, step } of unit.nodes.values()) {
-    for (const field of ["result", ...Object.keys((step && fieldsOf(step, unit.children)) ?? {})]) {
+    for (const field of ["result", ...Object.keys((step && unit.outputsOf(step)) ?? {})]) {
       claim(variableName("STEP", id, field), place.get("id"), { owner: `steps.${id}.${field}`, step: { id, field } });
     }
+  }
+  // The file with a step's whole result. An output that is called `file` keeps the name.
+  for (const id of unit.nodes.keys()) {
+    const name = variableName("STEP", id, "file");
+    if (!meanings.has(name)) meanings.set(name, { owner: `steps.${id}.result`, step: { id, field: "result" } });
   }
   return meanings;
 }

@@ -1,16 +1,21 @@
-import type * as z from "zod/mini";
 import type { Place } from "../document/place.js";
 import type { Input, JsonObject, Plan, Role, Skill, Step, Template } from "../plan.js";
 import type { Syntax, WrittenReference } from "../references.js";
-import type { stepSchemas } from "../schema.js";
+import type { CapabilitySignature } from "../signature.js";
+import type { OutputFields } from "../step-kinds/step-kind.js";
 
 export interface Persona {
   role: Role;
   schema?: JsonObject;
 }
 
+export interface Problem {
+  problem: string;
+  hint?: string;
+}
+
 /** Something looked up by name: the thing, or why it cannot be used. */
-export type Found<T> = { value: T } | { problem: string; hint?: string };
+export type Found<T> = { value: T } | Problem;
 
 /** What a workflow file may draw on. */
 export interface Library {
@@ -19,6 +24,7 @@ export interface Library {
   skill(name: string): Found<Skill> | undefined;
   workflow(name: string): Found<Plan>;
   script(path: string): Found<string>;
+  capabilities: Record<string, CapabilitySignature>;
 }
 
 /** How a dialect writes references. */
@@ -26,6 +32,13 @@ export interface Notation {
   text: Syntax;
   /** Only for a dialect that has references in commands. */
   command?: Syntax;
+}
+
+/** What the steps inside a map call its item. */
+export interface Item {
+  name: string;
+  /** Why no item can have this field, if that is known already. */
+  problemWith(field: string): Problem | undefined;
 }
 
 /** A step as it is being read, and where it stands in the file. */
@@ -38,8 +51,10 @@ export interface Node {
   siblings: Node[];
   index: number;
   parent?: Node;
-  /** The map around it, and its variable's name. */
-  loop?: { node: Node; item: string };
+  /** The map around it. */
+  loop?: { node: Node; item: Item };
+  /** Fields that it has before it has run, such as a gate's feedback. Naming one does not wait for it. */
+  earlyFields?: string[];
   /** It is part of `onFailure`. */
   isOnFailure: boolean;
   isIndependent: boolean;
@@ -64,6 +79,10 @@ export interface Unit {
   children: Record<string, Plan>;
   nodes: Map<string, Node>;
   stepCount: number;
+  /** What a step gives beside `result`. */
+  outputsOf(step: Step): OutputFields;
+  /** The code of each script, to be searched for the variables that it names. */
+  scripts: { node: Node; place: Place; code: string; isFile: boolean }[];
   references: (WrittenReference & { place: Place; node?: Node })[];
   /** Checks that need every step to have been read. */
   deferredChecks: (() => void)[];
@@ -76,21 +95,9 @@ export function templateAt(unit: Unit, place: Place, node?: Node, syntax = unit.
     tree && !/["'|>]/.test(source.text[tree.start] ?? "") && /^ +#\S/.test(source.text.slice(tree.end, tree.end + 4));
   if (isCutShort)
     place.warn("YAML ends this text at the #, and takes the rest for a comment", "put the whole value in quotes");
-  return syntax(place, node?.loop?.item).map((piece) => {
+  return syntax(place, node?.loop?.item.name).map((piece) => {
     if (typeof piece === "string") return piece;
     unit.references.push({ ...piece, place, node });
     return piece.reference;
   });
-}
-
-export type Kind = Step["kind"];
-
-/** One step for its kind's reader to finish. */
-export interface Reading<K extends Kind> {
-  unit: Unit;
-  node: Node;
-  fields: Partial<z.output<(typeof stepSchemas)[K]>>;
-  base: Pick<Step, "id" | "needs" | "timeoutMs" | "observe" | "phase">;
-  /** Reads a list of steps that this one holds. `item` names a map's variable. */
-  readList(place: Place, item?: string): Step[];
 }

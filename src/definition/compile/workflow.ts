@@ -2,11 +2,13 @@ import type * as z from "zod/mini";
 import { hasErrors } from "../diagnostics.js";
 import type { Place } from "../document/place.js";
 import { readFields, reportType } from "../document/read.js";
-import { flatten, type Plan } from "../plan.js";
+import type { Plan } from "../plan.js";
 import { workflowSchema } from "../schema.js";
+import { allSteps, outputsOf } from "../step-kinds/table.js";
 import { checkReferences } from "./check-references.js";
 import { readInputs } from "./inputs.js";
 import { orderSteps } from "./order.js";
+import { refuseSharedOuts } from "./out-files.js";
 import { readRoles } from "./roles.js";
 import { linkVariables } from "./script-variables.js";
 import { readSteps, stepsOf } from "./steps.js";
@@ -39,6 +41,8 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
     children: {},
     nodes: new Map(),
     stepCount: 0,
+    outputsOf: (step) => outputsOf(step, { children: unit.children, capabilities: library.capabilities }),
+    scripts: [],
     references: [],
     deferredChecks: [],
   };
@@ -50,10 +54,12 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
   for (const check of unit.deferredChecks) check();
   linkVariables(unit, root);
   orderSteps(unit, top, fields.sequential ?? false);
+  refuseSharedOuts(unit, top);
+  refuseReferenceInWorkspace(root.get("workspace"), notation);
   if (hasErrors(root.source.diagnostics)) return undefined;
 
   const steps = stepsOf(top);
-  const used = new Set(flatten(steps).flatMap(({ phase }) => phase ?? []));
+  const used = new Set(allSteps(steps).flatMap(({ phase }) => phase ?? []));
   const plan: Plan = {
     name,
     description: fields.description?.trim(),
@@ -81,6 +87,15 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
   };
   // As it would come back from the store, and with none of its strings keeping the whole file alive.
   return JSON.parse(JSON.stringify(plan));
+}
+
+/** A workspace is chosen and locked before the run has any values, so a reference there would be taken as a folder's name. */
+function refuseReferenceInWorkspace(place: Place, notation: Notation): void {
+  const braces = place.text?.match(/\{\{.*?\}\}/)?.[0];
+  const written = braces ?? notation.text(place, undefined).find((piece) => typeof piece !== "string")?.written;
+  if (written === undefined) return;
+  const hint = `name a fixed folder, and put ${written} in the steps' paths; concurrency: parallel gives each run a folder of its own`;
+  place.error('"workspace" cannot hold a reference', hint, written);
 }
 
 function stepList(root: Place): Place {

@@ -1,8 +1,7 @@
-import { createRequire } from "node:module";
-import type jsonata from "jsonata";
 import * as z from "zod/mini";
 import type { Place, Restated } from "../document/place.js";
 import { read, reportType } from "../document/read.js";
+import { checkExpression } from "../expressions/check.js";
 import { NAME } from "../references.js";
 import { suggest } from "../suggest.js";
 import type { NativeWorkflow } from "./native-workflow.js";
@@ -51,8 +50,10 @@ export function readRoleGraph(root: Place): NativeWorkflow {
     steps.push(roles.get(role).restate({ id: role, kind: "agent", role, prompt: promptAfter(chain, roles) }));
     chain.push(role);
   }
-  for (const from of root.source.diagnostics.length > 0 ? [] : graph.entries()) {
-    if (from.name !== START && !chain.includes(from.name)) from.key.error(`no edge leads to "${from.name}"`, CHAIN);
+  // After any other fault the chain is cut short, and every role past it would look unreachable.
+  if (root.source.diagnostics.length === 0) {
+    const unreached = graph.entries().filter(({ name }) => name !== START && !chain.includes(name));
+    for (const { name, key } of unreached) key.error(`no edge leads to "${name}"`, CHAIN);
   }
 
   const kept = root.entries().filter(({ name }) => !["graph", "conditions"].includes(name.toLowerCase()));
@@ -79,17 +80,8 @@ function readEdge(place: Place, root: Place): Edge[] {
   if (!conditions?.includes(condition))
     place.get("condition").error(`no condition is called "${condition}"`, suggest(condition, conditions ?? []));
   else if (expression.text === undefined) reportType(expression, "string");
-  else refuseBadExpression(expression);
+  else checkExpression(expression, [expression.text]);
   return [{ place, to: role, test: expression.text ?? "false" }];
-}
-
-function refuseBadExpression(place: Place): void {
-  const parse: typeof jsonata = createRequire(import.meta.url)("jsonata");
-  try {
-    parse(place.text ?? "");
-  } catch (error) {
-    place.error(`this is not JSONata: ${(error as Error).message}`);
-  }
 }
 
 const outputOf = (role: string, roles: Place): string | undefined =>

@@ -42,7 +42,9 @@ export function quotingOf(command: string): Quoting[] {
     else if (open.length < (sumDepth ?? 0)) sumDepth = undefined;
     take(length, sumDepth === undefined ? quoting : "arithmetic");
 
-    for (const body of character === "\n" && quoting === "bare" ? pending.splice(0) : []) {
+    // The bodies of a line's here-documents begin where that line ends.
+    if (character !== "\n" || quoting !== "bare") continue;
+    for (const body of pending.splice(0)) {
       for (let line = lineFrom(quotings.length); line !== ""; line = lineFrom(quotings.length)) {
         take(line.length, body.quoting);
         if (line.trim() === body.word) break;

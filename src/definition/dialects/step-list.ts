@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import { signatureOf } from "../built-ins.js";
 import type { Place, Restated } from "../document/place.js";
 import { read, reportType } from "../document/read.js";
 import type { Reference } from "../plan.js";
@@ -101,8 +100,7 @@ export function readStepList(root: Place): NativeWorkflow {
       const target = step.get(field);
       if (target.text) fields.set(target.name, target.restate(idAt(target.text, within)));
     }
-    if (type === "capability" && (args.size > 0 || signatureOf(step.get("call").text ?? "")))
-      fields.set("with", Object.fromEntries(args));
+    if (args.size > 0) fields.set("with", Object.fromEntries(args));
     return step.restate(Object.fromEntries(fields));
   }
 

@@ -1,12 +1,10 @@
-import { createRequire } from "node:module";
-import type * as Jsonc from "jsonc-parser";
+import * as jsonc from "jsonc-parser";
 import { MAX_DATA_DEPTH, refuseRepeatedKeys, TOO_DEEP, type Tree, Unreadable } from "./tree.js";
 
 /** Parses JSON, with comments and trailing commas allowed. */
 export function jsonTree(text: string): Tree | undefined {
-  const jsonc: typeof Jsonc = createRequire(import.meta.url)("jsonc-parser");
   refuseDeepNesting(jsonc.createScanner(text, true), text);
-  const errors: Jsonc.ParseError[] = [];
+  const errors: jsonc.ParseError[] = [];
   const root = jsonc.parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
   if (!first) return root && convert(root, text);
@@ -16,7 +14,7 @@ export function jsonTree(text: string): Tree | undefined {
 }
 
 /** The parser recurses, so depth is measured first. It skips a closer of the wrong kind, and so does this. */
-function refuseDeepNesting(scanner: Jsonc.JSONScanner, text: string): void {
+function refuseDeepNesting(scanner: jsonc.JSONScanner, text: string): void {
   const closers: string[] = [];
   while (scanner.getPosition() < text.length) {
     scanner.scan();
@@ -28,7 +26,7 @@ function refuseDeepNesting(scanner: Jsonc.JSONScanner, text: string): void {
   }
 }
 
-function convert(node: Jsonc.Node, text: string): Tree {
+function convert(node: jsonc.Node, text: string): Tree {
   const start = node.offset;
   const end = start + node.length;
   const children = node.children ?? [];

@@ -1,0 +1,59 @@
+import type { Services } from "../app/services-port.js";
+import type { Success } from "../core/task.js";
+import type { Json } from "../definition/plan.js";
+import { type Lookup, renderArguments } from "../definition/render.js";
+import type { Capabilities, Capability } from "../steps/capability-port.js";
+import { unspill } from "../steps/script/spill.js";
+import { redact, withoutSecrets } from "../system/redact.js";
+import { BUILT_INS } from "./table.js";
+
+/** The built-in capabilities, and an embedding program's own, which take the place of any with the same name. */
+export function createCapabilities(
+  services: () => Services,
+  registered: Record<string, Capability> = {},
+): Capabilities {
+  const own = new Map(Object.entries(registered));
+  const builtIns = new Map(Object.entries(BUILT_INS));
+  return {
+    missing: (name) => (own.has(name) || builtIns.has(name) ? undefined : unregistered(name)),
+
+    async call(task, context) {
+      const { run, plan, key, round, step } = task;
+      const { secrets } = services().config;
+      const lookup: Lookup = (reference) => {
+        const value = task.lookup(reference);
+        return reference.root === "steps" || reference.root === "item" ? unspill({ ...run, secrets }, value) : value;
+      };
+      const args = renderArguments(step.with, lookup);
+      const capability = own.get(step.call);
+      if (capability) {
+        const returned = await capability(args, {
+          run,
+          step: key,
+          idempotencyKey: `${run.id}/${key}/${round}`,
+          // The signal is made on first use, and most calls never ask for it.
+          get signal() {
+            return context.signal;
+          },
+        });
+        return successOf(returned as Json | undefined, secrets);
+      }
+      const builtIn = builtIns.get(step.call);
+      if (!builtIn) throw new Error(unregistered(step.call));
+      const done = await builtIn.run({ args, written: step.with, lookup, run, plan, context, services: services() });
+      return { ok: true, ...done };
+    },
+  };
+}
+
+function successOf(returned: Json | undefined, secrets: string[]): Success {
+  if (returned === undefined || typeof returned === "string")
+    return { ok: true, result: redact(returned ?? "", secrets) };
+  // Through JSON, so that later steps see now what they would see after a restart.
+  const value: Json = withoutSecrets(JSON.parse(JSON.stringify(returned)), secrets);
+  return { ok: true, result: JSON.stringify(value), outputs: typeof value === "object" ? value : undefined };
+}
+
+function unregistered(name: string): string {
+  return `No capability called "${name}" is registered. A program that embeds Cuegate adds it with createCuegate({ capabilities: { ${name} } }).`;
+}

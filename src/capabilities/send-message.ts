@@ -1,0 +1,32 @@
+import { ADDRESS } from "../definition/field-types.js";
+import { asText } from "../definition/render.js";
+import { snapshotFiles } from "../steps/files.js";
+import { filesOf, textsOf } from "./arguments.js";
+import type { BuiltIn } from "./built-in.js";
+
+export const sendMessage: BuiltIn = {
+  required: [],
+  optional: ["text", "files", "to"],
+  paths: ["files"],
+  problemWith: ({ text, files }) => (text || files ? undefined : 'send_message needs "text" or "files"'),
+  outputs: {},
+  // The message is committed with the step, so an attempt that was cut short has sent nothing.
+  isIdempotent: true,
+
+  async run(call) {
+    const { args, written, run, plan, context, services } = call;
+    const to = textsOf(args.to);
+    const wrong = to.find((address) => !ADDRESS.test(address));
+    if (wrong) throw new Error(`"${wrong}" is not a conversation, such as telegram:-100123 or discord:456`);
+    const source = { ...run, secrets: services.config.secrets };
+    const files = snapshotFiles(source, await filesOf(call, "files"), context.keep);
+    const text = asText(args.text);
+    if (!text.trim() && files.length === 0) return {};
+    // A message meant for someone must not fall back on the run's own conversation.
+    if (written.to && to.length === 0) throw new Error('"to" is empty, so there is nobody to send it to');
+    const hasReader = to.length + run.audience.length + plan.notify.length > 0;
+    // A run at the command line has no conversation, so its follower is shown the text.
+    if (!hasReader) return { result: text, observation: { label: "Message", as: "inline", text } };
+    return { messages: [{ text, files, to: to.length > 0 ? to : undefined }] };
+  },
+};

@@ -1,0 +1,26 @@
+import type { Arguments, Check, JsonObject } from "./plan.js";
+
+/** The arguments that a capability or a check takes, as far as they can be judged when a workflow loads. */
+export interface Signature {
+  required: string[];
+  optional?: string[];
+  /** The arguments that are paths or globs. */
+  paths?: string[];
+  /** The arguments that are JSONata. */
+  expressions?: string[];
+  /** What is wrong with these arguments taken together, if anything is. */
+  problemWith?(written: Arguments): string | undefined;
+}
+
+export interface CapabilitySignature extends Signature {
+  /** JSON Schemas of its output fields. */
+  outputs: Record<string, JsonObject>;
+  /** Whether it may run again by itself after a crash, unless its step says otherwise. */
+  isIdempotent: boolean | ((written: Arguments) => boolean);
+}
+
+export const CHECKS: Record<Check["name"], Signature> = {
+  file_nonempty: { required: ["path"], paths: ["path"] },
+  choice_in: { required: ["path", "key", "allowed"], paths: ["path"] },
+  collection_has: { required: ["collection", "path"] },
+};

@@ -1,0 +1,54 @@
+import * as z from "zod/mini";
+import { readCheck } from "../compile/fields.js";
+import { later } from "../document/read.js";
+import { count, data, duration, filled, flag, may, names, text } from "../field-types.js";
+import type { ExecutedStep } from "../plan.js";
+import { outputSchema, outputType } from "../schema.js";
+import type { StepContext } from "./step-kind.js";
+
+const DEFAULT_TIMEOUT_MS = 600_000;
+
+const observeSchema = z.object({
+  label: z.optional(text),
+  from: z.optional(z.union([z.literal("result"), z.object({ file: filled })])),
+  as: z.optional(z.enum(["inline", "artifact"])),
+});
+
+/** The fields of every step. compile/steps.ts reads them. */
+export const commonFields = {
+  id: z
+    .string()
+    .check(z.regex(/^[^/[\]\p{Cc}]{1,100}$/u, { error: "an id has 1 to 100 characters, and no /, [ or ]" })),
+  description: z.optional(text),
+  dependsOn: may(names, "Steps to wait for, beside those that it refers to"),
+  independent: may(flag, "Waits for no gate above it; a gate so marked waits for no step above it"),
+  timeout: may(duration, "Seconds, or a time such as 90s or 2h"),
+  observe: may(observeSchema, "Posts its result or a file when it is done"),
+  phase: may(filled, "Its group on the progress card"),
+};
+
+export type CommonFields = Partial<z.output<z.ZodMiniObject<typeof commonFields>>>;
+
+/** The fields of a step that does work, in attempts. */
+export const executedFields = {
+  ...commonFields,
+  check: later(may(data, "file_nonempty, choice_in or collection_has, with its arguments")),
+  retries: may(count, "More attempts after a failure"),
+  idempotent: may(flag, "Safe to run again after a crash"),
+};
+
+export const outputsField = later(
+  may(z.record(z.string(), z.union([outputType, outputSchema])), "Typed fields for later steps"),
+);
+export const argumentsField = later(may(data, "Its arguments, which may hold references"));
+
+type Executed = Pick<ExecutedStep, "id" | "needs" | "timeoutMs" | "retries" | "idempotent" | "check">;
+
+export function compileExecuted(
+  { unit, node, fields, base }: StepContext<z.ZodMiniObject<typeof executedFields>>,
+  isIdempotentByDefault = false,
+): Executed {
+  const { retries = 0, idempotent = isIdempotentByDefault } = fields;
+  const timeoutMs = base.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  return { ...base, timeoutMs, retries, idempotent, check: readCheck(unit, node) };
+}

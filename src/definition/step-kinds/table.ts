@@ -1,0 +1,42 @@
+import type { Step } from "../plan.js";
+import { agentKind } from "./agent.js";
+import { capabilityKind } from "./capability.js";
+import { gateKind } from "./gate.js";
+import { mapKind } from "./map.js";
+import { repeatKind } from "./repeat.js";
+import { scriptKind } from "./script.js";
+import type { OutputFields, OutputScope, StepKind } from "./step-kind.js";
+import { switchKind } from "./switch.js";
+import { workflowKind } from "./workflow.js";
+
+/** A kind that is in `Step` and not here is a type error. */
+export const STEP_KINDS: { [K in Step["kind"]]: StepKind<Extract<Step, { kind: K }>> } = {
+  agent: agentKind,
+  script: scriptKind,
+  capability: capabilityKind,
+  map: mapKind,
+  switch: switchKind,
+  gate: gateKind,
+  repeat: repeatKind,
+  workflow: workflowKind,
+};
+
+export function kindOf({ kind }: Pick<Step, "kind">): StepKind {
+  return STEP_KINDS[kind];
+}
+
+/** The given steps and all that they hold, in file order. Child workflows are not entered. */
+export function allSteps(steps: Step[]): Step[] {
+  return steps.flatMap((step) => {
+    const lists = kindOf(step).lists?.(step) ?? [];
+    return [step, ...lists.flatMap((list) => allSteps(list.steps))];
+  });
+}
+
+export function outputsOf(step: Step, known: Omit<OutputScope, "outputsOfList">): OutputFields {
+  const outputsOfList = (steps: Step[]): OutputFields => {
+    const last = steps.findLast((one) => !kindOf(one).isPassedOverForResult);
+    return last ? outputsOf(last, known) : {};
+  };
+  return kindOf(step).outputs(step, { ...known, outputsOfList });
+}

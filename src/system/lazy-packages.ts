@@ -1,0 +1,10 @@
+import { createRequire } from "node:module";
+import type jsonata from "jsonata";
+import type * as cron from "node-cron";
+
+// A workflow is checked synchronously, so these cannot wait for `import()`, and most commands need neither.
+// Each is a plain `require` of a plain name, which is what lets `check:imports` and `check:unused` see it.
+const require = createRequire(import.meta.url);
+
+export const loadJsonata = (): typeof jsonata => require("jsonata");
+export const loadCron = (): typeof cron => require("node-cron");
