@@ -2,12 +2,14 @@ export type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "./agent
 export { createCuegate, RefusedError } from "./app/app.js";
 export type { Cuegate } from "./app/app-port.js";
 export type { Options } from "./app/open-services.js";
+export type { Span } from "./chat/markdown/span.js";
 export type {
   Attachment,
   Button,
   Chat,
   Form,
   Incoming,
+  Markup,
   Outgoing,
   Platform,
   Reaction,

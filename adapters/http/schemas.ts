@@ -24,7 +24,14 @@ const kind = z.enum(["agent", "script", "capability", "map", "switch", "gate", "
 const actor = z.object({ id: z.string(), name: z.string().optional(), operator: z.boolean().optional() });
 const usage = z.object({ inputTokens: z.number(), outputTokens: z.number(), usd: z.number().optional() });
 const failure = z.object({ step: z.string(), key: z.string(), error: z.string() });
-export const snapshotSchema = z.object({ name: z.string(), hash: z.string(), size: z.number() }).openapi("Artifact");
+export const snapshotSchema = z
+  .object({
+    name: z.string(),
+    hash: z.string(),
+    size: z.number(),
+    withheld: z.string().optional().openapi({ description: "Why its bytes were not kept" }),
+  })
+  .openapi("Artifact");
 
 export const diagnosticSchema = z
   .object({
@@ -46,7 +53,14 @@ export const gateSchema = z
     status: z.enum(["open", "decided", "expired", "withdrawn"]),
     title: z.string(),
     summary: z.string(),
+    parts: z
+      .array(z.object({ text: z.string(), exact: z.boolean() }))
+      .optional()
+      .openapi({ description: "The summary in pieces. An exact one is not Markdown" }),
     files: z.array(snapshotSchema),
+    missing: z.string().optional().openapi({ description: "A glob that matched no file" }),
+    foreign: z.array(z.string()).optional().openapi({ description: "Files that this run did not write" }),
+    changed: z.array(z.string()).optional().openapi({ description: "Files whose change made it ask again" }),
     failures: z.array(failure),
     failureCount: z.number(),
     allow: z.array(choiceSchema),
@@ -89,6 +103,7 @@ export const stepSchema = z
         label: z.string(),
         as: z.enum(["inline", "artifact"]),
         text: z.string().optional(),
+        exact: z.boolean().optional(),
         file: snapshotSchema.optional(),
         problem: z.string().optional(),
       })

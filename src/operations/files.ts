@@ -1,6 +1,5 @@
-import { isUtf8 } from "node:buffer";
 import type { Snapshot } from "../core/state.js";
-import { redactBytes } from "../system/redact.js";
+import { fileWithoutSecrets, isTextFile } from "../system/redact.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
@@ -16,9 +15,8 @@ export async function readFile(
 ): Promise<StoredFile | undefined> {
   const bytes = (await authorize(backend, who, "see", { run })) ? undefined : await backend.store.blob(run, hash);
   if (!bytes) return undefined;
-  const isText = isUtf8(bytes) && !bytes.includes(0);
-  const blanked = redactBytes(bytes, backend.config().secrets);
-  if (isText || blanked.equals(bytes)) return { bytes: blanked, isText };
+  const blanked = fileWithoutSecrets(bytes, backend.config().secrets);
+  if (blanked) return { bytes: blanked, isText: isTextFile(blanked) };
   return { withheld: "it holds a secret, which cannot be blanked in a file that is not text" };
 }
 

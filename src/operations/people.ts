@@ -16,7 +16,7 @@ export interface Person {
   id: string;
   name?: string;
   isAdmin: boolean;
-  /** What lets them in: `pairing`, `host`, or keys of the config such as `telegram.allow`. */
+  /** What lets them in: `pairing`, `host`, or keys of the config such as `PLATFORM.allow`. */
   grantedBy: string[];
 }
 

@@ -23,6 +23,7 @@ interface Props {
 /** A kept file. Its content is fetched when it is unfolded. */
 export function Artifact({ run, file, startsOpen = false }: Props & { startsOpen?: boolean }) {
   const [isOpen, setOpen] = useState(startsOpen);
+  if (file.withheld) return <p class="note warn">{say().fileWithheld(file.name)}</p>;
   return (
     <div class="artifact">
       <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>

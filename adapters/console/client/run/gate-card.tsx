@@ -63,6 +63,7 @@ export function GateCard({ gate, linksToRun }: { gate: Gate; linksToRun?: boolea
             <strong>{words.askedFor(nameOf(before.decision.by))}</strong> {before.decision.feedback}
           </p>
         )}
+        <Warnings gate={gate} />
         {before && showsChanges ? <SinceLastRound before={before} gate={gate} /> : <GateSummary gate={gate} />}
         <Failures list={gate.failures} count={gate.failureCount} />
       </div>
@@ -71,10 +72,22 @@ export function GateCard({ gate, linksToRun }: { gate: Gate; linksToRun?: boolea
   );
 }
 
-export function GateSummary({ gate: { run, summary, files } }: { gate: Gate }) {
+/** What an approver could not tell from the content alone. */
+function Warnings({ gate: { changed = [], missing, foreign = [] } }: { gate: Gate }) {
+  const words = say();
   return (
     <>
-      {summary && <Markdown text={summary} />}
+      {changed.length > 0 && <p class="note warn">{words.askedAgain(changed.join(", "))}</p>}
+      {missing !== undefined && <p class="note warn">{words.noFileMatches(missing)}</p>}
+      {foreign.length > 0 && <p class="note warn">{words.foreignFiles(foreign.join(", "))}</p>}
+    </>
+  );
+}
+
+export function GateSummary({ gate: { run, summary, parts, files } }: { gate: Gate }) {
+  return (
+    <>
+      {summary && <Markdown text={summary} parts={parts} />}
       {files.map((file, index) => (
         <Artifact key={file.name} run={run} file={file} startsOpen={index < UNFOLDED_FILES} />
       ))}
@@ -104,7 +117,9 @@ function SinceLastRound({ before, gate }: { before: Gate; gate: Gate }) {
 }
 
 function FileChanges({ run, before, after }: { run: string; before?: Snapshot; after?: Snapshot }) {
-  const isComparable = [before, after].every((file) => !file || (file.size <= MAX_PREVIEW_BYTES && !isImage(file)));
+  const isComparable = [before, after].every(
+    (file) => !file || (file.size <= MAX_PREVIEW_BYTES && !isImage(file) && !file.withheld),
+  );
   const useVersion = (file?: Snapshot) => {
     const loaded = useText(isComparable && file ? artifactUrl(run, file) : undefined);
     return file ? loaded : { data: "" };

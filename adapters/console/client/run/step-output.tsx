@@ -39,14 +39,14 @@ export function Result({
 
 export function Observation({
   run,
-  of: { label, text, file, problem },
+  of: { label, text, exact, file, problem },
 }: {
   run: string;
   of: NonNullable<Step["observation"]>;
 }) {
   return (
     <Section title={label}>
-      {text !== undefined && <Markdown text={text} />}
+      {text !== undefined && <Markdown text={text} exact={exact} />}
       {file && <Artifact key={file.hash} run={run} file={file} startsOpen />}
       {problem && <p class="note warn">{problem}</p>}
     </Section>
