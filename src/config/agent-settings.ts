@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import * as z from "zod/mini";
 import type { Place } from "../definition/document/place.js";
 import type { JsonObject } from "../definition/plan.js";
+import { suggest } from "../definition/suggest.js";
 import { expandHome } from "../system/workspace-path.js";
 import { text, url, variables, words } from "./fields.js";
 
@@ -25,18 +26,16 @@ export interface ModelConfig {
   /** The provider's own. */
   options?: JsonObject;
   price?: Price;
+  /** The agent that takes a step when this one stays down. */
+  fallback?: string;
   /** The model for each name that roles use, such as `haiku`. */
   aliases?: Record<string, string>;
 }
 
-export type AgentConfig = {
-  /** The agent that takes a step when this one stays down. */
-  fallback?: string;
-} & (
+export type AgentConfig =
   | ModelConfig
   | { acp: string[]; env: Record<string, string>; model?: string; price?: Price }
-  | { command: string[]; env: Record<string, string> }
-);
+  | { command: string[]; env: Record<string, string> };
 
 const amount = z.number().check(z.gte(0));
 
@@ -48,6 +47,7 @@ const builtInFields = {
   temperature: z.optional(amount),
   headers: z.optional(z.record(z.string(), z.string())),
   options: z.optional(z.record(z.string(), z.unknown())),
+  fallback: z.optional(text),
   aliases: z.optional(z.record(z.string(), text)),
 };
 
@@ -56,26 +56,27 @@ export const agentSchema = z.object({
   ...builtInFields,
   contextTokens: z.optional(z.int().check(z.gte(1000))),
   price: z.optional(z.object({ input: amount, output: amount, cachedInput: z.optional(amount) })),
-  fallback: z.optional(text),
   acp: z.optional(words),
   command: z.optional(words),
   env: variables,
 });
 
 export function toAgent({ acp, command, env, model, options, ...rest }: z.output<typeof agentSchema>): AgentConfig {
-  const { fallback, price } = rest;
-  if (acp) return { acp: acp.map(expandHome), env, model, fallback, price };
-  if (command) return { command: command.map(expandHome), env, fallback };
+  if (acp) return { acp: acp.map(expandHome), env, model, price: rest.price };
+  if (command) return { command: command.map(expandHome), env };
   return { model: model ?? "", options: options as JsonObject | undefined, ...rest };
 }
 
 /** Reports what the schema cannot see: fields that do not go together. */
 export function checkAgents(agents: Place): void {
+  const names = ["default", ...agents.entries().map(({ name }) => name)];
   for (const agent of agents.entries().filter(({ isMap }) => isMap)) {
     checkKind(agent);
     checkHeaders(agent.get("headers"));
     const fallback = agent.get("fallback");
     if (fallback.text === agent.name) fallback.error("an agent cannot be its own fallback", "name another agent");
+    else if (fallback.text && !names.includes(fallback.text))
+      fallback.warn(`no agent here is called "${fallback.text}"`, suggest(fallback.text, names));
   }
 }
 

@@ -14,7 +14,11 @@ const configFor = (agent, more) => ({ config: { agents: { default: agent }, ...m
 
 /** A server that answers as no mock of a model would. */
 async function serve(handle) {
-  const server = createServer((request, response) => request.resume().on("end", () => handle(response, request)));
+  const server = createServer((request, response) =>
+    request
+      .resume()
+      .on("end", () => (request.method === "GET" ? response.writeHead(404).end() : handle(response, request))),
+  );
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close().closeAllConnections());
   return configFor({ model: "mock", baseUrl: `http://127.0.0.1:${server.address().port}/v1` });
@@ -101,7 +105,7 @@ describe.each([
 });
 
 test("429 and 5xx are retried within the turn, and a wrong key is not retried at all", async () => {
-  const statuses = [429, 500, 503, 200, 200, 401];
+  const statuses = [429, 500, 503, 200, 401];
   const options = await serve((response) => {
     response.writeHead(statuses.shift(), { "retry-after-ms": "1" }).end(completion({ content: "At last." }, "stop"));
   });
@@ -149,7 +153,7 @@ test("a hang ends at the timeout or on cancel, and the request is dropped", asyn
 test("a tool loop ends at the limit of rounds, and at the budget", async () => {
   const model = await startModel(() => withUsage(toolCall("list_files"), 100, 0, 0.25));
   // At this address aimock answers as OpenRouter does, with a cost.
-  const agent = { ...model.agent, baseUrl: `${model.url}/api/v1` };
+  const agent = { ...model.agent, baseUrl: `${model.url}/api/v1`, price: { input: 1, output: 1 } };
   const endless = await runSteps({ prompt: "Go." }, configFor(agent, { limits: { toolRounds: 3 } }));
   expect(endless.step).toMatchObject({ ...failed(/after 3 rounds.*toolRounds/), usage: { inputTokens: 400, usd: 1 } });
   const costly = await runSteps(
@@ -197,7 +201,7 @@ test("doctor's check tells a working model from a wrong key and a server that is
   const dropping = await serve((response) => response.destroy());
   const agents = [model.agent, { ...model.agent, model: "other" }, dropping.config.agents.default];
   expect((await Promise.all(agents.map((agent) => checkAgent("a", agent, config)))).flat()).toEqual([
-    { level: "ok", message: 'Agent "a": the model "mock" answers' },
+    expect.objectContaining({ level: "warning", message: expect.stringContaining("did not call a tool") }),
     { level: "error", message: expect.stringContaining("Check agents.a.apiKey") },
     { level: "error", message: expect.stringContaining("could not be reached") },
   ]);

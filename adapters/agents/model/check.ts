@@ -1,26 +1,91 @@
-import { generateText } from "ai";
 import type { Config } from "../../../src/config/config.js";
 import { addressOf, type ModelConfig } from "../../../src/steps/agent/model-address.js";
-import { languageModel } from "./language-model.js";
-import { explain } from "./model-errors.js";
+import type { Finding } from "../../../src/system/finding.js";
+import { type CallOptions, type ModelProfile, modelProfile } from "./language-model.js";
+import { assistantMessage, userMessage } from "./memory.js";
+import { explain, isToolRefusal } from "./model-errors.js";
+import { type Completion, completeOnce, type Message } from "./request.js";
 
-/** The least that OpenAI accepts. */
-const OUTPUT_TOKENS = 16;
+/** Room for a model that reasons before it calls. */
+const OUTPUT_TOKENS = 1024;
+/** Below this, the file tools and one of their results fill the context. */
+const SMALL_CONTEXT_TOKENS = 8000;
+const REQUEST = 'Call the tool echo with the text "ping". When you have its result, say OK.';
+const TOOLS: CallOptions["tools"] = [
+  {
+    type: "function",
+    name: "echo",
+    description: "Gives back a text.",
+    inputSchema: { type: "object", properties: { text: { type: "string" } }, required: ["text"] },
+    strict: false,
+  },
+];
 
-/** One tiny request, as only that proves the address, the key, the model's name and the account's credit together. */
+/** One tool call and its result, as only that proves the address, the key, the model and the credit for real work. */
 export async function checkModel(
   name: string,
   agent: ModelConfig,
   { env }: Config,
-  abortSignal: AbortSignal,
-): Promise<string> {
+  signal: AbortSignal,
+): Promise<Finding[]> {
   const address = addressOf(name, agent, env);
   if ("problem" in address) throw new Error(address.problem);
-  const model = await languageModel(address);
-  await generateText({ model, prompt: "Say OK.", maxOutputTokens: OUTPUT_TOKENS, maxRetries: 0, abortSignal }).catch(
-    (error) => {
-      throw explain(error, name, address);
-    },
+  const subject = `Agent "${name}": the model "${address.model}"`;
+  try {
+    const profile = await modelProfile(address, signal);
+    const outcome = await tryTool(profile, agent, signal);
+    const findings: Finding[] = [
+      outcome === "called"
+        ? {
+            level: "ok",
+            message: `${subject} answers and calls tools, with a context of ${profile.contextTokens} tokens`,
+          }
+        : {
+            level: "warning",
+            message: `${subject} answers, but ${outcome === "refused" ? "cannot call tools" : "did not call a tool when asked to"}`,
+            fix: "steps that read files or act need a model that does",
+          },
+    ];
+    if (profile.contextTokens >= SMALL_CONTEXT_TOKENS) return findings;
+    const fix = "give it a larger one: `contextTokens` for Ollama, `--ctx-size` for llama.cpp";
+    return [
+      ...findings,
+      { level: "warning", message: `${subject} has a context of only ${profile.contextTokens} tokens`, fix },
+    ];
+  } catch (error) {
+    throw explain(error, name, address);
+  }
+}
+
+async function tryTool(
+  { model, callSettings }: ModelProfile,
+  { maxOutputTokens = OUTPUT_TOKENS, options }: ModelConfig,
+  abortSignal: AbortSignal,
+): Promise<"called" | "ignored" | "refused"> {
+  // A thinking budget among the options must stay under the limit, so with options the limit is a real step's.
+  const settings = { ...callSettings, ...(!options && { maxOutputTokens }), abortSignal };
+  const send = (prompt: Message[], tools?: CallOptions["tools"]): Promise<Completion> =>
+    completeOnce(model, { ...settings, prompt, tools });
+  const question = userMessage(REQUEST);
+  const reply = await send([question], TOOLS).catch((error) => {
+    if (!isToolRefusal(error)) throw error;
+  });
+  if (!reply) {
+    await send([userMessage("Say OK.")]);
+    return "refused";
+  }
+  const calls = reply.content.flatMap((part) =>
+    part.type === "tool-call" ? [{ id: part.toolCallId, name: part.toolName, input: { text: "ping" } }] : [],
   );
-  return `the model "${address.model}" answers`;
+  if (calls.length === 0) return "ignored";
+  // It is the request after a call that providers are strict about: signatures and reasoning must be sent back right.
+  const output = { type: "text" as const, value: "ping" };
+  const results = calls.map(({ id, name }) => ({
+    type: "tool-result" as const,
+    toolCallId: id,
+    toolName: name,
+    output,
+  }));
+  await send([question, assistantMessage(reply.content, calls), { role: "tool", content: results }], TOOLS);
+  return "called";
 }

@@ -64,7 +64,7 @@ export class ModelClient {
       if (schema && isRefusal(error)) {
         // Servers word this in too many ways to tell. If the schema was not the cause, the next request says so.
         this.refusesSchemas = true;
-      } else if (!this.hasAnswered && this.model !== address.model && isUnknownModel(error) && !isToolRefusal(error)) {
+      } else if (!this.hasAnswered && this.model !== address.model && isUnknownModel(error)) {
         briefing.note(lacksModel(this.agent, this.model, address));
         this.model = address.model;
         this.profile = await modelProfile(address, briefing.signal);
@@ -111,14 +111,6 @@ function constraint(given: JsonObject, { tools, providerOptions = {} }: CallOpti
 function isRefusal(error: unknown): boolean {
   if (!APICallError.isInstance(error) || isOverflow(error)) return false;
   return [400, 404, 422].includes(error.statusCode ?? 0) || /schema|grammar|response_format/i.test(error.message);
-}
-
-/** In the words of Ollama, llama.cpp, vLLM, OpenRouter, Groq and Gemini. */
-const NO_TOOLS =
-  /not support (tool|function)|(tools?|(tool|function) (use|calling))\W* (is|are) not (supported|enabled)|support tool use|requires --(jinja|enable-auto-tool-choice)|unsupported param(eter)?\W+tools/i;
-
-export function isToolRefusal(error: unknown): boolean {
-  return APICallError.isInstance(error) && NO_TOOLS.test(error.message);
 }
 
 function lacksModel(agent: string, model: string, address: ModelAddress): string {

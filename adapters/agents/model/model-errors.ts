@@ -1,58 +1,104 @@
-import { AISDKError, APICallError, RetryError } from "ai";
-import { FinalFault } from "../../../src/steps/agent/agent-fault.js";
-import type { ModelAddress } from "../../../src/steps/agent/model-address.js";
+import { AISDKError, APICallError } from "ai";
+import { reasonOfFailure } from "../../../src/network/fetch.js";
+import { proxyErrorIn } from "../../../src/network/proxies.js";
+import { FinalFault, Outage } from "../../../src/steps/agent/agent-fault.js";
+import { type ModelAddress, VENDORS } from "../../../src/steps/agent/model-address.js";
 import { messageOf } from "../../../src/system/log.js";
+import { ProviderError } from "./providers/provider-error.js";
 
-const OVERFLOW = /context[ _](length|window|size)|prompt is too long|too many tokens|maximum context/i;
+const OVERFLOW =
+  /context[ _](length|window|size|limit)|(prompt|input) is too long|too many tokens|maximum context|input token count|reduce the length/i;
+/** Google answers 400 to a wrong key. */
+const WRONG_KEY =
+  /api[ _]key (is )?(not valid|invalid|expired)|(invalid|incorrect|wrong) api[ _]key|pass a valid api key/i;
+const NO_CREDIT = /insufficient_quota|insufficient (balance|credits)|credit balance/i;
+const NO_SUCH_MODEL =
+  /(unknown|invalid|unsupported|no such|not a valid|access to( the)?) model|model[ _]not[ _](found|exist)|model\b.{0,120}(not found|does not exist|decommissioned|deprecated|not available|is invalid)|supported (api )?model names/is;
+/** In the words of Ollama, llama.cpp, vLLM, OpenRouter, Groq and Gemini. */
+const NO_TOOLS =
+  /not support (tool|function)|(tools?|(tool|function) (use|calling))\W* (is|are) not (supported|enabled)|support tool use|requires --(jinja|enable-auto-tool-choice)|unsupported param(eter)?\W+tools/i;
 
-function callErrorIn(error: unknown): APICallError | undefined {
-  const last = RetryError.isInstance(error) ? error.lastError : error;
-  return APICallError.isInstance(last) ? last : undefined;
+function refusalIn(error: unknown): { status: number; said: string } {
+  if (!APICallError.isInstance(error)) return { status: 0, said: "" };
+  return { status: error.statusCode ?? 0, said: `${error.message} ${error.responseBody ?? ""}` };
 }
 
 export function isOverflow(error: unknown): boolean {
-  const call = callErrorIn(error);
-  return (
-    call?.statusCode === 413 || (call?.statusCode === 400 && OVERFLOW.test(`${call.message} ${call.responseBody}`))
-  );
+  const { status, said } = refusalIn(error);
+  return status === 413 || (error instanceof ProviderError && !error.isRetryable && OVERFLOW.test(said));
 }
 
 export function isUnknownModel(error: unknown): boolean {
-  const { statusCode = 0, message = "" } = callErrorIn(error) ?? {};
-  return statusCode === 404 || ([400, 403].includes(statusCode) && /model/i.test(message) && !isOverflow(error));
+  const { status, said } = refusalIn(error);
+  if (isOverflow(error) || isToolRefusal(error)) return false;
+  return status === 404 || ([400, 403, 422].includes(status) && NO_SUCH_MODEL.test(said));
+}
+
+export function isToolRefusal(error: unknown): boolean {
+  return error instanceof ProviderError && NO_TOOLS.test(error.message);
 }
 
 export function isImageRefusal(error: unknown): boolean {
-  const { statusCode = 0, message = "" } = callErrorIn(error) ?? {};
-  return statusCode >= 400 && /image|vision|multimodal/i.test(message);
+  return error instanceof ProviderError && /image|vision|multimodal/i.test(error.message);
 }
 
-/** Words a failed request as its cause and its fix. */
-export function explain(error: unknown, agent: string, { baseUrl, model, keySource }: ModelAddress): Error {
-  const call = callErrorIn(error);
-  if (!call && !AISDKError.isInstance(error)) return error instanceof Error ? error : new Error(messageOf(error));
-  const host = URL.canParse(baseUrl) ? new URL(baseUrl).host : baseUrl;
-  const status = call?.statusCode;
-  const said = messageOf(call ?? error)
-    .trim()
-    .slice(0, 1000)
-    .replace(/\.$/, "");
-  const checkAddress = `Check that the server is running, and agents.${agent}.baseUrl in cuegate.yaml.`;
-  const garbled = `the reply from ${host} was cut off or is not a model's: ${said}. ${checkAddress}`;
-  if (!call) return new Error(garbled);
-  if (status === undefined) return new Error(`the model at ${host} could not be reached: ${said}. ${checkAddress}`);
-  if (status < 300) return new Error(garbled);
-  const cause = `${host} answered ${status}: ${said}.`;
-  // A provider's message about a key can quote part of it.
-  if (status === 401) return new FinalFault(`${host} rejected the API key (401). Check ${keySource}.`);
+/** Words a failed request as its cause and its fix. An `Outage` is one that waiting, or another agent, may get past. */
+export function explain(error: unknown, agent: string, address: ModelAddress): Error {
+  const { host } = new URL(address.baseUrl);
+  const proxyError = proxyErrorIn(error);
+  if (proxyError) return new Outage(`the model at ${host} could not be reached: ${proxyError.message}`);
+  if (error instanceof ProviderError) return explainRefusal(error, agent, address);
+
+  const checkAddress = `Check that the server is running, and ${addressSource(agent, address)}.`;
+  const call = APICallError.isInstance(error) ? error : undefined;
+  const isUnreachable = call ? call.statusCode === undefined : error instanceof TypeError && error.cause !== undefined;
+  const said = sentence(isUnreachable || call?.cause ? reasonOfFailure(error) : messageOf(error), address);
+  if (isUnreachable) return new Outage(`the model at ${host} could not be reached: ${said} ${checkAddress}`);
+  if (!AISDKError.isInstance(error)) return error instanceof Error ? error : new Error(messageOf(error));
+  const garbled = `the reply from ${host} was cut off or is not a model's: ${said} ${checkAddress}`;
+  return call?.isRetryable ? new Outage(garbled) : new Error(garbled);
+}
+
+function explainRefusal(error: ProviderError, agent: string, address: ModelAddress): Error {
+  const { model, keySource } = address;
+  const { host } = new URL(address.baseUrl);
+  const { status, said } = refusalIn(error);
+  const words = sentence(error.message, address);
+  const cause = status < 300 ? `${host} answered with an error: ${words}` : `${host} answered ${status}: ${words}`;
+
+  if (status === 401 || WRONG_KEY.test(said)) {
+    const problem = address.apiKey ? "rejected the API key" : "wants an API key";
+    return new FinalFault(`${host} ${problem} (${status}): ${words} Check ${keySource}.`);
+  }
+  if (status === 402 || NO_CREDIT.test(said))
+    return new Outage(`${cause} Add credit to the account, then resume the run.`);
   if (isOverflow(error)) return new FinalFault(`${cause} Shorten the task, or use a model with a larger context.`);
-  if (isUnknownModel(error))
-    return new FinalFault(`${cause} Check the model "${model}" and the address of the agent "${agent}".`);
+  if (isUnknownModel(error)) {
+    const isOllama = /\/api\/chat$/.test(error.url) && /model/.test(said);
+    const fix = isOllama ? `Fetch it with \`ollama pull ${model.replace(/^ollama\//, "")}\`, or check` : "Check";
+    return new FinalFault(
+      `${cause} ${fix} the model "${model}" of the agent "${agent}", and ${addressSource(agent, address)}.`,
+    );
+  }
   if (status === 403) return new FinalFault(`${cause} Check what the key in ${keySource} may use.`);
-  if (status === 429)
-    return new Error(`${cause} It still did after waiting. Check the account's quota, or lower \`maxAgents\`.`);
-  if (call.isRetryable) return new Error(`${cause} It still did after waiting. Resume the run later.`);
-  return new FinalFault(
-    `${cause} Check the settings of the agent "${agent}"; a model without tool calls needs \`tools: []\`.`,
-  );
+  if (status === 405) return new FinalFault(`${cause} Check ${addressSource(agent, address)}.`);
+  if (status === 429) return new Outage(`${cause} Check the account's quota, or lower \`maxAgents\`.`);
+  if (error.isRetryable || status < 300) return new Outage(`${cause} Resume the run later.`);
+  if (isToolRefusal(error))
+    return new FinalFault(`${cause} Use a model that calls tools, or give the step \`tools: []\`.`);
+  return new FinalFault(`${cause} Check the settings under agents.${agent} in cuegate.yaml.`);
+}
+
+function addressSource(agent: string, { provider, settings, env }: ModelAddress): string {
+  const variable = provider === "openai-compatible" || settings.baseUrl ? undefined : VENDORS[provider].urlVariable;
+  return variable && env[variable] ? variable : `agents.${agent}.baseUrl in cuegate.yaml`;
+}
+
+/** Providers quote a wrong key, whole or with its middle starred out, which the blanking of whole secrets would miss. */
+function sentence(said: string, { apiKey = "" }: ModelAddress): string {
+  const isKey = (word: string): boolean =>
+    word.includes("***") ||
+    (apiKey.length >= 12 && (word.startsWith(apiKey.slice(0, 8)) || word.endsWith(apiKey.slice(-8))));
+  const blanked = said.trim().replace(/[\w*-]+/g, (word) => (isKey(word) ? "[redacted]" : word));
+  return `${blanked.slice(0, 1000).replace(/[.\s]+$/, "")}.`;
 }

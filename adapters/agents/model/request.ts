@@ -27,7 +27,7 @@ class BrokenReply extends Error {}
 export async function complete(
   model: Model,
   options: CallOptions,
-  listen: () => (text: string) => void = () => () => {},
+  listen?: () => (text: string) => void,
 ): Promise<Completion> {
   for (let retries = 0; ; retries++) {
     try {
@@ -41,10 +41,10 @@ export async function complete(
   }
 }
 
-async function completeOnce(
+export async function completeOnce(
   model: Model,
   options: CallOptions,
-  listen: () => (text: string) => void,
+  listen: () => (text: string) => void = () => () => {},
 ): Promise<Completion> {
   const streamed = await gather((await model.doStream(options)).stream, listen());
   if (streamed) return streamed;

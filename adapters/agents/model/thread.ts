@@ -3,8 +3,8 @@ import { FinalFault, PromptTooLarge } from "../../../src/steps/agent/agent-fault
 import { estimateTokens } from "../../../src/steps/agent/history.js";
 import { readImages } from "../../../src/steps/agent/images.js";
 import { assistantMessage, Memory, type UserMessage, userMessage } from "./memory.js";
-import { isToolRefusal, type ModelClient, type ModelReply, type ModelRequest } from "./model-client.js";
-import { isImageRefusal, isOverflow } from "./model-errors.js";
+import type { ModelClient, ModelReply, ModelRequest } from "./model-client.js";
+import { isImageRefusal, isOverflow, isToolRefusal } from "./model-errors.js";
 import type { Message } from "./request.js";
 import { resumption, summarise } from "./summary.js";
 import type { ToolRunner } from "./tool-calls.js";

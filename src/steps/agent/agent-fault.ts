@@ -6,3 +6,6 @@ export class PromptTooLarge extends FinalFault {}
 
 export const BUDGET_USED_UP =
   "the run's budget was used up before the agent finished. Raise `budget`, or resume the run.";
+
+/** The agent's server stayed down, busy or out of credit, so its `fallback` may take the step. */
+export class Outage extends Error {}

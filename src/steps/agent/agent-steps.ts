@@ -2,7 +2,7 @@ import type { Agent } from "../../agent/agent-port.js";
 import type { AgentConfig, Config } from "../../config/config.js";
 import type { Exchange } from "../../core/state.js";
 import type { Outcome, StepTask, Success } from "../../core/task.js";
-import { type AgentStep, flatten, type Plan } from "../../definition/plan.js";
+import type { AgentStep, Plan } from "../../definition/plan.js";
 import type { TaskContext } from "../../engine/executor-port.js";
 import type { Store } from "../../engine/store-port.js";
 import { renderTurns } from "../../prompt/turns.js";
@@ -10,13 +10,23 @@ import { type Log, messageOf } from "../../system/log.js";
 import { withoutSecrets } from "../../system/redact.js";
 import { warningMessages } from "../warnings.js";
 import { FinalFault } from "./agent-fault.js";
-import { agentNameOf, assignmentOf, hintsOf, lackingIn, nowLine, roleOf, unopenedFiles } from "./assignment.js";
+import {
+  agentNameOf,
+  agentsOf,
+  assignmentOf,
+  hintsOf,
+  lackingIn,
+  nowLine,
+  roleOf,
+  unopenedFiles,
+} from "./assignment.js";
 import { Dialogue } from "./dialogue.js";
+import { type AgentTry, tryInTurn, withFallbacks } from "./fallback.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
-import { addressOf, isModelConfig } from "./model-address.js";
+import { addressOf, DEFAULT_CONTEXT_TOKENS, isModelConfig } from "./model-address.js";
+import { agentsUnderCostLimit, priceToApply, whyUnpriced } from "./prices.js";
 import { Slots } from "./slots.js";
 
-const DEFAULT_CONTEXT_TOKENS = 32_000;
 /** The rest of the context is for tools, their results and the answer. */
 const HISTORY_SHARE = 0.5;
 
@@ -45,10 +55,10 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
 
   function problemWith(name: string): string | undefined {
     if (Object.hasOwn(agents, name)) return undefined;
-    const { agents: configured, env, home } = config();
-    const settings = Object.hasOwn(configured, name) ? configured[name] : undefined;
+    const { agents: entries, env, home } = config();
+    const settings = Object.hasOwn(entries, name) ? entries[name] : undefined;
     if (!settings) {
-      const [other] = Object.keys(configured);
+      const [other] = Object.keys(entries);
       const shortcut = name === "default" ? ", or set CUEGATE_MODEL=anthropic/MODEL" : "";
       return `No agent called "${name}" is configured. Add \`agents: { ${name}: { model: anthropic/MODEL } }\` to ${home}/cuegate.yaml${shortcut}.${other ? ` Or put \`agent: ${other}\` in the workflow.` : ""}`;
     }
@@ -68,10 +78,26 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     return agent;
   }
 
-  async function converse(task: StepTask<AgentStep>, context: TaskContext, dialogue: Dialogue): Promise<Success> {
+  /** The config's agents, less those whose place a host's has taken. */
+  function configured(): Config["agents"] {
+    return Object.fromEntries(Object.entries(config().agents).filter(([name]) => !Object.hasOwn(agents, name)));
+  }
+
+  function converse(task: StepTask<AgentStep>, context: TaskContext, dialogue: Dialogue): Promise<Success> {
+    const names = withFallbacks(agentNameOf(task.plan, task.step), configured());
+    return tryInTurn(names, dialogue, (agent) => converseWith(agent, task, context, dialogue));
+  }
+
+  async function converseWith(
+    { name, handover, watch }: AgentTry,
+    task: StepTask<AgentStep>,
+    context: TaskContext,
+    dialogue: Dialogue,
+  ): Promise<Success> {
     const { run, plan, step } = task;
-    const name = agentNameOf(plan, step);
     const assignment = assignmentOf(task);
+    if (handover) assignment.guidance.push(handover);
+    dialogue.price = priceToApply(configured()[name]);
     const conversation = await (await agentFor(name)).open({
       ...hintsOf(task),
       run: run.id,
@@ -86,7 +112,10 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       askPermission: (request) => context.askPermission(withoutSecrets(request, config().secrets)),
       note: (text) => dialogue.notes.add(text),
       warn: (text) => dialogue.warnings.add(text),
-      emit: context.emit,
+      emit(activity) {
+        watch(activity);
+        context.emit(activity);
+      },
       spend: dialogue.spend,
     });
     try {
@@ -136,12 +165,14 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
   return {
     perform,
     missing(root) {
-      const names = [root, ...Object.values(root.children)].flatMap((plan) =>
-        flatten([...plan.steps, ...plan.onFailure]).flatMap((step) =>
-          step.kind === "agent" ? [agentNameOf(plan, step)] : [],
+      const own = configured();
+      const limited = new Set(agentsUnderCostLimit(root).flatMap((name) => withFallbacks(name, own)));
+      return [
+        ...[...new Set([root, ...Object.values(root.children)].flatMap(agentsOf))].flatMap(
+          (name) => problemWith(name) ?? [],
         ),
-      );
-      return [...new Set(names)].flatMap((name) => problemWith(name) ?? []);
+        ...Object.entries(own).flatMap(([name, agent]) => (limited.has(name) && whyUnpriced(name, agent)) || []),
+      ];
     },
     preview(task) {
       const turns = renderTurns(assignmentOf(task), {

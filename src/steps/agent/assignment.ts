@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Conversation, Traits } from "../../agent/agent-port.js";
 import type { StepTask } from "../../core/task.js";
-import type { AgentStep, Plan, Role } from "../../definition/plan.js";
+import { type AgentStep, flatten, type Plan, type Role } from "../../definition/plan.js";
 import { asText, renderText } from "../../definition/render.js";
 import type { Assignment } from "../../prompt/turns.js";
 import { imageType } from "./images.js";
@@ -14,9 +14,21 @@ export function agentNameOf(plan: Plan, step: AgentStep): string {
   return step.agent ?? roleOf(plan, step)?.agent ?? plan.agent ?? "default";
 }
 
+/** The agent of each of a plan's own agent steps. */
+export function agentsOf(plan: Plan): string[] {
+  return flatten([...plan.steps, ...plan.onFailure]).flatMap((step) =>
+    step.kind === "agent" ? [agentNameOf(plan, step)] : [],
+  );
+}
+
 export function hintsOf({ plan, step }: StepTask<AgentStep>): Pick<Role, "tools" | "mcpServers" | "model"> {
   const role = roleOf(plan, step);
-  return { tools: step.tools ?? role?.tools, mcpServers: role?.mcpServers, model: step.model ?? role?.model };
+  const model = step.model ?? role?.model;
+  return {
+    tools: step.tools ?? role?.tools,
+    mcpServers: role?.mcpServers,
+    model: model === "inherit" ? undefined : model,
+  };
 }
 
 /** What a step asks of any agent. `lacking` and `history` are filled in once the agent is known. */

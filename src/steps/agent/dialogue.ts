@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Conversation, Reply, Traits, Turn } from "../../agent/agent-port.js";
 import { withoutReasoning } from "../../agent/answer-reader.js";
 import { textCallsIn } from "../../agent/text-calls.js";
+import type { Price } from "../../config/agent-settings.js";
 import { sumUsage } from "../../core/budget.js";
 import type { Exchange, Usage } from "../../core/state.js";
 import type { StepTask } from "../../core/task.js";
@@ -14,6 +15,7 @@ import { readOutputs, readReport } from "../typed-outputs.js";
 import { BUDGET_USED_UP, FinalFault, PromptTooLarge } from "./agent-fault.js";
 import { valuesOf } from "./assignment.js";
 import { tokensOf, withValuesAsFiles } from "./large-values.js";
+import { costOf } from "./prices.js";
 import { isPromise, isSignOff, saidBefore } from "./whole-answer.js";
 
 const MAX_REPAIRS = 2;
@@ -39,6 +41,8 @@ export class Dialogue {
   readonly notes = new Set<string>();
   readonly warnings = new Set<string>();
   usage?: Usage;
+  /** Of an agent that reports tokens and no cost. */
+  price?: Price;
   private gaveFiles = false;
 
   constructor(
@@ -46,7 +50,8 @@ export class Dialogue {
     private readonly context: Pick<TaskContext, "signal" | "emit">,
   ) {}
 
-  spend = (usage: Usage): boolean => {
+  spend = (reported: Usage): boolean => {
+    const usage = this.price ? { ...reported, usd: reported.usd ?? costOf(reported, this.price) } : reported;
     this.usage = sumUsage(this.usage, usage);
     this.context.emit({ type: "usage", usage });
     return this.hasBudget();

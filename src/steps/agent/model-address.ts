@@ -13,7 +13,13 @@ export interface ModelAddress {
   keySource: string;
   /** The rest of the agent's entry in the config. */
   settings: ModelConfig;
+  /** For its proxy variables. */
+  env: Record<string, string>;
 }
+
+/** Assumed of a model when neither its server nor the config says. */
+export const DEFAULT_CONTEXT_TOKENS = 32_000;
+export const OLLAMA_PORT = "11434";
 
 export const VENDORS: Record<Vendor, { url: string; urlVariable: string; keyVariable: string }> = {
   anthropic: { url: "https://api.anthropic.com", urlVariable: "ANTHROPIC_BASE_URL", keyVariable: "ANTHROPIC_API_KEY" },
@@ -23,7 +29,7 @@ export const VENDORS: Record<Vendor, { url: string; urlVariable: string; keyVari
     urlVariable: "GOOGLE_GEMINI_BASE_URL",
     keyVariable: "GEMINI_API_KEY",
   },
-  ollama: { url: "http://127.0.0.1:11434", urlVariable: "OLLAMA_HOST", keyVariable: "OLLAMA_API_KEY" },
+  ollama: { url: `http://127.0.0.1:${OLLAMA_PORT}`, urlVariable: "OLLAMA_HOST", keyVariable: "OLLAMA_API_KEY" },
 };
 
 /** What Claude Code's subagent files put in `model`. None is a name that an API knows. */
@@ -33,7 +39,7 @@ export function isModelConfig(agent: AgentConfig): agent is AgentConfig & ModelC
   return !("acp" in agent || "command" in agent);
 }
 
-export function splitModel(name: string): { provider?: Provider; model: string } {
+function splitModel(name: string): { provider?: Provider; model: string } {
   const [, provider, model] = /^(anthropic|openai|google|ollama|openai-compatible)\/(.+)$/.exec(name) ?? [];
   return { provider: provider as Provider | undefined, model: model ?? name };
 }
@@ -49,7 +55,7 @@ export function addressOf(
   const ownKey = settings.apiKey === "none" ? undefined : settings.apiKey;
   if (provider === "openai-compatible") {
     const baseUrl = settings.baseUrl?.replace(/\/+$/, "");
-    if (baseUrl) return { provider, model, baseUrl, apiKey: ownKey, keySource: ownSource, settings };
+    if (baseUrl) return { provider, model, baseUrl, apiKey: ownKey, keySource: ownSource, settings, env };
     const fix = `Put anthropic/, openai/, google/ or ollama/ before it, or add its server under agents.${name} in cuegate.yaml, such as baseUrl: "http://127.0.0.1:8080/v1"`;
     return { problem: `The model "${settings.model}" of the agent "${name}" names no provider. ${fix}` };
   }
@@ -59,7 +65,7 @@ export function addressOf(
   const root = provider === "ollama" ? withOllamaDefaults(written) : written;
   if (!/^https?:\/\//.test(root) || !URL.canParse(root))
     return { problem: `${urlVariable} must be an http:// or https:// address, for the agent "${name}".` };
-  const address = { provider, model, baseUrl: apiRoot(provider, root), settings };
+  const address = { provider, model, baseUrl: apiRoot(provider, root), settings, env };
   if (provider === "ollama") {
     // The variable holds a key to Ollama's hosted models, which no other server should be shown.
     const hostedKey = new URL(root).hostname === "ollama.com" ? env[keyVariable] : undefined;
@@ -102,7 +108,7 @@ function routeOf({ model: name, baseUrl }: ModelConfig): { provider: Provider; m
   const isOwnApi =
     provider === "google"
       ? isGoogle || /\/v1(alpha|beta)\/?$/.test(pathname)
-      : port === "11434" || hostname === "ollama.com";
+      : port === OLLAMA_PORT || hostname === "ollama.com";
   return isOwnApi ? { provider, model } : { provider: "openai-compatible", model: name };
 }
 
@@ -127,7 +133,7 @@ export function ollamaRoot(url: string): string {
 
 /** OLLAMA_HOST is also what the server listens on, and is often just `0.0.0.0` or `:11434`. */
 function withOllamaDefaults(host: string): string {
-  const withPort = /:\d+(\/|$)/.test(host) ? host : `${host}:11434`;
+  const withPort = /:\d+(\/|$)/.test(host) ? host : `${host}:${OLLAMA_PORT}`;
   const url = host.includes("://") ? host : `http://${withPort}`;
   return url.replace(/\/\/(0\.0\.0\.0|\[::\])?(?=:\d|\/?$)/, "//127.0.0.1");
 }

@@ -1,0 +1,48 @@
+import { createOpenAI } from "@ai-sdk/openai";
+import type { LanguageModelMiddleware } from "ai";
+import type { ModelAddress } from "../../../../src/steps/agent/model-address.js";
+import type { Model, ProviderModel } from "../language-model.js";
+import { CHAT_CORRECTIONS } from "./chat-completions.js";
+import { ProviderError } from "./provider-error.js";
+import { providerFetch } from "./provider-fetch.js";
+
+export function openModel(address: ModelAddress): ProviderModel {
+  const { model, baseUrl: baseURL, apiKey, settings } = address;
+  const client = { baseURL, apiKey, headers: settings.headers };
+  const responses = createOpenAI({ ...client, fetch: providerFetch(address) }).responses(model);
+  const chat = createOpenAI({ ...client, fetch: providerFetch(address, { corrections: CHAT_CORRECTIONS }) }).chat(
+    model,
+  );
+  // A server of the user's own may only imitate OpenAI, and imitators know Chat Completions best.
+  const isOpenAI = settings.baseUrl === undefined || /(^|\.)api\.openai\.com$/.test(new URL(baseURL).hostname);
+  const api = settings.api ?? (isOpenAI ? "responses" : "chat");
+  return {
+    model: api === "responses" ? responses : chat,
+    middleware: api === "chat" && !settings.api ? [switchingTo(responses)] : [],
+    // Nothing is kept at OpenAI, so reasoning comes encrypted and goes back with the history.
+    providerOptions: { openai: { store: false } },
+    contextTokens: 128_000,
+    readsPdf: isOpenAI,
+  };
+}
+
+/** Moves to the Responses API for good, once the server has said that the model is only there and answered there. */
+function switchingTo(responses: Model): LanguageModelMiddleware {
+  let hasSwitched = false;
+  async function either<T>(viaChat: () => PromiseLike<T>, viaResponses: () => PromiseLike<T>): Promise<T> {
+    try {
+      if (!hasSwitched) return await viaChat();
+    } catch (error) {
+      if (!(error instanceof ProviderError && /v1\/responses|responses (api|endpoint)/i.test(error.message)))
+        throw error;
+    }
+    const reply = await viaResponses();
+    hasSwitched = true;
+    return reply;
+  }
+  return {
+    specificationVersion: "v3",
+    wrapGenerate: ({ doGenerate, params }) => either(doGenerate, () => responses.doGenerate(params)),
+    wrapStream: ({ doStream, params }) => either(doStream, () => responses.doStream(params)),
+  };
+}
