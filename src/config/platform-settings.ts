@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import type { Config } from "./config.js";
 import type { Environment } from "./home.js";
 
 /** A secret that a bot needs in order to connect. */
@@ -35,6 +34,9 @@ export interface PlatformConfig {
   [field: string]: unknown;
 }
 
+/** The part of the config that is read here. */
+type WithPlatforms = { platforms: Record<string, PlatformConfig> };
+
 /** The `allow` field of a platform whose ids match `id`. A person may be written with or without the prefix. */
 export function allowList(platform: string, id: RegExp, error: string): z.ZodMiniType<string[]> {
   const person = z.string().check(z.regex(new RegExp(`^(${platform}:)?(${id.source})$`), { error }));
@@ -61,18 +63,18 @@ export function resolvePlatform(platform: ConfigurablePlatform, section: unknown
 
 /** A platform's own section, with the type that its schema gives. */
 export function settingsOf<Settings extends object>(
-  config: Config,
+  config: WithPlatforms,
   { name }: ConfigurablePlatform<Settings>,
 ): Settings {
   return config.platforms[name] as Settings;
 }
 
 /** Whether a platform's `allow` names a person, given as `PLATFORM:ID`, or its `allowRoles` one of their roles. */
-export function isOnAllowList({ platforms }: Pick<Config, "platforms">, person: string, roles: string[] = []): boolean {
+export function isOnAllowList({ platforms }: WithPlatforms, person: string, roles: string[] = []): boolean {
   return Object.entries(platforms).some(([name, { allow, allowRoles }]) => {
     if (!person.startsWith(`${name}:`)) return false;
     return allow.includes(person.slice(name.length + 1)) || roles.some((role) => allowRoles.includes(role));
   });
 }
 
-export const hasBot = ({ platforms }: Config): boolean => Object.values(platforms).some(({ isOn }) => isOn);
+export const hasBot = ({ platforms }: WithPlatforms): boolean => Object.values(platforms).some(({ isOn }) => isOn);
