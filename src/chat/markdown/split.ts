@@ -70,7 +70,8 @@ function boundaryBefore(text: string, most: number): number {
   return most;
 }
 
-function slice(spans: readonly Span[], from: number, to: number): Span[] {
+/** The spans between two offsets of their text. */
+export function slice(spans: readonly Span[], from: number, to: number): Span[] {
   const kept: Span[] = [];
   let offset = 0;
   for (const span of spans) {

@@ -1,8 +1,8 @@
 import { isTextFile } from "../../system/redact.js";
 import type { TextPart } from "../markdown/exact-text.js";
 import { parseMarkdown } from "../markdown/parse.js";
-import { clip, italic, paragraphs, type Rich, type Span } from "../markdown/span.js";
-import { cut } from "../markdown/split.js";
+import { clip, italic, paragraphs, type Rich, type Span, textOf } from "../markdown/span.js";
+import { cut, slice } from "../markdown/split.js";
 import { altersCode } from "../markdown/write.js";
 import type { Snapshot } from "./coming.js";
 import { snapshotPart, textPart } from "./files.js";
@@ -12,6 +12,8 @@ import { messages, type Part, type Target } from "./rendered-message.js";
 const MAX_MESSAGES = 4;
 const MAX_INLINE_LENGTH = 12_000;
 const PREVIEW_LENGTH = 700;
+/** A column of short lines would otherwise fill several screens of a phone. */
+const PREVIEW_LINES = 40;
 
 /** How what a chat shows of a text falls short of it. */
 export type Shortfall = "cut" | "altered";
@@ -55,7 +57,9 @@ export function opening({ markup }: Target, body: TextPart[], length: number): S
     start.push({ ...part, text: clip(part.text, left) });
     left -= part.text.length;
   }
-  return cut(parseMarkdown(start), markup, length)[0];
+  const [spans] = cut(parseMarkdown(start), markup, length);
+  const firstLines = textOf(spans).split("\n", PREVIEW_LINES).join("\n");
+  return slice(spans, 0, firstLines.length);
 }
 
 /** A stored file as text: all of it, or enough to show that it is too long for messages. Undefined if it is no text. */
