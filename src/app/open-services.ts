@@ -45,6 +45,8 @@ export interface Options {
 export interface Tuning extends Partial<Pick<EngineOptions, "askOperator" | "backoffMs" | "prefersBot">> {
   /** With PostgreSQL, a bot leaves every run to the workers. Any other process does so while there is one. */
   role?: Role;
+  /** An empty store file is an error, even in a home that shows no earlier runs. */
+  refusesEmptyStore?: boolean;
 }
 
 export interface OpenServices extends Services {
@@ -75,7 +77,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
       return config().personaDirs;
     },
   });
-  const database = await openDatabase(home, config().database);
+  const database = await openDatabase(home, config().database, options.refusesEmptyStore);
   const now = (): number => Date.now();
   const store = createStore(database, now);
   const knowledge = createKnowledge(database);
@@ -94,7 +96,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     enter(run, entry) {
       if (performance.now() - guardedAt > REGUARD_MS) {
         guardedAt = performance.now();
-        services.guardWebhookSecrets(catalog.mentioning("webhook").map(({ plan }) => plan));
+        live.guard(catalog.secretVariables().flatMap(variablesIn));
       }
       return steps.enter(run, entry);
     },

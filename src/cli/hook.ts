@@ -1,5 +1,6 @@
-import { openDatabase } from "../app/open-database.js";
-import { mayNameDatabase, openHome, SetupError } from "../config/home.js";
+import { existsSync } from "node:fs";
+import { openDatabase, sqliteFile } from "../app/open-database.js";
+import { findConfig, openHome, SetupError } from "../config/home.js";
 import type { Json } from "../definition/plan.js";
 import { createStore } from "../store/store.js";
 import { parseJson } from "../system/json.js";
@@ -29,6 +30,10 @@ export async function main(argv: string[]): Promise<number> {
 }
 
 async function configuredDatabase(home: string): Promise<string | undefined> {
+  const file = findConfig(home);
+  const isNamed = file !== undefined && (await import("../config/names-database.js")).namesDatabase(file);
+  // A running bot keeps its last good config, so a typo there must not cost it its events.
+  if (!isNamed || (isNamed === "unreadable" && existsSync(sqliteFile(home)))) return undefined;
   const [{ loadConfig }, { PLATFORMS }] = await Promise.all([
     import("../config/load.js"),
     import("../../adapters/platforms.js"),
@@ -39,7 +44,7 @@ async function configuredDatabase(home: string): Promise<string | undefined> {
 async function storeEvent(name: string, payload: Json): Promise<void> {
   const { env } = process;
   const home = openHome(undefined, env);
-  const url = mayNameDatabase(home) ? await configuredDatabase(home) : undefined;
+  const url = await configuredDatabase(home);
   const database = await openDatabase(home, url);
   try {
     const store = createStore(database);

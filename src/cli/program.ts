@@ -1,5 +1,5 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
-import type { OpenServices } from "../app/open-services.js";
+import type { OpenServices, Tuning } from "../app/open-services.js";
 import type { Choice } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
 import { packageVersion } from "../system/package-root.js";
@@ -57,10 +57,11 @@ const JSON_FLAG = ["--json", "print one JSON value and nothing else"] as const;
 /** Gives a command the services, and closes them after it. */
 function served<Values extends unknown[]>(
   load: () => Promise<(services: OpenServices, ...values: Values) => Promise<number>>,
+  tuning?: Tuning,
 ): (...values: Values) => Promise<number> {
   return async (...values) => {
     const act = await load();
-    return withServices((services) => act(services, ...values));
+    return withServices((services) => act(services, ...values), tuning);
   };
 }
 
@@ -220,7 +221,7 @@ function addOperatorCommands(add: Add, program: Command): void {
     "doctor",
     "Check tokens, agents, intents, privacy mode and files",
     "cuegate doctor",
-    served(async () => (await import("./doctor.js")).doctor),
+    served(async () => (await import("./doctor.js")).doctor, { refusesEmptyStore: true }),
   ).option(...JSON_FLAG);
   add("mcp", "Serve MCP on stdio, for an agent host", "claude mcp add cuegate -- cuegate mcp", () =>
     withServices(

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expandHome } from "../system/workspace-path.js";
 
@@ -32,10 +32,4 @@ export function stampOf(...files: (string | undefined)[]): string {
     .map((file) => file && statSync(file, { throwIfNoEntry: false }))
     .map((stats) => stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`)
     .join();
-}
-
-/** False when the config surely names no database, which spares `cuegate hook` from parsing it. */
-export function mayNameDatabase(home: string): boolean {
-  const file = findConfig(home);
-  return file !== undefined && /^[^#\n]*database/im.test(readFileSync(file, "utf8"));
 }

@@ -35,8 +35,8 @@ export interface PersonaEntry {
 export interface Catalog {
   find(name: string): WorkflowEntry | undefined;
   list(): WorkflowEntry[];
-  /** The workflows whose files have this word, in any case. It spares loading the rest. */
-  mentioning(word: string): WorkflowEntry[];
+  /** Each `${NAME}` in a webhook's secret, also in a workflow that does not load. */
+  secretVariables(): string[];
   /** The workflow name nearest to a mistyped one. */
   nearest(name: string): string | undefined;
   personas(): PersonaEntry[];

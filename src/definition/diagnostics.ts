@@ -12,6 +12,12 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
   return diagnostics.some(({ severity }) => severity === "error");
 }
 
+/** Why one file cannot use another: the first fault in that other. */
+export function unusable(what: string, diagnostics: readonly Diagnostic[]): { problem: string } {
+  const fault = diagnostics.find(({ severity }) => severity === "error") ?? diagnostics[0];
+  return { problem: `${what} does not load: ${fault?.file}:${fault?.line}:${fault?.column} ${fault?.message}` };
+}
+
 function formatOne({ severity, file, line, column, message, hint, excerpt }: Diagnostic): string {
   const heading = printable(`${file}:${line}:${column}  ${severity === "warning" ? "warning: " : ""}${message}`);
   const fix = printable(hint ?? "");

@@ -8,7 +8,7 @@ import { Place } from "./document/place.js";
 import { parseDocument } from "./document/read.js";
 import type { Source } from "./document/source.js";
 import { withoutForeignFields } from "./foreign-fields.js";
-import { type Named, stemOf } from "./shelf.js";
+import { type Named, stemOf } from "./names.js";
 
 export interface PersonaItem extends Named {
   /** Absent when its file has errors. */

@@ -1,7 +1,12 @@
-/** The variable in which a script finds a value: `WF_STEP_FETCH_DATA_RESULT` for the result of `fetch-data`. */
+/**
+ * The variable in which a script finds a value: `WF_STEP_FETCH_DATA_RESULT` for the result of `fetch-data`. A shell
+ * takes only ASCII names, so any other letter is spelt by its code point, which keeps 草稿 and 审核 apart.
+ */
 export function variableName(kind: "INPUT" | "CONFIG" | "STEP" | "ITEM" | "RUN", ...names: string[]): string {
   return ["WF", kind, ...names]
     .join("_")
+    .normalize("NFC")
+    .replace(/\P{ASCII}/gu, (character) => `U${character.codePointAt(0)?.toString(16).padStart(4, "0")}`)
     .toUpperCase()
     .replace(/[^A-Z0-9]/g, "_");
 }

@@ -1,4 +1,5 @@
 import { existsSync, type FSWatcher, watch } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import type { Catalog } from "./catalog-port.js";
 
 /** An editor saves in several steps. */
@@ -6,7 +7,7 @@ const SETTLE_MS = 40;
 /** For what sends no event: a folder that appears, a linked or network file, a script or a skill. */
 const POLL_MS = 15_000;
 
-/** Tells listeners when `snapshot` gives other objects than before. Events only say when to look. */
+/** Tells listeners when `snapshot` gives something else than before. Events only say when to look. */
 export function watchFolders(folders: () => string[], snapshot: () => unknown[]): Catalog["watch"] {
   const listeners = new Set<() => void>();
   const watchers = new Map<string, FSWatcher>();
@@ -27,8 +28,7 @@ export function watchFolders(folders: () => string[], snapshot: () => unknown[])
     } catch {
       // Whoever next asks the catalog meets the same fault, and reports it.
     }
-    if (seen.length !== before.length || seen.some((one, at) => one !== before[at]))
-      for (const listener of listeners) listener();
+    if (!isDeepStrictEqual(seen, before)) for (const listener of listeners) listener();
   }
 
   function aim(wanted: string[]): void {

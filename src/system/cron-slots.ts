@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { loadCron } from "./lazy-packages.js";
 
 const SECOND = 1000;
@@ -11,7 +12,7 @@ const HORIZON = 40 * 366 * DAY;
  * A time in a skipped hour fires as the clocks change. A repeated hour fires twice only for a line that runs every hour.
  */
 export function nextSlot(line: string, zone: string | undefined, after: number): number | undefined {
-  const pattern = patternOf(line);
+  const pattern = patterns.memo(line);
   const offsetAt = offsetsOf(zone);
   let from = Math.floor(after / SECOND) * SECOND;
   let offset = offsetAt(from);
@@ -41,27 +42,22 @@ interface Pattern {
   matches(reading: number): boolean;
 }
 
-const MAX_PATTERNS = 5000;
-const patterns = new Map<string, Pattern>();
+/** Reading a line takes far longer than finding its next slot. */
+const patterns = new LRUCache<string, Pattern>({ maxSize: 5000, sizeCalculation: () => 1, memoMethod: readPattern });
 
-function patternOf(line: string): Pattern {
-  const known = patterns.get(line);
-  if (known) return known;
+function readPattern(line: string): Pattern {
   const cron = loadCron();
   const { hour, minute, second, month } = cron.parse(line);
   const rising = (values: number[]): number[] => [...new Set(values)].sort((a, b) => a - b);
   // A task is the library's only public matcher. Destroying it takes it off the library's list, and it still matches.
   const task = cron.createTask(line, () => {}, { timezone: "UTC" });
   void task.destroy();
-  const pattern: Pattern = {
+  return {
     fields: [rising(hour), rising(minute), rising(second)],
     hours: new Set(hour).size,
     months: month,
     matches: (reading) => task.match(new Date(reading)),
   };
-  if (patterns.size >= MAX_PATTERNS) patterns.clear();
-  patterns.set(line, pattern);
-  return pattern;
 }
 
 /** A reading is what a wall clock shows, counted as if it were UTC. */

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openCatalog } from "../support/catalog.js";
@@ -115,3 +115,56 @@ test("a watcher hears of a new file and of an edit", async () => {
   writeFiles(catalog.home, { "workflows/flow.yaml": saying(2) });
   await expect.poll(() => changes).toBe(2);
 });
+
+const hooked = (secret, fields) => saying(1, { triggers: [{ webhook: { secret } }], ...fields });
+const variable = (name) => `\${${name}}`;
+
+test("a webhook's secret is found however its file spells it, and whether or not the file loads", () => {
+  const catalog = openCatalog({
+    "workflows/plain.yaml": hooked(variable("PLAIN")),
+    "workflows/invalid.yaml": hooked(variable("INVALID"), { nonsense: true }),
+    "workflows/unparsed.yaml": `triggers:\n  - webhook:\n      secret: ${variable("UNPARSED")}\nsteps: [\n`,
+    "workflows/escaped.yaml": `triggers: [{ "\\x77ebhook": { secret: "${variable("ESCAPED")}" } }]\nsteps: []\n`,
+    "workflows/literal.yaml": hooked("written-out-secret"),
+    "workflows/script.yaml": saying(variable("HOME")),
+  });
+  expect(catalog.secretVariables().sort()).toEqual(["ESCAPED", "INVALID", "PLAIN", "UNPARSED"].map(variable));
+  expect(readFileSync(join(catalog.home, ".names.json"), "utf8")).not.toContain("written-out-secret");
+});
+
+test("a later command sees what has changed since the names were saved, and outlives damage to them", async () => {
+  const first = openCatalog({ "workflows/a.yaml": hooked(variable("OLD"), { name: "first" }) });
+  const { home } = first;
+  const saved = () => first.secretVariables() && readFileSync(join(home, ".names.json"), "utf8");
+  await expect.poll(saved).not.toContain("unsettled");
+  const later = () => openCatalog({}, { home });
+  expect(later().find("first").plan.name).toBe("first");
+  writeFiles(home, { "workflows/a.yaml": hooked(variable("NEW"), { name: "report" }) });
+  expect([later().find("first"), later().find("report").shipped]).toEqual([undefined, false]);
+  writeFiles(home, { ".names.json": '{"reader": ' });
+  expect(later().secretVariables()).toEqual([variable("NEW")]);
+});
+
+test("an edit that gives another file a shipped workflow's name applies at once", () => {
+  const catalog = openCatalog({ "workflows/mine.yaml": saying("own") });
+  expect(catalog.find("checkup").shipped).toBe(true);
+  writeFiles(catalog.home, { "workflows/mine.yaml": saying("own", { name: "checkup" }) });
+  expect(catalog.find("checkup").shipped).toBe(false);
+});
+
+test("every shipped workflow is found by its name", () => {
+  const catalog = openCatalog();
+  expect(catalog.list().map(({ name }) => catalog.find(name))).toEqual(catalog.list());
+});
+
+test.each([true, false])(
+  "checking text that would close a cycle refuses it, and leaves the files usable (%s)",
+  (isWarm) => {
+    const calling = (call) => ({ steps: [{ id: "w", kind: "workflow", call }] });
+    const catalog = openCatalog({ "workflows/a.yaml": saying(1), "workflows/b.yaml": calling("a") });
+    if (isWarm) catalog.list();
+    const [checked] = catalog.check(JSON.stringify(calling("b")), join(catalog.home, "workflows/a.yaml"));
+    expect(checked.diagnostics[0].message).toContain("a -> b -> a");
+    expect(catalog.find("b").diagnostics).toEqual([]);
+  },
+);

@@ -8,6 +8,7 @@ import { type Node, templateAt, type Unit } from "./unit.js";
 const REFERENCE = /(\\?)\{\{\s*([^\s{}.]+)((?:\.[^\s{}]+)?)\s*\}\}/g;
 const ROOTS = ["input", "inputs", "config", "steps", "trigger", "run"];
 const VARIABLE = /(\$\{?)?\b(WF_(?:STEP|INPUT|CONFIG)_\w+)(:?[-=+])?/g;
+const UNSPELT_VARIABLE = /WF_(STEP|INPUT|CONFIG)_(\w*(?!\w)\p{L}[\p{L}\p{M}\w]*)/gu;
 
 export function readCommand(unit: Unit, node: Node): Template {
   const place = node.place.get("run");
@@ -47,6 +48,10 @@ function linkScript(unit: Unit, script: Unit["scripts"][number], meanings: Map<s
   const { node, place, isFile } = script;
   const code = script.code.replace(/^[ \t]*#.*/gm, "");
   const uncommented = code.replace(/\s#.*/g, "");
+  for (const [written, kind, rest = ""] of uncommented.matchAll(UNSPELT_VARIABLE)) {
+    const name = variableName(kind as "STEP", rest);
+    if (meanings.has(name)) place.error("a shell takes only A-Z, digits and _ in a name", `write "$${name}"`, written);
+  }
   for (const [, sigil, name = "", fallback] of code.matchAll(VARIABLE)) {
     const step = meanings.has(name) ? meanings.get(name)?.step : stepWithOpenFields(unit, name);
     // One file may serve several steps, and so name the step that is running it.

@@ -4,6 +4,8 @@ import { openMarkdown } from "../document/frontmatter.js";
 import { Place } from "../document/place.js";
 import { parseDocument } from "../document/read.js";
 import type { Source } from "../document/source.js";
+import type { Declaration } from "../name-index.js";
+import { type Named, stemOf } from "../names.js";
 import type { NativeWorkflow } from "./native-workflow.js";
 import { readRoleGraph } from "./role-graph.js";
 import { readSessionList } from "./session-list.js";
@@ -27,4 +29,23 @@ export function workflowsIn(source: Source): NativeWorkflow[] {
   const first = root.get("steps", 0);
   const isStepList = first.get("type").exists && !first.get("id").exists;
   return [isStepList ? readStepList(root) : { root, name: root.get("name").text }];
+}
+
+export function nameOf({ root, name, alias }: NativeWorkflow): Named {
+  const stem = stemOf(root.source.file);
+  return { name: (name?.trim() || stem).normalize("NFC"), aliases: [alias ?? stem] };
+}
+
+/** What can be told of a file's workflows without compiling them. */
+export function declarationsIn(source: Source): Declaration[] {
+  return workflowsIn(source).map((workflow) => {
+    const { root } = workflow;
+    const triggers = root.get("triggers").items();
+    // A typo that leaves the file unreadable must not hand its secret to every script.
+    const secrets = root.exists
+      ? triggers.map((trigger) => trigger.get("webhook", "secret").text)
+      : (source.text.match(/secret\W*:.*/gi) ?? []);
+    const secretVariables = secrets.flatMap((secret) => secret?.match(/\$\{\w+\}/g) ?? []);
+    return secretVariables.length > 0 ? { ...nameOf(workflow), secretVariables } : nameOf(workflow);
+  });
 }

@@ -26,7 +26,8 @@ export function looseTree(yaml: string, base: number): Tree | undefined {
     return `${head.trimEnd().padEnd(head.length)}${" ".repeat(rest.length - 1)}\n`;
   });
   const tree = yamlTree(masked.join(""), base);
-  for (const { key, value } of tree?.kind === "map" ? tree.entries : []) {
+  if (tree?.kind !== "map") return tree;
+  for (const { key, value } of tree.entries) {
     const text = texts.get(key);
     if (text !== undefined) Object.assign(value, { value: text, text });
   }
