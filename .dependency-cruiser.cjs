@@ -29,7 +29,7 @@ module.exports = {
     },
     only("system"),
     only("network", "system"),
-    only("documents", "system", "network"),
+    only("documents", "system", "network", "config"),
     only("agent", "definition/plan", "core/state", "core/activity", "system/json", "system/workspace-path"),
     only("prompt", "definition/plan", "agent"),
     only("definition", "system"),

@@ -9,6 +9,7 @@ const PARTS = {
   chat: "./chat.mjs",
   discord: "./discord.mjs",
   agents: "./agents.mjs",
+  documents: "./documents.mjs",
   web: "./web.mjs",
   hosts: "./hosts.mjs",
   cluster: "./cluster.mjs",

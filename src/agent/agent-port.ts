@@ -47,6 +47,8 @@ export interface Briefing {
   note(text: string): void;
   /** Leaves a note about input that the agent went without, and sends it to whoever asked for the run. */
   warn(text: string): void;
+  /** The text of the attachments that the task names, for an agent that finds out late that it cannot open files. */
+  readAttachments(): Promise<string>;
   /** Counts usage at once, in place of `Reply.usage`, so that a failed turn counts too. False when the budget is used up. */
   spend(usage: Usage): boolean;
 }

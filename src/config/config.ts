@@ -1,6 +1,7 @@
 import type { Diagnostic } from "../definition/catalog-port.js";
 import type { AgentConfig } from "./agent-settings.js";
 import type { PlatformConfig } from "./platform-settings.js";
+import type { TranscribeConfig } from "./transcribe-settings.js";
 
 export type { AgentConfig };
 
@@ -13,6 +14,7 @@ export interface Config {
   home: string;
   agents: Record<string, AgentConfig>;
   mcpServers: Record<string, McpServerConfig>;
+  transcribe?: TranscribeConfig;
   /** The section of each chat platform that Cuegate ships, by its name. */
   platforms: Record<string, PlatformConfig>;
   admins: string[];

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { isTimeZone } from "../system/cron-slots.js";
 import { agentSchema } from "./agent-settings.js";
 import { text, url, variables } from "./fields.js";
+import { transcribeSchema } from "./transcribe-settings.js";
 
 const texts = z._default(z.array(text), []);
 const count = (fallback: number, least = 1): z.ZodMiniDefault<z.ZodMiniInt> =>
@@ -22,6 +23,7 @@ export const mcpServerSchema = z.object({
 export const configSchema = z.object({
   agents: z._default(z.record(z.string(), agentSchema), {}),
   mcpServers: z._default(z.record(z.string(), mcpServerSchema), {}),
+  transcribe: z.optional(transcribeSchema),
   admins: z._default(
     z.array(matching(/^[a-z][\w-]*:[^\s-]\S*$/, "write a person with their platform, as PLATFORM:ID")),
     [],

@@ -69,14 +69,17 @@ function passwordsIn(address: string): string[] {
   return [password, new URLSearchParams(`p=${password.replace(/[+&]/g, encodeURIComponent)}`).get("p") ?? password];
 }
 
-function configuredSecrets({ http, database, agents, mcpServers }: Settings): (string | undefined)[] {
-  const tables = [...Object.values(agents), ...Object.values(mcpServers)].flatMap((one) => [
-    ...("env" in one ? Object.entries(one.env) : []),
-    ...("headers" in one ? Object.entries(one.headers ?? {}) : []),
-  ]);
+function configuredSecrets({ http, database, agents, mcpServers, transcribe }: Settings): (string | undefined)[] {
+  const tables = [...Object.values(agents), ...Object.values(mcpServers), ...(transcribe ? [transcribe] : [])].flatMap(
+    (one) => [
+      ...("env" in one ? Object.entries(one.env) : []),
+      ...("headers" in one ? Object.entries(one.headers ?? {}) : []),
+    ],
+  );
   return [
     http ? http.token : undefined,
     database,
+    transcribe?.apiKey,
     ...passwordsIn(database ?? ""),
     ...Object.values(agents).map((agent) => ("apiKey" in agent ? agent.apiKey : undefined)),
     ...tables.filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value.replace(/^(Bearer|Basic) /i, "")),

@@ -24,7 +24,7 @@ export class Output {
     this.line(`${this.isEmpty ? "" : "\n"}[${title}]`);
   }
 
-  text(): string {
-    return this.buffer.toString("utf8", 0, this.length).trimEnd();
+  bytes(): Uint8Array {
+    return this.buffer.subarray(0, this.length);
   }
 }

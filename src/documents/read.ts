@@ -1,6 +1,6 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
-import { decodeText } from "./text.js";
+import { decodeInPieces, decodeText } from "./text.js";
 import { inMebibytes, LIMITS, tooLarge, Unreadable } from "./unreadable.js";
 import type { Format } from "./worker.js";
 
@@ -31,10 +31,10 @@ export async function textOfDocument(bytes: Uint8Array, options: ReadOptions & {
   const { name, signal, warn, markup } = options;
   try {
     const format = formatOf(bytes, name);
-    if (!format || (format === "html" && markup)) return decodeText(bytes);
-    const { text, gap } = await (await import("./workers.js")).extractInWorker(format, bytes, signal);
+    if (!format || (format === "html" && markup)) return await decodeText(bytes);
+    const { utf8, gap } = await (await import("./workers.js")).extractInWorker(format, bytes, signal);
     if (gap) warn?.(`${name} ${gap}`);
-    return text;
+    return (await decodeInPieces(utf8)).trimEnd();
   } catch (error) {
     throw error instanceof Unreadable ? named(error, name) : error;
   }

@@ -14,9 +14,13 @@ export interface Job {
   bytes: Uint8Array;
 }
 
-export type Answer = { text: string; gap?: string } | { problem: string; kind: UnreadableKind };
+export type Answer = { utf8: Uint8Array; gap?: string } | { problem: string; kind: UnreadableKind };
 
-parentPort?.on("message", async (job: Job) => parentPort?.postMessage(await extract(job)));
+parentPort?.on("message", async (job: Job) => {
+  const answer = await extract(job);
+  // Bytes are handed over, where a string would be copied twice.
+  parentPort?.postMessage(answer, "utf8" in answer ? [answer.utf8.buffer as ArrayBuffer] : []);
+});
 
 async function extract({ format, bytes }: Job): Promise<Answer> {
   const output = new Output();
@@ -24,7 +28,7 @@ async function extract({ format, bytes }: Job): Promise<Answer> {
     if (format === "pdf") await readPdf(bytes, output, workerData);
     else if (format === "office") await readOffice(bytes, output);
     else await readHtml(bytes, output);
-    return { text: output.text(), gap: output.gap };
+    return { utf8: output.bytes(), gap: output.gap };
   } catch (error) {
     const { problem, kind } = error instanceof Unreadable ? error : damaged(messageOf(error));
     return { problem, kind };

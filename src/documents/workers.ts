@@ -21,7 +21,7 @@ export function extractInWorker(
   format: Format,
   bytes: Uint8Array,
   signal?: AbortSignal,
-): Promise<{ text: string; gap?: string }> {
+): Promise<{ utf8: Uint8Array; gap?: string }> {
   return inTurn(async () => {
     signal?.throwIfAborted();
     const worker = takeWorker();

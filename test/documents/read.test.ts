@@ -64,6 +64,12 @@ test("HTML is its words, with its title, links, lists and table cells apart", as
   );
 });
 
+test("a long page loses nothing where it is cut into pieces", async () => {
+  const lines = Array.from({ length: 40_000 }, (_, index) => `周报 ${index}`);
+  const html = lines.map((line) => `<p>${line}<template><p>hidden</p></template>`).join("");
+  expect((await textOf(html, "long.html")).split(/\n+/)).toEqual(lines);
+});
+
 test("text with a byte-order mark is read, and another encoding is refused", async () => {
   const utf16 = () => Buffer.from("\ufeff周报", "utf16le");
   for (const bytes of ["\ufeff周报", utf16(), utf16().swap16()]) expect(await textOf(bytes)).toBe("周报");

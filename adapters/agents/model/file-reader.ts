@@ -1,4 +1,4 @@
-import { stat } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import { LRUCache } from "lru-cache";
 import type { Briefing } from "../../../src/agent/agent-port.js";
 import { isHtml, readDocument } from "../../../src/documents/read.js";
@@ -10,6 +10,20 @@ const MATCH_LENGTH = 240;
 const LISTED_UNREADABLE = 5;
 const DOCUMENT = /\.(pdf|docx|xlsx|pptx)$/i;
 
+/** The lowest limit on a request among the providers, once the bytes are in base64. */
+const MAX_SCAN_BYTES = 14 * 1024 * 1024;
+
+/** A PDF with no text, in base64. */
+export interface Scan {
+  name: string;
+  data: string;
+}
+
+export interface ReadingBriefing extends Briefing {
+  /** Set for a model that reads PDFs. What is put here is shown to it after the results of its calls. */
+  scans?: Scan[];
+}
+
 /** Reads files for one conversation, and tells the person of each that the model had to go without. */
 export class FileReader {
   /** A long document is read a page of text at a time, and is parsed only for the first. */
@@ -18,13 +32,18 @@ export class FileReader {
     sizeCalculation: (text) => text.length + 1,
   });
 
-  constructor(private readonly briefing: Pick<Briefing, "signal" | "warn" | "note">) {}
+  constructor(private readonly briefing: ReadingBriefing) {}
 
   async read(file: string, name: string, markup: boolean): Promise<string> {
     try {
       return await this.textOf(file, name, markup);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
+      const { scans } = this.briefing;
+      if (error.kind === "scan" && scans && (await stat(file)).size <= MAX_SCAN_BYTES) {
+        scans.push({ name, data: await readFile(file, "base64") });
+        return `${name} is a scan. Its pages follow.`;
+      }
       // Models often try this tool on a picture that they have been shown.
       if (imageType(name)) this.briefing.note(`The agent tried to read the picture ${name} as text.`);
       else this.briefing.warn(`Not read: ${error.message}`);

@@ -5,6 +5,7 @@ import { FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import { addressOf, chooseModel, type ModelConfig } from "../../../src/steps/agent/model-address.js";
 import { SUBMIT_RESULT, submitTool } from "../own-tools.js";
 import type { AgentSetting } from "../setting.js";
+import type { ReadingBriefing, Scan } from "./file-reader.js";
 import { assistantMessage, userMessage } from "./memory.js";
 import { ModelClient, type ModelReply } from "./model-client.js";
 import { explain } from "./model-errors.js";
@@ -32,14 +33,16 @@ export function modelAgent(name: string, agent: ModelConfig, setting: AgentSetti
       const client = await ModelClient.open(name, address, model, briefing).catch((error) => {
         throw explained(error);
       });
-      const toolbox = await openToolbox(briefing, setting);
+      const scans: Scan[] = [];
+      const reading: ReadingBriefing = { ...briefing, scans: client.profile.readsPdf ? scans : undefined };
+      const toolbox = await openToolbox(reading, setting);
       // An empty list is how a role says that it wants no tools at all.
       const hasTools = briefing.tools?.length !== 0;
       // The list holds for the whole conversation, so the report's tool is in it from the first turn.
       const submit = hasTools && briefing.schema ? [submitTool(briefing.schema, () => {})] : [];
       const tools = await ToolRunner.of({ ...toolbox.tools, ...asToolSet(submit) }, briefing);
       const thread = new Thread({ client, tools, briefing, explained, statedTokens: agent.contextTokens });
-      const loop = new ToolLoop(thread, tools, briefing, limits.toolRounds);
+      const loop = new ToolLoop(thread, tools, briefing, limits.toolRounds, scans);
       const conversation: Conversation & { traits: Traits } = {
         traits: {
           session: true,
@@ -72,6 +75,7 @@ class ToolLoop {
     private readonly tools: ToolRunner,
     private readonly briefing: Briefing,
     private readonly maxRounds: number,
+    private readonly scans: Scan[],
   ) {}
 
   async run(turn: Turn): Promise<Reply> {
@@ -116,6 +120,7 @@ class ToolLoop {
       const written = results.map(({ output }) => `<tool_response>\n${textOf(output)}\n</tool_response>`);
       thread.add(areWritten ? userMessage(written.join("\n")) : { role: "tool", content: results });
       if (isOver) return { text: "", earlier, report };
+      thread.addScans(this.scans.splice(0));
     }
   }
 

@@ -38,6 +38,8 @@ export function isToolRefusal(error: unknown): boolean {
   return error instanceof ProviderError && NO_TOOLS.test(error.message);
 }
 
+export const isBadRequest = (error: unknown): boolean => [400, 413, 415, 422].includes(refusalIn(error).status);
+
 export function isImageRefusal(error: unknown): boolean {
   return error instanceof ProviderError && /image|vision|multimodal/i.test(error.message);
 }

@@ -1,10 +1,12 @@
+import { basename } from "node:path";
 import type { Briefing, Turn } from "../../../src/agent/agent-port.js";
 import { FinalFault, PromptTooLarge } from "../../../src/steps/agent/agent-fault.js";
 import { estimateTokens } from "../../../src/steps/agent/history.js";
 import { readImages } from "../../../src/steps/agent/images.js";
+import type { Scan } from "./file-reader.js";
 import { assistantMessage, Memory, type UserMessage, userMessage } from "./memory.js";
 import type { ModelClient, ModelReply, ModelRequest } from "./model-client.js";
-import { isImageRefusal, isOverflow, isToolRefusal } from "./model-errors.js";
+import { isBadRequest, isImageRefusal, isOverflow, isToolRefusal } from "./model-errors.js";
 import type { Message } from "./request.js";
 import { resumption, summarise } from "./summary.js";
 import type { ToolRunner } from "./tool-calls.js";
@@ -37,6 +39,7 @@ export class Thread {
   private isAtPrompt = false;
   /** Whether there is anything to sum up: replies that came since the conversation last began. */
   private hasReplies = false;
+  private scans?: { message: UserMessage; names: string[] };
 
   constructor(private readonly options: ThreadOptions) {}
 
@@ -60,6 +63,17 @@ export class Thread {
     this.hasReplies = true;
   }
 
+  /** Shows the model the PDFs with no text that it has just tried to read. */
+  addScans(scans: Scan[]): void {
+    if (scans.length === 0) return;
+    const message = userMessage(`The pages of ${scans.map(({ name }) => name).join(", ")}:`);
+    for (const { name, data } of scans) {
+      message.content.push({ type: "file", data, filename: basename(name), mediaType: "application/pdf" });
+    }
+    this.add(message);
+    this.scans = { message, names: scans.map(({ name }) => name) };
+  }
+
   wasShown(text: string): boolean {
     return this.memory.wasShown(text);
   }
@@ -81,8 +95,10 @@ export class Thread {
         reply = await client.send({ ...request, tools, prompt: this.memory.prompt() });
       } catch (error) {
         briefing.signal.throwIfAborted();
+        if (this.dropScans(error)) continue;
         if (isOverflow(error)) await this.makeRoom(explained(error).message);
-        else if (!this.dropTools(error) && !this.dropPictures(error)) throw explained(error);
+        else if (this.dropTools(error)) await this.addAttachments();
+        else if (!this.dropPictures(error)) throw explained(error);
         continue;
       }
       const [input, output] = [reply.usage.inputTokens.total ?? 0, reply.usage.outputTokens.total ?? 0];
@@ -155,8 +171,25 @@ export class Thread {
     const { briefing } = this.options;
     const needsTools = briefing.tools?.length || briefing.mcpServers?.length || briefing.skills.length;
     if (!this.takesTools || needsTools || this.hasReplies || !isToolRefusal(error)) return false;
-    briefing.note("The model cannot call tools, so it did this step without reading or writing any file.");
+    briefing.note("The model cannot call tools, so it could open no file but the attachments, and write none.");
     this.takesTools = false;
+    return true;
+  }
+
+  /** The prompt has not been answered yet, so it may still change. */
+  private async addAttachments(): Promise<void> {
+    const text = await this.options.briefing.readAttachments();
+    if (text) this.prompts.at(-1)?.content.push({ type: "text", text });
+  }
+
+  /** Providers word this in many ways: too many pages, too large, or a model that cannot see. */
+  private dropScans(error: unknown): boolean {
+    const { message, names = [] } = this.scans ?? {};
+    if (!message || message !== this.memory.last || !isBadRequest(error)) return false;
+    const text = `Not read: ${names.join(", ")} has no text, and the model did not take it as a scan. Run it through OCR.`;
+    this.options.briefing.warn(text);
+    message.content = [{ type: "text", text }];
+    this.scans = undefined;
     return true;
   }
 

@@ -3,14 +3,18 @@ import { decodeText } from "../text.js";
 
 const HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"];
 const HIDDEN = ["script", "style", "svg", "template"];
+const BLOCKS = new Set(["p", "div", "tr", "table", "ul", "ol", "pre", "br", "section", ...HEADINGS]);
+/** What is inside these would be read differently without them. */
+const UNBROKEN = new Set([...HIDDEN, "ol", "ul", "pre", "a"]);
+const PIECE_LENGTH = 100_000;
 
 /** Links keep their addresses, to be followed. */
 export async function readHtml(bytes: Uint8Array, output: Output): Promise<void> {
-  const { convert } = await import("html-to-text");
-  const text = convert(decodeText(bytes), {
+  const { compile } = await import("html-to-text");
+  const convert = compile({
     wordwrap: false,
-    // A page with no body tag is read whole.
-    baseElements: { selectors: ["html"], returnDomByDefault: true },
+    // The whole page, as its title is outside its body.
+    baseElements: { selectors: [], returnDomByDefault: true },
     limits: { maxInputLength: undefined },
     formatters: {
       cell(element, walk, builder) {
@@ -34,5 +38,26 @@ export async function readHtml(bytes: Uint8Array, output: Output): Promise<void>
       { selector: "img", format: "description" },
     ],
   });
-  output.line(text);
+  await inPieces(await decodeText(bytes), (piece) => output.line(convert(piece)));
+}
+
+/** A page's tree takes twenty times the memory of its text, so a long page is converted a run of blocks at a time. */
+async function inPieces(html: string, use: (piece: string) => void): Promise<void> {
+  const { Parser } = await import("htmlparser2");
+  let start = 0;
+  let unbroken = 0;
+  const parser = new Parser({
+    onopentagname(tag) {
+      if (unbroken === 0 && BLOCKS.has(tag) && parser.startIndex - start > PIECE_LENGTH) {
+        use(html.slice(start, parser.startIndex));
+        start = parser.startIndex;
+      }
+      if (UNBROKEN.has(tag)) unbroken++;
+    },
+    onclosetag(tag) {
+      if (UNBROKEN.has(tag)) unbroken--;
+    },
+  });
+  parser.end(html);
+  use(html.slice(start));
 }

@@ -10,16 +10,8 @@ import { type Log, messageOf } from "../../system/log.js";
 import { withoutSecrets } from "../../system/redact.js";
 import { warningMessages } from "../warnings.js";
 import { FinalFault } from "./agent-fault.js";
-import {
-  agentNameOf,
-  agentsOf,
-  assignmentOf,
-  hintsOf,
-  lackingIn,
-  nowLine,
-  roleOf,
-  unopenedFiles,
-} from "./assignment.js";
+import { agentNameOf, agentsOf, assignmentOf, hintsOf, lackingIn, nowLine, roleOf } from "./assignment.js";
+import { textsOfAttachments } from "./attached-files.js";
 import { Dialogue } from "./dialogue.js";
 import { type AgentTry, tryInTurn, withFallbacks } from "./fallback.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
@@ -98,6 +90,9 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     const assignment = assignmentOf(task);
     if (handover) assignment.guidance.push(handover);
     dialogue.price = priceToApply(configured()[name]);
+    const warn = (text: string): void => void dialogue.warnings.add(text);
+    const readAttachments = (): Promise<string> =>
+      textsOfAttachments(assignment.task, run, { signal: context.signal, warn });
     const conversation = await (await agentFor(name)).open({
       ...hintsOf(task),
       run: run.id,
@@ -111,7 +106,8 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       signal: context.signal,
       askPermission: (request) => context.askPermission(withoutSecrets(request, config().secrets)),
       note: (text) => dialogue.notes.add(text),
-      warn: (text) => dialogue.warnings.add(text),
+      warn,
+      readAttachments,
       emit(activity) {
         watch(activity);
         context.emit(activity);
@@ -121,7 +117,7 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     try {
       assignment.now = nowLine(Date.now(), config().timezone);
       assignment.lacking = lackingIn(task, conversation);
-      for (const warning of unopenedFiles(task, assignment)) dialogue.warnings.add(warning);
+      if (conversation.traits.files === false) assignment.task += await readAttachments();
       for (const hint of assignment.lacking)
         dialogue.notes.add(`The agent "${name}" lacks ${hint}; it was told so in words.`);
       if (plan.mode !== "session") return { ok: true, ...(await dialogue.hold(conversation, assignment)) };

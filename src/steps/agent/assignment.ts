@@ -93,14 +93,6 @@ export function nowLine(time: number, timeZone: string | undefined): string {
   return `[Now: ${weekday}, ${year}-${month}-${day} ${hour}:${minute}, ${zone} (${timeZoneName})]`;
 }
 
-/** An agent with no tools cannot open the attachments that its task names, and would guess at them. */
-export function unopenedFiles(task: StepTask<AgentStep>, assignment: Assignment): string[] {
-  if (hintsOf(task).tools?.length !== 0) return [];
-  return task.run.attachments
-    .filter(({ name }) => !imageType(name) && assignment.task.includes(name))
-    .map(({ name }) => `The agent has no tools, so it was given only the name of ${name}. List "read" in its tools.`);
-}
-
 /** Names each of the role's hints that this conversation cannot follow. */
 export function lackingIn(
   task: StepTask<AgentStep>,

@@ -15,10 +15,10 @@ export function imageType(path: string): string | undefined {
   return TYPES.get(extname(path).toLowerCase());
 }
 
-/** A picture that cannot be sent is left out with a note, as the task may not depend on it. */
+/** A picture that cannot be sent is left out with a warning, as the task may not depend on it. */
 export async function readImages(
   paths: string[],
-  note: (text: string) => void,
+  warn: (text: string) => void,
 ): Promise<{ data: string; mimeType: string }[]> {
   const images = [];
   for (const path of paths) {
@@ -26,7 +26,7 @@ export async function readImages(
     const mimeType = imageType(path);
     if (bytes && mimeType && bytes.length <= MAX_IMAGE_BYTES) images.push({ data: bytes.toString("base64"), mimeType });
     else
-      note(
+      warn(
         `The picture ${basename(path)} was not shown to the agent: it is ${bytes ? "over 3.75 MB" : "no longer there"}.`,
       );
   }

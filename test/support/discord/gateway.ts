@@ -11,7 +11,7 @@ const PRIVILEGED = (1 << 1) | (1 << 8);
 export function openGateway(world: World, server: Server) {
   const { settings, me, violations } = world;
   const sockets = new WebSocketServer({ server });
-  const address = () => world.origin.replace("http", "ws");
+  const address = () => world.settings.gatewayUrl ?? world.origin.replace("http", "ws");
   /** Every identify and resume, in order. */
   const logins: { kind: "identify" | "resume"; intents?: number }[] = [];
   let session: { id: string; intents: number; events: object[]; socket; hasListed?: boolean } | undefined;
