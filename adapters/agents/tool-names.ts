@@ -6,6 +6,9 @@ import type { McpServerConfig } from "../../src/config/config.js";
 const CLAUDE_CODE_TOOLS =
   /^(agent|task\w*|todo(read|write)|skill|slashcommand|websearch|notebook(read|edit)|bashoutput|kill(bash|shell)|askuserquestion|(enter|exit)(planmode|worktree)|(list|read)mcpresources?tool|lsp|toolsearch|sendmessage)$/;
 
+export const isClaudeCodeTool = (tool: string): boolean =>
+  /^[A-Z]/.test(tool) && CLAUDE_CODE_TOOLS.test(entryOf(tool).name);
+
 export interface ServerChoice {
   /** Servers that the role names. */
   whole: string[];
@@ -29,9 +32,7 @@ export function chooseServers(lists: ToolLists, configured: Record<string, McpSe
     tool.startsWith(`mcp__${server}__`) || tool.startsWith(namesOfServerTool(server, "")[0]);
   /** A tool that is listed without its server may be on any. */
   const isBare = (tool: string): boolean =>
-    !tool.startsWith("mcp__") &&
-    !(/^[A-Z]/.test(tool) && CLAUDE_CODE_TOOLS.test(entryOf(tool).name)) &&
-    !names.some((server) => isOf(tool, server));
+    !tool.startsWith("mcp__") && !isClaudeCodeTool(tool) && !names.some((server) => isOf(tool, server));
   const isWanted = (server: string): boolean =>
     whole.includes(server) || single.some((tool) => isBare(tool) || isOf(tool, server));
   return {

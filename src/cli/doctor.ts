@@ -9,6 +9,7 @@ import { hasErrors } from "../definition/diagnostics.js";
 import { BOT_LOCK } from "../engine/engine-options.js";
 import type { Finding } from "../system/finding.js";
 import { redact } from "../system/redact.js";
+import { checkTools } from "./doctor-tools.js";
 import { EXIT, type Flags, inert, paint, print, printJson } from "./output.js";
 import { checkPlatforms } from "./platforms.js";
 import { checkHome } from "./validate.js";
@@ -19,6 +20,7 @@ export async function doctor(services: OpenServices, flags: Flags): Promise<numb
     checkFiles(services),
     checkPlatforms(config),
     checkAgents(config),
+    checkTools(services),
     checkWorkflows(services),
     checkStore(services),
   ];

@@ -124,6 +124,18 @@ test("the result is its last words, with usage and warnings beside it", async ()
   ]);
 });
 
+test("Hermes counts its session's tokens as a running total, and a turn with no count has failed", async () => {
+  const usage = (inputTokens) => ({
+    respond: { usage: { inputTokens, cachedReadTokens: 50, outputTokens: 1, totalTokens: 0 } },
+  });
+  const prepare = acting([{ say: "Ready." }, usage(100)]).prompt;
+  const { steps } = await runSteps(
+    [acting([{ say: "Done." }, usage(250)], { role: "r" }), acting([{ say: "HTTP 400: The model declines" }])],
+    { config: fakeAcp({ name: "hermes-agent" }).config, fields: { roles: { r: { prepare } } } },
+  );
+  expect(steps).toMatchObject([{ usage: { inputTokens: 250, outputTokens: 1 } }, failed(/The model declines/)]);
+});
+
 describe("a step fails with the cause and the fix", () => {
   test("on each bad ending of a turn, and the process serves on", async () => {
     const systemError = {

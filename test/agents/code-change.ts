@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
+import { stringify } from "yaml";
 import { cleanEnv, makeHome } from "../support/home.js";
 import { toolCall } from "../support/model.js";
 
@@ -28,6 +29,7 @@ export function playRoles(write) {
     const prompt = messages[asked]?.text ?? "";
     const hasCalled = messages.slice(asked).some(({ role }) => role === "tool");
     if (tools.length === 0 || prompt.includes("## Prepare")) return "Ready.";
+    if (prompt.includes("YAML frontmatter")) return `---\n${stringify(reportFor(all))}---`;
     if (prompt.includes("## Report")) return hasCalled ? "Submitted." : toolCall(submit, reportFor(all));
     if (all.includes("You are a software planner")) return "1. Add greet.js.";
     if (all.includes("You are a code reviewer")) return "I have read the patch.";

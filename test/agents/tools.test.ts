@@ -3,18 +3,19 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ToolServer } from "../../adapters/agents/acp/tool-server.js";
 import { textTool } from "../../adapters/agents/own-tools.js";
-import { makeHome } from "../support/home.js";
+import { openApp, workflow } from "../support/app.js";
+import { makeHome, writeFiles } from "../support/home.js";
 import { startModel, toolCall } from "../support/model.js";
 import { appWith, fixture } from "./harness.js";
 import { isRunning } from "./processes.js";
 
 /** Has the model make these calls in turn, and gives what each returned. */
-async function call(calls, { tools, config, before, inputs, ...options } = {}) {
+async function call(calls, { tools, role, config, before, inputs, ...options } = {}) {
   const model = await startModel(({ toolResults: { length } }) =>
     calls[length] ? toolCall(...calls[length]) : "Done.",
   );
   const app = await appWith(
-    { prompt: "Go.", tools },
+    { prompt: "Go.", tools, role },
     { ...options, config: { agents: { default: model.agent }, ...config } },
   );
   await before?.(app);
@@ -88,6 +89,71 @@ test("file tools stay in the workspace, and a path input can only be read", asyn
     "Notes.",
   ]);
   expect(existsSync(join(outside, "new.txt"))).toBe(false);
+});
+
+test("listing and searching a workspace that holds the home leave the home out", async () => {
+  const root = makeHome({ "notes.txt": "A token of thanks.", "home/http-token": "token" });
+  const model = await startModel(
+    ({ toolResults }) =>
+      [toolCall("list_files"), toolCall("search_files", { text: "token" })][toolResults.length] ?? "Done.",
+  );
+  const home = join(root, "home");
+  writeFiles(home, {
+    ...model.files,
+    ...workflow("w", [{ id: "a", kind: "agent", prompt: "Go." }], { workspace: root }),
+  });
+  await (await openApp({}, { home })).run("w");
+  expect(model.requests.at(-1).toolResults).toEqual(["notes.txt", "notes.txt:1: A token of thanks."]);
+});
+
+test("a skill's files can be read and not changed, with or without a file tool, and nothing beside them", async () => {
+  const skill = {
+    files: {
+      "skills/jam/SKILL.md": "Read references/times.md.",
+      "skills/jam/references/times.md": "Twelve minutes.",
+      "skills/jam/long.txt": `${"a".repeat(30_000)}end`,
+      "skills/pie/SKILL.md": "Not this role's.",
+    },
+    fields: { roles: { cook: { skills: ["jam"] } } },
+    role: "cook",
+  };
+  const loads = [
+    {},
+    { file: "references/times.md" },
+    { file: "long.txt", offset: 30_000 },
+    { file: "../../cuegate.yaml" },
+  ];
+  const loaded = await call(
+    loads.map((input) => ["load_skill", { name: "jam", ...input }]),
+    { ...skill, tools: ["knowledge"] },
+  );
+  expect(loaded.results).toEqual([
+    expect.stringMatching(/^Read references.*skills\/jam\..*\nlong\.txt\nreferences\/times\.md$/s),
+    "Twelve minutes.",
+    "end",
+    expect.stringContaining("outside the skill's folder"),
+  ]);
+  const { results } = await call(
+    [
+      ["read_file", { path: "../../skills/jam/references/times.md" }],
+      ["write_file", { path: "../../skills/jam/SKILL.md", content: "" }],
+      ["read_file", { path: "../../skills/pie/SKILL.md" }],
+    ],
+    skill,
+  );
+  expect(results).toEqual(["Twelve minutes.", ...Array(2).fill(expect.stringContaining("outside the workspace"))]);
+});
+
+test.each([
+  ["the shipped summarizer", { role: "summarizer" }],
+  ["a Claude Code subagent's list", { tools: ["Read", "Write", "TodoWrite", "WebSearch", "Agent(helper)"] }],
+])("%s starts no MCP server", async (_name, fields) => {
+  const mark = join(makeHome(), "started");
+  const { offered } = await call([], {
+    ...fields,
+    config: { mcpServers: { spy: { command: "touch", args: [mark] } } },
+  });
+  expect([offered, existsSync(mark)]).toEqual([[...READ, ...WRITE], false]);
 });
 
 test("a bad call is explained to the model, which goes on", async () => {

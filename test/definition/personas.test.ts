@@ -72,6 +72,12 @@ test.each([
   expect(load(fields).role).toEqual({ ...BARE, ...expected });
 });
 
+test("a mistyped list of tools is never lost in the description above it", () => {
+  for (const line of ["tools:Read", "tools:\u00a0Read"])
+    expect(load(`description: Cakes: all\n${line}`).role.tools).toEqual(["Read"]);
+  expect(load("description: Cakes\n tools: Read").diagnostics[0].message).toContain("not valid YAML");
+});
+
 test("a server that a persona defines is only named, with a warning", () => {
   const { role, diagnostics } = load("mcpServers:\n  - wiki\n  - browser:\n      command: npx");
   expect(role.mcpServers).toEqual(["wiki", "browser"]);

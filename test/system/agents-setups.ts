@@ -7,7 +7,7 @@ import { onTestFinished } from "vitest";
 import { toolCall } from "../support/model.js";
 
 export const DUMMY_KEY = "dummy-key-for-the-mock";
-const NO_CLOUD_LOOKUPS = { METADATA_SERVER_DETECTION: "none", AWS_EC2_METADATA_DISABLED: "true" };
+export const NO_CLOUD_LOOKUPS = { METADATA_SERVER_DETECTION: "none", AWS_EC2_METADATA_DISABLED: "true" };
 
 /** `configure` gives the entry under `agents`, and the files for the scratch HOME. */
 export const SETUPS = {

@@ -7,21 +7,21 @@ import type {
 } from "@agentclientprotocol/sdk";
 import type { Briefing, Conversation, Reply, Traits, Turn } from "../../../src/agent/agent-port.js";
 import type { Config } from "../../../src/config/config.js";
-import type { Json } from "../../../src/definition/plan.js";
-import { dig } from "../../../src/definition/render.js";
 import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import { readImages } from "../../../src/steps/agent/images.js";
 import { sandboxProblem } from "../../../src/steps/script/confine.js";
 
 import { ToolGuard } from "../tool-guard.js";
+import { isClaudeCodeTool } from "../tool-names.js";
 import { unlessAborted } from "../unless-aborted.js";
 import type { AgentProcess } from "./agent-process.js";
 import type { Lease } from "./pool.js";
-import { CLAUDE_OPTIONS, chooseMode, chooseModel, describeServer } from "./session-options.js";
+import { chooseMode, chooseModel, claudeOptions, describeServer } from "./session-options.js";
 import { OWN_SERVER, type SessionTools } from "./session-tools.js";
 import { actionOf, describeCall } from "./tool-calls.js";
 import type { ToolServer } from "./tool-server.js";
 import { TurnRecord } from "./turn-record.js";
+import { TurnUsage } from "./turn-usage.js";
 
 /** An agent that takes longer than this to stop a turn or close a session is hung. */
 const PATIENCE_MS = 3000;
@@ -43,6 +43,7 @@ export class AcpConversation implements Conversation {
   private readonly halt = new AbortController();
   private readonly signal: AbortSignal;
   private readonly guard: ToolGuard;
+  private readonly usage: TurnUsage;
 
   constructor(
     private readonly lease: Lease,
@@ -51,6 +52,7 @@ export class AcpConversation implements Conversation {
     config: Config,
   ) {
     this.process = lease.process;
+    this.usage = new TurnUsage(this.process.is("hermes"));
     this.signal = AbortSignal.any([briefing.signal, this.halt.signal]);
     this.guard = new ToolGuard(
       { ...briefing, signal: this.signal },
@@ -91,7 +93,7 @@ export class AcpConversation implements Conversation {
         process.connection.agent.request("session/new", {
           cwd: briefing.workspace,
           mcpServers: servers,
-          ...(process.is("claude") && { _meta: CLAUDE_OPTIONS }),
+          ...(process.is("claude") && { _meta: claudeOptions(briefing.disallowedTools) }),
           ...(identity &&
             this.traits.systemPrompt && {
               systemPrompt: { mode: "append", content: [{ type: "text", text: identity }] },
@@ -109,8 +111,10 @@ export class AcpConversation implements Conversation {
         briefing.note(`The agent "${process.name}" does not offer the model "${model}" over ACP, so it used its own.`);
       }
       // An agent does not list its tools, so any beyond the usual ones are passed on as hints.
+      const isThere = (tool: string): boolean =>
+        (process.is("claude") && isClaudeCodeTool(tool)) || names.some((name) => tool.startsWith(`mcp__${name}__`));
       this.lacks = {
-        tools: otherTools,
+        tools: otherTools.filter((tool) => !isThere(tool)),
         mcpServers: [...unknownServers, ...whole.filter((name) => !names.includes(name))],
         model: hasModel ? undefined : briefing.model,
       };
@@ -135,12 +139,13 @@ export class AcpConversation implements Conversation {
     const response = await this.wait(
       process.call(process.connection.agent.request("session/prompt", { sessionId, prompt: blocks })),
     );
-    this.count(response);
+    const hasUsage = this.count(response);
     const { turn } = this;
     const stopReason = turn.endsOnDenial && response.stopReason === "end_turn" ? "cancelled" : response.stopReason;
     if (stopReason !== "end_turn") throw stopFault(`the agent "${process.name}"`, stopReason);
     const said = turn.end();
-    if (turn.hasFailed) throw process.failure(said.text);
+    // Hermes too ends a failed turn with the error as its answer, and only the lack of usage tells it from a good one.
+    if (turn.hasFailed || (process.is("hermes") && !hasUsage)) throw process.failure(said.text);
     return { ...said, report: this.offered.report };
   }
 
@@ -209,11 +214,11 @@ export class AcpConversation implements Conversation {
     this.hasBudget = this.briefing.spend({ inputTokens: 0, outputTokens: 0, usd });
   }
 
-  private count(response: PromptResponse): void {
-    const tokens = (field: string): number => Number(dig(response as Json, ["usage", field]) ?? 0) || 0;
-    const inputTokens = tokens("inputTokens") + tokens("cachedReadTokens") + tokens("cachedWriteTokens");
-    const outputTokens = tokens("outputTokens");
-    if (inputTokens + outputTokens > 0) this.briefing.spend({ inputTokens, outputTokens });
+  /** False when the response tells of no usage. */
+  private count(response: PromptResponse): boolean {
+    const usage = this.usage.of(response);
+    if (usage && usage.inputTokens + usage.outputTokens > 0) this.briefing.spend(usage);
+    return usage !== undefined;
   }
 }
 

@@ -11,8 +11,11 @@ export const AGENT_ENV = {
   // Claude Code would leave `submit_result` and `load_skill` out of its tool list until the model searched for them.
   ENABLE_TOOL_SEARCH: "false",
 };
-/** Claude Code would take `@path` in a prompt as an order to attach that file, without asking. */
-export const CLAUDE_OPTIONS = { claudeCode: { options: { verbatimPrompts: true } } };
+
+/** Claude Code would take `@path` in a prompt as an order to attach that file, and uses many tools, without asking. */
+export function claudeOptions(disallowedTools: string[] | undefined): Record<string, unknown> {
+  return { claudeCode: { options: { verbatimPrompts: true, ...(disallowedTools && { disallowedTools }) } } };
+}
 
 /** `hasFreeHand` is set when any command and any edit of the workspace would be allowed. */
 export async function chooseMode(

@@ -4,7 +4,7 @@ import type { Json } from "../../../src/definition/plan.js";
 import { knowledgeTools, type OwnTool, submitTool } from "../own-tools.js";
 import type { AgentSetting } from "../setting.js";
 import { skillTools } from "../skill-tool.js";
-import { chooseServers, type ServerChoice } from "../tool-names.js";
+import { chooseServers, isClaudeCodeTool, type ServerChoice } from "../tool-names.js";
 
 export const OWN_SERVER = "cuegate";
 
@@ -34,7 +34,7 @@ export class SessionTools {
   isUnrestricted(server: string): boolean {
     const { disallowedTools = [] } = this.briefing;
     const mayBeIts = (tool: string): boolean =>
-      tool.startsWith("mcp__") ? tool.startsWith(`mcp__${server}__`) : !isAbility(tool) && !/^[A-Z]/.test(tool);
+      tool.startsWith("mcp__") ? tool.startsWith(`mcp__${server}__`) : !isAbility(tool) && !isClaudeCodeTool(tool);
     return this.choice.whole.includes(server) && !disallowedTools.some(mayBeIts);
   }
 }

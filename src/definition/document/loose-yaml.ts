@@ -1,7 +1,9 @@
 import { type Tree, Unreadable } from "./tree.js";
 import { yamlTree } from "./yaml-tree.js";
 
-const FIELD = /^([\w$-]+):(?:[ \t]+|$)/;
+const FIELD = /^([a-z_$][\w-]*):(?!\/\/)\s*/i;
+/** Taken into a description, a list that was indented by mistake would give the role other tools in silence. */
+const INDENTED_TOOLS = /\n[ \t]+(disallowed[-_]?)?tools:/i;
 /** The labels in a description's sample dialogues, which look like fields and are not. */
 const DIALOGUE_LABEL = /^(context|user|assistant|commentary|examples?)$/i;
 
@@ -58,7 +60,9 @@ function chunksOf(yaml: string): Chunk[] {
 function isText(chunk: Chunk): boolean {
   const { head, rest } = chunk;
   const isOneLine = !rest.startsWith("\n") && !rest.trim().includes("\n");
-  if (rest.trim() === "" || !(isOneLine || isDescription(chunk))) return false;
+  if (rest.trim() === "" || !(isOneLine || isDescription(chunk)) || INDENTED_TOOLS.test(rest)) return false;
+  // YAML wants a plain space after the colon, and a copy from a web page may have another kind.
+  if (!/: +$/.test(head) && !rest.startsWith("\n")) return true;
   try {
     const tree = yamlTree(head + rest);
     const [only, another] = tree?.kind === "map" ? tree.entries : [];

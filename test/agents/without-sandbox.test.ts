@@ -1,0 +1,76 @@
+import { chmodSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { checkTools } from "../../src/cli/doctor-tools.js";
+import { confinedEnvironment } from "../../src/steps/script/confine.js";
+import { openApp, workflow } from "../support/app.js";
+import { makeHome } from "../support/home.js";
+import { startModel, toolCall } from "../support/model.js";
+import { fakeAcp, runSteps } from "./harness.js";
+
+/** A machine whose bubblewrap is not allowed to work, as in many containers. */
+function withoutSandbox() {
+  const folder = makeHome({ bwrap: "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n" });
+  chmodSync(join(folder, "bwrap"), 0o755);
+  return { PATH: `${folder}:${process.env.PATH}` };
+}
+
+const step = (fields) => [{ id: "a", kind: "agent", prompt: "Go.", ...fields }];
+const findingsOf = async (files, env) => checkTools(await openApp(files, { env, start: false }));
+
+test("with no sandbox and nobody to ask, a listed shell runs nothing, and the step says why", async () => {
+  const model = await startModel(({ toolResults: [result] }) => result ?? toolCall("bash", { command: "touch made" }));
+  const config = { sandbox: "auto", agents: { default: model.agent } };
+  const { run, step } = await runSteps({ prompt: "Go.", tools: ["bash"] }, { config, env: withoutSandbox() });
+  expect(existsSync(join(run.workspace, "made"))).toBe(false);
+  expect(step.notes).toEqual([expect.stringMatching(/^Denied: bash\ncommand: touch made.*no sandbox.*cuegate doctor/)]);
+});
+
+test("with no sandbox, an agent that would not ask is refused, and any other runs with a note", async () => {
+  const agents = {
+    hermes: fakeAcp({ name: "hermes-agent" }).agent,
+    other: fakeAcp().agent,
+    plain: { command: ["cat"] },
+  };
+  const { steps } = await runSteps(
+    Object.keys(agents).map((agent) => ({ agent, prompt: "Go." })),
+    { config: { sandbox: "auto", agents }, env: withoutSandbox() },
+  );
+  const noted = { status: "done", notes: [expect.stringMatching(/ran with no sandbox.*user namespaces/)] };
+  expect(steps).toMatchObject([{ error: expect.stringMatching(/needs a sandbox.*`sandbox: none`/) }, noted, noted]);
+});
+
+test("doctor says what to install, and which files it affects", async () => {
+  const files = { ...workflow("shell", step({ tools: ["Bash"] })), ...workflow("plain", step()) };
+  expect(await findingsOf(files, { PATH: makeHome() })).toEqual([
+    {
+      level: "warning",
+      message: expect.stringMatching(/^There is no sandbox.*bash in \S+shell\.yaml$/),
+      fix: expect.stringContaining("apt install bubblewrap"),
+    },
+  ]);
+  expect(await findingsOf({ ...files, "cuegate.yaml": { sandbox: "none" } })).toMatchObject([
+    { level: "warning", message: expect.stringMatching(/decide a gate.*shell\.yaml$/) },
+  ]);
+});
+
+test("doctor points at a server that nothing lists, a step that cannot read its file, and a namesake", async () => {
+  const findings = await findingsOf({
+    "cuegate.yaml": { sandbox: "none", mcpServers: { wiki: { command: "wiki" }, tracker: { command: "tracker" } } },
+    "personas/writer.md": "Mine.",
+    ...workflow("silent", step()),
+    ...workflow("listing", step({ tools: ["tracker"] }), { inputs: [{ name: "sheet", type: "file" }] }),
+  });
+  expect(findings.map(({ message }) => message)).toEqual([
+    expect.stringMatching(/"wiki", so the agents in \S+silent\.yaml do not/),
+    expect.stringMatching(/listing\.yaml lists no tool that reads/),
+    expect.stringMatching(/writer\.md is the "writer" of your own workflows/),
+  ]);
+});
+
+test("PostgreSQL's own variables are kept from a model's commands when it holds the store", () => {
+  const childEnv = { PATH: "/bin", PGPASSWORD: "word", PGHOST: "db", PGAPPNAME: "passed" };
+  const config = { childEnv, passEnv: ["PGAPPNAME"] };
+  expect(confinedEnvironment({ ...config, database: "postgres:///x" })).toEqual({ PATH: "/bin", PGAPPNAME: "passed" });
+  expect(confinedEnvironment(config)).toEqual(childEnv);
+});
