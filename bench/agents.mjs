@@ -1,11 +1,10 @@
 // The built package against a loopback model that answers at once, and an ACP agent with no model behind it.
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { execa } from "execa";
-import { isRunning } from "../test/agents/processes.ts";
+import { processesOf } from "../test/agents/processes.ts";
 import { envOf, median, timed, withFolder } from "./support/measure.mjs";
 
 const TURNS = 100;
@@ -40,6 +39,7 @@ export default async function agents(cuegate) {
     ...(await builtInTurn(withApp)),
     ...(await cachedShare(withApp)),
     ...(await warmAgent(cuegate)),
+    ...(await sandboxCost(withApp)),
     ...(await longSession(withApp)),
   ];
 }
@@ -146,7 +146,7 @@ function claudeReply(round) {
 
 async function warmAgent(cuegate) {
   const program = fileURLToPath(new URL("../test/agents/fake-acp-agent.mjs", import.meta.url));
-  const agent = { acp: [process.execPath, program], env: { FAKE: JSON.stringify({ log: "events" }) } };
+  const agent = { acp: [process.execPath, program], env: { FAKE: JSON.stringify({ log: "/dev/null" }) } };
   const files = { "cuegate.yaml": { agents: { default: agent } }, "workflows/w.yaml": agentSteps(2) };
   return withFolder(files, async (home) => {
     const runs = [];
@@ -157,14 +157,26 @@ async function warmAgent(cuegate) {
     const [cold, warm] = [0, 1].map((at) =>
       median(runs.map(({ steps }) => steps[at].finishedAt - steps[at].startedAt)),
     );
-    const events = readFileSync(join(home, "events"), "utf8").trim().split("\n");
-    const left = [...new Set(events.map((line) => JSON.parse(line).pid))].filter(isRunning);
+    const left = processesOf(home);
     return [
       { name: "A step on a cold ACP agent (a minimal one)", value: cold, unit: "ms" },
       { name: "The next step, on the warm process", value: warm, unit: "ms", target: "at most half of cold" },
       { name: "Agent processes left after exit", value: left.length, unit: "processes", target: "0" },
     ];
   });
+}
+
+async function sandboxCost(withApp) {
+  const stepTime = (sandbox) => {
+    const config = { sandbox, agents: { default: { command: ["cat"] } } };
+    return withApp({ "cuegate.yaml": config, "workflows/w.yaml": agentSteps(TURNS / 2) }, {}, async (app) => {
+      const { steps } = done(await app.run("w"));
+      if (steps[0].notes?.length) throw new Error(steps[0].notes[0]);
+      return median(steps.map(({ startedAt, finishedAt }) => finishedAt - startedAt));
+    });
+  };
+  const added = (await stepTime("auto")) - (await stepTime("none"));
+  return [{ name: "What the sandbox adds to a model's command", value: added, unit: "ms" }];
 }
 
 /** A host's agent that answers at once, so that the figure is the cost of keeping and reading the history. */

@@ -193,6 +193,18 @@ test("the shell gives output and status, sees no key, and stops a command that r
   expect(isRunning(Number(readFileSync(join(run.workspace, "pid"), "utf8")))).toBe(false);
 });
 
+test("a file tool never runs beside a command of the same step", async () => {
+  const calls = [toolCall("bash", { command: "sleep 0.2; echo late > made" }), toolCall("read_file", { path: "made" })];
+  const model = await startModel(
+    ({ toolResults }) => toolResults[1] ?? { toolCalls: calls.flatMap((one) => one.toolCalls) },
+  );
+  const app = await appWith(
+    { prompt: "Go.", tools: ["bash", "read"] },
+    { config: { agents: { default: model.agent } } },
+  );
+  expect((await app.run("w")).result).toBe("late");
+});
+
 test("the knowledge store is searched in Chinese and English", async () => {
   const model = await startModel(({ toolResults: [hits, text] }) => {
     if (!hits) return toolCall("search_knowledge", { query: '周报 "weekly' });

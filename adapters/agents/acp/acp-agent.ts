@@ -33,7 +33,7 @@ export function acpAgent(name: string, agent: AcpConfig, setting: AgentSetting):
     async open(briefing) {
       const offered = new SessionTools(briefing, setting);
       const config = setting.config();
-      const confinement = confinementFor(briefing, offered);
+      const confinement = confinementFor(agent, briefing, offered);
       const [file = "", ...args] = agent.acp;
       const need = {
         confinement: fingerprintOf({ file, args }, confinement, config),
@@ -86,11 +86,12 @@ export function refuseIfExposed(process: AgentProcess, config: Config): void {
     );
 }
 
-function confinementFor(briefing: Briefing, { choice }: SessionTools): Confinement {
+function confinementFor({ acp }: AcpConfig, briefing: Briefing, { choice }: SessionTools): Confinement {
   return {
     workspace: briefing.workspace,
     readable: briefing.readable,
-    asksToWrite: !hasAbility(briefing, "bash"),
+    // Hermes has a shell whatever the role lists, and this has to be known before it can say who it is.
+    asksToWrite: !hasAbility(briefing, "bash") && !acp.some((word) => /hermes/i.test(word)),
     helpers: choice.wanted.flatMap(([, server]) => ("command" in server ? [server.command, ...server.args] : [])),
   };
 }

@@ -1,4 +1,5 @@
 import { jsonSchema, type ToolSet, tool } from "ai";
+import pLimit from "p-limit";
 import type { Briefing } from "../../../src/agent/agent-port.js";
 import { type Ability, hasAbility } from "../../../src/agent/tool-lists.js";
 import type { Action } from "../../../src/agent/tool-policy.js";
@@ -37,9 +38,13 @@ export async function openToolbox(briefing: Briefing, setting: AgentSetting): Pr
     ["knowledge", () => knowledgeTools(setting.knowledge)],
   ];
   const tools = [...(servers?.tools ?? [])];
+  // File tools run outside the sandbox, so no command may swap a checked path for a link while one is at work.
+  const inTurn = hasAbility(briefing, "bash") ? pLimit(1) : undefined;
   for (const [ability, make] of makers) {
-    if (hasAbility(briefing, ability))
-      tools.push(...(await make()).map((one) => guarded(one, ability, briefing, guard)));
+    if (!hasAbility(briefing, ability)) continue;
+    const own = (await make()).map((one) => guarded(one, ability, briefing, guard));
+    const takesTurns = inTurn && ability !== "fetch";
+    tools.push(...own.map((one): OwnTool => (takesTurns ? { ...one, run: (input) => inTurn(one.run, input) } : one)));
   }
   if (briefing.tools?.length !== 0) tools.push(...skillTools(briefing.skills));
   return {
