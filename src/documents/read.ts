@@ -1,7 +1,7 @@
 import { readFile, stat } from "node:fs/promises";
 import { basename } from "node:path";
 import { decodeInPieces, decodeText } from "./text.js";
-import { inMebibytes, LIMITS, tooLarge, Unreadable } from "./unreadable.js";
+import { damaged, inMebibytes, LIMITS, tooLarge, Unreadable } from "./unreadable.js";
 import type { Format } from "./worker.js";
 
 export interface ReadOptions {
@@ -30,6 +30,7 @@ export async function readDocument(file: string, options: ReadOptions = {}): Pro
 export async function textOfDocument(bytes: Uint8Array, options: ReadOptions & { name: string }): Promise<string> {
   const { name, signal, warn, markup } = options;
   try {
+    if (bytes.length === 0 && isDocument(name)) throw damaged("it has no bytes");
     const format = formatOf(bytes, name);
     if (!format || (format === "html" && markup)) return await decodeText(bytes);
     const { utf8, gap } = await (await import("./workers.js")).extractInWorker(format, bytes, signal);
@@ -40,10 +41,11 @@ export async function textOfDocument(bytes: Uint8Array, options: ReadOptions & {
   }
 }
 
+export const isDocument = (name: string): boolean => /\.(pdf|docx|xlsx|pptx)$/i.test(name);
 export const isHtml = (name: string): boolean => /\.x?html?$/i.test(name);
 
 /** By the content where it tells, since people rename files and chats drop names. Undefined for plain text. */
-export function formatOf(bytes: Uint8Array, name: string): Format | undefined {
+function formatOf(bytes: Uint8Array, name: string): Format | undefined {
   const start = Buffer.from(bytes.subarray(0, 1024)).toString("latin1");
   // Some programs put a few bytes before a PDF's header, but a text that mentions one is no PDF.
   if (start.startsWith("%PDF-") || (/\.pdf$/i.test(name) && start.includes("%PDF-"))) return "pdf";

@@ -86,6 +86,7 @@ test("a locked, scanned, damaged or foreign file is named with its cause and fix
   for (const name of ["lease.pdf", "lease.docx"]) {
     expect(await textOf(bytes(name).subarray(0, 900), name)).toMatch(/is damaged or cut short.*download it again/);
   }
+  expect(await textOf("", "export.xlsx")).toContain("is damaged");
   expect(await textOf(bytes("scan.pdf"))).toMatch(/it is a scan.*OCR/);
   expect(await textOf(Buffer.from("d0cf11e0a1b11ae10000", "hex"))).toMatch(/old Office format.*DOCX/);
   expect(await textOf(zipOf({ "a.txt": "a" }))).toMatch(/nor a PDF, DOCX/);

@@ -1,14 +1,13 @@
 import { readFile, stat } from "node:fs/promises";
 import { LRUCache } from "lru-cache";
 import type { Briefing } from "../../../src/agent/agent-port.js";
-import { isHtml, readDocument } from "../../../src/documents/read.js";
+import { isDocument, isHtml, readDocument } from "../../../src/documents/read.js";
 import { LIMITS, Unreadable } from "../../../src/documents/unreadable.js";
 import { imageType } from "../../../src/steps/agent/images.js";
 
 const MAX_MATCHES = 100;
 const MATCH_LENGTH = 240;
 const LISTED_UNREADABLE = 5;
-const DOCUMENT = /\.(pdf|docx|xlsx|pptx)$/i;
 
 /** The lowest limit on a request among the providers, once the bytes are in base64. */
 const MAX_SCAN_BYTES = 14 * 1024 * 1024;
@@ -78,7 +77,7 @@ export class FileReader {
 
   private async textOf(file: string, name: string, markup: boolean): Promise<string> {
     const { signal, warn } = this.briefing;
-    const stats = DOCUMENT.test(name) ? await stat(file, { bigint: true }).catch(() => undefined) : undefined;
+    const stats = isDocument(name) ? await stat(file, { bigint: true }).catch(() => undefined) : undefined;
     const key = stats && `${file} ${stats.ctimeNs} ${stats.size}`;
     const text = (key && this.documents.get(key)) || (await readDocument(file, { name, markup, signal, warn }));
     if (key) this.documents.set(key, text);
