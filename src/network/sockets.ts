@@ -30,10 +30,11 @@ export async function openProxy(proxy: ProxyServer): Promise<Socket> {
   try {
     return await openSocket(proxy.url);
   } catch (error) {
-    throw new ProxyError(
-      `${describe(proxy)} cannot be reached (${causeOf(error)})`,
-      `Start it, or correct or unset ${proxy.variable} in the environment or .env.`,
-    );
+    const cause = causeOf(error);
+    const fix = /^(ERR_SSL|EPROTO)/.test(cause)
+      ? `Most proxies speak plain HTTP: begin ${proxy.variable} with http://.`
+      : `Start it, or correct or unset ${proxy.variable} in the environment or .env.`;
+    throw new ProxyError(`${describe(proxy)} cannot be reached (${cause})`, fix);
   }
 }
 

@@ -67,6 +67,7 @@ test("a wrong proxy is named with its variable and its fix, and without its pass
     [`http://me:hunter2@${locked.address}`, /refused the user name or password. Write ALL_PROXY as/],
     [locked.address, /wants a user name and password/],
     [open.address, /did not connect to a.test:443 \(403 Forbidden\).*NO_PROXY/],
+    [`https://${open.address}`, /begin ALL_PROXY with http:/],
     [socks.address, /did not answer as a proxy does.*socks5:/],
     [`socks5://${open.address}`, /did not answer as a proxy does.*http:/],
     ["ftp://me:hunter2@127.0.0.1", /ALL_PROXY is not the address of a proxy/],

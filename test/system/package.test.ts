@@ -33,6 +33,21 @@ describe.each([
     expect((await cuegate(home, "validate")).exitCode).toBe(0);
   });
 
+  test("reads a PDF in a standard Chinese font", async () => {
+    const path = resolve("test/documents/fixtures/lease.pdf");
+    const step = {
+      id: "a",
+      kind: "capability",
+      call: "ingest_to_collection",
+      with: { collection: "c", path: "{{input.doc}}" },
+    };
+    const home = makeHome({
+      "workflows/file.yaml": { name: "file", inputs: [{ name: "doc", type: "file" }], steps: [step] },
+    });
+    await cuegate(home, "run", "file", "-i", `doc=${path}`);
+    expect((await cuegate(home, "kb", "search", "rent")).stdout).toContain("租金五月到期");
+  });
+
   test("serves its console", async () => {
     const bot = cuegate(makeHome({ "cuegate.yaml": { http: { port: 0 } } }), "start");
     let output = "";
