@@ -14,7 +14,8 @@ export async function checkAcp(name: string, agent: AcpConfig, config: Config, s
     refuseIfExposed(process, config);
     await unlessAborted(process.call(process.connection.agent.request("session/new", { cwd, mcpServers: [] })), signal);
     const product = agentInfo ? `${agentInfo.title ?? agentInfo.name} ${agentInfo.version}` : agent.acp[0];
-    return `${product} speaks ACP and opens a session`;
+    const caveat = process.is("hermes") ? ". It has a shell in every step, whatever the role lists" : "";
+    return `${product} speaks ACP and opens a session${caveat}`;
   } finally {
     await process.stop();
     await rm(cwd, { recursive: true, force: true });
