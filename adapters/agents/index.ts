@@ -1,4 +1,5 @@
 import type { Agent } from "../../src/agent/agent-port.js";
+import type { ModelConfig } from "../../src/config/agent-settings.js";
 import type { AgentConfig, Config } from "../../src/config/config.js";
 import type { Finding } from "../../src/system/finding.js";
 import type { AgentSetting } from "./setting.js";
@@ -13,4 +14,9 @@ export async function openAgent(name: string, agent: AgentConfig, setting: Agent
 /** Tries an agent as far as that costs next to nothing. It never throws. */
 export async function checkAgent(name: string, agent: AgentConfig, config: Config): Promise<Finding[]> {
   return (await import("./check.js")).check(name, agent, config);
+}
+
+/** The models on a built-in agent's server. It rejects with the cause when the server will not say. */
+export async function modelsOf(agent: ModelConfig, env: Config["env"]): Promise<string[]> {
+  return (await import("./model/check.js")).modelsOf(agent, env);
 }

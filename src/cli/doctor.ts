@@ -21,6 +21,7 @@ export async function doctor(services: OpenServices, flags: Flags): Promise<numb
     checkPlatforms(config),
     checkAgents(config),
     checkTools(services),
+    checkMcpServers(config),
     checkWorkflows(services),
     checkStore(services),
   ];
@@ -64,6 +65,13 @@ export async function checkAgents(config: Config): Promise<Finding[]> {
   if (agents.length === 0)
     return [{ level: "warning", message: "No agent is set up, so agent steps cannot run", fix: "cuegate init" }];
   return (await Promise.all(agents.map(([name, agent]) => checkAgent(name, agent, config)))).flat();
+}
+
+async function checkMcpServers(config: Config): Promise<Finding[]> {
+  const servers = Object.entries(config.mcpServers);
+  if (servers.length === 0) return [];
+  const { checkMcpServer } = await import("../../adapters/mcp-client/check.js");
+  return Promise.all(servers.map(([name, server]) => checkMcpServer(name, server, config)));
 }
 
 async function checkWorkflows({ engine, config, executors }: OpenServices): Promise<Finding[]> {

@@ -67,8 +67,12 @@ export function toAgent({ acp, command, env, model, options, ...rest }: z.output
   return { model: model ?? "", options: options as JsonObject | undefined, ...rest };
 }
 
+export function isGemini(agent: AgentConfig): boolean {
+  return !("acp" in agent) && "model" in agent && agent.model.startsWith("google/");
+}
+
 /** Reports what the schema cannot see: fields that do not go together. */
-export function checkAgents(agents: Place): void {
+export function checkAgentFields(agents: Place): void {
   const names = ["default", ...agents.entries().map(({ name }) => name)];
   for (const agent of agents.entries().filter(({ isMap }) => isMap)) {
     checkKind(agent);

@@ -6,7 +6,7 @@ import { formatDiagnostics, hasErrors } from "../definition/diagnostics.js";
 import type { Place } from "../definition/document/place.js";
 import { openDocument, read } from "../definition/document/read.js";
 import { expandHome } from "../system/workspace-path.js";
-import { checkAgents, toAgent } from "./agent-settings.js";
+import { checkAgentFields, isGemini, toAgent } from "./agent-settings.js";
 import type { Config, McpServerConfig } from "./config.js";
 import { expandDocument, readDotenv } from "./environment.js";
 import { type Environment, findConfig, findFile, SetupError } from "./home.js";
@@ -83,6 +83,8 @@ export function loadConfig(
     variables: [
       ...credentials.map(({ variable }) => variable),
       ...guarded,
+      // Without such an agent it is Gemini CLI's, which inherits it.
+      ...(Object.values(settings.agents).some(isGemini) ? ["GEMINI_API_KEY"] : []),
       ...used.filter((name) => SECRET_NAME.test(name)),
     ],
     credentials: credentials.map(({ value }) => value),
@@ -91,7 +93,7 @@ export function loadConfig(
 
 function checkKinds(document: Place): void {
   const has = (place: Place, ...fields: string[]): number => fields.filter((field) => place.get(field).exists).length;
-  checkAgents(document.get("agents"));
+  checkAgentFields(document.get("agents"));
   for (const server of document
     .get("mcpServers")
     .entries()

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { fixture } from "../agents/harness.js";
 import { workflow } from "../support/app.js";
 import { cuegate, cuegateJson } from "../support/command.js";
 import { makeHome } from "../support/home.js";
@@ -52,4 +53,14 @@ test("doctor names a broken file, a missing agent and an unset secret", async ()
       expect.stringContaining(text),
     ),
   );
+});
+
+test("doctor tries each MCP server", async () => {
+  const sums = { command: process.execPath, args: [fixture("mcp-server.mjs")] };
+  const home = makeHome({ "cuegate.yaml": { mcpServers: { sums, gone: { command: "no-such-server" } } } });
+  const findings = await cuegateJson(home, ["doctor"]);
+  expect(findings.filter(({ message }) => message.includes("MCP server"))).toEqual([
+    { level: "ok", message: expect.stringMatching(/"sums": it has \d+ tools/) },
+    { level: "error", message: expect.stringMatching(/"gone".*not found.*mcpServers\.gone\.command/) },
+  ]);
 });

@@ -1,15 +1,18 @@
+import { distance } from "fastest-levenshtein";
 import type { Config } from "../../../src/config/config.js";
-import { addressOf, type ModelConfig } from "../../../src/steps/agent/model-address.js";
+import { addressOf, type ModelAddress, type ModelConfig } from "../../../src/steps/agent/model-address.js";
 import type { Finding } from "../../../src/system/finding.js";
 import { type CallOptions, type ModelProfile, modelProfile } from "./language-model.js";
 import { assistantMessage, userMessage } from "./memory.js";
-import { explain, isToolRefusal } from "./model-errors.js";
+import { causeOf, explain, isToolRefusal, isUnknownModel } from "./model-errors.js";
+import { listModels } from "./providers/server-models.js";
 import { type Completion, completeOnce, type Message } from "./request.js";
 
 /** Room for a model that reasons before it calls. */
 const OUTPUT_TOKENS = 1024;
 /** Below this, the file tools and one of their results fill the context. */
 const SMALL_CONTEXT_TOKENS = 8000;
+const LISTED_MODELS = 5;
 const REQUEST = 'Call the tool echo with the text "ping". When you have its result, say OK.';
 const TOOLS: CallOptions["tools"] = [
   {
@@ -53,7 +56,8 @@ export async function checkModel(
       { level: "warning", message: `${subject} has a context of only ${profile.contextTokens} tokens`, fix },
     ];
   } catch (error) {
-    throw explain(error, name, address);
+    const { message } = explain(error, name, address);
+    throw new Error(isUnknownModel(error) ? message + (await modelsHint(address)) : message);
   }
 }
 
@@ -88,4 +92,21 @@ async function tryTool(
   }));
   await send([question, assistantMessage(reply.content, calls), { role: "tool", content: results }], TOOLS);
   return "called";
+}
+
+export async function modelsOf(agent: ModelConfig, env: Config["env"]): Promise<string[]> {
+  const address = addressOf("default", agent, env);
+  if ("problem" in address) throw new Error(address.problem);
+  return listModels(address).catch((error) => {
+    throw new Error(causeOf(error, address));
+  });
+}
+
+/** After a wrong name, the right ones are the best fix. */
+async function modelsHint(address: ModelAddress): Promise<string> {
+  const names = await listModels(address).catch(() => []);
+  const nearest = names.toSorted((a, b) => distance(a, address.model) - distance(b, address.model));
+  return names.length === 0
+    ? ""
+    : ` The server has ${nearest.slice(0, LISTED_MODELS).join(", ")}${names.length > LISTED_MODELS ? " and more" : ""}.`;
 }

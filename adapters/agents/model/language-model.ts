@@ -89,5 +89,6 @@ function withSettings(opened: ProviderModel, { settings }: ModelAddress): ModelP
 export function usageOf({ inputTokens, outputTokens, raw }: ModelUsage, price: Price | undefined): Usage {
   const tokens = { inputTokens: inputTokens.total ?? 0, outputTokens: outputTokens.total ?? 0 };
   if (typeof raw?.cost === "number") return { ...tokens, usd: raw.cost };
-  return price ? { ...tokens, usd: costOf(tokens, price, inputTokens) } : tokens;
+  // A reply without a count did not cost nothing.
+  return price && inputTokens.total !== undefined ? { ...tokens, usd: costOf(tokens, price, inputTokens) } : tokens;
 }

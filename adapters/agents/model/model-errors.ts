@@ -61,16 +61,24 @@ export function explain(error: unknown, agent: string, address: ModelAddress): E
   return call?.isRetryable ? new Outage(garbled) : new Error(garbled);
 }
 
+/** For someone who is typing the address and the key, and needs no pointer to a setting. */
+export function causeOf(error: unknown, address: ModelAddress): string {
+  const { host } = new URL(address.baseUrl);
+  if (!(error instanceof ProviderError))
+    return `${host} could not be reached: ${sentence(proxyErrorIn(error)?.message ?? reasonOfFailure(error), address)}`;
+  const { statusCode: status = 0, message } = error;
+  return `${host} answered ${status < 300 ? "with an error" : status}: ${sentence(message, address)}`;
+}
+
 function explainRefusal(error: ProviderError, agent: string, address: ModelAddress): Error {
   const { model, keySource } = address;
   const { host } = new URL(address.baseUrl);
   const { status, said } = refusalIn(error);
-  const words = sentence(error.message, address);
-  const cause = status < 300 ? `${host} answered with an error: ${words}` : `${host} answered ${status}: ${words}`;
+  const cause = causeOf(error, address);
 
   if (status === 401 || WRONG_KEY.test(said)) {
     const problem = address.apiKey ? "rejected the API key" : "wants an API key";
-    return new FinalFault(`${host} ${problem} (${status}): ${words} Check ${keySource}.`);
+    return new FinalFault(`${host} ${problem} (${status}): ${sentence(error.message, address)} Check ${keySource}.`);
   }
   if (status === 402 || NO_CREDIT.test(said))
     return new Outage(`${cause} Add credit to the account, then resume the run.`);

@@ -16,7 +16,7 @@ import { Dialogue } from "./dialogue.js";
 import { type AgentTry, tryInTurn, withFallbacks } from "./fallback.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
 import { addressOf, DEFAULT_CONTEXT_TOKENS, isModelConfig } from "./model-address.js";
-import { agentsUnderCostLimit, priceToApply, whyUnpriced } from "./prices.js";
+import { agentsUnderCostLimit, COST_UNKNOWN, priceToApply, whyUnpriced } from "./prices.js";
 import { Slots } from "./slots.js";
 
 /** The rest of the context is for tools, their results and the answer. */
@@ -148,6 +148,7 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       for (const [pool, limit] of limits)
         if (limit) releases.push(await context.untimed(slots.take(pool, limit, context.signal)));
       const answer = await converse(task, context, dialogue);
+      if (task.budget?.usd !== undefined && dialogue.usage?.usd === undefined) dialogue.warnings.add(COST_UNKNOWN);
       outcome = { ...answer, messages: warningMessages(task.run, [...dialogue.warnings]) };
     } catch (error) {
       outcome = { ok: false, error: messageOf(error), final: error instanceof FinalFault };

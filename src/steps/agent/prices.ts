@@ -8,6 +8,9 @@ const CACHE_WRITE_FACTOR = 1.25;
 /** The ACP agents that state what each turn cost. */
 const STATES_COST = /claude|opencode/i;
 
+/** What a host's agent reports, or whether a server sends its usage, shows only once it has worked. */
+export const COST_UNKNOWN = "The agent reported no cost, so this step did not count towards budget.usd.";
+
 /** In dollars. The cached tokens are among the input tokens. */
 export function costOf(
   { inputTokens, outputTokens }: Usage,

@@ -4,15 +4,21 @@ import type { ModelAddress } from "../../../../src/steps/agent/model-address.js"
 import type { Model, ProviderModel } from "../language-model.js";
 import { CHAT_CORRECTIONS } from "./chat-completions.js";
 import { ProviderError } from "./provider-error.js";
-import { providerFetch } from "./provider-fetch.js";
+import { type Edit, providerFetch } from "./provider-fetch.js";
+
+/** Chat Completions keeps nothing unless asked to, and some imitators refuse the field. */
+const withoutStore: Edit = ({ body }) => {
+  delete body.store;
+};
 
 export function openModel(address: ModelAddress): ProviderModel {
   const { model, baseUrl: baseURL, apiKey, settings } = address;
   const client = { baseURL, apiKey, headers: settings.headers };
   const responses = createOpenAI({ ...client, fetch: providerFetch(address) }).responses(model);
-  const chat = createOpenAI({ ...client, fetch: providerFetch(address, { corrections: CHAT_CORRECTIONS }) }).chat(
-    model,
-  );
+  const chat = createOpenAI({
+    ...client,
+    fetch: providerFetch(address, { edits: [withoutStore], corrections: CHAT_CORRECTIONS }),
+  }).chat(model);
   // A server of the user's own may only imitate OpenAI, and imitators know Chat Completions best.
   const isOpenAI = settings.baseUrl === undefined || /(^|\.)api\.openai\.com$/.test(new URL(baseURL).hostname);
   const api = settings.api ?? (isOpenAI ? "responses" : "chat");
