@@ -42,6 +42,7 @@ module.exports = {
     only("operations", ...ABOVE_ENGINE, "knowledge/knowledge-port"),
     only("triggers", ...SERVED),
     only("chat", ...SERVED, "triggers/triggers-port", "steps/agent/history"),
+    only("tools", ...SERVED, "authoring/draft", "authoring/guide"),
     only("authoring", ...SERVED),
     only("capabilities", ...SERVED, "steps", "authoring", "network", "documents"),
     {

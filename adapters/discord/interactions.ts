@@ -12,7 +12,7 @@ import {
 import type { Cuegate } from "../../src/app/app-port.js";
 import { boundWorkflow } from "../../src/chat/bindings.js";
 import { within } from "../../src/chat/delivery/network.js";
-import { identify } from "../../src/chat/intake/access.js";
+import { callerOf } from "../../src/chat/intake/context.js";
 import { lines } from "../../src/chat/markdown/span.js";
 import type { Incoming, Sender } from "../../src/chat/platform-port.js";
 import { type Answer, createAcknowledger, FORM_PATIENCE_MS, respond } from "./acknowledge.js";
@@ -109,8 +109,9 @@ export function createInteractions(setting: Setting): (interaction: APIInteracti
     needsIntent: boolean,
   ): Promise<Answer> {
     const answer = await pending;
-    if ((lacking.length === 0 && !needsIntent) || !(await identify(app, asker)).isAllowed) return answer;
-    const isDeaf = needsIntent && (await boundWorkflow(app.store, asker.conversation)) !== undefined;
+    if ((lacking.length === 0 && !needsIntent) || !(await app.operations.as(callerOf(asker)).identify()).isAllowed)
+      return answer;
+    const isDeaf = needsIntent && (await boundWorkflow(app, asker.conversation)) !== undefined;
     const warnings = [lacking.length > 0 && words().cannotPost(lacking.join(", ")), isDeaf && words().mentionMe];
     return { ...answer, notice: lines(answer.notice, ...warnings) };
   }

@@ -3,12 +3,11 @@ import { OpenAPIHono, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { parseJson } from "../../src/system/json.js";
 import { messageOf } from "../../src/system/log.js";
-import { concealedJson } from "./conceal.js";
 import { isProblem, type Problem, problem, STATUSES } from "./problem.js";
 import { problemSchema } from "./schemas.js";
 import type { Site } from "./site.js";
 
-export type Env = { Bindings: HttpBindings & { body: Buffer } };
+export type Env = { Bindings: HttpBindings; Variables: { body: Buffer } };
 
 interface Route<Path extends string, Query, Body, Reply> {
   method: "get" | "post" | "put" | "delete";
@@ -55,7 +54,7 @@ export class Api {
     this.hono.on(route.method, path, async (context) => {
       const query = check(route.query, context.req.query(), "query");
       if (isProblem(query)) return this.refuse(context, query);
-      const body = readJson(route.body, context.env.body);
+      const body = readJson(route.body, context.var.body);
       if (isProblem(body)) return this.refuse(context, body);
       const params = context.req.param() as Params<Path>;
       const answer = await handler({ params, query: query.value, body: body.value, context });
@@ -91,8 +90,9 @@ export class Api {
     return this.json(context, refusal, STATUSES[refusal.refused]);
   }
 
-  private json(context: Context<Env>, value: unknown, status: 200 | 201 | 202 | (typeof STATUSES)[Problem["refused"]]) {
-    const text = concealedJson(value, this.site.access.secrets());
+  /** The editor and errors bring text that did not come through the operations, so secrets are blanked here too. */
+  json(context: Context<Env>, value: unknown, status: 200 | 201 | 202 | (typeof STATUSES)[Problem["refused"]]) {
+    const text = JSON.stringify(this.site.app.operations.withoutSecrets(value));
     return context.body(text, status, { "Content-Type": "application/json" });
   }
 }

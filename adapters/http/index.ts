@@ -1,13 +1,13 @@
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
+import { createServer, type RequestListener, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { SetupError } from "../../src/config/home.js";
+import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { messageOf } from "../../src/system/log.js";
 import { buildFolder } from "../../src/system/package-root.js";
-import { Access } from "./access.js";
-import { frontDoor } from "./front-door.js";
+import { SignIn } from "./sign-in.js";
 import type { Site } from "./site.js";
 
 /** Requests in flight get this long to finish. */
@@ -27,8 +27,23 @@ export async function serveHttp(app: Cuegate, consoleFolder = join(buildFolder, 
   const { http } = app.config;
   if (!http) throw new SetupError('HTTP is switched off. Remove "http: false" from cuegate.yaml to use it.');
   const closing = new AbortController();
-  const site: Site = { app, access: new Access(app, http), closing: closing.signal, consoleFolder, replies: new Map() };
-  const server = createServer(frontDoor(site));
+  const site: Site = {
+    app,
+    operator: app.operations.as(THE_OPERATOR),
+    signIn: new SignIn(app, http),
+    closing: closing.signal,
+    consoleFolder,
+    replies: new Map(),
+  };
+  // A bot that gets no request never loads the routes, and so stays small.
+  let listener: Promise<RequestListener> | undefined;
+  const server = createServer(async (request, response) => {
+    response.on("finish", () =>
+      site.replies.set(response.statusCode, (site.replies.get(response.statusCode) ?? 0) + 1),
+    );
+    listener ??= import("./router.js").then(({ createRouter }) => createRouter(site));
+    (await listener)(request, response);
+  });
   try {
     await once(server.listen(http.port, http.host), "listening");
   } catch (error) {
@@ -41,7 +56,7 @@ export async function serveHttp(app: Cuegate, consoleFolder = join(buildFolder, 
   return {
     url,
     // A fragment is never sent to a server, so neither a link preview nor a proxy's log sees the code.
-    signInLink: () => `${url}/#/sign-in/${site.access.newCode()}`,
+    signInLink: () => `${url}/#/sign-in/${site.signIn.newCode()}`,
     close() {
       closing.abort();
       closed ??= shutDown(server);

@@ -1,6 +1,5 @@
 import type { Refusal, RefusalCode } from "../../src/engine/command.js";
 import { messageOf } from "../../src/system/log.js";
-import { conceal } from "./conceal.js";
 import type { Site } from "./site.js";
 
 /** The status of every refusal: the engine's, then this adapter's own. */
@@ -34,6 +33,7 @@ export const STATUSES = {
   unauthorised: 401,
   "foreign-host": 403,
   "foreign-origin": 403,
+  withheld: 403,
   "not-found": 404,
   "wrong-method": 405,
   "too-large": 413,
@@ -56,8 +56,8 @@ export function isProblem(value: unknown): value is Problem {
 }
 
 /** Logs a fault of ours, such as a full disk, and words it without a stack. */
-export function failure({ app, access }: Site, error: unknown): Problem {
+export function failure({ app }: Site, error: unknown): Problem {
   const message = `The request failed: ${messageOf(error)}`;
-  app.log.error({}, conceal(message, access.secrets()));
+  app.log.error({}, message);
   return problem("failed", message);
 }

@@ -1,25 +1,31 @@
-import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import type { RequestListener } from "node:http";
+import { getRequestListener } from "@hono/node-server";
 import { packageVersion } from "../../src/system/package-root.js";
 import { serveConsole } from "../console/serve.js";
 import { Api } from "./api.js";
 import { failure, problem } from "./problem.js";
+import { checkEveryRequest } from "./request-checks.js";
 import { artifactRoutes } from "./routes/artifacts.js";
 import { commandRoutes } from "./routes/commands.js";
 import { eventRoutes } from "./routes/events.js";
 import { knowledgeRoutes } from "./routes/knowledge.js";
-import { monitoringRoutes } from "./routes/monitoring.js";
+import { healthRoutes, monitoringRoutes } from "./routes/monitoring.js";
 import { personaRoutes } from "./routes/personas.js";
 import { runRoutes } from "./routes/runs.js";
 import { requireSignIn, sessionRoutes } from "./routes/session.js";
 import { streamRoutes } from "./routes/streams.js";
+import { webhookRoutes } from "./routes/webhooks.js";
 import { workflowRoutes } from "./routes/workflows.js";
-import type { Router, Site } from "./site.js";
+import type { Site } from "./site.js";
 
 const METHODS = ["GET", "POST", "PUT", "DELETE"];
 
-export function createRouter(site: Site): Router {
+export function createRouter(site: Site): RequestListener {
   const api = new Api(site);
   const { hono } = api;
+  checkEveryRequest(api);
+  healthRoutes(api);
+  webhookRoutes(api);
   hono.get("*", serveConsole(site.consoleFolder));
   hono.use(requireSignIn(api));
   for (const add of [
@@ -50,16 +56,8 @@ export function createRouter(site: Site): Router {
   });
   hono.onError((error, context) => api.refuse(context, failure(site, error)));
 
-  const bodies = new WeakMap<object, Buffer>();
-  const listener = getRequestListener(
-    (request, env) => hono.fetch(request, { ...(env as HttpBindings), body: bodies.get(env.incoming) }),
-    // The agents' and platforms' libraries in this process need Node's own Request and Response.
-    { overrideGlobalObjects: false, autoCleanupIncoming: false },
-  );
-  return (request, response, body) => {
-    bodies.set(request, body);
-    return listener(request, response);
-  };
+  // The agents' and platforms' libraries in this process need Node's own Request and Response.
+  return getRequestListener(hono.fetch, { overrideGlobalObjects: false });
 }
 
 function addOpenApi(api: Api): void {

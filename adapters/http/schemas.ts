@@ -44,7 +44,7 @@ export const diagnosticSchema = z
   })
   .openapi("Diagnostic");
 
-export const gateSchema = z
+const gateSchema = z
   .object({
     run: z.string(),
     workflow: z.string(),
@@ -79,6 +79,14 @@ export const gateSchema = z
       .optional(),
   })
   .openapi("Gate");
+
+export const gateViewSchema = z
+  .object({
+    ...gateSchema.shape,
+    actions: z.array(choiceSchema).openapi({ description: "The choices that are open now" }),
+    needsOverride: z.boolean().optional().openapi({ description: "The gate is for others to decide" }),
+  })
+  .openapi("GateView");
 
 export const stepSchema = z
   .object({
@@ -144,7 +152,10 @@ export const runSchema = z
     fullResult: snapshotSchema.optional(),
     steps: z.array(stepSchema),
     failures: z.array(failure),
-    gates: z.array(gateSchema).openapi({ description: "The open ones" }),
+    gates: z.array(gateViewSchema).openapi({ description: "The open ones" }),
+    actions: z
+      .array(z.enum(["cancel", "resume", "rerun", "resend"]))
+      .openapi({ description: "What can be done with it now. A rerun is a resume from a step" }),
     phases: z.array(z.object({ id: z.string(), title: z.string() })),
   })
   .openapi("Run");

@@ -1,16 +1,16 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Cuegate } from "../../src/app/app-port.js";
-import type { Access } from "./access.js";
+import type { CallerOperations } from "../../src/operations/operations-port.js";
+import type { SignIn } from "./sign-in.js";
 
 /** What one running server shares among its routes. */
 export interface Site {
   app: Cuegate;
-  access: Access;
+  /** Whoever is signed in is the operator. */
+  operator: CallerOperations;
+  signIn: SignIn;
   /** Aborted when the server starts to close, so that streams end. */
   closing: AbortSignal;
   consoleFolder: string;
   /** How many replies had each status code. */
   replies: Map<number, number>;
 }
-
-export type Router = (request: IncomingMessage, response: ServerResponse, body: Buffer) => Promise<void>;

@@ -1,13 +1,11 @@
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { ElicitRequestFormParams, RequestId } from "@modelcontextprotocol/sdk/types.js";
-import type { Services } from "../../src/app/services-port.js";
-import { isRestricted } from "../../src/core/gate.js";
-import { type Gate, OPERATOR } from "../../src/core/state.js";
-import type { RunView } from "../../src/engine/engine-port.js";
+import type { Gate } from "../../src/core/state.js";
+import { THE_OPERATOR } from "../../src/operations/caller.js";
+import type { CallerOperations, InterfaceServices } from "../../src/operations/operations-port.js";
+import type { CallerRunView } from "../../src/operations/run-view.js";
 import { messageOf } from "../../src/system/log.js";
-import { withoutSecrets } from "../../src/system/redact.js";
-import { clip } from "./tools/page.js";
-import { snapshotText } from "./tools/run-report.js";
+import { clip } from "../../src/tools/page.js";
 
 /** An unanswered form is withdrawn after this, and its gate stays open. */
 const PATIENCE_MS = 30 * 60_000;
@@ -15,7 +13,7 @@ const MAX_SHOWN = 20_000;
 const SHOWN_FILES = 20;
 
 /** The tool call that a form belongs to. */
-export interface Occasion {
+export interface ToolCall {
   requestId: RequestId;
   signal: AbortSignal;
 }
@@ -26,9 +24,14 @@ export class GateForms {
   private readonly asked = new Set<string>();
 
   constructor(
-    private readonly services: Services,
+    private readonly services: InterfaceServices,
     private readonly server: Server,
   ) {}
+
+  private get person(): CallerOperations {
+    const name = `the operator in ${clip(this.server.getClientVersion()?.name ?? "an MCP host", 40)}`;
+    return this.services.operations.as({ user: { ...THE_OPERATOR.user, name } });
+  }
 
   get isAvailable(): boolean {
     // Inside a step, whatever answers a form is an agent's client, with no person behind it.
@@ -36,43 +39,37 @@ export class GateForms {
   }
 
   /** Says whether any gate has closed. Unless `again`, only new gates of runs that a host started are asked about. */
-  async present(run: RunView, again: boolean, occasion: Occasion): Promise<boolean> {
+  async present(run: CallerRunView, again: boolean, call: ToolCall): Promise<boolean> {
     if (!this.isAvailable || (!again && run.trigger.source !== "mcp")) return false;
     for (const gate of run.gates) {
-      if (isRestricted(gate) || (this.asked.has(gate.token) && !again)) continue;
+      if (gate.needsOverride || (this.asked.has(gate.token) && !again)) continue;
       this.asked.add(gate.token);
-      await this.decide(gate, occasion);
+      await this.decide(gate, call);
       if (!(await this.isOpen(gate))) return true;
     }
     return false;
   }
 
-  private async decide(gate: Gate, occasion: Occasion): Promise<void> {
-    const { engine } = this.services;
+  private async decide(gate: Gate, call: ToolCall): Promise<void> {
     const message = await this.describe(gate);
-    let answer = await this.ask(gate, message, occasion);
+    let answer = await this.ask(gate, message, call);
     if (answer?.choice === "revise" && !answer.feedback.trim()) {
-      answer = await this.ask(gate, `Revise needs feedback: say what should change.\n\n${message}`, occasion);
+      answer = await this.ask(gate, `Revise needs feedback: say what should change.\n\n${message}`, call);
     }
     const choice = gate.allow.find((one) => one === answer?.choice);
     if (!choice) return;
-    const by = {
-      id: OPERATOR,
-      name: `the operator in ${clip(this.server.getClientVersion()?.name ?? "an MCP host", 40)}`,
-      operator: true,
-    };
-    await engine.send({ type: "decide", gate: { token: gate.token }, choice, feedback: answer?.feedback, by });
+    await this.person.send({ type: "decide", gate: { token: gate.token }, choice, feedback: answer?.feedback });
   }
 
   private async ask(
     gate: Gate,
     message: string,
-    { requestId, signal }: Occasion,
+    { requestId, signal }: ToolCall,
   ): Promise<{ choice: unknown; feedback: string } | undefined> {
-    const { engine, log } = this.services;
+    const { operations, log } = this.services;
     const withdrawn = new AbortController();
     const withdraw = (): void => withdrawn.abort();
-    const stopListening = engine.onChange(
+    const stopListening = operations.onChange(
       () => void this.isOpen(gate).then((isOpen) => isOpen || withdraw(), withdraw),
     );
     signal.addEventListener("abort", withdraw);
@@ -91,15 +88,14 @@ export class GateForms {
   }
 
   private async isOpen({ token }: Gate): Promise<boolean> {
-    return (await this.services.store.gate(token))?.status === "open";
+    return (await this.person.gate(token))?.status === "open";
   }
 
   private async describe({ run, title, round, summary, files, glob, failures, failureCount }: Gate): Promise<string> {
-    const { store, config } = this.services;
     const texts = await Promise.all(
-      files.slice(0, SHOWN_FILES).map(async (file) => `── ${file.name}\n${await snapshotText(store, run, file)}`),
+      files.slice(0, SHOWN_FILES).map(async (file) => `── ${file.name}\n${await this.person.fileText(run, file)}`),
     );
-    const body = withoutSecrets([summary, ...texts].filter(Boolean).join("\n\n"), config.secrets);
+    const body = [summary, ...texts].filter(Boolean).join("\n\n");
     const isCut = body.length > MAX_SHOWN || files.length > SHOWN_FILES;
     const parts = [
       `${title}\n${run}, round ${round}`,
@@ -110,7 +106,10 @@ export class GateForms {
       clip(body, MAX_SHOWN),
     ];
     // Many hosts are terminals, where a control character could rewrite what the approver reads.
-    return withoutSecrets(parts.filter(Boolean).join("\n\n"), config.secrets).replace(/[^\P{Cc}\n\t]/gu, "");
+    return parts
+      .filter(Boolean)
+      .join("\n\n")
+      .replace(/[^\P{Cc}\n\t]/gu, "");
   }
 }
 

@@ -9,15 +9,14 @@ import {
   type ServerNotification,
   type ServerRequest,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { Services } from "../../src/app/services-port.js";
-import { isRestricted } from "../../src/core/gate.js";
-import { type Actor, OPERATOR } from "../../src/core/state.js";
+import { THE_OPERATOR } from "../../src/operations/caller.js";
+import type { InterfaceServices } from "../../src/operations/operations-port.js";
 import { messageOf } from "../../src/system/log.js";
 import { packageVersion } from "../../src/system/package-root.js";
-import { Follower } from "./follow.js";
+import { TOOLS } from "../../src/tools/index.js";
+import type { ToolCaller } from "../../src/tools/tool.js";
+import { Follower } from "./follower.js";
 import { GateForms } from "./gate-forms.js";
-import { TOOLS } from "./tools/index.js";
-import type { Caller } from "./tools/tool.js";
 
 type Call = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
@@ -26,18 +25,18 @@ with cuegate_run and follow it with cuegate_status. To write one, read cuegate_g
 A gate is a person's to decide, so never run cuegate approve, revise or reject yourself.`;
 const HEARTBEAT_MS = 5000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
-/** Whoever can start this process can also use the command line. */
-const USER: Actor = { id: OPERATOR, operator: true };
 
 /** Serves MCP on stdio, until the host hangs up or the process is told to stop. */
-export async function serveMcp(services: Services): Promise<void> {
+export async function serveMcp(services: InterfaceServices): Promise<void> {
   const version = packageVersion;
   const server = new Server(
     { name: "cuegate", title: "Cuegate", version },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
   );
   const forms = new GateForms(services, server);
-  const follower = new Follower(services);
+  // Whoever can start this process can also use the command line.
+  const model = { services, operations: services.operations.as({ ...THE_OPERATOR, isAutomated: true }) };
+  const follower = new Follower(model);
   // An agent that a step started could otherwise start its own workflow again, without end.
   const tools = process.env.CUEGATE_RUN ? TOOLS.filter(({ isReadOnly }) => isReadOnly) : TOOLS;
 
@@ -59,7 +58,7 @@ export async function serveMcp(services: Services): Promise<void> {
         `There is no tool called "${params.name}". The tools are ${tools.map(({ name }) => name).join(", ")}.`,
       );
     const heartbeat = keepAlive(call);
-    const { text, data, isError } = await tool.call(callerOf(services, forms, follower, call), params.arguments);
+    const { text, data, isError } = await tool.call(callerOf(model, forms, follower, call), params.arguments);
     clearInterval(heartbeat);
     return { content: [{ type: "text", text }], structuredContent: data, isError };
   });
@@ -76,12 +75,15 @@ export async function serveMcp(services: Services): Promise<void> {
   process.stdin.destroy();
 }
 
-function callerOf(services: Services, forms: GateForms, follower: Follower, call: Call): Caller {
+function callerOf(
+  model: Pick<ToolCaller, "services" | "operations">,
+  forms: GateForms,
+  follower: Follower,
+  call: Call,
+): ToolCaller {
   return {
-    services,
-    user: USER,
-    start: { trigger: { source: "mcp", user: USER }, trusted: true, cwd: process.cwd() },
-    sees: () => true,
+    ...model,
+    start: { trigger: { source: "mcp" }, cwd: process.cwd() },
     async follow(id, { waitMs, ask = false }) {
       let run = await follower.follow(id, waitMs, call.signal);
       let again = ask;
@@ -92,7 +94,7 @@ function callerOf(services: Services, forms: GateForms, follower: Follower, call
       return run;
     },
     gateAdvice({ id, gates }) {
-      if (gates.every(isRestricted)) return "It is for its approvers, who decide in chat.";
+      if (gates.every(({ needsOverride }) => needsOverride)) return "It is for its approvers, who decide in chat.";
       const elsewhere = `decide in chat if they use the bot, or run "cuegate approve ${id}" (or revise, or reject) in a terminal of their own`;
       return forms.isAvailable
         ? `When they want to decide, call cuegate_status with ask: true, and they get a form. They can also ${elsewhere}.`

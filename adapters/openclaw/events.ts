@@ -2,9 +2,8 @@ import { LRUCache } from "lru-cache";
 import type { Cuegate } from "../../src/app/app-port.js";
 import type { Json } from "../../src/definition/plan.js";
 import { contentHash } from "../../src/system/content-hash.js";
-import { withoutSecrets } from "../../src/system/redact.js";
+import { clip } from "../../src/tools/page.js";
 import type { EventOrigin } from "../../src/triggers/triggers-port.js";
-import { clip } from "../mcp/tools/page.js";
 import { mayCommand } from "./access.js";
 import { addressOf, personOf, WEBCHAT } from "./address.js";
 import type { HookContext, HookEvent, Host } from "./host-port.js";
@@ -35,8 +34,9 @@ export class HostEvents {
     const origin = hook === "message_received" ? this.originOf(event, context) : {};
     if (!origin) return undefined;
     const { channelId: channel, accountId, agentId, sessionKey } = context;
+    // First, because a secret that is cut in two would no longer be found.
     const payload = bounded(
-      withoutSecrets(plain({ channel, accountId, agentId, sessionKey, ...event }), this.app.config.secrets),
+      this.app.operations.withoutSecrets(plain({ channel, accountId, agentId, sessionKey, ...event })),
     );
     const identity = event.toolCallId ? [event.runId, event.toolCallId] : payload;
     if (this.isEcho(contentHash(JSON.stringify([hook, identity])))) return undefined;

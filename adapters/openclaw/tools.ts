@@ -1,8 +1,8 @@
 import type { Cuegate } from "../../src/app/app-port.js";
-import { OPERATOR } from "../../src/core/state.js";
-import { followFor } from "../mcp/tools/follow-for.js";
-import { TOOLS } from "../mcp/tools/index.js";
-import type { Caller } from "../mcp/tools/tool.js";
+import { THE_OPERATOR } from "../../src/operations/caller.js";
+import { followFor } from "../../src/tools/follow-for.js";
+import { TOOLS } from "../../src/tools/index.js";
+import type { ToolCaller } from "../../src/tools/tool.js";
 import { mayCommand } from "./access.js";
 import { addressOf, type Place, personOf, WEBCHAT } from "./address.js";
 import type { Host, HostTool, ToolContext } from "./host-port.js";
@@ -27,7 +27,7 @@ export function toolsFor(
     parameters: parameters(),
     execute: (_callId, args, signal) =>
       asService(async () => {
-        const caller = await callerOf(app, host, context, signal);
+        const caller = callerOf(app, host, context, signal);
         if (!caller) throw new Error(NOT_ALLOWED);
         const { text, data = {}, isError } = await call(caller, args);
         // Throwing is how a tool tells the host that its result is an error.
@@ -42,12 +42,7 @@ export function toolsFor(
   }));
 }
 
-async function callerOf(
-  app: Cuegate,
-  host: Host,
-  context: ToolContext,
-  signal?: AbortSignal,
-): Promise<Caller | undefined> {
+function callerOf(app: Cuegate, host: Host, context: ToolContext, signal?: AbortSignal): ToolCaller | undefined {
   const {
     requesterSenderId: senderId,
     senderIsOwner = false,
@@ -57,14 +52,19 @@ async function callerOf(
     channel && to && channel !== WEBCHAT ? { ...route, channel, id: to, senderId } : undefined;
   if (!senderIsOwner && !(place && mayCommand(host, place))) return undefined;
   const conversation = place && addressOf(place);
-  const user = place && senderId ? { id: personOf(place.channel, senderId) } : { id: OPERATOR, operator: true };
-  const isAdmin = senderIsOwner || (await app.engine.admins()).includes(user.id);
+  const user = place && senderId ? { id: personOf(place.channel, senderId) } : THE_OPERATOR.user;
+  const operations = app.operations.as({
+    user,
+    conversation,
+    authorised: true,
+    isOwner: senderIsOwner,
+    isAutomated: true,
+  });
   return {
     services: app,
-    user,
-    start: { trigger: { source: conversation ? "chat" : "openclaw", user, conversation }, trusted: isAdmin },
-    sees: (run) => isAdmin || run.trigger.conversation === conversation,
-    follow: (run, { waitMs }) => followFor(app.engine, run, waitMs, signal),
+    operations,
+    start: { trigger: { source: conversation ? "chat" : "openclaw", conversation } },
+    follow: (run, { waitMs }) => followFor({ services: app, operations }, run, waitMs, signal),
     gateAdvice: ({ id }) => `They decide on its card in chat, or by typing /wf approve ${id} (or revise, or reject).`,
   };
 }

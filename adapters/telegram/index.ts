@@ -81,7 +81,7 @@ export function telegram(
     // A host may hold the next part back until we return, so an album cannot wait for chat's verdict.
     const names = app.catalog.list().map(({ name }) => name);
     const isAddressed = command === "wf" || nameForCommand(command, names) !== undefined;
-    if (isAddressed || (await boundWorkflow(app.store, incoming.conversation))) lastAlbum = album;
+    if (isAddressed || (await boundWorkflow(app, incoming.conversation))) lastAlbum = album;
     if (album !== lastAlbum) await next();
   };
 }

@@ -22,7 +22,7 @@ const UNNAMED = "untitled";
 /** Control and direction characters would let the saved text differ from what the approver reads. */
 const UNSEEN = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\u2028\u2029\u{E0000}-\u{E007F}]/u;
 
-export const workflowFolder = ({ config }: Services): string => join(config.home, "workflows");
+export const workflowFolder = ({ config }: Pick<Services, "config">): string => join(config.home, "workflows");
 
 export function readDraft(services: Services, answer: string): Draft {
   const { catalog, engine } = services;

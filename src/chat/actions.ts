@@ -1,4 +1,5 @@
-import type { Services } from "../app/services-port.js";
+import { RecordSpace } from "../engine/record-space.js";
+import type { InterfaceServices } from "../operations/operations-port.js";
 import { contentHash } from "../system/content-hash.js";
 import type { Button } from "./platform-port.js";
 import type { Words } from "./words/words.js";
@@ -19,7 +20,7 @@ const VERBS = {
 export type Verb = keyof typeof VERBS;
 
 /** Holds the ids of runs that are too long for an action, or not ASCII, under their hashes. */
-const ALIASES = "chat-run-aliases";
+const ALIASES = new RecordSpace<string>("chat-run-aliases");
 const ALIAS_KEPT_MS = 365 * 24 * 60 * 60_000;
 
 export const actionOf = (verb: Verb, subject: string): string => `cg:${VERBS[verb].letter}:${subject}`;
@@ -35,15 +36,15 @@ export function buttonFor(verb: keyof Words["button"], subject: string, words: W
 }
 
 /** What stands for a run in an action. */
-export async function subjectForRun({ store, engine }: Services, run: string): Promise<string> {
+export async function subjectForRun({ operations }: InterfaceServices, run: string): Promise<string> {
   if (/^[\w.-]{1,35}$/.test(run)) return run;
   const key = `#${contentHash(run).slice(0, 24)}`;
-  if ((await store.record(ALIASES, key)) === undefined) {
-    await engine.post({ records: [{ space: ALIASES, key, value: run, expiresAt: Date.now() + ALIAS_KEPT_MS }] });
+  if ((await operations.records.get(ALIASES, key)) === undefined) {
+    await operations.commit({ records: [ALIASES.put(key, run, Date.now() + ALIAS_KEPT_MS)] });
   }
   return key;
 }
 
-export async function runForSubject({ store }: Services, subject: string): Promise<string> {
-  return subject.startsWith("#") ? String((await store.record(ALIASES, subject)) ?? subject) : subject;
+export async function runForSubject({ operations }: InterfaceServices, subject: string): Promise<string> {
+  return subject.startsWith("#") ? ((await operations.records.get(ALIASES, subject)) ?? subject) : subject;
 }

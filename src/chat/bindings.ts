@@ -1,8 +1,9 @@
-import type { Store } from "../engine/store-port.js";
+import { RecordSpace } from "../engine/record-space.js";
+import type { InterfaceServices } from "../operations/operations-port.js";
 
 /** The workflow that each bound conversation's messages go to. */
-export const BINDINGS = "chat-bindings";
+export const BINDINGS = new RecordSpace<string>("chat-bindings");
 
-export async function boundWorkflow(store: Store, conversation: string): Promise<string | undefined> {
-  return (await store.record(BINDINGS, conversation)) as string | undefined;
+export function boundWorkflow({ operations }: InterfaceServices, conversation: string): Promise<string | undefined> {
+  return operations.records.get(BINDINGS, conversation);
 }

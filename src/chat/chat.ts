@@ -1,11 +1,12 @@
 import type { Services } from "../app/services-port.js";
 import { hasEnded } from "../core/state.js";
+import { THE_OPERATOR } from "../operations/caller.js";
+import type { CallerOperations } from "../operations/operations-port.js";
 import type { Triggers } from "../triggers/triggers-port.js";
 import { BINDINGS } from "./bindings.js";
 import { Delivery } from "./delivery/delivery.js";
 import { recordMove } from "./delivery/moves.js";
-import { requeueRun } from "./delivery/undelivered.js";
-import { type Asker, identify, mayStart, visibleRuns } from "./intake/access.js";
+import { callerOf } from "./intake/context.js";
 import { MESSAGE_EVENT } from "./intake/route.js";
 import { Router } from "./intake/router.js";
 import { watchMenu } from "./menu.js";
@@ -17,19 +18,19 @@ const SEARCHED_RUNS = 200;
 
 /** Commands, access, cards and delivery, for every platform. */
 export function createChat(services: Services, triggers: Triggers, markups: Record<string, Markup>): Chat {
-  const { store, engine } = services;
+  const { operations } = services;
   const data = new PublicData(services);
   const delivery = new Delivery(services, data, markups);
   const router = new Router(services, triggers, delivery);
   const menus = new Set<() => void>();
+  operations.onResend(() => delivery.scan());
 
   return {
     attach: (platform) => delivery.attach(platform),
     receive: async (incoming) => data.reaction(await router.receive(incoming)),
     pairingCode: () => router.pairing.offer(),
     async suggest(who, what, typed) {
-      const asker = await identify(services, who);
-      if (!asker.isAllowed) return [];
+      const asker = operations.as(callerOf(who));
       const names = await (what === "workflow" ? workflowNames(asker) : runIds(asker));
       const place = (name: string): number => name.toLowerCase().indexOf(typed.trim().toLowerCase());
       const matches = names.filter((name) => place(name) >= 0);
@@ -45,32 +46,35 @@ export function createChat(services: Services, triggers: Triggers, markups: Reco
       delivery.scan();
     },
     async readsMessages() {
-      const hasKeywords = (await engine.workflows()).some(
+      const hasKeywords = (await operations.as(THE_OPERATOR).workflows()).some(
         ({ plan, enabled }) => enabled && plan?.triggers.some(({ kind }) => kind === "message"),
       );
-      return hasKeywords || triggers.wants(MESSAGE_EVENT) || (await store.records(BINDINGS, { limit: 1 })).length > 0;
+      return (
+        hasKeywords ||
+        triggers.wants(MESSAGE_EVENT) ||
+        (await operations.records.list(BINDINGS, { limit: 1 })).length > 0
+      );
     },
-    async resend(run) {
-      const count = await requeueRun(services, run);
-      delivery.scan();
-      return count;
+    async start() {
+      delivery.start();
+      router.limits.reportSoon();
     },
-    start: async () => delivery.start(),
     async close() {
       for (const stop of menus) stop();
       menus.clear();
+      await router.limits.close();
       await delivery.close();
     },
   };
 }
 
-async function workflowNames(asker: Asker): Promise<string[]> {
-  const entries = await asker.services.engine.workflows();
-  return entries.filter(({ plan, enabled }) => plan && enabled && mayStart(asker, plan)).map(({ name }) => name);
+async function workflowNames(asker: CallerOperations): Promise<string[]> {
+  const entries = await asker.workflows();
+  return entries.filter(({ plan, enabled }) => plan && enabled).map(({ name }) => name);
 }
 
 /** Live runs first. */
-async function runIds(asker: Asker): Promise<string[]> {
-  const runs = await visibleRuns(asker, { limit: SEARCHED_RUNS });
+async function runIds(asker: CallerOperations): Promise<string[]> {
+  const runs = await asker.runs({ limit: SEARCHED_RUNS });
   return runs.sort((one, other) => Number(hasEnded(one.status)) - Number(hasEnded(other.status))).map(({ id }) => id);
 }

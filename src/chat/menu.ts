@@ -1,4 +1,6 @@
-import type { Services } from "../app/services-port.js";
+import { SWITCHES } from "../engine/record-space.js";
+import { THE_OPERATOR } from "../operations/caller.js";
+import type { InterfaceServices } from "../operations/operations-port.js";
 import { messageOf } from "../system/log.js";
 import type { MenuEntry } from "./platform-port.js";
 
@@ -7,7 +9,7 @@ const SETTLE_MS = 200;
 
 /** Tells the listener of the enabled workflows now and whenever they differ, until the returned function is called. */
 export function watchMenu(
-  { catalog, engine, store, log }: Services,
+  { catalog, operations, log }: InterfaceServices,
   listener: (entries: MenuEntry[]) => void,
 ): () => void {
   let told: string | undefined;
@@ -22,10 +24,10 @@ export function watchMenu(
   /** Any commit may have flipped a switch. Reading those is far cheaper than looking at every file. */
   async function look(): Promise<void> {
     timer = undefined;
-    const current = JSON.stringify(await store.records("enabled"));
+    const current = JSON.stringify(await operations.records.list(SWITCHES));
     if (current === switches) return;
     switches = current;
-    const entries = (await engine.workflows()).flatMap(({ name, plan, enabled }) =>
+    const entries = (await operations.as(THE_OPERATOR).workflows()).flatMap(({ name, plan, enabled }) =>
       plan && enabled ? [{ workflow: name, description: plan.description ?? "", inputs: plan.inputs }] : [],
     );
     const listing = JSON.stringify(entries);
@@ -43,7 +45,7 @@ export function watchMenu(
     lookSoon();
   }
 
-  const stopListening = engine.onChange(({ run }) => run === undefined && lookSoon());
+  const stopListening = operations.onChange(({ run }) => run === undefined && lookSoon());
   const watching = catalog.watch(filesChanged);
   // A file may have changed while the watch was being set up.
   watching.then(filesChanged, report);

@@ -170,8 +170,6 @@ export interface Chat {
   readsMessages(): Promise<boolean>;
   /** The one-time code that makes its sender the admin, while there is none. */
   pairingCode(): Promise<string | undefined>;
-  /** Puts a run's undelivered messages back in the queue, and gives their number. */
-  resend(run: string): Promise<number>;
   start(): Promise<void>;
   /** Sends what is due for a moment, then stops. The rest stays in the outbox. */
   close(): Promise<void>;

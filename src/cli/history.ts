@@ -1,8 +1,7 @@
-import type { Services } from "../app/services-port.js";
 import type { Attempt, Gate } from "../core/state.js";
 import type { RunView } from "../engine/engine-port.js";
 import { unknownRun, unknownWorkflow } from "../engine/refusal.js";
-import type { OutboxEntry } from "../engine/store-port.js";
+import type { OutboxEntry } from "../operations/run-queries.js";
 import {
   duration,
   EXIT,
@@ -18,20 +17,21 @@ import {
 } from "./output.js";
 import { failuresText, gateText, nextCommands, stepLine, usageText } from "./run-text.js";
 import { table } from "./table.js";
+import type { CliServices } from "./with-services.js";
 
 export async function listRuns(
-  services: Services,
+  services: CliServices,
   name: string | undefined,
   flags: Flags & { limit: number },
 ): Promise<number> {
-  const { engine, store, catalog } = services;
-  await engine.reconcile();
+  const { operations, operator, catalog } = services;
+  await operations.reconcile();
   const entry = name === undefined ? undefined : catalog.find(name);
-  const runs = (await store.runs({ workflow: entry?.name ?? name, limit: flags.limit })).map(({ run }) => run);
+  const runs = await operator.runs({ workflow: entry?.name ?? name, limit: flags.limit });
   if (name !== undefined && !entry && runs.length === 0)
     return reportRefusal(unknownWorkflow(name, catalog.nearest(name)), flags);
   if (flags.json) {
-    const views = await Promise.all(runs.map(({ id }) => engine.view(id)));
+    const views = await Promise.all(runs.map(({ id }) => operator.view(id)));
     printJson(views.filter(Boolean));
   } else if (runs.length === 0) {
     remark("No runs yet. Start one with: cuegate run NAME");
@@ -49,13 +49,13 @@ export async function listRuns(
   return EXIT.done;
 }
 
-export async function showRun({ engine, store }: Services, id: string, flags: Flags): Promise<number> {
-  await engine.reconcile();
-  const run = await engine.view(id);
+export async function showRun({ operations, operator }: CliServices, id: string, flags: Flags): Promise<number> {
+  await operations.reconcile();
+  const run = await operator.view(id);
   if (!run) return reportRefusal(unknownRun(id), flags);
-  const attempts = await store.attempts(id);
-  const decisions = (await store.gates({ run: id })).filter(({ status }) => status !== "open");
-  const deliveries = (await store.outbox({ run: id })).map(
+  const attempts = (await operator.attempts(id)) ?? [];
+  const decisions = (await operator.gates({ run: id })).filter(({ status }) => status !== "open");
+  const deliveries = ((await operator.deliveries(id)) ?? []).map(
     ({ conversation, notice, status, attempts: tries, error }) => ({
       conversation,
       kind: notice.kind,
@@ -68,7 +68,7 @@ export async function showRun({ engine, store }: Services, id: string, flags: Fl
     printJson({ ...run, attempts, decisions, deliveries });
     return EXIT.done;
   }
-  const isUnattended = run.status === "running" && (await store.header(id))?.owner === null;
+  const isUnattended = (await operator.run(id))?.isUnattended;
   const commands = isUnattended ? [`cuegate resume ${id}`] : nextCommands(run);
   const sections = [
     overview(run),
@@ -78,26 +78,19 @@ export async function showRun({ engine, store }: Services, id: string, flags: Fl
     section("Decisions", decisions.map(decisionText)),
     section("Delivery", deliveries.map(deliveryText)),
     section("Result", run.result ? [inert(run.result)] : []),
-    ...(await Promise.all(run.gates.map((gate) => gateText(store, gate)))),
+    ...(await Promise.all(run.gates.map((gate) => gateText(operator, gate)))),
     section(isUnattended ? "No process is running it" : "Next", commands),
   ];
   print(sections.filter(Boolean).join("\n\n"));
   return EXIT.done;
 }
 
-export async function resendRun({ store }: Services, id: string, flags: Flags): Promise<number> {
-  if (!(await store.header(id))) return reportRefusal(unknownRun(id), flags);
-  const undelivered = await store.outbox({ run: id, status: "failed" });
-  await Promise.all(
-    undelivered.map((entry) => store.settle(entry, { status: "pending", attempts: 0, receipt: entry.receipt })),
-  );
-  if (flags.json) printJson({ id, queued: undelivered.length });
-  else
-    remark(
-      undelivered.length > 0
-        ? `Queued ${undelivered.length} again, for the bot to send.`
-        : `${id} has no undelivered messages.`,
-    );
+export async function resendRun({ operator }: CliServices, id: string, flags: Flags): Promise<number> {
+  const answer = await operator.resend(id);
+  if ("refused" in answer) return reportRefusal(answer, flags);
+  if (flags.json) printJson({ id, ...answer });
+  else if (answer.queued > 0) remark(`Queued ${answer.queued} again, for the bot to send.`);
+  else remark(`${id} has no undelivered messages.`);
   return EXIT.done;
 }
 

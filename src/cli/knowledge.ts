@@ -1,8 +1,8 @@
-import type { Services } from "../app/services-port.js";
 import { EXIT, type Flags, indent, inert, paint, print, printJson, remark } from "./output.js";
+import type { CliServices } from "./with-services.js";
 
 export async function searchKnowledge(
-  { knowledge }: Services,
+  { operator: { knowledge } }: CliServices,
   words: string[],
   flags: Flags & { collection?: string; limit: number },
 ): Promise<number> {

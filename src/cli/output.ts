@@ -1,11 +1,9 @@
 import { stripVTControlCharacters, styleText } from "node:util";
-import type { Actor, RunStatus } from "../core/state.js";
+import type { RunStatus } from "../core/state.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Refusal } from "../engine/command.js";
 
 export const EXIT = { done: 0, ended: 1, refused: 2, waiting: 3 } as const;
-
-export const OPERATOR: Actor = { id: "operator", operator: true };
 
 export interface Flags {
   json?: boolean;

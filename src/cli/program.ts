@@ -3,8 +3,8 @@ import type { OpenServices, Tuning } from "../app/open-services.js";
 import type { Choice } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
 import { packageVersion } from "../system/package-root.js";
-import { EXIT, inert, printJson, remark } from "./output.js";
-import { withServices } from "./with-services.js";
+import { EXIT, type Flags, inert, printJson, remark } from "./output.js";
+import { type CliServices, withServices } from "./with-services.js";
 
 const CLOSING = `
 Files and the store are in CUEGATE_HOME, by default ~/.cuegate.
@@ -56,7 +56,7 @@ const JSON_FLAG = ["--json", "print one JSON value and nothing else"] as const;
 
 /** Gives a command the services, and closes them after it. */
 function served<Values extends unknown[]>(
-  load: () => Promise<(services: OpenServices, ...values: Values) => Promise<number>>,
+  load: () => Promise<(services: OpenServices & CliServices, ...values: Values) => Promise<number>>,
   tuning?: Tuning,
 ): (...values: Values) => Promise<number> {
   return async (...values) => {
@@ -222,6 +222,19 @@ function addOperatorCommands(add: Add, program: Command): void {
     "Check tokens, agents, intents, privacy mode and files",
     "cuegate doctor",
     served(async () => (await import("./doctor.js")).doctor, { refusesEmptyStore: true }),
+  ).option(...JSON_FLAG);
+  const people = () => import("./people.js");
+  const remove = served(async () => (await people()).removePerson);
+  const list = served(async () => (await people()).listPeople);
+  add(
+    "people [remove] [id]",
+    "List who may use the bot, or withdraw a pairing",
+    "cuegate people remove telegram:1234",
+    (verb: string | undefined, id: string | undefined, flags: Flags) => {
+      if (verb === undefined) return list(flags);
+      if (verb === "remove" && id !== undefined) return remove(id, flags);
+      throw new Error("Usage: cuegate people, or cuegate people remove ID");
+    },
   ).option(...JSON_FLAG);
   add("mcp", "Serve MCP on stdio, for an agent host", "claude mcp add cuegate -- cuegate mcp", () =>
     withServices(

@@ -1,8 +1,8 @@
-import type { Services } from "../app/services-port.js";
 import type { Observation } from "../core/state.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import { remark } from "./output.js";
 import { observationText, stepLine } from "./run-text.js";
+import type { CliServices } from "./with-services.js";
 
 const REDRAW_MS = 100;
 /** A map's count is printed at most this often. */
@@ -18,7 +18,7 @@ export class Progress {
   private drawing: Promise<unknown> = Promise.resolve();
   private stopListening?: () => void;
 
-  constructor(private readonly services: Services) {}
+  constructor(private readonly services: CliServices) {}
 
   /** Takes what a run has done so far as already seen. */
   skip(run: RunView): void {
@@ -29,13 +29,13 @@ export class Progress {
   }
 
   watch(id: string): void {
-    this.stopListening = this.services.engine.onChange(({ run, steps = [] }) => {
+    this.stopListening = this.services.operations.onChange(({ run, steps = [] }) => {
       if (run && run.id !== id) return;
       for (const { key, id: name, observation } of steps)
         if (observation && key !== name) this.nested.push(observation);
       this.timer ??= setTimeout(() => {
         this.timer = undefined;
-        this.drawing = this.drawing.then(async () => this.draw(await this.services.engine.view(id, "outline")));
+        this.drawing = this.drawing.then(async () => this.draw(await this.services.operator.view(id, "outline")));
       }, REDRAW_MS);
     });
   }
@@ -63,10 +63,10 @@ export class Progress {
       this.printed.set(step.key, mark(step));
       if (!step.observation || this.observed.has(`${step.key} ${step.round}`)) continue;
       this.observed.add(`${step.key} ${step.round}`);
-      remark(await observationText(this.services.store, run, step.observation));
+      remark(await observationText(this.services.operator, run, step.observation));
     }
     for (const observation of this.nested.splice(0))
-      remark(await observationText(this.services.store, run, observation));
+      remark(await observationText(this.services.operator, run, observation));
   }
 }
 

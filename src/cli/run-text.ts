@@ -1,7 +1,7 @@
-import { isRestricted } from "../core/gate.js";
-import type { Gate, Observation, Snapshot, Usage } from "../core/state.js";
+import type { Gate, Observation, Usage } from "../core/state.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
-import type { Store } from "../engine/store-port.js";
+import type { CallerOperations } from "../operations/operations-port.js";
+import type { CallerRunView } from "../operations/run-view.js";
 import { duration, indent, inert, moment, paint } from "./output.js";
 
 const MARKS: Record<StepView["status"], [mark: string, colour: Parameters<typeof paint>[0]]> = {
@@ -35,30 +35,28 @@ export function usageText({ inputTokens, outputTokens, usd }: Usage): string {
   return `${inputTokens} tokens in, ${outputTokens} out${usd === undefined ? "" : `, $${usd.toFixed(4)}`}`;
 }
 
-/** A snapshot as text, or a line about it when it is not text. */
-export async function snapshotText(store: Store, run: string, file: Snapshot): Promise<string> {
-  const bytes = await store.blob(run, file.hash);
-  return !bytes || bytes.includes(0) ? `(${file.size} bytes, not text)` : new TextDecoder().decode(bytes);
-}
-
-export async function observationText(store: Store, run: RunView, observation: Observation): Promise<string> {
+export async function observationText(
+  operator: CallerOperations,
+  run: RunView,
+  observation: Observation,
+): Promise<string> {
   const { label, text, file, problem } = observation;
   const isShown = file && observation.as === "inline";
   const body = isShown
-    ? await snapshotText(store, run.id, file)
+    ? await operator.fileText(run.id, file)
     : file
       ? `${file.name} (in ${run.workspace})`
       : (text ?? problem);
   return `${paint("bold", inert(label))}\n${indent(inert(body ?? "").trimEnd())}`;
 }
 
-export async function gateText(store: Store, gate: Gate): Promise<string> {
+export async function gateText(operator: CallerOperations, gate: Gate): Promise<string> {
   const parts = [
     paint("bold", inert(gate.title)) + paint("dim", `  round ${gate.round} · open until ${moment(gate.expiresAt)}`),
   ];
   if (gate.summary) parts.push(indent(inert(gate.summary)));
   for (const file of gate.files) {
-    const text = await snapshotText(store, gate.run, file);
+    const text = await operator.fileText(gate.run, file);
     parts.push(`${paint("dim", `── ${inert(file.name)}`)}\n${indent(inert(text).trimEnd())}`);
   }
   if (gate.glob !== undefined && gate.files.length === 0) parts.push(`No file matches ${inert(gate.glob)}.`);
@@ -74,18 +72,15 @@ export function failuresText(failures: RunView["failures"], count = failures.len
 }
 
 /** The commands that move a stopped run on. */
-export function nextCommands(run: RunView): string[] {
-  if (run.status === "partial-failed" || run.status === "interrupted" || run.status === "cancelled") {
-    return [`cuegate resume ${run.id}`];
-  }
-  const resume =
-    run.steps.some(({ interrupted }) => interrupted) && run.status === "waiting" ? [`cuegate resume ${run.id}`] : [];
+export function nextCommands(run: CallerRunView): string[] {
+  const resume = run.actions.includes("resume") ? [`cuegate resume ${run.id}`] : [];
+  const resend = run.actions.includes("resend") ? [`cuegate resend ${run.id}`] : [];
   const decisions = run.gates.flatMap((gate) =>
-    gate.allow.map((choice) => {
+    gate.actions.map((choice) => {
       const feedback = choice === "revise" ? ' "what to change"' : "";
       const which = run.gates.length > 1 ? ` --gate '${gate.step}'` : "";
-      return `cuegate ${choice} ${run.id}${feedback}${which}${isRestricted(gate) ? " --override" : ""}`;
+      return `cuegate ${choice} ${run.id}${feedback}${which}${gate.needsOverride ? " --override" : ""}`;
     }),
   );
-  return [...decisions, ...resume];
+  return [...decisions, ...resume, ...resend];
 }

@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import type { OpenServices } from "../app/open-services.js";
-import type { Services } from "../app/services-port.js";
 import { SetupError } from "../config/home.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Choice } from "../definition/plan.js";
 import type { StartCommand } from "../engine/command.js";
 import { sendAndFollow } from "./follow.js";
-import { EXIT, type Flags, OPERATOR, printJson, remark, reportRefusal } from "./output.js";
+import { EXIT, type Flags, printJson, remark, reportRefusal } from "./output.js";
+import type { CliServices } from "./with-services.js";
 
 export interface RunFlags extends Flags {
   input?: string[];
@@ -15,7 +15,7 @@ export interface RunFlags extends Flags {
 }
 
 export async function runWorkflow(
-  services: OpenServices,
+  services: OpenServices & CliServices,
   workflow: string,
   words: string[],
   flags: RunFlags,
@@ -29,7 +29,7 @@ export async function runWorkflow(
     type: "start",
     workflow,
     inputs: parsePairs([...(flags.input ?? []), ...(isSession ? [] : words)]),
-    trigger: { source: "cli", user: OPERATOR, text },
+    trigger: { source: "cli", text },
     trusted: true,
     cwd: process.cwd(),
     workspace: flags.workspace && resolve(flags.workspace),
@@ -58,34 +58,25 @@ export interface DecideFlags extends Flags {
 
 export const decideGate =
   (choice: Choice) =>
-  async (services: Services, run: string, words: string[], flags: DecideFlags): Promise<number> => {
-    if (process.env.CUEGATE_RUN) {
-      const message = `A gate is a person's to decide, and this command was started by a step of ${process.env.CUEGATE_RUN}.`;
-      return reportRefusal({ refused: "not-allowed", message }, flags);
-    }
+  async (services: CliServices, run: string, words: string[], flags: DecideFlags): Promise<number> => {
     const gate = { run, step: flags.gate, round: flags.round };
     const feedback = words.join(" ") || undefined;
-    return sendAndFollow(
-      services,
-      { type: "decide", gate, choice, feedback, by: OPERATOR, override: flags.override },
-      flags,
-      run,
-    );
+    return sendAndFollow(services, { type: "decide", gate, choice, feedback, override: flags.override }, flags, run);
   };
 
-export function resumeRun(services: Services, run: string, flags: Flags & { from?: string }): Promise<number> {
-  return sendAndFollow(services, { type: "resume", run, from: flags.from, by: OPERATOR }, flags, run);
+export function resumeRun(services: CliServices, run: string, flags: Flags & { from?: string }): Promise<number> {
+  return sendAndFollow(services, { type: "resume", run, from: flags.from }, flags, run);
 }
 
 /** How long to wait for another process to stop the run's steps. */
 const CANCEL_WAIT_MS = 15_000;
 
-export async function cancelRun({ engine }: Services, id: string, flags: Flags): Promise<number> {
-  const answer = await engine.send({ type: "cancel", run: id, by: OPERATOR });
+export async function cancelRun({ operator }: CliServices, id: string, flags: Flags): Promise<number> {
+  const answer = await operator.send({ type: "cancel", run: id });
   if (answer.refused) return reportRefusal(answer, flags);
-  const run = await engine.follow(id, AbortSignal.timeout(CANCEL_WAIT_MS));
+  const run = await operator.follow(id, AbortSignal.timeout(CANCEL_WAIT_MS));
   if (flags.json) printJson(run);
-  else if (run.status === "cancelled") remark(`${id} cancelled`);
+  else if (run?.status === "cancelled") remark(`${id} cancelled`);
   else remark(`${id} is cancelled, and ends once the process that runs it answers. Is that process suspended?`);
   return EXIT.done;
 }

@@ -1,10 +1,19 @@
 import { type OpenServices, openServices, type Tuning } from "../app/open-services.js";
+import { THE_OPERATOR } from "../operations/caller.js";
+import type { CallerOperations, InterfaceServices } from "../operations/operations-port.js";
 import { askPermission, isInteractive } from "./ask.js";
 import { readableLog } from "./logs.js";
 
+/** What a command that acts on runs and workflows is handed. */
+export interface CliServices extends InterfaceServices {
+  operator: CallerOperations;
+  /** Stops executing, and leaves the runs as a restart of the bot would. */
+  stopWork(): Promise<void>;
+}
+
 /** Opens the home for a short command, and closes it afterwards. */
 export async function withServices(
-  act: (services: OpenServices) => Promise<number>,
+  act: (services: OpenServices & CliServices) => Promise<number>,
   tuning: Tuning = {},
 ): Promise<number> {
   const services = await openServices({
@@ -13,7 +22,8 @@ export async function withServices(
     ...tuning,
   });
   try {
-    return await act(services);
+    const operator = services.operations.as({ ...THE_OPERATOR, isAutomated: Boolean(process.env.CUEGATE_RUN) });
+    return await act(Object.assign(services, { operator, stopWork: () => services.engine.close() }));
   } finally {
     await services.close();
   }

@@ -1,16 +1,17 @@
-import type { Services } from "../app/services-port.js";
 import { toMermaid } from "../definition/mermaid.js";
 import type { Plan, TriggerRule } from "../definition/plan.js";
 import { brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
-import { Journal } from "../triggers/journal.js";
 import { nextFire } from "../triggers/schedules.js";
 import { EXIT, type Flags, inert, moment, print, printJson, remark, reportRefusal } from "./output.js";
 import { table } from "./table.js";
+import type { CliServices } from "./with-services.js";
 
-export async function listWorkflows({ engine, store, config }: Services, flags: Flags): Promise<number> {
-  await engine.reconcile();
-  const latest = new Map((await store.latestRuns()).map(({ workflow, id, status }) => [workflow, { id, status }]));
-  const workflows = (await engine.workflows()).map(({ name, file, shipped, enabled, plan, diagnostics }) => ({
+export async function listWorkflows({ operations, operator, config }: CliServices, flags: Flags): Promise<number> {
+  await operations.reconcile();
+  const latest = new Map(
+    (await operator.admin.latestRuns()).map(({ workflow, id, status }) => [workflow, { id, status }]),
+  );
+  const workflows = (await operator.workflows()).map(({ name, file, shipped, enabled, plan, diagnostics }) => ({
     name,
     description: plan?.description ?? "",
     file,
@@ -50,7 +51,7 @@ function triggerText(rule: TriggerRule): string {
   return rule.kind === "event" ? `event ${rule.event}` : "webhook";
 }
 
-export async function printGraph({ catalog }: Services, name: string): Promise<number> {
+export async function printGraph({ catalog }: CliServices, name: string): Promise<number> {
   const entry = catalog.find(name);
   if (!entry?.plan)
     return reportRefusal(entry ? brokenWorkflow(entry) : unknownWorkflow(name, catalog.nearest(name)), {});
@@ -58,9 +59,11 @@ export async function printGraph({ catalog }: Services, name: string): Promise<n
   return EXIT.done;
 }
 
-export function switchWorkflow(enabled: boolean): (services: Services, name: string, flags: Flags) => Promise<number> {
-  return async ({ engine, catalog }, name, flags) => {
-    if (!(await engine.setEnabled(name, enabled)))
+export function switchWorkflow(
+  enabled: boolean,
+): (services: CliServices, name: string, flags: Flags) => Promise<number> {
+  return async ({ operator, catalog }, name, flags) => {
+    if (!(await operator.admin.setEnabled(name, enabled)))
       return reportRefusal(unknownWorkflow(name, catalog.nearest(name)), flags);
     if (flags.json) printJson({ name, enabled });
     else remark(`${inert(name)} is ${enabled ? "enabled" : "disabled"}`);
@@ -68,8 +71,8 @@ export function switchWorkflow(enabled: boolean): (services: Services, name: str
   };
 }
 
-export async function printHookLog({ store }: Services, flags: Flags & { limit: number }): Promise<number> {
-  const entries = await new Journal(store).read(flags.limit);
+export async function printHookLog({ operator }: CliServices, flags: Flags & { limit: number }): Promise<number> {
+  const entries = await operator.admin.hookLog(flags.limit);
   const rows = entries.map(({ time, event, hook, outcome, detail }) => [
     moment(new Date(time)),
     event,

@@ -27,7 +27,7 @@ export async function authorize(backend: Backend, who: Identity, ...intent: Inte
   const [action, subject] = intent;
   if (!who.isAllowed) return refuse("not-allowed", `You are not allowed to use this bot. Your id is ${who.user?.id}`);
   if (who.isAutomated && (action === "decide" || action === "permit")) {
-    return refuse("not-allowed", "That is a person's to decide, and this was asked by a model or a step.");
+    return refuse("not-allowed", "A gate or a request is a person's to decide, and a model or a step asked.");
   }
   if (action === "start") return isInAllow(who, subject.plan) ? undefined : notInAllow(subject.name);
   if (!who.user) return refuse("not-allowed", "A trigger may only start runs.");

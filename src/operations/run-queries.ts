@@ -23,7 +23,7 @@ export interface RunQueries {
   innerSteps(id: string, query: InnerStepsQuery): Promise<InnerSteps | undefined>;
   attempts(id: string, step?: string): Promise<Attempt[] | undefined>;
   artifacts(id: string): Promise<Snapshot[] | undefined>;
-  deliveries(id: string): Promise<OutboxEntry[] | undefined>;
+  deliveries(id: string, status?: OutboxEntry["status"]): Promise<OutboxEntry[] | undefined>;
   gate(token: string): Promise<GateView | undefined>;
   /** Oldest first: every round of one run's gates, or the open gates of all runs. */
   gates(query: { run: string } | { limit: number }): Promise<GateView[]>;
@@ -76,15 +76,15 @@ export function runQueries(backend: Backend, identify: () => Promise<Identity>):
     innerSteps: (id, query) => ifVisible(id, () => innerSteps(store, id, query)),
     attempts: (id, step) => ifStored(id, () => store.attempts(id, step)),
     artifacts: (id) => ifVisible(id, () => artifactsOf(store, id)),
-    deliveries: (id) => ifStored(id, () => store.outbox({ run: id })),
+    deliveries: (id, status) => ifStored(id, () => store.outbox({ run: id, status })),
     async gate(token) {
       const gate = await store.gate(token);
       return gate && (await gatesFor(backend, await identify(), [gate]))[0];
     },
     gates: async (query) => gatesFor(backend, await identify(), await store.gates(query)),
     async messagesHere(query) {
-      const { conversation, isAllowed } = await identify();
-      return isAllowed && conversation !== undefined ? store.outbox({ ...query, conversation }) : [];
+      const { conversation } = await identify();
+      return conversation !== undefined ? store.outbox({ ...query, conversation }) : [];
     },
     statusAhead: (id) =>
       ifVisible(id, async () => {

@@ -4,7 +4,9 @@ import type { Json } from "../definition/plan.js";
 import type { ExtraWrites } from "../engine/store-port.js";
 import type { EventOrigin } from "./triggers-port.js";
 
-const EVENT_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:/-]{0,199}$/u;
+/** Any name that a trigger can listen for, but one that the command line would take for an option. */
+export const EVENT_NAME = /^(?!-)[^\s*\p{Cc}\p{Cs}]{1,200}$/u;
+export const EVENT_NAME_RULE = "Use up to 200 characters with no space or *, such as deploy.finished";
 
 /** What to commit so that an event is stored. */
 export function eventCommit(
@@ -14,9 +16,7 @@ export function eventCommit(
   depth = 0,
 ): ExtraWrites {
   if (!EVENT_NAME.test(name)) {
-    throw new SetupError(
-      `${JSON.stringify(name.slice(0, 80))} is not an event name. Use letters, digits and dots, such as deploy.finished.`,
-    );
+    throw new SetupError(`${JSON.stringify(name.slice(0, 80))} is not an event name. ${EVENT_NAME_RULE}.`);
   }
   const event: HookEvent = { name, time: new Date().toISOString(), source, payload, ...where, depth };
   return { key: key === undefined ? undefined : `emit:${key}`, events: [event] };

@@ -1,12 +1,8 @@
-import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { z } from "@hono/zod-openapi";
 import { getMimeType } from "hono/utils/mime";
-import type { Snapshot } from "../../../src/core/state.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
-import type { Store } from "../../../src/engine/store-port.js";
 import type { Api } from "../api.js";
-import { concealedBytes } from "../conceal.js";
 import { problem } from "../problem.js";
 import { snapshotSchema } from "../schemas.js";
 
@@ -16,7 +12,7 @@ const ARTIFACT_POLICY =
 
 /** Artifacts are snapshots in the store. No name in a request is ever looked up on disk. */
 export function artifactRoutes(api: Api): void {
-  const { app, access } = api.site;
+  const { operator } = api.site;
 
   api.route(
     {
@@ -25,7 +21,7 @@ export function artifactRoutes(api: Api): void {
       summary: "The files kept with a run, oldest first",
       reply: z.array(snapshotSchema),
     },
-    async ({ params: { id } }) => (await snapshotsOf(app.store, id)) ?? unknownRun(id),
+    async ({ params: { id } }) => (await operator.artifacts(id)) ?? unknownRun(id),
   );
 
   api.route(
@@ -37,12 +33,13 @@ export function artifactRoutes(api: Api): void {
       reply: "application/octet-stream",
     },
     async ({ params: { id, name }, query, context }) => {
-      const hash = query.hash ?? (await snapshotsOf(app.store, id))?.findLast((file) => file.name === name)?.hash;
-      const bytes = hash === undefined ? undefined : await app.store.blob(id, hash);
-      if (!bytes) return problem("not-found", `${id} has no artifact called "${name}".`);
-      const type = mediaType(name, bytes);
+      const hash = query.hash ?? (await operator.artifacts(id))?.findLast((file) => file.name === name)?.hash;
+      const file = hash === undefined ? undefined : await operator.file(id, hash);
+      if (!file) return problem("not-found", `${id} has no artifact called "${name}".`);
+      if ("withheld" in file) return problem("withheld", `"${name}" is withheld: ${file.withheld}.`);
+      const type = mediaType(name, file.isText);
       const filename = encodeURIComponent(posix.basename(name)).replace(/['()*]/g, "_");
-      return context.body(concealedBytes(bytes, access.secrets()), 200, {
+      return context.body(Buffer.from(file.bytes), 200, {
         "Content-Type": type ?? "application/octet-stream",
         "Content-Disposition": `${type ? "inline" : "attachment"}; filename*=UTF-8''${filename}`,
         "Content-Security-Policy": ARTIFACT_POLICY,
@@ -52,29 +49,8 @@ export function artifactRoutes(api: Api): void {
 }
 
 /** Never a script's or a style sheet's type, which the console's own policy would let it load. */
-function mediaType(name: string, bytes: Uint8Array): string | undefined {
+function mediaType(name: string, isText: boolean): string | undefined {
   const known = getMimeType(name.toLowerCase());
   if (known?.startsWith("image/") || known?.startsWith("text/html")) return known;
-  return isUtf8(bytes) && !bytes.includes(0) ? "text/plain; charset=utf-8" : undefined;
-}
-
-async function snapshotsOf(store: Store, id: string): Promise<Snapshot[] | undefined> {
-  const stored = await store.load(id);
-  if (!stored) return undefined;
-  const { run, steps } = stored;
-  const dated = [
-    { at: 0, files: run.attachments },
-    ...(await store.gates({ run: id })).map(({ openedAt, files }) => ({ at: openedAt, files })),
-    ...[...steps.values()].map((step) => ({
-      at: step.finishedAt ?? 0,
-      files: [step.observation?.file, step.fullResult],
-    })),
-    ...(await store.outbox({ run: id })).map(({ createdAt, notice }) => ({
-      at: createdAt,
-      files: notice.kind === "message" ? notice.files : [],
-    })),
-  ];
-  const all = dated.sort((one, other) => one.at - other.at).flatMap(({ files }) => files.flatMap((file) => file ?? []));
-  // Of two equal files the later stays, so that the last of a name is the newest.
-  return [...new Map(all.reverse().map((file) => [`${file.hash} ${file.name}`, file])).values()].reverse();
+  return isText ? "text/plain; charset=utf-8" : undefined;
 }

@@ -1,11 +1,8 @@
 import { z } from "@hono/zod-openapi";
-import { type Actor, OPERATOR } from "../../../src/core/state.js";
 import type { Answer } from "../../../src/engine/command.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
 import type { Api } from "../api.js";
 import { choiceSchema, jsonSchema, runSchema } from "../schemas.js";
-
-const operator: Actor = { id: OPERATOR, operator: true };
 
 const start = z.strictObject({
   inputs: z.record(z.string(), jsonSchema).optional(),
@@ -24,27 +21,26 @@ const decision = z.strictObject({
 
 /** Each of these sends one command as the operator, and replies with the run. */
 export function commandRoutes(api: Api): void {
-  const { engine } = api.site.app;
+  const { operator } = api.site;
   const post = { method: "post", reply: runSchema } as const;
-  const viewOf = async (id: string) => (await engine.view(id)) ?? unknownRun(id);
+  const viewOf = async (id: string) => (await operator.view(id)) ?? unknownRun(id);
   const report = (answer: Answer) => (answer.refused ? answer : viewOf(answer.run.id));
 
   api.route(
     { ...post, path: "/api/workflows/{name}/execute", summary: "Start a run", body: start, status: 202 },
     async ({ params: { name }, body, context }) => {
       const key = context.req.header("Idempotency-Key");
-      const answer = await engine.send(
+      const answer = await operator.send(
         {
           type: "start",
           workflow: name,
           inputs: body.inputs ?? {},
-          trigger: { source: "http", text: body.content, user: operator },
+          trigger: { source: "http", text: body.content },
           attachments: body.attachments?.map((file) => ({
             name: file.name,
             bytes: Buffer.from(file.base64, "base64"),
           })),
           workspace: body.workspace,
-          trusted: true,
         },
         key ? { key: JSON.stringify(["http", name, key]) } : undefined,
       );
@@ -55,11 +51,11 @@ export function commandRoutes(api: Api): void {
   api.route(
     { ...post, path: "/api/runs/{id}/decisions", summary: "Decide one round of a gate", body: decision },
     async ({ params, body: { gate, round, ...said } }) =>
-      report(await engine.send({ type: "decide", gate: { run: params.id, step: gate, round }, ...said, by: operator })),
+      report(await operator.send({ type: "decide", gate: { run: params.id, step: gate, round }, ...said })),
   );
 
   api.route({ ...post, path: "/api/runs/{id}/cancel", summary: "Cancel a run" }, async ({ params }) =>
-    report(await engine.send({ type: "cancel", run: params.id, by: operator })),
+    report(await operator.send({ type: "cancel", run: params.id })),
   );
 
   api.route(
@@ -69,7 +65,6 @@ export function commandRoutes(api: Api): void {
       summary: "Continue a run, keeping what finished",
       body: z.strictObject({ from: z.string().optional().openapi({ description: "A step to run again" }) }),
     },
-    async ({ params, body }) =>
-      report(await engine.send({ type: "resume", run: params.id, from: body.from, by: operator })),
+    async ({ params, body }) => report(await operator.send({ type: "resume", run: params.id, from: body.from })),
   );
 }

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { z } from "@hono/zod-openapi";
 import type { Api } from "../api.js";
+import { DefinitionFiles, diagnosticsOf, type Entry, type Kind } from "../definition-files.js";
 import { isProblem, type Problem, problem } from "../problem.js";
 import { checkSchema, formatSchema, sourceSchema } from "../schemas.js";
-import { diagnosticsOf, type Entry, type Kind, Shelf } from "../shelf.js";
 
 interface Definitions<Found extends Entry> extends Kind<Found> {
   find(name: string): Found | Problem;
@@ -29,17 +29,17 @@ const draft = z.strictObject({
 /** Reading, checking and saving files, which is the same for workflows and personas. */
 export function definitionRoutes<Found extends Entry>(api: Api, kind: Definitions<Found>): void {
   const { noun, reply } = kind;
-  const shelf = new Shelf(kind, join(api.site.app.config.home, `${noun}s`), api.site.access);
+  const files = new DefinitionFiles(kind, join(api.site.app.config.home, `${noun}s`), api.site);
   const path = `/api/${noun}s/{name}` as const;
 
   async function open(name: string | Problem): Promise<z.output<typeof sourceSchema> | Problem> {
     const entry = isProblem(name) ? name : kind.find(name);
-    return isProblem(entry) ? entry : { ...(await kind.describe(entry)), ...shelf.read(entry) };
+    return isProblem(entry) ? entry : { ...(await kind.describe(entry)), ...files.read(entry) };
   }
 
   api.route(
     { method: "post", path: `/api/${noun}s`, summary: `Create a ${noun}`, body: draft, reply, status: 201 },
-    ({ body }) => open(shelf.create(body)),
+    ({ body }) => open(files.create(body)),
   );
 
   api.route({ method: "get", path, summary: `A ${noun}, with its file's text`, reply }, ({ params }) =>
@@ -49,7 +49,7 @@ export function definitionRoutes<Found extends Entry>(api: Api, kind: Definition
   const edit = z.strictObject({ source: z.string(), version: sourceSchema.shape.version });
   api.route({ method: "put", path, summary: `Replace a ${noun}'s file`, body: edit, reply }, ({ params, body }) => {
     const entry = kind.find(params.name);
-    return isProblem(entry) ? entry : open(shelf.update(entry, body.source, body.version));
+    return isProblem(entry) ? entry : open(files.update(entry, body.source, body.version));
   });
 
   api.route(
@@ -62,7 +62,7 @@ export function definitionRoutes<Found extends Entry>(api: Api, kind: Definition
     },
     ({ params, query }) => {
       const entry = kind.find(params.name);
-      return isProblem(entry) ? entry : (shelf.remove(entry, query.version) ?? { deleted: entry.name });
+      return isProblem(entry) ? entry : (files.remove(entry, query.version) ?? { deleted: entry.name });
     },
   );
 
@@ -82,7 +82,7 @@ export function definitionRoutes<Found extends Entry>(api: Api, kind: Definition
     ({ body }) => {
       const edited = body.replaces === undefined ? undefined : kind.find(body.replaces);
       if (isProblem(edited)) return edited;
-      const entries = edited ? shelf.checkEdit(edited, body.source) : shelf.checkDraft(body);
+      const entries = edited ? files.checkEdit(edited, body.source) : files.checkDraft(body);
       const shown = entries.find(({ name }) => name === edited?.name) ?? entries[0];
       if (!shown) return problem("invalid-definition", `The text holds no ${noun}.`);
       return { diagnostics: diagnosticsOf(entries), graph: kind.graph?.(shown) };

@@ -1,9 +1,10 @@
 import { z } from "@hono/zod-openapi";
+import { EVENT_NAME, EVENT_NAME_RULE } from "../../../src/triggers/event.js";
 import type { Api } from "../api.js";
 import { hookLogSchema, jsonSchema, limitSchema } from "../schemas.js";
 
 const event = z.strictObject({
-  name: z.string().regex(/^[^\s*]{1,200}$/, "an event's name is 1 to 200 characters, with no space or *"),
+  name: z.string().regex(EVENT_NAME, EVENT_NAME_RULE).openapi({ pattern: undefined, description: EVENT_NAME_RULE }),
   payload: jsonSchema.optional(),
 });
 
@@ -37,25 +38,9 @@ export function eventRoutes(api: Api): void {
       query: z.object({ limit: limitSchema(100) }),
       reply: hookLogSchema,
     },
-    async ({ query }) => ({ diagnostics: triggers.diagnostics(), entries: await triggers.log(query.limit) }),
+    async ({ query }) => ({
+      diagnostics: triggers.diagnostics(),
+      entries: await api.site.operator.admin.hookLog(query.limit),
+    }),
   );
-
-  // The front door answers this one.
-  api.describe({
-    method: "post",
-    path: "/hooks/{name}",
-    summary: "Start a workflow by its webhook trigger, with that trigger's secret as a bearer token or a signature",
-    body: jsonSchema,
-    reply: z.object({ outcome: z.literal("started"), id: z.string(), workflow: z.string(), status: z.string() }),
-    status: 202,
-    otherwise: {
-      description: "Nothing was started: a repeat, a ping, or conditions that do not hold",
-      reply: z.object({
-        outcome: z.enum(["duplicate", "ignored"]),
-        id: z.string().optional(),
-        message: z.string().optional(),
-      }),
-    },
-    open: true,
-  });
 }

@@ -4,7 +4,7 @@ import { problem } from "../problem.js";
 import { collectionSchema, hitSchema, knowledgeEntrySchema, limitSchema } from "../schemas.js";
 
 export function knowledgeRoutes(api: Api): void {
-  const { knowledge } = api.site.app;
+  const { knowledge } = api.site.operator;
   const method = "get";
 
   api.route({ method, path: "/api/knowledge", summary: "The collections", reply: z.array(collectionSchema) }, () =>

@@ -11,31 +11,30 @@ export function monitoringRoutes(api: Api): void {
     { method: "get", path: "/metrics", summary: "Prometheus metrics", reply: "text/plain" },
     async ({ context }) => context.body(await metrics(api.site), 200, { "Content-Type": PROMETHEUS_TEXT }),
   );
-
-  // The front door answers this one.
-  const reply = z.object({ status: z.literal("ok") });
-  api.describe({ method: "get", path: "/healthz", summary: "Whether the server is up", reply, open: true });
 }
 
-async function metrics({ app: { engine, store }, replies }: Site): Promise<string> {
-  const workflows = await engine.workflows();
+export function healthRoutes(api: Api): void {
+  const reply = z.object({ status: z.literal("ok") });
+  api.route({ method: "get", path: "/healthz", summary: "Whether the server is up", reply, open: true }, () => ({
+    status: "ok" as const,
+  }));
+}
+
+async function metrics({ operator, replies }: Site): Promise<string> {
+  const workflows = await operator.workflows();
   const states = workflows.map(({ plan, enabled }) => (plan ? (enabled ? "enabled" : "disabled") : "broken"));
   const byState = ["enabled", "disabled", "broken"].map(
     (state): Sample => [{ state }, states.filter((one) => one === state).length],
   );
-  const runs = (await store.countRuns()).map(({ count, ...labels }): Sample => [labels, count]);
-  const gates = await store.gates({ limit: Number.MAX_SAFE_INTEGER });
-  const undelivered = await Promise.all(
-    (["pending", "failed"] as const).map(
-      async (status): Promise<Sample> => [{ status }, (await store.outbox({ status })).length],
-    ),
-  );
+  const counts = await operator.admin.counts();
+  const runs = counts.runs.map(({ count, ...labels }): Sample => [labels, count]);
+  const undelivered = Object.entries(counts.undelivered).map(([status, count]): Sample => [{ status }, count]);
   const byCode = [...replies].map(([code, count]): Sample => [{ code }, count]);
   const { user, system } = process.cpuUsage();
   return [
     family("cuegate_workflows", "Workflows, by state.", byState),
     family("cuegate_runs", "Runs in the history, by workflow and status.", runs),
-    family("cuegate_open_gates", "Gates that wait for a decision.", gates.length),
+    family("cuegate_open_gates", "Gates that wait for a decision.", counts.openGates),
     family("cuegate_undelivered_messages", "Chat messages that have not been delivered.", undelivered),
     family("cuegate_http_responses_total", "HTTP replies, by status code.", byCode),
     family("process_cpu_seconds_total", "User and system processor time.", (user + system) / 1e6),

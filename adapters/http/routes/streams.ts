@@ -4,7 +4,6 @@ import { streamSSE } from "hono/streaming";
 import { hasEnded } from "../../../src/core/state.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
 import type { Api, Env } from "../api.js";
-import { concealedJson } from "../conceal.js";
 import { failure } from "../problem.js";
 import type { Site } from "../site.js";
 import { isOperator } from "./session.js";
@@ -30,7 +29,7 @@ export function streamRoutes(api: Api): void {
   api.route(
     { ...sse, path: "/api/runs/{id}/events", summary: "A run's outline after each change, until it ends" },
     async ({ params: { id }, context }) =>
-      (await site.app.store.header(id)) ? stream(site, context, runFeed(site, id)) : unknownRun(id),
+      (await site.operator.run(id)) ? stream(site, context, runFeed(site, id)) : unknownRun(id),
   );
 
   api.route({ ...sse, path: "/api/stream", summary: "Which runs and files have changed" }, ({ context }) =>
@@ -38,12 +37,12 @@ export function streamRoutes(api: Api): void {
   );
 }
 
-function runFeed({ app: { engine } }: Site, id: string): Feed {
+function runFeed({ app, operator }: Site, id: string): Feed {
   let sent: string | undefined;
   return {
-    listen: async (wake) => engine.onChange(({ run }) => (run === undefined || run.id === id) && wake()),
+    listen: async (wake) => app.operations.onChange(({ run }) => (run === undefined || run.id === id) && wake()),
     async flush(send) {
-      const run = await engine.view(id, "outline");
+      const run = await operator.view(id, "outline");
       const text = JSON.stringify(run);
       if (run && text !== sent) await send("run", run);
       sent = text;
@@ -54,7 +53,7 @@ function runFeed({ app: { engine } }: Site, id: string): Feed {
   };
 }
 
-function changeFeed({ app: { engine, catalog } }: Site): Feed {
+function changeFeed({ app: { operations, catalog } }: Site): Feed {
   const runs = new Set<string>();
   let anything = true;
   return {
@@ -65,7 +64,7 @@ function changeFeed({ app: { engine, catalog } }: Site): Feed {
         wake();
       };
       const unwatch = await catalog.watch(() => note());
-      const unlisten = engine.onChange(({ run }) => note(run?.id));
+      const unlisten = operations.onChange(({ run }) => note(run?.id));
       return () => {
         unlisten();
         return unwatch();
@@ -87,7 +86,7 @@ function stream(site: Site, context: Context<Env>, feed: Feed): Response {
   // nginx would otherwise hold events back.
   context.header("X-Accel-Buffering", "no");
   return streamSSE(context, async (sse) => {
-    const send: Send = (event, data) => sse.writeSSE({ event, data: concealedJson(data, site.access.secrets()) });
+    const send: Send = (event, data) => sse.writeSSE({ event, data: JSON.stringify(data) });
     let isStale = true;
     let release = (): void => {};
     const wake = (): void => {
@@ -104,12 +103,12 @@ function stream(site: Site, context: Context<Env>, feed: Feed): Response {
       while (isOpen()) {
         isStale = false;
         // The token may have changed, or the session ended, since the stream was opened.
-        if (!(await isOperator(site.access, context)) || !(await feed.flush(send))) break;
+        if (!(await isOperator(site.signIn, context)) || !(await feed.flush(send))) break;
         await sleep(PACE_MS);
         if (!isStale) await new Promise<void>((resolve) => (release = resolve));
       }
     } catch (error) {
-      if (isOpen()) await send("error", failure(site, error));
+      if (isOpen()) await send("error", site.app.operations.withoutSecrets(failure(site, error)));
     } finally {
       clearInterval(pinger);
       site.closing.removeEventListener("abort", wake);

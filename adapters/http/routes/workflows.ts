@@ -13,7 +13,8 @@ import { summaryOf } from "./runs.js";
 type Workflow = z.output<typeof workflowSchema>;
 
 export function workflowRoutes(api: Api): void {
-  const { catalog, engine, store, triggers } = api.site.app;
+  const { app, operator } = api.site;
+  const { catalog, operations, triggers } = app;
   const find = (name: string) => catalog.find(name) ?? unknownWorkflow(name, catalog.nearest(name));
 
   function present({ plan, ...entry }: WorkflowEntry, enabled: boolean, lastRun: Run | undefined): Workflow {
@@ -22,7 +23,7 @@ export function workflowRoutes(api: Api): void {
       description: plan?.description,
       enabled,
       mode: plan?.mode,
-      missing: plan ? engine.missing(plan) : [],
+      missing: plan ? operations.missing(plan) : [],
       inputs: plan?.inputs ?? [],
       workspace: plan?.workspace,
       triggers: plan?.triggers.map((rule) => ({ kind: rule.kind, detail: detailOf(rule, entry.name) })) ?? [],
@@ -32,16 +33,16 @@ export function workflowRoutes(api: Api): void {
   }
 
   async function describe(entry: WorkflowEntry): Promise<Workflow> {
-    const isEnabled = (await engine.workflows()).some(({ name, enabled }) => enabled && name === entry.name);
-    const [latest] = await store.runs({ workflow: entry.name, limit: 1 });
-    return present(entry, isEnabled, latest?.run);
+    const isEnabled = (await operator.workflows()).some(({ name, enabled }) => enabled && name === entry.name);
+    const [latest] = await operator.runs({ workflow: entry.name, limit: 1 });
+    return present(entry, isEnabled, latest);
   }
 
   api.route(
     { method: "get", path: "/api/workflows", summary: "Every workflow", reply: z.array(workflowSchema) },
     async () => {
-      const latest = new Map((await store.latestRuns()).map((run) => [run.workflow, run]));
-      return (await engine.workflows()).map((entry) => present(entry, entry.enabled, latest.get(entry.name)));
+      const latest = new Map((await operator.admin.latestRuns()).map((run) => [run.workflow, run]));
+      return (await operator.workflows()).map((entry) => present(entry, entry.enabled, latest.get(entry.name)));
     },
   );
 
@@ -66,7 +67,7 @@ export function workflowRoutes(api: Api): void {
     async ({ params, body }) => {
       const entry = find(params.name);
       if (isProblem(entry)) return entry;
-      await engine.setEnabled(params.name, body.enabled ?? !(await describe(entry)).enabled);
+      await operator.admin.setEnabled(params.name, body.enabled ?? !(await describe(entry)).enabled);
       return describe(entry);
     },
   );

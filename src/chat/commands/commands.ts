@@ -1,44 +1,71 @@
 import { nearest } from "../../definition/suggest.js";
-import { mayStart } from "../intake/access.js";
-import { takeWord } from "../intake/arguments.js";
+import { takeWord, unquote } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
-import { oneLine } from "../markdown/span.js";
-import { decideCommand, gatesCommand } from "./gates.js";
-import { helpCommand, knowledgeCommand, listCommand } from "./look-up.js";
-import { cancelCommand, resend, resumeCommand, statusCommand } from "./runs.js";
+import { bold, lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
+import { type ChatCommand, OPTIONAL_WORKFLOW } from "./command.js";
+import { findPlan } from "./find-plan.js";
+import { approveCommand, gatesCommand, rejectCommand, reviseCommand } from "./gates.js";
+import { knowledgeCommand, listCommand } from "./look-up.js";
+import { pairCommand } from "./pair.js";
+import { cancelCommand, resendCommand, resumeCommand, statusCommand } from "./runs.js";
 import { bindCommand, resetCommand, unbindCommand } from "./sessions.js";
 import { newCommand, startCommand } from "./start.js";
-import { type CommandName, isCommandName, typed } from "./usage.js";
+import { syntaxOf, typed, workflowUsage } from "./usage.js";
 
-const COMMANDS: Record<CommandName, (context: Context, line: string) => Promise<void>> = {
-  list: listCommand,
-  run: startCommand,
-  status: statusCommand,
-  gates: gatesCommand,
-  approve: (context, line) => decideCommand(context, "approve", line),
-  revise: (context, line) => decideCommand(context, "revise", line),
-  reject: (context, line) => decideCommand(context, "reject", line),
-  cancel: cancelCommand,
-  resume: resumeCommand,
-  resend: (context, line) => resend(context, takeWord(line)[0]),
-  kb: knowledgeCommand,
-  bind: bindCommand,
-  unbind: unbindCommand,
-  reset: resetCommand,
-  new: newCommand,
-  help: helpCommand,
+const helpCommand: ChatCommand = {
+  name: "help",
+  about: { en: "this list, or a workflow's inputs", zh: "显示本列表，或某个工作流的输入" },
+  parameters: [OPTIONAL_WORKFLOW],
+  run: help,
 };
 
+/** Every `/wf` command, in the order of the help. */
+export const COMMANDS: ChatCommand[] = [
+  listCommand,
+  startCommand,
+  statusCommand,
+  gatesCommand,
+  approveCommand,
+  reviseCommand,
+  rejectCommand,
+  cancelCommand,
+  resumeCommand,
+  resendCommand,
+  knowledgeCommand,
+  bindCommand,
+  unbindCommand,
+  resetCommand,
+  newCommand,
+  pairCommand,
+  helpCommand,
+];
+
+export const commandCalled = (name: string): ChatCommand | undefined => COMMANDS.find((one) => one.name === name);
+
 /** Carries out what follows `/wf`. */
-export function runCommand(context: Context, line: string): Promise<void> {
+export async function runCommand(context: Context, line: string): Promise<void> {
   const [word, rest] = takeWord(line);
-  const name = word.toLowerCase() || "help";
-  if (isCommandName(name)) return COMMANDS[name](context, rest);
+  const command = word === "" ? helpCommand : commandCalled(word.toLowerCase());
+  if (command) return command.run(context, rest);
   const shown = oneLine(word, 60);
-  const workflows = context.services.catalog
-    .list()
-    .flatMap((entry) => (mayStart(context, entry.plan) ? entry.name : []));
-  const likely = nearest(shown, [...Object.keys(COMMANDS), ...workflows]);
-  const meant = likely === undefined || isCommandName(likely) ? likely : `run ${typed(likely)}`;
+  const names = [...COMMANDS, ...(await context.operations.workflows())].map(({ name }) => name);
+  const likely = nearest(shown, names);
+  const meant = likely === undefined || commandCalled(likely) ? likely : `run ${typed(likely)}`;
   return context.answer(context.words.unknownCommand(shown, meant));
+}
+
+async function help(context: Context, line: string): Promise<void> {
+  const { services, words } = context;
+  const name = unquote(line);
+  const row = (command: ChatCommand): Rich => [syntaxOf(command), `: ${command.about[services.config.language]}`];
+  if (name === "") {
+    return context.answer(lines(bold(words.helpTitle), ...COMMANDS.filter(({ isUnlisted }) => !isUnlisted).map(row)));
+  }
+  const command = commandCalled(name);
+  if (command && !services.catalog.find(name)) return context.answer(row(command));
+  const plan = await findPlan(context, name);
+  if (!plan) return;
+  await context.answer(
+    paragraphs(lines(bold(plan.name), oneLine(plan.description ?? "", 500)), workflowUsage(plan, words)),
+  );
 }

@@ -1,41 +1,34 @@
-import { basename } from "node:path";
-import type { WorkflowEntry } from "../../definition/catalog-port.js";
+import type { Diagnostic } from "../../definition/catalog-port.js";
 import { formatDiagnostics } from "../../definition/diagnostics.js";
 import type { Plan } from "../../definition/plan.js";
-import { nearest } from "../../definition/suggest.js";
-import { brokenWorkflow, unknownWorkflow } from "../../engine/refusal.js";
+import { brokenWorkflow } from "../../engine/refusal.js";
 import { nameForCommand } from "../command-names.js";
-import { mayStart } from "../intake/access.js";
 import type { Context } from "../intake/context.js";
 import { lines, oneLine, type Rich } from "../markdown/span.js";
 
 const LISTED_PROBLEMS = 20;
 
 /** The plan of a workflow that the sender may start. Undefined when there is none; the sender has then been told. */
-export async function findPlan(context: Context, name: string): Promise<Plan | undefined> {
-  const { catalog } = context.services;
-  const names = (): string[] => catalog.list().flatMap((entry) => (mayStart(context, entry.plan) ? [entry.name] : []));
-  // People also type a name as the command menu spells it.
-  const entry = catalog.find(name) ?? catalog.find(nameForCommand(name, names()) ?? name);
-  if (!entry) {
-    const shown = oneLine(name, 80);
-    const likely = nearest(shown, names());
-    await context.refuse(unknownWorkflow(shown, likely), shown, likely === undefined && context.words.seeList);
-  } else if (!entry.plan) {
-    await context.refuse(brokenWorkflow(entry), entry.name, problemsOf(context, entry));
-  } else if (!mayStart(context, entry.plan)) {
-    await context.answer(context.words.notYours(entry.name));
-  } else {
-    return entry.plan;
+export async function findPlan(context: Context, typed: string): Promise<Plan | undefined> {
+  const { operations, words } = context;
+  const name = context.services.catalog.find(typed) ? typed : await asInMenu(context, typed);
+  const entry = await operations.workflow(name);
+  if ("refused" in entry) {
+    await context.refuse(entry, name, entry.refused === "unknown-workflow" && !entry.nearest && words.seeList);
+    return undefined;
   }
-  return undefined;
+  if (!entry.plan) await context.refuse(brokenWorkflow(entry), entry.name, problemsText(context, entry.diagnostics));
+  return entry.plan;
 }
 
-/** Only an admin is shown the file's folder and its lines. */
-function problemsOf({ isAdmin, words }: Context, { diagnostics }: WorkflowEntry): Rich {
-  const shown = diagnostics
-    .slice(0, LISTED_PROBLEMS)
-    .map((one) => (isAdmin ? one : { ...one, file: basename(one.file), excerpt: undefined }));
-  const more = diagnostics.length - shown.length;
-  return lines({ text: formatDiagnostics(shown), block: "" }, more > 0 && words.more(more));
+/** People also type a name as the command menu spells it. */
+async function asInMenu({ operations }: Context, typed: string): Promise<string> {
+  const names = (await operations.workflows()).map(({ name }) => name);
+  return nameForCommand(typed, names) ?? oneLine(typed, 80);
+}
+
+function problemsText({ words }: Context, diagnostics: Diagnostic[]): Rich {
+  const more = diagnostics.length - LISTED_PROBLEMS;
+  const text = formatDiagnostics(diagnostics.slice(0, LISTED_PROBLEMS));
+  return lines({ text, block: "" }, more > 0 && words.more(more));
 }

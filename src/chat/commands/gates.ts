@@ -3,16 +3,16 @@ import type { Gate } from "../../core/state.js";
 import type { Choice } from "../../definition/plan.js";
 import type { DecideCommand } from "../../engine/command.js";
 import { unknownRun } from "../../engine/refusal.js";
-import type { OutboxEntry } from "../../engine/store-port.js";
+import type { OutboxEntry } from "../../operations/run-queries.js";
 import { actionOf } from "../actions.js";
 import { receiptOf } from "../delivery/receipt.js";
-import { mayHandle, visibleRun } from "../intake/access.js";
 import { takeOptions, takeWord } from "../intake/arguments.js";
-import type { Context } from "../intake/context.js";
+import { type Context, callerOf } from "../intake/context.js";
 import { keepQuestion, prompt } from "../intake/questions.js";
 import { bold, code, lines, oneLine, type Rich } from "../markdown/span.js";
 import { dotted } from "../present/progress-card.js";
 import { nameOf } from "../words/words.js";
+import { type ChatCommand, type Parameter, RUN, type Translated } from "./command.js";
 import { commandUsage, typed } from "./usage.js";
 
 const OPTIONS = ["gate", "round", "override"];
@@ -22,21 +22,54 @@ const REPOSTED_CARDS = 5;
 
 export const FEEDBACK_FIELD = "feedback";
 
+const GATE: Parameter = {
+  name: "gate",
+  about: { en: "Which gate, if several are open", zh: "有多个审批时指定" },
+  as: "pair",
+};
+const NOTE: Parameter = { name: "note", about: { en: "A note for the record", zh: "备注" }, as: "remark" };
+
+export const approveCommand = decisionCommand("approve", { en: "approve a gate", zh: "批准" }, NOTE);
+export const reviseCommand = decisionCommand(
+  "revise",
+  { en: "send the work back with feedback", zh: "附上意见退回修改" },
+  { name: "feedback", about: { en: "What to change", zh: "修改意见" }, as: "remark", placeholder: "FEEDBACK" },
+);
+export const rejectCommand = decisionCommand(
+  "reject",
+  { en: "reject the work at a gate", zh: "拒绝" },
+  { ...NOTE, placeholder: "REASON" },
+);
+
+export const gatesCommand: ChatCommand = {
+  name: "gates",
+  about: { en: "show the open gates again", zh: "重新显示待处理的审批" },
+  parameters: [],
+  run: showGates,
+};
+
+function decisionCommand(choice: Choice, about: Translated, remark: Parameter): ChatCommand {
+  const command: ChatCommand = {
+    name: choice,
+    about,
+    parameters: [RUN, remark, GATE],
+    run: (context, line) => decideTyped(context, choice, line, commandUsage(command, context.words)),
+  };
+  return command;
+}
+
 /** Decides one round of one gate. Revise without feedback asks for it, once nothing else stands in the way. */
 export async function decide(
   context: Context,
   token: string,
   decision: Pick<DecideCommand, "choice" | "feedback" | "override">,
 ): Promise<void> {
-  const { services, words, actor } = context;
-  const gate = await services.store.gate(token);
-  // Approvers are named for the gate, and need not be among those who may start the workflow.
-  if (gate && !gate.approvers && !(await mayHandle(context, gate.run)))
-    return context.answer(words.notYours(gate.workflow));
+  const { operations, words, actor } = context;
+  const gate = await operations.gate(token);
   const verdict = words.decided(decision.choice, nameOf(actor));
   // In a terminal the rewritten card is printed anew, and says the same.
   const receipt = !actor.operator && dotted(gate?.run, verdict);
-  const answer = await context.send({ type: "decide", gate: { token }, by: actor, ...decision }, receipt);
+  const answer = await context.send({ type: "decide", gate: { token }, ...decision }, receipt);
   if (!answer.refused) return context.notify(verdict);
   if (gate && answer.refused === "needs-feedback") return askFeedback(context, gate, decision.override);
   const advice = gate &&
@@ -59,12 +92,12 @@ async function askFeedback(context: Context, { token, title }: Gate, override?: 
 }
 
 /** `/wf approve|revise|reject [RUN] [gate=ID] [round=N] [TEXT]`. It counts only for a card that has been read here. */
-export async function decideCommand(context: Context, choice: Choice, line: string): Promise<void> {
-  const { words, services } = context;
+async function decideTyped(context: Context, choice: Choice, line: string, usage: Rich): Promise<void> {
+  const { words, operations } = context;
   const [run, rest] = takeOptions(line, OPTIONS)[0].size > 0 ? ["", line] : takeWord(line);
   const [options, feedback] = takeOptions(rest, OPTIONS);
   await context.delivery.whenSettled(context.conversation);
-  const gates = await readable(context, await services.store.gates(run === "" ? { limit: MAX_OPEN_GATES } : { run }));
+  const gates = await readable(context, run === "" ? { limit: MAX_OPEN_GATES } : { run });
   const named = gates.filter(({ gate, cards }) => (run !== "" || cards.length > 0) && isNamed(gate, options));
   const open = named.filter(({ gate }) => gate.status === "open");
   if (open.length > 1) {
@@ -73,11 +106,11 @@ export async function decideCommand(context: Context, choice: Choice, line: stri
   }
   const found = open[0] ?? named.at(-1);
   if (!found) {
-    if (run === "") return context.answer(lines(words.noGates, commandUsage(choice, words)));
+    if (run === "") return context.answer(lines(words.noGates, usage));
     if (gates.length > 0) return context.answer(words.noSuchGate(run));
     const shown = oneLine(run, 80);
-    if (await visibleRun(context, run)) return context.answer(words.noGateOf(shown));
-    return context.refuse(unknownRun(shown), shown, commandUsage(choice, words));
+    if (await operations.run(run)) return context.answer(words.noGateOf(shown));
+    return context.refuse(unknownRun(shown), shown, usage);
   }
   const { gate, cards } = found;
   if (gate.status === "open" && !wasRead(context, cards)) {
@@ -89,10 +122,9 @@ export async function decideCommand(context: Context, choice: Choice, line: stri
   return decide(context, gate.token, { choice, feedback: feedback || undefined, override });
 }
 
-/** `/wf gates` */
-export async function gatesCommand(context: Context): Promise<void> {
-  const { words, services } = context;
-  const open = await readable(context, await services.store.gates({ limit: MAX_OPEN_GATES }));
+async function showGates(context: Context): Promise<void> {
+  const { words } = context;
+  const open = await readable(context, { limit: MAX_OPEN_GATES });
   if (open.length === 0) return context.answer(words.noGates);
   const places = open.slice(-REPOSTED_CARDS).map((one) => repost(context, one));
   const line = ({ gate }: Readable): Rich =>
@@ -115,12 +147,21 @@ interface Readable {
 }
 
 /** The gates that were put to this conversation, and those that the sender may read in private. */
-async function readable({ services, conversation, isAdmin, sender }: Context, gates: Gate[]): Promise<Readable[]> {
+async function readable(context: Context, query: { run: string } | { limit: number }): Promise<Readable[]> {
+  const { services, operations, incoming, conversation, privateConversation, isAdmin } = context;
+  const gates = await operations.gates(query);
+  if (conversation !== privateConversation && !isAdmin) {
+    const inPrivate = services.operations.as({ ...callerOf(incoming), conversation: privateConversation });
+    const here = new Set(gates.map(({ token }) => token));
+    // The gates of their own private runs are none of this conversation's business.
+    const asApprover = (await inPrivate.gates(query)).filter(
+      ({ approvers, actions }) => approvers && actions.length > 0,
+    );
+    gates.push(...asApprover.filter(({ token }) => !here.has(token)));
+  }
   const found: Readable[] = [];
-  for (const gate of gates) {
-    const outbox = await services.store.outbox({ topic: gateTopic(gate.token) });
-    const cards = outbox.filter((outboxMessage) => outboxMessage.conversation === conversation);
-    if (cards.length > 0 || isAdmin || gate.approvers?.includes(sender.id)) found.push({ gate, cards });
+  for (const { actions, needsOverride, ...gate } of gates) {
+    found.push({ gate, cards: await operations.messagesHere({ topic: gateTopic(gate.token) }) });
   }
   return found;
 }

@@ -3,7 +3,14 @@ import type { InputProblem } from "../../engine/command.js";
 import { actionOf } from "../actions.js";
 import { download, namedApart } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
-import { closeQuestion, type Draft, type Files, keepQuestion, prompt, type Question } from "../intake/questions.js";
+import {
+  closeQuestion,
+  type Files,
+  keepQuestion,
+  type PendingStart,
+  prompt,
+  type Question,
+} from "../intake/questions.js";
 import { lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
 import { findPlan } from "./find-plan.js";
@@ -16,14 +23,14 @@ const LISTED_PROBLEMS = 10;
 export async function launch(
   context: Context,
   plan: Plan,
-  draft: Draft,
+  draft: PendingStart,
   files: Files,
   asked: string[] = [],
 ): Promise<void> {
   const { words, incoming, isAdmin } = context;
   const isSilent = plan.quiet && draft.trigger.source === "chat";
   const answer = await context.send(
-    { type: "start", ...draft, attachments: files, trusted: isAdmin, cwd: incoming.cwd },
+    { type: "start", ...draft, attachments: files, cwd: incoming.cwd },
     isSilent && words.startedQuietly(plan.name),
   );
   if (!answer.refused) {
@@ -75,7 +82,7 @@ export const fieldName = (index: number): string => `input-${index}`;
 async function ask(
   context: Context,
   plan: Plan,
-  draft: Draft,
+  draft: PendingStart,
   files: Files,
   lacking: Input[],
   mistakes: InputProblem[],

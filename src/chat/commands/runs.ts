@@ -1,118 +1,134 @@
 import type { Run } from "../../core/state.js";
 import { unknownRun } from "../../engine/refusal.js";
+import type { RunAction } from "../../operations/run-view.js";
 import { buttonFor, subjectForRun } from "../actions.js";
 import { receiptOf } from "../delivery/receipt.js";
-import { requeueRun } from "../delivery/undelivered.js";
-import { isApproverOf, liveRuns, mayHandle, visibleRun, visibleRuns } from "../intake/access.js";
 import { takeOptions, takeWord } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
 import { bold, lines, oneLine, paragraphs } from "../markdown/span.js";
-import { progressCard, runButtons, runLine } from "../present/progress-card.js";
+import { progressCard, runLine } from "../present/progress-card.js";
 import { momentOf, nameOf } from "../words/words.js";
+import { type ChatCommand, OPTIONAL_RUN, RUN } from "./command.js";
 import { commandUsage } from "./usage.js";
 
 const LISTED_RUNS = 10;
 
-/** `/wf status [RUN]`. A workflow's name stands for its newest run. */
-export async function statusCommand(context: Context, line: string): Promise<void> {
-  const { services, words } = context;
-  const [name] = takeWord(line);
-  if (name === "") return listRuns(context);
-  const run = (await visibleRun(context, name)) ?? (await visibleRuns(context, { workflow: name, limit: 1 }))[0];
-  const isVisible = run !== undefined || (await isApproverOf(context, name));
-  const view = isVisible && (await services.engine.view(run?.id ?? name, "outline"));
-  if (!view) return refuseUnknown(context, name);
-  if (!run) return context.answer(progressCard(view, words));
+export const statusCommand: ChatCommand = {
+  name: "status",
+  about: { en: "recent runs, or one run", zh: "查看最近的运行或某一次运行" },
+  parameters: [OPTIONAL_RUN],
+  run: (context, line) => (line === "" ? listRuns(context) : showRun(context, takeWord(line)[0])),
+};
 
-  const outbox = (await services.store.outbox({ run: view.id })).filter(({ notice }) => notice.kind !== "progress");
+export const cancelCommand: ChatCommand = {
+  name: "cancel",
+  about: { en: "stop a run", zh: "停止运行" },
+  parameters: [OPTIONAL_RUN],
+  async run(context, line) {
+    // The run may be left out when only one is live here.
+    const live = line === "" ? await liveRuns(context, 2) : [];
+    const id = (live.length === 1 && live[0]?.id) || takeWord(line)[0];
+    return id === "" ? context.answer(commandUsage(cancelCommand, context.words)) : cancel(context, id);
+  },
+};
+
+export const resumeCommand: ChatCommand = {
+  name: "resume",
+  about: { en: "continue a run, keeping what finished", zh: "继续运行，保留已完成的步骤" },
+  parameters: [
+    RUN,
+    {
+      name: "from",
+      about: { en: "The step to run again from", zh: "从哪一步重新执行" },
+      as: "pair",
+      placeholder: "from=STEP",
+    },
+  ],
+  run(context, line) {
+    const [id, rest] = takeWord(line);
+    const [options, stray] = takeOptions(rest, ["from"]);
+    if (id === "" || stray !== "") return context.answer(commandUsage(resumeCommand, context.words));
+    return resume(context, id, options.get("from"));
+  },
+};
+
+export const resendCommand: ChatCommand = {
+  name: "resend",
+  about: { en: "send a run's undelivered messages again", zh: "重发未送达的消息" },
+  parameters: [RUN],
+  run: (context, line) =>
+    line === "" ? context.answer(commandUsage(resendCommand, context.words)) : resend(context, takeWord(line)[0]),
+};
+
+/** A workflow's name stands for its newest run. */
+async function showRun(context: Context, name: string): Promise<void> {
+  const { services, operations, words } = context;
+  const run = (await operations.run(name)) ?? (await operations.runs({ workflow: name, limit: 1 }))[0];
+  const view = run && (await operations.view(run.id, "outline"));
+  if (!view) return refuseUnknown(context, name);
+
+  const outbox = ((await operations.deliveries(view.id)) ?? []).filter(({ notice }) => notice.kind !== "progress");
   const failed = outbox.filter(({ status }) => status === "failed");
   const pending = outbox.filter(({ status }) => status === "pending");
   const delivery = lines(
     failed.length > 0 && `⚠️ ${words.undelivered(failed.length)}: ${oneLine(failed[0]?.error ?? "", 200)}`,
     pending.length > 0 && words.delivering(pending.length),
-    outbox.some((outboxMessage) => receiptOf(outboxMessage).possibleDuplicate) && words.mayHaveRepeated,
+    outbox.some((message) => receiptOf(message).possibleDuplicate) && words.mayHaveRepeated,
   );
-  const buttons = await runButtons(services, view, words);
-  if (failed.length > 0) buttons.push(buttonFor("resend", await subjectForRun(services, view.id), words));
+  const subject = await subjectForRun(services, view.id);
+  const buttons = view.actions.filter(hasButton).map((action) => buttonFor(action, subject, words));
   await context.answer(paragraphs(progressCard(view, words), delivery), { buttons });
 }
 
+/** A rerun needs the name of a step. */
+const hasButton = (action: RunAction): action is Exclude<RunAction, "rerun"> => action !== "rerun";
+
 async function listRuns(context: Context): Promise<void> {
-  const { services, words } = context;
-  const runs = await visibleRuns(context, { limit: LISTED_RUNS });
+  const { services, operations, words } = context;
+  const runs = await operations.runs({ limit: LISTED_RUNS });
   if (runs.length === 0) return context.answer(words.noRuns);
   const rows = runs.map(async ({ id, status, createdAt }) => {
-    const failed = (await services.store.outbox({ run: id, status: "failed" })).length;
-    const trouble = failed > 0 ? words.undelivered(failed) : undefined;
+    const failed = (await operations.deliveries(id, "failed"))?.length;
+    const trouble = failed ? words.undelivered(failed) : undefined;
     return runLine(id, status, words, momentOf(createdAt, services.config), trouble);
   });
   await context.answer(lines(bold(words.recentRuns), ...(await Promise.all(rows))));
 }
 
-/** `/wf cancel [RUN]`. The run may be left out when only one is live here. */
-export async function cancelCommand(context: Context, line: string): Promise<void> {
-  const live = line === "" ? await liveRuns(context, 2) : [];
-  return cancel(context, (live.length === 1 && live[0]?.id) || takeWord(line)[0]);
-}
-
 export async function cancel(context: Context, id: string): Promise<void> {
-  const run = await ownRun(context, id, "cancel");
-  if (!run) return;
+  const run = await context.operations.run(id);
+  if (!run) return refuseUnknown(context, id);
   const receipt = context.words.cancelling(id);
-  const answer = await context.send(
-    { type: "cancel", run: id, by: context.actor },
-    !isAudience(context, run) && receipt,
-  );
+  const answer = await context.send({ type: "cancel", run: id }, !isAudience(context, run) && receipt);
   return answer.refused ? context.refuse(answer, id) : context.notify(receipt);
 }
 
-/** `/wf resume RUN [from=STEP]` */
-export function resumeCommand(context: Context, line: string): Promise<void> {
-  const [id, rest] = takeWord(line);
-  const [options, stray] = takeOptions(rest, ["from"]);
-  return stray === ""
-    ? resume(context, id, options.get("from"))
-    : context.answer(commandUsage("resume", context.words));
-}
-
 export async function resume(context: Context, id: string, from?: string): Promise<void> {
-  const run = await ownRun(context, id, "resume");
-  if (!run) return;
-  const { words, services, actor } = context;
+  const { words, services, operations } = context;
+  const run = await operations.run(id);
+  if (!run) return refuseUnknown(context, id);
   const plan = services.catalog.find(run.workflow)?.plan;
   const getsCard = isAudience(context, run) && plan?.mode === "steps" && !plan.quiet;
-  const answer = await context.send({ type: "resume", run: id, from, by: actor }, !getsCard && words.resumed(id));
-  if (answer.refused) return context.refuse(answer, id);
-  context.notify(words.resumed(id));
+  const answer = await context.send({ type: "resume", run: id, from }, !getsCard && words.resumed(id));
+  return answer.refused ? context.refuse(answer, id) : context.notify(words.resumed(id));
 }
 
-/** `/wf resend RUN` */
 export async function resend(context: Context, id: string): Promise<void> {
-  if (!(await ownRun(context, id, "resend"))) return;
-  const count = await requeueRun(context.services, id);
-  context.delivery.scan();
-  await context.answer(context.words.resent(count));
+  if (!(await context.operations.run(id))) return refuseUnknown(context, id);
+  const answer = await context.operations.resend(id);
+  return "refused" in answer ? context.refuse(answer, id) : context.answer(context.words.resent(answer.queued));
 }
 
 /** Allow or Deny, on an agent's request. */
 export async function permit(context: Context, token: string, allow: boolean): Promise<void> {
-  const { services, words, actor } = context;
-  const [card] = await services.store.outbox({ topic: `permission:${token}`, limit: 1 });
-  const run = card?.run ?? "";
-  if (!(await mayHandle(context, run))) return context.answer(words.notYours(run));
-  const answer = await context.send({ type: "permit", token, allow, by: actor });
-  if (answer.refused) return context.refuse(answer, run);
-  context.notify(words.permissionClosed(allow ? "allowed" : "denied", nameOf(actor)));
+  const answer = await context.send({ type: "permit", token, allow });
+  if (answer.refused) return context.refuse(answer, answer.run ?? "");
+  context.notify(context.words.permissionClosed(allow ? "allowed" : "denied", nameOf(context.actor)));
 }
 
-/** A run that the sender may act on here. Undefined when there is none; the sender has then been told. */
-async function ownRun(context: Context, id: string, command: "cancel" | "resume" | "resend"): Promise<Run | undefined> {
-  const run = await visibleRun(context, id);
-  if (id === "") await context.answer(commandUsage(command, context.words));
-  else if (!run) await refuseUnknown(context, id);
-  else if (await mayHandle(context, id)) return run;
-  else await context.answer(context.words.notYours(run.workflow));
-  return undefined;
+/** The runs of this conversation that have not ended, newest first. */
+export function liveRuns({ operations, conversation }: Context, limit: number, workflow?: string): Promise<Run[]> {
+  return operations.runs({ conversation, workflow, statuses: ["queued", "running", "waiting"], limit });
 }
 
 function refuseUnknown(context: Context, id: string): Promise<void> {

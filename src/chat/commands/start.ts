@@ -3,9 +3,10 @@ import type { Input, Json, Plan } from "../../definition/plan.js";
 import { parseArguments, takeWord } from "../intake/arguments.js";
 import { download } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
-import type { Draft } from "../intake/questions.js";
+import type { PendingStart } from "../intake/questions.js";
 import { lines, oneLine, paragraphs } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
+import { type ChatCommand, WORKFLOW } from "./command.js";
 import { findPlan } from "./find-plan.js";
 import { launch } from "./launch.js";
 import { commandUsage, isNeeded, workflowUsage } from "./usage.js";
@@ -13,12 +14,43 @@ import { commandUsage, isNeeded, workflowUsage } from "./usage.js";
 const AUTHORING_WORKFLOW = "new-workflow";
 const LISTED_PROBLEMS = 5;
 
-/** `/wf run NAME ...` */
-export async function startCommand(context: Context, line: string): Promise<void> {
-  const [name, rest] = takeWord(line);
-  if (name === "") return context.answer(lines(commandUsage("run", context.words), context.words.seeList));
-  return startTyped(context, name, rest);
-}
+export const startCommand: ChatCommand = {
+  name: "run",
+  about: { en: "start a workflow; missing inputs are asked for", zh: "启动工作流，缺少的输入会向你询问" },
+  parameters: [
+    WORKFLOW,
+    {
+      name: "inputs",
+      about: { en: 'Inputs, as name=value name="two words"', zh: '输入，如 name=value name="两个 词"' },
+      as: "text",
+      placeholder: "name=value …",
+    },
+    { name: "file", about: { en: "A file for the workflow", zh: "交给工作流的文件" }, as: "file" },
+  ],
+  async run(context, line) {
+    const [name, rest] = takeWord(line);
+    if (name === "") return context.answer(lines(commandUsage(startCommand, context.words), context.words.seeList));
+    return startTyped(context, name, rest);
+  },
+};
+
+export const newCommand: ChatCommand = {
+  name: "new",
+  about: { en: "have a new workflow drafted, for an admin to approve", zh: "起草新的工作流，由管理员审批" },
+  parameters: [
+    {
+      name: "description",
+      about: { en: "What it should do", zh: "它应当做什么" },
+      as: "text",
+      placeholder: "DESCRIPTION",
+      required: true,
+    },
+  ],
+  async run(context, description) {
+    const plan = await findPlan(context, AUTHORING_WORKFLOW);
+    if (plan) await startWith(context, plan, draftFromText(context, plan, description, "chat"));
+  },
+};
 
 /** Starts a workflow from typed arguments. */
 export async function startTyped(context: Context, name: string, line: string): Promise<void> {
@@ -38,12 +70,6 @@ export async function startTyped(context: Context, name: string, line: string): 
   return startWith(context, plan, draftOf(context, plan, Object.fromEntries(inputs), "chat", takesProse ? line : text));
 }
 
-/** `/wf new DESCRIPTION` */
-export async function newCommand(context: Context, description: string): Promise<void> {
-  const plan = await findPlan(context, AUTHORING_WORKFLOW);
-  if (plan) await startWith(context, plan, draftFromText(context, plan, description, "chat"));
-}
-
 /** A slash command whose options the platform has taken apart. */
 export async function invoke(
   context: Context,
@@ -57,18 +83,24 @@ export async function invoke(
 }
 
 /** A start in which the whole text is one value, whatever it holds. */
-export function draftFromText(context: Context, plan: Plan, text: string, source: "chat" | "message"): Draft {
+export function draftFromText(context: Context, plan: Plan, text: string, source: "chat" | "message"): PendingStart {
   const input = text === "" ? undefined : inputForText(plan);
   return draftOf(context, plan, input && isNeeded(input) ? { [input.name]: text } : {}, source, text);
 }
 
 /** Starts a draft with the attachments of the event's message. */
-export async function startWith(context: Context, plan: Plan, draft: Draft): Promise<void> {
+export async function startWith(context: Context, plan: Plan, draft: PendingStart): Promise<void> {
   const files = await download(context, context.incoming.kind === "message" ? context.incoming.attachments : []);
   if (files) await launch(context, plan, draft, files);
 }
 
-function draftOf(context: Context, plan: Plan, inputs: Draft["inputs"], source: string, text: string): Draft {
+function draftOf(
+  context: Context,
+  plan: Plan,
+  inputs: PendingStart["inputs"],
+  source: string,
+  text: string,
+): PendingStart {
   const trigger = { source, text: text || undefined, user: context.actor, conversation: context.conversation };
   return { workflow: plan.name, inputs, trigger };
 }

@@ -3,32 +3,17 @@ import { asText } from "../../definition/render.js";
 import { code, lines, oneLine, type Rich } from "../markdown/span.js";
 import { dotted } from "../present/progress-card.js";
 import type { Words } from "../words/words.js";
+import type { ChatCommand } from "./command.js";
 
-export type CommandName = keyof Words["help"];
+export function syntaxOf({ name, parameters }: ChatCommand): Rich {
+  const placeholders = parameters.flatMap(({ placeholder, required }) => {
+    if (placeholder === undefined) return [];
+    return required ? placeholder : `[${placeholder}]`;
+  });
+  return code(["/wf", name, ...placeholders].join(" "));
+}
 
-/** What follows each command, in the order of the help. */
-export const SYNTAX: Record<CommandName, string> = {
-  list: "",
-  run: "NAME name=value …",
-  status: "[RUN]",
-  gates: "",
-  approve: "RUN",
-  revise: "RUN FEEDBACK",
-  reject: "RUN [REASON]",
-  cancel: "RUN",
-  resume: "RUN [from=STEP]",
-  resend: "RUN",
-  kb: "QUERY",
-  bind: "NAME",
-  unbind: "",
-  reset: "[NAME]",
-  new: "DESCRIPTION",
-  help: "[NAME]",
-};
-
-export const isCommandName = (word: string): word is CommandName => Object.hasOwn(SYNTAX, word);
-export const syntaxOf = (name: CommandName): Rich => code(`/wf ${name} ${SYNTAX[name]}`.trim());
-export const commandUsage = (name: CommandName, words: Words): Rich => [words.usage, " ", syntaxOf(name)];
+export const commandUsage = (command: ChatCommand, words: Words): Rich => [words.usage, " ", syntaxOf(command)];
 
 /** A name as it has to be typed. */
 export const typed = (name: string): string => (/\s/.test(name) ? `"${name}"` : name);

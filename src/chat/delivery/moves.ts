@@ -26,9 +26,9 @@ export async function recordMove(services: Services, from: string, to: string): 
     { space: MOVES, key: from, value: to },
     { space: MOVES, key: to, value: undefined },
   ];
-  const bindings = (await store.records(BINDINGS)).filter(({ key }) => isWithin(key, from));
+  const bindings = (await services.operations.records.list(BINDINGS)).filter(({ key }) => isWithin(key, from));
   for (const { key, value } of bindings) {
-    records.push({ space: BINDINGS, key, value: undefined }, { space: BINDINGS, key: moved(key), value });
+    records.push(BINDINGS.remove(key), BINDINGS.put(moved(key), value));
   }
   for (const { name, plan } of catalog.list()) {
     if (plan?.mode !== "session") continue;

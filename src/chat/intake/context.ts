@@ -1,21 +1,34 @@
-import type { Services } from "../../app/services-port.js";
 import type { OutboxMessage } from "../../core/notice.js";
 import type { Actor } from "../../core/state.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Json } from "../../definition/plan.js";
-import type { Answer, Command, Refusal } from "../../engine/command.js";
-import { redact } from "../../system/redact.js";
+import type { Answer, Refusal } from "../../engine/command.js";
+import type { Caller, Identity } from "../../operations/caller.js";
+import type { Request } from "../../operations/commands.js";
+import type { CallerOperations, InterfaceServices } from "../../operations/operations-port.js";
 import type { Delivery } from "../delivery/delivery.js";
-import { paragraphs, type Rich, type Span, spansOf } from "../markdown/span.js";
+import { paragraphs, type Rich, spansOf } from "../markdown/span.js";
 import { plain } from "../markdown/write.js";
 import type { Incoming, Reaction, Sender } from "../platform-port.js";
 import type { Reply } from "../present/rendered-message.js";
 import { type Words, wordsFor } from "../words/words.js";
-import type { Asker } from "./access.js";
+import type { Limits } from "./limits.js";
+import type { Pairing } from "./pairing.js";
+
+/** What all incoming events share. */
+export interface Shared {
+  services: InterfaceServices;
+  delivery: Delivery;
+  pairing: Pairing;
+  limits: Limits;
+}
 
 /** One incoming event on its way to its one commit, which holds its key, its command and its replies. */
-export class Context implements Asker {
-  readonly services: Services;
+export class Context {
+  readonly services: InterfaceServices;
+  readonly delivery: Delivery;
+  /** What the sender can do here. */
+  readonly operations: CallerOperations;
   readonly sender: Sender;
   readonly conversation: string;
   readonly isAdmin: boolean;
@@ -27,16 +40,18 @@ export class Context implements Asker {
   readonly outbox: OutboxMessage[] = [];
 
   constructor(
-    asker: Asker,
+    readonly shared: Shared,
+    standing: Pick<Identity, "isAdmin" | "isAllowed">,
     readonly incoming: Incoming,
-    readonly delivery: Delivery,
   ) {
-    this.services = asker.services;
-    this.sender = asker.sender;
-    this.conversation = asker.conversation;
-    this.isAdmin = asker.isAdmin;
-    this.isAllowed = asker.isAllowed;
-    this.words = wordsFor(asker.services.config);
+    this.services = shared.services;
+    this.delivery = shared.delivery;
+    this.operations = shared.services.operations.as(callerOf(incoming));
+    this.sender = incoming.sender;
+    this.conversation = incoming.conversation;
+    this.isAdmin = standing.isAdmin;
+    this.isAllowed = standing.isAllowed;
+    this.words = wordsFor(shared.services.config);
   }
 
   get actor(): Actor {
@@ -51,23 +66,27 @@ export class Context implements Asker {
 
   /** The same event under a key of its own, for a message that starts several workflows. */
   branch(name: string): Context {
-    return new Context(this, { ...this.incoming, key: `${this.incoming.key}:${name}` }, this.delivery);
+    return new Context(this.shared, this, { ...this.incoming, key: `${this.incoming.key}:${name}` });
+  }
+
+  async mayStart(workflow: string): Promise<boolean> {
+    return !(await this.operations.authorize("start", this.services.catalog.find(workflow) ?? { name: workflow }));
   }
 
   /** `receipt` is posted if the command is accepted, unless the platform has a notice to say it in. */
-  send(command: Command, receipt?: Rich): Promise<Answer> {
+  send(request: Request, receipt?: Rich): Promise<Answer> {
     const outbox = receipt && !this.incoming.notices ? [this.outboxMessage(receipt), ...this.outbox] : this.outbox;
-    return this.services.engine.send(command, { key: this.incoming.key, outbox, records: this.records });
+    return this.operations.send(request, { key: this.incoming.key, outbox, records: this.records });
   }
 
   /** Says this to the sender alone where that is possible, and otherwise nothing. */
   notify(rich: Rich): void {
     if (!this.incoming.notices) return;
-    this.reaction.spans = this.clean(rich);
+    this.reaction.spans = this.services.operations.withoutSecrets(spansOf(rich));
     this.reaction.notice = plain(this.reaction.spans);
   }
 
-  /** Ends a event that sends no command. */
+  /** Ends an event that sends no command. */
   async answer(rich: Rich, extras: Pick<Reply, "buttons"> = {}): Promise<void> {
     if (this.incoming.notices && !extras.buttons?.length) this.notify(rich);
     else this.outbox.unshift(this.outboxMessage(rich, extras));
@@ -81,16 +100,26 @@ export class Context implements Asker {
 
   /** Even a refusal keeps its key: the same event must not succeed when it comes again later. */
   async commit(): Promise<void> {
-    await this.services.engine.post({ key: this.incoming.key, outbox: this.outbox, records: this.records });
+    await this.services.operations.commit({ key: this.incoming.key, outbox: this.outbox, records: this.records });
   }
 
   outboxMessage(rich: Rich, extras: Omit<Reply, "spans"> = {}): OutboxMessage {
-    const reply: Reply = { spans: this.clean(rich), ...extras };
-    return { conversation: this.conversation, notice: { kind: "reply", message: reply as unknown as Json } };
+    return replyTo(this.services, this.conversation, rich, extras);
   }
+}
 
-  private clean(rich: Rich): Span[] {
-    const { secrets } = this.services.config;
-    return spansOf(rich).map((span) => ({ ...span, text: redact(span.text, secrets) }));
-  }
+export function callerOf({ sender, conversation }: Pick<Incoming, "sender" | "conversation">): Caller {
+  const { id, name, operator, roles, authorised } = sender;
+  return { user: { id, name, operator }, conversation, roles, authorised };
+}
+
+/** A reply may quote what was typed, and that may be a secret. */
+export function replyTo(
+  { operations }: InterfaceServices,
+  conversation: string,
+  rich: Rich,
+  extras: Omit<Reply, "spans"> = {},
+): OutboxMessage {
+  const reply: Reply = { spans: operations.withoutSecrets(spansOf(rich)), ...extras };
+  return { conversation, notice: { kind: "reply", message: reply as unknown as Json } };
 }

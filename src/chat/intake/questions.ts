@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
-import type { Json } from "../../definition/plan.js";
 import type { StartCommand } from "../../engine/command.js";
-import type { OutboxEntry } from "../../engine/store-port.js";
+import { RecordSpace } from "../../engine/record-space.js";
+import type { OutboxEntry } from "../../operations/run-queries.js";
 import { mayHaveLostCopy, receiptOf } from "../delivery/receipt.js";
 import type { Rich } from "../markdown/span.js";
 import type { Reply } from "../present/rendered-message.js";
@@ -9,29 +9,29 @@ import type { Context } from "./context.js";
 
 const KEPT_MS = 7 * 24 * 60 * 60_000;
 /** Apart from the questions, which are all read whenever someone replies to the bot. */
-const HELD_FILES = "chat-held-files";
+const HELD_FILES = new RecordSpace<{ name: string; base64: string }[]>("chat-held-files");
 
 /** A start that still lacks inputs. */
-export type Draft = Pick<StartCommand, "workflow" | "inputs" | "trigger" | "authored">;
+export type PendingStart = Pick<StartCommand, "workflow" | "inputs" | "trigger" | "authored">;
 export type Files = NonNullable<StartCommand["attachments"]>;
 
 export type Subject =
-  { kind: "feedback"; gate: string; override?: boolean } | { kind: "inputs"; draft: Draft; asked: string[] };
+  { kind: "feedback"; gate: string; override?: boolean } | { kind: "inputs"; draft: PendingStart; asked: string[] };
 
 /** What one person was asked in one conversation. It is stored, so the answer may come after a restart. */
 export type Question = Subject & { token: string; person: string };
 
-const spaceOf = (conversation: string): string => `chat-questions:${conversation}`;
+const spaceOf = (conversation: string): RecordSpace<Question> => new RecordSpace(`chat-questions:${conversation}`);
 const topicOf = (token: string): string => `question:${token}`;
 
 /** Adds a question to the event's commit, with the files that wait for its answer, and gives its token. */
 export function keepQuestion(context: Context, subject: Subject, files: Files = []): string {
   const token = randomBytes(12).toString("base64url");
   const question: Question = { ...subject, token, person: context.sender.id };
-  const kept = { key: token, expiresAt: Date.now() + KEPT_MS };
-  context.records.push({ ...kept, space: spaceOf(context.conversation), value: question as unknown as Json });
+  const expiresAt = Date.now() + KEPT_MS;
+  context.records.push(spaceOf(context.conversation).put(token, question, expiresAt));
   const held = files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));
-  if (held.length > 0) context.records.push({ ...kept, space: HELD_FILES, value: held });
+  if (held.length > 0) context.records.push(HELD_FILES.put(token, held, expiresAt));
   return token;
 }
 
@@ -47,17 +47,13 @@ export async function prompt(context: Context, token: string, text: Rich, placeh
 
 /** Drops a question with the event's commit, and gives the files that waited for it. */
 export async function closeQuestion(context: Context, { token }: Question): Promise<Files> {
-  const held = (await context.services.store.record(HELD_FILES, token)) as
-    | { name: string; base64: string }[]
-    | undefined;
-  for (const space of [spaceOf(context.conversation), HELD_FILES]) {
-    context.records.push({ space, key: token, value: undefined });
-  }
+  const held = await context.services.operations.records.get(HELD_FILES, token);
+  context.records.push(spaceOf(context.conversation).remove(token), HELD_FILES.remove(token));
   return (held ?? []).map(({ name, base64 }) => ({ name, bytes: Buffer.from(base64, "base64") }));
 }
 
 export async function openQuestions({ services, conversation }: Context): Promise<Question[]> {
-  return (await services.store.records(spaceOf(conversation))).map(({ value }) => value as unknown as Question);
+  return (await services.operations.records.list(spaceOf(conversation))).map(({ value }) => value);
 }
 
 /** The open question that a message of the bot's put, whoever it was for. */
@@ -66,7 +62,7 @@ export async function questionIn(context: Context, messageId: string, text = "")
   if (questions.length > 0) await context.delivery.whenSettled(context.conversation);
   const lookalikes: Question[] = [];
   for (const question of questions) {
-    const entries = await context.services.store.outbox({ topic: topicOf(question.token) });
+    const entries = await context.operations.messagesHere({ topic: topicOf(question.token) });
     if (entries.some((entry) => receiptOf(entry).ids.includes(messageId))) return question;
     if (question.person === context.sender.id && entries.some((entry) => isLostCopy(entry, text)))
       lookalikes.push(question);

@@ -9,9 +9,8 @@ import { answerInputs, fieldName } from "../commands/launch.js";
 import { cancel, permit, resend, resume } from "../commands/runs.js";
 import { draftFromText, invoke, startTyped, startWith } from "../commands/start.js";
 import type { Incoming } from "../platform-port.js";
-import { mayStart } from "./access.js";
 import type { Context } from "./context.js";
-import { closeQuestion, openQuestions, type Question, questionIn } from "./questions.js";
+import { closeQuestion, openQuestions, type PendingStart, type Question, questionIn } from "./questions.js";
 
 type Message = Extract<Incoming, { kind: "message" }>;
 
@@ -27,7 +26,7 @@ export function commandIn(text: string): { command: string; line: string } | und
 }
 
 /** Undefined for what is not meant for us. */
-export async function errandFor(context: Context, triggers: Triggers): Promise<Handler | undefined> {
+export async function handlerFor(context: Context, triggers: Triggers): Promise<Handler | undefined> {
   const { incoming } = context;
   if (incoming.kind === "message") return forMessage(context, incoming, triggers);
   if (incoming.kind === "invoke") return () => invoke(context, incoming);
@@ -68,25 +67,28 @@ async function forMessage(context: Context, message: Message, triggers: Triggers
 async function forProse(context: Context, message: Message, triggers: Triggers): Promise<Handler | undefined> {
   const { services, conversation, actor: user } = context;
   const { text, key, attachments, addressed } = message;
-  const puzzled = addressed ? () => hint(context) : undefined;
-  if (!context.isAllowed) return puzzled;
+  const giveHint = addressed ? () => hint(context) : undefined;
+  if (!context.isAllowed) return giveHint;
   const isHooked = triggers.wants(MESSAGE_EVENT);
   if (isHooked) {
     const payload = { text, attachments: attachments.map(({ name }) => name) };
     await triggers.emit(MESSAGE_EVENT, payload, { source: "chat", conversation, user, key });
   }
-  const bound = await boundWorkflow(services.store, conversation);
+  const bound = await boundWorkflow(services, conversation);
   // A group is not told at every message that someone is left out of its workflow.
-  const isHeard = bound !== undefined && (addressed || mayStart(context, services.catalog.find(bound)?.plan));
-  const starts = triggers.keywordStarts({ text, conversation, user }).filter(({ workflow }) => workflow !== bound);
-  if (!isHeard && starts.length === 0) return isHooked ? undefined : puzzled;
+  const goesToBound = bound !== undefined && (addressed || (await context.mayStart(bound)));
+  const starts: PendingStart[] = [];
+  for (const start of triggers.keywordStarts({ text, conversation, user })) {
+    if (start.workflow !== bound && (await context.mayStart(start.workflow))) starts.push(start);
+  }
+  if (!goesToBound && starts.length === 0) return isHooked ? undefined : giveHint;
   return async () => {
     for (const draft of starts) {
       const branch = context.branch(draft.workflow);
       const plan = await findPlan(branch, draft.workflow);
       if (plan) await startWith(branch, plan, draft);
     }
-    const plan = isHeard ? await findPlan(context, bound) : undefined;
+    const plan = goesToBound ? await findPlan(context, bound) : undefined;
     if (plan) await startWith(context, plan, draftFromText(context, plan, text, "message"));
   };
 }

@@ -82,6 +82,8 @@ export const en = {
 
   stranger: (id: string) => `You are not allowed to use this bot. Your id is ${id}`,
   tooFast: (limit: number) => `That is over the limit of ${limit} commands a minute. Wait a moment, then try again.`,
+  notTaken: (messages: number, who: string) =>
+    `${count(messages, "message")} from ${who} ${messages === 1 ? "was" : "were"} not acted on:`,
   tooLong: "That message is over the limit of 1 MiB.",
   paired: "Paired: you are this bot's admin. See what it can do with /wf help",
   nothingToPair: "That code is not valid. A code works once, and only while the bot has no admin.",
@@ -145,24 +147,6 @@ export const en = {
   wasReset: (workflow: string) => `${workflow} has forgotten this conversation.`,
   stillAnswering: (run: string) => `${run} is still answering. Wait for it or cancel it, then reset.`,
   helpTitle: "Cuegate runs saved workflows",
-  help: {
-    list: "the workflows that you can start",
-    run: "start one; missing inputs are asked for",
-    status: "recent runs, or one run",
-    gates: "show the open gates again",
-    approve: "approve a gate",
-    revise: "send the work back with feedback",
-    reject: "reject it",
-    cancel: "stop a run",
-    resume: "continue a run, keeping what finished",
-    resend: "send a run's undelivered messages again",
-    kb: "search the knowledge base",
-    bind: "send every message here to a workflow",
-    unbind: "stop doing so",
-    reset: "clear a session's history here",
-    new: "have a new workflow drafted, for an admin to approve",
-    help: "this list, or a workflow's inputs",
-  },
 
   problem: ({ message }: InputProblem, _wanted: string) => `${message[0]?.toUpperCase()}${message.slice(1)}.`,
   /** `subject` is the workflow or run that was named. */

@@ -12,7 +12,7 @@ function refusal({ refused, message, run, nearest, gates = [] }: Refusal, subjec
     "unknown-workflow": `没有名为“${subject}”的工作流。${nearest ? `你是想找“${nearest}”吗？` : ""}`,
     "broken-workflow": `${subject} 的文件有错误，无法运行。`,
     disabled: `${subject} 已停用。启用方法：cuegate enable ${subject}`,
-    "not-allowed": `你无权启动 ${subject}。`,
+    "not-allowed": `你无权使用 ${subject}。`,
     "bad-inputs": `${subject} 的输入有误，无法启动。`,
     "not-configured": `${subject} 缺少配置，暂时无法运行：\n${message}`,
     busy: run ? `工作区正被 ${run} 使用。请等它结束，或将其取消。` : "还有其他运行在等待这个工作区。",
@@ -110,6 +110,7 @@ export const zh: Words = {
 
   stranger: (id) => `你无权使用这个机器人。你的 ID 是 ${id}`,
   tooFast: (limit) => `已超过每分钟 ${limit} 条命令的上限，请稍后再试。`,
+  notTaken: (messages, who) => `${who} 的 ${messages} 条消息未被处理：`,
   tooLong: "这条消息超过了 1 MiB 的上限。",
   paired: "配对成功，你现在是这个机器人的管理员。发送 /wf help 查看用法。",
   nothingToPair: "配对码无效。配对码只能用一次，且仅在机器人还没有管理员时有效。",
@@ -170,24 +171,6 @@ export const zh: Words = {
   wasReset: (workflow) => `已清除 ${workflow} 在这个对话中的历史记录。`,
   stillAnswering: (run) => `${run} 还在回答。请等它结束或将其取消，然后再重置。`,
   helpTitle: "Cuegate 运行已保存的工作流",
-  help: {
-    list: "列出你可以启动的工作流",
-    run: "启动工作流，缺少的输入会向你询问",
-    status: "查看最近的运行或某一次运行",
-    gates: "重新显示待处理的审批",
-    approve: "批准",
-    revise: "附上意见退回修改",
-    reject: "拒绝",
-    cancel: "停止运行",
-    resume: "继续运行，保留已完成的步骤",
-    resend: "重发未送达的消息",
-    kb: "搜索知识库",
-    bind: "把这里的每条消息交给某个工作流",
-    unbind: "解除绑定",
-    reset: "清除这里的会话历史",
-    new: "起草新的工作流，由管理员审批",
-    help: "显示本列表，或某个工作流的输入",
-  },
 
   problem: ({ input, problem }, wanted) =>
     ({

@@ -158,17 +158,17 @@ function Decision({ gate }: { gate: Gate }) {
 
   const choices = (
     <div class="row">
-      {gate.allow.includes("approve") && (
+      {gate.actions.includes("approve") && (
         <button type="button" class="primary" aria-disabled={isBusy} onClick={approve}>
           <Icon name="check" /> {words.choices.approve}
         </button>
       )}
-      {gate.allow.includes("revise") && (
+      {gate.actions.includes("revise") && (
         <button type="button" onClick={() => setFeedback("")}>
           <Icon name="repeat" /> {words.choices.revise}
         </button>
       )}
-      {gate.allow.includes("reject") && (
+      {gate.actions.includes("reject") && (
         <button type="button" class="danger" onClick={() => setAsking({ choice: "reject" })}>
           <Icon name="cross" /> {words.choices.reject}
         </button>

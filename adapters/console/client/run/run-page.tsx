@@ -65,7 +65,7 @@ export function RunPage({ id }: { id: string }) {
             ))}
           </nav>
           {tab === "steps" ? (
-            <Steps run={run} canRerun={run.status === "done" || isUnfinished(run)} />
+            <Steps run={run} canRerun={run.actions.includes("rerun")} />
           ) : (
             <div class="body stack">
               {tab === "overview" ? (
@@ -83,11 +83,6 @@ export function RunPage({ id }: { id: string }) {
   );
 }
 
-function isUnfinished({ status, steps }: Run): boolean {
-  if (status === "waiting") return steps.some(({ interrupted }) => interrupted);
-  return status === "partial-failed" || status === "interrupted" || status === "cancelled";
-}
-
 function Controls({ run }: { run: Run }) {
   const words = say();
   const { isBusy, problem, perform } = useAction();
@@ -98,7 +93,7 @@ function Controls({ run }: { run: Run }) {
   return (
     <>
       <ProblemNote problem={problem} />
-      {isUnfinished(run) && (
+      {run.actions.includes("resume") && (
         <button
           type="button"
           class="primary"
@@ -108,11 +103,12 @@ function Controls({ run }: { run: Run }) {
           <Icon name="play" /> {words.resume}
         </button>
       )}
-      {hasEnded(run.status) ? (
+      {hasEnded(run.status) && (
         <button type="button" onClick={() => perform(openForm)}>
           <Icon name="repeat" /> {words.runAgain}
         </button>
-      ) : (
+      )}
+      {run.actions.includes("cancel") && (
         <button type="button" onClick={() => setCancelling(true)}>
           {words.cancelRun}
         </button>

@@ -1,27 +1,29 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Services } from "../../src/app/services-port.js";
 import type { Config } from "../../src/config/config.js";
 import { TOKEN_FILE } from "../../src/config/home.js";
+import { RecordSpace } from "../../src/engine/record-space.js";
+import type { InterfaceServices } from "../../src/operations/operations-port.js";
 import { contentHash } from "../../src/system/content-hash.js";
 
 type HttpConfig = Exclude<Config["http"], false>;
 
 export const SESSION_MS = 30 * 24 * 60 * 60_000;
 const CODE_MS = 24 * 60 * 60_000;
-const SESSIONS = "console-sessions";
+/** When each lapses. */
+const SESSIONS = new RecordSpace<number>("console-sessions");
 
 const newSecret = (): string => randomBytes(24).toString("base64url");
 
 /** Who may use the API: the holder of the token, and browsers that signed in. */
-export class Access {
+export class SignIn {
   /** Unused sign-in codes by their hashes, with when each lapses. */
   private readonly codes = new Map<string, number>();
   private generated: string | undefined;
 
   constructor(
-    private readonly app: Services,
+    private readonly app: InterfaceServices,
     private readonly atStart: HttpConfig,
   ) {
     // The file has to be there before the first request, since that is where a client reads the token.
@@ -40,11 +42,6 @@ export class Access {
     return this.generated;
   }
 
-  /** What no reply may contain. */
-  secrets(): string[] {
-    return [...this.app.config.secrets, this.token()];
-  }
-
   isToken(given: string): boolean {
     return timingSafeEqual(Buffer.from(contentHash(given)), Buffer.from(contentHash(this.token())));
   }
@@ -56,25 +53,23 @@ export class Access {
   }
 
   /** Trades a sign-in code, or the token, for a session. Sessions are stored, so they outlast a restart. */
-  async signIn(code: string): Promise<string | undefined> {
+  async openSession(code: string): Promise<string | undefined> {
     const hash = contentHash(code);
     const isValid = (this.codes.get(hash) ?? 0) > Date.now() || this.isToken(code);
     this.codes.delete(hash);
     if (!isValid) return undefined;
     const session = newSecret();
     const expiresAt = Date.now() + SESSION_MS;
-    await this.app.engine.post({
-      records: [{ space: SESSIONS, key: this.seal(session), value: expiresAt, expiresAt }],
-    });
+    await this.app.operations.commit({ records: [SESSIONS.put(this.seal(session), expiresAt, expiresAt)] });
     return session;
   }
 
   async isSession(session: string): Promise<boolean> {
-    return Number(await this.app.store.record(SESSIONS, this.seal(session))) > Date.now();
+    return Number(await this.app.operations.records.get(SESSIONS, this.seal(session))) > Date.now();
   }
 
   async signOut(session: string): Promise<void> {
-    await this.app.engine.post({ records: [{ space: SESSIONS, key: this.seal(session), value: undefined }] });
+    await this.app.operations.commit({ records: [SESSIONS.remove(this.seal(session))] });
   }
 
   /** A name for a secret that gives nothing away. It depends on the token, so a new token ends every session. */

@@ -1,9 +1,9 @@
-import type { Gate, Snapshot } from "../../../src/core/state.js";
-import { asText } from "../../../src/definition/render.js";
-import type { RunView, StepView } from "../../../src/engine/engine-port.js";
-import type { Store } from "../../../src/engine/store-port.js";
+import type { Gate } from "../core/state.js";
+import { asText } from "../definition/render.js";
+import type { RunView, StepView } from "../engine/engine-port.js";
+import type { CallerRunView } from "../operations/run-view.js";
 import { clip, pageOf } from "./page.js";
-import { type Caller, ToolError } from "./tool.js";
+import { type ToolCaller, ToolError } from "./tool.js";
 
 const LISTED_STEPS = 60;
 const LISTED = 10;
@@ -11,7 +11,11 @@ const SHORT = 500;
 const LONG = 2000;
 
 /** A run as a model needs it: of bounded size, and saying what to do next. */
-export async function runReport(caller: Caller, run: RunView, offset: number): Promise<Record<string, unknown>> {
+export async function runReport(
+  caller: ToolCaller,
+  run: CallerRunView,
+  offset: number,
+): Promise<Record<string, unknown>> {
   const { id, workflow, status, error, workspace, gates, failures } = run;
   const result = await resultOf(caller, id, run, offset);
   const isLong = run.steps.length > LISTED_STEPS;
@@ -33,8 +37,8 @@ export async function runReport(caller: Caller, run: RunView, offset: number): P
 }
 
 export async function stepReport(
-  caller: Caller,
-  run: RunView,
+  caller: ToolCaller,
+  run: CallerRunView,
   id: string,
   offset: number,
 ): Promise<Record<string, unknown>> {
@@ -51,20 +55,15 @@ export async function stepReport(
   };
 }
 
-export async function snapshotText(store: Store, run: string, { hash, size }: Snapshot): Promise<string> {
-  const bytes = await store.blob(run, hash);
-  return bytes && !bytes.includes(0) ? new TextDecoder().decode(bytes) : `(${size} bytes, not text)`;
-}
-
 async function resultOf(
-  { services }: Caller,
+  { operations }: ToolCaller,
   run: string,
   { result, fullResult }: Pick<RunView, "result" | "fullResult">,
   offset: number,
 ): Promise<object> {
-  const whole = fullResult ? await snapshotText(services.store, run, fullResult) : result;
+  const whole = fullResult ? await operations.fileText(run, fullResult) : result;
   if (whole === null) return { result: null };
-  const { text, nextOffset } = pageOf(services, whole, offset);
+  const { text, nextOffset } = pageOf(whole, offset);
   return { result: text, nextOffset };
 }
 
@@ -90,11 +89,11 @@ function gateLine({ step, title, summary, files, round, approvers }: Gate): obje
   };
 }
 
-function adviceOn(caller: Caller, run: RunView): string | undefined {
+function adviceOn(caller: ToolCaller, run: CallerRunView): string | undefined {
   if (run.gates.length > 0) return `Only a person can decide a gate, so do not try to. ${caller.gateAdvice(run)}`;
   if (run.status === "running" || run.status === "queued") {
     return "It goes on in the background. Do not start it again: call cuegate_status with this run and a wait.";
   }
-  const isResumable = run.status === "partial-failed" || run.status === "interrupted";
-  return isResumable ? "A person can resume it once the cause is mended, and finished steps are kept." : undefined;
+  const hasFailed = run.actions.includes("resume") && run.status !== "cancelled";
+  return hasFailed ? "A person can resume it once the cause is mended, and finished steps are kept." : undefined;
 }

@@ -1,16 +1,16 @@
 import * as z from "zod/mini";
-import type { Json } from "../../../src/definition/plan.js";
-import type { Refusal } from "../../../src/engine/command.js";
+import type { Json } from "../definition/plan.js";
+import type { Refusal } from "../engine/command.js";
+import { RefusedError } from "../operations/refused-error.js";
 import { offsetArgument, optionalText, requiredText, withDefault } from "./arguments.js";
 import { followFor } from "./follow-for.js";
 import { runReport, stepReport } from "./run-report.js";
-import { type Caller, defineTool, refused, ToolError } from "./tool.js";
+import { defineTool, noSuchRun, type ToolCaller } from "./tool.js";
 
 /** Clients commonly give up on a call after a minute. */
 const MAX_WAIT_SECONDS = 50;
 const CANCEL_WAIT_MS = 10_000;
 const RECENT_RUNS = 20;
-const SCANNED_RUNS = 500;
 
 const runArgument = requiredText("A run's id, such as weekly-report-0007");
 const waitArgument = (seconds: number): z.ZodMiniDefault<z.ZodMiniNumber<number>> =>
@@ -33,21 +33,21 @@ export const runTool = defineTool({
     wait: waitArgument(10),
   },
   async act(caller, { workflow, inputs, text, wait }) {
-    const { start, services } = caller;
+    const { start, operations } = caller;
     const trigger = { ...start.trigger, text };
-    const answer = await services.engine.send({
+    const answer = await operations.send({
       ...start,
       type: "start",
       workflow,
       inputs: inputs as Record<string, Json>,
       trigger,
     });
-    if (answer.refused) throw refused(withInputs(caller, workflow, answer));
+    if (answer.refused) throw new RefusedError(withInputs(caller, workflow, answer));
     return runReport(caller, await caller.follow(answer.run.id, { waitMs: wait * 1000 }), 0);
   },
 });
 
-function withInputs({ services }: Caller, workflow: string, refusal: Refusal): Refusal {
+function withInputs({ services }: ToolCaller, workflow: string, refusal: Refusal): Refusal {
   if (refusal.refused !== "bad-inputs") return refusal;
   return {
     ...refusal,
@@ -73,7 +73,6 @@ export const statusTool = defineTool({
   },
   async act(caller, { run, wait, step, offset, ask }) {
     if (!run) return { runs: await recentRuns(caller) };
-    await assertVisible(caller, run);
     const view = await caller.follow(run, { waitMs: wait * 1000, ask });
     return step ? stepReport(caller, view, step, offset) : runReport(caller, view, offset);
   },
@@ -87,25 +86,15 @@ export const cancelTool = defineTool({
   isReadOnly: false,
   input: { run: runArgument },
   async act(caller, { run }) {
-    const { engine } = caller.services;
-    await assertVisible(caller, run);
-    const answer = await engine.send({ type: "cancel", run, by: caller.user });
-    if (answer.refused) throw refused(answer);
-    return runReport(caller, await followFor(engine, run, CANCEL_WAIT_MS), 0);
+    const answer = await caller.operations.send({ type: "cancel", run });
+    if (answer.refused === "unknown-run") throw noSuchRun(run);
+    if (answer.refused) throw new RefusedError(answer);
+    return runReport(caller, await followFor(caller, run, CANCEL_WAIT_MS), 0);
   },
 });
 
-async function recentRuns({ services, sees }: Caller): Promise<object[]> {
-  await services.engine.reconcile();
-  const runs = (await services.store.runs({ limit: SCANNED_RUNS })).map(({ run }) => run).filter(sees);
-  return runs
-    .slice(0, RECENT_RUNS)
-    .map(({ id, status, createdAt }) => ({ id, status, started: new Date(createdAt).toISOString() }));
-}
-
-/** Another conversation's run gets the same answer as none at all. */
-async function assertVisible({ services, sees }: Caller, id: string): Promise<void> {
-  const header = await services.store.header(id);
-  if (header && sees(header.run)) return;
-  throw new ToolError(`There is no run called "${id}". Call cuegate_status with no arguments to list the latest.`);
+async function recentRuns({ services, operations }: ToolCaller): Promise<object[]> {
+  await services.operations.reconcile();
+  const runs = await operations.runs({ limit: RECENT_RUNS });
+  return runs.map(({ id, status, createdAt }) => ({ id, status, started: new Date(createdAt).toISOString() }));
 }

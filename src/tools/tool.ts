@@ -1,26 +1,24 @@
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
-import type { Services } from "../../../src/app/services-port.js";
-import type { Actor, Run } from "../../../src/core/state.js";
-import { formatDiagnostics } from "../../../src/definition/diagnostics.js";
-import type { JsonObject } from "../../../src/definition/plan.js";
-import type { Refusal, StartCommand } from "../../../src/engine/command.js";
-import type { RunView } from "../../../src/engine/engine-port.js";
-import { messageOf } from "../../../src/system/log.js";
-import { withoutSecrets } from "../../../src/system/redact.js";
+import type { JsonObject } from "../definition/plan.js";
+import type { StartCommand } from "../engine/command.js";
+import type { CallerOperations, InterfaceServices } from "../operations/operations-port.js";
+import { RefusedError } from "../operations/refused-error.js";
+import type { CallerRunView } from "../operations/run-view.js";
+import { messageOf } from "../system/log.js";
 
 const { localeError } = english();
 
 /** Whom a model is working for, and how its host follows a run. */
-export interface Caller {
-  services: Services;
-  user: Actor;
-  start: Pick<StartCommand, "trigger" | "trusted" | "cwd">;
-  sees(run: Run): boolean;
+export interface ToolCaller {
+  services: InterfaceServices;
+  /** Those of the person, with `isAutomated`. */
+  operations: CallerOperations;
+  start: Pick<StartCommand, "trigger" | "cwd">;
   /** Gives the run at its next stop, or as it is after `waitMs`. */
-  follow(run: string, options: { waitMs: number; ask?: boolean }): Promise<RunView>;
+  follow(run: string, options: { waitMs: number; ask?: boolean }): Promise<CallerRunView>;
   /** Tells the model how a person decides a gate in this host. */
-  gateAdvice(run: RunView): string;
+  gateAdvice(run: CallerRunView): string;
 }
 
 export interface Tool {
@@ -31,7 +29,7 @@ export interface Tool {
   /** JSON Schema. */
   parameters(): JsonObject;
   /** Never rejects: whatever goes wrong is an answer that a model can act on. */
-  call(caller: Caller, args: unknown): Promise<ToolAnswer>;
+  call(caller: ToolCaller, args: unknown): Promise<ToolAnswer>;
 }
 
 export interface ToolAnswer {
@@ -43,14 +41,14 @@ export interface ToolAnswer {
 /** A mistake of the caller's. Its message says what to do instead. */
 export class ToolError extends Error {}
 
-export function refused({ message, diagnostics = [] }: Refusal): ToolError {
-  return new ToolError([message, formatDiagnostics(diagnostics)].join("\n").trim());
-}
+/** Another conversation's run gets the same answer as none at all. */
+export const noSuchRun = (id: string): ToolError =>
+  new ToolError(`There is no run called "${id}". Call cuegate_status with no arguments to list the latest.`);
 
 interface Definition<Shape extends z.core.$ZodShape> extends Omit<Tool, "parameters" | "call"> {
   input: Shape;
   act(
-    caller: Caller,
+    caller: ToolCaller,
     args: z.output<z.ZodMiniObject<Shape, z.core.$strict>>,
   ): Promise<Record<string, unknown> | string>;
 }
@@ -58,7 +56,7 @@ interface Definition<Shape extends z.core.$ZodShape> extends Omit<Tool, "paramet
 export function defineTool<Shape extends z.core.$ZodShape>({ input, act, ...about }: Definition<Shape>): Tool {
   const schema = z.strictObject(input);
 
-  async function answer(caller: Caller, args: unknown): Promise<Record<string, unknown> | string> {
+  async function answer(caller: ToolCaller, args: unknown): Promise<Record<string, unknown> | string> {
     // Some models send null for each argument that they mean to leave out.
     const isObject = typeof args === "object" && args !== null && !Array.isArray(args);
     const parsed = schema.safeParse(
@@ -77,15 +75,17 @@ export function defineTool<Shape extends z.core.$ZodShape>({ input, act, ...abou
       return parameters as JsonObject;
     },
     async call(caller, args) {
-      const { config, log } = caller.services;
+      const { operations, log } = caller.services;
       try {
-        const value = withoutSecrets(await answer(caller, args), config.secrets);
+        // A workflow's file and an error do not come through the operations.
+        const value = operations.withoutSecrets(await answer(caller, args));
         return typeof value === "string"
           ? { text: value, isError: false }
           : { text: JSON.stringify(value), data: value, isError: false };
       } catch (error) {
-        if (!(error instanceof ToolError)) log.error({ tool: about.name }, messageOf(error));
-        return { text: withoutSecrets(messageOf(error), config.secrets), isError: true };
+        if (!(error instanceof ToolError || error instanceof RefusedError))
+          log.error({ tool: about.name }, messageOf(error));
+        return { text: operations.withoutSecrets(messageOf(error)), isError: true };
       }
     },
   };

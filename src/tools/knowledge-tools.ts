@@ -14,7 +14,7 @@ export const searchTool = defineTool({
     collection: optionalText("Search only this collection"),
     limit: withDefault(z.int().check(z.gte(1), z.lte(50)), 10, "The most hits to give"),
   },
-  async act({ services: { knowledge } }, { query, collection, limit }) {
+  async act({ operations: { knowledge } }, { query, collection, limit }) {
     const hits = await knowledge.search(query, { collection: collection || undefined, limit });
     return hits.length > 0 ? { hits } : { hits, collections: await knowledge.collections() };
   },
@@ -26,9 +26,9 @@ export const readTool = defineTool({
   description: "Reads a document or context card that cuegate_search found.",
   isReadOnly: true,
   input: { id: requiredText("The id of a hit"), offset: offsetArgument },
-  async act({ services }, { id, offset }) {
-    const found = await services.knowledge.read(id);
+  async act({ operations }, { id, offset }) {
+    const found = await operations.knowledge.read(id);
     if (!found) throw new ToolError(`Nothing has the id "${id}". Take one from a hit of cuegate_search.`);
-    return { ...found, ...pageOf(services, found.text, offset) };
+    return { ...found, ...pageOf(found.text, offset) };
   },
 });

@@ -7,7 +7,7 @@ const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
  * Refuses a request for a name that is not ours, as DNS rebinding sends, and one from another site's page.
  * The Host's port is free, since a tunnel or a container changes it. The Origin's is not: another port is another site.
  */
-export function checkProvenance(
+export function checkOrigin(
   { headers, socket }: IncomingMessage,
   settings: { host: string; allowedHosts: string[] },
 ): Problem | undefined {

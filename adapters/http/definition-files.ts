@@ -6,10 +6,9 @@ import type { Diagnostic } from "../../src/definition/catalog-port.js";
 import { hasErrors } from "../../src/definition/diagnostics.js";
 import { safeName } from "../../src/engine/workspace.js";
 import { contentHash } from "../../src/system/content-hash.js";
-import type { Access } from "./access.js";
-import { secretsIn } from "./conceal.js";
 import { type Problem, problem } from "./problem.js";
 import type { formatSchema } from "./schemas.js";
+import type { Site } from "./site.js";
 
 type Format = z.output<typeof formatSchema>;
 
@@ -21,7 +20,7 @@ export interface Entry {
 }
 
 /** A new file's text. The name counts only when the text gives none. */
-export interface Draft {
+export interface NewFile {
   source: string;
   name?: string;
   format?: Format;
@@ -41,11 +40,11 @@ const UNNAMED = "untitled";
  * the catalog or from `safeName`, never from a request. Writes are synchronous: no other request can come between
  * the comparison with the disk and the write.
  */
-export class Shelf<Found extends Entry> {
+export class DefinitionFiles<Found extends Entry> {
   constructor(
     private readonly kind: Kind<Found>,
     private readonly folder: string,
-    private readonly access: Access,
+    private readonly site: Site,
   ) {}
 
   read({ file }: Found): { source: string; format: Format; version: string } {
@@ -56,7 +55,7 @@ export class Shelf<Found extends Entry> {
     return { source, format, version: contentHash(bytes) };
   }
 
-  checkDraft({ source, name = UNNAMED, format = formatOf(source) }: Draft): Found[] {
+  checkDraft({ source, name = UNNAMED, format = formatOf(source) }: NewFile): Found[] {
     return this.kind.check(source, this.fileFor(name, format));
   }
 
@@ -65,13 +64,13 @@ export class Shelf<Found extends Entry> {
   }
 
   /** Gives the name under which it can now be found. */
-  create(draft: Draft): string | Problem {
+  create(draft: NewFile): string | Problem {
     const { source, format = formatOf(source) } = draft;
     const name = draft.name ?? this.checkDraft(draft)[0]?.name ?? UNNAMED;
     const file = this.fileFor(name, format);
     const entries = this.kind.check(source, file);
-    const objection = this.objectionTo(entries) ?? occupied(file);
-    if (objection) return objection;
+    const refusal = this.problemWith(entries) ?? occupied(file);
+    if (refusal) return refusal;
     writeAtomically(file, source);
     return entries[0]?.name ?? name;
   }
@@ -84,9 +83,9 @@ export class Shelf<Found extends Entry> {
       source = source.replaceAll(mask, () => secret);
     }
     const entries = this.kind.check(source, file);
-    const objection =
-      this.objectionTo(entries, file) ?? changed(entry.file, version) ?? (entry.shipped ? occupied(file) : undefined);
-    if (objection) return objection;
+    const refusal =
+      this.problemWith(entries, file) ?? changed(entry.file, version) ?? (entry.shipped ? occupied(file) : undefined);
+    if (refusal) return refusal;
     writeAtomically(file, source);
     return (entries.find(({ name }) => name === entry.name) ?? entries[0] ?? entry).name;
   }
@@ -95,12 +94,12 @@ export class Shelf<Found extends Entry> {
     if (shipped) return problem("not-deletable", `${name} ships with Cuegate, so it cannot be deleted.`);
     const other = this.kind.list().find((entry) => entry.file === file && entry.name !== name);
     if (other) return problem("not-deletable", `${file} also holds ${other.name}. Edit ${name} out of it instead.`);
-    const objection = version === undefined ? undefined : changed(file, version);
-    if (!objection) fs.rmSync(file);
-    return objection;
+    const refusal = version === undefined ? undefined : changed(file, version);
+    if (!refusal) fs.rmSync(file);
+    return refusal;
   }
 
-  private objectionTo(entries: Found[], ownFile?: string): Problem | undefined {
+  private problemWith(entries: Found[], ownFile?: string): Problem | undefined {
     const { noun } = this.kind;
     const diagnostics = diagnosticsOf(entries);
     if (entries.length === 0) return problem("invalid-definition", `Nothing was saved: the text holds no ${noun}.`);
@@ -115,8 +114,8 @@ export class Shelf<Found extends Entry> {
 
   /** A secret written into a file is shown as a placeholder, which turns back into it when that file is saved. */
   private masks(source: string): [secret: string, mask: string][] {
-    const found = secretsIn(source, this.access.secrets());
-    return found.map((secret) => [secret, `hidden-secret-${this.access.seal(secret).slice(0, 8)}`]);
+    const found = this.site.app.config.secrets.filter((secret) => source.includes(secret));
+    return found.map((secret) => [secret, `hidden-secret-${this.site.signIn.seal(secret).slice(0, 8)}`]);
   }
 
   private fileFor(name: string, format: Format): string {

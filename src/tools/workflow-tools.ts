@@ -1,14 +1,13 @@
 import { basename, join } from "node:path";
 import * as z from "zod/mini";
-import type { Services } from "../../../src/app/services-port.js";
-import { workflowFolder } from "../../../src/authoring/draft.js";
-import { authoringGuide } from "../../../src/authoring/guide.js";
-import type { WorkflowEntry } from "../../../src/definition/catalog-port.js";
-import { formatDiagnostics } from "../../../src/definition/diagnostics.js";
-import { unknownWorkflow } from "../../../src/engine/refusal.js";
+import { workflowFolder } from "../authoring/draft.js";
+import { authoringGuide } from "../authoring/guide.js";
+import type { WorkflowEntry } from "../definition/catalog-port.js";
+import { formatDiagnostics } from "../definition/diagnostics.js";
+import { RefusedError } from "../operations/refused-error.js";
 import { optionalText, withDefault } from "./arguments.js";
 import { clip } from "./page.js";
-import { defineTool, refused, ToolError } from "./tool.js";
+import { defineTool, type ToolCaller, ToolError } from "./tool.js";
 
 const MAX_LISTED = 100;
 const MAX_PROBLEMS = 50;
@@ -20,8 +19,8 @@ export const listTool = defineTool({
     "Lists the saved Cuegate workflows with their inputs, the personas that a workflow can use, and the folder where workflow files go.",
   isReadOnly: true,
   input: { containing: optionalText("Only workflows with this text in their name or description") },
-  async act({ services }, { containing = "" }) {
-    const found = (await services.engine.workflows()).filter(({ name, plan }) =>
+  async act({ services, operations }, { containing = "" }) {
+    const found = (await operations.workflows()).filter(({ name, plan }) =>
       `${name}\n${plan?.description ?? ""}`.toLowerCase().includes(containing.toLowerCase()),
     );
     return {
@@ -64,8 +63,8 @@ export const validateTool = defineTool({
     format: withDefault(z.enum(["yaml", "md", "json"]), "yaml", "The extension that the source would be saved with"),
     workflow: optionalText("The name of a saved workflow, in place of source"),
   },
-  async act({ services }, args) {
-    const entries = entriesFor(services, args);
+  async act(caller, args) {
+    const entries = await entriesFor(caller, args);
     const diagnostics = entries.flatMap((entry) => entry.diagnostics);
     const shown = diagnostics.slice(0, MAX_PROBLEMS).map((one) => ({ ...one, file: basename(one.file) }));
     return {
@@ -73,20 +72,20 @@ export const validateTool = defineTool({
       names: entries.map(({ name }) => name),
       problemCount: diagnostics.length,
       problems: formatDiagnostics(shown),
-      neededToRun: entries.flatMap(({ plan }) => (plan ? services.engine.missing(plan) : [])),
+      neededToRun: entries.flatMap(({ plan }) => (plan ? caller.services.operations.missing(plan) : [])),
     };
   },
 });
 
-function entriesFor(
-  services: Services,
+async function entriesFor(
+  { services, operations }: ToolCaller,
   { source, format, workflow }: { source?: string; format: string; workflow?: string },
-): WorkflowEntry[] {
+): Promise<WorkflowEntry[]> {
   const { catalog } = services;
   if (source && !workflow) return catalog.check(source, join(workflowFolder(services), `draft.${format}`));
   if (source || !workflow)
     throw new ToolError('Give either "source", the text of a workflow, or "workflow", the name of a saved one.');
-  const entry = catalog.find(workflow);
-  if (!entry) throw refused(unknownWorkflow(workflow, catalog.nearest(workflow)));
+  const entry = await operations.workflow(workflow);
+  if ("refused" in entry) throw new RefusedError(entry);
   return [entry];
 }

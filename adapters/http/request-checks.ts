@@ -1,0 +1,52 @@
+import { bodyLimit } from "hono/body-limit";
+import { secureHeaders } from "hono/secure-headers";
+import type { Api } from "./api.js";
+import { checkOrigin } from "./origin-check.js";
+import { problem } from "./problem.js";
+
+const MAX_BODY_BYTES = 1024 * 1024;
+/** Far deeper JSON parses, and then overflows the stack of whatever walks it. */
+const MAX_DEPTH = 100;
+
+/** What holds for every request, signed in or not. Routes find the body's bytes in `context.var.body`. */
+export function checkEveryRequest(api: Api): void {
+  const { hono, site } = api;
+  hono.use(
+    // TLS is a proxy's business. An artifact is framed by the console, and an opener policy would stop it from loading.
+    secureHeaders({
+      referrerPolicy: "same-origin",
+      strictTransportSecurity: false,
+      xFrameOptions: false,
+      crossOriginOpenerPolicy: false,
+    }),
+    async (context, next) => {
+      // The console and artifacts replace these two.
+      context.header("Cache-Control", "no-store");
+      context.header("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'");
+      const foreign = checkOrigin(context.env.incoming, site.signIn.settings());
+      return foreign ? api.refuse(context, foreign) : next();
+    },
+    bodyLimit({
+      maxSize: MAX_BODY_BYTES,
+      onError: (context) => api.refuse(context, problem("too-large", "The request body is over the limit of 1 MiB.")),
+    }),
+    async (context, next) => {
+      context.set("body", Buffer.from(await context.req.arrayBuffer()));
+      if (!isTooDeep(context.var.body)) return next();
+      return api.refuse(context, problem("malformed", `The body is nested over ${MAX_DEPTH} levels deep.`));
+    },
+  );
+}
+
+function isTooDeep(json: Buffer): boolean {
+  let depth = 0;
+  let isInString = false;
+  for (let at = 0; at < json.length && depth <= MAX_DEPTH; at++) {
+    const mark = String.fromCharCode(json[at] ?? 0);
+    if (mark === '"') isInString = !isInString;
+    else if (isInString) at += Number(mark === "\\");
+    else if (mark === "[" || mark === "{") depth++;
+    else if (mark === "]" || mark === "}") depth--;
+  }
+  return depth > MAX_DEPTH;
+}
