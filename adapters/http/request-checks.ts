@@ -1,6 +1,7 @@
+import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
-import type { Api } from "./api.js";
+import type { Api, Env } from "./api.js";
 import { checkOrigin } from "./origin-check.js";
 import { problem } from "./problem.js";
 
@@ -8,7 +9,7 @@ const MAX_BODY_BYTES = 1024 * 1024;
 /** Far deeper JSON parses, and then overflows the stack of whatever walks it. */
 const MAX_DEPTH = 100;
 
-/** What holds for every request, signed in or not. Routes find the body's bytes in `context.var.body`. */
+/** What holds for every request, signed in or not. A route that takes a body finds its bytes in `context.var.body`. */
 export function checkEveryRequest(api: Api): void {
   const { hono, site } = api;
   hono.use(
@@ -26,9 +27,23 @@ export function checkEveryRequest(api: Api): void {
       const foreign = checkOrigin(context.env.incoming, site.signIn.settings());
       return foreign ? api.refuse(context, foreign) : next();
     },
+  );
+  hono.on(
+    ["POST", "PUT", "DELETE"],
+    "*",
+    (context, next) => {
+      // `bodyLimit` copies the request, and Node can copy only a Request of its own, not the server's stand-in for one.
+      const { url, method, headers, body } = context.req.raw;
+      context.req.raw = new Request(url, { method, headers, body, duplex: "half" });
+      return next();
+    },
     bodyLimit({
       maxSize: MAX_BODY_BYTES,
-      onError: (context) => api.refuse(context, problem("too-large", "The request body is over the limit of 1 MiB.")),
+      onError(context: Context<Env>) {
+        // The rest is discarded, so that the client gets to read why.
+        context.env.incoming.removeAllListeners("data").resume();
+        return api.refuse(context, problem("too-large", "The request body is over the limit of 1 MiB."));
+      },
     }),
     async (context, next) => {
       context.set("body", Buffer.from(await context.req.arrayBuffer()));

@@ -57,7 +57,7 @@ export function createRouter(site: Site): RequestListener {
   hono.onError((error, context) => api.refuse(context, failure(site, error)));
 
   // The agents' and platforms' libraries in this process need Node's own Request and Response.
-  return getRequestListener(hono.fetch, { overrideGlobalObjects: false });
+  return getRequestListener(hono.fetch, { overrideGlobalObjects: false, autoCleanupIncoming: false });
 }
 
 function addOpenApi(api: Api): void {
