@@ -158,6 +158,14 @@ describe("reports", () => {
     expect(step).toMatchObject({ result: "They are ripe.", outputs: { ripe: true } });
   });
 
+  test("one that runs on to the output limit is dropped, and asked for again", async () => {
+    const replies = [say("They are."), [delta({ content: '{"ripe": RUNAWAY' }, "length")], say('{"ripe":true}')];
+    const { bodies, agent } = await serve(() => replies.shift());
+    const { step } = await runSteps({ prompt: "Ripe?", outputs }, using(agent));
+    expect(step).toMatchObject({ result: "They are.", outputs: { ripe: true } });
+    expect(JSON.stringify(bodies)).not.toContain("RUNAWAY");
+  });
+
   test("a repair runs no tool but the report's", async () => {
     const replies = ["Work.", "No idea.", toolCall("write_file", { path: "a", content: "a" }), '{"ripe":false}'];
     const model = await startModel(() => replies.shift());

@@ -6,7 +6,7 @@ import { type ToolCall, textOf } from "./tool-calls.js";
 
 export type UserMessage = Extract<Message, { role: "user" }>;
 
-/** Anthropic caches a prefix only up to such a mark. Other providers cache unasked, and are not sent it. */
+/** Anthropic caches a prefix only up to such a mark. */
 const CACHE_MARK = { anthropic: { cacheControl: { type: "ephemeral" } } };
 const NO_REPLY = "(no reply)";
 
@@ -52,7 +52,8 @@ export class Memory {
   }
 
   /** With four marks at most, which is Anthropic's limit. The last request's is repeated, as it looks back only 20 blocks. */
-  prompt(): Message[] {
+  prompt(needsMarks: boolean): Message[] {
+    if (!needsMarks) return [...this.messages];
     const marked = [this.system ? 1 : 0, this.shared, this.answered.messages, this.messages.length];
     return this.messages.map((message, index) =>
       marked.includes(index + 1) ? { ...message, providerOptions: CACHE_MARK } : message,

@@ -93,9 +93,10 @@ class ToolLoop {
       const isCut = reply.finishReason.unified === "length";
       if (isCut) cutCalls++;
       throwIfUnfinished(reply, calls.length > 0 ? cutCalls <= MAX_CUT_CALLS : turn.schema !== undefined);
-      thread.add(assistantMessage(reply.content, areWritten ? [] : calls));
-      // A report that ran on to the output limit is no report, and is asked for again.
-      if (calls.length === 0) return { text: isCut ? "" : words, earlier, report };
+      // A report that ran on to the output limit is asked for again. It is not kept, as it would crowd the context.
+      const ranOn = isCut && calls.length === 0;
+      thread.add(assistantMessage(ranOn ? [] : reply.content, areWritten ? [] : calls));
+      if (calls.length === 0) return { text: ranOn ? "" : words, earlier, report };
       if (round >= this.maxRounds) {
         throw new Error(
           `the agent was still calling tools after ${this.maxRounds} rounds. Narrow the task, or raise \`limits.toolRounds\`.`,

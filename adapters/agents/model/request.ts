@@ -17,9 +17,6 @@ const MAX_WAIT_MS = 60_000;
 const ENDLESS =
   "the model's reply went on past the limit of 4 MiB. Set `maxOutputTokens` for the agent, ask for less, or use another model.";
 
-/** The server gave up after it had begun to answer. */
-class BrokenReply extends Error {}
-
 /**
  * Sends one request and gathers its reply. No tool has run until that is whole, so a request that fails part-way is
  * sent again. `listen` is called for each try, and gives what takes that try's text.
@@ -34,7 +31,7 @@ export async function complete(
       return await completeOnce(model, options, listen);
     } catch (error) {
       options.abortSignal?.throwIfAborted();
-      const isPassing = APICallError.isInstance(error) ? error.isRetryable : isTransient(error);
+      const isPassing = APICallError.isInstance(error) ? error.isRetryable : isDropped(error);
       if (!isPassing || retries === MAX_RETRIES) throw error;
       await sleep(retryAfter(error) ?? FIRST_WAIT_MS * 2 ** retries, undefined, { signal: options.abortSignal });
     }
@@ -48,7 +45,7 @@ export async function completeOnce(
 ): Promise<Completion> {
   const streamed = await gather((await model.doStream(options)).stream, listen());
   if (streamed) return streamed;
-  // Some servers ignore `stream`, or never say that a stream is whole. Asked plainly, they answer or say what is wrong.
+  // The stream was cut short, or the server ignores `stream`. Asked plainly, it answers or says what is wrong.
   const whole = await model.doGenerate(options);
   if (JSON.stringify(whole.content).length > MAX_REPLY_LENGTH) throw new Error(ENDLESS);
   const onText = listen();
@@ -90,7 +87,9 @@ async function gather(stream: Stream, onText: (text: string) => void): Promise<C
         break;
       case "error":
         if (InvalidResponseDataError.isInstance(part.error)) return undefined;
-        throw part.error instanceof Error ? part.error : brokenReply(part.error);
+        throw part.error instanceof Error
+          ? part.error
+          : new Error(`the provider gave up part-way: ${JSON.stringify(part.error)}`);
     }
     // Each part counts for something, so that an endless run of empty ones ends too.
     length += ("delta" in part && part.delta.length) || 1;
@@ -101,18 +100,8 @@ async function gather(stream: Stream, onText: (text: string) => void): Promise<C
   return ending && hasEnded ? { content, ...ending } : undefined;
 }
 
-function brokenReply(event: unknown): Error {
-  const { message, error } = Object(event) as { message?: string; error?: { message?: string } };
-  const said = (message ?? error?.message ?? JSON.stringify(event)).slice(0, 1000).replace(/\.$/, "");
-  return new BrokenReply(
-    `the provider gave up part-way through the reply: ${said}. Resume the run, or add \`retries\`.`,
-  );
-}
-
-function isTransient(error: unknown): boolean {
-  if (error instanceof BrokenReply)
-    return /overload|rate.?limit|unavailable|try again|timed? ?out/i.test(error.message);
-  // What fetch throws when the connection drops in the middle of a body.
+/** What fetch throws when the connection drops in the middle of a body. */
+function isDropped(error: unknown): boolean {
   return error instanceof TypeError && error.message === "terminated";
 }
 

@@ -92,7 +92,11 @@ export class Thread {
       }
       let reply: ModelReply;
       try {
-        reply = await client.send({ ...request, tools, prompt: this.memory.prompt() });
+        reply = await client.send({
+          ...request,
+          tools,
+          prompt: this.memory.prompt(client.profile.prefixCache === "marked"),
+        });
       } catch (error) {
         briefing.signal.throwIfAborted();
         if (this.dropScans(error)) continue;
