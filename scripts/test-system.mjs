@@ -53,6 +53,7 @@ async function installDebianPackages() {
     curl: has("curl"),
     git: has("git"),
     make: has("make"),
+    pgbouncer: has("pgbouncer"),
     procps: has("ps"),
     iproute2: has("ip"),
     postgresql: servers.some((version) => existsSync(`/usr/lib/postgresql/${version}/bin/initdb`)),

@@ -11,6 +11,13 @@ const UNIQUE_VIOLATION = "23505";
 const DEADLOCK = "40P01";
 const INT8 = 20;
 
+/**
+ * Sent on each new connection, and not as its start-up `options`, which PgBouncer refuses and a URL's own replace.
+ * A process that freezes inside a transaction must not keep the run's row from whoever takes over.
+ */
+const SET_UP = `SET search_path = cuegate; SET synchronous_commit = on;
+  SET default_transaction_isolation = 'read committed'; SET idle_in_transaction_session_timeout = '${LEASE_SECONDS}s'`;
+
 export async function openPostgres(url: string): Promise<PostgresDatabase> {
   const { default: pg } = await optional(import("pg"));
   if (!URL.canParse(url))
@@ -22,13 +29,11 @@ export async function openPostgres(url: string): Promise<PostgresDatabase> {
   const settings: ClientConfig = {
     connectionString: url,
     application_name: "cuegate",
-    // A process that freezes inside a transaction must not keep the run's row from whoever takes over.
-    options: `-c search_path=cuegate -c synchronous_commit=on -c idle_in_transaction_session_timeout=${LEASE_SECONDS}s`,
     connectionTimeoutMillis: 10_000,
     keepAlive: true,
     types,
   };
-  const pool = new pg.Pool({ ...settings, max: 8 });
+  const pool = new pg.Pool({ ...settings, max: 8, onConnect: (client) => client.query(SET_UP) });
   // A connection that breaks is dropped, and the query that needed it reports the cause.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   try {

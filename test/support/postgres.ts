@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { chownSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { chownSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -24,6 +24,7 @@ export async function startPostgres() {
   await run("initdb", "-U", "cuegate", "-A", "trust", "-E", "UTF8", "--no-sync");
   await start();
   let databases = 0;
+  const bouncers = [];
   return {
     start,
     crash,
@@ -36,7 +37,27 @@ export async function startPostgres() {
       await client.end();
       return urlOf(name);
     },
+    /** Puts Debian's PgBouncer before a database, in session mode and otherwise as it comes. Gives the new URL. */
+    async behindBouncer(url) {
+      const pooled = new URL(url);
+      pooled.port = String(await freePort());
+      const settings = join(folder, `pgbouncer-${pooled.port}.ini`);
+      writeFileSync(join(folder, "users"), '"cuegate" "loopback-password"\n');
+      writeFileSync(
+        settings,
+        `[databases]\n* = host=127.0.0.1 port=${port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ${pooled.port}
+unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = ${folder}/users\npool_mode = session\ndefault_pool_size = 50\n`,
+      );
+      const bouncer = execa("pgbouncer", [settings], { ...user, reject: false });
+      bouncers.push(bouncer);
+      await new Promise((resolve, reject) => {
+        bouncer.stderr.on("data", (chunk) => String(chunk).includes("process up") && resolve());
+        bouncer.then(({ message }) => reject(new Error(message)));
+      });
+      return pooled.href;
+    },
     async stop() {
+      await Promise.all(bouncers.map((bouncer) => bouncer.kill("SIGKILL") && bouncer));
       await crash();
       rmSync(folder, { recursive: true });
     },

@@ -66,12 +66,19 @@ test("three workers share the runs, and the bot executes none", async () => {
   expect(linesOf(home, "marks")).toHaveLength(9);
 });
 
-test.each(["SIGKILL", "SIGSTOP"])(
-  "after %s a worker's run moves on, and its late result counts for nothing",
-  async (signal) => {
+test.each([
+  ["SIGKILL", "directly"],
+  ["SIGSTOP", "directly"],
+  ["SIGKILL", "through PgBouncer"],
+  ["SIGSTOP", "through PgBouncer"],
+])(
+  "after %s of one that is connected %s, a worker's run moves on, and its late result counts for nothing",
+  async (signal, route) => {
+    const config = route === "directly" ? {} : { database: await server.behindBouncer(await server.create()) };
     const { home, workers, app, start } = await startCluster(
       workflow("flow", [mark("a"), held("b", { idempotent: true }), mark("c")], { sequential: true }),
       2,
+      config,
     );
     const run = await start();
     await expect.poll(() => linesOf(home, "holders")).toHaveLength(1);
@@ -172,4 +179,13 @@ test("a wrong URL is one clear error, without the password", async () => {
     expect.stringMatching(/^PostgreSQL at 127.0.0.1:\d+\/x cannot be opened: .*ECONNREFUSED.*$/),
   ]);
   expect(stderr).not.toContain("loopback-password");
+});
+
+test("a URL's own options apply, and take none of ours away", async () => {
+  const options = encodeURIComponent("-c statement_timeout=77s -c synchronous_commit=off");
+  const database = await openPostgres(`${await server.create()}?options=${options}`);
+  onTestFinished(() => database.close());
+  const names = ["statement_timeout", "synchronous_commit", "search_path", "idle_in_transaction_session_timeout"];
+  const settings = await Promise.all(names.map(async (name) => (await database.all(`SHOW ${name}`))[0][name]));
+  expect(settings).toEqual(["77s", "on", "cuegate", "10s"]);
 });

@@ -3,10 +3,11 @@ import ms from "ms";
 import type { Place } from "../document/place.js";
 import { checkExpression } from "../expressions/check.js";
 import type { Arguments, Check, Observe, Template } from "../plan.js";
-import { readArgument } from "../references.js";
-import { templateOf } from "../render.js";
+import { loneReference, readArgument } from "../references.js";
+import { dig, templateOf } from "../render.js";
 import { CHECKS, type Signature } from "../signature.js";
 import { fold, quoted, suggest } from "../suggest.js";
+import { schemaOf } from "./check-references.js";
 import { type Node, templateAt, type Unit } from "./unit.js";
 
 const MAX_DURATION_MS = 10 * 365 * 86_400_000;
@@ -82,11 +83,20 @@ export function readCall(unit: Unit, node: Node, place: Place, name: string, sig
     if (!match) entry.key.error(`${name} takes no "${entry.name}"`, suggest(entry.name, known));
     if (!match || !entry.exists) continue;
     if (paths.includes(match)) refuseEscape(unit, entry, templateOf(argument)[0]);
-    if (expressions.includes(match)) checkExpression(entry, templateOf(argument));
+    if (expressions.includes(match)) checkCode(unit, entry, templateOf(argument));
     written[match] = argument;
   }
   for (const wanted of required) if (!Object.hasOwn(written, wanted)) place.error(`${name} needs "${wanted}"`);
   const problem = signature.problemWith?.(written);
   if (problem) place.error(problem);
   return written;
+}
+
+function checkCode(unit: Unit, place: Place, template: Template): void {
+  checkExpression(place, template);
+  const lone = loneReference(template);
+  const isConfigText = lone?.root === "config" && typeof dig(unit.config, lone.path) === "string";
+  const isInputText = lone?.root === "input" && schemaOf(unit, lone).type === "string";
+  if (isConfigText || isInputText)
+    place.warn("this text is a value, and is never run as JSONata", "write the expression here, with references in it");
 }
