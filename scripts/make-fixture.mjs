@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { createCuegate } from "../src/app/app.ts";
-import { migrations } from "../src/store/migrations.ts";
+import { SCHEMA_VERSION } from "../src/store/migrate.ts";
 
 const steps = [
   { id: "draft", kind: "script", run: "echo 周报 draft > draft.md" },
@@ -22,8 +22,6 @@ await app.run("parked");
 await app.close();
 
 const store = new Sqlite(join(home, "cuegate.db"));
-const moved = (column) => `${column} = replace(${column}, '${home}', '/HOME')`;
-store.exec(`UPDATE starts SET ${moved("start")}; UPDATE runs SET ${moved("workspace")}, ${moved("lock")}`);
-store.prepare("VACUUM INTO ?").run(`test/store/fixtures/schema-${migrations("sqlite").length}.db`);
+store.prepare("VACUUM INTO ?").run(`test/store/fixtures/schema-${SCHEMA_VERSION}.db`);
 store.close();
 rmSync(home, { recursive: true });

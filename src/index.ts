@@ -17,7 +17,8 @@ export type {
 } from "./chat/platform-port.js";
 export { DeliveryError } from "./chat/platform-port.js";
 export { SetupError } from "./config/home.js";
-export type { Actor, Gate, Run } from "./core/state.js";
+export type { Actor, Run } from "./core/state.js";
+export type { Gate } from "./core/wait.js";
 export type { Json, JsonObject } from "./definition/plan.js";
 export type { Answer, Command, Refusal } from "./engine/command.js";
 export type { RunView, StepView } from "./engine/engine-port.js";

@@ -20,6 +20,7 @@ export const STATUSES = {
   "several-gates": 409,
   decided: 409,
   superseded: 409,
+  changed: 409,
   expired: 409,
   "not-approver": 403,
   initiator: 403,

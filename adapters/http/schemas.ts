@@ -98,7 +98,6 @@ export const stepSchema = z
     attempt: z.number(),
     phase: z.string().optional(),
     result: z.string().nullish(),
-    fullResult: snapshotSchema.optional(),
     outputs: jsonSchema.optional(),
     error: z.string().nullish(),
     interrupted: z.boolean().optional(),
@@ -149,7 +148,6 @@ export const runSchema = z
   .object({
     ...runSummarySchema.shape,
     result: z.string().nullable(),
-    fullResult: snapshotSchema.optional(),
     steps: z.array(stepSchema),
     failures: z.array(failure),
     gates: z.array(gateViewSchema).openapi({ description: "The open ones" }),

@@ -1,6 +1,6 @@
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { ElicitRequestFormParams, RequestId } from "@modelcontextprotocol/sdk/types.js";
-import type { Gate } from "../../src/core/state.js";
+import type { Gate } from "../../src/core/wait.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import type { CallerOperations, InterfaceServices } from "../../src/operations/operations-port.js";
 import type { CallerRunView } from "../../src/operations/run-view.js";

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Services } from "../../src/app/services-port.js";
 import type { Store } from "../../src/engine/store-port.js";
 import type { Database } from "../../src/store/database.js";
 import { createStore } from "../../src/store/store.js";
@@ -43,10 +44,14 @@ export async function markVolume(store: Store, home: string): Promise<void> {
   await store.commit({ records: [{ space: "cluster", key: "volume", value }] });
 }
 
-/** Why this machine must take no work, if it must not. */
-export async function volumeProblem(store: Store): Promise<string | undefined> {
+/** Has this worker use the bot's workspaces. Says why it must take no work, if it does not see them. */
+export async function joinVolume({
+  store,
+  workspaces,
+}: Pick<Services, "store" | "workspaces">): Promise<string | undefined> {
   const volume = (await store.record("cluster", "volume")) as Volume | undefined;
   if (!volume) return "it is waiting for `cuegate start` to say where the workspaces are";
+  workspaces.root = volume.folder;
   const file = join(volume.folder, MARK);
   if (existsSync(file) && readFileSync(file, "utf8") === volume.mark) return undefined;
   return `it does not see the shared workspaces. Mount the bot's ${volume.folder} at the same path here`;

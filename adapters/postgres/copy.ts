@@ -15,7 +15,8 @@ const TABLES = {
   steps: "run, nested, key",
   map_items: "run, key",
   attempts: "seq",
-  gates: "seq",
+  waits: "seq",
+  activity: "run, seq",
   blobs: "run, hash",
   inbox: "key",
   outbox: "id",
@@ -62,7 +63,8 @@ export async function copyFromSqlite(file: string, target: Postgres): Promise<{ 
       }
       await client.query("COMMIT");
     });
-    const counts = "SELECT (SELECT count(*) FROM runs) AS runs, (SELECT count(*) FROM gates WHERE open = 1) AS gates";
+    const counts =
+      "SELECT (SELECT count(*) FROM runs) AS runs, (SELECT count(*) FROM waits WHERE open = 1 AND kind = 'gate') AS gates";
     return (await target.all<{ runs: number; gates: number }>(counts))[0] ?? { runs: 0, gates: 0 };
   } finally {
     await source.close();

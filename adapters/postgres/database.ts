@@ -1,10 +1,10 @@
 import type { ClientConfig, Pool, PoolClient, QueryConfig } from "pg";
 import { SetupError } from "../../src/config/home.js";
 import type { Database, SqlValue, Statement } from "../../src/store/database.js";
-import { StoreError } from "../../src/store/migrations.js";
+import { StoreError } from "../../src/store/migrate.js";
 import { messageOf } from "../../src/system/log.js";
 import { optional } from "./packages.js";
-import { prepareSchema } from "./schema.js";
+import { numbered, prepareSchema } from "./schema.js";
 import { CHANNEL, LEASE_SECONDS, lockKey, Session } from "./session.js";
 
 const UNIQUE_VIOLATION = "23505";
@@ -104,8 +104,7 @@ export class PostgresDatabase implements Database {
   query(sql: string, values: SqlValue[]): QueryConfig {
     let prepared = this.prepared.get(sql);
     if (!prepared) {
-      let count = 0;
-      prepared = { name: `cuegate ${this.prepared.size}`, text: sql.replaceAll("?", () => `$${++count}`) };
+      prepared = { name: `cuegate ${this.prepared.size}`, text: numbered(sql) };
       this.prepared.set(sql, prepared);
     }
     // PostgreSQL's text cannot hold NUL. JSON has it escaped already.

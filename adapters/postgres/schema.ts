@@ -1,5 +1,9 @@
-import type { Pool } from "pg";
-import { migrations, refuseNewer } from "../../src/store/migrations.js";
+import type { Pool, PoolClient } from "pg";
+import { BOT_LOCK } from "../../src/engine/engine-options.js";
+import type { SqlValue } from "../../src/store/database.js";
+import { migrateFrom, refuseNewer, SCHEMA_VERSION, stillInUse } from "../../src/store/migrate.js";
+import type { MigrationContext, Transaction } from "../../src/store/migrations/migration-port.js";
+import { WORKERS } from "./cluster.js";
 import { optional } from "./packages.js";
 import { lockKey } from "./session.js";
 
@@ -32,25 +36,64 @@ const DISPATCH = `
 
 /** Brings the `cuegate` schema up to date. Processes that start together take turns. */
 export async function prepareSchema(pool: Pool, where: string): Promise<void> {
-  const scripts = migrations("postgres");
   const client = await pool.connect();
   const version = async (): Promise<number> => {
     const comment = "SELECT obj_description(to_regnamespace('cuegate'), 'pg_namespace') AS version";
     const found = Number((await client.query<{ version: string | null }>(comment)).rows[0]?.version);
-    refuseNewer(where, found, scripts.length);
+    refuseNewer(where, found);
     return found;
   };
   let isLocked = false;
   try {
-    if ((await version()) === scripts.length) return;
+    if ((await version()) === SCHEMA_VERSION) return;
     isLocked = true;
     await client.query("SELECT pg_advisory_lock($1, $2)", lockKey("schema"));
+    const found = await version();
+    if (found === SCHEMA_VERSION) return;
     const { runMigrations, Logger } = await optional(import("graphile-worker"));
     await runMigrations({ pgPool: pool, logger: new Logger(() => () => {}) });
-    const steps = ["CREATE SCHEMA IF NOT EXISTS cuegate;", ...scripts.slice(await version()), DISPATCH];
-    // Statements sent together are one transaction.
-    await client.query(`${steps.join(";\n")} COMMENT ON SCHEMA cuegate IS '${scripts.length}'`);
+    // One transaction, the copy included. If anything fails, closing the connection undoes it all.
+    const tx = transactionOn(client);
+    await tx.exec("BEGIN; CREATE SCHEMA IF NOT EXISTS cuegate");
+    await migrateFrom(found, tx, found === 0 ? {} : await prepareUpgrade(tx, found, where));
+    await tx.exec(`${DISPATCH} COMMENT ON SCHEMA cuegate IS '${SCHEMA_VERSION}'; COMMIT`);
   } finally {
     client.release(isLocked);
   }
+}
+
+/** Makes sure that no older process is at work, and copies each table into the schema `cuegate_schema_N`. */
+async function prepareUpgrade(tx: Transaction, version: number, where: string): Promise<MigrationContext> {
+  const owners = await tx.all<{ owner: string }>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL");
+  for (const name of [BOT_LOCK, WORKERS, ...owners.map(({ owner }) => owner)]) {
+    const [lock] = await tx.all<{ free: boolean }>("SELECT pg_try_advisory_xact_lock(?, ?) AS free", ...lockKey(name));
+    if (!lock?.free) throw stillInUse(where);
+  }
+  const copy = `cuegate_schema_${version}`;
+  await tx.exec(`DROP SCHEMA IF EXISTS ${copy} CASCADE; CREATE SCHEMA ${copy}`);
+  const tables = await tx.all<{ name: string }>(
+    "SELECT quote_ident(tablename) AS name FROM pg_tables WHERE schemaname = 'cuegate'",
+  );
+  for (const { name } of tables) await tx.exec(`CREATE TABLE ${copy}.${name} AS TABLE cuegate.${name}`);
+  // Runs work in the bot's folder, whichever process comes to upgrade them.
+  const [volume] = await tx.all<{ value: string }>(
+    "SELECT value FROM records WHERE space = 'cluster' AND key = 'volume'",
+  );
+  return { workspaceRoot: volume && JSON.parse(volume.value).folder };
+}
+
+function transactionOn(client: PoolClient): Transaction {
+  const query = (sql: string, values: SqlValue[]) => client.query(numbered(sql), values);
+  return {
+    dialect: "postgres",
+    all: async (sql, ...values) => (await query(sql, values)).rows,
+    run: async (sql, ...values) => void (await query(sql, values)),
+    exec: async (script) => void (await client.query(script)),
+  };
+}
+
+/** PostgreSQL numbers its parameters. */
+export function numbered(sql: string): string {
+  let count = 0;
+  return sql.replaceAll("?", () => `$${++count}`);
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Runner, Task, WorkerEvents } from "graphile-worker";
 import type { Services } from "../../src/app/services-port.js";
 import { messageOf } from "../../src/system/log.js";
-import { volumeProblem, WORKERS } from "./cluster.js";
+import { joinVolume, WORKERS } from "./cluster.js";
 import type { PostgresDatabase } from "./database.js";
 import { optional } from "./packages.js";
 import { JOBS } from "./schema.js";
@@ -17,7 +17,7 @@ export async function runWorker(
   slots: number,
   signal: AbortSignal,
 ): Promise<void> {
-  const { engine, store, log } = services;
+  const { engine, log } = services;
   const { run, Logger } = await optional(import("graphile-worker"));
   const { session } = database;
   let runners: Runner[] = [];
@@ -30,7 +30,7 @@ export async function runWorker(
     events.on("pool:create", ({ workerPool }) => void session.hold(workerPool.id, "shared").catch(() => {}));
     events.on("pool:release", ({ workerPool }) => void session.release(workerPool.id).catch(() => {}));
     const task: Task = async (payload) => {
-      const problem = await volumeProblem(store);
+      const problem = await joinVolume(services);
       if (problem) throw new Error(problem);
       await act((payload as { run: string }).run);
     };
@@ -62,7 +62,7 @@ export async function runWorker(
   }
 
   async function round(): Promise<string | undefined> {
-    const problem = await volumeProblem(store);
+    const problem = await joinVolume(services);
     if (problem || hasFailed) await stopRunners();
     if (problem) return problem;
     if (runners.length === 0) runners.push(await startRunner(JOBS.wake, 2, engine.wake));

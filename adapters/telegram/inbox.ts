@@ -3,7 +3,7 @@ import type { Update } from "grammy/types";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Json } from "../../src/definition/plan.js";
-import { StoreError } from "../../src/store/migrations.js";
+import { StoreError } from "../../src/store/migrate.js";
 import { KeyedQueue } from "../../src/system/keyed-queue.js";
 import { addressOf } from "./address.js";
 import { reasonOf, within } from "./failures.js";

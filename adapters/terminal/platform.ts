@@ -6,8 +6,8 @@ import { LRUCache } from "lru-cache";
 import { bold, code, joined, type Rich, spansOf } from "../../src/chat/markdown/span.js";
 import { ansi } from "../../src/chat/markdown/write.js";
 import type { Button, Outgoing, OutgoingFile, Platform } from "../../src/chat/platform-port.js";
-import { safeName } from "../../src/engine/workspace.js";
 import { contentHash } from "../../src/system/content-hash.js";
+import { safeName } from "../../src/system/safe-name.js";
 import type { Screen } from "./screen.js";
 
 /** Cards further up than this are forgotten, like those from before a restart. */

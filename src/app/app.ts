@@ -63,6 +63,7 @@ export function assemble(services: OpenServices): Cuegate {
     catalog,
     engine,
     store,
+    workspaces: services.workspaces,
     knowledge,
     operations,
     log,

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SetupError } from "../config/home.js";
 import type { Database } from "../store/database.js";
 import { openSqlite } from "../store/sqlite.js";
+import { workspaceRoot } from "../workspace/workspaces.js";
 
 /** Another process that is making the store leaves it empty for much less than this. */
 const CREATION_MS = 2000;
@@ -23,7 +24,7 @@ export async function openDatabase(home: string, url: string | undefined, refuse
       `The store ${file} is empty (0 bytes), as after a copy that failed. Put a backup in its place, or delete it to begin afresh with no runs, gates or knowledge.`,
     );
   }
-  return openSqlite(file);
+  return openSqlite(file, { workspaceRoot: workspaceRoot(home) });
 }
 
 const isEmpty = (file: string): boolean => statSync(file, { throwIfNoEntry: false })?.size === 0;

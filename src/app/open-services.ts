@@ -21,6 +21,7 @@ import type { Database } from "../store/database.js";
 import { createStore } from "../store/store.js";
 import { type Log, redacting, silentLog } from "../system/log.js";
 import { packageRoot } from "../system/package-root.js";
+import { createWorkspaces } from "../workspace/workspaces.js";
 import { openDatabase } from "./open-database.js";
 import type { Services } from "./services-port.js";
 
@@ -79,7 +80,8 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
   });
   const database = await openDatabase(home, config().database, options.refusesEmptyStore);
   const now = (): number => Date.now();
-  const store = createStore(database, now);
+  const workspaces = createWorkspaces(home);
+  const store = createStore(database, now, { workspaceRoot: () => workspaces.root, secrets: () => config().secrets });
   const knowledge = createKnowledge(database);
   const agentSteps = createAgentSteps({
     config,
@@ -93,12 +95,12 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
   let guardedAt = Number.NEGATIVE_INFINITY;
   const executors: Executors = {
     ...steps,
-    enter(run, entry) {
+    perform(task, context) {
       if (performance.now() - guardedAt > REGUARD_MS) {
         guardedAt = performance.now();
         live.guard(catalog.secretVariables().flatMap(variablesIn));
       }
-      return steps.enter(run, entry);
+      return steps.perform(task, context);
     },
   };
   const withHostAdmins: EngineOptions["config"] = admins
@@ -112,6 +114,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     store,
     catalog,
     executors,
+    workspaces,
     config: withHostAdmins,
     log,
     now,
@@ -137,6 +140,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     catalog,
     engine,
     store,
+    workspaces,
     knowledge,
     operations,
     log,

@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import type { Services } from "../app/services-port.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Plan } from "../definition/plan.js";
-import { safeName } from "../engine/workspace.js";
+import { safeName } from "../system/safe-name.js";
 
 /** A new workflow as an agent wrote it. It may be saved only when it has no problems. */
 export interface Draft {

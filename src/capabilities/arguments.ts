@@ -3,7 +3,7 @@ import type { FileItem } from "../core/state.js";
 import type { Argument, Json } from "../definition/plan.js";
 import { asText, type Lookup, renderArgument } from "../definition/render.js";
 import { listOf } from "../steps/checks.js";
-import { expandGlob } from "../steps/files.js";
+import { expandGlob } from "../workspace/files.js";
 import type { Call } from "./built-in.js";
 
 export function requiredText({ args }: Call, name: string): string {

@@ -1,10 +1,9 @@
 import type { Services } from "../app/services-port.js";
+import { lookupOf } from "../core/lookup.js";
 import type { Success } from "../core/task.js";
 import type { Json } from "../definition/plan.js";
-import { type Lookup, renderArguments } from "../definition/render.js";
+import { renderArguments } from "../definition/render.js";
 import type { Capabilities, Capability } from "../steps/capability-port.js";
-import { unspill } from "../steps/script/spill.js";
-import { redact, withoutSecrets } from "../system/redact.js";
 import { BUILT_INS } from "./table.js";
 
 /** The built-in capabilities, and an embedding program's own, which take the place of any with the same name. */
@@ -19,11 +18,7 @@ export function createCapabilities(
 
     async call(task, context) {
       const { run, plan, key, round, step } = task;
-      const { secrets } = services().config;
-      const lookup: Lookup = (reference) => {
-        const value = task.lookup(reference);
-        return reference.root === "steps" || reference.root === "item" ? unspill({ ...run, secrets }, value) : value;
-      };
+      const lookup = lookupOf(task);
       const args = renderArguments(step.with, lookup);
       const capability = own.get(step.call);
       if (capability) {
@@ -36,7 +31,7 @@ export function createCapabilities(
             return context.signal;
           },
         });
-        return successOf(returned as Json | undefined, secrets);
+        return successOf(returned as Json | undefined);
       }
       const builtIn = builtIns.get(step.call);
       if (!builtIn) throw new Error(unregistered(step.call));
@@ -46,12 +41,12 @@ export function createCapabilities(
   };
 }
 
-function successOf(returned: Json | undefined, secrets: string[]): Success {
-  if (returned === undefined || typeof returned === "string")
-    return { ok: true, result: redact(returned ?? "", secrets) };
+function successOf(returned: Json | undefined): Success {
+  if (returned === undefined || typeof returned === "string") return { ok: true, result: returned ?? "" };
   // Through JSON, so that later steps see now what they would see after a restart.
-  const value: Json = withoutSecrets(JSON.parse(JSON.stringify(returned)), secrets);
-  return { ok: true, result: JSON.stringify(value), outputs: typeof value === "object" ? value : undefined };
+  const result = JSON.stringify(returned);
+  const value: Json = JSON.parse(result);
+  return { ok: true, result, exact: true, outputs: typeof value === "object" ? value : undefined };
 }
 
 function unregistered(name: string): string {

@@ -1,6 +1,6 @@
 import { ADDRESS } from "../definition/field-types.js";
 import { asText } from "../definition/render.js";
-import { snapshotFiles } from "../steps/files.js";
+import { snapshotFiles } from "../workspace/files.js";
 import { filesOf, textsOf } from "./arguments.js";
 import type { BuiltIn } from "./built-in.js";
 
@@ -14,19 +14,15 @@ export const sendMessage: BuiltIn = {
   isIdempotent: true,
 
   async run(call) {
-    const { args, written, run, plan, context, services } = call;
+    const { args, written, run, context } = call;
     const to = textsOf(args.to);
     const wrong = to.find((address) => !ADDRESS.test(address));
     if (wrong) throw new Error(`"${wrong}" is not a conversation, such as telegram:-100123 or discord:456`);
-    const source = { ...run, secrets: services.config.secrets };
-    const files = snapshotFiles(source, await filesOf(call, "files"), context.keep);
+    const files = snapshotFiles(run, await filesOf(call, "files"), context.keep);
     const text = asText(args.text);
     if (!text.trim() && files.length === 0) return {};
     // A message meant for someone must not fall back on the run's own conversation.
     if (written.to && to.length === 0) throw new Error('"to" is empty, so there is nobody to send it to');
-    const hasReader = to.length + run.audience.length + plan.notify.length > 0;
-    // A run at the command line has no conversation, so its follower is shown the text.
-    if (!hasReader) return { result: text, observation: { label: "Message", as: "inline", text } };
     return { messages: [{ text, files, to: to.length > 0 ? to : undefined }] };
   },
 };

@@ -1,5 +1,5 @@
 import { isatty } from "node:tty";
-import type { Gate } from "../core/state.js";
+import type { Gate } from "../core/wait.js";
 import type { Choice } from "../definition/plan.js";
 import { inert } from "./output.js";
 

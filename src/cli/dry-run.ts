@@ -5,14 +5,14 @@ import type { Run } from "../core/state.js";
 import type { StartCommand } from "../engine/command.js";
 import { badInputs, brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
 import { bindStart } from "../engine/start-inputs.js";
-import { runId, workspacePath } from "../engine/workspace.js";
 import { type Rehearsed, rehearse } from "../steps/rehearsal.js";
+import { runId } from "../system/safe-name.js";
 import { EXIT, type Flags, indent, inert, paint, print, printJson, remark, reportRefusal } from "./output.js";
 
 const ITEMS_SHOWN = 3;
 
 export async function printDryRun(
-  { catalog, config, agentSteps, engine }: OpenServices,
+  { catalog, workspaces, agentSteps, engine }: OpenServices,
   command: StartCommand,
   flags: Flags,
 ): Promise<number> {
@@ -25,7 +25,7 @@ export async function printDryRun(
   const { plan } = entry;
   const { inputs, readable, problems } = bindStart(plan.inputs, command);
   if (problems.length > 0) return reportRefusal(badInputs(plan.name, problems), flags);
-  const workspace = workspacePath(config.home, plan, command.workspace);
+  const workspace = workspaces.locate({ plan, chosen: command.workspace });
   const run: Run = {
     id: runId(plan.name, 0),
     workflow: plan.name,

@@ -1,4 +1,4 @@
-import type { Gate } from "../core/state.js";
+import type { Gate } from "../core/wait.js";
 import { unknownRun } from "../engine/refusal.js";
 import type { Request } from "../operations/commands.js";
 import { RefusedError } from "../operations/refused-error.js";
@@ -39,7 +39,7 @@ export async function sendAndFollow(
   } while (!flags.json && run.status === "waiting" && (await presentGates(services, run)));
   stopHandling();
 
-  if (progress) await conclude(services, run, progress);
+  if (progress) conclude(run, progress);
   else printJson(run);
   return exitCodeOf(run.status);
 }
@@ -75,9 +75,9 @@ async function askAt({ operations, operator }: CliServices, gate: Gate): Promise
   return true;
 }
 
-async function conclude({ operator }: CliServices, run: CallerRunView, progress: Progress): Promise<void> {
+function conclude(run: CallerRunView, progress: Progress): void {
   if (run.failures.length > 0 && run.status !== "waiting") remark(failuresText(run.failures));
-  const result = run.fullResult ? await operator.fileText(run.id, run.fullResult) : run.result;
+  const { result } = run;
   if (result && !process.stdout.isTTY) print(result);
   else if (result && !progress.hasShown(run, result)) print(`\n${inert(result)}\n`);
   const isExplained = run.steps.some(({ error }) => error && run.error?.endsWith(error)) || run.failures.length > 0;

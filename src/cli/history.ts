@@ -1,4 +1,5 @@
-import type { Attempt, Gate } from "../core/state.js";
+import type { Attempt } from "../core/step-state.js";
+import type { Gate } from "../core/wait.js";
 import type { RunView } from "../engine/engine-port.js";
 import { unknownRun, unknownWorkflow } from "../engine/refusal.js";
 import type { OutboxEntry } from "../operations/run-queries.js";

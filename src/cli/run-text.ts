@@ -1,4 +1,5 @@
-import type { Gate, Observation, Usage } from "../core/state.js";
+import type { Observation, Usage } from "../core/state.js";
+import type { Gate } from "../core/wait.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import type { CallerOperations } from "../operations/operations-port.js";
 import type { CallerRunView } from "../operations/run-view.js";

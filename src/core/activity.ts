@@ -1,5 +1,6 @@
 import type { Json } from "../definition/plan.js";
 import type { Actor, RunStatus, StepStatus, Usage } from "./state.js";
+import type { ItemCount } from "./step-state.js";
 
 /** What a step does while it runs. Its executor emits these. */
 export type StepActivity =
@@ -13,9 +14,10 @@ export type StepActivity =
 
 /** What the scheduler records, in the commit that makes it true. */
 export type StatusActivity =
-  | { type: "step"; status: StepStatus; error?: string; count?: { total: number; done: number; failed: number } }
+  /** A step that is `pending` with an error will be tried again. */
+  | { type: "step"; status: StepStatus; error?: string; count?: ItemCount }
   | { type: "run"; status: RunStatus; error?: string; by?: Actor }
-  /** The run's log has reached its limit. From here on it holds only statuses. */
+  /** The attempt has reached the log's limit, and what else it does is not recorded. */
   | { type: "truncated" };
 
 /** One line of a run's log. `step` is a step's key, and empty for the run itself. */

@@ -1,6 +1,7 @@
 import type { Plan } from "../definition/plan.js";
 import { type Machine, type Node, save, stateOf } from "./machine.js";
-import type { StepState, Usage } from "./state.js";
+import type { Usage } from "./state.js";
+import type { StepState } from "./step-state.js";
 
 type Budget = NonNullable<Plan["budget"]>;
 

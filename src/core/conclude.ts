@@ -1,51 +1,105 @@
+import type { Step } from "../definition/plan.js";
 import { renderText } from "../definition/render.js";
-import { settle } from "./frame.js";
-import { lookupIn } from "./lookup.js";
-import { type Machine, type Node, save, setTask, stateOf, ticket } from "./machine.js";
-import type { StepState } from "./state.js";
-import { statesIn } from "./tree.js";
+import { fail, settle } from "./frame.js";
+import { lookupIn, valuesFor } from "./lookup.js";
+import {
+  type Machine,
+  markRunning,
+  type Namespace,
+  type Node,
+  rulesFor,
+  save,
+  setTask,
+  stateOf,
+  taskBase,
+  wakeBy,
+} from "./machine.js";
+import { outFiles } from "./out-files.js";
+import type { StepRules } from "./rules-port.js";
+import type { StepValue } from "./step-state.js";
+import type { Outcome } from "./task.js";
+import { lastFinished, statesIn } from "./tree.js";
 
-type Value = Pick<StepState, "result" | "fullResult" | "outputs">;
+/** How a step that has no executor is entered: at once, after any chore that it still owes. */
+export function controlStep<Kind extends Step["kind"]>(enter: StepRules<Kind>["enter"]): StepRules<Kind>["enter"] {
+  return (machine, node) => {
+    const state = stateOf(machine, node);
+    const { step } = node;
+    markRunning(machine, state);
+    if (state.closing) {
+      close(machine, node);
+    } else if (state.stale) {
+      setTask(machine, { ...taskBase(machine, node), kind: "wrap-up", discard: state.stale });
+    } else {
+      // Any other step's timeout is the deadline of its wait.
+      if (step.timeoutMs !== undefined && rulesFor<Step["kind"]>(machine, step).container) {
+        const at = (state.startedAt ?? 0) + step.timeoutMs;
+        machine.deadlines.set(node, at);
+        wakeBy(machine, at);
+      }
+      enter(machine, node);
+    }
+  };
+}
 
 /** Finishes a step that has no executor. Observing a file takes a chore first. */
-export function conclude(machine: Machine, node: Node, value: Value | undefined): void {
+export function conclude(machine: Machine, node: Node, value: StepValue | undefined): void {
   const state = stateOf(machine, node);
   const { observe } = node.step;
   state.result = value?.result ?? "";
-  state.fullResult = value?.fullResult;
+  state.exact = value?.exact;
   state.outputs = value?.outputs;
-  if (observe?.file || observe?.as === "artifact" || (observe && state.fullResult)) {
+  if (observe?.file || observe?.as === "artifact") {
     close(machine, node);
     return;
   }
   if (observe) {
     const label = renderText(observe.label, lookupIn(machine, node.frame.scope));
-    state.observation = { label, as: "inline", text: state.result };
+    state.observation = { label, as: "inline", text: state.result, exact: state.exact };
   }
   settle(machine, node, "done");
 }
 
-/** Asks for the chore that stands between a step and its end; see `StepState.closing`. */
+/** Ends a step as the list that it holds has ended. */
+export function concludeAsList(machine: Machine, node: Node, steps: Step[], namespace: Namespace): void {
+  const states = steps.map(({ id }) => machine.steps.get(namespace.prefix + id));
+  const failure = states.find((state) => state?.status === "failed");
+  if (failure) fail(machine, node, `${failure.id}: ${failure.error}`);
+  else conclude(machine, node, lastFinished(machine, steps, namespace));
+}
+
+/** Asks for the chore that stands between a step and its end; see `CommonState.closing`. */
 export function close(machine: Machine, node: Node): void {
   const state = stateOf(machine, node);
   const { step, frame } = node;
+  const base = taskBase(machine, node);
   state.status = "running";
   state.closing = true;
   save(machine, state);
-  machine.openGates.delete(node);
   machine.deadlines.delete(node);
   if (state.error === undefined && step.observe) {
-    const { result = "", fullResult } = state;
-    const lookup = lookupIn(machine, frame.scope);
-    setTask(machine, { ...ticket(machine, node), kind: "observe", observe: step.observe, lookup, result, fullResult });
+    const value = { result: state.result, exact: state.exact };
+    setTask(machine, { ...base, kind: "observe", observe: step.observe, values: valuesFor(machine, node), value });
   } else {
-    const discard = outFiles(statesIn(machine, frame.steps, frame.scope));
-    setTask(machine, { ...ticket(machine, node), kind: "wrap-up", discard });
+    setTask(machine, { ...base, kind: "wrap-up", discard: outFiles(statesIn(machine, frame.steps, frame.scope)) });
   }
 }
 
-export function outFiles(states: Iterable<StepState>): string[] {
-  const files = new Set<string>();
-  for (const { out, stale = [] } of states) for (const path of out === undefined ? stale : [out]) files.add(path);
-  return [...files];
+export function finishObservation(machine: Machine, node: Node, outcome: Outcome): void {
+  if (outcome.ok) stateOf(machine, node).observation = outcome.observation;
+  settle(machine, node, "done");
+}
+
+/** Files were set aside, either for a step that is being turned down or before its new round. */
+export function finishWrapUp(machine: Machine, node: Node, outcome: Outcome): void {
+  const state = stateOf(machine, node);
+  if (!outcome.ok) {
+    fail(machine, node, [state.error, outcome.error].filter(Boolean).join("; "));
+  } else if (state.closing) {
+    settle(machine, node, "failed");
+  } else {
+    state.stale = undefined;
+    save(machine, state);
+    machine.agenda.push(node);
+  }
 }

@@ -1,10 +1,13 @@
 import { emit, isUnreviewed, listFailures, postObservation, tell } from "./announce.js";
-import { outFiles } from "./conclude.js";
-import { INTERRUPTED } from "./execute.js";
+import { audienceFor } from "./audience.js";
 import { haltFrame, openFrame } from "./frame.js";
-import { type Frame, type Machine, setTask } from "./machine.js";
-import type { Actor, EndStatus, Failure, StepState } from "./state.js";
+import { type Frame, type Machine, rulesFor, setTask } from "./machine.js";
+import { outFiles } from "./out-files.js";
+import type { EndStatus, Failure, Run } from "./state.js";
+import type { StepState } from "./step-state.js";
 import { isNested, lastFinished } from "./tree.js";
+
+export const INTERRUPTED = "interrupted: Cuegate stopped while this step was running";
 
 /** The top level has settled: runs `onFailure` if a step failed, and then ends the run. */
 export function closeRoot(machine: Machine, frame: Frame): void {
@@ -18,12 +21,17 @@ export function closeRoot(machine: Machine, frame: Frame): void {
 }
 
 /** Ends a run early. It keeps its workspace until its steps have stopped and rejected files are out of the way. */
-export function end(machine: Machine, status: EndStatus, { error, by }: { error?: string; by?: Actor }): void {
+export function end(
+  machine: Machine,
+  status: EndStatus,
+  { error, endedBy, stop }: Pick<Run, "error" | "endedBy" | "stop">,
+): void {
   const { run } = machine;
   const wasWorking = machine.tasks.size > 0;
   if (machine.root) haltFrame(machine, machine.root, status === "interrupted" ? INTERRUPTED : undefined);
   run.error = error;
-  run.endedBy = by;
+  run.endedBy = endedBy;
+  run.stop = stop;
   run.ending = status;
   if (wasWorking || discarded(machine).length > 0) askForWrapUp(machine);
   else finish(machine, status);
@@ -47,7 +55,6 @@ export function finish(machine: Machine, status: EndStatus): void {
   run.status = status;
   run.ending = undefined;
   run.result = last?.result;
-  run.fullResult = last?.fullResult;
   run.finishedAt = machine.world.now;
   if (status !== "cancelled") run.error ??= describe(failures[0]);
 
@@ -55,31 +62,31 @@ export function finish(machine: Machine, status: EndStatus): void {
   if (status === "partial-failed" || status === "interrupted") {
     emit(machine, "run.failed", { status, error: run.error ?? null });
   }
-  if (run.audience.length === 0 || (plan.quiet && status === "done" && !run.result?.trim())) return;
-  if (plan.quiet && hasResult) for (const state of machine.steps.values()) postObservation(machine, state);
-  const { id, workflow, error, endedBy: by } = run;
-  const { result, fullResult } =
-    last && !wasObserved(machine, last) && !isUnreviewed(machine) ? last : ({} as Partial<StepState>);
-  const session = plan.mode === "session";
-  tell(machine, run.audience, {
-    kind: "ended",
-    run: id,
-    workflow,
-    status,
-    session,
-    result,
-    fullResult,
-    error,
-    by,
-    failures,
-    failureCount,
-  });
+  postEnding(machine, status, last, { failures, failureCount });
 }
 
-/** A switch that failed for a step in its case is left out, since that step is listed. */
-function topLevelFailures({ steps }: Machine): Failure[] {
-  const failed = [...steps.values()].filter(({ key, status }) => status === "failed" && !isNested(key));
-  const causes = failed.filter(({ chosen }) => chosen === undefined);
+function postEnding(
+  machine: Machine,
+  status: EndStatus,
+  last: StepState | undefined,
+  failures: ReturnType<typeof listFailures>,
+): void {
+  const { run, plan } = machine;
+  const hasFailed = status === "partial-failed" || status === "interrupted";
+  const audience = audienceFor(run, plan, { about: hasFailed ? "failure" : "progress" });
+  if (audience.length === 0 || (plan.quiet && status === "done" && !run.result?.trim())) return;
+  if (plan.quiet && (status === "done" || status === "partial-failed")) {
+    for (const state of machine.steps.values()) postObservation(machine, state);
+  }
+  const { id, workflow, error, endedBy: by, stop } = run;
+  const shown = last && !wasObserved(machine, last) && !isUnreviewed(machine) ? last : undefined;
+  const outcome = { status, result: shown?.result, exact: shown?.exact, error, by, stop, ...failures };
+  tell(machine, audience, { kind: "ended", run: id, workflow, session: plan.mode === "session", ...outcome });
+}
+
+function topLevelFailures(machine: Machine): Failure[] {
+  const failed = [...machine.steps.values()].filter(({ key, status }) => status === "failed" && !isNested(key));
+  const causes = failed.filter((state) => !rulesFor(machine, state).repeatsFailure?.(state));
   return (causes.length > 0 ? causes : failed).map(({ key, error }) => ({ step: key, key: "", error: error ?? "" }));
 }
 
@@ -91,9 +98,5 @@ function wasObserved({ steps, plan }: Machine, last: StepState): boolean {
   const { observe } = plan.steps.find(({ id }) => id === last.key) ?? {};
   if (observe && !observe.file && !last.observation?.problem) return true;
   const result = last.result?.trim();
-  return [...steps.values()].some(
-    ({ observation }) =>
-      observation?.as === "inline" &&
-      (last.fullResult ? observation.file?.hash === last.fullResult.hash : observation.text?.trim() === result),
-  );
+  return [...steps.values()].some(({ observation }) => observation?.text?.trim() === result);
 }

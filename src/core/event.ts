@@ -1,17 +1,22 @@
-import type { Choice } from "../definition/plan.js";
+import type { Activity } from "./activity.js";
 import type { HookEvent, OutboxMessage, Rewrite } from "./notice.js";
-import type { Actor, Attempt, Gate, MapItems, StepState } from "./state.js";
-import type { Outcome, RecordWrite, Task } from "./task.js";
+import type { Actor, MapItems } from "./state.js";
+import type { Attempt, StepState } from "./step-state.js";
+import type { Outcome, RecordWrite, SlotRequest, TaskId } from "./task.js";
+import type { Wait, WaitAnswer } from "./wait.js";
 
-export interface DecideEvent {
-  type: "decide";
+export interface AnswerEvent {
+  type: "answer";
   token: string;
-  /** The key of the gate step that the token was issued for. */
-  step: string;
-  choice: Choice;
-  feedback?: string;
-  by: Actor;
-  override?: boolean;
+  answer: WaitAnswer;
+}
+
+/** An attempt asks for a permission. It brings the token by which it will know the answer. */
+export interface RequestEvent {
+  type: "request";
+  task: TaskId;
+  token: string;
+  request: string;
 }
 
 export interface ResumeEvent {
@@ -19,13 +24,16 @@ export interface ResumeEvent {
   from?: string;
   /** Approved gates whose files are no longer as they were shown. */
   changedGates: string[];
+  /** Another run has written in the workspace since, so no finished step's files can be trusted. */
+  startsOver?: boolean;
 }
 
 export type RunEvent =
   /** The run has got its workspace. */
   | { type: "begin" }
-  | { type: "finished"; task: Pick<Task, "kind" | "key" | "round" | "attempt">; outcome: Outcome }
-  | DecideEvent
+  | { type: "finished"; task: TaskId; outcome: Outcome }
+  | AnswerEvent
+  | RequestEvent
   | ResumeEvent
   | { type: "cancel"; by: Actor }
   /** Whoever was executing the run is gone, and so is all that it had in flight. */
@@ -39,14 +47,15 @@ export interface World {
   newToken(): string;
   /** Whether the caller will execute steps. If not, those that are ready stay pending. */
   executes: boolean;
+  /** Reserves room for an agent, if there is any now. Slots belong to a process, and all its runs share them. */
+  takeSlot(key: string, request: SlotRequest): boolean;
+  /** The pause before a step's second attempt. It doubles with each further one. */
+  backoffMs: number;
 }
 
 export type Objection =
   | "superseded"
   | "expired"
-  | "not-approver"
-  | "initiator"
-  | "needs-override"
   | "choice-not-offered"
   | "needs-feedback"
   | "already-ended"
@@ -59,7 +68,8 @@ export interface Changes {
   items: Map<string, MapItems>;
   removed: Set<string>;
   attempts: Attempt[];
-  gates: Map<string, Gate>;
+  waits: Map<string, Wait>;
+  activity: Activity[];
   outbox: OutboxMessage[];
   rewrites: Rewrite[];
   records: RecordWrite[];
@@ -74,7 +84,8 @@ export function noChanges(): Changes {
     items: new Map(),
     removed: new Set(),
     attempts: [],
-    gates: new Map(),
+    waits: new Map(),
+    activity: [],
     outbox: [],
     rewrites: [],
     records: [],

@@ -1,8 +1,9 @@
 import type { Step } from "../definition/plan.js";
-import { postObservation, rewriteGate } from "./announce.js";
+import { postObservation } from "./announce.js";
 import { graphOf } from "./graph.js";
-import { clearTask, type Frame, type Machine, type Node, type Scope, save, stateOf } from "./machine.js";
-import type { Gate, StepState } from "./state.js";
+import { clearTask, type Frame, isKind, type Machine, type Node, type Scope, save, stateOf } from "./machine.js";
+import { type StepState, wasInterrupted } from "./step-state.js";
+import { withdrawWaits } from "./waits/waiting.js";
 
 export function openFrame(machine: Machine, steps: Step[], scope: Scope, owner?: Node): Frame {
   const frame: Frame = { steps, scope, owner, unsettled: 0, unmet: new Map(), nodes: new Set() };
@@ -37,7 +38,7 @@ export function survey(machine: Machine, frame: Frame): void {
 /** An interrupted step has not settled: nothing after it may run, or be skipped, until someone resumes. */
 function isSettled(state: StepState | undefined): boolean {
   if (!state) return false;
-  return state.status === "done" || state.status === "skipped" || (state.status === "failed" && !state.interrupted);
+  return state.status === "done" || state.status === "skipped" || (state.status === "failed" && !wasInterrupted(state));
 }
 
 function reach(machine: Machine, frame: Frame, step: Step): void {
@@ -78,7 +79,6 @@ export function halt(machine: Machine, node: Node, error?: string): void {
   haltInside(machine, node, error);
   const state = machine.steps.get(node.key);
   if (state?.status === "running" || state?.status === "waiting") {
-    closeGate(machine, state, { status: "withdrawn" });
     state.status = error === undefined ? "skipped" : "failed";
     state.error = error;
     state.finishedAt = machine.world.now;
@@ -90,7 +90,7 @@ export function halt(machine: Machine, node: Node, error?: string): void {
 export function haltInside(machine: Machine, node: Node, error?: string): void {
   for (const frame of node.frames ?? []) haltFrame(machine, frame, error);
   node.frames = undefined;
-  machine.maps.delete(node);
+  if (isKind(node, "map")) machine.maps.delete(node);
 }
 
 export function haltFrame(machine: Machine, frame: Frame, error?: string): void {
@@ -98,21 +98,14 @@ export function haltFrame(machine: Machine, frame: Frame, error?: string): void 
   for (const node of frame.nodes) halt(machine, node, error);
 }
 
-/** Ends the round of a step's gate, if it has an open one, and has its cards rewritten. */
-export function closeGate(machine: Machine, state: StepState, ending: Pick<Gate, "status" | "decision">): void {
-  if (state.gate?.status !== "open") return;
-  state.gate = { ...state.gate, ...ending };
-  machine.changes.gates.set(state.gate.token, state.gate);
-  rewriteGate(machine, state.gate);
-}
-
 function release(machine: Machine, node: Node): void {
+  const state = machine.steps.get(node.key);
+  if (state) withdrawWaits(machine, state);
   machine.active.delete(node.key);
   node.frame.nodes.delete(node);
   machine.ready.delete(node);
   machine.busy.delete(node);
-  machine.maps.delete(node);
-  machine.openGates.delete(node);
+  if (isKind(node, "map")) machine.maps.delete(node);
   machine.deadlines.delete(node);
   clearTask(machine, node.key);
 }

@@ -1,26 +1,55 @@
-import { flatten, type Json, type Reference } from "../definition/plan.js";
+import { flatten, type Json, type Reference, type Step } from "../definition/plan.js";
 import { dig, type Lookup } from "../definition/render.js";
 import { upstreamOf } from "./graph.js";
 import type { Machine, Node, Scope } from "./machine.js";
-import type { StepState, Trigger } from "./state.js";
+import type { Run, Trigger } from "./state.js";
+import { loopsOf, type StepState, type StepValue } from "./step-state.js";
+import type { UpstreamValue, Values } from "./task.js";
 
+/** Reads references from a task's own copy of their values. */
+export function lookupOf({ run, values }: { run: Run; values: Values }): Lookup {
+  const step = (id: string): StepValue | undefined => (Object.hasOwn(values.steps, id) ? values.steps[id] : undefined);
+  return (reference) => resolve(reference, run, values, { step, error: () => values.error });
+}
+
+/** Reads references from the run as it is now. */
 export function lookupIn(machine: Machine, scope: Scope): Lookup {
-  return ({ root, path }: Reference) => {
-    switch (root) {
-      case "input":
-        return dig(scope.inputs, path);
-      case "config":
-        return dig(scope.plan.config, path);
-      case "item":
-        return dig(path.length > 0 && scope.item?.file ? scope.item.file : scope.item?.value, path);
-      case "trigger":
-        return triggerValue(machine.run.trigger, path);
-      case "run":
-        return path[0] === "error" ? firstError(machine) : dig({ id: machine.run.id }, path);
-      case "steps":
-        return fieldOf(findState(machine, scope, path[0] ?? ""), path.slice(1));
-    }
-  };
+  const values = { ...scope, config: scope.plan.config };
+  const step = (id: string): StepValue | undefined => valueIn(machine, scope, id);
+  return (reference) => resolve(reference, machine.run, values, { step, error: () => firstError(machine) });
+}
+
+function resolve(
+  { root, path }: Reference,
+  run: Run,
+  { inputs, config, item, runKey }: Pick<Values, "inputs" | "config" | "item" | "runKey">,
+  progress: { step(id: string): StepValue | undefined; error(): string | undefined },
+): Json | undefined {
+  switch (root) {
+    case "input":
+      return dig(inputs, path);
+    case "config":
+      return dig(config, path);
+    case "item":
+      return dig(path.length > 0 && item?.file ? item.file : item?.value, path);
+    case "trigger":
+      return triggerValue(run.trigger, path);
+    case "run":
+      return path[0] === "error" ? progress.error() : dig({ id: run.id, key: runKey }, path);
+    case "steps":
+      return fieldOf(progress.step(path[0] ?? ""), path.slice(1));
+  }
+}
+
+function fieldOf(value: StepValue | undefined, path: string[]): Json | undefined {
+  const [field] = path;
+  if (field === "result") return value?.result;
+  if (field === "outputs") return dig(value?.outputs, path) ?? dig(value?.outputs, path.slice(1));
+  return dig(value?.outputs, path);
+}
+
+export function triggerValue({ user, depth: _, ...fields }: Trigger, path: string[]): Json | undefined {
+  return dig({ ...fields, user: user?.id } as Json, path);
 }
 
 function firstError({ steps }: Machine): string | undefined {
@@ -30,24 +59,48 @@ function firstError({ steps }: Machine): string | undefined {
 }
 
 /** Ids are unique in a workflow, so a step is either in this map item or outside all maps. */
-export function findState(machine: Machine, scope: Scope, id: string): StepState | undefined {
+function findState(machine: Machine, scope: Scope, id: string): StepState | undefined {
   return machine.steps.get(scope.prefix + id) ?? machine.steps.get(scope.workflowPrefix + id);
 }
 
-function fieldOf(state: StepState | undefined, path: string[]): Json | undefined {
-  if (!state || (state.status !== "done" && !state.loops)) return undefined;
-  const [field] = path;
-  if (field === "result") return state.result;
-  if (field === "outputs") return dig(state.outputs, path) ?? dig(state.outputs, path.slice(1));
-  return dig(state.outputs, path);
+/** What a step has to give: all of it once it is done, and its feedback once it has sent the run back. */
+export function valueIn(machine: Machine, scope: Scope, id: string): StepValue | undefined {
+  const state = findState(machine, scope, id);
+  if (!state || (state.status !== "done" && loopsOf(state) === 0)) return undefined;
+  return { result: state.result, exact: state.exact, outputs: state.outputs };
 }
 
-export function triggerValue({ user, depth: _, ...fields }: Trigger, path: string[]): Json | undefined {
-  return dig({ ...fields, user: user?.id } as Json, path);
+/** Copies what a node's references stand for. Texts are shared and not copied, however long they are. */
+export function valuesFor(machine: Machine, { step, frame: { scope } }: Node): Values {
+  const { inputs, runKey, item, plan } = scope;
+  const steps = stepsNamedBy(step).flatMap((id) => {
+    const value = valueIn(machine, scope, id);
+    return value ? [[id, value] as const] : [];
+  });
+  const error = isCleanUp(scope, step) ? firstError(machine) : undefined;
+  return { inputs, config: plan.config, runKey, item, error, steps: Object.fromEntries(steps) };
+}
+
+const isCleanUp = ({ plan }: Scope, step: Step): boolean => flatten(plan.onFailure).includes(step);
+
+const namedSteps = new WeakMap<Step, string[]>();
+
+function stepsNamedBy(step: Step): string[] {
+  const ids =
+    namedSteps.get(step) ?? referencesIn(step).flatMap(({ root, path: [id] }) => (root === "steps" && id) || []);
+  namedSteps.set(step, ids);
+  return ids;
+}
+
+/** Searches the whole of a step, so that no field with references has to be listed here. */
+export function referencesIn(part: unknown): Reference[] {
+  if (typeof part !== "object" || part === null) return [];
+  if ("root" in part && "path" in part && Array.isArray(part.path)) return [part as Reference];
+  return Object.values(part).flatMap(referencesIn);
 }
 
 /** The finished steps that a node waits for at each level of its workflow, and the gates that have given feedback. */
-export function upstreamStates(machine: Machine, node: Node): StepState[] {
+export function upstreamValues(machine: Machine, node: Node): UpstreamValue[] {
   const { scope } = node.frame;
   const found = new Set<StepState>();
   for (let at: Node | undefined = node; at?.frame.scope.workflowPrefix === scope.workflowPrefix; at = at.frame.owner) {
@@ -56,11 +109,10 @@ export function upstreamStates(machine: Machine, node: Node): StepState[] {
       if (state?.status === "done") found.add(state);
     }
   }
-  const isAftermath = flatten(scope.plan.onFailure).includes(node.step);
+  const seesAll = isCleanUp(scope, node.step);
   for (const step of flatten(scope.plan.steps)) {
-    const mayLoop = step.kind === "gate" || step.kind === "repeat";
-    const state = mayLoop || isAftermath ? findState(machine, scope, step.id) : undefined;
-    if (state?.loops || (isAftermath && state?.status === "done")) found.add(state);
+    const state = findState(machine, scope, step.id);
+    if (state && (loopsOf(state) > 0 || (seesAll && state.status === "done"))) found.add(state);
   }
-  return [...found];
+  return [...found].map(({ id, result, outputs }) => ({ id, result, outputs }));
 }

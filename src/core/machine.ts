@@ -1,20 +1,25 @@
-import type { Json, JsonObject, Plan, Step } from "../definition/plan.js";
-import { type Changes, noChanges, type World } from "./event.js";
-import type { Failure, FileItem, RunState, StepState } from "./state.js";
-import type { Task } from "./task.js";
+import type { JsonObject, Plan, Step } from "../definition/plan.js";
+import type { Changes, World } from "./event.js";
+import type { Rules, StepOf, StepRules, WaitRules } from "./rules-port.js";
+import type { Failure, Item, RunStatus } from "./state.js";
+import type { RunState, StateOf, StepState } from "./step-state.js";
+import type { Task, TaskId } from "./task.js";
+import type { Wait } from "./wait.js";
 
 /** Where a list of steps lives: in which workflow, and under which key prefix. */
-export interface Place {
+export interface Namespace {
   plan: Plan;
   prefix: string;
 }
 
 /** What references can see from a list of steps. */
-export interface Scope extends Place {
+export interface Scope extends Namespace {
   /** The prefix of the workflow's own top level. It differs from `prefix` inside a map. */
   workflowPrefix: string;
   inputs: JsonObject;
-  item?: { index: number; value: Json; file?: FileItem };
+  /** The run's id, and the index of each map item around the list. */
+  runKey: string;
+  item?: Item;
 }
 
 /** A list of steps being run: a workflow's top level or `onFailure`, a switch's case, or one item of a map. */
@@ -31,81 +36,89 @@ export interface Frame {
 }
 
 /** A step that has been reached and has not settled. */
-export interface Node<S extends Step = Step> {
+export interface Node<Kind extends Step["kind"] = Step["kind"]> {
   key: string;
-  step: S;
+  step: StepOf<Kind>;
   frame: Frame;
   frames?: Set<Frame>;
   /** A map's items that have not been opened, the next one last. */
   unopened?: number[];
+  /** The `out` file that an agent step is about to write. */
+  out?: string;
 }
 
-/**
- * A run in memory. Only its `RunState` is stored; the rest is an index that is derived from it on the first event, and
- * that lets each later event cost time in proportion to what it changes.
- */
-export interface Machine extends RunState {
-  plan: Plan;
-  world: World;
-  changes: Changes;
+/** What the scheduler derives from a run's steps on its first event, and again after a resume. */
+export interface Index {
   root?: Frame;
   active: Map<string, Node>;
-  /** Steps that wait for a slot, and those that have one. */
-  ready: Set<Node>;
+  /** Steps that wait for their turn under `maxParallel`, each with how it starts; and those that have their turn. */
+  ready: Map<Node, () => void>;
   busy: Set<Node>;
   /** Maps with items left to open. */
-  maps: Set<Node>;
-  openGates: Set<Node>;
+  maps: Set<Node<"map">>;
+  /** The open waits by token, and the tokens of those that park the run. */
+  waits: Map<string, { node: Node; wait: Wait }>;
+  parked: Set<string>;
+  /** When a step that holds others runs out of time. */
   deadlines: Map<Node, number>;
   /** What should be in flight, by step key. */
   tasks: Map<string, Task>;
-  /** Failed map items, by the key of the step that failed. */
-  failures: Map<string, Failure>;
   /** Nodes to enter and frames to close. A list rather than recursion, so a long cascade cannot overflow the stack. */
   agenda: (Node | Frame)[];
 }
 
-export function createMachine(plan: Plan, state: RunState, world: World): Machine {
-  const machine: Machine = {
-    run: state.run,
-    steps: state.steps,
-    items: state.items,
-    plan,
-    world,
-    changes: noChanges(),
-    failures: new Map(),
-    ...emptyIndex(),
-  };
-  for (const step of state.steps.values()) trackFailure(machine, step);
-  return machine;
+/** A run in memory. Only its `RunState` is stored; the rest lets an event cost time in proportion to what it changes. */
+export interface Machine extends RunState, Index {
+  plan: Plan;
+  rules: Rules;
+  world: World;
+  changes: Changes;
+  /** Failed map items, by the key of the step that failed. */
+  failures: Map<string, Failure>;
+  /** For each `out` file, the keys of the steps that have written it, or were about to. */
+  writers: Map<string, Set<string>>;
+  /** The length of all that its executors have given, which has a limit. */
+  resultLength: number;
+  /** What the activity log last said of the run, and of each step. */
+  logged: { run?: RunStatus; steps: Map<string, string> };
 }
 
-export function emptyIndex(): Pick<
-  Machine,
-  "root" | "active" | "ready" | "busy" | "maps" | "openGates" | "deadlines" | "tasks" | "agenda"
-> {
+export function emptyIndex(): Index {
   return {
     root: undefined,
     active: new Map(),
-    ready: new Set(),
+    ready: new Map(),
     busy: new Set(),
     maps: new Set(),
-    openGates: new Set(),
+    waits: new Map(),
+    parked: new Set(),
     deadlines: new Map(),
     tasks: new Map(),
     agenda: [],
   };
 }
 
+export function rulesFor<Kind extends Step["kind"]>({ rules }: Machine, { kind }: { kind: Kind }): StepRules<Kind> {
+  return rules.steps[kind];
+}
+
+export function waitRulesFor<Kind extends Wait["kind"]>({ rules }: Machine, { kind }: { kind: Kind }): WaitRules<Kind> {
+  return rules.waits[kind];
+}
+
+export function isKind<Kind extends Step["kind"]>(node: Node | undefined, kind: Kind): node is Node<Kind> {
+  return node?.step.kind === kind;
+}
+
 /** A node's state, made on first use. A step starts in the round of the step that holds it. */
-export function stateOf(machine: Machine, { key, step, frame }: Node): StepState {
-  let state = machine.steps.get(key);
-  if (!state) {
+export function stateOf<Kind extends Step["kind"]>(machine: Machine, node: Node<Kind>): StateOf<Kind> {
+  const { key, step, frame } = node;
+  if (!machine.steps.has(key)) {
     const round = frame.owner ? stateOf(machine, frame.owner).round : 1;
-    state = { key, id: step.id, kind: step.kind, status: "pending", round, attempt: 0 };
-    machine.steps.set(key, state);
+    machine.steps.set(key, { key, id: step.id, kind: step.kind, status: "pending", round, attempt: 0 } as StepState);
   }
-  return state;
+  // A key belongs to one step of the frozen plan, so the state under it is of that step's kind.
+  return machine.steps.get(key) as StateOf<Kind>;
 }
 
 export function save(machine: Machine, state: StepState): void {
@@ -140,22 +153,27 @@ export function clearTask(machine: Machine, key: string): void {
   if (machine.tasks.delete(key)) machine.changes.tasks.add(key);
 }
 
-/** What identifies a task, so that an answer from an earlier round or attempt is not mistaken for it. */
-export function ticket(machine: Machine, node: Node): Pick<Task, "key" | "round" | "attempt" | "run"> {
+/** What each of a node's tasks begins with. */
+export function taskBase(machine: Machine, node: Node): Pick<Task, "key" | "round" | "attempt" | "run"> {
   const { key, round, attempt } = stateOf(machine, node);
   return { key, round, attempt, run: machine.run };
 }
 
-export function setDeadline(machine: Machine, node: Node, at: number): void {
-  machine.deadlines.set(node, at);
-  machine.run.wakeAt = Math.min(machine.run.wakeAt ?? at, at);
+/** The task that is meant, unless it belongs to an earlier round or attempt. */
+export function currentTask({ tasks }: Machine, { key, kind, round, attempt }: TaskId): Task | undefined {
+  const task = tasks.get(key);
+  return task?.kind === kind && task.round === round && task.attempt === attempt ? task : undefined;
+}
+
+export function wakeBy({ run }: Machine, at: number): void {
+  run.wakeAt = Math.min(run.wakeAt ?? at, at);
 }
 
 export function failureOf({ item, status, error }: StepState): Failure | undefined {
   return item && status === "failed" ? { step: item.map, key: item.key, error: error ?? "" } : undefined;
 }
 
-function trackFailure(machine: Machine, state: StepState): void {
+export function trackFailure(machine: Machine, state: StepState): void {
   const failure = failureOf(state);
   if (failure) machine.failures.set(state.key, failure);
   else if (machine.failures.size > 0) machine.failures.delete(state.key);

@@ -1,15 +1,6 @@
 import type { Json } from "../definition/plan.js";
-import type { Actor, EndStatus, Failure, Gate, Observation, Snapshot } from "./state.js";
-
-/** An outside agent's request to do something that its role does not list. */
-export interface Permission {
-  token: string;
-  run: string;
-  step: string;
-  request: string;
-  status: "open" | "allowed" | "denied" | "withdrawn";
-  by?: Actor;
-}
+import type { Actor, EndStatus, Failure, GateStop, Observation, Snapshot } from "./state.js";
+import type { Gate, Permission, Wait } from "./wait.js";
 
 /** Something for people to see. It says what happened; `src/chat` words it. */
 export type Notice =
@@ -27,11 +18,13 @@ export type Notice =
       status: EndStatus;
       /** A session's answer is posted bare. */
       session: boolean;
-      /** Both are absent when there is no result, or when an observation has shown it. */
+      /** Absent when there is no result, or when an observation has shown it. */
       result?: string;
-      fullResult?: Snapshot;
+      /** The result is a program's output or data, and is not to be read as Markdown. */
+      exact?: boolean;
       error?: string;
       by?: Actor;
+      stop?: GateStop;
       /** Failed steps, then failed map items: the first few, and how many there are. */
       failures: Failure[];
       failureCount: number;
@@ -53,7 +46,7 @@ export interface Rewrite {
   notice: Notice;
 }
 
-export const gateTopic = (token: string): string => `gate:${token}`;
+export const waitTopic = ({ kind, token }: Pick<Wait, "kind" | "token">): string => `${kind}:${token}`;
 
 /** Something that hooks and event triggers can react to. */
 export interface HookEvent {

@@ -1,36 +1,27 @@
-import { flatten, listsIn, type RepeatStep, type Step } from "../definition/plan.js";
-import { asText, renderText } from "../definition/render.js";
-import { conclude, outFiles } from "./conclude.js";
-import { archive } from "./execute.js";
-import { closeGate, fail, halt, survey } from "./frame.js";
+import { flatten, type Step } from "../definition/plan.js";
+import { asText } from "../definition/render.js";
+import { halt, survey } from "./frame.js";
 import { graphOf, withDownstream } from "./graph.js";
-import { lookupIn } from "./lookup.js";
-import { type Frame, type Machine, type Node, type Place, remove, save, stateOf } from "./machine.js";
-import type { StepState } from "./state.js";
+import { type Frame, type Machine, type Namespace, type Node, remove, rulesFor, save, stateOf } from "./machine.js";
+import { outFiles } from "./out-files.js";
+import type { Exchange } from "./state.js";
+import type { CommonState, LoopFields, StateOf, StepState } from "./step-state.js";
 import { listsUnder, statesIn } from "./tree.js";
+import { withdrawWaits } from "./waits/waiting.js";
 
-export function enterRepeat(machine: Machine, node: Node<RepeatStep>): void {
-  const { step } = node;
-  const state = stateOf(machine, node);
-  const lookup = lookupIn(machine, node.frame.scope);
-  const value = asText(lookup(step.until));
-  const rounds = (state.loops ?? 0) + 1;
-  if (value === asText(step.equals)) {
-    conclude(machine, node, { result: value, outputs: { feedback: lastFeedback(state), rounds } });
-  } else if (rounds >= step.max) {
-    const last = JSON.stringify(value.slice(0, 80));
-    fail(machine, node, `${step.until.path.join(".")} was ${last}, not ${asText(step.equals)}, after ${rounds} rounds`);
-  } else {
-    sendBack(machine, node, step.from, renderText(step.feedback ?? [], lookup));
-  }
-}
+type LoopKind = "gate" | "repeat";
 
 export function lastFeedback({ outputs }: StepState): string {
   return typeof outputs === "object" && outputs !== null && "feedback" in outputs ? asText(outputs.feedback) : "";
 }
 
+/** A step that has sent the run back keeps count, and earlier steps can still refer to its feedback. */
+export function carryLoops(state: StateOf<LoopKind>): LoopFields & Pick<CommonState, "outputs"> {
+  return state.loops ? { loops: state.loops, outputs: { feedback: lastFeedback(state) } } : {};
+}
+
 /** Revise and repeat: stops the target and everything downstream of it, and starts them on a new round. */
-export function sendBack(machine: Machine, cause: Node, targetId: string, feedback: string): void {
+export function sendBack(machine: Machine, cause: Node<LoopKind>, targetId: string, feedback: string): void {
   const state = stateOf(machine, cause);
   state.status = "done";
   state.loops = (state.loops ?? 0) + 1;
@@ -45,11 +36,9 @@ export function sendBack(machine: Machine, cause: Node, targetId: string, feedba
     const node = machine.active.get(prefix + step.id);
     if (node) halt(machine, node);
     // The next round may have other items or another case, and must not find this one's files.
-    const stale = step.kind === "agent" ? [] : outFiles(statesIn(machine, [step], frame.scope));
+    const stale = rulesFor(machine, step).container ? outFiles(statesIn(machine, [step], frame.scope)) : [];
     supersede(machine, step, frame.scope);
-    for (const state of stale.length > 0 ? statesIn(machine, [step], frame.scope) : []) {
-      Object.assign(state, { out: undefined, stale: state.key === prefix + step.id ? stale : undefined });
-    }
+    if (stale.length > 0) markStale(machine, step, frame.scope, stale);
   }
   for (const [key, previous] of answers) {
     const next = machine.steps.get(key);
@@ -59,6 +48,13 @@ export function sendBack(machine: Machine, cause: Node, targetId: string, feedba
   if (next) next.feedback = feedback;
   restartInnerLoops(machine, frame, affected, cause.step);
   survey(machine, frame);
+}
+
+function markStale(machine: Machine, container: Step, namespace: Namespace, files: string[]): void {
+  for (const state of statesIn(machine, [container], namespace)) {
+    if (state.kind === "agent") state.out = undefined;
+    state.stale = state.key === namespace.prefix + container.id ? files : undefined;
+  }
 }
 
 function findTarget(frame: Frame | undefined, id: string): [Frame, Step] {
@@ -77,45 +73,37 @@ function restartInnerLoops(machine: Machine, frame: Frame, affected: Set<Step>, 
 }
 
 /** Files a step's state under its attempts, and leaves it pending in a round that nothing in it has had. */
-export function supersede(machine: Machine, step: Step, place: Place): void {
+export function supersede(machine: Machine, step: Step, namespace: Namespace): void {
   let round = 0;
-  for (const state of statesIn(machine, [step], place)) round = Math.max(round, state.round);
-  resetTo(machine, step, place, round + 1);
+  for (const state of statesIn(machine, [step], namespace)) round = Math.max(round, state.round);
+  resetTo(machine, step, namespace, round + 1);
 }
 
-function resetTo(machine: Machine, step: Step, place: Place, round: number): void {
-  const state = machine.steps.get(place.prefix + step.id);
+function resetTo(machine: Machine, step: Step, namespace: Namespace, round: number): void {
+  const state = machine.steps.get(namespace.prefix + step.id);
   if (!state) return;
-  if (step.kind === "switch") {
-    for (const inner of listsIn(step).flat()) resetTo(machine, inner, place, round);
-  } else {
-    // The next round may have other items, so nothing of this one's is kept.
-    const held = [...listsUnder(machine, step, place)].flatMap(([list, inside]) => [
-      ...statesIn(machine, list, inside),
-    ]);
-    for (const inner of held) retire(machine, inner);
+  for (const [list, inside] of [...listsUnder(machine, step, namespace)]) {
+    // Steps under keys of their own may be those of other items next time, so nothing of them is kept.
+    if (inside.prefix === namespace.prefix) for (const inner of list) resetTo(machine, inner, namespace, round);
+    else for (const inner of [...statesIn(machine, list, inside)]) retire(machine, inner);
   }
   retire(machine, state);
-  const { key, id, kind, loops, out, stale } = state;
-  const outputs = loops ? { feedback: lastFeedback(state) } : undefined;
+  const { key, id, kind, stale } = state;
   // A step that never started in its round keeps the number, so that people see rounds 1, 2, 3 of a gate.
-  const started = state.attempt > 0;
-  save(machine, {
-    key,
-    id,
-    kind,
-    status: "pending",
-    round: started ? round : state.round,
-    attempt: 0,
-    loops,
-    outputs,
-    out,
-    stale,
-  });
+  const next = { key, id, kind, stale, round: state.attempt > 0 ? round : state.round, attempt: 0 };
+  save(machine, { ...next, ...rulesFor(machine, state).carryOver?.(state), status: "pending" });
 }
 
 function retire(machine: Machine, state: StepState): void {
-  closeGate(machine, state, { status: "withdrawn" });
+  withdrawWaits(machine, state);
   if (state.status !== "pending" && state.attempt > 0) archive(machine, state);
+  if (!rulesFor(machine, state).container) {
+    machine.resultLength = Math.max(0, machine.resultLength - (state.result?.length ?? 0));
+  }
   remove(machine, state.key);
+}
+
+/** Keeps a state among the run's past attempts. */
+export function archive(machine: Machine, state: StepState, transcript?: Exchange[]): void {
+  machine.changes.attempts.push({ state: { ...state }, transcript });
 }

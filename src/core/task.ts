@@ -1,6 +1,6 @@
 import type { ExecutedStep, Json, JsonObject, Observe, Plan } from "../definition/plan.js";
-import type { Lookup } from "../definition/render.js";
-import type { Exchange, MapItems, Observation, Run, Snapshot, StepState, Usage } from "./state.js";
+import type { Exchange, Item, MapItems, Observation, Run, Snapshot, Usage } from "./state.js";
+import type { StepValue } from "./step-state.js";
 
 interface TaskBase {
   /** The key of the step that it serves; empty for the run itself. */
@@ -10,43 +10,67 @@ interface TaskBase {
   run: Run;
 }
 
+/** All that a step's references stand for, taken when its task was made. `lookupOf` reads it. */
+export interface Values {
+  inputs: JsonObject;
+  config: JsonObject;
+  runKey: string;
+  item?: Item;
+  /** What failed first, for a step under `onFailure`. */
+  error?: string;
+  /** By id, the steps that it refers to. */
+  steps: Record<string, StepValue>;
+}
+
+export interface UpstreamValue extends StepValue {
+  id: string;
+}
+
 /** One attempt at an agent, script or capability step, its check and observation included. */
 export interface StepTask<S extends ExecutedStep = ExecutedStep> extends TaskBase {
   kind: "step";
   step: S;
   /** The workflow that the step is written in, which for a child is not the run's. */
   plan: Plan;
-  inputs: JsonObject;
-  lookup: Lookup;
-  /** The states of the steps that it waits for, directly or not, and of every gate that has sent the run back. */
-  upstream(): StepState[];
+  values: Values;
+  /** For a script: the steps that it waits for, directly or not, and every gate that has sent the run back. */
+  upstream?: UpstreamValue[];
   /** Set when a gate or repeat sent the run back to this step, or to one that holds it. */
   feedback?: string;
+  /** An agent's answer in the round before. */
   previous?: string;
-  /** The file that it wrote in the round before. */
-  previousOut?: string;
-  /** Whether a step of this run has written that `out` file. */
-  hasWritten(path: string): boolean;
+  /** For an agent: the file to write, whether this run has written it already, and the file of the round before. */
+  out?: { path: string; isOwn: boolean; previous?: string };
   /** Why the attempt before this one failed. */
   lastError?: string;
   /** What is left of the run's budget. */
   budget?: { tokens?: number; usd?: number };
 }
 
-/** A glob to expand, or the pointer to a long result that lists items. */
-export type Expansion = { glob: string } | { printed: string };
-
 /** File work that the scheduler needs done. Each is safe to repeat after a crash. */
 export type Chore = TaskBase &
   (
-    | { kind: "expand"; source: Expansion }
+    | { kind: "expand"; glob: string }
     | { kind: "snapshot"; glob: string }
-    | { kind: "observe"; observe: Observe; lookup: Lookup; result: string; fullResult?: Snapshot }
+    | { kind: "observe"; observe: Observe; values: Values; value: StepValue }
     /** Sets aside `out` files that were rejected or dropped by a revision, once the steps being stopped have stopped. */
     | { kind: "wrap-up"; discard: string[] }
   );
 
-export type Task = StepTask | Chore;
+/** Room for one agent under `maxAgents`, and under its role's own limit if it has one. */
+export interface SlotRequest {
+  role?: { name: string; limit: number };
+}
+
+/** Queues for a slot, and succeeds once it is reserved. */
+export interface SlotTask extends TaskBase {
+  kind: "slot";
+  request: SlotRequest;
+}
+
+export type Task = StepTask | Chore | SlotTask;
+/** What identifies a task, so that an outcome of an earlier round or attempt is not mistaken for it. */
+export type TaskId = Pick<Task, "kind" | "key" | "round" | "attempt">;
 
 /** A small durable value outside any run. `value: undefined` deletes it. */
 export interface RecordWrite {
@@ -65,21 +89,20 @@ interface Spent {
   usage?: Usage;
   transcript?: Exchange[];
   notes?: string[];
+  stderr?: string;
 }
 
-export interface Success extends Spent {
+export interface Success extends Spent, StepValue {
   ok: true;
-  result?: string;
-  fullResult?: Snapshot;
-  outputs?: Json;
   observation?: Observation;
   /** Committed with the step, so they take effect exactly once. */
   messages?: { text: string; files: Snapshot[]; to?: string[] }[];
   records?: RecordWrite[];
   /** The answer to `expand`. */
   items?: MapItems;
-  /** The answer to `snapshot`. */
+  /** The answer to `snapshot`, with the names of those that were there before the run. */
   files?: Snapshot[];
+  foreign?: string[];
 }
 
 export interface Fault extends Spent {

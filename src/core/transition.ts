@@ -1,17 +1,15 @@
-import type { GateStep, MapStep } from "../definition/plan.js";
-import { advance, fillSlots } from "./advance.js";
+import { advance, startReadySteps } from "./advance.js";
 import { emit, refreshProgress } from "./announce.js";
 import { budgetReached, sumUsage } from "./budget.js";
+import { finishObservation, finishWrapUp } from "./conclude.js";
 import { end, finish } from "./ending.js";
-import { type Changes, noChanges, type Objection, type RunEvent, type World } from "./event.js";
-import { finishAttempt, interrupt, isExecuted } from "./execute.js";
-import { fail, haltInside, settle } from "./frame.js";
-import { decide, expireGate, openGate } from "./gate.js";
-import { clearTask, type Machine, type Node, save, stateOf } from "./machine.js";
-import { fixItems } from "./map.js";
+import { type AnswerEvent, type Changes, noChanges, type Objection, type RunEvent, type World } from "./event.js";
+import { fail, haltInside } from "./frame.js";
+import { clearTask, currentTask, type Machine, rulesFor, waitRulesFor, wakeBy } from "./machine.js";
 import { resume } from "./resume.js";
 import { hasEnded } from "./state.js";
-import type { Chore, Outcome } from "./task.js";
+import { logStatuses } from "./status-log.js";
+import { requestPermission } from "./waits/permission.js";
 
 export type Transition = { changes: Changes; objection?: undefined } | { objection: Objection };
 
@@ -27,9 +25,10 @@ export function transition(machine: Machine, events: RunEvent[], world: World): 
     if (objection) return { objection };
     advance(machine);
   }
-  if (isUnderWay(machine)) fillSlots(machine);
+  if (isUnderWay(machine)) startReadySteps(machine);
   updateStatus(machine);
   refreshProgress(machine);
+  logStatuses(machine);
   const { changes } = machine;
   machine.changes = noChanges();
   return { changes };
@@ -47,13 +46,16 @@ function apply(machine: Machine, event: RunEvent): Objection | undefined {
     case "finished":
       receive(machine, event);
       return undefined;
-    case "decide":
-      return decide(machine, event);
+    case "request":
+      requestPermission(machine, event);
+      return undefined;
+    case "answer":
+      return answer(machine, event);
     case "resume":
       return resume(machine, event);
     case "cancel":
       if (hasEnded(run.status) || run.ending) return "already-ended";
-      end(machine, "cancelled", { by: event.by });
+      end(machine, "cancelled", { endedBy: event.by });
       return undefined;
     case "recover":
       recover(machine);
@@ -64,40 +66,32 @@ function apply(machine: Machine, event: RunEvent): Objection | undefined {
   }
 }
 
-function receive(machine: Machine, { task, outcome }: Extract<RunEvent, { type: "finished" }>): void {
+/** The first valid answer to a wait wins. */
+function answer(machine: Machine, event: AnswerEvent): Objection | undefined {
+  const open = machine.waits.get(event.token);
+  if (open?.wait.kind !== event.answer.kind) return "superseded";
+  const { node, wait } = open;
+  // The timer may not have fired yet, so the deadline is checked here too.
+  if (wait.expiresAt !== undefined && machine.world.now >= wait.expiresAt) return "expired";
+  return waitRulesFor(machine, wait).answer?.(machine, node, wait, event.answer);
+}
+
+function receive(machine: Machine, { task: id, outcome }: Extract<RunEvent, { type: "finished" }>): void {
   const { run } = machine;
   // An attempt that came too late to count has still been paid for.
   if (outcome.usage) run.usage = sumUsage(run.usage, outcome.usage);
-  const current = machine.tasks.get(task.key);
-  if (current?.kind !== task.kind || current.round !== task.round || current.attempt !== task.attempt) return;
+  const task = currentTask(machine, id);
+  if (!task) return;
   clearTask(machine, task.key);
   const node = machine.active.get(task.key);
-  if (node && isExecuted(node)) finishAttempt(machine, node, outcome);
-  else if (node && current.kind !== "step") finishChore(machine, node, current, outcome);
+  if (node && task.kind === "observe") finishObservation(machine, node, outcome);
+  else if (node && task.kind === "wrap-up") finishWrapUp(machine, node, outcome);
+  else if (node) rulesFor(machine, node.step).receive?.(machine, node, task, outcome);
   else if (run.ending) {
     if (!outcome.ok) run.error = `${run.error}; its files could not be set aside: ${outcome.error}`;
     finish(machine, run.ending);
   }
   if (outcome.usage) enforceBudget(machine);
-}
-
-function finishChore(machine: Machine, node: Node, chore: Chore, outcome: Outcome): void {
-  const state = stateOf(machine, node);
-  if (chore.kind === "observe") {
-    if (outcome.ok) state.observation = outcome.observation;
-    settle(machine, node, "done");
-  } else if (!outcome.ok) {
-    fail(machine, node, [state.error, outcome.error].filter(Boolean).join("; "));
-  } else if (chore.kind === "expand") {
-    fixItems(machine, node as Node<MapStep>, outcome.items ?? { files: [] });
-  } else if (chore.kind === "snapshot") {
-    openGate(machine, node as Node<GateStep>, outcome.files ?? [], chore.glob);
-  } else if (!state.closing) {
-    save(machine, Object.assign(state, { stale: undefined }));
-    machine.agenda.push(node);
-  } else {
-    settle(machine, node, "failed");
-  }
 }
 
 function enforceBudget(machine: Machine): void {
@@ -108,35 +102,35 @@ function enforceBudget(machine: Machine): void {
 }
 
 function hasStepsLeft(machine: Machine): boolean {
-  if (machine.ready.size + machine.busy.size + machine.maps.size + machine.openGates.size > 0) return true;
+  if (machine.ready.size + machine.busy.size + machine.maps.size + machine.waits.size > 0) return true;
   return [...machine.active.values()].some(
     (node) => machine.agenda.includes(node) || node.frame.unsettled > node.frame.nodes.size,
   );
 }
 
 function recover(machine: Machine): void {
-  const inFlight = [...machine.busy].filter(isExecuted);
-  for (const node of inFlight) interrupt(machine, node);
-  // With a gate open the other branches carry on, and the run is interrupted once they can go no further.
-  if (machine.openGates.size > 0 || inFlight.every(({ step }) => step.idempotent)) return;
+  const stopped = [...machine.busy].filter((node) => rulesFor(machine, node.step).recover?.(machine, node));
+  // While the run is parked the other branches carry on, and it is interrupted once they can go no further.
+  if (machine.parked.size > 0 || stopped.length === 0) return;
   for (const key of machine.tasks.keys()) clearTask(machine, key);
   end(machine, "interrupted", {});
 }
 
 function enforceDeadlines(machine: Machine): void {
-  const { run, deadlines, world } = machine;
+  const { run, deadlines, waits, world } = machine;
   if (run.wakeAt === undefined || run.wakeAt > world.now) return;
   for (const [node, at] of deadlines) {
     if (at > world.now) continue;
-    if (node.step.kind === "gate") {
-      expireGate(machine, node);
-    } else {
-      haltInside(machine, node);
-      fail(machine, node, `timed out after ${(node.step.timeoutMs ?? 0) / 1000} s`);
-    }
+    haltInside(machine, node);
+    fail(machine, node, `timed out after ${(node.step.timeoutMs ?? 0) / 1000} s`);
+  }
+  for (const { node, wait } of waits.values()) {
+    const isDue = wait.expiresAt !== undefined && wait.expiresAt <= world.now;
+    if (isDue) waitRulesFor(machine, wait).expire?.(machine, node, wait);
   }
   run.wakeAt = undefined;
-  for (const at of deadlines.values()) run.wakeAt = Math.min(run.wakeAt ?? at, at);
+  for (const at of deadlines.values()) wakeBy(machine, at);
+  for (const { wait } of waits.values()) if (wait.expiresAt !== undefined) wakeBy(machine, wait.expiresAt);
 }
 
 function isUnderWay({ run }: Machine): boolean {
@@ -144,13 +138,13 @@ function isUnderWay({ run }: Machine): boolean {
 }
 
 function updateStatus(machine: Machine): void {
-  const { run } = machine;
+  const { run, tasks, ready, busy, parked } = machine;
   if (isUnderWay(machine)) {
-    if (machine.tasks.size > 0 || machine.ready.size > 0) run.status = "running";
-    else if (machine.openGates.size > 0) run.status = "waiting";
+    if (tasks.size + ready.size + busy.size > 0) run.status = "running";
+    else if (parked.size > 0) run.status = "waiting";
     else end(machine, "interrupted", {});
   } else if (run.ending) {
     run.status = "running";
   }
-  if (machine.deadlines.size === 0) run.wakeAt = undefined;
+  if (machine.deadlines.size + machine.waits.size === 0) run.wakeAt = undefined;
 }

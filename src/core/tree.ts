@@ -1,6 +1,8 @@
 import { listsIn, type Plan, type Step, type SwitchStep } from "../definition/plan.js";
-import type { Machine, Place } from "./machine.js";
-import type { MapItems, StepState } from "./state.js";
+import { type Machine, type Namespace, rulesFor } from "./machine.js";
+import type { HeldList } from "./rules-port.js";
+import type { MapItems } from "./state.js";
+import type { StateOf, StepState } from "./step-state.js";
 
 export const itemPrefix = (mapKey: string, index: number): string => `${mapKey}[${index}]/`;
 export const childPrefix = (stepKey: string): string => `${stepKey}/`;
@@ -12,7 +14,7 @@ export function itemCount(items: MapItems): number {
   return "range" in items ? items.range : "files" in items ? items.files.length : items.values.length;
 }
 
-export function chosenList(step: SwitchStep, { chosen }: StepState): Step[] | undefined {
+export function chosenList(step: SwitchStep, { chosen }: StateOf<"switch">): Step[] | undefined {
   return chosen === undefined ? undefined : listsIn(step)[chosen];
 }
 
@@ -22,35 +24,24 @@ export function childPlan(root: Plan, name: string): Plan {
   return child;
 }
 
-/** The lists that a step holds in this run, each with its place. */
-export function* listsUnder(machine: Machine, step: Step, place: Place): Generator<[Step[], Place]> {
-  const key = place.prefix + step.id;
-  if (step.kind === "switch") {
-    for (const list of listsIn(step)) yield [list, place];
-  } else if (step.kind === "map") {
-    const items = machine.items.get(key);
-    const total = items ? itemCount(items) : 0;
-    for (let index = 0; index < total; index++) yield [step.do, { plan: place.plan, prefix: itemPrefix(key, index) }];
-  } else if (step.kind === "workflow" && machine.steps.has(key)) {
-    const inside = { plan: childPlan(machine.plan, step.call), prefix: childPrefix(key) };
-    yield [inside.plan.steps, inside];
-    yield [inside.plan.onFailure, inside];
-  }
+/** The lists that a step holds in this run. */
+export function listsUnder(machine: Machine, step: Step, namespace: Namespace): Iterable<HeldList> {
+  return rulesFor(machine, step).container?.lists(machine, step, namespace) ?? [];
 }
 
 /** The states of the given steps and of all that they hold. */
-export function* statesIn(machine: Machine, steps: Step[], place: Place): Generator<StepState> {
+export function* statesIn(machine: Machine, steps: Step[], namespace: Namespace): Generator<StepState> {
   for (const step of steps) {
-    const state = machine.steps.get(place.prefix + step.id);
+    const state = machine.steps.get(namespace.prefix + step.id);
     if (state) yield state;
-    for (const [list, inside] of listsUnder(machine, step, place)) yield* statesIn(machine, list, inside);
+    for (const [list, inside] of listsUnder(machine, step, namespace)) yield* statesIn(machine, list, inside);
   }
 }
 
-/** The last finished step of a list that is not a gate or repeat, whose result stands for the list's. */
-export function lastFinished(machine: Machine, steps: Step[], { prefix }: Place): StepState | undefined {
+/** The last finished step of a list that does more than steer the run. Its result stands for the list's. */
+export function lastFinished(machine: Machine, steps: Step[], { prefix }: Namespace): StepState | undefined {
   const last = steps.findLast(
-    ({ id, kind }) => kind !== "gate" && kind !== "repeat" && machine.steps.get(prefix + id)?.status === "done",
+    (step) => !rulesFor(machine, step).steers && machine.steps.get(prefix + step.id)?.status === "done",
   );
   return last && machine.steps.get(prefix + last.id);
 }

@@ -95,6 +95,8 @@ export interface AgentStep extends ExecutedStepBase {
   /** JSON Schema of an object, from the step's `outputs` or else the role's `outputSchema`. */
   schema?: JsonObject;
   out?: Template;
+  /** Other steps may write the same `out` at the same time. No file can say so: it keeps a migrated run's meaning. */
+  sharesOut?: true;
 }
 
 export interface ScriptStep extends ExecutedStepBase {

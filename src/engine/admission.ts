@@ -1,8 +1,11 @@
 import { join } from "node:path";
+import { involvesAdmins, routeOf } from "../core/audience.js";
 import type { Run, Trigger } from "../core/state.js";
 import type { Plan } from "../definition/plan.js";
 import { contentHash } from "../system/content-hash.js";
+import { KeyedQueue } from "../system/keyed-queue.js";
 import { messageOf } from "../system/log.js";
+import { runId } from "../system/safe-name.js";
 import type { Answer, Refusal, StartCommand } from "./command.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
@@ -10,19 +13,16 @@ import { badInputs, brokenWorkflow, busy, duplicate, refuse, unknownWorkflow } f
 import type { Roster } from "./roster.js";
 import { bindStart, type StartInputs } from "./start-inputs.js";
 import type { ExtraWrites } from "./store-port.js";
-import { makeWorkspace, runId } from "./workspace.js";
 
 /** Nobody is there to try these again, so they wait for a busy workspace whatever the workflow says. */
 const ALWAYS_QUEUED = new Set(["message", "event", "webhook"]);
-/** Their callers follow the run themselves. */
-const FOLLOWED = new Set(["cli", "library", "mcp"]);
 /** A conflict that outlasts this many tries is not a race. */
 const MAX_TRIES = 200;
 
 /** Turns start commands into runs, or says why not. */
 export class Admission {
   /** Starts of one workflow take their numbers in turn, and so queue in the order in which they came. */
-  private readonly turns = new Map<string, Promise<unknown>>();
+  private readonly turns = new KeyedQueue();
 
   constructor(
     private readonly options: EngineOptions,
@@ -31,12 +31,7 @@ export class Admission {
   ) {}
 
   start(command: StartCommand, extraWrites?: ExtraWrites): Promise<Answer> {
-    const { workflow } = command;
-    const answer = (this.turns.get(workflow) ?? Promise.resolve()).then(() => this.admit(command, extraWrites));
-    const leave = (): unknown => this.turns.get(workflow) === turn && this.turns.delete(workflow);
-    const turn: Promise<unknown> = answer.then(leave, leave);
-    this.turns.set(workflow, turn);
-    return answer;
+    return this.turns.run(command.workflow, () => this.admit(command, extraWrites));
   }
 
   private async admit(command: StartCommand, extraWrites?: ExtraWrites): Promise<Answer> {
@@ -48,17 +43,12 @@ export class Admission {
     return "refused" in draft ? draft : this.enter(plan, draft, bound, extraWrites);
   }
 
-  private async findPlan({ workflow, trigger, trusted, workspace }: StartCommand): Promise<Plan | Refusal> {
+  private async findPlan({ workflow }: StartCommand): Promise<Plan | Refusal> {
     const { catalog, executors } = this.options;
     const entry = catalog.find(workflow);
     if (!entry) return unknownWorkflow(workflow, catalog.nearest(workflow));
     const { plan, name } = entry;
     if (!plan) return brokenWorkflow(entry);
-    const isFromChat = trigger.source === "chat" || trigger.source === "message";
-    if (plan.allow && isFromChat && !trigger.user?.operator && !plan.allow.includes(trigger.user?.id ?? "")) {
-      return refuse("not-allowed", `You are not among those who may start ${name}.`);
-    }
-    if (workspace !== undefined && !trusted) return refuse("not-allowed", "Only an admin may choose the workspace.");
     if (!(await this.roster.isEnabled(entry))) {
       return refuse("disabled", `${name} is disabled. To switch it on: cuegate enable ${name}`);
     }
@@ -69,15 +59,14 @@ export class Admission {
   private async draft(plan: Plan, command: StartCommand, bound: StartInputs): Promise<Run | Refusal> {
     const createdAt = this.options.now();
     const trigger: Trigger = { ...command.trigger, time: command.trigger.time ?? new Date(createdAt).toISOString() };
-    const { conversation } = trigger;
-    const isFollowed = conversation === undefined && FOLLOWED.has(trigger.source);
-    // An MCP host may have no way to ask a person, so its gates go to the admins too.
-    const reviewers = isFollowed && trigger.source !== "mcp" ? [] : await this.roster.admins();
-    const unasked = plan.notify.length > 0 ? plan.notify : reviewers;
-    const audience = conversation !== undefined ? [conversation] : isFollowed ? [] : unasked;
+    const admins = involvesAdmins(trigger) ? await this.roster.admins() : [];
+    const { audience, reviewers } = routeOf(plan, trigger, admins);
+    const { user } = trigger;
+    const isTrusted = Boolean(command.trusted || user?.operator || (user && admins.includes(user.id)));
+    const request = { plan, trigger, chosen: command.workspace, isTrusted, conversation: audience[0] };
     let workspace: string;
     try {
-      workspace = makeWorkspace(this.options.config().home, plan, command.workspace, audience[0]);
+      workspace = this.options.workspaces.create(this.options.workspaces.locate(request));
     } catch (error) {
       return refuse("not-configured", `The workspace of ${plan.name} cannot be made: ${messageOf(error)}`);
     }
@@ -104,7 +93,7 @@ export class Admission {
   }
 
   private async enter(plan: Plan, draft: Run, bound: StartInputs, extraWrites?: ExtraWrites): Promise<Answer> {
-    const { store, config } = this.options;
+    const { store, config, workspaces } = this.options;
     const isParallel = plan.concurrency === "parallel" && plan.mode === "steps";
     const mayQueue = plan.concurrency !== "reject" || ALWAYS_QUEUED.has(draft.trigger.source);
     for (let tries = 0; tries < MAX_TRIES; tries++) {
@@ -120,7 +109,8 @@ export class Admission {
           run: holder,
         });
       }
-      const id = runId(plan.name, lastNumber + 1);
+      const number = Math.max(lastNumber, workspaces.lastNumber(plan.name)) + 1;
+      const id = runId(plan.name, number);
       const run = { ...draft, id, workspace: isParallel ? join(draft.workspace, id) : draft.workspace };
       const blobs = run.attachments.map(({ name, hash }) => ({
         run: id,
@@ -128,11 +118,10 @@ export class Admission {
         bytes: bound.attachments.get(name) ?? new Uint8Array(),
       }));
       const event = { type: isBusy ? "tick" : "begin" } as const;
-      const admitted = await this.loops
-        .of(id)
-        .admit(run, plan, lastNumber + 1, blobs, { event, extraWrites, claim: true });
+      const admitted = await this.loops.of(id).admit(run, plan, number, blobs, { event, extraWrites, claim: true });
       if (admitted.problem === "duplicate") return duplicate();
       if (admitted.problem) continue;
+      workspaces.keepNumber(plan.name, number);
       // The holder may have ended since it was read, with nobody yet in line to hand over to.
       if (isBusy) this.loops.promote(run.workspace);
       return { run: admitted.run };

@@ -1,19 +1,26 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import type { StepActivity } from "../core/activity.js";
 import type { Snapshot } from "../core/state.js";
 import type { Outcome, Task } from "../core/task.js";
 import { contentHash } from "../system/content-hash.js";
 import { messageOf } from "../system/log.js";
+import { fileWithoutSecrets } from "../system/redact.js";
+import type { ActivityBuffer, ActivityWriter } from "./activity-buffer.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { TaskContext } from "./executor-port.js";
+import type { Reservations } from "./slots.js";
 import type { Blob } from "./store-port.js";
 
-const MAX_BACKOFF_MS = 60_000;
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 /** An executor that ignores its signal, such as an embedder's capability, is abandoned after this. */
 const STOP_WAIT_MS = 10_000;
 
-export type AskPermission = (task: Task, request: string, signal: AbortSignal) => Promise<boolean>;
+export interface AttemptDeps {
+  options: EngineOptions;
+  activity: ActivityBuffer;
+  reservations: Reservations;
+  askPermission(task: Task, request: string, signal: AbortSignal): Promise<boolean>;
+}
 
 /** One task being performed: its clock, its signal and the bytes that it keeps. */
 export class Attempt implements TaskContext {
@@ -24,14 +31,14 @@ export class Attempt implements TaskContext {
   private controller?: AbortController;
   private stopped?: string;
   private hasAsked = false;
+  private writer?: ActivityWriter;
   private timer?: NodeJS.Timeout;
   private clock?: { leftMs: number; since: number; pauses: number };
   private settle: (outcome: Outcome) => void = () => {};
 
   constructor(
     readonly task: Task,
-    private readonly options: EngineOptions,
-    private readonly ask: AskPermission,
+    private readonly deps: AttemptDeps,
     /** What has to be over first. A rejection fails the attempt. */
     after: Promise<unknown> | undefined,
   ) {
@@ -72,30 +79,36 @@ export class Attempt implements TaskContext {
     }
   };
 
-  emit = (): void => {};
+  emit = (activity: StepActivity): void => {
+    if (this.isOver) return;
+    this.writer ??= this.deps.activity.open(this.task);
+    this.writer.emit(activity);
+  };
 
-  keep = (name: string, bytes: Uint8Array): Snapshot => {
-    const hash = contentHash(bytes);
+  keep = (name: string, found: Uint8Array): Snapshot => {
+    const hash = contentHash(found);
+    const bytes = fileWithoutSecrets(found, this.deps.options.config().secrets);
+    if (!bytes) return { name, hash, size: found.length, withheld: "it holds a secret, and is not text" };
     this.blobs.push({ run: this.task.run.id, hash, bytes });
     return { name, hash, size: bytes.length };
   };
 
   askPermission = (request: string): Promise<boolean> => {
     this.hasAsked = true;
-    return this.untimed(this.ask(this.task, request, this.signal));
+    return this.untimed(this.deps.askPermission(this.task, request, this.signal));
   };
 
   private async perform(after: Promise<unknown> | undefined): Promise<Outcome> {
-    const { task, options } = this;
+    const { task, deps } = this;
     if (after) await after;
-    if (task.kind === "step" && task.lastError !== undefined) {
-      const delay = Math.min(options.backoffMs * 2 ** (task.attempt - 2), MAX_BACKOFF_MS);
-      await sleep(delay, undefined, { signal: this.signal });
-    }
     if (this.stopped !== undefined) return { ok: false, error: this.stopped };
+    if (task.kind === "slot") {
+      await deps.reservations.wait(task.key, task.request, this.signal);
+      return { ok: true };
+    }
     if (task.kind === "step") this.clock = { leftMs: task.step.timeoutMs, since: 0, pauses: 0 };
     this.runClock();
-    return options.executors.perform(task, this);
+    return deps.options.executors.perform(task, this);
   }
 
   private runClock(): void {
@@ -109,6 +122,7 @@ export class Attempt implements TaskContext {
 
   private finish(outcome: Outcome): void {
     this.isOver = true;
+    this.writer?.close();
     clearTimeout(this.timer);
     const { stopped } = this;
     if (stopped === undefined) this.settle(outcome);

@@ -1,4 +1,5 @@
-import type { Actor, Gate, Run, Trigger } from "../core/state.js";
+import type { Actor, Run, Trigger } from "../core/state.js";
+import type { Gate } from "../core/wait.js";
 import type { Diagnostic } from "../definition/catalog-port.js";
 import type { InputProblem } from "../definition/inputs.js";
 import type { Choice, Json } from "../definition/plan.js";
@@ -15,7 +16,7 @@ export interface StartCommand {
   trusted?: boolean;
   /** Inputs whose values an author wrote in a file. They are trusted, as defaults are. */
   authored?: string[];
-  /** Where relative `path` and `file` inputs start. Giving it also makes absolute paths in any input readable. */
+  /** Where relative `path` and `file` inputs start. */
   cwd?: string;
   workspace?: string;
 }
@@ -37,6 +38,9 @@ export type Command =
   | { type: "resume"; run: string; from?: string; by: Actor }
   | { type: "permit"; token: string; allow: boolean; by: Actor };
 
+/** A command that has been authorized, with its gate found. */
+export type EngineCommand = Exclude<Command, DecideCommand> | (DecideCommand & { gate: { token: string } });
+
 export type RefusalCode =
   | "duplicate"
   | "unknown-workflow"
@@ -54,6 +58,7 @@ export type RefusalCode =
   | "several-gates"
   | "decided"
   | "superseded"
+  | "changed"
   | "expired"
   | "not-approver"
   | "initiator"

@@ -3,6 +3,7 @@ import type { Catalog } from "../definition/catalog-port.js";
 import type { Log } from "../system/log.js";
 import type { Executors } from "./executor-port.js";
 import type { Store } from "./store-port.js";
+import type { Workspaces } from "./workspaces-port.js";
 
 /** The lock that the one running bot of a home holds. */
 export const BOT_LOCK = "bot";
@@ -12,7 +13,8 @@ export interface EngineOptions {
   store: Store;
   catalog: Pick<Catalog, "find" | "list" | "nearest">;
   executors: Executors;
-  config(): Pick<Config, "home" | "admins" | "history" | "limits">;
+  workspaces: Workspaces;
+  config(): Pick<Config, "home" | "admins" | "history" | "limits" | "maxAgents" | "secrets">;
   log: Log;
   now(): number;
   /** The wait before a step's second attempt. It doubles with each further one. */

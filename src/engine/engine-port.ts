@@ -1,15 +1,26 @@
-import type { Failure, Gate, Run, StepState } from "../core/state.js";
+import type { Failure, Run } from "../core/state.js";
+import type { AgentFields, CommonState, FieldsOfKind, StepState } from "../core/step-state.js";
+import type { Gate, Wait } from "../core/wait.js";
 import type { WorkflowEntry } from "../definition/catalog-port.js";
-import type { Json, Plan } from "../definition/plan.js";
-import type { Answer, Command } from "./command.js";
-import type { Commit, Committed, ExtraWrites } from "./store-port.js";
+import type { Json, Plan, Step } from "../definition/plan.js";
+import type { Answer, EngineCommand } from "./command.js";
+import type { Commit, Committed, ExtraWrites, LoggedActivity } from "./store-port.js";
 
-export type StepView = Omit<StepState, "result" | "error" | "outputs"> & {
-  phase?: string;
-  result: string | null;
-  outputs: Json;
-  error: string | null;
-};
+/** The fields of every kind of step, side by side. */
+type KindFields = AgentFields &
+  FieldsOfKind["map"] &
+  FieldsOfKind["switch"] &
+  FieldsOfKind["workflow"] &
+  FieldsOfKind["gate"];
+
+export type StepView = Omit<CommonState, "result" | "error" | "outputs"> &
+  KindFields & {
+    kind: Step["kind"];
+    phase?: string;
+    result: string | null;
+    outputs: Json;
+    error: string | null;
+  };
 
 /** A run as every interface reports it; `--json` prints this. */
 export type RunView = Omit<Run, "result"> & {
@@ -20,6 +31,8 @@ export type RunView = Omit<Run, "result"> & {
   failures: Failure[];
   /** The open ones. */
   gates: Gate[];
+  /** What else is open and has a card, such as an agent's request for a permission. */
+  waits: Exclude<Wait, Gate>[];
   phases: Plan["phases"];
 };
 
@@ -31,17 +44,23 @@ export interface Change {
   /** Whether there may be new outbox messages, or new events. */
   outbox: boolean;
   events: boolean;
+  /** The run whose log has grown; `true` when another process has committed, so that any may have. */
+  activity?: string | true;
 }
 
 export interface Engine {
   /** Resolves once the command and its extra writes are on disk together. A refusal commits neither. */
-  send(command: Command, extraWrites?: ExtraWrites): Promise<Answer>;
+  send(command: EngineCommand, extraWrites?: ExtraWrites): Promise<Answer>;
   /** Commits what goes with no command: a reply, a record, an event. */
   post(extraWrites: ExtraWrites): Promise<Committed>;
 
   view(run: string, detail?: "outline"): Promise<RunView | undefined>;
   /** Resolves when the run ends or waits at a gate, and executes it meanwhile if nobody else does. */
   follow(run: string, signal?: AbortSignal): Promise<RunView>;
+  /** A page of a run's log, from the entries after `after` on. */
+  activity(run: string, after?: number, limit?: number): Promise<LoggedActivity[]>;
+  /** A run's log, as it is written. Once the signal aborts, it gives what is stored by then, and ends. */
+  watch(run: string, options: { after?: number; signal: AbortSignal }): AsyncIterable<LoggedActivity>;
   onChange(listener: (change: Change) => void): () => void;
 
   workflows(): Promise<(WorkflowEntry & { enabled: boolean })[]>;

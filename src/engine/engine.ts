@@ -2,20 +2,24 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { hasEnded, type RunStatus } from "../core/state.js";
 import type { Plan } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
+import { ActivityBuffer } from "./activity-buffer.js";
 import { Admission } from "./admission.js";
-import type { Answer, Command } from "./command.js";
-import { cancel, decide, resume } from "./decisions.js";
+import type { Answer, EngineCommand } from "./command.js";
+import { cancel, decide, permit } from "./decisions.js";
 import { BOT_LOCK, type EngineOptions } from "./engine-options.js";
 import type { Change, Engine, RunView } from "./engine-port.js";
 import { Loops } from "./loops.js";
-import { Permissions } from "./permissions.js";
 import { Plans } from "./plans.js";
 import { duplicate } from "./refusal.js";
+import { resume } from "./resume-run.js";
 import { createRoster } from "./roster.js";
+import { Slots } from "./slots.js";
 import type { Commit, Committed, ExtraWrites } from "./store-port.js";
 import { Upkeep } from "./upkeep.js";
 import { viewOf } from "./view.js";
+import { watchActivity } from "./watch-activity.js";
 
+const ACTIVITY_PAGE = 1000;
 const DEFAULT_GRACE_MS = 3000;
 /** A follower looks this often for what makes no commit: a worker's death. */
 const FOLLOW_POLL_MS = 500;
@@ -34,13 +38,19 @@ export function createEngine(options: EngineOptions): Engine {
 
   const plans = new Plans(store);
   const roster = createRoster(options, publish);
-  const permissions = new Permissions(options, publish, onChange);
+  const activity = new ActivityBuffer({
+    now: options.now,
+    secrets: () => options.config().secrets,
+    write: (run, entries) => loops.inBackground(() => publish({ activity: { run, entries } })),
+  });
   const loops: Loops = new Loops(
     {
       options,
       plans,
       publish,
-      ask: permissions.ask,
+      activity,
+      slots: new Slots(() => options.config().maxAgents),
+      admins: roster.admins,
       workerId: enlist,
       accepts,
       isClosing: () => closing !== undefined,
@@ -51,7 +61,7 @@ export function createEngine(options: EngineOptions): Engine {
   const admission = new Admission(options, roster, loops);
   const deps = { options, loops, plans };
 
-  async function send(command: Command, extraWrites?: ExtraWrites): Promise<Answer> {
+  async function send(command: EngineCommand, extraWrites?: ExtraWrites): Promise<Answer> {
     if (closing) throw new Error("Cuegate is shutting down");
     const answer = await dispatch(command, extraWrites);
     // A command that comes again is often refused for its own first effect, such as a busy workspace.
@@ -59,7 +69,7 @@ export function createEngine(options: EngineOptions): Engine {
     return first ? duplicate(first.run) : answer;
   }
 
-  function dispatch(command: Command, extraWrites?: ExtraWrites): Promise<Answer> {
+  function dispatch(command: EngineCommand, extraWrites?: ExtraWrites): Promise<Answer> {
     switch (command.type) {
       case "start":
         return admission.start(command, extraWrites);
@@ -70,7 +80,7 @@ export function createEngine(options: EngineOptions): Engine {
       case "resume":
         return resume(deps, command, extraWrites);
       case "permit":
-        return permissions.answer(command, extraWrites);
+        return permit(deps, command, extraWrites);
     }
   }
 
@@ -85,7 +95,8 @@ export function createEngine(options: EngineOptions): Engine {
       if (isStop(run.status)) for (const wake of followers.get(run.id) ?? []) wake(true);
     }
     const outbox = Boolean(commit.outbox?.length || commit.rewrites?.length);
-    announce({ run, steps, outbox, events: Boolean(events?.length) });
+    const logged = commit.activity?.entries.length ? commit.activity.run : undefined;
+    announce({ run, steps, outbox, events: Boolean(events?.length), activity: logged });
     return committed;
   }
 
@@ -111,7 +122,7 @@ export function createEngine(options: EngineOptions): Engine {
       for (const loop of loops.held()) loops.inBackground(() => loop.refresh());
       if (upkeep.isServing) upkeep.requestSweep();
       for (const waiting of followers.values()) for (const wake of waiting) wake();
-      announce({ outbox: true, events: true });
+      announce({ outbox: true, events: true, activity: true });
     });
   }
 
@@ -134,8 +145,7 @@ export function createEngine(options: EngineOptions): Engine {
   async function view(id: string, detail?: "outline"): Promise<RunView | undefined> {
     const stored = await store.load(id, detail);
     if (!stored) return undefined;
-    const gates = hasEnded(stored.run.status) ? [] : await store.gates({ run: id });
-    const open = gates.filter(({ status }) => status === "open");
+    const open = hasEnded(stored.run.status) ? [] : await store.openWaits({ run: id });
     return viewOf(stored, await plans.get(stored.planHash), open);
   }
 
@@ -184,6 +194,7 @@ export function createEngine(options: EngineOptions): Engine {
     patience.abort();
     for (const loop of loops.held()) loops.inBackground(() => loop.abandon());
     await loops.whenIdle();
+    activity.flush();
     loops.inBackground(() => upkeep.prune());
     await loops.whenIdle();
     stopWatching?.();
@@ -196,6 +207,8 @@ export function createEngine(options: EngineOptions): Engine {
     post: publish,
     view,
     follow,
+    activity: (run, after = 0, limit = ACTIVITY_PAGE) => store.activity(run, { after, limit }),
+    watch: (run, page) => watchActivity({ store, onChange }, run, page),
     onChange,
     workflows: roster.workflows,
     setEnabled: roster.setEnabled,

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Plan } from "../definition/plan.js";
 import { contentHash } from "../system/content-hash.js";
 import type { Store } from "./store-port.js";
@@ -7,7 +8,7 @@ const PLANS_KEPT = 200;
 /** Frozen plans by content hash. Runs of one definition share one object, and one row. */
 export class Plans {
   private readonly frozen = new WeakMap<Plan, { planHash: string; planJson: string }>();
-  private readonly byHash = new Map<string, Plan>();
+  private readonly byHash = new LRUCache<string, Plan>({ max: PLANS_KEPT });
 
   constructor(private readonly store: Store) {}
 
@@ -20,21 +21,14 @@ export class Plans {
       frozen = { planHash: contentHash(planJson), planJson };
       this.frozen.set(plan, frozen);
     }
-    this.remember(frozen.planHash, plan);
+    this.byHash.set(frozen.planHash, plan);
     return frozen;
   }
 
   async get(hash: string): Promise<Plan> {
     const plan = this.byHash.get(hash) ?? (await this.store.plan(hash));
     if (!plan) throw new Error(`the store has lost the plan ${hash}`);
-    this.remember(hash, plan);
-    return plan;
-  }
-
-  private remember(hash: string, plan: Plan): void {
-    this.byHash.delete(hash);
     this.byHash.set(hash, plan);
-    const [oldest] = this.byHash.keys();
-    if (this.byHash.size > PLANS_KEPT && oldest !== undefined) this.byHash.delete(oldest);
+    return plan;
   }
 }

@@ -1,4 +1,4 @@
-import type { Gate } from "../core/state.js";
+import type { Gate } from "../core/wait.js";
 import type { WorkflowEntry } from "../definition/catalog-port.js";
 import type { InputProblem, Refusal, RefusalCode } from "./command.js";
 

@@ -1,19 +1,24 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { postProgress } from "../core/announce.js";
+import { involvesAdmins } from "../core/audience.js";
+import { createMachine } from "../core/create-machine.js";
 import type { Changes, Objection, RunEvent, World } from "../core/event.js";
-import { createMachine, type Machine } from "../core/machine.js";
-import type { Gate, Run } from "../core/state.js";
+import type { Machine } from "../core/machine.js";
+import type { Run } from "../core/state.js";
+import type { Task } from "../core/task.js";
 import { transition } from "../core/transition.js";
 import type { Plan } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
-import type { AskPermission } from "./attempt.js";
+import type { ActivityBuffer } from "./activity-buffer.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Publish } from "./engine-port.js";
+import { type Lease, type LeaseFacts, type LeaseTerms, leaseTerms } from "./lease.js";
 import type { Plans } from "./plans.js";
 import { commitOf, indexOf, isSameIndex } from "./run-write.js";
-import type { Blob, ExtraWrites, RunIndex, RunWrite } from "./store-port.js";
-import { type Report, standingOf, Worker } from "./worker.js";
+import { Reservations, type Slots } from "./slots.js";
+import type { Blob, Committed, ExtraWrites, RunIndex, RunWrite } from "./store-port.js";
+import { type Report, Worker } from "./worker.js";
 
 const RETRY_COMMIT_MS = 1000;
 
@@ -22,7 +27,9 @@ export interface LoopHost {
   options: EngineOptions;
   plans: Plans;
   publish: Publish;
-  ask: AskPermission;
+  activity: ActivityBuffer;
+  slots: Slots;
+  admins(): Promise<string[]>;
   workerId(): Promise<string>;
   /** Whether this process should execute the plan's steps. */
   accepts(plan: Plan): Promise<boolean>;
@@ -38,9 +45,23 @@ export interface Request {
 }
 
 export type Applied =
-  | { run: Run; gates: Gate[]; problem?: undefined }
+  | { run: Run; problem?: undefined }
   /** `locked`: the event would have the run take a workspace that another run holds. */
   | { run?: Run; problem: Objection | "unknown-run" | "duplicate" | "locked" };
+
+/** What goes into one commit. */
+interface Batch {
+  events: RunEvent[];
+  intent: LeaseFacts["intent"];
+  blobs: Blob[];
+  extraWrites?: ExtraWrites;
+}
+
+const CATCH_UP: Batch = { events: [], intent: "update", blobs: [] };
+
+function batchOf({ event, claim, extraWrites }: Request, blobs: Blob[] = []): Batch {
+  return { events: [event], intent: claim ? "claim" : "update", blobs, extraWrites };
+}
 
 interface Loaded {
   machine: Machine;
@@ -52,7 +73,10 @@ interface Loaded {
 export class RunLoop {
   private loaded?: Loaded;
   private worker?: Worker;
-  private runsSteps = false;
+  private hasClaimed = false;
+  private readonly reservations: Reservations;
+  /** How to wake the attempts that wait for a permission, by its token. */
+  private readonly askers = new Map<string, () => void>();
   private readonly reports: Report[] = [];
   private isDelivering = false;
   private queue: Promise<unknown> = Promise.resolve();
@@ -62,14 +86,16 @@ export class RunLoop {
   constructor(
     readonly id: string,
     private readonly host: LoopHost,
-  ) {}
+  ) {
+    this.reservations = new Reservations(host.slots);
+  }
 
   get holdsLease(): boolean {
     return this.worker !== undefined;
   }
 
   apply(request: Request): Promise<Applied> {
-    return this.inTurn(() => this.applyUntilSettled([request.event], request));
+    return this.inTurn(() => this.applyUntilSettled(batchOf(request)));
   }
 
   /** Commits a new run. `locked` also covers a number that another process has just taken. */
@@ -79,7 +105,7 @@ export class RunLoop {
       const machine = createMachine(plan, { run, steps: new Map(), items: new Map() }, this.world(false));
       postProgress(machine);
       const loaded = { machine, base: { number, ...this.host.plans.freeze(plan) } };
-      const result = await this.applyOnce(loaded, [request.event], request, blobs);
+      const result = await this.applyOnce(loaded, "free", batchOf(request, blobs));
       return result === "conflict" ? { problem: "locked" } : result;
     });
   }
@@ -89,7 +115,7 @@ export class RunLoop {
     return this.inTurn(async () => {
       // A request that was refused may have read the changes without acting on them.
       const isBehind = Boolean(this.loaded?.machine.changes.tasks.size) || (await this.isStale());
-      if (this.worker && isBehind) await this.applyUntilSettled([], { claim: false });
+      if (this.worker && isBehind) await this.applyUntilSettled(CATCH_UP);
     });
   }
 
@@ -105,7 +131,7 @@ export class RunLoop {
     });
     await this.inTurn(() => {
       this.loaded = undefined;
-      return this.applyUntilSettled([], { claim: false });
+      return this.applyUntilSettled(CATCH_UP);
     });
   }
 
@@ -124,6 +150,7 @@ export class RunLoop {
     const leave = (): void => {
       if (--this.queued > 0 || this.worker) return;
       this.loaded = undefined;
+      this.reservations.releaseUnless(() => false);
       this.host.onIdle(this);
       for (const resolve of this.idleWaiters.splice(0)) resolve();
     };
@@ -159,33 +186,29 @@ export class RunLoop {
     if (reports.length > 0 && worker) {
       const events = reports.map(({ event }) => event);
       const blobs = reports.flatMap((report) => report.blobs);
-      await this.applyUntilSettled(events, { claim: false }, blobs, worker);
+      await this.applyUntilSettled({ events, intent: "update", blobs }, worker);
     }
     this.reports.splice(0, reports.length);
   }
 
-  private async applyUntilSettled(
-    events: RunEvent[],
-    request: Omit<Request, "event">,
-    blobs: Blob[] = [],
-    reporter?: Worker,
-  ): Promise<Applied> {
+  private async applyUntilSettled(batch: Batch, reporter?: Worker): Promise<Applied> {
     for (let conflicts = 0; ; ) {
       const isCached = this.loaded !== undefined;
       const loaded = this.loaded ?? (await this.load());
       if (!loaded) return { problem: "unknown-run" };
       // Results from a lease that has been lost are dropped.
-      if (reporter && reporter !== this.worker) return { run: loaded.machine.run, gates: [] };
-      if (events[0]?.type !== "cancel" && (await this.isOrphaned(loaded))) {
-        await this.applyOnce(loaded, [{ type: "recover" }], { claim: false, takeOver: true }, []);
+      if (reporter && reporter !== this.worker) return { run: loaded.machine.run };
+      const lease = await this.leaseOf(loaded);
+      if (lease === "orphaned" && batch.events[0]?.type !== "cancel") {
+        await this.applyOnce(loaded, lease, { events: [{ type: "recover" }], intent: "take-over", blobs: [] });
         continue;
       }
-      const result = await this.applyOnce(loaded, events, request, blobs);
+      const result = await this.applyOnce(loaded, lease, batch);
       if (result !== "conflict") {
         if (result.problem && result.problem !== "duplicate" && isCached && (await this.isStale())) continue;
         return result;
       }
-      const verdict = await this.afterConflict(loaded, ++conflicts, request.extraWrites);
+      const verdict = await this.afterConflict(loaded, ++conflicts, batch.extraWrites);
       if (verdict) return verdict;
     }
   }
@@ -197,7 +220,7 @@ export class RunLoop {
   ): Promise<Applied | undefined> {
     const { store } = this.host.options;
     const now = await store.header(this.id);
-    // With the version unmoved, it was the workspace or an enclosed record that did not fit.
+    // With the version unmoved, it was the workspace or a record of the caller's that did not fit.
     const isUnmoved = "version" in loaded.base && now?.version === loaded.base.version;
     if (isUnmoved && (loaded.index?.lock === null || extraWrites?.records)) return { run: now.run, problem: "locked" };
     // A busy holder commits faster than anyone else can load, so it is made to pause. It backs off for longer.
@@ -211,6 +234,7 @@ export class RunLoop {
     const stored = await this.host.options.store.load(this.id);
     if (this.worker && stored?.owner !== (await this.host.workerId())) this.dismissWorker();
     if (!stored) return undefined;
+    if (involvesAdmins(stored.run.trigger)) stored.run.reviewers = await this.host.admins();
     const machine = createMachine(await this.host.plans.get(stored.planHash), stored, this.world(false));
     // What is in flight may have been stopped or replaced meanwhile.
     for (const key of this.worker?.keys() ?? []) machine.changes.tasks.add(key);
@@ -226,58 +250,106 @@ export class RunLoop {
     return true;
   }
 
-  /** Whether the lease is in the name of a worker that is not executing the run. */
-  private async isOrphaned({ index }: Loaded): Promise<boolean> {
-    if (!index?.owner || this.worker) return false;
-    return index.owner === (await this.host.workerId()) || !(await this.host.options.store.isAlive(index.owner));
+  private async leaseOf({ index }: Loaded): Promise<Lease> {
+    if (this.worker) return "mine";
+    if (!index?.owner) return "free";
+    const isAlive =
+      index.owner !== (await this.host.workerId()) && (await this.host.options.store.isAlive(index.owner));
+    return isAlive ? "other" : "orphaned";
   }
 
-  private async applyOnce(
-    loaded: Loaded,
-    events: RunEvent[],
-    request: Omit<Request, "event"> & { takeOver?: boolean },
-    blobs: Blob[],
-  ): Promise<Applied | "conflict"> {
-    const { host } = this;
-    const { machine, base } = loaded;
+  private async termsFor(lease: Lease, wanted: LeaseFacts["intent"], plan: Plan): Promise<LeaseTerms> {
+    const { host, hasClaimed } = this;
+    const intent = wanted === "claim" && !(await host.accepts(plan)) ? "update" : wanted;
+    const process = host.isClosing() ? "closing" : host.options.executes() ? "executing" : "commands-only";
+    return leaseTerms({ lease, intent, hasClaimed, process });
+  }
+
+  private async applyOnce(loaded: Loaded, lease: Lease, batch: Batch): Promise<Applied | "conflict"> {
+    const { machine } = loaded;
     const { run } = machine;
-    const isFree =
-      this.worker !== undefined || !loaded.index?.owner || request.takeOver || (await this.isOrphaned(loaded));
-    const runsSteps =
-      isFree && ((this.worker && this.runsSteps) || (request.claim && (await host.accepts(machine.plan))));
-    const result = transition(machine, events, this.world(Boolean(runsSteps) && !host.isClosing()));
+    const { claims, startsSteps, holder } = await this.termsFor(lease, batch.intent, machine.plan);
+    const result = transition(machine, batch.events, this.world(startsSteps));
     if (result.objection) return { run, problem: result.objection };
 
     const { changes } = result;
-    const mayHold = this.worker !== undefined || (!request.takeOver && host.options.executes() && !host.isClosing());
-    const holds = Boolean(isFree) && mayHold && machine.tasks.size > 0;
-    const others = isFree || run.status !== "running" ? null : (loaded.index?.owner ?? null);
-    const index = indexOf(run, holds ? await host.workerId() : others);
-    const isRefiled = !loaded.index || !isSameIndex(index, loaded.index);
-    if (isRefiled || changes.steps.size > 0 || events.some(({ type }) => type !== "tick")) {
-      // Until the commit succeeds, the run in memory is ahead of the store.
-      this.loaded = undefined;
-      const commit = commitOf({ run, base, index: isRefiled ? index : undefined }, changes, blobs, request.extraWrites);
-      const committed = await host.publish(commit);
-      if (committed !== "committed") return committed === "conflict" ? committed : { problem: committed };
-      this.loaded = { machine, base: { version: "version" in base ? base.version + 1 : 1 }, index };
-    }
-    this.runsSteps = Boolean(runsSteps);
+    // A step between two attempts has no task, and keeps the lease for the next.
+    const holds = holder === "this-process" && (machine.tasks.size > 0 || (startsSteps && machine.busy.size > 0));
+    const other = holder === "unchanged" && run.status === "running" ? loaded.index?.owner : undefined;
+    const index = indexOf(run, holds ? await this.host.workerId() : (other ?? null));
+    const committed = await this.commit(loaded, index, changes, batch);
+    if (committed !== "committed") return committed === "conflict" ? committed : { problem: committed };
+    this.hasClaimed = claims;
     if (holds) this.dispatch(machine, changes);
     else this.dismissWorker();
-    return { run: { ...run }, gates: [...changes.gates.values()] };
+    this.reservations.releaseUnless((key) => holds && machine.tasks.get(key)?.kind === "slot");
+    for (const [token, wake] of this.askers) if (!machine.waits.has(token)) wake();
+    return { run: { ...run } };
+  }
+
+  private async commit(loaded: Loaded, index: RunIndex, changes: Changes, batch: Batch): Promise<Committed> {
+    const { machine, base } = loaded;
+    const isReindexed = !loaded.index || !isSameIndex(index, loaded.index);
+    if (!isReindexed && changes.steps.size === 0 && batch.events.every(({ type }) => type === "tick"))
+      return "committed";
+    // Until the commit succeeds, the run in memory is ahead of the store.
+    this.loaded = undefined;
+    const activity = this.host.activity.take(this.id);
+    const write = { run: machine.run, base, index: isReindexed ? index : undefined };
+    try {
+      const committed = await this.host.publish(commitOf(write, changes, { ...batch, activity }, batch.extraWrites));
+      const version = "version" in base ? base.version + 1 : 1;
+      if (committed === "committed") this.loaded = { machine, base: { version }, index };
+      return committed;
+    } finally {
+      if (!this.loaded) this.host.activity.putBack(this.id, activity);
+    }
   }
 
   private dispatch(machine: Machine, changes: Changes): void {
     const { tasks } = machine;
-    const isNew = this.worker === undefined;
-    const worker: Worker =
-      this.worker ??
-      new Worker(this.host.options, this.host.ask, standingOf(machine), (report) => {
+    const keys = this.worker ? changes.tasks : tasks.keys();
+    this.worker ??= this.hireWorker(machine);
+    this.worker.match(tasks, keys);
+  }
+
+  private hireWorker(machine: Machine): Worker {
+    const { options, activity } = this.host;
+    const askPermission = (task: Task, request: string, signal: AbortSignal): Promise<boolean> =>
+      options.askOperator?.(request, signal) ?? this.askPermission(worker, task, request, signal);
+    const worker: Worker = new Worker(
+      machine,
+      { options, activity, reservations: this.reservations, askPermission },
+      (report) => {
         if (this.worker === worker) this.receive(report);
+      },
+    );
+    return worker;
+  }
+
+  /** The answer may be committed by another process, so it is read from the store once the wait has closed. */
+  private async askPermission(worker: Worker, task: Task, request: string, signal: AbortSignal): Promise<boolean> {
+    if (signal.aborted) return false;
+    const token = newToken();
+    const events = [{ type: "request", task, token, request } as const];
+    let wake = (): void => {};
+    const closed = new Promise<void>((resolve) => {
+      wake = resolve;
+    });
+    signal.addEventListener("abort", wake);
+    try {
+      await this.inTurn(async () => {
+        await this.applyUntilSettled({ events, intent: "update", blobs: [] }, worker);
+        if (this.worker === worker && this.loaded?.machine.waits.has(token)) this.askers.set(token, wake);
+        else wake();
       });
-    this.worker = worker;
-    worker.match(tasks, isNew ? tasks.keys() : changes.tasks);
+      await closed;
+    } finally {
+      this.askers.delete(token);
+      signal.removeEventListener("abort", wake);
+    }
+    const wait = signal.aborted ? undefined : await this.host.options.store.wait(token);
+    return wait?.kind === "permission" && wait.decision?.choice === "allow";
   }
 
   private dismissWorker(): void {
@@ -287,10 +359,11 @@ export class RunLoop {
   }
 
   private world(executes: boolean): World {
-    return { now: this.host.options.now(), newToken, executes };
+    const { now, backoffMs } = this.host.options;
+    return { now: now(), newToken, executes, backoffMs, takeSlot: this.reservations.take };
   }
 }
 
-export function newToken(): string {
+function newToken(): string {
   return randomBytes(12).toString("base64url");
 }

@@ -1,3 +1,4 @@
+import type { Activity } from "../core/activity.js";
 import type { Changes } from "../core/event.js";
 import type { Run } from "../core/state.js";
 import type { Blob, Commit, ExtraWrites, RunIndex, RunWrite } from "./store-port.js";
@@ -11,11 +12,11 @@ export function isSameIndex(one: RunIndex, other: RunIndex): boolean {
   return one.status === other.status && one.owner === other.owner && one.wakeAt === other.wakeAt;
 }
 
-/** Joins what the scheduler changed with what the caller enclosed. */
+/** Joins what the scheduler changed with what the caller and the steps add. */
 export function commitOf(
   write: Pick<RunWrite, "run" | "base" | "index">,
   changes: Changes,
-  blobs: Blob[],
+  { blobs, activity }: { blobs: Blob[]; activity: Activity[] },
   extraWrites: ExtraWrites = {},
 ): Commit {
   return {
@@ -26,6 +27,7 @@ export function commitOf(
     records: join(extraWrites.records, changes.records),
     events: join(extraWrites.events, changes.events),
     blobs,
+    activity: { run: write.run.id, entries: [...activity, ...changes.activity] },
     run: {
       run: write.run,
       base: write.base,
@@ -34,7 +36,7 @@ export function commitOf(
       items: [...changes.items],
       removed: [...changes.removed],
       attempts: changes.attempts,
-      gates: [...changes.gates.values()],
+      waits: [...changes.waits.values()],
     },
   };
 }

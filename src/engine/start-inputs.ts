@@ -49,8 +49,6 @@ function openPath(
   value: string,
   { trusted, cwd }: Pick<StartCommand, "trusted" | "cwd">,
 ): string | undefined {
-  if (type === "str" && cwd !== undefined && isAbsolute(value) && existsSync(value))
-    bound.readable.push(realpathSync(value));
   if (type !== "file" && type !== "path") return undefined;
   if (!trusted) return type === "file" ? "needs an attached file" : "is a path, which only an admin may set";
   const written = expandHome(value);

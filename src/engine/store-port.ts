@@ -1,6 +1,9 @@
+import type { Activity } from "../core/activity.js";
 import type { HookEvent, OutboxMessage, Rewrite } from "../core/notice.js";
-import type { Attempt, Gate, MapItems, Run, RunState, RunStatus, StepState } from "../core/state.js";
+import type { MapItems, Run, RunStatus } from "../core/state.js";
+import type { Attempt, RunState, StepState } from "../core/step-state.js";
 import type { RecordWrite } from "../core/task.js";
+import type { Gate, Wait } from "../core/wait.js";
 import type { Json, Plan } from "../definition/plan.js";
 
 /** What the store keeps beside a run, so that runs can be found and fenced. */
@@ -34,7 +37,8 @@ export interface RunWrite {
   /** Keys whose state and items go, before the rest is written. */
   removed: string[];
   attempts: Attempt[];
-  gates: Gate[];
+  /** Those that have a card, as they opened or closed. */
+  waits: Wait[];
 }
 
 export interface Blob {
@@ -58,7 +62,11 @@ export interface ExtraWrites {
 export interface Commit extends ExtraWrites {
   run?: RunWrite;
   blobs?: Blob[];
+  activity?: { run: string; entries: Activity[] };
 }
+
+/** Entries that were stored together share their `seq`, which rises within a run. A page never parts them. */
+export type LoggedActivity = Activity & { seq: number };
 
 /** A conflict is a stale version, a taken run number or lock, or a record that is not as expected. */
 export type Committed = "committed" | "duplicate" | "conflict";
@@ -106,15 +114,20 @@ export interface Store {
   seen(key: string): Promise<{ run?: string } | undefined>;
 
   header(id: string): Promise<RunHeader | undefined>;
-  /** With `outline`, the steps inside maps and child workflows are left out, and so are map items. */
+  /** An outline has no map items, no steps inside maps and child workflows, and only excerpts of steps' long texts. */
   load(id: string, detail?: "outline"): Promise<StoredRun | undefined>;
   plan(hash: string): Promise<Plan | undefined>;
-  /** Newest first. */
+  /** Newest first, with only excerpts of long texts. */
   runs(query: RunQuery): Promise<RunHeader[]>;
   /** The newest run of each workflow. */
   latestRuns(): Promise<Run[]>;
   countRuns(): Promise<{ workflow: string; status: RunStatus; count: number }[]>;
   attempts(id: string, key?: string): Promise<Attempt[]>;
+  /** The entries of the `limit` commits after the one numbered `after`. */
+  activity(run: string, page: { after: number; limit: number }): Promise<LoggedActivity[]>;
+  wait(token: string): Promise<Wait | undefined>;
+  /** Oldest first. Without a run, those of all runs. */
+  openWaits(query: { run: string } | { limit: number }): Promise<Wait[]>;
   gate(token: string): Promise<Gate | undefined>;
   /** Oldest first. Without a run, the open gates of all runs. */
   gates(query: { run: string } | { limit: number }): Promise<Gate[]>;
@@ -160,8 +173,8 @@ export interface Store {
   /** Stored events that nobody has handled, oldest first. */
   events(limit: number): Promise<{ id: number; event: HookEvent }[]>;
 
-  /** Drops finished runs past the newest `keep` of a workflow, unless they have undelivered outbox messages. */
-  pruneRuns(workflow: string, keep: number): Promise<void>;
+  /** Drops finished runs past the newest `keep` of a workflow, unless they have messages still to send. */
+  pruneRuns(workflow: string, keep: number, onPruned?: (run: Run) => Promise<void>): Promise<void>;
   /** Drops expired records, and inbox keys and delivered replies from before `cutoff`. */
   pruneAged(now: number, cutoff: number): Promise<void>;
   backup(file: string): Promise<void>;

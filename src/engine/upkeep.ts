@@ -53,11 +53,12 @@ export class Upkeep {
 
   async prune(): Promise<void> {
     this.pruneTimer = undefined;
-    const { store, config } = this.options;
+    const { store, config, workspaces } = this.options;
     const workflows = [...this.unpruned];
     this.unpruned.clear();
     // A run is kept for its caller to read, even with a history of 0, until the next one ends.
-    for (const workflow of workflows) await store.pruneRuns(workflow, Math.max(config().history, 1));
+    const keep = Math.max(config().history, 1);
+    for (const workflow of workflows) await store.pruneRuns(workflow, keep, workspaces.release);
   }
 
   private async sweep(): Promise<void> {

@@ -1,10 +1,12 @@
 import { failureOf } from "../core/machine.js";
-import { type Gate, hasEnded, type RunState, type StepState } from "../core/state.js";
+import { hasEnded } from "../core/state.js";
+import type { RunState, StepState } from "../core/step-state.js";
 import { chosenList } from "../core/tree.js";
+import type { Wait } from "../core/wait.js";
 import { listsIn, type Plan, type Step } from "../definition/plan.js";
 import type { RunView, StepView } from "./engine-port.js";
 
-export function viewOf({ run, steps: states }: RunState, plan: Plan, gates: Gate[]): RunView {
+export function viewOf({ run, steps: states }: RunState, plan: Plan, open: Wait[]): RunView {
   const steps: StepView[] = [];
   const add = (list: Step[], isPassedOver: boolean, phase?: string): void => {
     for (const step of list) {
@@ -12,7 +14,7 @@ export function viewOf({ run, steps: states }: RunState, plan: Plan, gates: Gate
       const view = stepView(step, state, isPassedOver, step.phase ?? phase);
       steps.push(view);
       if (step.kind !== "switch") continue;
-      const chosen = state && chosenList(step, state);
+      const chosen = state?.kind === "switch" ? chosenList(step, state) : undefined;
       const isDecided = chosen !== undefined || view.status === "skipped" || view.status === "failed";
       for (const inner of listsIn(step)) add(inner, isPassedOver || (isDecided && inner !== chosen), view.phase);
     }
@@ -25,7 +27,9 @@ export function viewOf({ run, steps: states }: RunState, plan: Plan, gates: Gate
   failures.sort(
     (one, other) => one.step.localeCompare(other.step) || one.key.localeCompare(other.key, "en", { numeric: true }),
   );
-  return { ...run, result: run.result ?? null, steps, failures, gates, phases: plan.phases };
+  const gates = open.filter((wait) => wait.kind === "gate");
+  const waits = open.filter((wait) => wait.kind !== "gate");
+  return { ...run, result: run.result ?? null, steps, failures, gates, waits, phases: plan.phases };
 }
 
 function stepView({ id, kind }: Step, state: StepState | undefined, isPassedOver: boolean, phase?: string): StepView {
@@ -36,6 +40,7 @@ function stepView({ id, kind }: Step, state: StepState | undefined, isPassedOver
     kind,
     round: 1,
     attempt: 0,
+    gate: state?.waits?.find((wait) => wait.kind === "gate"),
     ...state,
     phase,
     status: status === "pending" && isPassedOver ? "skipped" : status,

@@ -2,10 +2,9 @@ import type { RunEvent } from "../core/event.js";
 import type { Machine } from "../core/machine.js";
 import type { Run, Snapshot } from "../core/state.js";
 import type { Task } from "../core/task.js";
-import { type AskPermission, Attempt } from "./attempt.js";
-import type { EngineOptions } from "./engine-options.js";
-import type { Entry } from "./executor-port.js";
+import { Attempt, type AttemptDeps } from "./attempt.js";
 import type { Blob } from "./store-port.js";
+import type { Tenancy } from "./workspaces-port.js";
 
 export interface Report {
   event: RunEvent;
@@ -17,14 +16,17 @@ export class Worker {
   /** An attempt stays here after it ends, until the scheduler has heard of it, so it is never started twice. */
   private readonly attempts = new Map<string, Attempt>();
   private readonly stopping = new Set<Promise<unknown>>();
-  private entered?: Promise<void> | true;
+  private acquired?: Promise<void> | true;
+  private readonly tenancy: Omit<Tenancy, "read">;
 
   constructor(
-    private readonly options: EngineOptions,
-    private readonly ask: AskPermission,
-    private readonly standing: Omit<Entry, "read">,
+    { plan, steps }: Machine,
+    private readonly deps: AttemptDeps,
     private readonly report: (report: Report) => void,
-  ) {}
+  ) {
+    const hasWorked = [...steps.values()].some(({ kind, status }) => status === "done" && kind !== "gate");
+    this.tenancy = { hasWorked, isSession: plan.mode === "session" };
+  }
 
   /** Makes what is in flight under the given keys match what the scheduler wants there. */
   match(wanted: ReadonlyMap<string, Task>, keys: Iterable<string>): void {
@@ -50,34 +52,38 @@ export class Worker {
   }
 
   private start(task: Task): void {
-    const attempt = new Attempt(task, this.options, this.ask, this.obstacles(task));
+    const releaseSlot = task.kind === "step" ? this.deps.reservations.handOver(task.key) : undefined;
+    const attempt = new Attempt(task, this.deps, this.obstacles(task));
     this.attempts.set(task.key, attempt);
     void attempt.outcome.then((outcome) => {
+      releaseSlot?.();
       this.report({ event: { type: "finished", task, outcome }, blobs: attempt.blobs });
     });
   }
 
   /** A new round must not share the workspace with a process of the old one. */
   private obstacles({ kind, run }: Task): Promise<unknown> | undefined {
+    if (kind === "slot") return undefined;
     if (kind === "wrap-up") return Promise.all(this.stopping);
-    this.entered ??= this.enter(run);
-    if (this.entered === true && this.stopping.size === 0) return undefined;
-    return Promise.all([this.entered, ...this.stopping]);
+    this.acquired ??= this.acquireWorkspace(run);
+    if (this.acquired === true && this.stopping.size === 0) return undefined;
+    return Promise.all([this.acquired, ...this.stopping]);
   }
 
-  private async enter(run: Run): Promise<void> {
+  private async acquireWorkspace(run: Run): Promise<void> {
+    const { store, workspaces } = this.deps.options;
     const read = async ({ name, hash }: Snapshot): Promise<Uint8Array> => {
-      const bytes = await this.options.store.blob(run.id, hash);
+      const bytes = await store.blob(run.id, hash);
       if (!bytes) throw new Error(`the store has lost the attachment ${name}`);
       return bytes;
     };
-    const entering = this.options.executors.enter(run, { ...this.standing, read });
+    const acquiring = workspaces.acquire(run, { ...this.tenancy, read });
     // After a failure the next task tries again.
-    this.entered = await entering.then(
+    this.acquired = await acquiring.then(
       () => true as const,
       () => undefined,
     );
-    return entering;
+    return acquiring;
   }
 
   private stop(attempt: Attempt): void {
@@ -91,10 +97,4 @@ export class Worker {
 
 function isSame(one: Task, other: Task): boolean {
   return one.kind === other.kind && one.round === other.round && one.attempt === other.attempt;
-}
-
-export function standingOf({ run, plan, steps }: Machine): Omit<Entry, "read"> {
-  const done = [...steps.values()].filter(({ kind, status }) => status === "done" && kind !== "gate");
-  const spills = run.resumes ? done.flatMap(({ fullResult }) => fullResult ?? []) : [];
-  return { hasWorked: done.length > 0, isSession: plan.mode === "session", spills };
 }

@@ -1,5 +1,6 @@
-import { gateTopic } from "../core/notice.js";
-import { type Gate, OPERATOR } from "../core/state.js";
+import { waitTopic } from "../core/notice.js";
+import { ADMINS, OPERATOR } from "../core/state.js";
+import type { Gate } from "../core/wait.js";
 import type { Plan } from "../definition/plan.js";
 import type { Refusal } from "../engine/command.js";
 import { refuse, unknownRun } from "../engine/refusal.js";
@@ -7,9 +8,6 @@ import type { RunHeader } from "../engine/store-port.js";
 import type { Backend } from "./backend.js";
 import { type Caller, type Identity, isInPrivate } from "./caller.js";
 import { currentPlan, type GateRules, gateRules } from "./current-rules.js";
-
-/** In `approvers`, this word stands for whoever is an admin when they decide, and for the operator. */
-const ADMINS = "admins";
 
 /** An action with what it is done to. */
 export type Intent =
@@ -106,7 +104,7 @@ async function wasPutHere(
   const { conversation = "" } = who;
   if (who.seesAllRuns || to.includes(conversation) || (to.length === 0 && wasAskedHere(who, header))) return true;
   // A group may have a new address since the file named it.
-  return !isInPrivate(who) && (await store.outbox({ topic: gateTopic(gate.token), conversation, limit: 1 })).length > 0;
+  return !isInPrivate(who) && (await store.outbox({ topic: waitTopic(gate), conversation, limit: 1 })).length > 0;
 }
 
 /** An approver may follow a run in private, though not cancel or resume it. */

@@ -1,5 +1,5 @@
 import type { Actor } from "../core/state.js";
-import type { Answer, Command, DecideCommand, Refusal, StartCommand } from "../engine/command.js";
+import type { Answer, Command, DecideCommand, EngineCommand, Refusal, StartCommand } from "../engine/command.js";
 import { closedGate, duplicate, refuse, unknownRun } from "../engine/refusal.js";
 import type { ExtraWrites } from "../engine/store-port.js";
 import { authorize } from "./authorize.js";
@@ -22,17 +22,17 @@ export async function send(backend: Backend, who: Identity, request: Request, wr
   return first ? duplicate(first.run) : command;
 }
 
-async function commandFor(backend: Backend, who: Identity, request: Request): Promise<Command | Refusal> {
+async function commandFor(backend: Backend, who: Identity, request: Request): Promise<EngineCommand | Refusal> {
   if (request.type === "start") return startCommand(backend, who, request);
   const by = who.user;
   if (!by) return refuse("not-allowed", "Only a start can be sent without saying who asks.");
   if (request.type === "decide") return decideCommand(backend, who, { ...request, by });
-  const run = request.type === "permit" ? await runAsking(backend, request.token) : request.run;
+  const run = request.type === "permit" ? (await backend.store.wait(request.token))?.run : request.run;
   if (run === undefined) return refuse("superseded", "That request is no longer open.");
   return (await authorize(backend, who, request.type, { run })) ?? { ...request, by };
 }
 
-async function startCommand(backend: Backend, who: Identity, request: StartCommand): Promise<Command | Refusal> {
+async function startCommand(backend: Backend, who: Identity, request: StartCommand): Promise<StartCommand | Refusal> {
   const entry = await findWorkflow(backend, who, request.workflow);
   if ("refused" in entry) return entry;
   // `trusted: false` is for values that an admin set off but did not choose, such as those of an event.
@@ -43,7 +43,11 @@ async function startCommand(backend: Backend, who: Identity, request: StartComma
   return { ...request, trusted, trigger: { ...request.trigger, user: who.user } };
 }
 
-async function decideCommand(backend: Backend, who: Identity, request: DecideCommand): Promise<Command | Refusal> {
+async function decideCommand(
+  backend: Backend,
+  who: Identity,
+  request: DecideCommand,
+): Promise<EngineCommand | Refusal> {
   const gate = await findGate(backend, who, request.gate);
   if ("refused" in gate) return gate;
   const refusal = await authorize(backend, who, "decide", { gate });
@@ -54,10 +58,6 @@ async function decideCommand(backend: Backend, who: Identity, request: DecideCom
   const override = refusal?.refused === "needs-override" && request.override === true;
   if (refusal && !override) return refusal;
   return { ...request, gate: { token: gate.token }, override };
-}
-
-async function runAsking({ store }: Backend, token: string): Promise<string | undefined> {
-  return ((await store.record("permissions", token)) as { run: string } | undefined)?.run;
 }
 
 /** Queues a run's undelivered messages again. */

@@ -1,5 +1,6 @@
-import type { Gate, Run } from "../core/state.js";
+import type { Run } from "../core/state.js";
 import { childPlan } from "../core/tree.js";
+import type { Gate } from "../core/wait.js";
 import { flatten, type GateStep, type Plan, type Step } from "../definition/plan.js";
 import type { RunHeader } from "../engine/store-port.js";
 import type { Backend } from "./backend.js";

@@ -1,4 +1,4 @@
-import type { Gate } from "../core/state.js";
+import type { Gate } from "../core/wait.js";
 import type { DecideCommand, Refusal } from "../engine/command.js";
 import { refuse, unknownRun } from "../engine/refusal.js";
 import { authorize } from "./authorize.js";

@@ -1,4 +1,5 @@
-import type { MapItems, Snapshot, StepState, StepStatus } from "../core/state.js";
+import type { MapItems, Snapshot, StepStatus } from "../core/state.js";
+import type { StepState } from "../core/step-state.js";
 import { asText } from "../definition/render.js";
 import type { Store } from "../engine/store-port.js";
 
@@ -51,7 +52,7 @@ export async function artifactsOf(store: Store, id: string): Promise<Snapshot[] 
     ...(await store.gates({ run: id })).map(({ openedAt, files }) => ({ at: openedAt, files })),
     ...[...steps.values()].map((step) => ({
       at: step.finishedAt ?? 0,
-      files: [step.observation?.file, step.fullResult],
+      files: [step.observation?.file],
     })),
     ...(await store.outbox({ run: id })).map(({ createdAt, notice }) => ({
       at: createdAt,

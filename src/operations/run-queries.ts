@@ -1,4 +1,5 @@
-import type { Attempt, Run, Snapshot } from "../core/state.js";
+import type { Run, Snapshot } from "../core/state.js";
+import type { Attempt } from "../core/step-state.js";
 import type { Plan } from "../definition/plan.js";
 import type { OutboxEntry, RunQuery } from "../engine/store-port.js";
 import { authorize } from "./authorize.js";

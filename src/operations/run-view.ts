@@ -1,5 +1,7 @@
 import { isResumable } from "../core/resume.js";
-import { type Gate, hasEnded, type RunState } from "../core/state.js";
+import { hasEnded } from "../core/state.js";
+import type { RunState } from "../core/step-state.js";
+import type { Gate } from "../core/wait.js";
 import type { Choice } from "../definition/plan.js";
 import type { RunView } from "../engine/engine-port.js";
 import { authorize } from "./authorize.js";

@@ -1,3 +1,4 @@
+import { lookupOf } from "../core/lookup.js";
 import type { StepTask } from "../core/task.js";
 import { parseList } from "../definition/inputs.js";
 import type { Check, Json } from "../definition/plan.js";
@@ -6,39 +7,30 @@ import { Unreadable } from "../documents/unreadable.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
 import { parseJson } from "../system/json.js";
 import { messageOf } from "../system/log.js";
-import { shownPath } from "../system/workspace-path.js";
-import { expandGlob, readText, type Source } from "./files.js";
+import { type Bounds, shownPath } from "../system/workspace-path.js";
+import { expandGlob, readText } from "../workspace/files.js";
 
 /** Why the step's work does not pass its check, if it does not. */
-export async function failedCheck(
-  check: Check,
-  task: StepTask,
-  source: Source,
-  knowledge: Knowledge,
-): Promise<string | undefined> {
-  const problem = await findProblem(check, task, source, knowledge).catch(messageOf);
+export async function failedCheck(check: Check, task: StepTask, knowledge: Knowledge): Promise<string | undefined> {
+  const problem = await findProblem(check, task, knowledge).catch(messageOf);
   return problem && `the check ${check.name} failed: ${problem}`;
 }
 
-async function findProblem(
-  check: Check,
-  { lookup }: StepTask,
-  source: Source,
-  knowledge: Knowledge,
-): Promise<string | undefined> {
-  const args = renderArguments(check.with, lookup);
+async function findProblem(check: Check, task: StepTask, knowledge: Knowledge): Promise<string | undefined> {
+  const args = renderArguments(check.with, lookupOf(task));
+  const { run } = task;
   const path = asText(args.path);
-  if (check.name === "file_nonempty") return (await hasContent(source, path)) ? undefined : `${path} is empty`;
+  if (check.name === "file_nonempty") return (await hasContent(run, path)) ? undefined : `${path} is empty`;
   if (check.name === "collection_has") {
     const collection = asText(args.collection);
-    const matches = (await expandGlob(source, path)).map((file) => file.path);
-    for (const wanted of matches.length > 0 ? matches : [shownPath(source.workspace, path)]) {
+    const matches = (await expandGlob(run, path)).map((file) => file.path);
+    for (const wanted of matches.length > 0 ? matches : [shownPath(run.workspace, path)]) {
       if (!(await knowledge.has(collection, wanted))) return `the collection "${collection}" does not hold ${wanted}`;
     }
     return undefined;
   }
   const key = asText(args.key);
-  const value = dig(dataIn(await readText(source, path), path), [key]);
+  const value = dig(dataIn(await readText(run, path), path), [key]);
   const allowed = listOf(args.allowed).map(asText);
   if (value === undefined) return `${path} has no "${key}"`;
   if (allowed.includes(asText(value))) return undefined;
@@ -46,9 +38,9 @@ async function findProblem(
 }
 
 /** A document with no words in it is empty, whatever its size. A picture, a scan or an archive is not. */
-async function hasContent(source: Source, path: string): Promise<boolean> {
+async function hasContent(run: Bounds, path: string): Promise<boolean> {
   try {
-    return (await readText(source, path, { markup: true })).trim() !== "";
+    return (await readText(run, path, { markup: true })).trim() !== "";
   } catch (error) {
     if (!(error instanceof Unreadable) || error.kind === "damaged") throw error;
     return error.kind !== "empty";

@@ -1,35 +1,38 @@
-import type { Observation, Snapshot } from "../core/state.js";
+import { lookupOf } from "../core/lookup.js";
+import type { Observation } from "../core/state.js";
+import type { StepValue } from "../core/step-state.js";
+import type { StepTask } from "../core/task.js";
 import type { Observe } from "../definition/plan.js";
-import { type Lookup, renderText } from "../definition/render.js";
+import { renderText } from "../definition/render.js";
 import type { TaskContext } from "../engine/executor-port.js";
-import { safeName } from "../engine/workspace.js";
 import { messageOf } from "../system/log.js";
+import { safeName } from "../system/safe-name.js";
 import { shownPath } from "../system/workspace-path.js";
-import { readBytes, type Source, textOf } from "./files.js";
+import { readBytes, textOf } from "../workspace/files.js";
 
-/** Longer text is kept as a file, so that a run's record stays small. */
+/** A longer file is kept as a file, so that a run's record stays small. */
 const MAX_INLINE_BYTES = 20_000;
 
-interface Subject {
-  key: string;
-  observe: Observe;
-  lookup: Lookup;
-  result?: string;
-  fullResult?: Snapshot;
-}
-
 /** Never throws, since an observation must not affect the run. */
-export function observationOf(subject: Subject, source: Source, keep: TaskContext["keep"]): Observation {
-  const { key, observe, lookup, result = "", fullResult } = subject;
+export function observationOf(
+  task: Pick<StepTask, "run" | "key" | "values">,
+  observe: Observe,
+  { result = "", exact }: StepValue,
+  keep: TaskContext["keep"],
+): Observation {
+  const { run, key } = task;
+  const lookup = lookupOf(task);
   const shown = { label: renderText(observe.label, lookup), as: observe.as };
-  if (!observe.file && fullResult) return { ...shown, file: fullResult };
-  const path = observe.file && renderText(observe.file, lookup);
+  if (!observe.file && observe.as === "inline") return { ...shown, text: result, exact };
+  if (!observe.file) return { ...shown, exact, file: keep(`${safeName(key)}.md`, Buffer.from(result)) };
+  const path = renderText(observe.file, lookup);
   try {
-    const bytes = path === undefined ? Buffer.from(result) : readBytes(source, path);
+    const bytes = readBytes(run, path);
     const text = observe.as === "inline" ? textOf(bytes) : undefined;
-    if (text !== undefined && bytes.length <= MAX_INLINE_BYTES) return { ...shown, text };
-    const name = path === undefined ? `${safeName(key)}.md` : shownPath(source.workspace, path);
-    return { ...shown, as: text === undefined ? "artifact" : "inline", file: keep(name, bytes) };
+    const ofFile = { ...shown, exact: !/\.(md|markdown)$/i.test(path) };
+    if (text !== undefined && bytes.length <= MAX_INLINE_BYTES) return { ...ofFile, text };
+    const file = keep(shownPath(run.workspace, path), bytes);
+    return { ...ofFile, as: text === undefined ? "artifact" : "inline", file };
   } catch (error) {
     return { ...shown, problem: messageOf(error) };
   }

@@ -1,16 +1,17 @@
 import { randomUUID } from "node:crypto";
+import { createMachine } from "../core/create-machine.js";
 import type { RunEvent } from "../core/event.js";
-import { createMachine } from "../core/machine.js";
-import { type Exchange, hasEnded, OPERATOR, type Run, type StepStatus } from "../core/state.js";
+import { lookupOf, referencesIn } from "../core/lookup.js";
+import { type Exchange, hasEnded, type Item, OPERATOR, type Run, type StepStatus } from "../core/state.js";
 import type { Outcome, StepTask, Task } from "../core/task.js";
 import { transition } from "../core/transition.js";
 import { type AgentStep, flatten, type Json, type JsonObject, type Plan, type ScriptStep } from "../definition/plan.js";
 import { loneReference } from "../definition/references.js";
-import { asText, type Lookup, renderArguments, renderText } from "../definition/render.js";
+import { asText, renderArguments, renderText } from "../definition/render.js";
 import type { CapabilitySignature } from "../definition/signature.js";
 import { outputsOf } from "../definition/step-kinds/table.js";
+import { expandGlob } from "../workspace/files.js";
 import type { AgentSteps } from "./agent/agent-steps.js";
-import { expandGlob } from "./files.js";
 import { invocationOf } from "./script/variables.js";
 
 /** One step as it would be carried out. Steps of one `wave` would run side by side. */
@@ -37,7 +38,7 @@ export async function rehearse(
   { preview }: Pick<AgentSteps, "preview">,
   capabilities: Record<string, CapabilitySignature>,
 ): Promise<Rehearsed[]> {
-  const world = { now: run.createdAt, newToken: randomUUID, executes: true };
+  const world = { now: run.createdAt, newToken: randomUUID, executes: true, takeSlot: () => true, backoffMs: 0 };
   const machine = createMachine(plan, { run, steps: new Map(), items: new Map() }, world);
   const steps: Rehearsed[] = [];
   let events: RunEvent[] = [{ type: "begin" }];
@@ -51,17 +52,11 @@ export async function rehearse(
         steps.push({ id: task.key, kind: task.step.kind, wave, status: "pending", ...describe(task, preview) });
       events.push({ type: "finished", task, outcome: await pretend(task, capabilities) });
     }
-    for (const { status, step, token, title } of result.changes.gates.values()) {
-      if (status !== "open") continue;
-      steps.push({ id: step, kind: "gate", wave, status: "pending", title });
-      events.push({
-        type: "decide",
-        step,
-        token,
-        choice: "approve",
-        by: { id: OPERATOR, operator: true },
-        override: true,
-      });
+    for (const wait of result.changes.waits.values()) {
+      if (wait.kind !== "gate" || wait.status !== "open") continue;
+      steps.push({ id: wait.step, kind: "gate", wave, status: "pending", title: wait.title });
+      const answer = { kind: "gate", choice: "approve", by: { id: OPERATOR, operator: true } } as const;
+      events.push({ type: "answer", token: wait.token, answer });
     }
     if (steps.length === before) wave -= 1;
   }
@@ -82,11 +77,8 @@ export async function rehearse(
 }
 
 function describe(real: StepTask, preview: AgentSteps["preview"]): Partial<Rehearsed> {
-  // A stand-in item has no fields of its own.
-  const lookup: Lookup = (reference) =>
-    real.lookup(reference) ??
-    (reference.root === "item" && reference.path.length > 0 ? `<item.${reference.path.join(".")}>` : undefined);
-  const task = { ...real, lookup };
+  const task = { ...real, values: { ...real.values, item: standInItem(real) } };
+  const lookup = lookupOf(task);
   const { step } = task;
   if (step.kind === "agent")
     return { prompts: preview(task as StepTask<AgentStep>), out: step.out && renderText(step.out, lookup) };
@@ -96,9 +88,17 @@ function describe(real: StepTask, preview: AgentSteps["preview"]): Partial<Rehea
   return { command, variables: Object.fromEntries(Object.entries(variables).filter(([name]) => named.has(name))) };
 }
 
+/** An item that stands in for an element of a step's list has no fields, so it is given those that the step names. */
+function standInItem({ step, values: { item } }: StepTask): Item | undefined {
+  if (!item || item.file || typeof item.value === "object") return item;
+  const named = referencesIn(step).flatMap(({ root, path: [field] }) => (root === "item" && field ? [field] : []));
+  const fields = named.map((field) => [field, `<item.${field}>`]);
+  return fields.length > 0 ? { ...item, value: Object.fromEntries(fields) } : item;
+}
+
 async function pretend(task: Task, capabilities: Record<string, CapabilitySignature>): Promise<Outcome> {
   if (task.kind === "expand") {
-    const glob = "glob" in task.source ? task.source.glob : "";
+    const { glob } = task;
     const found = await expandGlob(task.run, glob).catch(() => []);
     const sample = { path: `<a file of ${glob}>`, name: "<name>", stem: "<stem>", relative: "<relative>" };
     return { ok: true, items: { files: found.length > 0 ? found : [sample] } };
@@ -113,7 +113,7 @@ async function pretend(task: Task, capabilities: Record<string, CapabilitySignat
     field,
     fieldValue(field, schema),
   ]);
-  const out = step.kind === "agent" && step.out ? renderText(step.out, task.lookup) : undefined;
+  const out = task.out?.path;
   return {
     ok: true,
     result: asText(fieldValue("result", {})),

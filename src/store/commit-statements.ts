@@ -4,53 +4,79 @@ import { isNested } from "../core/tree.js";
 import type { Commit, Committed, RunWrite } from "../engine/store-port.js";
 import { EVENTS_KEPT_MS } from "../engine/store-port.js";
 import type { SqlValue, Statement } from "./database.js";
+import type { RowCodec } from "./row-codec.js";
+import { LongTexts } from "./stored-json.js";
 
-const json = JSON.stringify;
+type Stringify = (value: unknown) => string;
+
 export const sql = (text: string, ...values: SqlValue[]): Statement => ({ sql: text, values });
 const guarded = (guard: Committed, text: string, ...values: SqlValue[]): Statement => ({ sql: text, values, guard });
 
 /** A commit as SQL. Each guard is labelled with what the commit gives when it fails. */
-export function commitStatements(commit: Commit, now: number): Statement[] {
+export function commitStatements(commit: Commit, now: number, codec: RowCodec): Statement[] {
   const all: Statement[] = [];
+  const id = commit.run?.run.id;
+  // Long texts are kept with the run, and go when it does. So a row that may outlast it holds its own.
+  const apart = id === undefined ? undefined : new LongTexts(id);
+  const json: Stringify = (value) => codec.stringify(value);
+  const ofRun: Stringify = (value) => codec.stringify(value, apart);
   if (commit.key !== undefined) {
     const run = commit.run?.run.id ?? null;
     all.push(guarded("duplicate", "INSERT INTO inbox VALUES (?, ?, ?) ON CONFLICT DO NOTHING", commit.key, run, now));
   }
   if (commit.run) {
-    addRun(all, commit.run);
-    addRunParts(all, commit.run);
+    addRun(all, commit.run, ofRun, codec.storedPath(commit.run.run.workspace));
+    addRunParts(all, commit.run, ofRun);
   }
-  for (const { run, hash, bytes } of commit.blobs ?? []) {
-    all.push(sql("INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", run, hash, bytes));
+  if (commit.activity?.entries.length) {
+    const { run, entries } = commit.activity;
+    // The run's row is locked first, so that two processes take their numbers in turn.
+    if (!commit.run) all.push(guarded("conflict", "UPDATE runs SET version = version WHERE id = ?", run));
+    const next = "SELECT COALESCE(MAX(seq), 0) + 1 FROM activity WHERE run = ?";
+    all.push(sql(`INSERT INTO activity VALUES (?, (${next}), ?)`, run, run, json(entries)));
   }
   for (const { conversation, run, topic, notice } of commit.outbox ?? []) {
     const text = `INSERT INTO outbox (conversation, run, topic, revision, status, attempts, created_at, notice)
       VALUES (?, ?, ?, 1, 'pending', 0, ?, ?)`;
-    all.push(sql(text, conversation, run ?? null, topic ?? null, now, json(notice)));
+    all.push(sql(text, conversation, run ?? null, topic ?? null, now, (run === id ? ofRun : json)(notice)));
   }
   for (const { topic, notice } of commit.rewrites ?? []) {
     const text = "UPDATE outbox SET notice = ?, revision = revision + 1, status = 'pending' WHERE topic = ?";
-    all.push(sql(text, json(notice), topic));
+    all.push(sql(text, ofRun(notice), topic));
   }
-  for (const record of commit.records ?? []) all.push(...recordStatements(record));
+  for (const record of commit.records ?? []) all.push(...recordStatements(record, json));
   for (const event of commit.events ?? []) {
     all.push(sql("INSERT INTO events (at, event) VALUES (?, ?)", now, json(event)));
     all.push(sql("DELETE FROM events WHERE id = (SELECT MIN(id) FROM events) AND at < ?", now - EVENTS_KEPT_MS));
   }
   for (const id of commit.handledEvents ?? []) all.push(sql("DELETE FROM events WHERE id = ?", id));
+  for (const { run, hash, bytes } of [...(commit.blobs ?? []), ...(apart?.blobs ?? [])]) {
+    all.push(sql("INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", run, hash, bytes));
+  }
   return all;
 }
 
-function addRun(all: Statement[], { run, base, index }: RunWrite): void {
-  const { id, workflow, inputs, trigger, workspace, readable, attachments, audience, reviewers, createdAt, ...rest } =
-    run;
+function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringify, workspace: string): void {
+  const {
+    id,
+    workflow,
+    inputs,
+    trigger,
+    workspace: _,
+    readable,
+    attachments,
+    audience,
+    reviewers,
+    createdAt,
+    ...rest
+  } = run;
   const progress = json(rest satisfies RunProgress);
-  const filed = index ? [index.status, index.owner, index.lock, index.wakeAt] : [];
+  const indexed = index ? [index.status, index.owner, index.lock && workspace, index.wakeAt] : [];
   if ("version" in base) {
     // Naming a column rewrites its indexes, so the usual commit leaves them out.
-    const refile = index ? "status = ?, owner = ?, lock = ?, wake_at = ?," : "";
-    const text = `UPDATE runs SET ${refile} progress = ?, version = version + 1 WHERE id = ? AND version = ?`;
-    all.push(guarded("conflict", text, ...filed, progress, id, base.version));
+    const reindex = index ? "status = ?, owner = ?, lock = ?, wake_at = ?," : "";
+    const text = `UPDATE runs SET ${reindex} progress = ?, version = version + 1 WHERE id = ? AND version = ?`;
+    all.push(guarded("conflict", text, ...indexed, progress, id, base.version));
     return;
   }
   const start: RunStart = {
@@ -73,13 +99,17 @@ function addRun(all: Statement[], { run, base, index }: RunWrite): void {
   const conversation = trigger.conversation ?? audience[0] ?? null;
   all.push(
     guarded("conflict", count, workflow, base.number),
-    guarded("conflict", insert, ...filed, id, workflow, workspace, conversation, base.planHash, progress),
+    guarded("conflict", insert, ...indexed, id, workflow, workspace, conversation, base.planHash, progress),
     sql("INSERT INTO starts VALUES (?, ?)", id, json(start)),
     sql("INSERT INTO plans VALUES (?, ?) ON CONFLICT DO NOTHING", base.planHash, base.planJson),
   );
 }
 
-function addRunParts(all: Statement[], { run: { id }, removed, steps, items, attempts, gates }: RunWrite): void {
+function addRunParts(
+  all: Statement[],
+  { run: { id }, removed, steps, items, attempts, waits }: RunWrite,
+  json: Stringify,
+): void {
   for (const key of removed) {
     all.push(
       sql("DELETE FROM steps WHERE run = ? AND nested = ? AND key = ?", id, Number(isNested(key)), key),
@@ -97,14 +127,14 @@ function addRunParts(all: Statement[], { run: { id }, removed, steps, items, att
     const text = "INSERT INTO attempts (run, key, round, attempt, data) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
     all.push(sql(text, id, key, round, number, json(attempt)));
   }
-  for (const gate of gates) {
-    const text = `INSERT INTO gates (token, run, open, data) VALUES (?, ?, ?, ?)
+  for (const wait of waits) {
+    const text = `INSERT INTO waits (token, run, kind, open, data) VALUES (?, ?, ?, ?, ?)
       ON CONFLICT (token) DO UPDATE SET open = excluded.open, data = excluded.data`;
-    all.push(sql(text, gate.token, id, Number(gate.status === "open"), json(gate)));
+    all.push(sql(text, wait.token, id, wait.kind, Number(wait.status === "open"), json(wait)));
   }
 }
 
-function recordStatements({ space, key, value, expiresAt, expected }: RecordWrite): Statement[] {
+function recordStatements({ space, key, value, expiresAt, expected }: RecordWrite, json: Stringify): Statement[] {
   const all: Statement[] = [];
   if (expected === null) {
     all.push(guarded("conflict", "INSERT INTO records VALUES (?, ?, NULL, 'null') ON CONFLICT DO NOTHING", space, key));

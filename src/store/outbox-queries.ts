@@ -2,6 +2,7 @@ import type { RunStart } from "../core/state.js";
 import type { DeliveryState, OutboxEntry, Store } from "../engine/store-port.js";
 import { sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
+import type { RowCodec } from "./row-codec.js";
 import { ALL_ROWS, COUNT, where } from "./where.js";
 
 interface OutboxRow {
@@ -20,6 +21,7 @@ interface OutboxRow {
 
 export function outboxQueries(
   database: Database,
+  codec: RowCodec,
 ): Pick<Store, "pendingConversations" | "outbox" | "settle" | "moveConversation"> {
   return {
     async pendingConversations() {
@@ -36,7 +38,8 @@ export function outboxQueries(
         "status <> 'sent'": status === undefined || status === "sent" ? undefined : [],
       });
       const text = `SELECT * FROM outbox ${conditions} ORDER BY id LIMIT ${COUNT}`;
-      return (await database.all<OutboxRow>(text, ...values, limit ?? ALL_ROWS)).map(toEntry);
+      const rows = await database.all<OutboxRow>(text, ...values, limit ?? ALL_ROWS);
+      return Promise.all(rows.map((row) => toEntry(row, codec)));
     },
     async settle({ id, revision }, { status, attempts, error, receipt }) {
       const text = `UPDATE outbox SET status = CASE WHEN revision = ? THEN ? ELSE 'pending' END,
@@ -48,14 +51,15 @@ export function outboxQueries(
   };
 }
 
-function toEntry({ run, topic, error, receipt, notice, created_at: createdAt, ...plain }: OutboxRow): OutboxEntry {
+async function toEntry(row: OutboxRow, codec: RowCodec): Promise<OutboxEntry> {
+  const { run, topic, error, receipt, notice, created_at: createdAt, ...plain } = row;
   return {
     ...plain,
     run: run ?? undefined,
     topic: topic ?? undefined,
     error: error ?? undefined,
     receipt: receipt === null ? undefined : JSON.parse(receipt),
-    notice: JSON.parse(notice),
+    notice: await codec.parse(notice, run === null ? undefined : codec.blobsOf(run)),
     createdAt,
   };
 }

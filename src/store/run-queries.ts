@@ -1,7 +1,10 @@
-import type { Attempt, Gate, MapItems, Run, RunStatus, StepState } from "../core/state.js";
-import type { Plan } from "../definition/plan.js";
-import type { RunHeader, RunQuery, Store, StoredRun } from "../engine/store-port.js";
+import type { Activity } from "../core/activity.js";
+import type { MapItems, Run, RunProgress, RunStart, RunStatus } from "../core/state.js";
+import type { Attempt, StepState } from "../core/step-state.js";
+import type { LoggedActivity, RunHeader, RunQuery, Store, StoredRun } from "../engine/store-port.js";
 import type { Database } from "./database.js";
+import type { RowCodec } from "./row-codec.js";
+import type { ReadBlob } from "./stored-json.js";
 import { COUNT, where } from "./where.js";
 
 interface RunRow {
@@ -23,49 +26,55 @@ type RunQueries = Pick<
   | "latestRuns"
   | "countRuns"
   | "attempts"
-  | "gate"
-  | "gates"
+  | "activity"
   | "blob"
   | "admission"
   | "nextInLine"
   | "unattended"
 >;
 
-export function runQueries(database: Database): RunQueries {
-  const parsed = async <T>(text: string, ...values: (string | number)[]): Promise<T[]> =>
-    (await database.all<{ data: string }>(text, ...values)).map(({ data }) => JSON.parse(data));
+export function runQueries(database: Database, codec: RowCodec): RunQueries {
+  const listed = (rows: RunRow[]): Promise<RunHeader[]> => Promise.all(rows.map((row) => toHeader(row, codec)));
 
   return {
-    header: async (id) => (await database.all<RunRow>(`${RUNS} WHERE id = ?`, id)).map(toHeader)[0],
-    load: (id, detail) => load(database, id, detail),
-    plan: async (hash) => (await parsed<Plan>("SELECT plan AS data FROM plans WHERE hash = ?", hash))[0],
-    runs: (query) => findRuns(database, query),
+    async header(id) {
+      const [row] = await database.all<RunRow>(`${RUNS} WHERE id = ?`, id);
+      return row && toHeader(row, codec, codec.blobsOf(id));
+    },
+    load: (id, detail) => load(database, codec, id, detail),
+    async plan(hash) {
+      const [row] = await database.all<{ plan: string }>("SELECT plan FROM plans WHERE hash = ?", hash);
+      return row && JSON.parse(row.plan);
+    },
+    runs: async (query) => listed(await findRuns(database, codec, query)),
     async latestRuns(): Promise<Run[]> {
       const newest = "SELECT (SELECT MAX(seq) FROM runs WHERE runs.workflow = counters.workflow) FROM counters";
-      return (await database.all<RunRow>(`${RUNS} WHERE seq IN (${newest})`)).map((row) => toHeader(row).run);
+      return (await listed(await database.all<RunRow>(`${RUNS} WHERE seq IN (${newest})`))).map(({ run }) => run);
     },
     countRuns: () =>
       database.all<{ workflow: string; status: RunStatus; count: number }>(
         "SELECT workflow, status, COUNT(*) AS count FROM runs GROUP BY workflow, status",
       ),
-    attempts: (id, key) =>
-      key === undefined
-        ? parsed<Attempt>("SELECT data FROM attempts WHERE run = ? ORDER BY seq", id)
-        : parsed<Attempt>("SELECT data FROM attempts WHERE run = ? AND key = ? ORDER BY seq", id, key),
-    gate: async (token) => (await parsed<Gate>("SELECT data FROM gates WHERE token = ?", token))[0],
-    gates: (query) =>
-      "run" in query
-        ? parsed<Gate>("SELECT data FROM gates WHERE run = ? ORDER BY seq", query.run)
-        : parsed<Gate>(`SELECT data FROM gates WHERE open = 1 ORDER BY seq LIMIT ${COUNT}`, query.limit),
-    async blob(run, hash) {
-      const [row] = await database.all<{ bytes: Uint8Array }>(
-        "SELECT bytes FROM blobs WHERE run = ? AND hash = ?",
-        run,
-        hash,
+    async attempts(id, key) {
+      const [conditions, values] = where({ "run = ?": id, "key = ?": key });
+      const rows = await database.all<{ data: string }>(
+        `SELECT data FROM attempts ${conditions} ORDER BY seq`,
+        ...values,
       );
-      return row?.bytes;
+      const blobs = codec.blobsOf(id);
+      return Promise.all(rows.map(({ data }) => codec.parse<Attempt>(data, blobs)));
     },
-    async admission(workflow, workspace) {
+    async activity(run, { after, limit }) {
+      const text = `SELECT seq, entries FROM activity WHERE run = ? AND seq > ? ORDER BY seq LIMIT ${COUNT}`;
+      const logged: LoggedActivity[] = [];
+      for (const { seq, entries } of await database.all<{ seq: number; entries: string }>(text, run, after, limit)) {
+        for (const entry of await codec.parse<Activity[]>(entries)) logged.push({ ...entry, seq });
+      }
+      return logged;
+    },
+    blob: (run, hash) => codec.blob(run, hash),
+    async admission(workflow, folder) {
+      const workspace = codec.storedPath(folder);
       const [row] = await database.all<{ last: number | null; holder: string | null; queued: number }>(
         `SELECT (SELECT last FROM counters WHERE workflow = ?) AS last, (SELECT id FROM runs WHERE lock = ?) AS holder,
           (SELECT COUNT(*) FROM runs WHERE status = 'queued' AND workspace = ?) AS queued`,
@@ -75,7 +84,8 @@ export function runQueries(database: Database): RunQueries {
       );
       return { lastNumber: row?.last ?? 0, holder: row?.holder ?? undefined, queued: row?.queued ?? 0 };
     },
-    async nextInLine(workspace) {
+    async nextInLine(folder) {
+      const workspace = codec.storedPath(folder);
       const [row] = await database.all<{ id: string }>(
         `SELECT id FROM runs WHERE status = 'queued' AND workspace = ? AND NOT EXISTS (SELECT 1 FROM runs WHERE lock = ?)
           ORDER BY seq LIMIT 1`,
@@ -88,12 +98,20 @@ export function runQueries(database: Database): RunQueries {
   };
 }
 
-function toHeader({ start, progress, version, owner, plan_hash: planHash }: RunRow): RunHeader {
-  return { run: Object.assign(JSON.parse(start), JSON.parse(progress)), version, owner, planHash };
+async function toHeader(row: RunRow, codec: RowCodec, blobs?: ReadBlob): Promise<RunHeader> {
+  const start = await codec.parse<RunStart>(row.start, blobs);
+  const progress = await codec.parse<RunProgress>(row.progress, blobs);
+  const run = Object.assign(start, progress, { workspace: codec.realPath(start.workspace) });
+  return { run, version: row.version, owner: row.owner, planHash: row.plan_hash };
 }
 
 /** One statement, so that the run and its steps come from the same moment. */
-async function load(database: Database, id: string, detail?: "outline"): Promise<StoredRun | undefined> {
+async function load(
+  database: Database,
+  codec: RowCodec,
+  id: string,
+  detail?: "outline",
+): Promise<StoredRun | undefined> {
   const part = (name: string, key: string, data: string): string =>
     `SELECT '${name}', ${key}, ${data}, NULL, NULL, NULL`;
   const isWhole = Number(detail !== "outline");
@@ -110,26 +128,28 @@ async function load(database: Database, id: string, detail?: "outline"): Promise
   const steps = new Map<string, StepState>();
   const items = new Map<string, MapItems>();
   let header: RunHeader | undefined;
+  const blobs = codec.blobsOf(id);
   for (const row of rows) {
-    if (row.part === "run") header = toHeader(row);
-    else (row.part === "step" ? steps : items).set(row.start, JSON.parse(row.progress));
+    if (row.part === "run") header = await toHeader(row, codec, blobs);
+    else if (row.part === "step") steps.set(row.start, await codec.parse(row.progress, isWhole ? blobs : undefined));
+    else items.set(row.start, await codec.parse(row.progress, blobs));
   }
   return header && { ...header, steps, items };
 }
 
-async function findRuns(database: Database, query: RunQuery): Promise<RunHeader[]> {
+async function findRuns(database: Database, codec: RowCodec, query: RunQuery): Promise<RunRow[]> {
   const { statuses } = query;
   if (statuses?.length === 0) return [];
   const [conditions, values] = where({
     "workflow = ?": query.workflow,
     "conversation = ?": query.conversation,
-    "workspace = ?": query.workspace,
+    "workspace = ?": query.workspace && codec.storedPath(query.workspace),
     "seq < (SELECT seq FROM runs WHERE id = ?)": query.before,
     [`status IN (${statuses?.map(() => "?")})`]: statuses,
   });
   const page = `SELECT seq FROM runs ${conditions} ORDER BY seq DESC LIMIT ${COUNT}`;
   const text = `${RUNS} WHERE seq IN (${page}) ORDER BY seq DESC`;
-  return (await database.all<RunRow>(text, ...values, query.limit)).map(toHeader);
+  return database.all<RunRow>(text, ...values, query.limit);
 }
 
 /** A long backlog of deadlines is worked off in helpings of this size. */

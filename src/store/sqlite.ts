@@ -5,8 +5,10 @@ import type { Statement as Prepared } from "better-sqlite3";
 import { messageOf } from "../system/log.js";
 import type { Database, SqlValue, Statement } from "./database.js";
 import { FileLocks } from "./file-locks.js";
-import { migrations, refuseNewer, StoreError } from "./migrations.js";
+import { refuseNewer, SCHEMA_VERSION, StoreError } from "./migrate.js";
+import type { MigrationContext } from "./migrations/migration-port.js";
 import { type Connection, connect, sqliteCode } from "./sqlite-driver.js";
+import { schemaVersion, upgradeSchema } from "./sqlite-schema.js";
 
 const BUSY_TIMEOUT_MS = 30_000;
 /** How soon another process's commit is noticed. These wake-ups are most of what an idle bot costs. */
@@ -19,38 +21,29 @@ interface Batch {
   reject(error: unknown): void;
 }
 
-export async function openSqlite(file: string): Promise<Database> {
+export async function openSqlite(file: string, context: MigrationContext = {}): Promise<Database> {
   let connection: Connection | undefined;
   try {
     // SQLite gives its side files the mode of the main one. Closing an open store's file would drop its locks.
     if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
     connection = connect(file, { timeout: BUSY_TIMEOUT_MS });
-    await prepareSchema(connection);
-    return new SqliteDatabase(connection, new FileLocks(join(dirname(file), "locks")));
+    const locks = new FileLocks(join(dirname(file), "locks"));
+    await prepareSchema(connection, locks, context);
+    return new SqliteDatabase(connection, locks);
   } catch (error) {
     connection?.close();
     throw error instanceof StoreError ? error : new StoreError(`${file} cannot be opened: ${messageOf(error)}`);
   }
 }
 
-async function prepareSchema(connection: Connection): Promise<void> {
-  const scripts = migrations("sqlite");
-  const version = (): number => Number(connection.pragma("user_version", { simple: true }));
-  const found = version();
-  refuseNewer(connection.name, found, scripts.length);
+async function prepareSchema(connection: Connection, locks: FileLocks, context: MigrationContext): Promise<void> {
+  const found = schemaVersion(connection);
+  refuseNewer(connection.name, found);
   await enableWal(connection);
   // A log that is written over syncs faster than one that grows. The system's own cache makes a large one here needless.
   connection.exec("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 200; PRAGMA cache_size = -2000");
   connection.pragma(`journal_size_limit = ${MAX_IDLE_LOG_BYTES}`);
-  if (found === scripts.length) return;
-  connection
-    .transaction(() => {
-      // Another process may have migrated while this one waited for the lock.
-      refuseNewer(connection.name, version(), scripts.length);
-      for (const script of scripts.slice(version())) connection.exec(script);
-      connection.pragma(`user_version = ${scripts.length}`);
-    })
-    .immediate();
+  if (found < SCHEMA_VERSION) await upgradeSchema(connection, locks, context);
 }
 
 /** The switch ignores the busy timeout when two processes create the file at once. */

@@ -1,18 +1,25 @@
+import type { HookEvent } from "../core/notice.js";
+import type { Json } from "../definition/plan.js";
 import type { Committed, Store } from "../engine/store-port.js";
 import { commitStatements, sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
 import { outboxQueries } from "./outbox-queries.js";
 import { pruneAged, pruneRuns } from "./pruning.js";
+import { RowCodec, type RowOptions } from "./row-codec.js";
 import { runQueries } from "./run-queries.js";
+import { waitQueries } from "./wait-queries.js";
 import { ALL_ROWS, COUNT, where } from "./where.js";
 
 /** The store, written once for both dialects. */
-export function createStore(database: Database, now: () => number = Date.now): Store {
+export function createStore(database: Database, now: () => number = Date.now, options: RowOptions = {}): Store {
+  const codec = new RowCodec(database, options);
+  const runs = runQueries(database, codec);
   return {
-    ...runQueries(database),
-    ...outboxQueries(database),
+    ...runs,
+    ...waitQueries(database, codec),
+    ...outboxQueries(database, codec),
     async commit(commit) {
-      const failedGuard = await database.write(commitStatements(commit, now()));
+      const failedGuard = await database.write(commitStatements(commit, now(), codec));
       return (failedGuard as Committed | undefined) ?? "committed";
     },
     async seen(key) {
@@ -28,13 +35,13 @@ export function createStore(database: Database, now: () => number = Date.now): S
         space,
         key,
       );
-      return row && JSON.parse(row.value);
+      return row && codec.parse(row.value);
     },
     async records(space, { after, before, descending, limit } = {}) {
       const [conditions, values] = where({ "space = ?": space, "key > ?": after, "key < ?": before });
       const text = `SELECT key, value FROM records ${conditions} ORDER BY key ${descending ? "DESC" : "ASC"} LIMIT ${COUNT}`;
       const rows = await database.all<{ key: string; value: string }>(text, ...values, limit ?? ALL_ROWS);
-      return rows.map(({ key, value }) => ({ key, value: JSON.parse(value) }));
+      return Promise.all(rows.map(async ({ key, value }) => ({ key, value: await codec.parse<Json>(value) })));
     },
     async clearRecords(space, query) {
       const [conditions, values] = where({ "space = ?": space, "key < ?": query?.before });
@@ -45,9 +52,9 @@ export function createStore(database: Database, now: () => number = Date.now): S
         `SELECT id, event FROM events ORDER BY id LIMIT ${COUNT}`,
         limit,
       );
-      return rows.map(({ id, event }) => ({ id, event: JSON.parse(event) }));
+      return Promise.all(rows.map(async ({ id, event }) => ({ id, event: await codec.parse<HookEvent>(event) })));
     },
-    pruneRuns: (workflow, keep) => pruneRuns(database, workflow, keep),
+    pruneRuns: (workflow, keep, onPruned) => pruneRuns({ database, header: runs.header, onPruned }, workflow, keep),
     pruneAged: (at, cutoff) => pruneAged(database, at, cutoff),
     enlist: () => database.enlist(),
     isAlive: (worker) => database.isAlive(worker),

@@ -1,3 +1,4 @@
+import { StringDecoder } from "node:string_decoder";
 import { type GroupOptions, type Launch, startGroup } from "./subprocess.js";
 
 export const MAX_STDOUT_BYTES = 16 * 1024 * 1024;
@@ -16,14 +17,18 @@ export interface Ending {
   failure?: string;
 }
 
+export interface RunOptions extends Omit<GroupOptions, "stdin"> {
+  signal: AbortSignal;
+  input?: string;
+  /** Hears what it prints, as it prints it. */
+  onOutput?(stream: "stdout" | "stderr", text: string): void;
+}
+
 /**
  * Runs a command until it ends or the signal stops it. What it left in the background is killed, unless the command
  * succeeded and that process has let go of our pipes, which is how a script starts a server on purpose.
  */
-export async function runToEnd(
-  launch: Launch,
-  { signal, input, ...options }: Omit<GroupOptions, "stdin"> & { signal: AbortSignal; input?: string },
-): Promise<Ending> {
+export async function runToEnd(launch: Launch, { signal, input, onOutput, ...options }: RunOptions): Promise<Ending> {
   signal.throwIfAborted();
   const group = startGroup(launch, { ...options, stdin: input === undefined ? "ignore" : "pipe" });
   const { child } = group;
@@ -52,6 +57,10 @@ export async function runToEnd(
   child.stderr?.on("data", (chunk: Buffer) => {
     stderr = Buffer.concat([stderr, chunk]).subarray(-STDERR_KEPT_BYTES);
   });
+  for (const stream of ["stdout", "stderr"] as const) {
+    const decoder = new StringDecoder();
+    if (onOutput) child[stream]?.on("data", (chunk: Buffer) => onOutput(stream, decoder.write(chunk)));
+  }
   child.once("exit", () => cutOffAfter(STRAGGLER_WAIT_MS));
   child.stdin?.on("error", () => {}).end(input);
   signal.addEventListener("abort", stop);

@@ -1,4 +1,4 @@
-import type { Gate } from "../core/state.js";
+import type { Gate } from "../core/wait.js";
 import { asText } from "../definition/render.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import type { CallerRunView } from "../operations/run-view.js";
@@ -17,7 +17,7 @@ export async function runReport(
   offset: number,
 ): Promise<Record<string, unknown>> {
   const { id, workflow, status, error, workspace, gates, failures } = run;
-  const result = await resultOf(caller, id, run, offset);
+  const result = resultOf(run, offset);
   const isLong = run.steps.length > LISTED_STEPS;
   const steps = isLong ? run.steps.filter((step) => ["running", "waiting", "failed"].includes(step.status)) : run.steps;
   return {
@@ -36,12 +36,7 @@ export async function runReport(
   };
 }
 
-export async function stepReport(
-  caller: ToolCaller,
-  run: CallerRunView,
-  id: string,
-  offset: number,
-): Promise<Record<string, unknown>> {
+export async function stepReport(run: CallerRunView, id: string, offset: number): Promise<Record<string, unknown>> {
   const step = run.steps.find((one) => one.id === id);
   if (!step)
     throw new ToolError(
@@ -50,18 +45,12 @@ export async function stepReport(
   const outputs = asText(step.outputs);
   return {
     ...stepLine(step),
-    ...(await resultOf(caller, run.id, step.kind === "map" ? { result: outputs } : step, offset)),
+    ...resultOf(step.kind === "map" ? { result: outputs } : step, offset),
     outputs: outputs.length > LONG ? clip(outputs, LONG) : step.outputs,
   };
 }
 
-async function resultOf(
-  { operations }: ToolCaller,
-  run: string,
-  { result, fullResult }: Pick<RunView, "result" | "fullResult">,
-  offset: number,
-): Promise<object> {
-  const whole = fullResult ? await operations.fileText(run, fullResult) : result;
+function resultOf({ result: whole }: Pick<RunView, "result">, offset: number): object {
   if (whole === null) return { result: null };
   const { text, nextOffset } = pageOf(whole, offset);
   return { result: text, nextOffset };

@@ -74,7 +74,7 @@ export const statusTool = defineTool({
   async act(caller, { run, wait, step, offset, ask }) {
     if (!run) return { runs: await recentRuns(caller) };
     const view = await caller.follow(run, { waitMs: wait * 1000, ask });
-    return step ? stepReport(caller, view, step, offset) : runReport(caller, view, offset);
+    return step ? stepReport(view, step, offset) : runReport(caller, view, offset);
   },
 });
 

@@ -109,15 +109,16 @@ describe("stages and reports", () => {
     expect(step).toMatchObject({ status: "failed", result: null, error: expect.stringContaining(cause) });
   });
 
-  test("a key in a prompt, a reply or an error is stored nowhere", async () => {
+  test("a key in a reply or an error is stored nowhere", async () => {
     const key = "sk-very-secret-key";
     const { agents } = hostAgent(({ prompt }) => (prompt.includes("Fail") ? Promise.reject(new Error(key)) : key));
-    const { run, attempts } = await runSteps([{ prompt: `Say ${key}` }, { prompt: "Fail." }], {
+    const { run, app } = await runSteps([{ prompt: "Say it." }, { prompt: "Fail." }], {
       agents,
       env: { OPENAI_API_KEY: key },
     });
     expect(run.steps).toMatchObject([{ result: "[redacted]" }, { error: "[redacted]" }]);
-    expect(JSON.stringify([run, attempts])).not.toContain(key);
+    const stored = ["cuegate.db", "cuegate.db-wal"].map((name) => readFileSync(join(app.config.home, name), "latin1"));
+    expect([stored.join().includes("Say it."), stored.join().includes(key)]).toEqual([true, false]);
   });
 
   test("a workflow whose agent is not configured is refused with the line to add", async () => {

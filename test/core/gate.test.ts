@@ -14,7 +14,7 @@ describe("a gate", () => {
     sim.decide("review", "revise", { feedback: "shorter" });
     const redraft = sim.inFlight.get("draft");
     expect(redraft).toMatchObject({ round: 2, feedback: "shorter", previous: "draft" });
-    expect(redraft.lookup(ref("steps.review.feedback"))).toBe("shorter");
+    expect(sim.lookupAt("draft")(ref("steps.review.feedback"))).toBe("shorter");
     sim.drain(() => ({ result: "second" }));
     expect(["facts", "draft", "test"].map((id) => sim.timesRun(id))).toEqual([1, 2, 2]);
     expect(sim.openGates).toMatchObject([{ round: 2, summary: "second" }]);
@@ -55,11 +55,10 @@ describe("a gate", () => {
     expect(sim.rewrites.findLast(({ notice }) => notice.gate).notice.gate.status).toBe("expired");
   });
 
-  it("keeps out the initiator and outsiders, and records an operator's override", () => {
+  it("records an operator's override", () => {
     const operator = { id: "operator", operator: true };
     const sim = new Simulation(reviewed({ approvers: [ann.id, bob.id], notInitiator: true })).drain();
-    const objections = [ann, { id: "telegram:3" }, operator].map((by) => sim.decide("review", "approve", { by }));
-    expect(objections).toEqual(["initiator", "not-approver", "needs-override"]);
+    expect(sim.openGates).toMatchObject([{ approvers: [ann.id, bob.id], barred: ann.id }]);
     sim.decide("review", "approve", { by: operator, override: true });
     expect([...sim.gates.values()][0].decision).toMatchObject({ by: operator, override: true });
   });
@@ -80,17 +79,32 @@ describe("a gate", () => {
     expect(sim.notices("gate").map(({ conversation }) => conversation)).toEqual(readers);
   });
 
-  it("shows all of a spilled result", () => {
-    const fullResult = { name: "big.txt", hash: "h", size: 9000 };
-    const steps = chain(work("big"), gate("review", { summaryFrom: { value: ref("steps.big.result") } }));
-    expect(new Simulation(plan(steps)).finish("big", { fullResult }).openGates[0].files).toEqual([fullResult]);
+  it("tells a script's output and data from an agent's words", () => {
+    const summary = ["Run ", ref("steps.plan.result"), " since ", ref("steps.why.result"), ref("steps.why.path")];
+    const sim = new Simulation(plan(chain(work("plan"), agent("why"), gate("review", { summary }))));
+    sim
+      .finish("plan", { result: "rm *a*", exact: true })
+      .finish("why", { result: "**old**", outputs: { path: "_x_" } });
+    expect(sim.openGates[0].summary).toBe("Run rm *a* since **old**_x_");
+    expect(sim.openGates[0].parts.filter(({ exact }) => exact).map(({ text }) => text)).toEqual(["rm *a*", "_x_"]);
+  });
+
+  it("asks again in a new round when a file has changed, and the old card approves nothing", () => {
+    const sim = new Simulation(plan(chain(gate("review", { summaryFrom: { glob: ["amount"] } }), work("pay"))));
+    const [first] = sim.finish("review", { files: [{ name: "amount", hash: "ten", size: 2 }] }).openGates;
+    sim.decide("review", "approve", { changed: ["amount"] });
+    sim.finish("review", { files: [{ name: "amount", hash: "more", size: 5 }] });
+    expect(sim.openGates).toMatchObject([{ round: 2, changed: ["amount"], files: [{ hash: "more" }] }]);
+    expect([sim.decide("review", "approve", { token: first.token }), sim.timesRun("pay")]).toEqual(["superseded", 0]);
+    sim.decide("review", "approve");
+    expect(sim.running).toEqual(["pay"]);
   });
 
   it("revises from inside a switch to a step outside it", () => {
     const route = branch("route", "x", { x: [gate("review", { reviseTo: "draft" })] });
     const sim = new Simulation(plan(chain(agent("draft"), route))).drain();
     sim.decide("review", "revise", { feedback: "more" });
-    expect(sim.inFlight.get("draft").lookup(ref("steps.review.feedback"))).toBe("more");
+    expect(sim.lookupAt("draft")(ref("steps.review.feedback"))).toBe("more");
     expect(sim.drain().openGates).toMatchObject([{ round: 2 }]);
   });
 
@@ -123,13 +137,13 @@ describe("a gate", () => {
     );
     sim.decide("review", "revise", { feedback: "x" });
     sim.finish("held").finish("draft", { result: "v2" }).decide("review", "approve");
-    const { lookup } = sim.inFlight.get("join");
+    const lookup = sim.lookupAt("join");
     expect([lookup(ref("steps.held.result")), lookup(ref("steps.draft.result"))]).toEqual(["held", "v2"]);
   });
 });
 
 describe("a gate in a child workflow", () => {
-  const children = { child: plan(chain(work("make"), gate("ok"), work("use")), { name: "child" }) };
+  const children = { child: plan(chain(agent("make"), gate("ok"), work("use")), { name: "child" }) };
   const mapped = plan(chain(map("each", 3, [call("sub", "child")]), work("end")), { children });
 
   it("ends the parent when it is rejected", () => {

@@ -46,9 +46,14 @@ describe("a graph of steps", () => {
   });
 
   it("gives a script the steps upstream of it, and no others", () => {
-    const steps = [work("a"), work("aside"), work("b", { needs: ["a"] }), map("m", 1, [work("c")], { needs: ["b"] })];
+    const steps = [
+      work("a"),
+      work("aside"),
+      work("b", { needs: ["a"] }),
+      map("m", 1, [work("c", { kind: "script" })], { needs: ["b"] }),
+    ];
     const sim = new Simulation(plan(steps)).finish("aside").finish("a").finish("b");
-    const upstream = sim.inFlight.get("m[0]/c").upstream();
+    const upstream = sim.inFlight.get("m[0]/c").upstream;
     expect(upstream.map(({ id }) => id)).toEqual(["a", "b"]);
   });
 
@@ -113,7 +118,7 @@ describe("a switch", () => {
 
   it("compares as text, and skips the other cases without blocking anything", () => {
     const sim = new Simulation(routed()).finish("kind", { outputs: { ok: true } }).finish("yes");
-    const { lookup } = sim.inFlight.get("end");
+    const lookup = sim.lookupAt("end");
     expect([lookup(ref("steps.route.result")), lookup(ref("steps.three.result"))]).toEqual(["yes", undefined]);
     expect(sim.drain().statuses).toEqual({ kind: "done", route: "done", yes: "done", three: "skipped", end: "done" });
     expect(sim.run.status).toBe("done");
@@ -136,7 +141,7 @@ describe("a child workflow", () => {
 
   it("gets typed inputs and gives its result", () => {
     const sim = new Simulation(parent("7"));
-    expect(sim.inFlight.get("sub/inner").lookup(ref("input.n"))).toBe(7);
+    expect(sim.lookupAt("sub/inner")(ref("input.n"))).toBe(7);
     expect(sim.drain().run).toMatchObject({ status: "done", result: "sub/inner" });
   });
 

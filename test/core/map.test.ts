@@ -42,7 +42,7 @@ describe("a map", () => {
     ["else the last out path", {}, { a: { out: "a.md" }, b: {} }, "a.md"],
     ["else the last result", {}, { a: {}, b: { result: "last" } }, "last"],
   ])("gives for each item %s", (_, more, outcomes, value) => {
-    const body = ["a", "b"].map((id) => work(id, { kind: "script" }));
+    const body = ["a", "b"].map((id) => work(id, { kind: "agent" }));
     const sim = new Simulation(plan([map("each", 1, body, more)])).drain(({ step }) => outcomes[step.id]);
     expect(sim.view.steps[0].outputs).toEqual([value]);
   });
@@ -50,9 +50,9 @@ describe("a map", () => {
   it("keeps a value literal in a glob, and gives each file's parts", () => {
     const over = { glob: [ref("input.dir"), "/*.md"] };
     const sim = new Simulation(plan([map("each", 0, [work("x")], { over })]), { inputs: { dir: "a[1]*" } });
-    expect(sim.inFlight.get("each").source.glob).toBe("a\\[1\\]\\*/*.md");
+    expect(sim.inFlight.get("each").glob).toBe("a\\[1\\]\\*/*.md");
     sim.finish("each", { items: { files: [{ path: "d/n.md", name: "n.md", stem: "n", relative: "n.md" }] } });
-    const { lookup } = sim.inFlight.get("each[0]/x");
+    const lookup = sim.lookupAt("each[0]/x");
     expect([lookup(ref("item")), lookup(ref("item.stem"))]).toEqual(["d/n.md", "n"]);
   });
 

@@ -1,17 +1,19 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { hasEnded } from "../../src/core/state.js";
-import { branch, call, chain, gate, map, plan, repeat, work } from "../support/plans.js";
+import { agent, branch, call, chain, gate, map, plan, repeat, work } from "../support/plans.js";
 import { ann, Simulation } from "./simulation.js";
 
-/** A small generator of its own, so that one number from fast-check stands for a whole plan and its history. */
-function dice(seed) {
-  let state = seed;
-  return (sides) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return (state >>> 8) % sides;
-  };
+/**
+ * Gives the numbers that fast-check chose, one for each choice, and 0 once they run out. Every 0 picks the plainest
+ * option, so shrinking the list shrinks the plan and its history.
+ */
+function choices(numbers) {
+  let next = 0;
+  return (sides) => (numbers[next++] ?? 0) % sides;
 }
+
+const numbers = (most) => fc.array(fc.nat(9999), { maxLength: most, size: "max" });
 
 function randomPlan(roll) {
   let count = 0;
@@ -20,19 +22,19 @@ function randomPlan(roll) {
   const step = (depth, inMap) => {
     const id = `s${count++}`;
     const inner = (mapped) => some(2, () => step(depth + 1, mapped));
-    const kind = depth > 2 ? 9 : roll(10);
-    if (kind === 0 && !inMap)
+    const kind = depth > 2 ? roll(5) : roll(10);
+    if (kind === 9 && !inMap)
       return map(id, roll(4), inner(true), {
-        onError: roll(3) ? "collect" : "fail",
-        concurrency: [1, 2, undefined][roll(3)],
+        onError: ["collect", "collect", "fail"][roll(3)],
+        concurrency: [undefined, 1, 2][roll(3)],
       });
-    if (kind === 1) return branch(id, ["a", "b", "c"][roll(3)], { a: inner(inMap), b: inner(inMap) });
-    if (kind === 2) {
-      children[id] = plan(graph(3, depth + 1), { name: id, onFailure: roll(3) ? [] : [work(`s${count++}`)] });
+    if (kind === 8) return branch(id, ["a", "b", "c"][roll(3)], { a: inner(inMap), b: inner(inMap) });
+    if (kind === 7) {
+      children[id] = plan(graph(3, depth + 1), { name: id, onFailure: roll(3) < 2 ? [] : [work(`s${count++}`)] });
       return call(id, id);
     }
-    if (kind < 5 && !inMap) return gate(id);
-    return work(id, { retries: roll(2), idempotent: roll(2) === 0 });
+    if (kind > 4 && !inMap) return gate(id);
+    return (roll(2) ? agent : work)(id, { retries: roll(2), idempotent: roll(2) === 1 });
   };
   const graph = (most, depth) => {
     const steps = some(most, () => step(depth, false));
@@ -40,7 +42,7 @@ function randomPlan(roll) {
       const needs = steps.slice(0, index).flatMap(({ id }) => (roll(3) === 0 ? [] : [id]));
       if (one.kind !== "gate" || needs.length === 0) return { ...one, needs };
       const target = needs[roll(needs.length)];
-      return roll(3)
+      return roll(3) < 2
         ? gate(one.id, { needs, reviseTo: target, maxRevisions: 2 })
         : repeat(one.id, target, `steps.${target}.good`, { needs });
     });
@@ -49,7 +51,7 @@ function randomPlan(roll) {
   return plan(steps, {
     children,
     maxParallel: 1 + roll(4),
-    onFailure: roll(3) ? [] : chain(work("undo"), work("alert")),
+    onFailure: roll(3) < 2 ? [] : chain(work("undo"), work("alert")),
   });
 }
 
@@ -90,23 +92,39 @@ function checkSafety(sim) {
 function act(sim, roll, luck) {
   const keys = sim.running;
   const gates = sim.openGates;
-  const chance = roll(100);
-  if (luck.left > 0 && chance < 9) {
+  const chance = 99 - roll(100);
+  const permission = [...sim.waits.values()].find(({ kind, status }) => kind === "permission" && status === "open");
+  sim.slots = roll(4) < 3 ? Number.POSITIVE_INFINITY : 0;
+  if (luck.left > 0 && chance < 14) {
     luck.left -= 1;
-    if (chance < 4) sim.crash();
+    if (chance < 4) crash(sim);
     else if (chance < 5) sim.send({ type: "cancel", by: ann });
-    else if (chance < 6) sim.pass(60_000);
-    else if (chance < 7) sim.resume();
-    else replayOldEvent(sim, roll);
-  } else if (gates.length > 0 && (keys.length === 0 || roll(3) === 0)) {
+    else if (chance < 7) sim.pass(60_000);
+    else if (chance < 8) sim.resume();
+    else if (chance < 11) replayOldEvent(sim, roll);
+    else if (sim.inFlight.get(keys[0])?.kind === "step") sim.request(keys[0], "rm -r");
+  } else if (permission && roll(2) === 1) {
+    expect(sim.permit(permission.token, "allow")).toBeUndefined();
+  } else if (gates.length > 0 && (keys.length === 0 || roll(3) === 2)) {
     const { step, allow } = gates[roll(gates.length)];
-    expect(sim.decide(step, roll(2) ? "approve" : allow[roll(allow.length)], { feedback: "change" })).toBeUndefined();
+    expect(sim.decide(step, allow[roll(2) && roll(allow.length)], { feedback: "change" })).toBeUndefined();
+  } else if (keys.length === 0) {
+    expect(sim.run.wakeAt, `the run is ${sim.run.status} with nothing to wait for`).toBeDefined();
+    sim.pass(sim.run.wakeAt - sim.now);
   } else {
-    expect(keys, `the run is ${sim.run.status} with nothing to wait for`).not.toEqual([]);
     const key = keys[roll(keys.length)];
-    if (roll(8) === 0) sim.fail(key);
-    else sim.finish(key, { outputs: { good: roll(2) === 0 }, out: roll(4) ? undefined : key });
+    if (roll(8) === 7 && sim.inFlight.get(key).kind !== "slot") sim.fail(key);
+    else sim.finish(key, { outputs: { good: roll(2) === 0 }, out: roll(4) < 3 ? undefined : key });
   }
+}
+
+/** A step that had not begun, such as one that waits for a slot or a retry, must not count as interrupted. */
+function crash(sim) {
+  const interrupted = () => [...sim.states.values()].filter((state) => state.interrupted).map(({ key }) => key);
+  const begun = [...sim.inFlight.values()].filter(({ kind }) => kind === "step").map(({ key }) => key);
+  const mayBe = [...interrupted(), ...begun];
+  sim.crash();
+  expect(mayBe).toEqual(expect.arrayContaining(interrupted()));
 }
 
 /** A late result or an old button must change no step. */
@@ -123,9 +141,9 @@ function replayOldEvent(sim, roll) {
 
 it.each([true, false])("random runs end, keep their order and pass no unapproved gate (reloading: %s)", (reloads) => {
   const ends = new Set();
-  const property = fc.property(fc.integer({ min: 1, max: 2 ** 31 }), (seed) => {
-    const roll = dice(seed);
-    const sim = new Simulation(randomPlan(roll), { reloads });
+  const property = fc.property(numbers(300), numbers(500), (shape, history) => {
+    const roll = choices(history);
+    const sim = new Simulation(randomPlan(choices(shape)), { reloads, backoffMs: 10 });
     const luck = { left: 4 };
     for (let resumes = 0; resumes < 3; resumes++) {
       for (let events = 0; !hasEnded(sim.run.status); events++) {
@@ -135,6 +153,8 @@ it.each([true, false])("random runs end, keep their order and pass no unapproved
       }
       ends.add(sim.run.status);
       expect([sim.running, sim.openGates, sim.run.wakeAt]).toEqual([[], [], undefined]);
+      expect([...sim.states.values()].flatMap(({ waits = [] }) => waits)).toEqual([]);
+      expect(sim.activity.findLast(({ type }) => type === "run").status).toBe(sim.run.status);
       const statuses = [...sim.states.values()].map(({ status }) => status);
       expect(statuses.filter((status) => status === "running" || status === "waiting")).toEqual([]);
       if (sim.run.status === "done") expect(statuses).not.toContain("failed");
@@ -147,6 +167,6 @@ it.each([true, false])("random runs end, keep their order and pass no unapproved
       .map(({ key, round, attempt }) => `${key} ${round} ${attempt}`);
     expect(new Set(attempts).size, "an attempt was started twice").toBe(attempts.length);
   });
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.CUEGATE_RUNS ?? 500), endOnFailure: true });
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.CUEGATE_RUNS ?? 500) });
   expect([...ends].sort()).toEqual(["cancelled", "done", "expired", "interrupted", "partial-failed", "rejected"]);
 });

@@ -1,4 +1,5 @@
-import { createMachine } from "../../src/core/machine.js";
+import { createMachine } from "../../src/core/create-machine.js";
+import { lookupIn } from "../../src/core/lookup.js";
 import { transition } from "../../src/core/transition.js";
 import { viewOf } from "../../src/engine/view.js";
 
@@ -17,7 +18,10 @@ export class Simulation {
   rewrites = [];
   events = [];
   attempts = [];
-  gates = new Map();
+  activity = [];
+  waits = new Map();
+  /** How many more agents there is room for. */
+  slots = Number.POSITIVE_INFINITY;
   /** Every task that was asked for, in order. */
   started = [];
   inFlight = new Map();
@@ -25,7 +29,9 @@ export class Simulation {
   #machine;
   #tokens = 0;
 
-  constructor(plan, { reloads = true, ...run } = {}) {
+  constructor(plan, { reloads = true, slots, backoffMs = 0, ...run } = {}) {
+    this.slots = slots ?? this.slots;
+    this.backoffMs = backoffMs;
     this.plan = plan;
     this.reloads = reloads;
     const trigger = { source: "chat", time: "2030-01-01T00:00:00Z", user: ann, conversation: "telegram:-5" };
@@ -37,7 +43,9 @@ export class Simulation {
 
   /** Gives the scheduler's objection, if it has one. */
   send(...events) {
-    const world = { now: this.now, newToken: () => `token-${++this.#tokens}`, executes: true };
+    const newToken = () => `token-${++this.#tokens}`;
+    const takeSlot = () => this.slots > 0 && this.slots-- > 0;
+    const world = { now: this.now, newToken, takeSlot, backoffMs: this.backoffMs, executes: true };
     if (this.reloads || !this.#machine) {
       const { run, steps, items } = this.#stored;
       const state = { run: copy(run), steps: new Map(copy([...steps])), items: new Map(copy([...items])) };
@@ -47,6 +55,8 @@ export class Simulation {
     if (objection) return objection;
     this.#store(changes);
     this.#dispatch();
+    // With no back-off a retry is due at once, and the engine's timer would say so.
+    if (this.backoffMs === 0 && this.run.wakeAt <= this.now && events[0].type !== "tick") this.send({ type: "tick" });
   }
 
   #store(changes) {
@@ -55,8 +65,9 @@ export class Simulation {
     for (const key of changes.removed) for (const table of [steps, items]) table.delete(key);
     for (const [key, state] of changes.steps) steps.set(key, copy(state));
     for (const [key, list] of changes.items) items.set(key, copy(list));
-    for (const [token, gate] of changes.gates) this.gates.set(token, copy(gate));
-    for (const kind of ["outbox", "rewrites", "events", "attempts"]) this[kind].push(...copy(changes[kind]));
+    for (const [token, wait] of changes.waits) this.waits.set(token, copy(wait));
+    for (const kind of ["outbox", "rewrites", "events", "attempts", "activity"])
+      this[kind].push(...copy(changes[kind]));
   }
 
   #dispatch() {
@@ -79,6 +90,9 @@ export class Simulation {
   get running() {
     return [...this.inFlight.keys()];
   }
+  get gates() {
+    return new Map([...this.waits].filter(([, { kind }]) => kind === "gate"));
+  }
   get openGates() {
     return [...this.gates.values()].filter(({ status }) => status === "open");
   }
@@ -87,6 +101,11 @@ export class Simulation {
   }
   get statuses() {
     return Object.fromEntries(this.view.steps.map(({ id, status }) => [id, status]));
+  }
+
+  /** What references give at a step that has been reached. */
+  lookupAt(key) {
+    return lookupIn(this.#machine, this.#machine.active.get(key).frame.scope);
   }
 
   timesRun(key) {
@@ -116,7 +135,18 @@ export class Simulation {
 
   decide(step, choice, more = {}) {
     const token = more.token ?? this.openGates.find((gate) => gate.step === step)?.token;
-    return this.send({ type: "decide", step, token, choice, by: ann, ...more });
+    return this.send({ type: "answer", token, answer: { kind: "gate", choice, by: ann, ...more } });
+  }
+
+  /** Gives the request's token. */
+  request(key, request) {
+    const token = `token-${++this.#tokens}`;
+    this.send({ type: "request", task: this.inFlight.get(key), token, request });
+    return token;
+  }
+
+  permit(token, choice) {
+    return this.send({ type: "answer", token, answer: { kind: "permission", choice, by: ann } });
   }
 
   resume(more = {}) {

@@ -265,8 +265,8 @@ test("notify gets neither the observation nor the result of a draft that never p
   });
   await app.engine.follow((await start(app, { trigger: { source: "event" } })).run.id);
   const sentTo = async (conversation) => JSON.stringify(await app.store.outbox({ conversation }));
-  expect(await sentTo("telegram:1")).toContain("DRAFT");
-  expect(await sentTo("telegram:-5")).toMatch(/^(?!.*DRAFT).*partial-failed/);
+  expect(await sentTo("telegram:1")).toMatch(/DRAFT.*partial-failed/);
+  expect(await sentTo("telegram:-5")).not.toMatch(/DRAFT|partial-failed/);
 });
 
 test("a child's budget stops the child, and a resume grants it again", async () => {

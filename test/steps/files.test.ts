@@ -10,6 +10,7 @@ import {
   fileIn,
   gate,
   map,
+  operator,
   script,
   scriptedAgent,
   sendAndFollow,
@@ -146,7 +147,7 @@ test("uploads holds this run's attachments and no earlier run's", async () => {
   expect((await start("c.txt")).result).toBe("c.txt");
   const last = await start();
   expect(last.result).toBe("");
-  expect(fileIn(last, ".uploads/flow-0001/a.txt")).toBe("a.txt");
+  expect(readdirSync(last.workspace, { recursive: true }).filter((name) => name.endsWith(".txt"))).toEqual([]);
 });
 
 test("an approval does not go on in a workspace that was deleted, and a resume redoes the work", async () => {
@@ -157,7 +158,9 @@ test("an approval does not go on in a workspace that was deleted, and a resume r
   ]);
   const run = await app.run("flow");
   rmSync(run.workspace, { recursive: true });
-  expect((await decide(app, run, "approve")).error).toMatch(/publish: the workspace .* was deleted/);
+  const approval = { type: "decide", gate: { run: run.id }, choice: "approve", by: operator };
+  expect(await app.engine.send(approval)).toMatchObject({ refused: "changed" });
+  expect((await app.engine.follow(run.id)).error).toMatch(/g: the workspace .* was deleted/);
   expect((await sendAndFollow(app, { type: "resume", run: run.id, from: "build" })).status).toBe("waiting");
   expect((await decide(app, run, "approve")).result).toBe("site");
 });
@@ -222,7 +225,7 @@ test("someone's own files in uploads stay where they are", async () => {
   expect((await app.run("flow")).result).toBe("mine.txt");
 });
 
-test("an approval does not cover what a later run left in the workspace, and a resume has its own long results", async () => {
+test("a resume never goes on with what a later run left in the workspace", async () => {
   const steps = [
     script("build", "echo $WF_INPUT_V > app; yes $WF_INPUT_V | head -3000"),
     gate("g"),
@@ -232,12 +235,14 @@ test("an approval does not cover what a later run left in the workspace, and a r
   const first = await decide(app, await app.run("flow", { v: "v1" }), "approve");
   await decide(app, await app.run("flow", { v: "v2" }), "reject");
   writeFileSync(join(first.workspace, "ready"), "");
-  expect(await app.engine.send({ type: "resume", run: first.id })).toMatchObject({
+  expect(await app.engine.send({ type: "resume", run: first.id, by: operator })).toMatchObject({
     refused: "not-resumable",
     message: expect.stringContaining("flow-0002 has used"),
   });
-  expect((await sendAndFollow(app, { type: "resume", run: first.id, from: "deploy" })).status).toBe("waiting");
-  expect((await decide(app, first, "approve")).result).toBe("v2\nv1");
+  const partWay = { type: "resume", run: first.id, from: "deploy", by: operator };
+  expect(await app.engine.send(partWay)).toMatchObject({ refused: "not-resumable" });
+  expect((await sendAndFollow(app, { type: "resume", run: first.id, from: "build" })).status).toBe("waiting");
+  expect((await decide(app, first, "approve")).result).toBe("v1\nv1");
 });
 
 test("a revision or a rejection puts back the files that were edited in place", async () => {

@@ -63,21 +63,35 @@ test("a failure gives the status and the tail of stderr, and skips only what dep
   expect(stepOf(run, "a").error).toMatch(/^the script exited with status 3: [\s\S]{1,2000}100000$/);
 });
 
-test("a long result spills to a file after its outputs are read", async () => {
+test("a long result is whole, and is saved as a file too", async () => {
   const run = await runOf([script("big", `printf '{"text": "%06000d"}' 7`, { outputs: { text: "str" } })]);
-  const file = join(run.workspace, ".results/big.txt");
-  expect(run.result).toBe(`[truncated: 6012 chars total; full output saved to ${file}]\n{"text": "${"0".repeat(290)}…`);
+  expect(run.result).toBe(`{"text": "${"7".padStart(6000, "0")}"}`);
   expect(stepOf(run, "big").outputs.text).toHaveLength(6000);
-  expect(fileIn(run, ".results/big.txt")).toHaveLength(run.fullResult.size);
+  expect(fileIn(run, ".results/big.txt")).toBe(run.result);
 });
 
-test("a value too big for a variable spills, and one with a NUL still runs", async () => {
-  const options = { capabilities: { big: () => "周".repeat(50_000), nul: () => "a\0b" } };
-  const run = await runOf(
-    [call("big", "big"), call("nul", "nul"), script("use", 'echo "$WF_STEP_NUL_RESULT $WF_STEP_BIG_RESULT"')],
-    { options },
-  );
-  expect(run.result).toMatch(/^a\ufffdb \[truncated: 50000 chars total; full output saved to \//);
+test.each([
+  ["too long", "周".repeat(50_000), "has 150000 bytes"],
+  ["with a NUL", "a\0b", "holds a NUL"],
+])("a value %s for a variable stops a script that names it, and comes whole as a file", async (_, value, cause) => {
+  const steps = [
+    call("big", "big"),
+    script("named", 'touch ran; echo "$WF_STEP_BIG_RESULT"'),
+    script("filed", 'cat "$WF_STEP_BIG_FILE"'),
+  ];
+  const run = await runOf(steps, { options: { capabilities: { big: () => value } } });
+  expect(stepOf(run, "named").error).toMatch(new RegExp(`${cause}.*\\$WF_STEP_BIG_FILE`));
+  expect(() => fileIn(run, "ran")).toThrow("ENOENT");
+  expect(stepOf(run, "filed").result).toBe(value);
+});
+
+test("a script stops at its first failing command, unless it says otherwise, and keeps its standard error", async () => {
+  const run = await runOf([
+    script("strict", "cp none there\necho copied"),
+    script("lax", "set +e\ncp none there\necho on"),
+  ]);
+  expect(stepOf(run, "strict")).toMatchObject({ status: "failed", error: expect.stringContaining("No such file") });
+  expect(stepOf(run, "lax")).toMatchObject({ result: "on", stderr: expect.stringContaining("No such file") });
 });
 
 test("many large results upstream do not stop a script from starting", async () => {

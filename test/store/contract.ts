@@ -3,7 +3,7 @@ import { indexOf } from "../../src/engine/run-write.js";
 import { createKnowledge } from "../../src/knowledge/knowledge.js";
 import { createStore } from "../../src/store/store.js";
 
-const NO_PARTS = { steps: [], items: [], removed: [], attempts: [], gates: [] };
+const NO_PARTS = { steps: [], items: [], removed: [], attempts: [], waits: [] };
 const message = (text) => ({ kind: "message", text, files: [] });
 
 function runOf(number, fields = {}) {

@@ -2,7 +2,7 @@ import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
-import { migrations } from "../../src/store/migrations.js";
+import { SCHEMA_VERSION } from "../../src/store/migrate.js";
 import { openSqlite } from "../../src/store/sqlite.js";
 import { openApp } from "../support/app.js";
 import { makeHome } from "../support/home.js";
@@ -47,18 +47,15 @@ test("a file that is no database is named and left alone", async () => {
 const fixtures = new URL("fixtures/", import.meta.url);
 
 test("there is a fixture for each schema version", () => {
-  expect(readdirSync(fixtures).sort()).toEqual(migrations("sqlite").map((_, at) => `schema-${at + 1}.db`));
+  expect(readdirSync(fixtures).sort()).toEqual(
+    Array.from({ length: SCHEMA_VERSION }, (_, at) => `schema-${at + 1}.db`),
+  );
 });
 
 test.each(readdirSync(fixtures))("the gate parked in %s can be approved, with no workflow file left", async (name) => {
   const home = makeHome({ "workspaces/parked/keep": "" });
   copyFileSync(new URL(name, fixtures), join(home, "cuegate.db"));
-  // The fixture's paths are under /HOME, where a real store's are under its own home.
-  new Sqlite(join(home, "cuegate.db"))
-    .exec(
-      `UPDATE starts SET start = replace(start, '/HOME', '${home}'); UPDATE runs SET workspace = replace(workspace, '/HOME', '${home}'), lock = replace(lock, '/HOME', '${home}')`,
-    )
-    .close();
+  // The oldest fixture names folders under /HOME, as the store of a home that was moved would.
   const app = await openApp({}, { home });
   const [gate] = await app.store.gates({ limit: 5 });
   expect(Buffer.from(await app.store.blob(gate.run, gate.files[0].hash)).toString()).toBe("周报 draft\n");

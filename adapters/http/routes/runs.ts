@@ -92,7 +92,8 @@ export function runRoutes(api: Api): void {
     async ({ params: { id } }) =>
       (await operator.attempts(id))
         ?.filter(({ state }) => state.key === state.id)
-        .map(({ state: { result, outputs, previous, observation, ...brief } }) => brief) ?? unknownRun(id),
+        .map(({ state: { result, outputs, observation, ...brief } }) => ({ ...brief, previous: undefined })) ??
+      unknownRun(id),
   );
 
   const gates = z.array(gateViewSchema);

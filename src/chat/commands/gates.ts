@@ -1,5 +1,5 @@
-import { gateTopic } from "../../core/notice.js";
-import type { Gate } from "../../core/state.js";
+import { waitTopic } from "../../core/notice.js";
+import type { Gate } from "../../core/wait.js";
 import type { Choice } from "../../definition/plan.js";
 import type { DecideCommand } from "../../engine/command.js";
 import { unknownRun } from "../../engine/refusal.js";
@@ -161,7 +161,7 @@ async function readable(context: Context, query: { run: string } | { limit: numb
   }
   const found: Readable[] = [];
   for (const { actions, needsOverride, ...gate } of gates) {
-    found.push({ gate, cards: await operations.messagesHere({ topic: gateTopic(gate.token) }) });
+    found.push({ gate, cards: await operations.messagesHere({ topic: waitTopic(gate) }) });
   }
   return found;
 }
@@ -169,7 +169,7 @@ async function readable(context: Context, query: { run: string } | { limit: numb
 /** A draft is never shown to a conversation that its gate was not put to. Gives where the card goes. */
 function repost(context: Context, { gate, cards }: Readable): string {
   const conversation = cards.length > 0 ? context.conversation : context.privateConversation;
-  context.outbox.push({ conversation, notice: { kind: "gate", gate }, run: gate.run, topic: gateTopic(gate.token) });
+  context.outbox.push({ conversation, notice: { kind: "gate", gate }, run: gate.run, topic: waitTopic(gate) });
   return conversation;
 }
 

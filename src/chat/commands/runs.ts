@@ -123,7 +123,7 @@ export async function resend(context: Context, id: string): Promise<void> {
 export async function permit(context: Context, token: string, allow: boolean): Promise<void> {
   const answer = await context.send({ type: "permit", token, allow });
   if (answer.refused) return context.refuse(answer, answer.run ?? "");
-  context.notify(context.words.permissionClosed(allow ? "allowed" : "denied", nameOf(context.actor)));
+  context.notify(context.words.permissionClosed(allow ? "allow" : "deny", nameOf(context.actor)));
 }
 
 /** The runs of this conversation that have not ended, newest first. */

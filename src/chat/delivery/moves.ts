@@ -1,12 +1,11 @@
 import { existsSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
 import type { Services } from "../../app/services-port.js";
-import { gateTopic } from "../../core/notice.js";
+import { waitTopic } from "../../core/notice.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Plan } from "../../definition/plan.js";
-import { safeName, workspacePath } from "../../engine/workspace.js";
 import { sessionSpace } from "../../steps/agent/history.js";
 import { messageOf } from "../../system/log.js";
+import { safeName } from "../../system/safe-name.js";
 import { BINDINGS } from "../bindings.js";
 import { receiptOf } from "./receipt.js";
 import { requeue } from "./undelivered.js";
@@ -45,9 +44,8 @@ export async function recordMove(services: Services, from: string, to: string): 
 }
 
 /** A link, because a turn may be at work in the old folder, and the history names files by their paths in it. */
-function shareFolder({ config, log }: Services, plan: Plan, from: string, to: string): void {
-  const folderOf = (conversation: string): string =>
-    join(workspacePath(config.home, plan, undefined), safeName(conversation));
+function shareFolder({ workspaces, log }: Services, plan: Plan, from: string, to: string): void {
+  const folderOf = (conversation: string): string => workspaces.locate({ plan, conversation });
   if (!existsSync(folderOf(from)) || existsSync(folderOf(to))) return;
   try {
     symlinkSync(safeName(from), folderOf(to), "junction");
@@ -69,7 +67,7 @@ async function readdress(services: Services, from: string, to: string): Promise<
   await store.moveConversation(from, to);
   // The buttons of a card in the old chat no longer work.
   for (const { token } of await store.gates({ limit: MAX_OPEN_GATES })) {
-    for (const entry of await store.outbox({ topic: gateTopic(token) })) {
+    for (const entry of await store.outbox({ topic: waitTopic({ kind: "gate", token }) })) {
       const isLeftBehind = isWithin(entry.conversation, to) && entry.status !== "pending" && !receiptOf(entry).card;
       if (isLeftBehind) await requeue(services, entry);
     }

@@ -1,9 +1,10 @@
 import type { Notice } from "../../core/notice.js";
 import type * as core from "../../core/state.js";
+import type * as Wait from "../../core/wait.js";
 import type { TextPart } from "../markdown/exact-text.js";
 
 export type Snapshot = core.Snapshot & { withheld?: string };
-export type Gate = core.Gate & {
+export type Gate = Wait.Gate & {
   parts?: TextPart[];
   glob?: string;
   missing?: string;

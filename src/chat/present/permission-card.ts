@@ -1,4 +1,4 @@
-import type { Permission } from "../../core/notice.js";
+import type { Permission } from "../../core/wait.js";
 import { buttonFor } from "../actions.js";
 import { bold, clip, lines, oneLine, type Span } from "../markdown/span.js";
 import { fits } from "../markdown/split.js";
@@ -9,12 +9,15 @@ import { shortfallNote } from "./long-text.js";
 import { oneMessage, type RenderedMessage, type Target } from "./rendered-message.js";
 
 /** Nobody should allow what they cannot read, so a request that the card cannot show as it is comes as a file too. */
-export function permissionCard(target: Target, { token, run, step, request, status, by }: Permission): RenderedMessage {
+export function permissionCard(
+  target: Target,
+  { token, run, step, request, status, decision }: Permission,
+): RenderedMessage {
   const { words, markup, maxLength } = target;
   const heading = lines(["🔐 ", bold(words.permissionAsked(oneLine(step, 80)))], run);
   const quoted: Span = { text: clip(request, maxLength), block: "" };
   if (status !== "open") {
-    const outcome = bold(words.permissionClosed(status, by ? nameOf(by) : ""));
+    const outcome = bold(words.permissionClosed(decision?.choice ?? status, decision ? nameOf(decision.by) : ""));
     return { parts: [], card: oneMessage(target, lines(heading, outcome, target.canEdit && quoted)) };
   }
   const buttons = [buttonFor("allow", token, words), buttonFor("deny", token, words)];

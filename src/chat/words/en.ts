@@ -1,5 +1,5 @@
-import type { Permission } from "../../core/notice.js";
 import type { RunStatus } from "../../core/state.js";
+import type { Permission } from "../../core/wait.js";
 import type { Choice, Input } from "../../definition/plan.js";
 import type { InputProblem, Refusal } from "../../engine/command.js";
 
@@ -77,8 +77,10 @@ export const en = {
   gateCancelled: "Withdrawn: the run was cancelled",
   gateWithdrawn: "Withdrawn: this round is over",
   permissionAsked: (step: string) => `The agent of ${step} asks for permission`,
-  permissionClosed: (status: Permission["status"], who: string) =>
-    status === "withdrawn" ? "No longer needed" : `${status === "allowed" ? "Allowed" : "Denied"} by ${who}`,
+  permissionClosed: (ending: "allow" | "deny" | Permission["status"], who: string): string => {
+    if (ending === "allow" || ending === "deny") return `${ending === "allow" ? "Allowed" : "Denied"} by ${who}`;
+    return ending === "expired" ? "Denied, as nobody answered in time" : "No longer needed";
+  },
 
   stranger: (id: string) => `You are not allowed to use this bot. Your id is ${id}`,
   tooFast: (limit: number) => `That is over the limit of ${limit} commands a minute. Wait a moment, then try again.`,

@@ -23,6 +23,7 @@ function refusal({ refused, message, run, nearest, gates = [] }: Refusal, subjec
     "no-open-gate": `${subject} 没有待处理的审批。`,
     "several-gates": `${subject} 有多项待处理的审批，请指明是哪一项。`,
     decided: `${title}第 ${gate?.round} 轮已由 ${decision?.by.name ?? decision?.by.id} ${DECIDED[decision?.choice ?? "approve"]}。`,
+    changed: `没有批准任何内容：${title}展示之后，${gate?.changed?.slice(0, 3).join("、")} 有了改动。将按现在的内容重新询问。`,
     superseded: gate ? `${title}第 ${gate.round} 轮已经结束。` : "这个请求已经结束。",
     expired: `${title}在你决定之前已过期。`,
     "not-approver": `只有指定的审批人才能决定${title}。`,
@@ -105,8 +106,10 @@ export const zh: Words = {
   gateCancelled: "已撤回：运行已取消",
   gateWithdrawn: "已撤回：本轮已结束",
   permissionAsked: (step) => `${step} 的智能体请求授权`,
-  permissionClosed: (status, who) =>
-    status === "withdrawn" ? "已不再需要" : `${who} ${status === "allowed" ? "已允许" : "未允许"}`,
+  permissionClosed: (ending, who) => {
+    if (ending === "allow" || ending === "deny") return `${who} ${ending === "allow" ? "已允许" : "未允许"}`;
+    return ending === "expired" ? "无人及时答复，视为不允许" : "已不再需要";
+  },
 
   stranger: (id) => `你无权使用这个机器人。你的 ID 是 ${id}`,
   tooFast: (limit) => `已超过每分钟 ${limit} 条命令的上限，请稍后再试。`,

@@ -17,7 +17,6 @@ import { type AgentTry, tryInTurn, withFallbacks } from "./fallback.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
 import { addressOf, DEFAULT_CONTEXT_TOKENS, isModelConfig } from "./model-address.js";
 import { agentsUnderCostLimit, COST_UNKNOWN, priceToApply, whyUnpriced } from "./prices.js";
-import { Slots } from "./slots.js";
 
 /** The rest of the context is for tools, their results and the answer. */
 const HISTORY_SHARE = 0.5;
@@ -41,7 +40,6 @@ export interface AgentSteps {
 }
 
 export function createAgentSteps({ config, store, agents, openAgent, log }: AgentStepsOptions): AgentSteps {
-  const slots = new Slots();
   /** By name and settings, so that an edit takes effect while steps on the old settings finish. */
   const opened = new Map<string, Promise<Agent>>();
 
@@ -104,7 +102,7 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       skills: assignment.skills,
       schema: assignment.schema,
       signal: context.signal,
-      askPermission: (request) => context.askPermission(withoutSecrets(request, config().secrets)),
+      askPermission: context.askPermission,
       note: (text) => dialogue.notes.add(text),
       warn,
       readAttachments,
@@ -128,35 +126,22 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       const answer = await dialogue.hold(conversation, { ...assignment, history: history.turns });
       return { ok: true, ...answer, records: history.append({ user: assignment.task, assistant: answer.result }) };
     } finally {
-      await conversation
-        .close?.()
-        ?.catch((error) => log.warn({ agent: name }, withoutSecrets(messageOf(error), config().secrets)));
+      await conversation.close?.()?.catch((error) => log.warn({ agent: name }, messageOf(error)));
     }
   }
 
   async function perform(task: StepTask<AgentStep>, context: TaskContext): Promise<Outcome> {
     const dialogue = new Dialogue(task, context);
-    const role = roleOf(task.plan, task.step);
-    // The role's slot comes first, so that waiting for it keeps no other role from running.
-    const limits: [string, number | undefined][] = [
-      [`role:${role?.name}:${role?.maxConcurrent}`, role?.maxConcurrent],
-      ["all", config().maxAgents],
-    ];
-    const releases: (() => void)[] = [];
     let outcome: Outcome;
     try {
-      for (const [pool, limit] of limits)
-        if (limit) releases.push(await context.untimed(slots.take(pool, limit, context.signal)));
       const answer = await converse(task, context, dialogue);
       if (task.budget?.usd !== undefined && dialogue.usage?.usd === undefined) dialogue.warnings.add(COST_UNKNOWN);
-      outcome = { ...answer, messages: warningMessages(task.run, [...dialogue.warnings]) };
+      outcome = { ...answer, messages: warningMessages(task, [...dialogue.warnings]) };
     } catch (error) {
       outcome = { ok: false, error: messageOf(error), final: error instanceof FinalFault };
-    } finally {
-      for (const release of releases) release();
     }
     const { usage, transcript, notes } = dialogue;
-    return withoutSecrets({ ...outcome, usage, transcript, notes: [...notes, ...dialogue.warnings] }, config().secrets);
+    return { ...outcome, usage, transcript, notes: [...notes, ...dialogue.warnings] };
   }
 
   return {

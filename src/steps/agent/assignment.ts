@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Conversation, Traits } from "../../agent/agent-port.js";
+import { lookupOf } from "../../core/lookup.js";
 import type { StepTask } from "../../core/task.js";
 import { type AgentStep, flatten, type Plan, type Role } from "../../definition/plan.js";
 import { asText, renderText } from "../../definition/render.js";
@@ -33,7 +34,8 @@ export function hintsOf({ plan, step }: StepTask<AgentStep>): Pick<Role, "tools"
 
 /** What a step asks of any agent. `lacking` and `history` are filled in once the agent is known. */
 export function assignmentOf(task: StepTask<AgentStep>): Assignment {
-  const { plan, step, lookup, feedback } = task;
+  const { plan, step, feedback } = task;
+  const lookup = lookupOf(task);
   const role = roleOf(plan, step);
   const isSession = plan.mode === "session";
   const identities = new Set(
@@ -47,7 +49,7 @@ export function assignmentOf(task: StepTask<AgentStep>): Assignment {
     task: request,
     skills: (role?.skills ?? []).flatMap((name) => (Object.hasOwn(plan.skills, name) && plan.skills[name]) || []),
     schema: step.schema,
-    out: step.out && renderText(step.out, lookup),
+    out: task.out?.path,
     lacking: [],
     previous: feedback === undefined ? undefined : task.previous,
     feedback,
@@ -60,11 +62,12 @@ export function assignmentOf(task: StepTask<AgentStep>): Assignment {
 }
 
 /** The values that were filled into a step's prompt, as text. */
-export function valuesOf({ plan, step, run, lookup, inputs, previous }: StepTask<AgentStep>): string[] {
+export function valuesOf({ plan, step, run, values, previous }: StepTask<AgentStep>): string[] {
+  const lookup = lookupOf({ run, values });
   const parts = [step.prompt, plan.guidance, step.guidance].flatMap((template) => template ?? []);
   const referred = parts.map((part) => (typeof part === "string" ? "" : lookup(part)));
   const { text, payload } = run.trigger;
-  const sent = plan.mode === "session" ? [text?.trim(), inputs, payload] : [];
+  const sent = plan.mode === "session" ? [text?.trim(), values.inputs, payload] : [];
   return [...referred, ...sent, previous].map(asText);
 }
 
@@ -112,7 +115,9 @@ export function lackingIn(
   ];
 }
 
-function sessionTask({ run, step, plan, lookup, inputs }: StepTask<AgentStep>): string {
+function sessionTask({ run, step, plan, values }: StepTask<AgentStep>): string {
+  const { inputs } = values;
+  const lookup = lookupOf({ run, values });
   const { source, time, text, user, payload } = run.trigger;
   const sender = user ? ` from ${user.name ?? user.id}` : "";
   const files = run.attachments.map(({ name }) => name);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Run } from "../../core/state.js";
 import type { Assignment } from "../../prompt/turns.js";
-import { writeInside } from "../workspace.js";
+import { writeInside } from "../../workspace/writing.js";
 import { estimateTokens } from "./history.js";
 
 /** A shorter value costs less in the prompt than the call that would read it. */

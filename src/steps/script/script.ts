@@ -2,61 +2,94 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from "node:os";
 import { basename, isAbsolute, join } from "node:path";
 import type { Config } from "../../config/config.js";
-import type { Outcome, StepTask, Success } from "../../core/task.js";
+import type { Outcome, StepTask } from "../../core/task.js";
 import type { ScriptStep } from "../../definition/plan.js";
-import { asText } from "../../definition/render.js";
 import type { TaskContext } from "../../engine/executor-port.js";
 import { redact } from "../../system/redact.js";
 import { type Ending, runToEnd } from "../../system/run-to-end.js";
+import { safeName } from "../../system/safe-name.js";
 import { type Launch, shellOf } from "../../system/subprocess.js";
 import { isInside } from "../../system/workspace-path.js";
-import { workspaceGone } from "../workspace.js";
+import { workspaceGone, writeInside } from "../../workspace/writing.js";
 import { type Program, sandboxAdvice, sandboxEnvironment, sandboxed } from "./sandbox.js";
-import { spill, spillPath } from "./spill.js";
-import { invocationOf, OBSERVE_FOLDER } from "./variables.js";
+import { type Invocation, invocationOf, OBSERVE_FOLDER, UnfitValue } from "./variables.js";
 
-const MAX_RESULT_LENGTH = 5000;
+/** A longer result is also saved in `.results/`. */
+const SAVED_RESULT_LENGTH = 5000;
 /** A longer command may not fit in one argument. */
 const MAX_INLINE_LENGTH = 30_000;
 const ERROR_TAIL_LENGTH = 2000;
 
 export async function runScript(task: StepTask<ScriptStep>, context: TaskContext, config: Config): Promise<Outcome> {
-  const { run, step, key } = task;
+  const { run, key } = task;
   if (!existsSync(run.workspace)) throw workspaceGone(run);
   mkdirSync(join(run.workspace, OBSERVE_FOLDER), { recursive: true });
-  const { command, variables, notes } = invocationOf(task, (name, text) => spill(run, name, text));
-  const isSandboxed = step.sandbox && config.sandbox !== "none";
+  const files: string[] = [];
+  // Each reader has a copy of its own, which no other step can change under it.
+  const fileOf = (step: string, text: string): string => {
+    files.push(writeInside(run, resultPath(`${key}.from.${step}`), text, { isDurable: false }));
+    return files.at(-1) ?? "";
+  };
+  try {
+    const invocation = invocationOf(task, fileOf);
+    const outcome = await outcomeOf(task, await execute(task, invocation, context, config), config);
+    return { ...outcome, notes: invocation.notes };
+  } catch (error) {
+    if (error instanceof UnfitValue) return { ok: false, error: error.message, final: true };
+    throw error;
+  } finally {
+    for (const file of files) rmSync(file, { force: true });
+  }
+}
+
+const resultPath = (name: string): string => `.results/${safeName(name)}.txt`;
+const isSandboxedBy = (config: Config, step: ScriptStep): boolean => step.sandbox && config.sandbox !== "none";
+
+function execute(
+  task: StepTask<ScriptStep>,
+  { command, variables }: Invocation,
+  context: TaskContext,
+  config: Config,
+): Promise<Ending> {
+  const { run, step } = task;
+  const isSandboxed = isSandboxedBy(config, step);
   const inherited = isSandboxed ? sandboxEnvironment(config.childEnv, run.workspace) : config.childEnv;
   const env = { ...inherited, ...variables, CUEGATE_RUN: run.id };
-
-  const ending = await withScriptFile(step, command, (file) => {
-    const program = file ? interpreterFor(command, file, env) : { file: shellOf(env), args: ["-c", command] };
+  const isOwnProgram = step.scriptFile !== undefined || command.startsWith("#!") || shellOf(env) === "cmd.exe";
+  // On the first line, to keep line numbers true.
+  const body = isOwnProgram ? command : `set -e; ${command}`;
+  return withScriptFile(step, body, (file) => {
+    const program = file ? interpreterFor(body, file, env) : { file: shellOf(env), args: ["-c", body] };
     const cell = (): Program =>
       sandboxed(program, { workspace: run.workspace, home: config.home, visible: visibleTo(task, file) });
-    const launch: Launch = isSandboxed ? cell() : file ? program : { script: command };
-    return runToEnd(launch, { cwd: run.workspace, env, signal: context.signal });
+    const launch: Launch = isSandboxed ? cell() : file ? program : { script: body };
+    const onOutput = (stream: "stdout" | "stderr", text: string): void =>
+      context.emit({ type: "output", stream, text });
+    return runToEnd(launch, { cwd: run.workspace, env, signal: context.signal, onOutput });
   });
+}
 
-  const stdout = redact(ending.stdout, config.secrets).trim();
+async function outcomeOf({ run, step, key }: StepTask<ScriptStep>, ending: Ending, config: Config): Promise<Outcome> {
+  const stdout = ending.stdout.trim();
+  // Blanked before it is cut, as a piece of a secret would not be recognised later.
+  const stderr = redact(ending.stderr, config.secrets) || undefined;
   if (ending.failure) {
+    const isSandboxed = isSandboxedBy(config, step);
     const advice = isSandboxed ? sandboxAdvice(ending.stderr) : undefined;
     if (advice) return { ok: false, error: advice, final: true };
     // A test runner says what failed on stdout.
-    const said = [stdout.slice(-ERROR_TAIL_LENGTH / 4), redact(ending.stderr, config.secrets)];
+    const said = [redact(stdout, config.secrets).slice(-ERROR_TAIL_LENGTH / 4), stderr];
     if (isSandboxed && ending.exitCode === 127)
       said.push("(A sandbox has only the system's programs, and none from a home folder.)");
     const tail = said.filter(Boolean).join("\n").slice(-ERROR_TAIL_LENGTH);
-    return { ok: false, error: `the script ${ending.failure}${tail && `: ${tail}`}`, notes };
+    return { ok: false, error: `the script ${ending.failure}${tail && `: ${tail}`}`, stderr };
   }
-  const success: Success = { ok: true, result: stdout, notes };
-  if (step.schema) {
-    const reading = (await import("../typed-outputs.js")).readOutputs(stdout, step.schema);
-    if (!reading.ok)
-      return { ok: false, error: `the script's output does not fit its outputs: ${reading.error}`, notes };
-    success.outputs = reading.outputs;
+  const reading = step.schema && (await import("../typed-outputs.js")).readOutputs(stdout, step.schema);
+  if (reading && !reading.ok) {
+    return { ok: false, error: `the script's output does not fit its outputs: ${reading.error}`, stderr };
   }
-  if (stdout.length <= MAX_RESULT_LENGTH) return success;
-  return { ...success, result: spill(run, key, stdout), fullResult: context.keep(spillPath(key), Buffer.from(stdout)) };
+  if (stdout.length > SAVED_RESULT_LENGTH) writeInside(run, resultPath(key), stdout);
+  return { ok: true, result: stdout, exact: true, outputs: reading?.outputs, stderr };
 }
 
 /** A script file runs in place, where it finds its neighbours, unless it has changed since the run began. */
@@ -85,9 +118,8 @@ function interpreterFor(body: string, file: string, env: Record<string, string>)
 }
 
 /** A sandbox shows the script itself, and the file that a map over a `path` input is at. */
-function visibleTo({ run, lookup }: StepTask<ScriptStep>, script: string | undefined): string[] {
-  const item = asText(lookup({ root: "item", path: [] }));
-  const isGlobbed = isAbsolute(item) && item === lookup({ root: "item", path: ["path"] });
-  const isOpened = isGlobbed && run.readable.some((root) => isInside(root, item));
+function visibleTo({ run, values }: StepTask<ScriptStep>, script: string | undefined): string[] {
+  const item = values.item?.file?.path ?? "";
+  const isOpened = isAbsolute(item) && run.readable.some((root) => isInside(root, item));
   return [...(script ? [script] : []), ...(isOpened ? [item] : [])];
 }

@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import type { StepTask } from "../../core/task.js";
+import { lookupOf } from "../../core/lookup.js";
+import type { StepTask, UpstreamValue } from "../../core/task.js";
 import type { Json, Reference, ScriptStep } from "../../definition/plan.js";
-import { flatten } from "../../definition/plan.js";
-import { asText } from "../../definition/render.js";
+import { asText, type Lookup } from "../../definition/render.js";
 import { variableName } from "../../definition/variables.js";
+import { holdsLostSecret, LOST_SECRET_ERROR } from "../../system/lost-secret.js";
 
 /** Linux takes 128 KiB in one variable. */
 const MAX_VALUE_BYTES = 120_000;
@@ -18,62 +19,102 @@ export interface Invocation {
   notes: string[];
 }
 
-/** A script's command and its `WF_` variables. No value is ever part of the command. */
-export function invocationOf(task: StepTask<ScriptStep>, spill: (name: string, text: string) => string): Invocation {
-  const { run, plan, step, inputs, lookup } = task;
-  const variables: Record<string, string> = {};
-  const set = (name: string, value: Json | undefined): number => {
+/** A script cannot be given a value that it names, so it must not start. */
+export class UnfitValue extends Error {}
+
+/**
+ * A script's command and its `WF_` variables. No value is ever part of the command, and none is ever cut: one that
+ * does not fit is left out, or fails the step if the script names it. `fileOf` saves a step's result, and says where.
+ */
+export function invocationOf(task: StepTask<ScriptStep>, fileOf: (step: string, text: string) => string): Invocation {
+  const lookup = lookupOf(task);
+  const { command, references } = commandOf(task.step, lookup);
+  const named = new Set(command.match(/\bWF_\w+/g));
+  // A step that was not chosen, or has no feedback yet, gives empty text even under `set -u`.
+  const variables = Object.fromEntries(
+    [...named].filter((name) => name.startsWith("WF_STEP_")).map((name) => [name, ""]),
+  );
+  const leftOut: string[] = [];
+  let room = MAX_UNNAMED_BYTES;
+  const set = (name: string, value: Json | undefined, instead = ""): void => {
     const text = asText(value);
-    const isTooBig = text.length * 3 > MAX_VALUE_BYTES && Buffer.byteLength(text) > MAX_VALUE_BYTES;
-    const fitting = (isTooBig ? spill(`${task.key}.${name}`, text) : text).replaceAll("\0", "\ufffd");
-    variables[name] = fitting;
-    return name.length + Buffer.byteLength(fitting);
+    if (named.has(name) && holdsLostSecret(text)) throw new UnfitValue(LOST_SECRET_ERROR);
+    const size = Buffer.byteLength(text);
+    const problem = text.includes("\0") ? "holds a NUL character" : size > MAX_VALUE_BYTES && `has ${size} bytes`;
+    if (problem && named.has(name)) {
+      const limit = `A variable takes text of up to ${MAX_VALUE_BYTES} bytes`;
+      throw new UnfitValue(
+        `the script was not started: $${name} ${problem}. ${limit}, so ${instead}pass it as \`stdin\``,
+      );
+    }
+    const isOptional = name.startsWith("WF_STEP_") && !named.has(name);
+    if (problem || (isOptional && room <= 0)) {
+      leftOut.push(name);
+      return;
+    }
+    variables[name] = text;
+    if (isOptional) room -= name.length + size;
   };
 
-  let count = 0;
+  for (const [name, value] of [...references, ...runVariables(task, lookup, command)]) set(name, value);
+  // The nearest steps come first, as the room may run out.
+  for (const step of (task.upstream ?? []).toReversed()) {
+    const file = variableName("STEP", step.id, "file");
+    const fields = fieldsOf(step);
+    for (const [field, value] of Object.entries(fields)) set(variableName("STEP", step.id, field), value);
+    set(variableName("STEP", step.id, "result"), step.result, `read the file $${file}, or `);
+    const isDeclared = Object.keys(fields).some((field) => variableName("STEP", step.id, field) === file);
+    if (named.has(file) && !isDeclared) variables[file] = fileOf(step.id, step.result ?? "");
+  }
+  const listed = `${leftOut.slice(0, 3).join(", ")}${leftOut.length > 3 ? ` and ${leftOut.length - 3} more` : ""}`;
+  const note = `${listed} did not fit in the environment, and the script, which does not name them, ran without.`;
+  return { command, variables, notes: leftOut.length > 0 ? [note] : [] };
+}
+
+type Variable = [name: string, value: Json | undefined];
+
+/** Where a dialect puts references in a command, each becomes a variable, quoted for its place. */
+function commandOf(step: ScriptStep, lookup: Lookup): { command: string; references: Variable[] } {
+  const references: Variable[] = [];
   const expansionOf = (reference: Reference): string => {
     const value = lookup(reference);
     // Some shells evaluate text in a sum, commands included.
     if (reference.quote === "arithmetic" && !/^-?\d+$/.test(asText(value)))
-      throw new Error(`${reference.path.join(".")} is in a sum, and is not a whole number`);
+      throw new UnfitValue(`${reference.path.join(".")} is in a sum, and is not a whole number`);
     const words = (reference.quote === "bare" && Array.isArray(value) ? value : [value]).map((word) => {
-      set(`WF_REF_${++count}`, word);
-      return `\${WF_REF_${count}}`;
+      const name = `WF_REF_${references.length + 1}`;
+      references.push([name, word]);
+      return `\${${name}}`;
     });
     const quote = reference.quote === "double" || reference.quote === "arithmetic" ? "" : '"';
     const joined = words.map((word) => quote + word + quote).join(" ");
     return reference.quote === "single" ? `'${joined}'` : joined;
   };
   const command = step.run.map((part) => (typeof part === "string" ? part : expansionOf(part))).join("");
+  return { command, references };
+}
 
-  // A step that was not chosen, or has no feedback yet, gives empty text even under `set -u`.
-  const named = new Set(command.match(/\bWF_STEP_\w+/g));
-  for (const name of named) set(name, "");
-  for (const { name } of plan.inputs) set(variableName("INPUT", name), inputs[name]);
-  for (const [name, value] of Object.entries(plan.config)) set(variableName("CONFIG", name), value);
+function runVariables({ run, plan, values }: StepTask<ScriptStep>, lookup: Lookup, command: string): Variable[] {
   const item = (...path: string[]): Json | undefined => lookup({ root: "item", path });
   const itemFields = typeof item() === "object" ? Object.keys(item() ?? {}) : ["name", "stem", "relative"];
-  set("WF_ITEM", item());
-  for (const field of itemFields)
-    if (command.includes(variableName("ITEM", field))) set(variableName("ITEM", field), item(field));
-  if (flatten(plan.onFailure).includes(step)) set("WF_RUN_ERROR", lookup({ root: "run", path: ["error"] }));
-  set("WF_TRIGGER_TEXT", run.trigger.text);
-  set("WF_RUN_ID", run.id);
-  set("WF_RUN_DIR", run.workspace);
-  set("WF_WORKFLOW_DIR", run.workspace);
-  set("WF_OBSERVE_DIR", join(run.workspace, OBSERVE_FOLDER));
+  return [
+    ...plan.inputs.map(({ name }): Variable => [variableName("INPUT", name), values.inputs[name]]),
+    ...Object.entries(plan.config).map(([name, value]): Variable => [variableName("CONFIG", name), value]),
+    ["WF_ITEM", item()],
+    ...itemFields
+      .map((field): Variable => [variableName("ITEM", field), item(field)])
+      .filter(([name]) => command.includes(name)),
+    ...(values.error === undefined ? [] : [["WF_RUN_ERROR", values.error] satisfies Variable]),
+    ["WF_TRIGGER_TEXT", run.trigger.text],
+    ["WF_RUN_ID", run.id],
+    ["WF_RUN_KEY", values.runKey],
+    ["WF_RUN_DIR", run.workspace],
+    ["WF_WORKFLOW_DIR", run.workspace],
+    ["WF_OBSERVE_DIR", join(run.workspace, OBSERVE_FOLDER)],
+  ];
+}
 
-  let room = MAX_UNNAMED_BYTES;
-  let leftOut = 0;
-  for (const { id, kind, result, outputs } of task.upstream().reverse()) {
-    const fields = kind === "map" || Array.isArray(outputs) ? { outputs } : typeof outputs === "object" ? outputs : {};
-    for (const [field, value] of [...Object.entries(fields ?? {}), ["result", result] as const]) {
-      const name = variableName("STEP", id, field);
-      if (named.has(name)) set(name, value);
-      else if (room > 0) room -= set(name, value);
-      else leftOut += 1;
-    }
-  }
-  const note = `${leftOut} variables of earlier steps did not fit in the environment. Those that the script names always do.`;
-  return { command, variables, notes: leftOut > 0 ? [note] : [] };
+function fieldsOf({ outputs }: UpstreamValue): Record<string, Json> {
+  if (Array.isArray(outputs)) return { outputs };
+  return (typeof outputs === "object" && outputs) || {};
 }

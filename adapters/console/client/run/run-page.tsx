@@ -152,9 +152,7 @@ function Overview({ run }: { run: Run }) {
           ),
       )}
       {steps.map(({ key, observation }) => observation && <Observation key={key} run={id} of={observation} />)}
-      {result && !steps.some(({ observation }) => observation?.text === result) && (
-        <Result run={id} text={result} whole={run.fullResult} isProse />
-      )}
+      {result && !steps.some(({ observation }) => observation?.text === result) && <Result text={result} isProse />}
       {inputs.length > 0 && (
         <Section title={words.inputs}>
           <Facts rows={inputs.map(([name, value]) => [name, textOf(value)])} />

@@ -1,4 +1,4 @@
-import type { Gate, Snapshot, Step } from "../api.js";
+import type { Gate, Step } from "../api.js";
 import { countOf, textOf } from "../format.js";
 import { Artifact } from "../parts/artifact.js";
 import { Markdown } from "../parts/markdown.js";
@@ -13,25 +13,18 @@ export function Verbatim({ value }: { value: unknown }) {
   return <pre>{text.length > MAX_SHOWN_CHARACTERS ? `${text.slice(0, MAX_SHOWN_CHARACTERS)}\n…` : text}</pre>;
 }
 
-export function Result({
-  run,
-  text,
-  whole,
-  isProse,
-}: {
-  run: string;
-  text: string;
-  whole?: Snapshot;
-  isProse: boolean;
-}) {
+export function Result({ text, isProse }: { text: string; isProse: boolean }) {
+  const isLong = text.length > MAX_SHOWN_CHARACTERS;
+  const download = (event: MouseEvent): void => {
+    (event.currentTarget as HTMLAnchorElement).href = URL.createObjectURL(new Blob([text], { type: "text/plain" }));
+  };
   return (
     <Section title={say().result}>
-      {whole ? (
-        <Artifact run={run} file={whole} startsOpen />
-      ) : isProse ? (
-        <Markdown text={text} />
-      ) : (
-        <Verbatim value={text} />
+      {isProse && !isLong ? <Markdown text={text} /> : <Verbatim value={text} />}
+      {isLong && (
+        <a href="result.txt" download="result.txt" onClick={download}>
+          {say().download}
+        </a>
       )}
     </Section>
   );
@@ -56,7 +49,7 @@ export function Observation({
 /** All that one try at a step gave. */
 export function StepOutput({ run, step }: { run: string; step: Step }) {
   const words = say();
-  const { feedback, error, notes = [], observation, result, fullResult, outputs } = step;
+  const { feedback, error, notes = [], observation, result, outputs } = step;
   const hasOutputs = Object.keys(outputs ?? {}).length > 0;
   return (
     <>
@@ -73,7 +66,7 @@ export function StepOutput({ run, step }: { run: string; step: Step }) {
       ))}
       {observation && <Observation run={run} of={observation} />}
       {result && result !== observation?.text && !step.count && (
-        <Result run={run} text={result} whole={fullResult} isProse={step.kind === "agent"} />
+        <Result text={result} isProse={step.kind === "agent"} />
       )}
       {hasOutputs && (
         <Section title={words.outputs}>

@@ -1,26 +1,48 @@
-import { type Json, MAX_MAP_ITEMS, type MapStep } from "../definition/plan.js";
-import { conclude } from "./conclude.js";
-import { fail, openFrame } from "./frame.js";
-import { lookupIn } from "./lookup.js";
-import { type Frame, type Machine, type Node, save, setTask, stateOf, ticket } from "./machine.js";
-import { findClash, itemAt, keyOf, resolveItems } from "./map-items.js";
-import type { MapItems, StepState } from "./state.js";
-import { itemCount, itemPrefix, lastFinished, statesIn } from "./tree.js";
+import { type Json, MAX_MAP_ITEMS, type MapStep } from "../../definition/plan.js";
+import { conclude, controlStep } from "../conclude.js";
+import { fail, openFrame } from "../frame.js";
+import { lookupIn } from "../lookup.js";
+import { type Frame, type Machine, type Namespace, type Node, save, setTask, stateOf, taskBase } from "../machine.js";
+import type { HeldList, StepRules } from "../rules-port.js";
+import type { MapItems } from "../state.js";
+import { outOf, type StepState, wasInterrupted } from "../step-state.js";
+import { itemCount, itemPrefix, lastFinished, statesIn } from "../tree.js";
+import { findClash, itemScope, keyOf, resolveItems } from "./map-items.js";
 
-export function enterMap(machine: Machine, node: Node<MapStep>): void {
+export const mapRules: StepRules<"map"> = {
+  enter: controlStep(enterMap),
+  receive(machine, node, _task, outcome) {
+    if (outcome.ok) fixItems(machine, node, outcome.items ?? { files: [] });
+    else fail(machine, node, outcome.error);
+  },
+  container: {
+    lists: itemLists,
+    enteredLists: (machine, step, namespace, { key }) =>
+      machine.items.has(key) ? [...itemLists(machine, step, namespace)] : undefined,
+    closeFrame: closeItem,
+  },
+};
+
+function* itemLists(machine: Machine, step: MapStep, { plan, prefix }: Namespace): Generator<HeldList> {
+  const key = prefix + step.id;
+  const items = machine.items.get(key);
+  const total = items ? itemCount(items) : 0;
+  for (let index = 0; index < total; index++) yield [step.do, { plan, prefix: itemPrefix(key, index) }];
+}
+
+function enterMap(machine: Machine, node: Node<"map">): void {
   const items = machine.items.get(node.key);
   if (items) {
     surveyItems(machine, node, items);
     return;
   }
-  const source = resolveItems(node.step, lookupIn(machine, node.frame.scope));
-  if ("error" in source) fail(machine, node, source.error);
-  else if ("glob" in source || "printed" in source)
-    setTask(machine, { ...ticket(machine, node), kind: "expand", source });
-  else fixItems(machine, node, source);
+  const found = resolveItems(node.step, lookupIn(machine, node.frame.scope));
+  if ("error" in found) fail(machine, node, found.error);
+  else if ("glob" in found) setTask(machine, { ...taskBase(machine, node), kind: "expand", glob: found.glob });
+  else fixItems(machine, node, found);
 }
 
-export function fixItems(machine: Machine, node: Node<MapStep>, items: MapItems): void {
+function fixItems(machine: Machine, node: Node<"map">, items: MapItems): void {
   const total = itemCount(items);
   const problem =
     total > MAX_MAP_ITEMS
@@ -35,8 +57,8 @@ export function fixItems(machine: Machine, node: Node<MapStep>, items: MapItems)
   surveyItems(machine, node, items);
 }
 
-/** Reopens the items that were begun, and counts them afresh as they close. The rest wait for a slot. */
-function surveyItems(machine: Machine, node: Node<MapStep>, items: MapItems): void {
+/** Reopens the items that were begun, and counts them afresh as they close. The rest wait their turn. */
+function surveyItems(machine: Machine, node: Node<"map">, items: MapItems): void {
   const state = stateOf(machine, node);
   const total = itemCount(items);
   const isFresh = state.count === undefined;
@@ -53,19 +75,18 @@ function surveyItems(machine: Machine, node: Node<MapStep>, items: MapItems): vo
 }
 
 /** An item between two steps is not: it waits its turn again, so a resume keeps to the map's `concurrency`. */
-function isOverOrUnderWay(machine: Machine, node: Node<MapStep>, index: number): boolean {
+function isOverOrUnderWay(machine: Machine, node: Node<"map">, index: number): boolean {
   const prefix = itemPrefix(node.key, index);
   const states = node.step.do.map(({ id }) => machine.steps.get(prefix + id));
   return (
     states.every((state) => state && state.status !== "pending") ||
-    states.some((state) => state?.status === "running" || state?.status === "waiting" || state?.interrupted)
+    states.some((state) => state && (state.status === "running" || state.waits || wasInterrupted(state)))
   );
 }
 
 /** Opens one more item of some map, taking the maps in turn. False when none has room. */
 export function openNextItem(machine: Machine): boolean {
-  for (const candidate of machine.maps) {
-    const node = candidate as Node<MapStep>;
+  for (const node of machine.maps) {
     if ((node.frames?.size ?? 0) >= (node.step.concurrency ?? Number.POSITIVE_INFINITY)) continue;
     const index = node.unopened?.pop();
     machine.maps.delete(node);
@@ -77,13 +98,11 @@ export function openNextItem(machine: Machine): boolean {
   return false;
 }
 
-function openItem(machine: Machine, node: Node<MapStep>, index: number): void {
-  const { plan, workflowPrefix, inputs } = node.frame.scope;
-  const item = itemAt(machine.items.get(node.key), index);
-  openFrame(machine, node.step.do, { plan, workflowPrefix, inputs, prefix: itemPrefix(node.key, index), item }, node);
+function openItem(machine: Machine, node: Node<"map">, index: number): void {
+  openFrame(machine, node.step.do, itemScope(node, machine.items.get(node.key), index), node);
 }
 
-export function closeItem(machine: Machine, node: Node<MapStep>, { failure, scope }: Frame): void {
+function closeItem(machine: Machine, node: Node<"map">, { failure, scope }: Frame): void {
   const state = stateOf(machine, node);
   if (state.count) state.count[failure ? "failed" : "done"] += 1;
   save(machine, state);
@@ -99,7 +118,7 @@ export function closeItem(machine: Machine, node: Node<MapStep>, { failure, scop
   if (!node.frames?.size && !node.unopened?.length) finishMap(machine, node);
 }
 
-function finishMap(machine: Machine, node: Node<MapStep>): void {
+function finishMap(machine: Machine, node: Node<"map">): void {
   const { total = 0, done = 0, failed = 0 } = stateOf(machine, node).count ?? {};
   if (failed > 0 && (done === 0 || node.step.onError === "fail")) {
     const first = [...machine.failures.values()].find(({ step }) => step === node.key);
@@ -113,24 +132,24 @@ function finishMap(machine: Machine, node: Node<MapStep>): void {
       outputs.push(itemValue(machine, node, prefix));
     }
   }
-  conclude(machine, node, { result: JSON.stringify(outputs), outputs });
+  conclude(machine, node, { result: JSON.stringify(outputs), exact: true, outputs });
 }
 
-function itemValue(machine: Machine, { step, frame }: Node<MapStep>, prefix: string): Json {
+function itemValue(machine: Machine, { step, frame }: Node<"map">, prefix: string): Json {
   if (step.collect !== undefined) return collectedFrom(machine.steps.get(prefix + step.collect));
-  const place = { plan: frame.scope.plan, prefix };
+  const namespace = { plan: frame.scope.plan, prefix };
   if (step.do.length === 1 && step.do[0]?.kind !== "switch")
-    return collectedFrom(lastFinished(machine, step.do, place));
-  const body = [...statesIn(machine, step.do, place)].filter(({ key, id }) => key === prefix + id);
+    return collectedFrom(lastFinished(machine, step.do, namespace));
+  const body = [...statesIn(machine, step.do, namespace)].filter(({ key, id }) => key === prefix + id);
   // A capability's receipt, such as a card's id, is not what the author declared as the item's outputs.
   const declared = body.findLast(
     ({ kind, outputs }) => outputs !== undefined && kind !== "capability" && kind !== "switch",
   );
   return collectedFrom(
-    declared ?? body.findLast(({ out }) => out !== undefined) ?? lastFinished(machine, step.do, place),
+    declared ?? body.findLast((state) => outOf(state) !== undefined) ?? lastFinished(machine, step.do, namespace),
   );
 }
 
 function collectedFrom(state: StepState | undefined): Json {
-  return state?.outputs ?? state?.out ?? state?.result ?? null;
+  return state ? (state.outputs ?? outOf(state) ?? state.result ?? null) : null;
 }

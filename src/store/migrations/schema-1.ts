@@ -1,20 +1,10 @@
-import type { Database } from "./database.js";
-import { knowledgeSchema } from "./knowledge-schema.js";
+import { knowledgeSchema } from "../knowledge-schema.js";
+import { ENDED } from "../where.js";
+import { COLUMN_TYPES, type Migration } from "./migration-port.js";
 
-type Dialect = Database["dialect"];
-
-export const ENDED = "status NOT IN ('queued', 'running', 'waiting')";
-
-const TYPES = {
-  sqlite: { serial: "INTEGER PRIMARY KEY AUTOINCREMENT", bytes: "BLOB", key: "TEXT", clustered: "WITHOUT ROWID" },
-  postgres: { serial: "BIGSERIAL PRIMARY KEY", bytes: "BYTEA", key: 'TEXT COLLATE "C"', clustered: "" },
-};
-
-/** One script for each schema version, in order. A released one is never edited. */
-export function migrations(dialect: Dialect): string[] {
-  const { serial, bytes, key, clustered } = TYPES[dialect];
-  return [
-    `CREATE TABLE plans (hash TEXT PRIMARY KEY, plan TEXT NOT NULL);
+export const migrate: Migration = (tx) => {
+  const { serial, bytes, key, clustered } = COLUMN_TYPES[tx.dialect];
+  return tx.exec(`CREATE TABLE plans (hash TEXT PRIMARY KEY, plan TEXT NOT NULL);
     CREATE TABLE counters (workflow TEXT PRIMARY KEY, last BIGINT NOT NULL) ${clustered};
 
     CREATE TABLE runs (
@@ -55,16 +45,5 @@ export function migrations(dialect: Dialect): string[] {
       PRIMARY KEY (space, key)) ${clustered};
     CREATE INDEX records_by_expiry ON records (expires_at) WHERE expires_at IS NOT NULL;
 
-    ${knowledgeSchema[dialect]}`,
-  ];
-}
-
-/** A problem with the store that the person running Cuegate has to solve. Its message says how. */
-export class StoreError extends Error {}
-
-export function refuseNewer(where: string, version: number, known: number): void {
-  if (version <= known) return;
-  throw new StoreError(
-    `${where} was written by a newer Cuegate (schema ${version}; this one knows ${known}). Nothing was changed: upgrade Cuegate.`,
-  );
-}
+    ${knowledgeSchema[tx.dialect]}`);
+};

@@ -3,7 +3,6 @@ import { basename, extname, join, resolve } from "node:path";
 import type { FileItem, Snapshot } from "../core/state.js";
 import { type ReadOptions, readDocument } from "../documents/read.js";
 import type { TaskContext } from "../engine/executor-port.js";
-import { redact, redactBytes } from "../system/redact.js";
 import { type Bounds, resolveInside, shownPath } from "../system/workspace-path.js";
 
 export const REJECTED_FOLDER = ".rejected";
@@ -11,10 +10,8 @@ export const REJECTED_FOLDER = ".rejected";
 export const MAX_SNAPSHOT_BYTES = 50 * 1024 * 1024;
 const MAX_SNAPSHOT_FILES = 1000;
 
-/** A run's files as they may leave its workspace: a step may have copied a secret into one. */
-export interface Source extends Bounds {
-  secrets: string[];
-}
+/** File times come from a coarser clock than ours. */
+export const FILE_CLOCK_LAG_MS = 10;
 
 /** The files that a glob matches, sorted. A folder stands for all the files under it. */
 export async function expandGlob(bounds: Bounds, glob: string): Promise<FileItem[]> {
@@ -46,18 +43,18 @@ function itemOf(path: string, relative: string): FileItem {
 }
 
 /** A file's bytes. Throws, in words for the author, when there is no such file or it is too large. */
-export function readBytes(source: Source, path: string): Buffer {
-  const file = resolveInside(source, path, "read");
+export function readBytes(bounds: Bounds, path: string): Buffer {
+  const file = resolveInside(bounds, path, "read");
   const stats = statSync(file, { throwIfNoEntry: false });
   // Reading a pipe would never end.
   if (!stats?.isFile()) throw new Error(`there is no file at ${path}`);
   if (stats.size > MAX_SNAPSHOT_BYTES) throw new Error(`${file} is over the limit of 50 MiB`);
-  return redactBytes(readFileSync(file), source.secrets);
+  return readFileSync(file);
 }
 
 /** The text of a text file or a document. */
-export async function readText(source: Source, path: string, options: ReadOptions = {}): Promise<string> {
-  return redact(await readDocument(resolveInside(source, path, "read"), { ...options, name: path }), source.secrets);
+export async function readText(bounds: Bounds, path: string, options: ReadOptions = {}): Promise<string> {
+  return readDocument(resolveInside(bounds, path, "read"), { ...options, name: path });
 }
 
 export function textOf(bytes: Uint8Array): string | undefined {
@@ -68,13 +65,13 @@ export function textOf(bytes: Uint8Array): string | undefined {
   }
 }
 
-export function snapshotFiles(source: Source, files: FileItem[], keep: TaskContext["keep"]): Snapshot[] {
+export function snapshotFiles(bounds: Bounds, files: FileItem[], keep: TaskContext["keep"]): Snapshot[] {
   if (files.length > MAX_SNAPSHOT_FILES) {
     throw new Error(`${files.length} files match, and the limit for showing is ${MAX_SNAPSHOT_FILES}`);
   }
   let total = 0;
   return files.map(({ path }) => {
-    const bytes = readBytes(source, path);
+    const bytes = readBytes(bounds, path);
     total += bytes.length;
     if (total > MAX_SNAPSHOT_BYTES) throw new Error("the files to show are over the limit of 50 MiB in all");
     return keep(path, bytes);

@@ -1,0 +1,67 @@
+import type { GateStep, Plan } from "../definition/plan.js";
+import { ADMINS, OPERATOR, type Run, type Trigger } from "./state.js";
+
+/** Their callers follow the run themselves. */
+const FOLLOWED = new Set(["cli", "library", "mcp"]);
+
+/** What there is to hear of a run. */
+export type News =
+  /** Its progress, what it has finished, and how it ended. */
+  | { about: "progress" }
+  /** What `notify` must not see: work that has not been reviewed yet, and a failure. */
+  | { about: "draft" | "failure" }
+  | { about: "gate"; step: Pick<GateStep, "to" | "approvers" | "notInitiator"> }
+  /** An agent's request, or input that a step went without. */
+  | { about: "permission" | "warning" }
+  /** What a step sends. `notify` is that of the workflow in which the step is written. */
+  | { about: "message"; to?: string[]; notify: string[] };
+
+type Route = Pick<Run, "trigger" | "audience" | "reviewers">;
+
+/** Where a new run reports, and who its admins are. */
+export function routeOf(plan: Plan, trigger: Trigger, admins: string[]): Pick<Run, "audience" | "reviewers"> {
+  const reviewers = involvesAdmins(trigger) ? admins : [];
+  if (trigger.conversation !== undefined) return { audience: [trigger.conversation], reviewers };
+  if (!isUnasked(trigger)) return { audience: [], reviewers };
+  return { audience: plan.notify.length > 0 ? plan.notify : admins, reviewers };
+}
+
+/** Whoever follows a run decides its gates there. An MCP host may have no way to ask a person, so it does not count. */
+export function involvesAdmins({ conversation, source }: Trigger): boolean {
+  return conversation !== undefined || !FOLLOWED.has(source) || source === "mcp";
+}
+
+/** No conversation asked for the run, and no caller follows it. */
+export function isUnasked({ conversation, source }: Trigger): boolean {
+  return conversation === undefined && !FOLLOWED.has(source);
+}
+
+/** The conversations that hear a piece of news. Whether each may still be sent anything is checked at delivery. */
+export function audienceFor(run: Route, plan: Pick<Plan, "notify">, news: News): string[] {
+  const { trigger, audience, reviewers } = run;
+  const usual = isUnasked(trigger) && plan.notify.length === 0 ? reviewers : audience;
+  switch (news.about) {
+    case "progress":
+      return usual;
+    case "draft":
+    case "failure":
+      return isUnasked(trigger) ? reviewers : usual;
+    case "permission":
+    case "warning":
+      return trigger.conversation === undefined ? reviewers : [trigger.conversation];
+    case "message":
+      return news.to ?? [usual, news.notify, plan.notify].find(({ length }) => length > 0) ?? [];
+    case "gate":
+      return gateAudience(run, news.step);
+  }
+}
+
+function gateAudience({ trigger, reviewers }: Route, step: Extract<News, { about: "gate" }>["step"]): string[] {
+  if (step.to) return step.to;
+  const approvers = step.approvers?.flatMap((one) => (one === ADMINS ? reviewers : one === OPERATOR ? [] : [one]));
+  const { conversation, user } = trigger;
+  if (conversation === undefined) return approvers ?? reviewers;
+  if (conversation !== user?.id && !user?.operator) return [conversation];
+  // In a private chat nobody else could press, so the card also goes to those who may.
+  return [conversation, ...(approvers ?? (step.notInitiator ? reviewers : []))];
+}

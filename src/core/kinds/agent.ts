@@ -1,0 +1,70 @@
+import { renderText } from "../../definition/render.js";
+import { childBudgetReached } from "../budget.js";
+import { fail } from "../frame.js";
+import { lookupIn } from "../lookup.js";
+import { type Machine, type Node, setTask, stateOf, taskBase } from "../machine.js";
+import { addWriter, hasWritten, plainPath, rivalWriter } from "../out-files.js";
+import type { StepRules } from "../rules-port.js";
+import type { SlotRequest } from "../task.js";
+import { openWait, waitBase, withdrawWaits } from "../waits/waiting.js";
+import { enterWork, finishAttempt, launch, recoverWork } from "./work.js";
+
+export const agentRules: StepRules<"agent"> = {
+  enter(machine, node) {
+    enterWork(machine, node, () => start(machine, node));
+    if (machine.steps.get(node.key)?.waits?.some(({ kind }) => kind === "slot")) queueForSlot(machine, node);
+  },
+  receive(machine, node, task, outcome) {
+    const state = stateOf(machine, node);
+    if (task.kind === "slot") {
+      withdrawWaits(machine, state);
+      machine.busy.delete(node);
+      // The slot is reserved for this step, so it goes ahead of those that are lined up.
+      if (machine.world.executes) start(machine, node);
+      else machine.agenda.push(node);
+      return;
+    }
+    state.out = outcome.out ?? state.out;
+    if (outcome.ok) state.previous = undefined;
+    finishAttempt(machine, node, outcome);
+  },
+  recover: recoverWork,
+  carryOver: ({ out }) => ({ out }),
+};
+
+function start(machine: Machine, node: Node<"agent">): void {
+  const state = stateOf(machine, node);
+  const { step, key, frame } = node;
+  const path = step.out && plainPath(renderText(step.out, lookupIn(machine, frame.scope)), machine.run.workspace);
+  if (state.status === "pending") {
+    const problem = childBudgetReached(machine, node) ?? (path === undefined ? undefined : clash(machine, node, path));
+    if (problem) {
+      fail(machine, node, problem);
+      return;
+    }
+    if (!machine.world.takeSlot(key, slotRequestOf(node))) {
+      openWait(machine, node, { ...waitBase(machine, node), kind: "slot" });
+      queueForSlot(machine, node);
+      return;
+    }
+  }
+  node.out = path;
+  if (path !== undefined) addWriter(machine, path, key);
+  const out = path === undefined ? undefined : { path, isOwn: hasWritten(machine, path), previous: state.out };
+  launch(machine, node, { previous: state.previous, out });
+}
+
+function clash(machine: Machine, node: Node<"agent">, path: string): string | undefined {
+  const rival = node.step.sharesOut ? undefined : rivalWriter(machine, node, path);
+  return rival && `${rival} writes ${path} too. Give each its own "out", such as with {{run.key}} under a map`;
+}
+
+function queueForSlot(machine: Machine, node: Node<"agent">): void {
+  machine.busy.add(node);
+  setTask(machine, { ...taskBase(machine, node), kind: "slot", request: slotRequestOf(node) });
+}
+
+function slotRequestOf({ step, frame }: Node<"agent">): SlotRequest {
+  const role = step.role === undefined ? undefined : frame.scope.plan.roles[step.role];
+  return role?.maxConcurrent ? { role: { name: role.name, limit: role.maxConcurrent } } : {};
+}

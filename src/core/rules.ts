@@ -1,0 +1,30 @@
+import { agentRules } from "./kinds/agent.js";
+import { childRules } from "./kinds/child.js";
+import { gateRules, gateWaitRules } from "./kinds/gate.js";
+import { mapRules } from "./kinds/map.js";
+import { repeatRules } from "./kinds/repeat.js";
+import { switchRules } from "./kinds/switch.js";
+import { workRules } from "./kinds/work.js";
+import type { Rules } from "./rules-port.js";
+import { permissionRules } from "./waits/permission.js";
+import { retryRules } from "./waits/retry.js";
+
+export const RULES: Rules = {
+  steps: {
+    agent: agentRules,
+    script: workRules,
+    capability: workRules,
+    map: mapRules,
+    switch: switchRules,
+    gate: gateRules,
+    repeat: repeatRules,
+    workflow: childRules,
+  },
+  waits: {
+    gate: gateWaitRules,
+    permission: permissionRules,
+    retry: retryRules,
+    // The step's own task queues for the slot, and ends this wait.
+    slot: { parks: false },
+  },
+};

@@ -1,0 +1,95 @@
+import { isResumable } from "../core/resume.js";
+import type { Run } from "../core/state.js";
+import type { RunState } from "../core/step-state.js";
+import type { Gate } from "../core/wait.js";
+import { flatten, type Plan } from "../definition/plan.js";
+import { changedFiles } from "./changed-files.js";
+import type { Answer, Command, Refusal } from "./command.js";
+import type { Deps } from "./decisions.js";
+import type { EngineOptions } from "./engine-options.js";
+import { busy, duplicate, refuse, unknownRun } from "./refusal.js";
+import type { ExtraWrites } from "./store-port.js";
+
+/** Enough to reach the runs that were last at work in a folder. */
+const RECENT_RUNS = 200;
+
+export async function resume(
+  { options, loops, plans }: Deps,
+  { run: id, from }: Extract<Command, { type: "resume" }>,
+  extraWrites?: ExtraWrites,
+): Promise<Answer> {
+  const { store, workspaces } = options;
+  await loops.reconcileRun(id, false);
+  const stored = await store.load(id);
+  if (!stored) return unknownRun(id);
+  const { run } = stored;
+  const plan = await plans.get(stored.planHash);
+  const missing = options.executors.missing(plan);
+  if (missing.length > 0) return refuse("not-configured", `${id} cannot run here: ${missing.join("\n")}`);
+  // A run whose process died between steps only lacks a worker.
+  if (run.status === "running" && stored.owner === null && from === undefined) {
+    const taken = await loops.of(id).apply({ event: { type: "recover" }, extraWrites, claim: true });
+    return taken.problem ? duplicate(id) : { run: taken.run };
+  }
+  if (!isResumable(stored, from)) return notResumable(run, from);
+
+  const { holder } = await store.admission(run.workflow, run.workspace);
+  if (holder !== undefined && holder !== id && !(await loops.clearUp(holder))) return busy(holder);
+  // Resuming is a person's word that the run may go on, even in a workspace that has to be made again.
+  workspaces.create(run.workspace);
+  const intruder = await laterUser(options, stored, plan);
+  const first = plan.steps[0]?.id;
+  if (intruder !== undefined && from !== first) {
+    const message = `${intruder} has used the workspace since ${id} stopped, so the files there may no longer be its own. To make them again, resume it from the step "${first}", which runs every step again.`;
+    return refuse("not-resumable", message, { run: id });
+  }
+  const changedGates = await gatesWithChangedFiles(options, stored);
+  const event = { type: "resume", from, changedGates, startsOver: intruder !== undefined } as const;
+  const applied = await loops.of(id).apply({ event, extraWrites, claim: true });
+  const current = options.catalog.find(run.workflow)?.plan;
+  const isOutdated = current !== undefined && plans.freeze(current).planHash !== stored.planHash;
+  if (applied.problem === undefined) return { run: applied.run, isOutdated };
+  if (applied.problem === "duplicate") return duplicate(id);
+  if (applied.problem === "locked") return busy((await store.admission(run.workflow, run.workspace)).holder);
+  if (applied.problem !== "unknown-step") return notResumable(applied.run ?? run, from);
+  const steps = flatten(plan.steps).map((step) => step.id);
+  return refuse("unknown-step", `${id} has no step called "${from}". Its steps are ${steps.join(", ")}.`, { run: id });
+}
+
+/** A run that has ended has let go of its workspace. This names one that has written there since. */
+async function laterUser(options: EngineOptions, { run, steps }: RunState, plan: Plan): Promise<string | undefined> {
+  const { finishedAt } = run;
+  const hasWorked = [...steps.values()].some(({ status }) => status === "done");
+  if (finishedAt === undefined || !hasWorked || plan.mode === "session") return undefined;
+  const recent = await options.store.runs({ workspace: run.workspace, limit: RECENT_RUNS });
+  const later = recent
+    .map((header) => header.run)
+    .filter((other) => other.id !== run.id && other.startedAt !== undefined && (other.finishedAt ?? 0) > finishedAt);
+  return later.length > 0 && (await options.workspaces.wasUsedBy(run, later)) ? later[0]?.id : undefined;
+}
+
+async function gatesWithChangedFiles({ workspaces }: EngineOptions, { run, steps }: RunState): Promise<string[]> {
+  const approved = [...steps.values()].flatMap((state): Gate[] =>
+    state.kind === "gate" && state.status === "done" && state.gate ? [state.gate] : [],
+  );
+  const keys: string[] = [];
+  for (const gate of approved) if ((await changedFiles(workspaces, run, gate)).length > 0) keys.push(gate.step);
+  return keys;
+}
+
+function notResumable({ id, status }: Run, from: string | undefined): Refusal {
+  const why: Partial<Record<Run["status"], string>> = {
+    done:
+      from === undefined
+        ? "It is done; to run part of it again, name the step to start from."
+        : `It never reached "${from}".`,
+    waiting: "It is waiting at a gate, which needs a decision.",
+    rejected: "It was rejected; start a new run.",
+    expired: "It expired; start a new run.",
+    running: "It is still running.",
+    queued: "It is waiting for its workspace.",
+  };
+  return refuse("not-resumable", `${id} cannot be resumed. ${why[status] ?? "It has nothing left to run."}`, {
+    run: id,
+  });
+}

@@ -1,0 +1,41 @@
+import { statSync } from "node:fs";
+import { lookupOf } from "../../core/lookup.js";
+import type { Outcome, StepTask } from "../../core/task.js";
+import type { AgentStep } from "../../definition/plan.js";
+import type { TaskContext } from "../../engine/executor-port.js";
+import { messageOf } from "../../system/log.js";
+import { resolveInside } from "../../system/workspace-path.js";
+import { keepOriginal, setAsideRejected, writeInside } from "../../workspace/writing.js";
+
+/** Saves an agent's answer as the step's `out`, unless the agent wrote that file itself. */
+export async function withOutFile(
+  task: StepTask<AgentStep>,
+  { signal }: TaskContext,
+  work: () => Promise<Outcome>,
+): Promise<Outcome> {
+  const { run, step, out } = task;
+  if (!out) return work();
+  const lookup = lookupOf(task);
+  const lacking = step.out?.find(
+    (part) => typeof part !== "string" && part.root === "item" && lookup(part) === undefined,
+  );
+  if (typeof lacking === "object") {
+    return { ok: false, error: `"out" names item.${lacking.path.join(".")}, which this item lacks`, final: true };
+  }
+  const { path } = out;
+  // This also refuses a path out of bounds before the agent has been paid for.
+  const stamp = (): bigint | undefined =>
+    statSync(resolveInside(run, path, "write"), { bigint: true, throwIfNoEntry: false })?.ctimeNs;
+  const before = stamp();
+  if (before !== undefined && task.attempt === 1 && !out.isOwn) keepOriginal(run, path);
+  const outcome = await work();
+  if (!outcome.ok || signal.aborted) return outcome;
+  try {
+    const after = stamp();
+    if (after === undefined || after === before) writeInside(run, path, outcome.result ?? "");
+    if (out.previous !== undefined && out.previous !== path) setAsideRejected(run, [out.previous]);
+    return { ...outcome, out: path };
+  } catch (error) {
+    return { ...outcome, ok: false, error: `its answer could not be saved: ${messageOf(error)}` };
+  }
+}

@@ -1,0 +1,54 @@
+export interface OldStep {
+  id: string;
+  kind: string;
+  do?: OldStep[];
+  cases?: { steps: OldStep[] }[];
+  default?: OldStep[];
+  approvers?: string[];
+  run?: unknown[];
+  role?: string;
+  tools?: string[];
+  [field: string]: unknown;
+}
+
+export interface OldPlan {
+  workspace?: string;
+  roles: Record<string, { tools?: string[]; mcpServers?: string[] }>;
+  steps: OldStep[];
+  onFailure: OldStep[];
+  children: Record<string, OldPlan>;
+}
+
+/** Every step of a plan and of its children, at any depth. */
+export function stepsOf(root: OldPlan): OldStep[] {
+  const withInner = (step: OldStep): OldStep[] => {
+    const inner = [...(step.do ?? []), ...(step.cases ?? []).flatMap(({ steps }) => steps), ...(step.default ?? [])];
+    return [step, ...inner.flatMap(withInner)];
+  };
+  return [root, ...Object.values(root.children)]
+    .flatMap(({ steps, onFailure }) => [...steps, ...onFailure])
+    .flatMap(withInner);
+}
+
+const READING_TOOL = /^(read|read_?file|list|list_?files|ls|glob|grep|search_?files|files)$/i;
+
+/** Spells out the defaults that a run began with, where they are no longer the defaults. */
+export function upgradePlan(root: OldPlan): OldPlan {
+  for (const plan of [root, ...Object.values(root.children)]) {
+    for (const step of stepsOf({ ...plan, children: {} })) {
+      if (step.kind === "agent") upgradeAgent(step, plan);
+      const isShellCode = step.kind === "script" && !step.scriptFile && !String(step.run?.[0]).startsWith("#!");
+      if (isShellCode) step.run?.unshift("set +e; ");
+    }
+  }
+  return root;
+}
+
+function upgradeAgent(step: OldStep, { roles }: OldPlan): void {
+  if (step.out) step.sharesOut = true;
+  const role = step.role === undefined ? undefined : roles[step.role];
+  const tools = step.tools ?? role?.tools;
+  // No list meant every MCP server too, and any list included the file tools.
+  if (tools === undefined && role?.mcpServers === undefined) step.tools = ["files", "mcp__*"];
+  else if (tools?.length && !tools.some((tool) => READING_TOOL.test(tool))) step.tools = [...tools, "files"];
+}

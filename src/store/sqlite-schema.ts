@@ -1,0 +1,62 @@
+import { closeSync, fsyncSync, openSync, renameSync, rmSync } from "node:fs";
+import pLimit from "p-limit";
+import { BOT_LOCK } from "../engine/engine-options.js";
+import type { SqlValue } from "./database.js";
+import type { FileLocks } from "./file-locks.js";
+import { migrateFrom, refuseNewer, SCHEMA_VERSION, stillInUse } from "./migrate.js";
+import type { MigrationContext, Transaction } from "./migrations/migration-port.js";
+import { type Connection, connect } from "./sqlite-driver.js";
+
+/** Waiting for the write lock blocks the thread, so two migrations in one process would wait for each other. */
+const oneAtATime = pLimit(1);
+
+export const schemaVersion = (connection: Connection): number =>
+  Number(connection.pragma("user_version", { simple: true }));
+
+/** Copies the store, and then migrates it in one transaction, so that a kill at any moment leaves the old one whole. */
+export function upgradeSchema(connection: Connection, locks: FileLocks, context: MigrationContext): Promise<void> {
+  return oneAtATime(async () => {
+    connection.exec("BEGIN IMMEDIATE");
+    try {
+      // Another process may have migrated while this one waited for the lock.
+      const version = schemaVersion(connection);
+      refuseNewer(connection.name, version);
+      if (version > 0 && version < SCHEMA_VERSION) {
+        const owners = connection
+          .prepare<[], string>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL")
+          .pluck();
+        if ([BOT_LOCK, ...owners.all()].some((name) => locks.isHeld(name))) throw stillInUse(connection.name);
+        copyStore(connection.name, `${connection.name}.schema-${version}`);
+      }
+      await migrateFrom(version, transactionOn(connection), context);
+      connection.exec(`PRAGMA user_version = ${SCHEMA_VERSION}; COMMIT`);
+    } finally {
+      if (connection.inTransaction) connection.exec("ROLLBACK");
+    }
+  });
+}
+
+/** On a connection of its own, since VACUUM cannot run in a transaction. The copy gets its name once it is whole. */
+function copyStore(file: string, copy: string): void {
+  const partial = `${copy}.partial`;
+  for (const leftOver of [partial, `${partial}-journal`]) rmSync(leftOver, { force: true });
+  const descriptor = openSync(partial, "wx", 0o600);
+  const reader = connect(file, { readonly: true });
+  try {
+    reader.prepare("VACUUM INTO ?").run(partial);
+    fsyncSync(descriptor);
+  } finally {
+    reader.close();
+    closeSync(descriptor);
+  }
+  renameSync(partial, copy);
+}
+
+function transactionOn(connection: Connection): Transaction {
+  return {
+    dialect: "sqlite",
+    all: async <Row>(sql: string, ...values: SqlValue[]) => connection.prepare<SqlValue[], Row>(sql).all(...values),
+    run: async (sql, ...values) => void connection.prepare(sql).run(...values),
+    exec: async (script) => void connection.exec(script),
+  };
+}

@@ -1,0 +1,82 @@
+import { existsSync, mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { Run } from "../core/state.js";
+import type { WorkspaceRequest, Workspaces } from "../engine/workspaces-port.js";
+import { contentHash } from "../system/content-hash.js";
+import { safeName } from "../system/safe-name.js";
+import { expandHome, realPathOf } from "../system/workspace-path.js";
+import { expandGlob, FILE_CLOCK_LAG_MS, REJECTED_FOLDER, snapshotFiles } from "./files.js";
+import { layOutUploads, removeUploads } from "./uploads.js";
+import { workspaceGone } from "./writing.js";
+
+/** What Cuegate itself writes in a workspace, and sorts out for each run. */
+const MANAGED = ["uploads", ".uploads", ".results", ".replaced", REJECTED_FOLDER];
+
+/** The provider of the folders under a home's `workspaces/`. */
+export function createWorkspaces(home: string): Workspaces {
+  const numberFile = (workflow: string): string => join(workspaces.root, ".runs", safeName(workflow));
+  // Outside every workspace, so that no run can read what an earlier one was sent.
+  const earlierUploads = (): string => join(workspaces.root, ".uploads");
+  const workspaces: Workspaces = {
+    root: workspaceRoot(home),
+    locate: (request) => resolve(home, "workspaces", folderFor(request)),
+    create(folder) {
+      mkdirSync(folder, { recursive: true });
+      // The real path, so that two ways to spell a folder share one lock.
+      return realpathSync.native(folder);
+    },
+    async acquire(run, tenancy) {
+      // Going on without the files that were approved could publish an empty folder.
+      if (tenancy.hasWorked && !existsSync(run.workspace)) throw workspaceGone(run);
+      mkdirSync(run.workspace, { recursive: true });
+      await layOutUploads(run, tenancy, earlierUploads());
+    },
+    release: async (run) => removeUploads(run, earlierUploads()),
+    fingerprint: async (run, glob) =>
+      snapshotFiles(run, await expandGlob(run, glob), (name, bytes) => ({
+        name,
+        hash: contentHash(bytes),
+        size: bytes.length,
+      })),
+    wasUsedBy,
+    lastNumber: (workflow) =>
+      existsSync(numberFile(workflow)) ? Number(readFileSync(numberFile(workflow), "utf8")) || 0 : 0,
+    keepNumber(workflow, number) {
+      const file = numberFile(workflow);
+      const exists = existsSync(file);
+      if (!exists) mkdirSync(dirname(file), { recursive: true });
+      // In place: a number never gets shorter, and emptying a file makes some file systems sync it.
+      writeFileSync(file, String(number), { flag: exists ? "r+" : "w" });
+    },
+  };
+  return workspaces;
+}
+
+export const workspaceRoot = (home: string): string => realPathOf(join(home, "workspaces"));
+
+/** Relative to `workspaces/`, unless the author or an admin named a folder elsewhere. */
+function folderFor({ plan, trigger, chosen, isTrusted, conversation }: WorkspaceRequest): string {
+  const named = chosen ?? plan.workspace;
+  const shared = named === undefined ? safeName(plan.name) : expandHome(named);
+  if (plan.mode === "session") return join(shared, safeName(conversation ?? "default"));
+  const { user, source, conversation: asking } = trigger ?? {};
+  // An event may name the person behind it, but is that person's own request only if it answers them.
+  const owner = asking ?? (source === "event" ? undefined : user?.id);
+  if (named !== undefined || isTrusted || user === undefined || owner === undefined) return shared;
+  // Beside the shared folder and not in it, since a run sees all that is below its workspace.
+  return `${shared}@${safeName(owner)}`;
+}
+
+async function wasUsedBy({ workspace, finishedAt = 0 }: Run, others: Run[]): Promise<boolean> {
+  const { glob } = await import("tinyglobby");
+  const ignore = MANAGED.map((folder) => `${folder}/**`);
+  const files = await glob("**", { cwd: workspace, dot: true, followSymbolicLinks: false, ignore });
+  const lastEnd = Math.max(...others.map((other) => other.finishedAt ?? Number.POSITIVE_INFINITY));
+  const firstStart = Math.max(finishedAt, Math.min(...others.map(({ startedAt = 0 }) => startedAt)));
+  return files.some((file) => {
+    // A file that is named after another run cannot pass for this one's.
+    if (others.some(({ id }) => file.includes(id))) return false;
+    const changedAt = statSync(join(workspace, file), { throwIfNoEntry: false })?.ctimeMs ?? 0;
+    return changedAt > firstStart - FILE_CLOCK_LAG_MS && changedAt <= lastEnd + FILE_CLOCK_LAG_MS;
+  });
+}
