@@ -1,4 +1,10 @@
-import { type APIAttachment, type APIUser, type GatewayMessageCreateDispatchData, MessageType } from "discord.js";
+import {
+  type APIAttachment,
+  type APIUser,
+  type GatewayMessageCreateDispatchData,
+  MessageFlags,
+  MessageType,
+} from "discord.js";
 import type { Attachment, Incoming, Sender } from "../../src/chat/platform-port.js";
 import type { Channels } from "./channels.js";
 
@@ -39,6 +45,7 @@ export function incomingMessage(
   const written = message.content.trim();
   const text = written.replace(mention, "").trimEnd();
   if (text === "" && message.attachments.length === 0) return undefined;
+  const isVoice = ((message.flags ?? 0) & MessageFlags.IsVoiceMessage) !== 0;
   return {
     kind: "message",
     key: `discord:${id}`,
@@ -48,7 +55,7 @@ export function incomingMessage(
     id,
     text,
     sentAt: Date.parse(message.timestamp),
-    attachments: message.attachments.map(attachmentOf),
+    attachments: message.attachments.map((file) => ({ ...attachmentOf(file), isVoice })),
     replyTo: type === MessageType.Reply ? message.message_reference?.message_id : undefined,
   };
 }

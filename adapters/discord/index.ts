@@ -13,6 +13,7 @@ import {
 } from "discord.js";
 import { LRUCache } from "lru-cache";
 import type { Cuegate } from "../../src/app/app-port.js";
+import { hasVoiceNote } from "../../src/chat/intake/voice-notes.js";
 import { openApi } from "./api.js";
 import { createChannels } from "./channels.js";
 import { keepCommands } from "./command-menu.js";
@@ -20,6 +21,7 @@ import { actionOf } from "./components.js";
 import { incomingMessage } from "./incoming.js";
 import { createInteractions } from "./interactions.js";
 import { createPlatform } from "./platform.js";
+import { openVoiceJournal } from "./voice-journal.js";
 import { ENABLE_INTENT, NEEDS_INTENT } from "./words.js";
 
 export interface DiscordPlugin {
@@ -59,6 +61,7 @@ function plugInto(app: Cuegate, client: Client<true>, hints: boolean): DiscordPl
   const readsServers = client.options.intents.has([GatewayIntentBits.GuildMessages, GatewayIntentBits.MessageContent]);
   const interact = createInteractions({ app, rest: client.rest, channels, menu, readsServers });
   const detach = app.chat.attach(createPlatform(api, channels));
+  const voiceNotes = openVoiceJournal(app, client.user.id);
   const seen = new LRUCache<string, true>({ max: 2000 });
 
   const report = (error: unknown): void => app.log.error({ error }, "A Discord event could not be handled");
@@ -72,7 +75,8 @@ function plugInto(app: Cuegate, client: Client<true>, hints: boolean): DiscordPl
 
   function onMessage(message: GatewayMessageCreateDispatchData): void {
     const incoming = incomingMessage(message, { botId: client.user.id, channels, hints });
-    if (incoming) app.chat.receive(incoming).catch(report);
+    if (!incoming) return;
+    voiceNotes.keepDuring(message, hasVoiceNote(incoming), app.chat.receive(incoming)).catch(report);
   }
 
   /** A host's bulk overwrite removes our commands along with its old ones. */
@@ -89,6 +93,7 @@ function plugInto(app: Cuegate, client: Client<true>, hints: boolean): DiscordPl
   client.ws.on(GatewayDispatchEvents.MessageCreate, onMessage);
   client.rest.on(RESTEvents.Response, onHostCall);
   warnOfIntent().catch(report);
+  voiceNotes.unfinished().then((messages) => messages.forEach(onMessage), report);
 
   return {
     owns(interaction) {

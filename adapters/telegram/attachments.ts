@@ -20,7 +20,7 @@ export function attachmentOf(api: Api, message: Message): Attachment | undefined
   if (largest) return attach(largest, `photo-${message.message_id}.jpg`);
   for (const [kind, extension] of Object.entries(EXTENSIONS)) {
     const file = message[kind as keyof typeof EXTENSIONS];
-    if (file) return attach(file, `${kind}-${message.message_id}.${extension}`);
+    if (file) return { ...attach(file, `${kind}-${message.message_id}.${extension}`), isVoice: kind === "voice" };
   }
   return undefined;
 }

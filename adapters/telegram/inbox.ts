@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Update } from "grammy/types";
 import type { Cuegate } from "../../src/app/app-port.js";
+import { MessageOrder } from "../../src/chat/intake/message-order.js";
 import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Json } from "../../src/definition/plan.js";
 import { StoreError } from "../../src/store/migrate.js";
-import { KeyedQueue } from "../../src/system/keyed-queue.js";
 import { addressOf } from "./address.js";
 import { reasonOf, within } from "./failures.js";
 import { type Identity, incomingOf, moveOf, type Updates } from "./incoming.js";
@@ -40,7 +40,7 @@ interface Job {
  */
 export class Inbox {
   private readonly space: string;
-  private readonly queues = new KeyedQueue();
+  private readonly queues = new MessageOrder();
   private readonly albums = new Map<string, { job: Job; handled: Promise<boolean> }>();
   private readonly open = new Map<number, { job: Job; handled: Promise<boolean> }>();
   private readonly closing = new AbortController();
@@ -86,7 +86,12 @@ export class Inbox {
       entry.job.updates.push(update);
     } else {
       const job: Job = { updates: [update], album, completeAt: 0, isFinished: false, journalled: [] };
-      entry = { job, handled: this.queues.run(queue, () => this.work(job)) };
+      const turn = {
+        conversation: queue,
+        sender: String(update.message?.from?.id),
+        hasVoice: Boolean(update.message?.voice),
+      };
+      entry = { job, handled: this.queues.run(turn, () => this.work(job)) };
     }
     if (album !== undefined) {
       entry.job.completeAt = performance.now() + ALBUM_QUIET_MS;

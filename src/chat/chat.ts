@@ -21,9 +21,17 @@ export function createChat(services: Services, triggers: Triggers, markups: Reco
   const { operations } = services;
   const data = new PublicData(services);
   const delivery = new Delivery(services, data, markups);
-  const router = new Router(services, triggers, delivery);
+  const router = new Router(services, triggers, delivery, isListening);
   const menus = new Set<() => void>();
   operations.onResend(() => delivery.scan());
+
+  /** Whether a keyword trigger or a hook reads every conversation. */
+  async function isListening(): Promise<boolean> {
+    const hasKeywords = (await operations.as(THE_OPERATOR).workflows()).some(
+      ({ plan, enabled }) => enabled && plan?.triggers.some(({ kind }) => kind === "message"),
+    );
+    return hasKeywords || triggers.wants(MESSAGE_EVENT);
+  }
 
   return {
     attach: (platform) => delivery.attach(platform),
@@ -46,14 +54,7 @@ export function createChat(services: Services, triggers: Triggers, markups: Reco
       delivery.scan();
     },
     async readsMessages() {
-      const hasKeywords = (await operations.as(THE_OPERATOR).workflows()).some(
-        ({ plan, enabled }) => enabled && plan?.triggers.some(({ kind }) => kind === "message"),
-      );
-      return (
-        hasKeywords ||
-        triggers.wants(MESSAGE_EVENT) ||
-        (await operations.records.list(BINDINGS, { limit: 1 })).length > 0
-      );
+      return (await isListening()) || (await operations.records.list(BINDINGS, { limit: 1 })).length > 0;
     },
     async start() {
       delivery.start();
@@ -62,6 +63,7 @@ export function createChat(services: Services, triggers: Triggers, markups: Reco
     async close() {
       for (const stop of menus) stop();
       menus.clear();
+      router.voiceNotes.close();
       await router.limits.close();
       await delivery.close();
     },

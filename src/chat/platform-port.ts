@@ -85,6 +85,10 @@ export interface Sender extends Actor {
 export interface Attachment {
   name: string;
   size?: number;
+  /** A voice note, as against audio that was sent as a file. */
+  isVoice?: boolean;
+  /** Set by chat, on the text file that takes a voice note's place. */
+  transcript?: string;
   /** Called only for a sender who is allowed, and when a run needs it. `fetch` follows the proxy variables. */
   read(fetch: Fetch): Promise<Uint8Array>;
 }

@@ -14,6 +14,10 @@ export class KeyedQueue {
     return result;
   }
 
+  isBusy(key: string): boolean {
+    return this.queues.has(key);
+  }
+
   /** Resolves when all that has been queued so far is over, whether or not it failed. */
   async drained(): Promise<void> {
     await Promise.allSettled([...this.queues.values()].map(({ last }) => last));

@@ -1,7 +1,7 @@
 import type { Input, Plan } from "../../definition/plan.js";
 import type { InputProblem } from "../../engine/command.js";
 import { actionOf } from "../actions.js";
-import { download, namedApart } from "../intake/attachments.js";
+import { download, namedApart, withoutTranscripts } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
 import {
   closeQuestion,
@@ -63,14 +63,15 @@ export async function answerInputs(
 ): Promise<void> {
   const { draft, asked } = question;
   const plan = await findPlan(context, draft.workflow);
+  const isFile = (name: string): boolean =>
+    plan?.inputs.some((input) => input.name === name && input.type === "file") ?? false;
   // The question stays open after a failed download, so that the file can be sent again.
-  const sent = plan && (await download(context, attachments));
+  const sent = plan && (await download(context, asked.some(isFile) ? attachments : withoutTranscripts(attachments)));
   if (!plan || !sent) return;
   const held = await closeQuestion(context, question);
   const files = namedApart([...held, ...sent]);
   const given = asked.map((name, index) => {
-    const isFile = plan.inputs.some((input) => input.name === name && input.type === "file");
-    return [name, (isFile && files[held.length]?.name) || values[index]?.trim() || undefined];
+    return [name, (isFile(name) && files[held.length]?.name) || values[index]?.trim() || undefined];
   });
   await launch(context, plan, { ...draft, inputs: { ...draft.inputs, ...Object.fromEntries(given) } }, files, asked);
 }

@@ -1,7 +1,7 @@
 import { parseList } from "../../definition/inputs.js";
 import type { Input, Json, Plan } from "../../definition/plan.js";
 import { parseArguments, takeWord } from "../intake/arguments.js";
-import { download } from "../intake/attachments.js";
+import { download, transcriptOf, withoutTranscripts } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
 import type { PendingStart } from "../intake/questions.js";
 import { lines, oneLine, paragraphs } from "../markdown/span.js";
@@ -59,7 +59,9 @@ export async function startTyped(context: Context, name: string, line: string): 
   if (!plan) return;
   const names = plan.inputs.map((input) => input.name);
   const takesProse = names.length === 0 && readsText(plan);
-  const { values, text, problems } = parseArguments(takesProse ? "" : line, names);
+  const { values, text: typed, problems } = parseArguments(takesProse ? "" : line, names);
+  const spoken = takesVoiceAsFile(plan) ? "" : transcriptOf(attachmentsOf(context));
+  const text = [takesProse ? line : typed, spoken].filter(Boolean).join("\n");
   const bare = text === "" ? undefined : inputForText(plan);
   const complaints = problems.slice(0, LISTED_PROBLEMS).map(({ kind, name }) => words[kind](name));
   if (bare && !values.has(bare.name)) values.set(bare.name, text);
@@ -67,7 +69,7 @@ export async function startTyped(context: Context, name: string, line: string): 
   if (complaints.length > 0) return context.answer(paragraphs(lines(...complaints), workflowUsage(plan, words)));
 
   const inputs = [...values].map(([input, value]) => [input, valueFor(plan, input, value)]);
-  return startWith(context, plan, draftOf(context, plan, Object.fromEntries(inputs), "chat", takesProse ? line : text));
+  return startWith(context, plan, draftOf(context, plan, Object.fromEntries(inputs), "chat", text));
 }
 
 /** A slash command whose options the platform has taken apart. */
@@ -90,7 +92,8 @@ export function draftFromText(context: Context, plan: Plan, text: string, source
 
 /** Starts a draft with the attachments of the event's message. */
 export async function startWith(context: Context, plan: Plan, draft: PendingStart): Promise<void> {
-  const files = await download(context, context.incoming.kind === "message" ? context.incoming.attachments : []);
+  const sent = attachmentsOf(context);
+  const files = await download(context, takesVoiceAsFile(plan) ? sent : withoutTranscripts(sent));
   if (files) await launch(context, plan, draft, files);
 }
 
@@ -111,6 +114,16 @@ function inputForText(plan: Plan): Input | undefined {
   const needed = typable.filter(isNeeded);
   const candidates = needed.length > 0 || readsText(plan) ? needed : typable;
   return candidates.length === 1 ? candidates[0] : undefined;
+}
+
+function attachmentsOf({ incoming }: Context): Attachment[] {
+  return incoming.kind === "message" ? incoming.attachments : [];
+}
+
+/** A transcript is text, unless the workflow needs a file, or has a use for one and none for text. */
+function takesVoiceAsFile(plan: Plan): boolean {
+  const files = plan.inputs.filter(({ type }) => type === "file");
+  return files.some(isNeeded) || (files.length > 0 && !readsText(plan) && !inputForText(plan));
 }
 
 function readsText({ mode, steps }: Plan): boolean {

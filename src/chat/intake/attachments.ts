@@ -10,20 +10,39 @@ const downloads = new WeakMap<Attachment, Promise<Uint8Array>>();
 
 /** Undefined when one of them cannot be had; the sender has then been told. */
 export async function download(context: Context, attachments: Attachment[]): Promise<Files | undefined> {
-  const { words } = context;
   const files: Files = [];
-  const fail = (why: string): Promise<undefined> => context.answer(why).then(() => undefined);
   for (const attachment of attachments) {
-    const shown = oneLine(attachment.name, 80);
-    if ((attachment.size ?? 0) > MAX_ATTACHMENT_BYTES) return fail(words.attachmentTooLarge(shown));
-    const reading = downloads.get(attachment) ?? attachment.read(networkFetch(context.services.config.env));
-    downloads.set(attachment, reading);
-    const bytes = await reading.catch((error) => oneLine(reasonOfFailure(error), 200).replace(/\.$/, ""));
-    if (typeof bytes === "string") return fail(words.attachmentFailed(shown, bytes));
-    if (bytes.length > MAX_ATTACHMENT_BYTES) return fail(words.attachmentTooLarge(shown));
+    const bytes = await bytesOf(attachment, context);
+    if (typeof bytes === "string") return context.answer(bytes).then(() => undefined);
     files.push({ name: attachment.name, bytes });
   }
   return namedApart(files);
+}
+
+/** The file, or what to tell its sender. */
+export async function bytesOf(
+  attachment: Attachment,
+  { services, words }: Pick<Context, "services" | "words">,
+): Promise<Uint8Array | string> {
+  const shown = oneLine(attachment.name, 80);
+  if ((attachment.size ?? 0) > MAX_ATTACHMENT_BYTES) return words.attachmentTooLarge(shown);
+  const reading = downloads.get(attachment) ?? attachment.read(networkFetch(services.config.env));
+  downloads.set(attachment, reading);
+  try {
+    const bytes = await reading;
+    return bytes.length > MAX_ATTACHMENT_BYTES ? words.attachmentTooLarge(shown) : bytes;
+  } catch (error) {
+    return words.attachmentFailed(shown, oneLine(reasonOfFailure(error), 200).replace(/\.$/, ""));
+  }
+}
+
+export function transcriptOf(attachments: Attachment[]): string {
+  return attachments.flatMap(({ transcript }) => transcript ?? []).join("\n");
+}
+
+/** For where a voice note counts as text, and so must not fill a `file` input as well. */
+export function withoutTranscripts(attachments: Attachment[]): Attachment[] {
+  return attachments.filter(({ transcript }) => transcript === undefined);
 }
 
 /** An input refers to its file by name, so no two may share one. */

@@ -1,13 +1,14 @@
 import type { InterfaceServices } from "../../operations/operations-port.js";
-import { KeyedQueue } from "../../system/keyed-queue.js";
 import type { Triggers } from "../../triggers/triggers-port.js";
 import { pairCommand } from "../commands/pair.js";
 import type { Delivery } from "../delivery/delivery.js";
 import type { Incoming, Reaction } from "../platform-port.js";
 import { Context, callerOf, type Shared } from "./context.js";
 import { Limits } from "./limits.js";
+import { MessageOrder } from "./message-order.js";
 import { Pairing } from "./pairing.js";
 import { commandIn, handlerFor } from "./route.js";
+import { hasVoiceNote, VoiceNotes } from "./voice-notes.js";
 
 const MAX_TEXT_BYTES = 1024 * 1024;
 
@@ -15,21 +16,27 @@ const MAX_TEXT_BYTES = 1024 * 1024;
 export class Router implements Shared {
   readonly pairing: Pairing;
   readonly limits: Limits;
-  private readonly messages = new KeyedQueue();
+  readonly voiceNotes: VoiceNotes;
+  private readonly messages = new MessageOrder();
 
   constructor(
     readonly services: InterfaceServices,
     private readonly triggers: Triggers,
     readonly delivery: Delivery,
+    isListening: () => Promise<boolean>,
   ) {
     this.pairing = new Pairing(services);
     this.limits = new Limits(services);
+    this.voiceNotes = new VoiceNotes(triggers, isListening);
   }
 
   receive(incoming: Incoming): Promise<Reaction> {
     // A press must not wait for someone's download.
     if (incoming.kind !== "message") return this.take(incoming);
-    return this.messages.run(incoming.conversation, () => this.take(incoming));
+    const { conversation, sender } = incoming;
+    return this.messages.run({ conversation, sender: sender.id, hasVoice: hasVoiceNote(incoming) }, () =>
+      this.take(incoming),
+    );
   }
 
   private async take(incoming: Incoming): Promise<Reaction> {
@@ -38,7 +45,10 @@ export class Router implements Shared {
     const context = new Context(this, await operations.meet(callerOf(incoming)), incoming);
     const { words, sender } = context;
     const code = await this.pairingCodeIn(incoming);
-    const handle = code === undefined ? await handlerFor(context, this.triggers) : () => pairCommand.run(context, code);
+    const handle =
+      code === undefined
+        ? ((await this.voiceNotes.handlerFor(context)) ?? (await handlerFor(context, this.triggers)))
+        : () => pairCommand.run(context, code);
     if (!handle) return { handled: false };
 
     if (code === undefined && !context.isAllowed) {

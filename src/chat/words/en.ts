@@ -104,6 +104,10 @@ export const en = {
   strayText: (text: string) => `It is not clear which input "${text}" is for. Put quotes around a value with spaces.`,
   attachmentTooLarge: (name: string) => `"${name}" is over the limit of 25 MiB for an attachment.`,
   attachmentFailed: (name: string, why: string) => `"${name}" could not be downloaded (${why}). Send it again.`,
+  voiceNotSetUp:
+    "This bot cannot listen to voice notes yet, so please type it. Whoever runs it can add transcribe: { model: whisper-1 } to cuegate.yaml.",
+  voiceFailed: (why: string) => `The voice note could not be turned into text. ${why}`,
+  voiceEmpty: "No words could be heard in the voice note. Record it again, or type it.",
   askInput: (workflow: string, input: string) => `${workflow} needs "${input}".`,
   replyWith: (what: string) => `Reply to this message with ${what}.`,
   askFeedback: (title: string) => `✏️ ${title}\nWhat should change? Reply to this message.`,
