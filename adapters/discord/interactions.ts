@@ -29,7 +29,7 @@ const MAX_SUGGESTION_LENGTH = 100;
 /** The subcommands that ask for what was left out. */
 const ASKING = new Set(["run", "revise"]);
 
-interface Setting {
+interface Deps {
   app: Cuegate;
   rest: REST;
   channels: Channels;
@@ -44,8 +44,8 @@ interface Asker {
 }
 
 /** Gives the handler of interactions. It leaves a host's alone. */
-export function createInteractions(setting: Setting): (interaction: APIInteraction) => Promise<void> {
-  const { app, rest, channels, menu } = setting;
+export function createInteractions(deps: Deps): (interaction: APIInteraction) => Promise<void> {
+  const { app, rest, channels, menu } = deps;
   const words = (): Words => wordsIn(app.config.language);
   const { acknowledge, behindButton } = createAcknowledger(rest, words);
 
@@ -95,7 +95,7 @@ export function createInteractions(setting: Setting): (interaction: APIInteracti
             files: byInput(target, files),
           },
     );
-    const needsIntent = isWf && subcommand === "bind" && interaction.guild_id !== undefined && !setting.readsServers;
+    const needsIntent = isWf && subcommand === "bind" && interaction.guild_id !== undefined && !deps.readsServers;
     const warned = withWarnings(answer, asker, lackingPermissions(interaction), needsIntent).catch(() => answer);
     // For a workflow's own command, Discord has already asked for the required inputs.
     return acknowledge(interaction, warned, { modal: isWf && ASKING.has(subcommand) });
@@ -111,8 +111,11 @@ export function createInteractions(setting: Setting): (interaction: APIInteracti
     const answer = await pending;
     if ((lacking.length === 0 && !needsIntent) || !(await app.operations.as(callerOf(asker)).identify()).isAllowed)
       return answer;
-    const isDeaf = needsIntent && (await boundWorkflow(app, asker.conversation)) !== undefined;
-    const warnings = [lacking.length > 0 && words().cannotPost(lacking.join(", ")), isDeaf && words().mentionMe];
+    const missesMessages = needsIntent && (await boundWorkflow(app, asker.conversation)) !== undefined;
+    const warnings = [
+      lacking.length > 0 && words().cannotPost(lacking.join(", ")),
+      missesMessages && words().mentionMe,
+    ];
     return { ...answer, notice: lines(answer.notice, ...warnings) };
   }
 

@@ -98,6 +98,7 @@ export const stepSchema = z
     attempt: z.number(),
     phase: z.string().optional(),
     result: z.string().nullish(),
+    exact: z.boolean().optional().openapi({ description: "The result is a program's output or data, not Markdown" }),
     outputs: jsonSchema.optional(),
     error: z.string().nullish(),
     interrupted: z.boolean().optional(),

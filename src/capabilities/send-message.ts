@@ -17,7 +17,7 @@ export const sendMessage: BuiltIn = {
     const { args, written, run, context } = call;
     const to = textsOf(args.to);
     const wrong = to.find((address) => !ADDRESS.test(address));
-    if (wrong) throw new Error(`"${wrong}" is not a conversation, such as telegram:-100123 or discord:456`);
+    if (wrong) throw new Error(`"${wrong}" is not a conversation: write its platform too, as PLATFORM:ID`);
     const files = snapshotFiles(run, await filesOf(call, "files"), context.keep);
     const text = asText(args.text);
     if (!text.trim() && files.length === 0) return {};

@@ -229,7 +229,7 @@ function addOperatorCommands(add: Add, program: Command): void {
   add(
     "people [remove] [id]",
     "List who may use the bot, or withdraw a pairing",
-    "cuegate people remove telegram:1234",
+    "cuegate people remove PLATFORM:ID",
     (verb: string | undefined, id: string | undefined, flags: Flags) => {
       if (verb === undefined) return list(flags);
       if (verb === "remove" && id !== undefined) return remove(id, flags);

@@ -12,7 +12,7 @@ export const OPERATOR = "operator";
 /** In `approvers`, this word stands for whoever is an admin at the time, and for the operator. */
 export const ADMINS = "admins";
 
-/** A person (`telegram:1234`), or the operator at the command line, the console or the HTTP API. */
+/** A person (`PLATFORM:ID`), or the operator at the command line, the console or the HTTP API. */
 export interface Actor {
   id: string;
   name?: string;

@@ -4,15 +4,6 @@ export function redact(text: string, secrets: readonly string[]): string {
   return secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
 }
 
-/** Bytes that hold no secret are passed on as they are. */
-export function redactBytes(bytes: Uint8Array, secrets: readonly string[]): Buffer {
-  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const found = secrets
-    .filter((secret) => buffer.includes(secret))
-    .map((secret) => Buffer.from(secret).toString("latin1"));
-  return found.length === 0 ? buffer : Buffer.from(redact(buffer.toString("latin1"), found), "latin1");
-}
-
 /** A PDF can be all ASCII, and still breaks when its offsets move. */
 export function isTextFile(bytes: Uint8Array): boolean {
   return isUtf8(bytes) && !bytes.includes(0) && Buffer.from(bytes.subarray(0, 5)).toString() !== "%PDF-";

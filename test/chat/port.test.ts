@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { workflow } from "../support/app.js";
 import { writeFiles } from "../support/home.js";
@@ -55,10 +56,10 @@ test("a message or an attachment over its limit is refused by name, unread", asy
 
 test("a file over the platform's limit is named with where to find it", async () => {
   const observe = { label: "Data", from: { file: "data.csv" }, as: "artifact" };
-  const { app, say, sees } = await openPlatform(workflow("dump", [script("dump", "seq 999 > data.csv", { observe })]));
+  const { say, sees } = await openPlatform(workflow("dump", [script("dump", "seq 999 > data.csv", { observe })]));
   await say("/dump");
   const { text, file } = await sees("over this chat's limit");
-  expect([text.endsWith(`${app.config.home}/workspaces/dump/data.csv`), file]).toEqual([true, undefined]);
+  expect([readFileSync(text.split("Find it at ")[1], "utf8").endsWith("999\n"), file]).toEqual([true, undefined]);
 });
 
 test("a typed decision that was sent before the card was shown does not count", async () => {

@@ -146,6 +146,19 @@ test("a run from chat is revised and approved here, with its changes, prompts an
   expect(cards().at(-1).text).toMatch(/approved/i);
 });
 
+test("a card shows a script's output exactly, and says what is missing", async () => {
+  const lines = "rm -rf /srv/*/cache/*\n    2*3*4\n- removed\n+ added";
+  const steps = [
+    { id: "print", kind: "script", run: 'cat "$HOME/plan.txt"' },
+    gate({ summary: "**天气：**多云 {{steps.print.result}}", summaryFrom: "draft.md" }),
+  ];
+  const { page, api, sees } = await openConsole({ ...workflow("plan", steps), "plan.txt": lines });
+  await api.run("plan", "waiting");
+  await sees("No file matches draft.md");
+  const shown = (tag) => page.locator(`.gate .prose ${tag}`).innerText();
+  expect([await shown("strong"), await shown("pre")]).toEqual(["天气：", lines]);
+});
+
 test("rejecting and overriding are confirmed first, and a double click decides one gate", async () => {
   const { page, api, button, sees, confirm } = await openConsole({
     ...workflow("theirs", [gate({ approvers: ["telegram:1"] })]),

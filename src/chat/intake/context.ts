@@ -82,7 +82,7 @@ export class Context {
   /** Says this to the sender alone where that is possible, and otherwise nothing. */
   notify(rich: Rich): void {
     if (!this.incoming.notices) return;
-    this.reaction.spans = this.services.operations.withoutSecrets(spansOf(rich));
+    this.reaction.spans = spansOf(rich);
     this.reaction.notice = plain(this.reaction.spans);
   }
 
@@ -113,7 +113,7 @@ export function callerOf({ sender, conversation }: Pick<Incoming, "sender" | "co
   return { user: { id, name, operator }, conversation, roles, authorised };
 }
 
-/** A reply may quote what was typed, and that may be a secret. */
+/** A reply may quote what was typed, and that may be a secret, which the store must not keep. */
 export function replyTo(
   { operations }: InterfaceServices,
   conversation: string,

@@ -1,11 +1,13 @@
+import type { Notice } from "../../core/notice.js";
 import { clip, paragraphs, type Rich } from "../markdown/span.js";
 import { nameOf } from "../words/words.js";
-import type { Ended } from "./coming.js";
 import { failureList } from "./failures.js";
 import { textPart } from "./files.js";
-import { readText, shortfallNote, textParts } from "./long-text.js";
+import { shortfallNote, textParts } from "./long-text.js";
 import { runButtons, runLine } from "./progress-card.js";
 import { oneMessage, type Part, type Target } from "./rendered-message.js";
+
+type Ended = Extract<Notice, { kind: "ended" }>;
 
 const MAX_CAUSE_LENGTH = 900;
 const LISTED_FAILURES = { listed: 10, length: 160 };
@@ -13,8 +15,7 @@ const LISTED_FAILURES = { listed: 10, length: 160 };
 /** How a run ended, with its result or what went wrong. */
 export async function endingParts(target: Target, notice: Ended): Promise<Part[]> {
   const { services, words } = target;
-  const { run, status, session, exact = false, fullResult: file, by } = notice;
-  const result = (file ? await readText(target, run, file) : notice.result) ?? "";
+  const { run, status, session, result = "", exact = false, by } = notice;
   const { cause = "", failures } = explanation(target, notice);
   const wholeCause = cause.length > MAX_CAUSE_LENGTH ? textPart(target, run, `${run}-${status}.txt`, cause) : undefined;
   const heading = paragraphs(
@@ -23,7 +24,7 @@ export async function endingParts(target: Target, notice: Ended): Promise<Part[]
     wholeCause && shortfallNote(target, "cut", wholeCause.file !== undefined),
     failures,
   );
-  const parts = await textParts(target, heading, { run, name: `${run}-result`, body: [{ text: result, exact }], file });
+  const parts = await textParts(target, heading, { run, name: `${run}-result`, body: [{ text: result, exact }] });
   if (parts.length === 0) return [oneMessage(target, words.noAnswer)];
   const view = status === "done" ? undefined : await target.data.outline(run);
   // A run that has been resumed since has a newer card for its buttons.
@@ -38,7 +39,7 @@ export async function endingParts(target: Target, notice: Ended): Promise<Part[]
 function explanation({ words }: Target, notice: Ended): { cause?: string; failures?: Rich } {
   const { status, error, stop, failures, failureCount } = notice;
   // The heading says who rejected or cancelled it.
-  if (status === "rejected") return { cause: stop ? stop.feedback : /rejected by .*?: (.*)/s.exec(error ?? "")?.[1] };
+  if (status === "rejected") return { cause: stop?.feedback };
   if (status === "cancelled") return {};
   if (status === "expired") return { cause: words.gateExpired };
   const [first] = failures;

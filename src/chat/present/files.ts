@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
+import type { Snapshot } from "../../core/state.js";
 import { code, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import { sizeOf } from "../words/words.js";
-import type { Snapshot } from "./coming.js";
 import type { FileContent } from "./public-data.js";
 import { oneMessage, type Part, type Target } from "./rendered-message.js";
 

@@ -1,3 +1,4 @@
+import type { Gate } from "../../core/wait.js";
 import { buttonFor } from "../actions.js";
 import { asMarkdown, isMarkdownFile, type TextPart } from "../markdown/exact-text.js";
 import { parseMarkdown } from "../markdown/parse.js";
@@ -5,7 +6,6 @@ import { bold, italic, lines, oneLine, paragraphs, type Rich, type Span } from "
 import { fits, pieceOf } from "../markdown/split.js";
 import { altersCode } from "../markdown/write.js";
 import { momentOf, nameOf, type Words } from "../words/words.js";
-import type { Gate, Snapshot } from "./coming.js";
 import { failureList } from "./failures.js";
 import { isImage, snapshotParts } from "./files.js";
 import { lengthOf, opening, readText, shortfallNote, wholeTextPart } from "./long-text.js";
@@ -61,9 +61,8 @@ export async function gateCard(target: Target, gate: Gate): Promise<RenderedMess
 }
 
 /** A title may hold references too, so one that the heading cuts short is given whole above the summary. */
-function summaryOf({ title, parts, summary }: Gate): TextPart[] {
-  const own = parts ?? asMarkdown(summary);
-  return title.length > TITLE_LENGTH ? [{ text: title, exact: true }, ...asMarkdown("\n\n"), ...own] : own;
+function summaryOf({ title, parts }: Gate): TextPart[] {
+  return title.length > TITLE_LENGTH ? [{ text: title, exact: true }, ...asMarkdown("\n\n"), ...parts] : parts;
 }
 
 /** The text of a gate's only file. */
@@ -99,12 +98,11 @@ function layOut(target: Target, { heading, body, footer, isAttached }: Card): { 
   return { spans: paragraphs(heading, start, note, footer), isFaithful: false };
 }
 
-function warnings({ missing, glob, foreign = [], changed = [], files }: Gate, words: Words): Rich {
-  const unmatched = missing ?? (files.length === 0 ? glob : undefined);
-  const withheld = files.filter((file: Snapshot) => file.withheld).map(({ name }) => name);
+function warnings({ missing, foreign = [], changed = [], files }: Gate, words: Words): Rich {
+  const withheld = files.filter((file) => file.withheld).map(({ name }) => name);
   const texts = [
     changed.length > 0 && words.askedAgain(nameList(changed, words)),
-    unmatched !== undefined && words.noFiles(oneLine(unmatched, 100)),
+    missing !== undefined && words.noFiles(oneLine(missing, 100)),
     foreign.length > 0 && words.foreignFiles(nameList(foreign, words)),
     withheld.length > 0 && words.fileWithheld(nameList(withheld, words)),
   ];

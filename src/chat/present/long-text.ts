@@ -1,10 +1,10 @@
+import type { Snapshot } from "../../core/state.js";
 import { isTextFile } from "../../system/redact.js";
 import type { TextPart } from "../markdown/exact-text.js";
 import { parseMarkdown } from "../markdown/parse.js";
 import { clip, italic, paragraphs, type Rich, type Span, textOf } from "../markdown/span.js";
 import { cut, slice } from "../markdown/split.js";
 import { altersCode } from "../markdown/write.js";
-import type { Snapshot } from "./coming.js";
 import { snapshotPart, textPart } from "./files.js";
 import { messages, type Part, type Target } from "./rendered-message.js";
 

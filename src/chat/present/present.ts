@@ -1,8 +1,7 @@
-import { hasEnded } from "../../core/state.js";
+import { hasEnded, type Observation } from "../../core/state.js";
 import type { OutboxEntry } from "../../engine/store-port.js";
 import { asMarkdown, isMarkdownFile } from "../markdown/exact-text.js";
 import { bold, lines, oneLine } from "../markdown/span.js";
-import type { Observation } from "./coming.js";
 import { endingParts } from "./ending.js";
 import { snapshotPart, snapshotParts } from "./files.js";
 import { gateCard } from "./gate-card.js";

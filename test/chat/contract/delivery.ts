@@ -50,6 +50,25 @@ export function deliveryContract(adapter) {
     expect(await stage.runIds()).toEqual(["slow-0001"]);
   });
 
+  test("a script's output is shown exactly, on a card and as a result", async (context) => {
+    const lines = [
+      "rm -rf /srv/*/cache/*",
+      "pkg/__init__.py",
+      "2*3*4",
+      "- removed",
+      "+ added",
+      "<!DOCTYPE html> &amp;",
+    ];
+    const print = script("print", 'cat "$HOME/plan.txt"');
+    const steps = [print, gate("review", { summary: "**Run** {{steps.print.result}}" }), { ...print, id: "again" }];
+    const stage = await openStage(adapter, context, { ...workflow("plan", steps), "plan.txt": lines.join("\n") });
+    await stage.say("/wf run plan");
+    await stage.press(await stage.card("removed"), "Approve");
+    await stage.sees(/done.*removed/s);
+    const shown = stage.driver.messages(stage.ann.address).filter(({ text }) => text.includes("removed"));
+    expect(shown.map(({ text }) => text.includes(lines.join("\n")))).toEqual([true, true]);
+  });
+
   test("a model's words ping nobody, in a card, an edit, a caption or an error", async (context) => {
     const pings = "@everyone @here @someone <@&123456789012345678> <@123456789012345678> [you](tg://user?id=1)";
     const words = "{{steps.write.result}}";

@@ -18,10 +18,12 @@ export const isBinary = (text: string): boolean => text.includes("\0") || text.i
 interface Props {
   run: string;
   file: Snapshot;
+  /** It is a program's output, whatever its name says. */
+  exact?: boolean;
 }
 
 /** A kept file. Its content is fetched when it is unfolded. */
-export function Artifact({ run, file, startsOpen = false }: Props & { startsOpen?: boolean }) {
+export function Artifact({ run, file, exact, startsOpen = false }: Props & { startsOpen?: boolean }) {
   const [isOpen, setOpen] = useState(startsOpen);
   if (file.withheld) return <p class="note warn">{say().fileWithheld(file.name)}</p>;
   return (
@@ -31,7 +33,7 @@ export function Artifact({ run, file, startsOpen = false }: Props & { startsOpen
           <span class="name">{file.name}</span>
           <span class="muted">{sizeOf(file.size)}</span>
         </summary>
-        {isOpen && <Preview run={run} file={file} />}
+        {isOpen && <Preview run={run} file={file} exact={exact} />}
       </details>
       <a class="button quiet" href={artifactUrl(run, file)} download title={say().download(file.name)}>
         <Icon name="download" />
@@ -40,22 +42,26 @@ export function Artifact({ run, file, startsOpen = false }: Props & { startsOpen
   );
 }
 
-function Preview({ run, file }: Props) {
+function Preview({ run, file, exact }: Props) {
   const url = artifactUrl(run, file);
   // With no permission granted, the frame has no origin and runs no script.
   if (isPage(file)) return <iframe sandbox="" src={url} title={file.name} />;
   if (isImage(file)) return <img src={url} alt={file.name} />;
-  return file.size > MAX_PREVIEW_BYTES ? <NoPreview /> : <TextPreview url={url} name={file.name} />;
+  return file.size > MAX_PREVIEW_BYTES ? (
+    <NoPreview />
+  ) : (
+    <TextPreview url={url} isMarkdown={!exact && isMarkdownFile(file.name)} />
+  );
 }
 
 const NoPreview = () => <p class="muted">{say().noPreview}</p>;
 
-function TextPreview({ url, name }: { url: string; name: string }) {
+function TextPreview({ url, isMarkdown }: { url: string; isMarkdown: boolean }) {
   return (
     <Await on={useText(url)}>
       {(text) => {
         if (isBinary(text)) return <NoPreview />;
-        return isMarkdownFile(name) ? <Markdown text={text} /> : <pre>{text}</pre>;
+        return isMarkdown ? <Markdown text={text} /> : <pre>{text}</pre>;
       }}
     </Await>
   );

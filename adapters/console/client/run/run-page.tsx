@@ -152,7 +152,9 @@ function Overview({ run }: { run: Run }) {
           ),
       )}
       {steps.map(({ key, observation }) => observation && <Observation key={key} run={id} of={observation} />)}
-      {result && !steps.some(({ observation }) => observation?.text === result) && <Result text={result} isProse />}
+      {result && !steps.some(({ observation }) => observation?.text === result) && (
+        <Result text={result} isProse={!steps.some((step) => step.exact && step.result === result)} />
+      )}
       {inputs.length > 0 && (
         <Section title={words.inputs}>
           <Facts rows={inputs.map(([name, value]) => [name, textOf(value)])} />

@@ -23,7 +23,7 @@ export function Result({ text, isProse }: { text: string; isProse: boolean }) {
       {isProse && !isLong ? <Markdown text={text} /> : <Verbatim value={text} />}
       {isLong && (
         <a href="result.txt" download="result.txt" onClick={download}>
-          {say().download}
+          {say().download("result.txt")}
         </a>
       )}
     </Section>
@@ -40,7 +40,7 @@ export function Observation({
   return (
     <Section title={label}>
       {text !== undefined && <Markdown text={text} exact={exact} />}
-      {file && <Artifact key={file.hash} run={run} file={file} startsOpen />}
+      {file && <Artifact key={file.hash} run={run} file={file} exact={exact} startsOpen />}
       {problem && <p class="note warn">{problem}</p>}
     </Section>
   );
