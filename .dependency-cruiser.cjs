@@ -19,6 +19,10 @@ const BELOW_ENGINE = ["system", "definition", "core", "config"];
 const ABOVE_ENGINE = [...BELOW_ENGINE, "engine", "network", "documents"];
 const SERVED = [...ABOVE_ENGINE, "operations", "app/services-port", "knowledge/knowledge-port"];
 
+const INTERFACES = ["src/(cli|chat|triggers|tools)/", "adapters/(?!postgres/|agents/)"];
+/** Delivery works the outbox off, and these commands tend the store itself. `hook` only appends an event, at speed. */
+const BEHIND_OPERATIONS = ["src/chat/(chat\\.ts|delivery/|present/)", "src/cli/(cluster|doctor|hook)"];
+
 module.exports = {
   forbidden: [
     {
@@ -60,6 +64,17 @@ module.exports = {
       severity: "error",
       from: { path: "^adapters/", pathNot: "^adapters/openclaw/" },
       to: { path: `^${WIRING}` },
+    },
+    {
+      name: "interfaces-use-operations",
+      comment: "An interface is handed `InterfaceServices`, which has no store and no engine, and cannot name them.",
+      severity: "error",
+      from: { path: `^(${INTERFACES.join("|")})`, pathNot: `^(${BEHIND_OPERATIONS.join("|")})` },
+      to: {
+        path: "^src/(store/|app/services-port|engine/(store-port|engine\\.)|operations/(backend|operations\\.))",
+        // The error that says that the store is down.
+        pathNot: "^src/store/migrate",
+      },
     },
     sdk("grammy", "telegram"),
     sdk("discord\\.js", "discord"),

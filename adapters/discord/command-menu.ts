@@ -11,6 +11,7 @@ import pLimit from "p-limit";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { commandNames } from "../../src/chat/command-names.js";
 import type { MenuEntry } from "../../src/chat/platform-port.js";
+import { RecordSpace } from "../../src/engine/record-space.js";
 import { backOffMs } from "../../src/system/back-off.js";
 import { messageOf } from "../../src/system/log.js";
 import type { Api } from "./api.js";
@@ -28,7 +29,7 @@ import { waitOf } from "./delivery-error.js";
 const MAX_COMMANDS = 90;
 const CREATIONS_PER_DAY = 150;
 const DAY_MS = 86_400_000;
-const CREATIONS_SPACE = "discord-creations";
+const CREATIONS = new RecordSpace<number[]>("discord-creations");
 /** Discord sends no event when a host's deploy script overwrites our commands, which mostly happens as it starts. */
 const FIRST_RECHECK_MS = 15_000;
 const RECHECK_MS = 600_000;
@@ -95,7 +96,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
   }
 
   async function create(definition: Definition): Promise<unknown> {
-    const stored = ((await app.store.record(CREATIONS_SPACE, application)) ?? []) as number[];
+    const stored = (await app.operations.records.get(CREATIONS, application)) ?? [];
     const times = stored.filter((time) => time > Date.now() - DAY_MS);
     if (times.length >= CREATIONS_PER_DAY && definition.name !== wfName()) {
       warnOnce(
@@ -106,7 +107,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
     const created = await api.call("Post", Routes.applicationCommands(application), {
       body: { ...definition, ...COMMAND_SCOPE },
     });
-    await app.store.commit({ records: [{ space: CREATIONS_SPACE, key: application, value: [...times, Date.now()] }] });
+    await app.operations.commit({ records: [CREATIONS.put(application, [...times, Date.now()])] });
     return created;
   }
 

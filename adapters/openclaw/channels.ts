@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Cuegate } from "../../src/app/app-port.js";
 import type { Outgoing, Platform } from "../../src/chat/platform-port.js";
+import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { WEBCHAT } from "./address.js";
 import { channelPlatform } from "./channel-platform.js";
 import type { Host } from "./host-port.js";
@@ -25,7 +26,7 @@ export class Channels {
   ) {
     this.attachConfigured();
     // A channel can be added while the gateway runs.
-    app.engine.onChange(({ outbox }) => outbox && this.attachConfigured());
+    app.operations.onChange(({ outbox }) => outbox && this.attachConfigured());
   }
 
   attach(channel: string): void {
@@ -44,7 +45,8 @@ export class Channels {
   }
 
   private async drainWebchat(): Promise<string[]> {
-    const { chat, store } = this.app;
+    const { chat, operations } = this.app;
+    const webchat = operations.as({ ...THE_OPERATOR, conversation: WEBCHAT_ADDRESS });
     const texts: string[] = [];
     const platform: Platform = {
       name: WEBCHAT,
@@ -58,7 +60,7 @@ export class Channels {
     const detach = chat.attach(platform);
     try {
       const isWaiting = async (): Promise<boolean> =>
-        (await store.outbox({ conversation: WEBCHAT_ADDRESS, status: "pending", limit: 1 })).length > 0;
+        (await webchat.messagesHere({ status: "pending", limit: 1 })).length > 0;
       for (const deadline = Date.now() + COLLECT_MS; Date.now() < deadline && (await isWaiting()); )
         await sleep(POLL_MS);
     } finally {

@@ -5,6 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { readAction } from "../../src/chat/actions.js";
 import type { Attachment, Incoming, Sender } from "../../src/chat/platform-port.js";
+import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { mayCommand } from "./access.js";
 import { addressOf, type Place, personOf, WEBCHAT } from "./address.js";
 import { type Channels, WEBCHAT_ADDRESS } from "./channels.js";
@@ -57,7 +58,7 @@ export class Inbox {
       messageId: String(callback?.messageId ?? interaction?.messageId ?? interaction?.messageTs),
     });
     // A press is the one moment at which the host lets a card be changed.
-    const gate = await this.app.store.gate(readAction(action)?.subject ?? "");
+    const gate = await this.app.operations.as(THE_OPERATOR).gate(readAction(action)?.subject ?? "");
     if (gate && gate.status !== "open") await respond.clearButtons?.().catch(() => {});
   }
 

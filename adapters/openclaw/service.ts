@@ -109,14 +109,14 @@ function entrances(app: Cuegate, host: Host, channels: Channels, agent: HostAgen
   };
 }
 
-async function introduce({ config, catalog, engine, log }: Cuegate): Promise<void> {
+async function introduce({ config, catalog, operations, log }: Cuegate): Promise<void> {
   log.info({}, `Cuegate is running, with its files in ${config.home}`);
   const problems = [
     ...config.warnings,
     ...catalog.list().flatMap(({ plan, diagnostics }) => (plan ? [] : diagnostics)),
   ];
   if (problems.length > 0) log.warn({}, formatDiagnostics(problems));
-  if ((await engine.admins()).length > 0) return;
+  if ((await operations.admins()).length > 0) return;
   log.warn(
     {},
     "Cuegate has no admin, so nobody approves new workflows or hears of scheduled runs. Set commands.ownerAllowFrom.",

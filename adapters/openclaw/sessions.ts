@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Services } from "../../src/app/services-port.js";
+import { RecordSpace } from "../../src/engine/record-space.js";
+import type { InterfaceServices } from "../../src/operations/operations-port.js";
 import { messageOf } from "../../src/system/log.js";
 import type { SubAgents } from "./host-port.js";
 
-const SPACE = "openclaw-sessions";
+const SESSIONS = new RecordSpace<true>("openclaw-sessions");
 /** The host turns a deletion down while its own upkeep has the session. */
 const PAUSES_MS = [1000, 5000, 30_000];
 
@@ -13,12 +14,12 @@ export class Sessions {
   private readonly closing = new AbortController();
 
   constructor(
-    private readonly services: () => Services,
+    private readonly services: () => InterfaceServices,
     private readonly subAgents: SubAgents,
   ) {}
 
   async begin(key: string): Promise<void> {
-    await this.services().engine.post({ records: [{ space: SPACE, key, value: true }] });
+    await this.services().operations.commit({ records: [SESSIONS.put(key, true)] });
   }
 
   /** The host has no call that cancels a run, but deleting its session stops it. That takes seconds, so no step waits. */
@@ -32,7 +33,7 @@ export class Sessions {
   }
 
   async leftOver(): Promise<string[]> {
-    return (await this.services().store.records(SPACE)).map(({ key }) => key);
+    return (await this.services().operations.records.list(SESSIONS)).map(({ key }) => key);
   }
 
   async close(): Promise<void> {
@@ -50,6 +51,6 @@ export class Sessions {
       if (!mayRetry) throw error;
       return this.remove(key, later);
     }
-    await this.services().store.commit({ records: [{ space: SPACE, key, value: undefined }] });
+    await this.services().operations.commit({ records: [SESSIONS.remove(key)] });
   }
 }

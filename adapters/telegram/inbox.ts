@@ -3,7 +3,7 @@ import type { Update } from "grammy/types";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { MessageOrder } from "../../src/chat/intake/message-order.js";
 import { oneLine } from "../../src/chat/markdown/span.js";
-import type { Json } from "../../src/definition/plan.js";
+import { RecordSpace } from "../../src/engine/record-space.js";
 import { StoreError } from "../../src/store/migrate.js";
 import { addressOf } from "./address.js";
 import { reasonOf, within } from "./failures.js";
@@ -39,7 +39,7 @@ interface Job {
  * failing store) is written to a journal, so that polling can go on and a restart still finds it.
  */
 export class Inbox {
-  private readonly space: string;
+  private readonly space: RecordSpace<Update>;
   private readonly queues = new MessageOrder();
   private readonly albums = new Map<string, { job: Job; handled: Promise<boolean> }>();
   private readonly open = new Map<number, { job: Job; handled: Promise<boolean> }>();
@@ -49,13 +49,12 @@ export class Inbox {
     private readonly app: Cuegate,
     private readonly bot: Identity,
   ) {
-    this.space = `telegram-inbox:${bot.me.id}`;
+    this.space = new RecordSpace(`telegram-inbox:${bot.me.id}`);
   }
 
   /** Takes up what an earlier process confirmed and did not finish. */
   async replay(): Promise<void> {
-    for (const { value } of await this.app.store.records(this.space)) {
-      const update = value as unknown as Update;
+    for (const { value: update } of await this.app.operations.records.list(this.space)) {
       this.enqueue(update).job.journalled.push(update);
     }
   }
@@ -152,12 +151,10 @@ export class Inbox {
   }
 
   private async journal(updates: Update[], keep: boolean): Promise<void> {
-    const records = updates.map((update) => ({
-      space: this.space,
-      key: String(update.update_id).padStart(16, "0"),
-      value: keep ? (update as unknown as Json) : undefined,
-      expiresAt: Date.now() + JOURNAL_KEPT_MS,
-    }));
-    await this.app.store.commit({ records });
+    const records = updates.map((update) => {
+      const key = String(update.update_id).padStart(16, "0");
+      return keep ? this.space.put(key, update, Date.now() + JOURNAL_KEPT_MS) : this.space.remove(key);
+    });
+    await this.app.operations.commit({ records });
   }
 }

@@ -6,11 +6,12 @@ import { commandNames } from "../../src/chat/command-names.js";
 import { oneLine } from "../../src/chat/markdown/span.js";
 import type { MenuEntry } from "../../src/chat/platform-port.js";
 import { wordsFor } from "../../src/chat/words/words.js";
+import { RecordSpace } from "../../src/engine/record-space.js";
 import { isBadRequest, reasonOf, refusalOf, within } from "./failures.js";
 import type { Identity } from "./incoming.js";
 
 /** For each bot, the entries of its menu that we put there. The rest are its owner's. */
-const OWN_ENTRIES = "telegram-menu";
+const OWN_ENTRIES = new RecordSpace<string[]>("telegram-menu");
 const MOST_COMMANDS = 100;
 const DESCRIPTION_LENGTH = { full: 256, short: 40 };
 const RETRY_MS = 30_000;
@@ -81,7 +82,7 @@ export class Menu {
     const { app, bot } = this;
     const key = String(bot.me.id);
     const current = await bot.api.getMyCommands({}, within());
-    const recorded = ((await app.store.record(OWN_ENTRIES, key)) ?? []) as string[];
+    const recorded = (await app.operations.records.get(OWN_ENTRIES, key)) ?? [];
     const isOurs = (entry: BotCommand): boolean => entry.command === "wf" || recorded.includes(lineOf(entry));
     this.foreign = (this.hostsOwn ?? current).filter((entry) => !isOurs(entry));
     const wanted = this.wanted();
@@ -95,7 +96,7 @@ export class Menu {
       const call = { commands: [...this.foreign, ...own] };
       if (call.commands.map(lineOf).join("\n") === current.map(lineOf).join("\n")) break;
       const value = [...current.filter(isOurs), ...own].map(lineOf);
-      await app.store.commit({ records: [{ space: OWN_ENTRIES, key, value }] });
+      await app.operations.commit({ records: [OWN_ENTRIES.put(key, value)] });
       if (await this.isAccepted(call)) break;
       if (length === DESCRIPTION_LENGTH.short) count = Math.floor(count * 0.75);
     }

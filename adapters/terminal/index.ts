@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { commandIn } from "../../src/chat/intake/route.js";
 import { bold, code, italic, lines, type Rich } from "../../src/chat/markdown/span.js";
+import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { messageOf } from "../../src/system/log.js";
 import { CONVERSATION, Operator } from "./operator.js";
 import { styled, TerminalPlatform } from "./platform.js";
@@ -21,7 +22,8 @@ export interface Terminal {
 
 /** A chat with the operator on a pair of streams. */
 export function openTerminal(app: Cuegate, streams: Streams): Terminal {
-  const { store, chat } = app;
+  const { chat } = app;
+  const here = app.operations.as({ ...THE_OPERATOR, conversation: CONVERSATION });
   const screen = new Screen(streams);
   const platform = new TerminalPlatform(screen, join(app.config.home, "downloads"));
   const operator = new Operator(app, screen, platform);
@@ -35,25 +37,20 @@ export function openTerminal(app: Cuegate, streams: Streams): Terminal {
   const detach = chat.attach(platform);
 
   const runsHere = (...statuses: ("running" | "waiting" | "queued")[]) =>
-    store.runs({ conversation: CONVERSATION, statuses, limit: 100 });
+    here.runs({ conversation: CONVERSATION, statuses, limit: 100 });
   const isPrinted = async (): Promise<boolean> =>
-    (await store.outbox({ conversation: CONVERSATION, status: "pending" })).every(
-      ({ notice }) => notice.kind === "progress",
-    );
+    (await here.messagesHere({ status: "pending" })).every(({ notice }) => notice.kind === "progress");
 
   /** Whether nothing more will happen here unless someone acts. A run that is queued behind a gate will not start. */
   async function isAtRest(): Promise<boolean> {
-    const live = (await runsHere("running", "queued")).map(({ run }) => run);
+    const live = await runsHere("running", "queued");
     if (live.some(({ status }) => status === "running")) return false;
-    for (const { workflow, workspace } of live) {
-      const { holder } = await store.admission(workflow, workspace);
-      if (holder === undefined || (await store.header(holder))?.run.status !== "waiting") return false;
-    }
+    for (const { id } of live) if ((await here.statusAhead(id)) !== "waiting") return false;
     return true;
   }
 
   async function hasOpenGate(): Promise<boolean> {
-    const views = (await runsHere("running", "waiting")).map(({ run }) => app.engine.view(run.id, "outline"));
+    const views = (await runsHere("running", "waiting")).map(({ id }) => here.view(id, "outline"));
     return (await Promise.all(views)).some((view) => view?.gates.length);
   }
 

@@ -1,17 +1,30 @@
 import type { Chat } from "../chat/platform-port.js";
 import type { Json } from "../definition/plan.js";
-import type { RunView } from "../engine/engine-port.js";
+import type { Answer, Command } from "../engine/command.js";
+import type { ExtraWrites, InterfaceServices } from "../operations/operations-port.js";
+import type { CallerRunView } from "../operations/run-view.js";
 import type { Triggers } from "../triggers/triggers-port.js";
-import type { Services } from "./services-port.js";
+
+/** The commands and views of an embedding program. They go through the operations, as every interface's do. */
+export interface LibraryEngine {
+  /** Resolves once the command is on disk. A refusal is a value. */
+  send(command: Command, writes?: ExtraWrites): Promise<Answer>;
+  view(run: string, detail?: "outline"): Promise<CallerRunView | undefined>;
+  /** Resolves when the run ends or waits. Rejects with a `RefusedError` when there is no such run. */
+  follow(run: string, signal?: AbortSignal): Promise<CallerRunView>;
+  /** Stops executing steps, while chat goes on delivering what they said. */
+  close(graceMs?: number): Promise<void>;
+}
 
 /** One Cuegate: what `createCuegate` gives, and what every adapter is handed. */
-export interface Cuegate extends Services {
+export interface Cuegate extends InterfaceServices {
+  readonly engine: LibraryEngine;
   readonly chat: Chat;
   readonly triggers: Triggers;
   /** Takes up runs, and starts schedules, hooks and delivery. Only one process of a home may. */
   start(): Promise<void>;
   /** Resolves at the run's next stop. Rejects with a `RefusedError` when it cannot start. */
-  run(workflow: string, inputs?: Record<string, Json>): Promise<RunView>;
+  run(workflow: string, inputs?: Record<string, Json>): Promise<CallerRunView>;
   emit: Triggers["emit"];
   /** Lets steps in flight finish for a moment, and leaves the rest resumable. */
   close(): Promise<void>;

@@ -3,19 +3,12 @@ import { join } from "node:path";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import { createChat } from "../chat/chat.js";
 import { SetupError } from "../config/home.js";
-import { formatDiagnostics } from "../definition/diagnostics.js";
-import type { Refusal } from "../engine/command.js";
 import { BOT_LOCK } from "../engine/engine-options.js";
+import { RefusedError } from "../operations/refused-error.js";
 import { createTriggers } from "../triggers/triggers.js";
 import type { Cuegate } from "./app-port.js";
+import { libraryEngine } from "./library.js";
 import { type OpenServices, type Options, openServices, type Tuning } from "./open-services.js";
-
-/** A run that was not started. `refusal.refused` is a code to branch on. */
-export class RefusedError extends Error {
-  constructor(readonly refusal: Refusal) {
-    super([refusal.message, formatDiagnostics(refusal.diagnostics ?? [])].join("\n").trim());
-  }
-}
 
 export class AlreadyRunningError extends SetupError {}
 
@@ -23,10 +16,12 @@ export async function createCuegate(options: Options & Tuning = {}): Promise<Cue
   return assemble(await openServices(options));
 }
 
-export function assemble(services: OpenServices): Cuegate {
+/** The store is there for the process that owns the app. Adapters are handed a `Cuegate`, which has none. */
+export function assemble(services: OpenServices): Cuegate & Pick<OpenServices, "store" | "knowledge"> {
   const { catalog, engine, store, knowledge, operations, log } = services;
   const triggers = createTriggers(services, services.guardWebhookSecrets);
   const chat = createChat(services, triggers, Object.assign({}, ...PLATFORMS.map(({ markups }) => markups)));
+  const library = libraryEngine(operations, engine);
   let starting: Promise<void> | undefined;
   let closing: Promise<void> | undefined;
 
@@ -61,7 +56,7 @@ export function assemble(services: OpenServices): Cuegate {
       return services.config;
     },
     catalog,
-    engine,
+    engine: library,
     store,
     workspaces: services.workspaces,
     knowledge,
@@ -72,9 +67,9 @@ export function assemble(services: OpenServices): Cuegate {
     emit: triggers.emit,
     async run(workflow, inputs = {}) {
       const trigger = { source: "library" };
-      const answer = await engine.send({ type: "start", workflow, inputs, trigger, trusted: true });
+      const answer = await library.send({ type: "start", workflow, inputs, trigger, trusted: true });
       if (answer.refused) throw new RefusedError(answer);
-      return engine.follow(answer.run.id);
+      return library.follow(answer.run.id);
     },
     start: () => (starting ??= start()),
     close: () => (closing ??= close()),

@@ -51,8 +51,8 @@ export async function startInTurn(
   for (let tries = 0; !signal.aborted; tries++) {
     try {
       await app.start();
-      await markVolume(app.store, app.config.home);
-      if (!(await app.store.isHeld(WORKERS)))
+      await markVolume(services.store, app.config.home);
+      if (!(await services.store.isHeld(WORKERS)))
         app.log.warn({}, "No worker is running yet, so runs will wait. Start one with: cuegate worker");
       break;
     } catch (error) {

@@ -33,6 +33,7 @@ export async function startBot({ chat = isInteractive() }: { chat?: boolean }): 
     return EXIT.done;
   } finally {
     // The platforms stay up while steps drain, so that what those say is still delivered.
+    await app.triggers.close();
     await app.engine.close();
     await app.chat.close();
     await Promise.all(parts.map((part) => part.close()));

@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.js";
-import type { OutboxMessage } from "../core/notice.js";
+import type { HookEvent, OutboxMessage } from "../core/notice.js";
 import type { Snapshot } from "../core/state.js";
 import type { Catalog, WorkflowEntry } from "../definition/catalog-port.js";
 import type { Answer, Refusal } from "../engine/command.js";
@@ -16,6 +16,7 @@ import type { Records } from "./records.js";
 import type { RunQueries } from "./run-queries.js";
 import type { Workflow } from "./workflows.js";
 
+export { EVENTS_KEPT_MS } from "../engine/store-port.js";
 export type { ExtraWrites };
 
 /** All that an interface is handed. It has no store and no engine: those are behind `operations`. */
@@ -66,7 +67,7 @@ export interface Operations
   /** Whether an inbox key has been committed. */
   hasSeen(key: string): Promise<boolean>;
   /** Stored events that nobody has handled, oldest first. */
-  pendingEvents(limit: number): Promise<{ id: number; event: NonNullable<ExtraWrites["events"]>[number] }[]>;
+  pendingEvents(limit: number): Promise<{ id: number; event: HookEvent }[]>;
   /** Calls the listener after this process has queued messages again. */
   onResend(listener: () => void): void;
 }

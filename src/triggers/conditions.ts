@@ -5,26 +5,26 @@ import { asText, dig } from "../definition/render.js";
 import { offsetsOf } from "../system/cron-slots.js";
 
 /** What conditions are judged on: the start that they would allow, and the event behind it. */
-export type Occasion = Trigger & { origin?: string };
+export type Facts = Trigger & { origin?: string };
 
 /** The first condition that does not hold, in words. One that cannot be evaluated does not hold. */
 export function unmet(
   conditions: Conditions | undefined,
-  occasion: Occasion,
+  facts: Facts,
   zone: string | undefined,
   logic: "and" | "or" = "and",
 ): string | undefined {
   const entries = Object.entries(conditions ?? {});
-  const failed = entries.filter(([name, wanted]) => !holds(name, wanted, occasion, zone));
+  const failed = entries.filter(([name, wanted]) => !holds(name, wanted, facts, zone));
   const [first] = failed;
   if (!first || (logic === "or" && failed.length < entries.length)) return undefined;
   return `the condition ${first[0]}: ${asText(first[1])} does not hold`;
 }
 
-function holds(name: string, wanted: Json, occasion: Occasion, zone: string | undefined): boolean {
-  if (name === "time_range") return isWithin(wanted, Date.parse(occasion.time), zone);
+function holds(name: string, wanted: Json, facts: Facts, zone: string | undefined): boolean {
+  if (name === "time_range") return isWithin(wanted, Date.parse(facts.time), zone);
   const [, field = name, test] = /^(.+?)_(gte|lte|is|is_not)$/.exec(name) ?? [];
-  const value = fieldOf(field, occasion);
+  const value = fieldOf(field, facts);
   if (value === undefined) return false;
   if (test === "gte") return numberOf(value) >= numberOf(wanted);
   if (test === "lte") return numberOf(value) <= numberOf(wanted);
@@ -39,10 +39,7 @@ function numberOf(value: Json): number {
 }
 
 /** Who and where come from the event first, so that a payload cannot pose as someone. */
-function fieldOf(
-  field: string,
-  { user, conversation, payload, source, origin, event, text }: Occasion,
-): Json | undefined {
+function fieldOf(field: string, { user, conversation, payload, source, origin, event, text }: Facts): Json | undefined {
   const inPayload = (): Json | undefined =>
     dig(payload, [field]) ?? dig(payload, field.replace(/^payload\./, "").split("."));
   if (field === "user" || field === "user_id") return user?.id ?? inPayload();

@@ -1,126 +1,119 @@
-import type { Services } from "../app/services-port.js";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { HookEvent } from "../core/notice.js";
-import type { Trigger } from "../core/state.js";
 import type { RecordWrite } from "../core/task.js";
-import { dig, renderText } from "../definition/render.js";
-import { EVENTS_KEPT_MS } from "../engine/store-port.js";
-import { unmet } from "./conditions.js";
-import type { Action, Hook } from "./hook.js";
-import type { Journal } from "./journal.js";
-import { lookupTrigger, startCommand } from "./start-command.js";
-import type { HookLogEntry } from "./triggers-port.js";
+import { nearest } from "../definition/suggest.js";
+import { RecordSpace } from "../engine/record-space.js";
+import type { InterfaceServices } from "../operations/operations-port.js";
+import { backOffMs } from "../system/back-off.js";
+import { messageOf } from "../system/log.js";
+import { ALERTS, clearAlert, raiseAlert } from "./alerts.js";
+import { matchesEvent, unmet } from "./conditions.js";
+import { isRoutine, isTooOld } from "./event.js";
+import type { Hook } from "./hook.js";
+import { type Outcome, perform, triggerOf } from "./hook-actions.js";
+import type { HookLog } from "./hook-log.js";
 
-const MAX_DEPTH = 5;
-const USED_UP = "hook-used";
 const BATCH = 100;
+/** A store that fails for a moment must not cost an event its run. What throws this often is the hook's own fault. */
+const MAX_TRIES = 3;
 
-type Verdict = Pick<HookLogEntry, "outcome" | "detail" | "run">;
+/** The conversations in which each once-only hook has fired. */
+const USED_UP = new RecordSpace<true>("hook-used");
 
 /** Runs the hooks of stored events, in order. Each action has an inbox key, so a crash midway repeats none. */
 export class Dispatcher {
+  /** Lowest priority first. */
+  hooks: Hook[] = [];
+
   constructor(
-    private readonly services: Services,
-    private readonly journal: Journal,
-    private readonly hooksFor: (event: string) => Hook[],
+    private readonly services: InterfaceServices,
+    private readonly hookLog: HookLog,
   ) {}
 
   /** Deals with the oldest events, and says whether there may be more. */
   async dispatch(): Promise<boolean> {
-    const { store, engine } = this.services;
-    const events = await store.events(BATCH);
+    const { operations } = this.services;
+    const events = await operations.pendingEvents(BATCH);
     if (events.length === 0) return false;
     const records: RecordWrite[] = [];
     const used = new Set<string>();
     for (const { id, event } of events) {
-      for (const hook of this.hooksFor(event.name)) {
-        const verdicts = await this.offer(hook, event, `event:${id}:${event.time}:${hook.id}`, used);
-        records.push(
-          ...verdicts.map((verdict) => this.journal.entry({ event: event.name, hook: hook.name, ...verdict })),
-        );
+      const hooks = this.hooks.filter((hook) => matchesEvent(hook.event, event.name));
+      if (hooks.length === 0 && !isRoutine(event.name)) records.push(this.unheardEntry(event.name));
+      for (const hook of hooks) {
+        const outcomes = await this.run(hook, event, `event:${id}:${event.time}:${hook.id}`, used);
+        records.push(...outcomes.map((one) => this.hookLog.entry({ event: event.name, hook: hook.name, ...one })));
+        await this.updateAlert(hook, event, outcomes);
       }
     }
-    records.push(...[...used].map((key) => ({ space: USED_UP, key, value: true })));
-    await engine.post({ records, handledEvents: events.map(({ id }) => id) });
+    records.push(...[...used].map((key) => USED_UP.put(key, true)));
+    await operations.commit({ records, handledEvents: events.map(({ id }) => id) });
     return events.length === BATCH;
   }
 
-  private async offer(hook: Hook, event: HookEvent, key: string, used: Set<string>): Promise<Verdict[]> {
+  /** The hook log's entry for an event that nothing listens for. */
+  private unheardEntry(event: string): RecordWrite {
+    const likely = nearest(event, [...new Set(this.hooks.map((hook) => hook.event))]);
+    const detail = `no hook or trigger listens for it${likely ? `. Did you mean "${likely}"?` : ""}`;
+    return this.hookLog.entry({ event, hook: "", outcome: "skipped", detail });
+  }
+
+  /** `used` holds the keys of `USED_UP` that this batch has yet to commit. */
+  private async run(hook: Hook, event: HookEvent, key: string, used: Set<string>): Promise<Outcome[]> {
     const mark = JSON.stringify([hook.id, event.conversation ?? ""]);
-    const isUsed = hook.oncePerConversation && (used.has(mark) || (await this.services.store.record(USED_UP, mark)));
-    const reason = isUsed ? "it has already fired in this conversation" : this.objection(hook, event);
-    if (reason) return [{ outcome: "skipped", detail: reason }];
-    const verdicts: Verdict[] = [];
-    for (const [index, action] of hook.actions.entries())
-      verdicts.push(await this.act(action, event, `${key}:${index}`));
-    for (const { detail } of verdicts.filter(({ outcome }) => outcome === "failed")) {
-      this.services.log.warn({ hook: hook.name, event: event.name }, detail);
+    const { records } = this.services.operations;
+    if (hook.oncePerConversation && (used.has(mark) || (await records.get(USED_UP, mark)))) {
+      return [{ outcome: "skipped", detail: "it has already fired in this conversation" }];
     }
-    if (hook.oncePerConversation && verdicts.some(({ outcome }) => outcome === "fired")) used.add(mark);
-    return verdicts;
+    const exclusion = await orFailure(async () => this.exclusion(hook, event));
+    if (exclusion) return [exclusion];
+    const outcomes: Outcome[] = [];
+    for (const [index, action] of hook.actions.entries()) {
+      outcomes.push(await orFailure(() => perform(this.services, action, event, `${key}:${index}`)));
+    }
+    if (hook.oncePerConversation && outcomes.some(({ outcome }) => outcome === "fired")) used.add(mark);
+    return outcomes;
   }
 
-  private objection({ scope, deniedChannels, conditions, logic }: Hook, event: HookEvent): string | undefined {
-    if (Date.now() - Date.parse(event.time) > EVENTS_KEPT_MS) return "the event is over 7 days old";
+  /** Why the hook is not for this event, if it is not. */
+  private exclusion({ scope, deniedChannels, conditions, logic }: Hook, event: HookEvent): Outcome | undefined {
+    if (isTooOld(event)) return { outcome: "skipped", detail: "the event is over 7 days old" };
     const zone = this.services.config.timezone;
-    const occasion = { ...triggerOf(event, true), origin: event.source };
-    if (!unmet({ channel: deniedChannels }, occasion, zone)) return "it is denied on this channel";
-    return unmet(scope, occasion, zone) ?? unmet(conditions, occasion, zone, logic);
+    const facts = { ...triggerOf(event, true), origin: event.source };
+    const isDenied = !unmet({ channel: deniedChannels }, facts, zone);
+    const detail = isDenied
+      ? "it is denied on this channel"
+      : (unmet(scope, facts, zone) ?? unmet(conditions, facts, zone, logic));
+    return detail === undefined ? undefined : { outcome: "skipped", detail };
   }
 
-  private async act(action: Action, event: HookEvent, key: string): Promise<Verdict> {
-    const { engine, log } = this.services;
-    if (action.type === "unsupported")
-      return { outcome: "skipped", detail: `the action "${action.name}" is not supported` };
-    if (action.type === "workflow") return this.start(action, event, key);
-    const lookup = lookupTrigger(triggerOf(event, true));
-    if (action.type === "log") {
-      const detail = renderText(action.message, lookup);
-      log[action.level]({ event: event.name }, detail);
-      return { outcome: "fired", detail };
+  /** It commits at once, so that the next event of the batch finds what the admins have been told. */
+  private async updateAlert(hook: Hook, event: HookEvent, outcomes: Outcome[]): Promise<void> {
+    const { operations, log } = this.services;
+    const subject = `hook ${hook.id}`;
+    const failures = outcomes.flatMap(({ outcome, detail }) => (outcome === "failed" ? detail : []));
+    if (failures.length === 0) {
+      const hasRecovered =
+        outcomes.some(({ outcome }) => outcome === "fired") && (await operations.records.get(ALERTS, subject));
+      if (hasRecovered) await operations.commit({ records: [clearAlert(subject)] });
+      return;
     }
-    const text = renderText(action.text, lookup);
-    if (!text.trim()) return { outcome: "skipped", detail: "the message is empty" };
-    const named = [...action.to, ...(action.reply && event.conversation ? [event.conversation] : [])];
-    const audience = [...new Set(named.length > 0 ? named : await engine.admins())];
-    if (audience.length === 0)
-      return { outcome: "failed", detail: 'the message has nowhere to go: give it a "to", or add an admin' };
-    await engine.post({
-      key,
-      outbox: audience.map((conversation) => ({ conversation, notice: { kind: "message", text, files: [] } })),
-    });
-    return { outcome: "fired", detail: `sent a message to ${audience.join(", ")}` };
-  }
-
-  private async start(
-    { workflow, inputs, reply }: Extract<Action, { type: "workflow" }>,
-    event: HookEvent,
-    key: string,
-  ): Promise<Verdict> {
-    const { engine, catalog } = this.services;
-    if (event.depth >= MAX_DEPTH)
-      return { outcome: "failed", detail: `${workflow} was not started: the limit is ${MAX_DEPTH} chained hooks` };
-    if (event.source === "engine" && dig(event.payload, ["workflow"]) === catalog.find(workflow)?.name) {
-      return { outcome: "skipped", detail: `${workflow} is not started by its own runs` };
-    }
-    const command = startCommand(workflow, inputs, triggerOf(event, true));
-    const answer = await engine.send({ ...command, trigger: triggerOf(event, reply) }, { key });
-    if (!answer.refused) return { outcome: "fired", detail: `started ${answer.run.id}`, run: answer.run.id };
-    if (answer.refused === "duplicate") return { outcome: "fired", detail: `started ${answer.run}`, run: answer.run };
-    return { outcome: answer.refused === "disabled" ? "skipped" : "failed", detail: answer.message };
+    const cause = failures.join("\n");
+    log.warn({ hook: hook.name, event: event.name }, cause);
+    const headline = { en: `\`${hook.name}\` failed to act on an event.`, zh: `\`${hook.name}\` 未能处理一个事件。` };
+    const alert = await raiseAlert(this.services, { subject, headline, cause });
+    if (alert.records.length > 0) await operations.commit(alert);
   }
 }
 
-/** A run answers in its trigger's conversation, so that is left out unless a reply was asked for. */
-function triggerOf({ name, time, payload, user, conversation, depth }: HookEvent, reply: boolean): Trigger {
-  const text = dig(payload, ["text"]) ?? dig(payload, ["content"]);
-  return {
-    source: "event",
-    event: name,
-    time,
-    payload,
-    text: typeof text === "string" ? text : undefined,
-    user,
-    conversation: reply ? conversation : undefined,
-    depth: depth + 1,
-  };
+/** One hook that throws must stop neither the others nor the events behind it. */
+async function orFailure<Result>(work: () => Promise<Result>): Promise<Result | Outcome> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work();
+    } catch (error) {
+      if (tries === MAX_TRIES) return { outcome: "failed", detail: messageOf(error) };
+      await sleep(backOffMs(tries, { firstMs: 100, longestMs: 1000 }));
+    }
+  }
 }

@@ -1,12 +1,17 @@
 import { SetupError } from "../config/home.js";
 import type { HookEvent } from "../core/notice.js";
 import type { Json } from "../definition/plan.js";
-import type { ExtraWrites } from "../engine/store-port.js";
+import { EVENTS_KEPT_MS, type ExtraWrites } from "../operations/operations-port.js";
 import type { EventOrigin } from "./triggers-port.js";
 
 /** Any name that a trigger can listen for, but one that the command line would take for an option. */
 export const EVENT_NAME = /^(?!-)[^\s*\p{Cc}\p{Cs}]{1,200}$/u;
 export const EVENT_NAME_RULE = "Use up to 200 characters with no space or *, such as deploy.finished";
+
+/** These come all day whether or not anything listens, so it is no news when nothing does. */
+export const isRoutine = (name: string): boolean => /^(run|gate|claude|openclaw)\.|^message\.received$/.test(name);
+
+export const isTooOld = ({ time }: HookEvent): boolean => Date.now() - Date.parse(time) > EVENTS_KEPT_MS;
 
 /** What to commit so that an event is stored. */
 export function eventCommit(

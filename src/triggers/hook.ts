@@ -4,7 +4,8 @@ export type Action =
   | { type: "workflow"; workflow: string; inputs: Arguments; reply: boolean }
   | { type: "message"; text: Template; to: string[]; reply: boolean }
   | { type: "log"; message: Template; level: "debug" | "info" | "warn" | "error" }
-  | { type: "unsupported"; name: string };
+  /** It does nothing, and the hook log says why. */
+  | { type: "none"; reason: string };
 
 /** An entry of the hooks file, or a workflow's event trigger restated as one. */
 export interface Hook {
@@ -40,4 +41,17 @@ export function hooksOf({ name, triggers }: Plan): Hook[] {
       oncePerConversation: false,
       actions: [{ type: "workflow", workflow: name, inputs, reply }],
     }));
+}
+
+/** Stands in for an event trigger that cannot fire, so that its events are accounted for. */
+export function inactiveHook(name: string, event: string, reason: string): Hook {
+  const always = { scope: {}, deniedChannels: [], conditions: {}, logic: "and" as const, oncePerConversation: false };
+  return {
+    ...always,
+    name,
+    id: `inactive ${name}`,
+    event,
+    priority: DEFAULT_PRIORITY,
+    actions: [{ type: "none", reason }],
+  };
 }

@@ -149,5 +149,5 @@ function readAction(place: Place, catalog: Catalog): Action | undefined {
   const near = nearest(typed.text, Object.keys(actionSchemas));
   if (near) return typed.error(`no action is called "${typed.text}"`, `did you mean "${near}"?`);
   typed.warn(`the action "${typed.text}" is not supported`, "it is skipped, and the hook's other actions still run");
-  return { type: "unsupported", name: typed.text };
+  return { type: "none", reason: `the action "${typed.text}" is not supported` };
 }

@@ -2,7 +2,7 @@ import type { Plan } from "../definition/plan.js";
 import type { StartCommand } from "../engine/command.js";
 import { unmet } from "./conditions.js";
 import { startCommand } from "./start-command.js";
-import type { Utterance } from "./triggers-port.js";
+import type { ChatMessage } from "./triggers-port.js";
 
 /** A letter or digit of a script that puts spaces between its words. */
 const SPACED = /^(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}])[\p{L}\p{N}]$/u;
@@ -10,13 +10,12 @@ const SPACED = /^(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=
 /** At most one start for each workflow whose keywords the message has. */
 export function keywordStarts(
   plans: Plan[],
-  { text, conversation, user }: Utterance,
+  { text, conversation, user }: ChatMessage,
   zone: string | undefined,
 ): StartCommand[] {
   const trigger = { source: "message", time: new Date().toISOString(), text, conversation, user };
   const folded = fold(text);
-  return plans.flatMap(({ name, triggers, allow }) => {
-    if (allow && !user.operator && !allow.includes(user.id)) return [];
+  return plans.flatMap(({ name, triggers }) => {
     const rule = triggers.find(
       (one) =>
         one.kind === "message" &&

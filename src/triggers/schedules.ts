@@ -1,25 +1,27 @@
-import type { Services } from "../app/services-port.js";
-import type { OutboxMessage } from "../core/notice.js";
 import type { RecordWrite } from "../core/task.js";
 import type { Plan, TriggerRule } from "../definition/plan.js";
 import type { Refusal } from "../engine/command.js";
+import { RecordSpace } from "../engine/record-space.js";
+import type { InterfaceServices } from "../operations/operations-port.js";
 import { contentHash } from "../system/content-hash.js";
 import { nextSlot } from "../system/cron-slots.js";
 import { messageOf } from "../system/log.js";
+import { clearAlert, raiseAlert } from "./alerts.js";
 import { unmet } from "./conditions.js";
-import type { Journal } from "./journal.js";
+import type { HookLog } from "./hook-log.js";
 import { startCommand } from "./start-command.js";
 
-const SPACE = "cron";
 /** A slot that is noticed later than this was missed. */
 const LATE_MS = 30_000;
-/** A place further ahead than this was left by a wrong clock. */
+/** A cursor further ahead than this was left by a wrong clock. */
 const IMPLAUSIBLE_MS = 86_400_000;
 
 type CronRule = Extract<TriggerRule, { kind: "cron" }>;
 
-/** How far a schedule has been dealt with, and the last hindrance that people were told of. */
-type Cursor = { workflow: string; at: number; told?: string };
+/** How far a schedule has been dealt with. */
+type Cursor = { workflow: string; at: number };
+
+const CURSORS = new RecordSpace<Cursor>("cron");
 
 interface Schedule {
   id: string;
@@ -37,7 +39,7 @@ export function nextFire(plan: Plan | undefined, zone: string | undefined): Date
   return Number.isFinite(first) ? new Date(first) : undefined;
 }
 
-/** Starts one run for each slot. Its place in time is committed with the run, so a restart neither repeats nor loses one. */
+/** Starts one run for each slot. Its cursor is committed with the run, so a restart neither repeats nor loses one. */
 export class Schedules {
   private schedules = new Map<string, Schedule>();
   /** When `fireDue` next has work. */
@@ -45,14 +47,14 @@ export class Schedules {
   private lookedAt = Date.now();
 
   constructor(
-    private readonly services: Services,
-    private readonly journal: Journal,
+    private readonly services: InterfaceServices,
+    private readonly hookLog: HookLog,
   ) {}
 
-  /** Follows the enabled plans. A broken file keeps its place, and catches up once it is mended. */
+  /** Follows the enabled plans. A broken file keeps its cursor, and catches up once it is mended. */
   async arm(plans: Plan[], broken: Set<string>): Promise<void> {
-    const { store, engine, config } = this.services;
-    const stored = new Map((await store.records(SPACE)).map(({ key, value }) => [key, value as Cursor]));
+    const { operations, config } = this.services;
+    const stored = new Map((await operations.records.list(CURSORS)).map(({ key, value }) => [key, value]));
     const armed = new Map<string, Schedule>();
     const records: RecordWrite[] = [];
     for (const plan of plans) {
@@ -61,16 +63,16 @@ export class Schedules {
         let id = contentHash(JSON.stringify([plan.name, rule.cron, zone])).slice(0, 20);
         while (armed.has(id)) id += "+";
         const cursor = stored.get(id) ?? { workflow: plan.name, at: Date.now() };
-        if (!stored.has(id)) records.push({ space: SPACE, key: id, value: cursor });
+        if (!stored.has(id)) records.push(CURSORS.put(id, cursor));
         const known = this.schedules.get(id);
         const due = known?.cursor.at === cursor.at ? known.due : dueAfter(rule, zone, cursor.at);
         armed.set(id, { id, plan, rule, zone, cursor, due });
       }
     }
     for (const [key, { workflow }] of stored) {
-      if (!armed.has(key) && !broken.has(workflow)) records.push({ space: SPACE, key, value: undefined });
+      if (!armed.has(key) && !broken.has(workflow)) records.push(CURSORS.remove(key), clearAlert(`schedule ${key}`));
     }
-    if (records.length > 0) await engine.post({ records });
+    if (records.length > 0) await operations.commit({ records });
     this.schedules = armed;
     this.findDue();
   }
@@ -102,49 +104,42 @@ export class Schedules {
     const now = Date.now();
     const time = new Date(due).toISOString();
     const isMissed = now - due > LATE_MS;
-    if (isMissed && rule.missed === "skip") return this.pass(schedule, now - LATE_MS, `the slot of ${time} was missed`);
+    if (isMissed && rule.missed === "skip") return this.skip(schedule, now - LATE_MS, `the slot of ${time} was missed`);
     const trigger = { source: "cron", time: isMissed ? new Date(now).toISOString() : time };
     const reason = unmet(rule.when, trigger, zone);
-    if (reason) return this.pass(schedule, now, reason);
+    if (reason) return this.skip(schedule, now, reason);
 
     const cursor = { workflow: plan.name, at: now };
     const detail = isMissed ? `caught up on the slot of ${time}` : `the slot of ${time}`;
     const records = [
-      this.save(schedule, cursor),
-      this.journal.entry({ event: "cron", hook: plan.name, outcome: "fired", detail }),
+      CURSORS.put(schedule.id, cursor),
+      clearAlert(`schedule ${schedule.id}`),
+      this.hookLog.entry({ event: "cron", hook: plan.name, outcome: "fired", detail }),
     ];
     const key = `cron:${schedule.id}:${due}`;
-    const answer = await this.services.engine.send(startCommand(plan.name, rule.inputs, trigger), { key, records });
+    const answer = await this.services.operations
+      .as({})
+      .send(startCommand(plan.name, rule.inputs, trigger), { key, records });
     if (!answer.refused) this.advance(schedule, cursor);
-    else if (answer.refused === "duplicate") await this.pass(schedule, now, `the slot of ${time} has already run`);
-    else await this.pass(schedule, now, answer.message, answer);
+    else if (answer.refused === "duplicate") await this.skip(schedule, now, `the slot of ${time} has already run`);
+    else await this.skip(schedule, now, answer.message, answer);
   }
 
-  /** Records a slot that starts nothing, and tells people once for each thing that stands in the way. */
-  private async pass(schedule: Schedule, at: number, detail: string, refusal?: Refusal): Promise<void> {
-    const { plan } = schedule;
-    const told = refusal && refusal.refused !== "disabled" ? refusal.message : schedule.cursor.told;
-    const outbox = told !== schedule.cursor.told ? await this.announce(plan, detail) : [];
-    const outcome = !refusal || refusal.refused === "busy" || refusal.refused === "disabled" ? "skipped" : "failed";
-    const entry = this.journal.entry({ event: "cron", hook: plan.name, outcome, detail, run: refusal?.run });
-    const cursor = { workflow: plan.name, at, told };
-    await this.services.engine.post({ outbox, records: [this.save(schedule, cursor), entry] });
-    this.services.log.warn({ workflow: plan.name, run: refusal?.run }, `a scheduled run was skipped: ${detail}`);
+  /** Records a slot that starts nothing, and tells the admins once of each thing that stands in the way. */
+  private async skip(schedule: Schedule, at: number, detail: string, refusal?: Refusal): Promise<void> {
+    const { operations, log } = this.services;
+    const { name } = schedule.plan;
+    const isHindered = refusal !== undefined && refusal.refused !== "disabled";
+    const headline = { en: `A scheduled run of \`${name}\` was skipped.`, zh: `已跳过 \`${name}\` 的一次定时运行。` };
+    const { outbox, records } = isHindered
+      ? await raiseAlert(this.services, { subject: `schedule ${schedule.id}`, headline, cause: detail })
+      : { outbox: [], records: [] };
+    const outcome = isHindered && refusal.refused !== "busy" ? "failed" : "skipped";
+    const entry = this.hookLog.entry({ event: "cron", hook: name, outcome, detail, run: refusal?.run });
+    const cursor = { workflow: name, at };
+    await operations.commit({ outbox, records: [...records, CURSORS.put(schedule.id, cursor), entry] });
+    log.warn({ workflow: name, run: refusal?.run }, `a scheduled run was skipped: ${detail}`);
     this.advance(schedule, cursor);
-  }
-
-  private async announce({ name, notify }: Plan, reason: string): Promise<OutboxMessage[]> {
-    const { config, engine } = this.services;
-    const text =
-      config.language === "zh"
-        ? `已跳过 \`${name}\` 的一次定时运行。${reason}`
-        : `A scheduled run of \`${name}\` was skipped. ${reason}`;
-    const audience = notify.length > 0 ? notify : await engine.admins();
-    return audience.map((conversation) => ({ conversation, notice: { kind: "message", text, files: [] } }));
-  }
-
-  private save({ id }: Schedule, cursor: Cursor): RecordWrite {
-    return { space: SPACE, key: id, value: cursor };
   }
 
   private advance(schedule: Schedule, cursor: Cursor): void {

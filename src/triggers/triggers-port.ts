@@ -12,18 +12,6 @@ export interface EventOrigin {
   key?: string;
 }
 
-/** What a hook, an event trigger or a schedule did about one event or slot. */
-export interface HookLogEntry {
-  /** ISO 8601. */
-  time: string;
-  event: string;
-  /** The hook's name, or the workflow whose trigger it is. */
-  hook: string;
-  outcome: "fired" | "skipped" | "failed";
-  detail: string;
-  run?: string;
-}
-
 export interface WebhookCall {
   /** Names in lower case. */
   headers: Record<string, string | undefined>;
@@ -35,7 +23,7 @@ export type WebhookAnswer =
   { outcome: "unauthorised" | "malformed" | "ignored"; message: string } | { outcome: "sent"; answer: Answer };
 
 /** A chat message from an allowed person. */
-export interface Utterance {
+export interface ChatMessage {
   text: string;
   conversation: string;
   user: Actor;
@@ -46,15 +34,13 @@ export interface Triggers {
   emit(name: string, payload?: Json, origin?: EventOrigin): Promise<void>;
   /** Whether any hook or trigger listens for the event. It reads no file. */
   wants(name: string): boolean;
-  /** The starts that a message's keywords call for. Chat sends them, with its inbox key and the attachments. */
-  keywordStarts(utterance: Utterance): StartCommand[];
+  /** The starts that a message's keywords call for. Chat sends those that the sender may, with the attachments. */
+  keywordStarts(message: ChatMessage): StartCommand[];
   webhook(workflow: string, call: WebhookCall): Promise<WebhookAnswer>;
   /** When a workflow's schedules next fire, whether or not it is enabled. */
   nextFire(workflow: string): Date | undefined;
   /** Problems in the hooks file. */
   diagnostics(): Diagnostic[];
-  /** Newest first. */
-  log(limit: number): Promise<HookLogEntry[]>;
   start(): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,31 +1,33 @@
-import type { Services } from "../app/services-port.js";
 import { findFile, stampOf } from "../config/home.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Plan } from "../definition/plan.js";
+import { SWITCHES } from "../engine/record-space.js";
+import { THE_OPERATOR } from "../operations/caller.js";
+import type { InterfaceServices } from "../operations/operations-port.js";
 import { messageOf } from "../system/log.js";
+import { BrokenFiles } from "./broken-files.js";
 import { matchesEvent } from "./conditions.js";
 import { Dispatcher } from "./dispatch.js";
-import { eventCommit } from "./event.js";
-import { type Hook, hooksOf } from "./hook.js";
+import { eventCommit, isRoutine } from "./event.js";
+import { hooksOf, inactiveHook } from "./hook.js";
+import { HookLog } from "./hook-log.js";
 import { HOOK_FILES, type HooksFile, loadHooks } from "./hooks-file.js";
-import { Journal } from "./journal.js";
 import { keywordStarts } from "./keywords.js";
 import { nextFire, Schedules } from "./schedules.js";
 import type { Triggers } from "./triggers-port.js";
-import { receiveWebhook } from "./webhook.js";
+import { Webhooks } from "./webhook.js";
 
 /** How often the clock, the hooks file and the enable switches are looked at. */
 const TICK_MS = 1000;
 
-export function createTriggers(services: Services, onPlans: (plans: (Plan | undefined)[]) => void): Triggers {
-  const { catalog, engine, store, log } = services;
-  const journal = new Journal(store);
-  const schedules = new Schedules(services, journal);
-  const dispatcher = new Dispatcher(services, journal, (event) =>
-    hooks.filter((hook) => matchesEvent(hook.event, event)),
-  );
+export function createTriggers(services: InterfaceServices, onPlans: (plans: (Plan | undefined)[]) => void): Triggers {
+  const { catalog, operations, log } = services;
+  const hookLog = new HookLog(operations);
+  const schedules = new Schedules(services, hookLog);
+  const dispatcher = new Dispatcher(services, hookLog);
+  const webhooks = new Webhooks(services, hookLog);
+  const brokenFiles = new BrokenFiles(services, hookLog);
   let file: (HooksFile & { stamp: string }) | undefined;
-  let hooks: Hook[] = [];
   let listeners: Plan[] = [];
   /** What the hooks and schedules were last made from. Undefined when they have to be made again. */
   let basis: string | undefined;
@@ -47,15 +49,28 @@ export function createTriggers(services: Services, onPlans: (plans: (Plan | unde
   }
 
   async function refresh(): Promise<void> {
-    const current = JSON.stringify([hooksFile().stamp, services.config.timezone, await store.records("enabled")]);
+    const switches = await operations.records.list(SWITCHES);
+    // A new admin has yet to hear of a broken file.
+    const current = JSON.stringify([hooksFile().stamp, services.config.timezone, switches, await operations.admins()]);
     if (current === basis) return;
     basis = current;
-    const entries = await engine.workflows();
+    const entries = await operations.as(THE_OPERATOR).workflows();
     const plans = entries.flatMap(({ plan, enabled }) => (plan && enabled ? [plan] : []));
     onPlans(entries.map(({ plan }) => plan));
-    hooks = [...(hooksFile().hooks ?? []), ...plans.flatMap(hooksOf)].sort((a, b) => a.priority - b.priority);
+    const stopped = await brokenFiles.checkWorkflows(entries);
+    await brokenFiles.checkHooks(hooksFile().diagnostics);
+    const disabled = entries.flatMap(({ plan, enabled }) => (plan && !enabled ? hooksOf(plan) : []));
+    dispatcher.hooks = [
+      ...(hooksFile().hooks ?? []),
+      ...plans.flatMap(hooksOf),
+      ...disabled.map(({ name, event }) => inactiveHook(name, event, `${name} is disabled`)),
+      ...stopped.flatMap(({ name, events }) =>
+        events.map((event) => inactiveHook(name, event, `the file of ${name} has errors`)),
+      ),
+    ].sort((one, other) => one.priority - other.priority);
     listeners = plans.filter(({ triggers }) => triggers.some(({ kind }) => kind === "message"));
-    await schedules.arm(plans, new Set(entries.flatMap(({ name, plan }) => (plan ? [] : [name]))));
+    const broken = [...entries.filter(({ plan }) => !plan), ...stopped];
+    await schedules.arm(plans, new Set(broken.map(({ name }) => name)));
   }
 
   /** One piece of work at a time, so that a slot or an event is never taken up twice. */
@@ -72,7 +87,7 @@ export function createTriggers(services: Services, onPlans: (plans: (Plan | unde
         await refresh();
         await schedules.fireDue();
         if (await dispatcher.dispatch()) isWanted = true;
-        await journal.trim();
+        await hookLog.trim();
       }
       wait = schedules.dueAt > Date.now() ? Math.min(schedules.dueAt - Date.now(), TICK_MS) : 100;
     } catch (error) {
@@ -83,25 +98,25 @@ export function createTriggers(services: Services, onPlans: (plans: (Plan | unde
     if (phase === "started") timer = setTimeout(wake, wait);
   }
 
-  const wants = (name: string): boolean => phase === "new" || hooks.some(({ event }) => matchesEvent(event, name));
+  const wants = (name: string): boolean =>
+    phase === "new" || dispatcher.hooks.some(({ event }) => matchesEvent(event, name));
 
   return {
     async emit(name, payload = {}, origin = {}) {
       const commit = eventCommit(name, payload, origin);
-      if (wants(name)) await engine.post(commit);
+      if (wants(name) || !isRoutine(name)) await operations.commit(commit);
     },
     wants,
-    keywordStarts: (utterance) => keywordStarts(listeners, utterance, services.config.timezone),
-    webhook: (workflow, call) => receiveWebhook(services, workflow, call),
+    keywordStarts: (message) => keywordStarts(listeners, message, services.config.timezone),
+    webhook: (workflow, call) => webhooks.receive(workflow, call),
     nextFire: (workflow) => nextFire(catalog.find(workflow)?.plan, services.config.timezone),
     diagnostics: () => hooksFile().diagnostics,
-    log: (limit) => journal.read(limit),
     async start() {
       await refresh();
       phase = "started";
       if (file?.diagnostics.length) log.warn({}, formatDiagnostics(file.diagnostics));
-      engine.filterEvents(wants);
-      stops.push(engine.onChange(({ events }) => events && wake()));
+      operations.filterEvents((name) => wants(name) || !isRoutine(name));
+      stops.push(operations.onChange(({ events }) => events && wake()));
       stops.push(
         await catalog.watch(() => {
           basis = undefined;

@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { nextSlot } from "../../src/system/cron-slots.js";
 import { openApp, workflow } from "../support/app.js";
 import { writeFiles } from "../support/home.js";
@@ -51,7 +52,8 @@ function setClock(time) {
   if (!vi.isFakeTimers()) vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true });
   vi.setSystemTime(new Date(`2030-${time}Z`));
 }
-const outcomes = async (app) => (await app.triggers.log(50)).map(({ outcome }) => outcome).reverse();
+const outcomes = async (app) =>
+  (await app.operations.as(THE_OPERATOR).admin.hookLog(50)).map(({ outcome }) => outcome).reverse();
 const runIds = async (app) => (await app.store.runs({ limit: 50 })).map(({ run }) => run.id);
 
 /** Moves the clock to a slot, and waits until the schedule has dealt with it. */
@@ -64,9 +66,10 @@ async function reach(app, time) {
 }
 const nudge = { "hooks.yaml": [{ event: "tick", actions: [] }] };
 
-test("slots that meet a live run are recorded as skipped, and announced once", async () => {
+test("slots that meet a live run are recorded as skipped, and announced once to the admins", async () => {
   setClock("01-01T08:59:30");
   const app = await openApp({
+    "cuegate.yaml": { admins: ["telegram:1"] },
     ...nudge,
     ...workflow("flow", [gate("g", { to: "telegram:1" })], {
       triggers: [{ cron: "* * * * *" }],
@@ -75,10 +78,10 @@ test("slots that meet a live run are recorded as skipped, and announced once", a
   });
   for (const time of ["09:00", "09:01", "09:02"]) await reach(app, `01-01T${time}:00`);
   expect([await outcomes(app), await runIds(app)]).toEqual([["fired", "skipped", "skipped"], ["flow-0001"]]);
-  const told = (await app.store.outbox({ conversation: "telegram:-5" })).filter(
-    ({ notice }) => notice.kind === "message",
-  );
-  expect(told).toMatchObject([{ notice: { text: expect.stringMatching(/skipped.*flow-0001/) } }]);
+  const told = (await app.store.outbox({})).filter(({ notice }) => notice.kind === "message");
+  expect(told).toMatchObject([
+    { conversation: "telegram:1", notice: { text: expect.stringMatching(/skipped.*flow-0001/s) } },
+  ]);
   await decide(app, { id: "flow-0001" }, "approve");
   await reach(app, "01-01T09:03:00");
   expect(await runIds(app)).toHaveLength(2);

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { unmet } from "../../src/triggers/conditions.js";
 import { loadHooks } from "../../src/triggers/hooks-file.js";
 import { openApp, workflow } from "../support/app.js";
@@ -15,7 +16,9 @@ const runsOf = async (app) => (await app.store.runs({ limit: 50 })).map(({ run }
 async function logAfter(app, ...event) {
   await app.emit(...event);
   await expect.poll(() => app.store.events(1)).toEqual([]);
-  return (await app.triggers.log(50)).reverse().map(({ outcome, detail }) => `${outcome}: ${detail}`);
+  return (await app.operations.as(THE_OPERATOR).admin.hookLog(50))
+    .reverse()
+    .map(({ outcome, detail }) => `${outcome}: ${detail}`);
 }
 
 test("hooks fire by pattern and priority, and the log says why one did not", async () => {
@@ -107,7 +110,7 @@ test("two workflows that start each other stop at five levels, and one never sta
   const app = await openApp({ ...listening("ping"), ...listening("pong") });
   await app.run("ping");
   await expect
-    .poll(async () => (await app.triggers.log(50)).map(({ detail }) => detail).join())
+    .poll(async () => (await app.operations.as(THE_OPERATOR).admin.hookLog(50)).map(({ detail }) => detail).join())
     .toContain("the limit is 5 chained hooks");
   expect((await runsOf(app)).map(({ workflow: name }) => name).join(" ")).toBe("ping pong ping pong ping pong");
 });
