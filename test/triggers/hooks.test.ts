@@ -120,7 +120,7 @@ test("an edit of the hooks applies, and a broken one keeps the last good hooks",
   writeFiles(app.config.home, { "hooks.yaml": [{ event: "go", actions: [log("new")] }] });
   await expect.poll(() => app.triggers.wants("go")).toBe(true);
   writeFiles(app.config.home, { "hooks.yaml": "- event: [" });
-  expect(await logAfter(app, "go")).toEqual(["fired: new"]);
+  expect(await logAfter(app, "go")).toEqual([expect.stringContaining("failed: The hooks file"), "fired: new"]);
   expect(app.triggers.diagnostics()[0].message).toContain("not valid YAML");
 });
 
