@@ -17,7 +17,7 @@ export async function createCuegate(options: Options & Tuning = {}): Promise<Cue
 }
 
 /** The store is there for the process that owns the app. Adapters are handed a `Cuegate`, which has none. */
-export function assemble(services: OpenServices): Cuegate & Pick<OpenServices, "store" | "knowledge"> {
+export function assemble(services: OpenServices): Cuegate & Pick<OpenServices, "store" | "knowledge" | "workspaces"> {
   const { catalog, engine, store, knowledge, operations, log } = services;
   const triggers = createTriggers(services, services.guardWebhookSecrets);
   const chat = createChat(services, triggers, Object.assign({}, ...PLATFORMS.map(({ markups }) => markups)));

@@ -49,7 +49,10 @@ function files({ ann, bob }) {
 }
 
 const asking = {
-  open: async (briefing) => ({ traits: {}, ask: async () => ({ text: String(await briefing.askPermission("rm notes.txt")) }) }),
+  open: async (briefing) => ({
+    traits: {},
+    ask: async () => ({ text: String(await briefing.askPermission("rm notes.txt")) }),
+  }),
 };
 
 /** What each action needs of its run, and how to tell from the store that it was done. */
