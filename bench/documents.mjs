@@ -48,15 +48,19 @@ const docx = () =>
     "word/media/photos.jpeg": randomBytes(18_000_000),
   });
 
-/** Nothing but cells, which is the most work for its size. */
+/** Nothing but cells, two of them texts that no other row has, which is the most work for its size. */
 function xlsx() {
-  const cell = (row, column) =>
-    `<c r="${"ABCDEFGHIJ"[column]}${row}"><v>${Math.round(Math.random() * 1e6) / 100}</v></c>`;
+  const rows = 300_000;
+  const cell = (row, column) => {
+    const [type, value] = column < 2 ? [' t="s"', row * 2 + column] : ["", Math.round(Math.random() * 1e6) / 100];
+    return `<c r="${"ABCDEF"[column]}${row + 1}"${type}><v>${value}</v></c>`;
+  };
   return zipOf({
     "_rels/.rels": relations({ officeDocument: "xl/workbook.xml" }),
     "xl/workbook.xml": '<sheet name="A" r:id="worksheet"/>',
-    "xl/_rels/workbook.xml.rels": relations({ worksheet: "a.xml" }),
-    "xl/a.xml": many(245_000, (row) => `<row>${many(10, (column) => cell(row + 1, column)).join("")}</row>`).join(""),
+    "xl/_rels/workbook.xml.rels": relations({ worksheet: "a.xml", sharedStrings: "strings.xml" }),
+    "xl/strings.xml": many(rows * 2, () => `<si><t>客户 ${many(4, word).join("")}</t></si>`).join(""),
+    "xl/a.xml": many(rows, (row) => `<row>${many(6, (column) => cell(row, column)).join("")}</row>`).join(""),
   });
 }
 

@@ -8,6 +8,11 @@ export class Output {
   private readonly buffer = Buffer.allocUnsafeSlow(LIMITS.bytes);
   private length = 0;
 
+  /** In bytes. */
+  get size(): number {
+    return this.length;
+  }
+
   get isEmpty(): boolean {
     return this.length === 0;
   }
@@ -24,7 +29,7 @@ export class Output {
     this.line(`${this.isEmpty ? "" : "\n"}[${title}]`);
   }
 
-  bytes(): Uint8Array {
+  bytes(): Buffer {
     return this.buffer.subarray(0, this.length);
   }
 }

@@ -11,6 +11,8 @@ import type { Answer, Format, Job } from "./worker.js";
 const inTurn = pLimit(2);
 /** Starting a thread and its libraries takes longer than reading most documents, so one waits for the next file. */
 const IDLE_MS = 3000;
+/** After a larger file the thread is ended at once, so that its memory is free before the text takes as much again. */
+const LARGE_BYTES = 4 * 1024 * 1024;
 const MEMORY_CHECK_MS = 100;
 const RESOURCE_LIMITS = { maxOldGenerationSizeMb: 512, maxYoungGenerationSizeMb: 8 };
 
@@ -25,11 +27,13 @@ export function extractInWorker(
   return inTurn(async () => {
     signal?.throwIfAborted();
     const worker = takeWorker();
+    const isLarge = bytes.length > LARGE_BYTES;
     const answer = await ask(worker, { format, bytes }, signal).catch(async (error) => {
       await worker.terminate();
       throw error;
     });
-    keepForNext(worker);
+    if (isLarge) await worker.terminate();
+    else keepForNext(worker);
     if ("problem" in answer) throw new Unreadable(answer.problem, answer.kind);
     return answer;
   });

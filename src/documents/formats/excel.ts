@@ -1,4 +1,4 @@
-import type { Output } from "../output.js";
+import { Output } from "../output.js";
 import { numberWriters } from "./excel-numbers.js";
 import { type Attributes, type OfficePackage, prefixed, targetsOf, type XmlListener } from "./office-package.js";
 
@@ -23,7 +23,7 @@ export async function readWorkbook(office: OfficePackage, main: string, output: 
   const shared = await readSharedStrings(office, targetsOf(relations, "sharedStrings")[0]);
   const writers = await numberWriters(office, targetsOf(relations, "styles")[0], countsFrom1904);
   const show: ShowValue = (value, { t: type = "n", s: style = 0 }) => {
-    if (type === "s") return shared[Number(value)] ?? "";
+    if (type === "s") return shared(Number(value));
     if (type === "b") return value === "1" ? "TRUE" : "FALSE";
     return type === "n" ? (writers[Number(style)]?.(Number(value)) ?? value) : unescaped(value);
   };
@@ -72,11 +72,13 @@ function sheetListener(write: (line: string) => void, show: ShowValue): XmlListe
   };
 }
 
-async function readSharedStrings(office: OfficePackage, part: string | undefined): Promise<string[]> {
-  const strings: string[] = [];
+/** Gives a text by its index. They are kept end to end as bytes: as strings, each would hold on to its piece of XML. */
+async function readSharedStrings(office: OfficePackage, part: string | undefined): Promise<(index: number) => string> {
+  const texts = new Output();
+  const starts = [0];
   let current = "";
   let isText = false;
-  if (!part) return strings;
+  if (!part) return () => "";
   await office.read(part, {
     open(tag) {
       isText = tag === "t";
@@ -87,11 +89,13 @@ async function readSharedStrings(office: OfficePackage, part: string | undefined
     close(tag) {
       isText = false;
       if (tag !== "si") return;
-      strings.push(unescaped(current));
+      texts.line(unescaped(current));
+      starts.push(texts.size);
       current = "";
     },
   });
-  return strings;
+  const bytes = texts.bytes();
+  return (index) => bytes.toString("utf8", starts[index] ?? 0, (starts[index + 1] ?? 0) - 1);
 }
 
 /** 0 for `A1`, 26 for `AA1`. */
