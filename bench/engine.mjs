@@ -7,6 +7,7 @@ export default async function engine(cuegate) {
   const measure = (...call) => inFreshHome(cuegate, "library.mjs", ...call);
   const [small, large] = [await measure("map", 2000), await measure("map", 20_000)];
   const search = await measure("search", 100_000);
+  const ingest = await measure("ingest", 20);
   const events = await measure("events");
   const parked = (count) =>
     withFolder({}, async (home) => {
@@ -23,6 +24,8 @@ export default async function engine(cuegate) {
     ["Longest stall of the event loop in that map", large.stall, "ms"],
     ["A search of 100,000 documents, median", search.median, "ms", "at most 20"],
     ["The same, p99", search.p99, "ms"],
+    ["Filing a 20 MB CSV", ingest.ms, "ms"],
+    ["Its peak memory", ingest.megabytes, "MB"],
     ["Event to first step, in one process", events.own, "ms", "at most 10"],
     ["Event to first step, from another process", events.other, "ms", "at most 100"],
     ["1,000 idle schedules", await measure("idleSchedules", 1000), "% of a core", "under 1"],

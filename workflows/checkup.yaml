@@ -38,22 +38,23 @@ steps:
     idempotent: true
     run: |
       printf '# Checkup of %s, %s\n\n%s\n\n%s\n\n%s\n' "$(uname -n)" "$(date '+%Y-%m-%d %H:%M')" \
-        "$WF_STEP_LOAD_RESULT" "$WF_STEP_DISKS_RESULT" "$WF_STEP_PROGRAMS_RESULT" > checkup.md
-      if [ -n "$WF_STEP_REVIEW_FEEDBACK" ]; then printf '\nNote: %s\n' "$WF_STEP_REVIEW_FEEDBACK" >> checkup.md; fi
+        "$WF_STEP_LOAD_RESULT" "$WF_STEP_DISKS_RESULT" "$WF_STEP_PROGRAMS_RESULT" > "$WF_RUN_KEY.md"
+      if [ -n "$WF_STEP_REVIEW_FEEDBACK" ]; then printf '\nNote: %s\n' "$WF_STEP_REVIEW_FEEDBACK" >> "$WF_RUN_KEY.md"; fi
 
   - id: review
     kind: gate
     title: Keep this checkup? (Revise adds a note to it)
-    summaryFrom: checkup.md
+    summary: Once it is kept, everyone who may use this bot can find and read it.
+    summaryFrom: "{{run.key}}.md"
     reviseTo: report
 
   - id: keep
     kind: script
     idempotent: true
-    run: mkdir -p history && cp checkup.md "history/$WF_RUN_ID.md"
+    run: mkdir -p history && cp "$WF_RUN_KEY.md" "history/$WF_RUN_KEY.md"
 
   - id: file
     kind: capability
     dependsOn: keep
     call: ingest_to_collection
-    with: { collection: checkups, path: "history/{{run.id}}.md" }
+    with: { collection: checkups, path: "history/{{run.key}}.md" }

@@ -9,15 +9,16 @@ steps:
     persona: writer
     prompt: "Write a one-page report for {{input.reader}} on: {{input.topic}}"
     guidance: Use Markdown, with a title and at most four sections.
-    out: "reports/{{run.id}}.md"
+    out: "reports/{{run.key}}.md"
 
   - id: review
     kind: gate
     title: File this report?
-    summaryFrom: "reports/{{run.id}}.md"
+    summary: Once it is filed, everyone who may use this bot can find and read it.
+    summaryFrom: "reports/{{run.key}}.md"
     reviseTo: draft
 
   - id: file
     kind: capability
     call: ingest_to_collection
-    with: { collection: reports, path: "reports/{{run.id}}.md" }
+    with: { collection: reports, path: "reports/{{run.key}}.md" }

@@ -45,7 +45,7 @@ steps:
           phase: work
           persona: summarizer
           prompt: "Turn these briefs into one checklist: {{steps.each_task.outputs}}"
-          out: "notes/{{run.id}}.md"
+          out: "notes/{{run.key}}.md"
       question:
         - { id: earlier, kind: capability, phase: work, call: search_collection, with: { collection: notes, query: "{{input.note}}" } }
         - id: answer
@@ -57,24 +57,25 @@ steps:
 
             Earlier notes that may help:
             {{steps.earlier.result}}
-          out: "notes/{{run.id}}.md"
+          out: "notes/{{run.key}}.md"
       reference:
         - id: summary
           kind: agent
           phase: work
           persona: summarizer
           prompt: "Sum this up under a title: {{input.note}}"
-          out: "notes/{{run.id}}.md"
+          out: "notes/{{run.key}}.md"
 
   - id: review
     kind: gate
     phase: file
     title: "File this under {{steps.classify.type}}?"
-    summaryFrom: "notes/{{run.id}}.md"
+    summary: Once it is filed, everyone who may use this bot can find and read it.
+    summaryFrom: "notes/{{run.key}}.md"
     reviseTo: route
 
   - id: file
     kind: capability
     phase: file
     call: ingest_to_collection
-    with: { collection: notes, path: "notes/{{run.id}}.md" }
+    with: { collection: notes, path: "notes/{{run.key}}.md" }

@@ -28,4 +28,4 @@ steps:
   - id: deliver
     kind: script
     idempotent: true
-    run: printf '%s\n' "$WF_STEP_DRAFT_RESULT" | tee "$WF_RUN_ID.md"
+    run: printf '%s\n' "$WF_STEP_DRAFT_RESULT" | tee "$WF_RUN_KEY.md"

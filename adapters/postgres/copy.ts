@@ -2,7 +2,6 @@ import { closeSync, openSync, rmSync } from "node:fs";
 import type { PoolClient, QueryConfig } from "pg";
 import { SetupError } from "../../src/config/home.js";
 import { BOT_LOCK } from "../../src/engine/engine-options.js";
-import { TEXT_INDEXES } from "../../src/knowledge/text-index.js";
 import type { Database, SqlValue, Statement } from "../../src/store/database.js";
 import { openSqlite } from "../../src/store/sqlite.js";
 
@@ -23,6 +22,7 @@ const TABLES = {
   events: "id",
   records: "space, key",
   knowledge: "seq",
+  knowledge_parts: "seq",
   card_keys: "collection, key",
 };
 const PAGE_ROWS = 500;
@@ -53,7 +53,7 @@ export async function copyFromSqlite(file: string, target: Postgres): Promise<{ 
         );
       // Whatever a bot noted on the empty database gives way to the store that is being moved in.
       await client.query("DELETE FROM outbox; DELETE FROM events; DELETE FROM inbox; DELETE FROM records");
-      for await (const page of pagesOf((sql, ...values) => source.all(sql, ...values), "postgres")) {
+      for await (const page of pagesOf((sql, ...values) => source.all(sql, ...values))) {
         for (const { sql, values } of page) await client.query(target.query(sql, values));
       }
       for (const [table, column] of Object.entries(TABLES).filter(([, order]) => order === "seq" || order === "id")) {
@@ -79,7 +79,7 @@ export async function copyToSqlite(source: Postgres, file: string): Promise<void
     await source.withClient(async (client) => {
       await client.query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
       const read: Read = async (sql, ...values) => (await client.query(source.query(sql, values))).rows;
-      for await (const page of pagesOf(read, "sqlite")) await target.write(page);
+      for await (const page of pagesOf(read)) await target.write(page);
       await client.query("COMMIT");
     });
     await target.close();
@@ -90,35 +90,24 @@ export async function copyToSqlite(source: Postgres, file: string): Promise<void
   }
 }
 
-async function* pagesOf(read: Read, dialect: Database["dialect"]): AsyncGenerator<Statement[]> {
+async function* pagesOf(read: Read): AsyncGenerator<Statement[]> {
   const marks = (count: number): string => Array(count).fill("?").join(", ");
   for (const [table, order] of Object.entries(TABLES)) {
     const keys = order.split(", ");
     // A blob may be 50 MiB.
-    const limit = table === "blobs" || table === "knowledge" ? 10 : PAGE_ROWS;
+    const limit = table === "blobs" || table === "knowledge_parts" ? 10 : PAGE_ROWS;
     for (let after: SqlValue[] = []; ; ) {
       const where = after.length > 0 ? `WHERE (${order}) > (${marks(keys.length)})` : "";
       const rows = await read(`SELECT * FROM ${table} ${where} ORDER BY ${order} LIMIT ${limit}`, ...after);
       const last = rows.at(-1);
       if (!last) break;
       after = keys.map((key) => last[key] ?? null);
-      yield rows.flatMap((row) => [
-        {
-          sql: `INSERT INTO ${table} (${Object.keys(row)}) VALUES (${marks(Object.keys(row).length)})`,
-          values: Object.values(row),
-        },
-        ...(table === "knowledge" ? reindex(row, dialect) : []),
-      ]);
+      yield rows.map((row) => ({
+        sql: `INSERT INTO ${table} (${Object.keys(row)}) VALUES (${marks(Object.keys(row).length)})`,
+        values: Object.values(row),
+      }));
     }
   }
-}
-
-function reindex({ id, collection, title, keys, body }: Row, dialect: Database["dialect"]): Statement[] {
-  return TEXT_INDEXES[dialect].put({
-    id: String(id),
-    collection: String(collection),
-    title: String(title),
-    keys: JSON.parse(String(keys)),
-    body: String(body),
-  });
+  // Each database has an index of its own kind, which the first search builds from this queue.
+  yield [{ sql: "INSERT INTO knowledge_unindexed SELECT seq FROM knowledge_parts", values: [] }];
 }

@@ -55,11 +55,24 @@ export async function prepareSchema(pool: Pool, where: string): Promise<void> {
     // One transaction, the copy included. If anything fails, closing the connection undoes it all.
     const tx = transactionOn(client);
     await tx.exec("BEGIN; CREATE SCHEMA IF NOT EXISTS cuegate");
+    if (found === 1) await gatherTables(tx);
     await migrateFrom(found, tx, found === 0 ? {} : await prepareUpgrade(tx, found, where));
     await tx.exec(`${DISPATCH} COMMENT ON SCHEMA cuegate IS '${SCHEMA_VERSION}'; COMMIT`);
   } finally {
     client.release(isLocked);
   }
+}
+
+/** Under schema 1, a URL with `options` of its own had the tables made in its default schema. They move to ours. */
+async function gatherTables(tx: Transaction): Promise<void> {
+  const [stray] = await tx.all<{ schema: string }>(
+    `SELECT CAST(relnamespace AS REGNAMESPACE) AS schema FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid
+      WHERE tgname = 'dispatch' AND relname = 'runs' AND to_regclass('cuegate.runs') IS NULL`,
+  );
+  if (!stray) return;
+  const tables = `plans counters runs starts steps map_items attempts gates blobs inbox outbox events records
+    knowledge card_keys knowledge_terms`;
+  for (const table of tables.split(/\s+/)) await tx.exec(`ALTER TABLE ${stray.schema}.${table} SET SCHEMA cuegate`);
 }
 
 /** Makes sure that no older process is at work, and copies each table into the schema `cuegate_schema_N`. */

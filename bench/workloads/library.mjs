@@ -73,6 +73,26 @@ export async function search(count) {
   return { median: median(times), p99: quantile(times, 0.99) };
 }
 
+export async function ingest(megabytes) {
+  const folder = join(home, "workspaces/flow");
+  mkdirSync(folder, { recursive: true });
+  const row = (at) =>
+    `${String(at).padStart(8, "0")},2026-03-01,Customer ${String(at % 9973).padStart(4, "0")},paid by card,12.50\n`;
+  const rowsInMegabyte = Math.round(1e6 / row(0).length);
+  for (const part of range(megabytes)) {
+    const rows = range(rowsInMegabyte).map((at) => row(part * rowsInMegabyte + at));
+    writeFileSync(join(folder, "sales.csv"), rows.join(""), { flag: "a" });
+  }
+  const file = {
+    id: "file",
+    kind: "capability",
+    call: "ingest_to_collection",
+    with: { collection: "c", path: "sales.csv" },
+  };
+  const app = await open({ flow: { steps: [file] } });
+  return { ms: await timed(() => finish(app, "flow")), megabytes: peakMegabytes() };
+}
+
 /** From the moment that an event is made, just before it is stored. */
 export async function events() {
   let started;

@@ -82,7 +82,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
   const now = (): number => Date.now();
   const workspaces = createWorkspaces(home);
   const store = createStore(database, now, { workspaceRoot: () => workspaces.root, secrets: () => config().secrets });
-  const knowledge = createKnowledge(database);
+  const knowledge = createKnowledge(database, { now, timezone: () => config().timezone });
   const agentSteps = createAgentSteps({
     config,
     store,
@@ -110,6 +110,8 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     database.dialect === "sqlite"
       ? () => true
       : await (await import("../../adapters/postgres/cluster.js")).joinCluster(database, home, role);
+  if (database.dialect === "postgres")
+    (await import("../../adapters/postgres/shared-folders.js")).requireSharedFolders(workspaces, store, home);
   const engine = createEngine({
     store,
     catalog,

@@ -1,11 +1,13 @@
+import type { DocumentName } from "../knowledge/knowledge-port.js";
+import { documentName } from "../steps/document-name.js";
 import { warningMessages } from "../steps/warnings.js";
 import { redact } from "../system/redact.js";
 import { readText } from "../workspace/files.js";
 import { filesOf, requiredText } from "./arguments.js";
 import type { BuiltIn } from "./built-in.js";
 
-/** Documents are read and stored this many at a time, which bounds memory and lets other work in. */
-const BATCH_SIZE = 100;
+/** Documents are stored once this many, or this much text, have been read. That bounds memory and lets other work in. */
+const BATCH = { documents: 100, length: 1_000_000 };
 
 export const ingestToCollection: BuiltIn = {
   required: ["collection", "path"],
@@ -21,12 +23,15 @@ export const ingestToCollection: BuiltIn = {
     const ids: string[] = [];
     const notes: string[] = [];
     const reading = { signal: context.signal, warn: (text: string) => void notes.push(text) };
-    for (let from = 0; from < files.length; from += BATCH_SIZE) {
+    const batch: (DocumentName & { text: string })[] = [];
+    for (const file of files) {
       context.signal.throwIfAborted();
-      const documents = [];
-      for (const { path } of files.slice(from, from + BATCH_SIZE))
-        documents.push({ path, text: redact(await readText(run, path, reading), services.config.secrets) });
-      ids.push(...(await services.knowledge.ingest(collection, documents)));
+      // Everyone who may use the bot can search a collection.
+      const text = redact(await readText(run, file.path, reading), services.config.secrets);
+      batch.push({ ...documentName(run, file.path), text });
+      const length = batch.reduce((sum, document) => sum + document.text.length, 0);
+      if (batch.length >= BATCH.documents || length >= BATCH.length || file === files.at(-1))
+        ids.push(...(await services.knowledge.ingest(collection, batch.splice(0))));
     }
     const what = files.length === 1 ? files[0]?.path : `${files.length} documents`;
     const outputs = { doc_id: ids[0] ?? "", doc_ids: ids, count: ids.length };

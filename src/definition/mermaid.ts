@@ -1,5 +1,5 @@
 import type { Plan, Step } from "./plan.js";
-import type { Shape } from "./step-kinds/step-kind.js";
+import type { Shape } from "./step-kinds/step-kind-port.js";
 import { kindOf } from "./step-kinds/table.js";
 
 const BRACKETS: Record<Shape, [open: string, close: string]> = {

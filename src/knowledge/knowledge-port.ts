@@ -2,10 +2,16 @@ export interface Hit {
   kind: "document" | "card";
   id: string;
   collection: string;
-  /** A document's path, or a card's title. */
+  /** A document's path, or a card's title. Text that has been replaced says so here, with its dates. */
   title: string;
   /** Plain text around the match. */
   snippet: string;
+}
+
+export interface DocumentName {
+  path: string;
+  /** Tells apart documents that have one path, such as two people's uploads. */
+  origin?: string;
 }
 
 export interface Card {
@@ -16,15 +22,19 @@ export interface Card {
   references: string[];
 }
 
-/** Collections of documents and context cards. Repeating a write changes nothing and gives the same id. */
+/**
+ * Collections of documents and context cards. Repeating a write changes nothing and gives the same id. A write with
+ * new text takes over the id, and the earlier text is kept under another.
+ */
 export interface Knowledge {
-  /** Upserts by path, and gives the ids in order. */
-  ingest(collection: string, documents: { path: string; text: string }[]): Promise<string[]>;
+  /** Upserts by name, and gives the ids in order. */
+  ingest(collection: string, documents: (DocumentName & { text: string })[]): Promise<string[]>;
   /** Upserts by key. */
   upsertCard(card: Card): Promise<string>;
-  has(collection: string, path: string): Promise<boolean>;
-  /** Best first. The query is plain words, never search syntax. */
+  has(collection: string, document: DocumentName): Promise<boolean>;
+  /** Best first, and replaced text last. The query is plain words, never search syntax. */
   search(query: string, options?: { collection?: string; limit?: number }): Promise<Hit[]>;
   read(id: string): Promise<(Omit<Hit, "snippet"> & { text: string }) | undefined>;
+  /** Replaced text is not counted. */
   collections(): Promise<{ name: string; documents: number; cards: number }[]>;
 }

@@ -1,113 +1,141 @@
+import pLimit from "p-limit";
 import type { Database, Statement } from "../store/database.js";
 import { contentHash } from "../system/content-hash.js";
-import type { Hit, Knowledge } from "./knowledge-port.js";
-import { phrasesOf, snippetOf } from "./terms.js";
-import { type Search, TEXT_INDEXES } from "./text-index.js";
+import { splitText } from "../system/split-text.js";
+import type { Card, DocumentName, Hit, Knowledge } from "./knowledge-port.js";
 
 const DEFAULT_HITS = 10;
 const MAX_HITS = 100;
+/** Text is stored, indexed and searched in parts, so that none of those costs more for a longer document. */
+const PART_LENGTH = 64_000;
 
-type Item = Omit<Hit, "snippet"> & { text: string };
+type Heading = Omit<Hit, "snippet">;
+type Item = Heading & { text: string; keys: string[]; references: string[] };
+type Row = Heading & { text: string; filed_at: number | null; replaced_at: number | null };
 
-const COLUMNS = "kind, id, collection, title, body AS text";
-const idOf = (prefix: string, ...identity: string[]): string =>
-  `${prefix}_${contentHash(JSON.stringify(identity)).slice(0, 20)}`;
+const PARTS = `SELECT kind, id, collection, title, filed_at, replaced_at, text
+  FROM knowledge JOIN knowledge_parts ON item = knowledge.seq`;
+const SEQ = "(SELECT seq FROM knowledge WHERE id = ?)";
 
-export function createKnowledge(database: Database): Knowledge {
-  const index = TEXT_INDEXES[database.dialect];
+export interface KnowledgeOptions {
+  now?: () => number;
+  /** For the dates of replaced text. By default the machine's. */
+  timezone?: () => string | undefined;
+}
 
-  async function changesFor(item: Item, keys: string[] = [], references: string[] = []): Promise<Statement[]> {
-    const { id, collection, kind, title, text } = item;
-    const hash = contentHash(JSON.stringify([title, text, keys, references]));
+export function createKnowledge(database: Database, { now = Date.now, timezone }: KnowledgeOptions = {}): Knowledge {
+  // One at a time, or each caller would index the same parts.
+  const inTurn = pLimit(1);
+  const catchUpIndex = (): Promise<void> => inTurn(async () => (await import("./indexer.js")).indexQueued(database));
+
+  /** Their guard fails if another writer files the same id first. */
+  async function changesFor({ id, collection, kind, title, text, keys, references }: Item): Promise<Statement[]> {
+    const hash = contentHash(JSON.stringify([title, text, keys.toSorted(), references]));
     if ((await database.all("SELECT 1 FROM knowledge WHERE id = ? AND hash = ?", id, hash)).length > 0) return [];
-    const sql = `INSERT INTO knowledge (id, collection, kind, title, hash, keys, refs, body) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
-      ON CONFLICT (id) DO UPDATE SET
-        title = excluded.title, hash = excluded.hash, keys = excluded.keys, refs = excluded.refs, body = excluded.body`;
     return [
-      { sql, values: [id, collection, kind, title, hash, JSON.stringify(keys), JSON.stringify(references), text] },
-      ...index.put({ id, collection, title, keys, body: text }),
+      {
+        sql: "UPDATE knowledge SET id = id || '_' || seq, replaced_at = ? WHERE id = ? AND hash <> ?",
+        values: [now(), id, hash],
+      },
+      {
+        sql: "INSERT INTO knowledge (id, collection, kind, title, hash, keys, refs, filed_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        values: [id, collection, kind, title, hash, JSON.stringify(keys), JSON.stringify(references), now()],
+        guard: "taken",
+      },
+      ...splitText(text, PART_LENGTH).map((part) => ({
+        sql: `INSERT INTO knowledge_parts (item, text) VALUES (${SEQ}, ?)`,
+        values: [id, part],
+      })),
+      { sql: `INSERT INTO knowledge_unindexed SELECT seq FROM knowledge_parts WHERE item = ${SEQ}`, values: [id] },
     ];
   }
 
-  function find(search: Search): Promise<Item[]> {
-    const { sql, values } = index.matches(search);
-    const best = `SELECT seq, score FROM (${sql}) AS matches ORDER BY score, seq DESC LIMIT ?`;
-    return database.all(
-      `SELECT ${COLUMNS} FROM (${best}) AS best JOIN knowledge USING (seq) ORDER BY score, seq DESC`,
-      ...values,
-      search.limit,
+  /** False when a guard failed, and the caller has to look again. */
+  async function commit(changes: Statement[]): Promise<boolean> {
+    if (changes.length > 0 && (await database.write(changes))) return false;
+    await catchUpIndex();
+    return true;
+  }
+
+  async function upsertCard(card: Card): Promise<string> {
+    const { collection, title, body: text, references } = card;
+    const keys = [...new Set(card.keys)];
+    const sql = "SELECT card FROM card_keys WHERE collection = ? AND key = ?";
+    const owners = await Promise.all(
+      keys.map(async (key) => (await database.all<{ card: string }>(sql, collection, key))[0]?.card),
     );
+    const id = owners.find(Boolean) ?? idOf("card", collection, ...keys);
+    // If another writer takes one of these keys first, this card is theirs, and we look again.
+    const claims = keys
+      .filter((_, at) => !owners[at])
+      .map((key) => ({ sql: "INSERT INTO card_keys VALUES (?, ?, ?)", values: [collection, key, id], guard: "taken" }));
+    const changes = await changesFor({ kind: "card", id, collection, title, text, keys, references });
+    return (await commit([...claims, ...changes])) ? id : upsertCard(card);
+  }
+
+  /** The dates go in the title, so that no reader, a model included, can take old text for current. */
+  function headingOf({ kind, id, collection, title, filed_at, replaced_at }: Row): Heading {
+    if (replaced_at === null) return { kind, id, collection, title };
+    // Sweden writes dates as 2026-03-31.
+    const date = (at: number): string => new Date(at).toLocaleDateString("sv", { timeZone: timezone?.() });
+    const filed = filed_at === null ? "" : `filed ${date(filed_at)}, `;
+    return { kind, id, collection, title: `${title} (${filed}replaced ${date(replaced_at)})` };
   }
 
   return {
-    async ingest(collection, documents) {
-      const items = documents.map(
-        ({ path, text }): Item => ({
-          kind: "document",
-          id: idOf("doc", collection, path),
-          collection,
-          title: path,
-          text,
-        }),
-      );
-      const changes = (await Promise.all(items.map((item) => changesFor(item)))).flat();
-      if (changes.length > 0) await database.write(changes);
-      return items.map(({ id }) => id);
-    },
+    upsertCard,
 
-    async upsertCard({ collection, keys: given, title, body, references }) {
-      const keys = [...new Set(given)];
-      const cardOf = async (key: string): Promise<string | undefined> =>
-        (
-          await database.all<{ card: string }>(
-            "SELECT card FROM card_keys WHERE collection = ? AND key = ?",
-            collection,
-            key,
-          )
-        )[0]?.card;
+    async ingest(collection, documents) {
+      const items = documents.map((document): Item => {
+        const { path: title, text } = document;
+        return {
+          kind: "document",
+          id: documentId(collection, document),
+          collection,
+          title,
+          text,
+          keys: [],
+          references: [],
+        };
+      });
+      const lastOfEach = [...new Map(items.map((item) => [item.id, item])).values()];
       for (;;) {
-        const cards = await Promise.all(keys.map(cardOf));
-        const id = cards.find(Boolean) ?? idOf("card", collection, ...keys);
-        // If another writer takes one of these keys first, this card is theirs, and we look again.
-        const claims = keys
-          .filter((_, at) => !cards[at])
-          .map((key) => ({
-            sql: "INSERT INTO card_keys VALUES (?, ?, ?)",
-            values: [collection, key, id],
-            guard: "taken",
-          }));
-        const changes = [
-          ...claims,
-          ...(await changesFor({ kind: "card", id, collection, title, text: body }, keys, references)),
-        ];
-        if (changes.length === 0 || !(await database.write(changes))) return id;
+        const changes = await Promise.all(lastOfEach.map(changesFor));
+        if (await commit(changes.flat())) return items.map(({ id }) => id);
       }
     },
 
-    async has(collection, path) {
-      return (await database.all("SELECT 1 FROM knowledge WHERE id = ?", idOf("doc", collection, path))).length > 0;
+    async has(collection, document) {
+      return (await database.all("SELECT 1 FROM knowledge WHERE id = ?", documentId(collection, document))).length > 0;
     },
 
-    async search(query, { collection, limit: wanted = DEFAULT_HITS } = {}) {
-      const phrases = phrasesOf(query);
-      if (phrases.length === 0) return [];
-      const limit = Math.max(1, Math.min(Math.floor(wanted), MAX_HITS));
-      let items = await find({ phrases, need: "all", collection, limit });
-      // A question has words that its answer lacks.
-      const loose = phrases.flatMap(({ terms, isPrefix }) => terms.map((term) => ({ terms: [term], isPrefix })));
-      if (items.length === 0 && loose.length > 2)
-        items = await find({ phrases: loose, need: "any", collection, limit });
-      return items.map(({ text, ...hit }) => ({ ...hit, snippet: snippetOf(text, phrases) }));
+    async search(words, { collection, limit = DEFAULT_HITS } = {}) {
+      const [{ readQuery, snippetOf }, { rank }] = await Promise.all([import("./terms.js"), import("./ranking.js")]);
+      const query = readQuery(words);
+      if (query.terms.length === 0) return [];
+      await catchUpIndex();
+      const ranked = await rank(database, query, Math.max(1, Math.min(Math.floor(limit), MAX_HITS)), collection);
+      const rows = await Promise.all(
+        ranked.map(({ part }) => database.all<Row>(`${PARTS} WHERE knowledge_parts.seq = ?`, part)),
+      );
+      return rows.flat().map((row) => ({ ...headingOf(row), snippet: snippetOf(row.text, query.terms) }));
     },
 
     async read(id) {
-      return (await database.all<Item>(`SELECT ${COLUMNS} FROM knowledge WHERE id = ?`, id))[0];
+      const rows = await database.all<Row>(`${PARTS} WHERE id = ? ORDER BY knowledge_parts.seq`, id);
+      return rows[0] && { ...headingOf(rows[0]), text: rows.map(({ text }) => text).join("") };
     },
 
     collections() {
       const count = (kind: Hit["kind"]): string => `COUNT(*) FILTER (WHERE kind = '${kind}')`;
       return database.all(`SELECT collection AS name, ${count("document")} AS documents, ${count("card")} AS cards
-        FROM knowledge GROUP BY collection ORDER BY collection`);
+        FROM knowledge WHERE replaced_at IS NULL GROUP BY collection ORDER BY collection`);
     },
   };
 }
+
+const idOf = (prefix: string, ...identity: string[]): string =>
+  `${prefix}_${contentHash(JSON.stringify(identity)).slice(0, 20)}`;
+
+const documentId = (collection: string, { path, origin }: DocumentName): string =>
+  origin === undefined ? idOf("doc", collection, path) : idOf("doc", collection, path, origin);

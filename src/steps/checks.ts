@@ -1,7 +1,8 @@
 import { lookupOf } from "../core/lookup.js";
+import type { Run } from "../core/state.js";
 import type { StepTask } from "../core/task.js";
 import { parseList } from "../definition/inputs.js";
-import type { Check, Json } from "../definition/plan.js";
+import type { Check, Json, JsonObject } from "../definition/plan.js";
 import { asText, dig, renderArguments } from "../definition/render.js";
 import { Unreadable } from "../documents/unreadable.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
@@ -9,32 +10,46 @@ import { parseJson } from "../system/json.js";
 import { messageOf } from "../system/log.js";
 import { type Bounds, shownPath } from "../system/workspace-path.js";
 import { expandGlob, readText } from "../workspace/files.js";
+import { documentName } from "./document-name.js";
 
-/** Why the step's work does not pass its check, if it does not. */
-export async function failedCheck(check: Check, task: StepTask, knowledge: Knowledge): Promise<string | undefined> {
-  const problem = await findProblem(check, task, knowledge).catch(messageOf);
-  return problem && `the check ${check.name} failed: ${problem}`;
+interface Checking {
+  args: JsonObject;
+  path: string;
+  run: Run;
+  knowledge: Knowledge;
 }
 
-async function findProblem(check: Check, task: StepTask, knowledge: Knowledge): Promise<string | undefined> {
-  const args = renderArguments(check.with, lookupOf(task));
-  const { run } = task;
-  const path = asText(args.path);
-  if (check.name === "file_nonempty") return (await hasContent(run, path)) ? undefined : `${path} is empty`;
-  if (check.name === "collection_has") {
+/** Each gives what is wrong, if anything is. Their arguments are in `definition/signature.ts`. */
+const CHECKS: Record<Check["name"], (checking: Checking) => Promise<string | undefined>> = {
+  file_nonempty: async ({ run, path }) => ((await hasContent(run, path)) ? undefined : `${path} is empty`),
+
+  async collection_has({ args, path, run, knowledge }) {
     const collection = asText(args.collection);
     const matches = (await expandGlob(run, path)).map((file) => file.path);
     for (const wanted of matches.length > 0 ? matches : [shownPath(run.workspace, path)]) {
-      if (!(await knowledge.has(collection, wanted))) return `the collection "${collection}" does not hold ${wanted}`;
+      if (!(await knowledge.has(collection, documentName(run, wanted))))
+        return `the collection "${collection}" does not hold ${wanted}`;
     }
     return undefined;
-  }
-  const key = asText(args.key);
-  const value = dig(dataIn(await readText(run, path), path), [key]);
-  const allowed = listOf(args.allowed).map(asText);
-  if (value === undefined) return `${path} has no "${key}"`;
-  if (allowed.includes(asText(value))) return undefined;
-  return `"${key}" in ${path} is ${JSON.stringify(value).slice(0, 80)}, not one of ${allowed.join(", ")}`;
+  },
+
+  async choice_in({ args, path, run }) {
+    const key = asText(args.key);
+    const value = dig(dataIn(await readText(run, path), path), [key]);
+    const allowed = listOf(args.allowed).map(asText);
+    if (value === undefined) return `${path} has no "${key}"`;
+    if (allowed.includes(asText(value))) return undefined;
+    return `"${key}" in ${path} is ${JSON.stringify(value).slice(0, 80)}, not one of ${allowed.join(", ")}`;
+  },
+};
+
+/** Why the step's work does not pass its check, if it does not. */
+export async function failedCheck(check: Check, task: StepTask, knowledge: Knowledge): Promise<string | undefined> {
+  const args = renderArguments(check.with, lookupOf(task));
+  const problem = await CHECKS[check.name]({ args, path: asText(args.path), run: task.run, knowledge }).catch(
+    messageOf,
+  );
+  return problem && `the check ${check.name} failed: ${problem}`;
 }
 
 /** A document with no words in it is empty, whatever its size. A picture, a scan or an archive is not. */

@@ -112,3 +112,32 @@ test("the shipped research and report workflows run to their ends", async () => 
     'Filed reports/report-0001.md in the collection "reports".',
   );
 });
+
+test("two uploads of one name are two documents, and each run's check looks for its own", async () => {
+  const filing = { collection: "kb", path: "{{input.scan}}" };
+  const steps = [call("file", "ingest_to_collection", filing, { check: { collection_has: filing } })];
+  const app = await openApp(workflow("flow", steps, { inputs: [{ name: "scan", type: "file" }] }));
+  for (const text of ["Ann's invoice", "Bob's invoice"]) {
+    const attachments = [{ name: "scan.txt", bytes: Buffer.from(text) }];
+    const start = { type: "start", workflow: "flow", inputs: {}, attachments, trigger: { source: "library" } };
+    expect((await sendAndFollow(app, start)).status).toBe("done");
+  }
+  expect((await app.knowledge.search("invoice")).map(({ title }) => title)).toEqual(Array(2).fill("uploads/scan.txt"));
+});
+
+test("a map over the shipped report files each topic's own text, and each card says who can read it", async () => {
+  const each = { id: "one", kind: "workflow", call: "report", with: { topic: "{{item}}" } };
+  const steps = [{ id: "each", kind: "map", over: ["otters", "beavers"], do: [each] }];
+  const agent = scriptedAgent((prompt) => `All about ${prompt.includes("otters") ? "otters" : "beavers"}`);
+  const app = await openApp(workflow("flow", steps), { agents: { default: agent } });
+  const { id } = await app.run("flow");
+  await expect.poll(async () => (await app.engine.view(id)).gates).toHaveLength(2);
+  const run = await app.engine.view(id);
+  for (const gate of run.gates) {
+    expect(gate.summary).toContain("everyone who may use this bot");
+    await decide(app, { ...run, gates: [gate] }, "approve");
+  }
+  await expect
+    .poll(async () => (await app.knowledge.search("about")).map(({ snippet }) => snippet).sort())
+    .toEqual(["All about beavers", "All about otters"]);
+});

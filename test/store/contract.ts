@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { indexOf } from "../../src/engine/run-write.js";
-import { createKnowledge } from "../../src/knowledge/knowledge.js";
 import { createStore } from "../../src/store/store.js";
+import { knowledgeContract } from "./knowledge-contract.js";
 
 const NO_PARTS = { steps: [], items: [], removed: [], attempts: [], waits: [] };
 const message = (text) => ({ kind: "message", text, files: [] });
@@ -202,60 +202,5 @@ export function storeContract(name, fresh) {
     });
   });
 
-  describe(`knowledge on ${name}`, () => {
-    async function stocked() {
-      const knowledge = createKnowledge(await (await fresh())());
-      await knowledge.ingest("docs", [
-        { path: "zh.md", text: "本周完成了工作流引擎的测试，用TypeScript写成。" },
-        { path: "en.md", text: `${"Filler text. ".repeat(100)}The café is deploying new servers on Friday.` },
-        { path: "servers.md", text: "Inventory" },
-      ]);
-      await knowledge.ingest("other", [{ path: "en.md", text: "Friday lunch" }]);
-      return {
-        knowledge,
-        titles: async (query, options) => (await knowledge.search(query, options)).map(({ title }) => title),
-      };
-    }
-
-    test("Chinese is found by one, two or more characters, and English by any form of a word", async () => {
-      const { knowledge, titles } = await stocked();
-      for (const query of ["测试", "试", "工作流引擎", "typescript 引擎", "引擎测试怎么样"])
-        expect(await titles(query), query).toEqual(["zh.md"]);
-      for (const query of ["deployed", "CAFE", "when is the café deploying"])
-        expect(await titles(query), query).toEqual(["en.md"]);
-      expect([await titles("试测"), await titles("server"), await titles("friday lunch")]).toEqual([
-        [],
-        ["servers.md", "en.md"],
-        ["en.md"],
-      ]);
-      expect(await knowledge.search("friday", { collection: "docs" })).toMatchObject([
-        { snippet: expect.stringMatching(/^….*on Friday\.$/) },
-      ]);
-    });
-
-    test("a query is words, never syntax", async () => {
-      const { titles } = await stocked();
-      for (const query of ['"', "*", "-", "'; DROP TABLE knowledge; --", "body:", "NEAR(", "\0", "zq & !zr:*"])
-        expect(await titles(query), query).toEqual([]);
-      expect(await titles('"inventory*')).toEqual(["servers.md"]);
-    });
-
-    test("a document is replaced by its path, and a card by any of its keys", async () => {
-      const { knowledge, titles } = await stocked();
-      const [id] = await knowledge.ingest("docs", [{ path: "servers.md", text: "Racks" }]);
-      expect([await titles("inventory"), (await knowledge.read(id)).text]).toEqual([[], "Racks"]);
-      const card = (keys, body) =>
-        knowledge.upsertCard({ collection: "docs", keys, title: "Card", body, references: [] });
-      const ids = [
-        ...(await Promise.all([card(["ka", "kb"], "apples"), card(["kb", "ka"], "apples")])),
-        await card(["kc", "kb"], "pears"),
-      ];
-      expect(new Set(ids).size).toBe(1);
-      expect([await titles("apples"), await titles("pears"), await titles("kc")]).toEqual([[], ["Card"], ["Card"]]);
-      expect(await knowledge.collections()).toEqual([
-        { name: "docs", documents: 3, cards: 1 },
-        { name: "other", documents: 1, cards: 0 },
-      ]);
-    });
-  });
+  knowledgeContract(name, fresh);
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openPostgres } from "../../adapters/postgres/database.js";
@@ -188,4 +188,24 @@ test("a URL's own options apply, and take none of ours away", async () => {
   const names = ["statement_timeout", "synchronous_commit", "search_path", "idle_in_transaction_session_timeout"];
   const settings = await Promise.all(names.map(async (name) => (await database.all(`SHOW ${name}`))[0][name]));
   expect(settings).toEqual(["77s", "on", "cuegate", "10s"]);
+});
+
+test("a workspace of its own that two machines do not share fails the run, which resumes once they do", async () => {
+  const folder = join(makeHome(), "project");
+  const database = await server.create();
+  const steps = [script("write", "echo $WF_RUN_ID > r.md"), gate("g"), script("use", "cat r.md")];
+  const files = { "cuegate.yaml": { database }, ...workflow("flow", steps, { workspace: folder }) };
+  const [first, second] = [makeHome(files), makeHome(files)];
+  await cuegate(first, ["run", "flow"]);
+  await cuegate(first, ["approve", "flow-0001"]);
+  cpSync(folder, `${folder}-older`, { recursive: true });
+  await cuegate(first, ["run", "flow"]);
+  renameSync(folder, `${folder}-shared`);
+  renameSync(`${folder}-older`, folder);
+  expect((await cuegateJson(second, ["approve", "flow-0002"])).error).toContain(
+    "Mount one folder there on every worker",
+  );
+  renameSync(folder, `${folder}-older`);
+  renameSync(`${folder}-shared`, folder);
+  expect(await cuegateJson(second, ["resume", "flow-0002"])).toMatchObject({ status: "done", result: "flow-0002" });
 });

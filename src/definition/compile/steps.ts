@@ -3,7 +3,7 @@ import type { Place } from "../document/place.js";
 import { read, readFields, reportType } from "../document/read.js";
 import type { Step } from "../plan.js";
 import type { CommonFields } from "../step-kinds/common-fields.js";
-import type { StepContext } from "../step-kinds/step-kind.js";
+import type { StepContext } from "../step-kinds/step-kind-port.js";
 import { allSteps, kindOf, STEP_KINDS } from "../step-kinds/table.js";
 import { suggest } from "../suggest.js";
 import { waitFor } from "./check-references.js";

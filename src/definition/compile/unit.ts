@@ -2,7 +2,7 @@ import type { Place } from "../document/place.js";
 import type { Input, JsonObject, Plan, Role, Skill, Step, Template } from "../plan.js";
 import type { Syntax, WrittenReference } from "../references.js";
 import type { CapabilitySignature } from "../signature.js";
-import type { OutputFields } from "../step-kinds/step-kind.js";
+import type { OutputFields } from "../step-kinds/step-kind-port.js";
 
 export interface Persona {
   role: Role;

@@ -6,7 +6,7 @@ import { templateAt } from "../compile/unit.js";
 import { filled, may, text } from "../field-types.js";
 import type { AgentStep } from "../plan.js";
 import { compileExecuted, executedFields, outputsField } from "./common-fields.js";
-import type { StepContext, StepKind } from "./step-kind.js";
+import type { StepContext, StepKind } from "./step-kind-port.js";
 
 const schema = z.object({
   kind: z.literal("agent"),

@@ -6,7 +6,7 @@ import type { CapabilityStep } from "../plan.js";
 import { readArguments } from "../references.js";
 import { fold, nearest } from "../suggest.js";
 import { argumentsField, compileExecuted, executedFields } from "./common-fields.js";
-import type { StepContext, StepKind } from "./step-kind.js";
+import type { StepContext, StepKind } from "./step-kind-port.js";
 
 const schema = z.object({ kind: z.literal("capability"), ...executedFields, call: filled, with: argumentsField });
 

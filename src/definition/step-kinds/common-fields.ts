@@ -4,7 +4,7 @@ import { later } from "../document/read.js";
 import { count, data, duration, filled, flag, may, names, text } from "../field-types.js";
 import type { ExecutedStep } from "../plan.js";
 import { outputSchema, outputType } from "../schema.js";
-import type { StepContext } from "./step-kind.js";
+import type { StepContext } from "./step-kind-port.js";
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 

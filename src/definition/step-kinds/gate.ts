@@ -6,7 +6,7 @@ import { addresses, count, filled, flag, may, peopleOrAdmins, text } from "../fi
 import type { Choice, GateStep } from "../plan.js";
 import { loneReference } from "../references.js";
 import { commonFields } from "./common-fields.js";
-import type { StepContext, StepKind } from "./step-kind.js";
+import type { StepContext, StepKind } from "./step-kind-port.js";
 
 const DEFAULT_TIMEOUT_MS = 7 * 86_400_000;
 

@@ -9,7 +9,7 @@ import { MAX_MAP_ITEMS, type MapStep, type Template } from "../plan.js";
 import { loneReference, readArgument } from "../references.js";
 import { suggest } from "../suggest.js";
 import { commonFields } from "./common-fields.js";
-import type { Kinds, StepContext, StepKind } from "./step-kind.js";
+import type { Kinds, StepContext, StepKind } from "./step-kind-port.js";
 
 const ROOT_NAMES = ["input", "inputs", "config", "steps", "trigger", "run"];
 const FILE_FIELDS = ["path", "name", "stem", "relative"];

@@ -8,7 +8,7 @@ import type { JsonObject, RepeatStep } from "../plan.js";
 import { loneReference } from "../references.js";
 import { asText } from "../render.js";
 import { commonFields } from "./common-fields.js";
-import type { StepContext, StepKind } from "./step-kind.js";
+import type { StepContext, StepKind } from "./step-kind-port.js";
 
 const schema = z.object({
   kind: z.literal("repeat"),

@@ -5,7 +5,7 @@ import { readCommand } from "../compile/script-variables.js";
 import { filled, flag, may } from "../field-types.js";
 import type { ScriptStep } from "../plan.js";
 import { compileExecuted, executedFields, outputsField } from "./common-fields.js";
-import type { StepContext, StepKind } from "./step-kind.js";
+import type { StepContext, StepKind } from "./step-kind-port.js";
 
 const schema = z.object({
   kind: z.literal("script"),

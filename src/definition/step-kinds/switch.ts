@@ -8,7 +8,7 @@ import type { JsonObject, SwitchStep } from "../plan.js";
 import { loneReference } from "../references.js";
 import { quoted, suggest } from "../suggest.js";
 import { commonFields } from "./common-fields.js";
-import type { OutputFields, OutputScope, StepContext, StepKind, StepList } from "./step-kind.js";
+import type { OutputFields, OutputScope, StepContext, StepKind, StepList } from "./step-kind-port.js";
 
 const schema = z.object({
   kind: z.literal("switch"),

@@ -5,7 +5,7 @@ import { gateKind } from "./gate.js";
 import { mapKind } from "./map.js";
 import { repeatKind } from "./repeat.js";
 import { scriptKind } from "./script.js";
-import type { OutputFields, OutputScope, StepKind } from "./step-kind.js";
+import type { OutputFields, OutputScope, StepKind } from "./step-kind-port.js";
 import { switchKind } from "./switch.js";
 import { workflowKind } from "./workflow.js";
 

@@ -7,7 +7,7 @@ import type { Arguments, Plan, WorkflowStep } from "../plan.js";
 import { readArguments } from "../references.js";
 import { asText } from "../render.js";
 import { argumentsField, commonFields } from "./common-fields.js";
-import type { Kinds, StepContext, StepKind } from "./step-kind.js";
+import type { Kinds, StepContext, StepKind } from "./step-kind-port.js";
 
 const MAX_CHILD_LEVELS = 5;
 

@@ -1,3 +1,5 @@
+import { respellVariables } from "./schema-2-variables.js";
+
 export interface OldStep {
   id: string;
   kind: string;
@@ -35,7 +37,10 @@ const READING_TOOL = /^(read|read_?file|list|list_?files|ls|glob|grep|search_?fi
 /** Spells out the defaults that a run began with, where they are no longer the defaults. */
 export function upgradePlan(root: OldPlan): OldPlan {
   for (const plan of [root, ...Object.values(root.children)]) {
-    for (const step of stepsOf({ ...plan, children: {} })) {
+    const steps = stepsOf({ ...plan, children: {} });
+    const respell = respellVariables({ ...plan, steps });
+    for (const step of steps) {
+      if (step.kind === "script") step.run = step.run?.map((part) => (typeof part === "string" ? respell(part) : part));
       if (step.kind === "agent") upgradeAgent(step, plan);
       const isShellCode = step.kind === "script" && !step.scriptFile && !String(step.run?.[0]).startsWith("#!");
       if (isShellCode) step.run?.unshift("set +e; ");

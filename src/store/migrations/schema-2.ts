@@ -1,4 +1,5 @@
 import { COLUMN_TYPES, type Migration, type Transaction } from "./migration-port.js";
+import { upgradeKnowledge } from "./schema-2-knowledge.js";
 import { upgradeReceipt } from "./schema-2-receipts.js";
 import { upgradeRuns } from "./schema-2-runs.js";
 
@@ -12,6 +13,7 @@ export const migrate: Migration = async (tx, context) => {
     DELETE FROM records WHERE space = 'permissions';`);
   await upgradeRuns(tx, context);
   await upgradeReceipts(tx);
+  await upgradeKnowledge(tx);
 };
 
 async function upgradeReceipts(tx: Transaction): Promise<void> {
