@@ -4,18 +4,18 @@ inputs:
   - { name: task, required: true, description: The change to make }
   - { name: repo, type: path, description: "A git repository to start from. Left out, the project starts empty" }
 concurrency: parallel
-guidance: The project is in the folder code/ of the workspace. Touch nothing outside that folder.
+guidance: The project is in the folder {{run.key}}/ of the workspace. Touch nothing outside that folder.
 steps:
   - id: checkout
     kind: script
     idempotent: true
     run: |
       set -e
-      rm -rf code
-      if [ -z "$WF_INPUT_REPO" ]; then mkdir code; exit; fi
-      git clone --quiet --shared -- "$WF_INPUT_REPO" code
-      git -C code rev-parse --verify --quiet HEAD || true
-      rm -rf code/.git
+      rm -rf "$WF_RUN_KEY"
+      if [ -z "$WF_INPUT_REPO" ]; then mkdir "$WF_RUN_KEY"; exit; fi
+      git clone --quiet --shared -- "$WF_INPUT_REPO" "$WF_RUN_KEY"
+      git -C "$WF_RUN_KEY" rev-parse --verify --quiet HEAD || true
+      rm -rf "$WF_RUN_KEY/.git"
 
   - id: plan
     kind: agent
@@ -44,12 +44,12 @@ steps:
       trap 'rm -rf "$GIT_DIR"' EXIT
       base=$WF_STEP_CHECKOUT_RESULT
       if [ -n "$base" ]; then git clone --quiet --bare --shared -- "$WF_INPUT_REPO" "$GIT_DIR"; else git init --quiet --bare; fi
-      find code -iname .git -prune -exec rm -rf {} +
-      export GIT_WORK_TREE="$PWD/code"
+      find "$WF_RUN_KEY" -iname .git -prune -exec rm -rf {} +
+      export GIT_WORK_TREE="$PWD/$WF_RUN_KEY"
       git read-tree ${base:---empty}
       git add --all
-      git diff-index --cached --patch --binary --find-renames "${base:-$(git mktree </dev/null)}" > change.patch
-      if [ -s change.patch ]; then cat change.patch; else echo "No file was changed."; fi
+      git diff-index --cached --patch --binary --find-renames "${base:-$(git mktree </dev/null)}" > "$WF_RUN_KEY.patch"
+      if [ -s "$WF_RUN_KEY.patch" ]; then cat "$WF_RUN_KEY.patch"; else echo "No file was changed."; fi
 
   - id: review
     kind: agent
@@ -76,12 +76,12 @@ steps:
       {{steps.code.summary}}
 
       Review: {{steps.review.comments}}
-    summaryFrom: change.patch
+    summaryFrom: "{{run.key}}.patch"
     reviseTo: code
 
   - id: deliver
     kind: script
     idempotent: true
     run: |
-      if [ -s change.patch ]; then echo "Apply it in your repository with: git apply \"$PWD/change.patch\""; else echo "No file was changed."; fi
-    observe: { label: The patch, from: { file: change.patch }, as: artifact }
+      if [ -s "$WF_RUN_KEY.patch" ]; then echo "Apply it in your repository with: git apply \"$PWD/$WF_RUN_KEY.patch\""; else echo "No file was changed."; fi
+    observe: { label: The patch, from: { file: "{{run.key}}.patch" }, as: artifact }

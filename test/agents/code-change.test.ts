@@ -35,12 +35,17 @@ test("code-change runs on the built-in agent from the command line, and `show` p
 
 test("with no repository it starts empty, and git's own folder is never part of the work", async () => {
   const { agents } = hostAgent(({ stage }, { step, workspace }) => {
-    if (step === "code") writeFiles(workspace, { "code/a.txt": "A\n", "code/.git/config": "not a config" });
+    if (step === "code")
+      writeFiles(workspace, { "code-change-0001/a.txt": "A\n", "code-change-0001/.git/config": "not a config" });
     const report = step === "review" ? { approved: true, comments: "Good." } : { summary: "A.", files: [] };
     return stage === "report" ? { text: "", report } : "Done.";
   });
   const run = await (await openApp({}, { agents })).run("code-change", { task: "Add a" });
-  expect(run.gates).toMatchObject([{ files: [{ name: "change.patch" }], summary: expect.stringContaining("Good.") }]);
-  expect(readFileSync(join(run.workspace, "change.patch"), "utf8").match(/^\+\+\+ .*/gm)).toEqual(["+++ b/a.txt"]);
-  expect(existsSync(join(run.workspace, "code/.git"))).toBe(false);
+  expect(run.gates).toMatchObject([
+    { files: [{ name: "code-change-0001.patch" }], summary: expect.stringContaining("Good.") },
+  ]);
+  expect(readFileSync(join(run.workspace, "code-change-0001.patch"), "utf8").match(/^\+\+\+ .*/gm)).toEqual([
+    "+++ b/a.txt",
+  ]);
+  expect(existsSync(join(run.workspace, "code-change-0001/.git"))).toBe(false);
 });

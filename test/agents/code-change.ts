@@ -34,7 +34,10 @@ export function playRoles(write) {
     if (all.includes("You are a software planner")) return "1. Add greet.js.";
     if (all.includes("You are a code reviewer")) return "I have read the patch.";
     if (hasCalled) return "I wrote the file.";
-    return prompt.includes(OBJECTION) ? write("code/greet.test.js", GREETING_TEST) : write("code/greet.js", GREETING);
+    const [, folder] = /is in the folder (\S+) of the workspace/.exec(all);
+    return prompt.includes(OBJECTION)
+      ? write(`${folder}greet.test.js`, GREETING_TEST)
+      : write(`${folder}greet.js`, GREETING);
   };
 }
 

@@ -135,7 +135,7 @@ test("a map over the shipped report files each topic's own text, and each card s
   const run = await app.engine.view(id);
   for (const gate of run.gates) {
     expect(gate.summary).toContain("everyone who may use this bot");
-    await decide(app, { ...run, gates: [gate] }, "approve");
+    await decide(app, run, "approve", { step: gate.step });
   }
   await expect
     .poll(async () => (await app.knowledge.search("about")).map(({ snippet }) => snippet).sort())

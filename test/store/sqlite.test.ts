@@ -53,7 +53,7 @@ test("there is a fixture for each schema version", () => {
 });
 
 test.each(readdirSync(fixtures))("the gate parked in %s can be approved, with no workflow file left", async (name) => {
-  const home = makeHome({ "workspaces/parked/keep": "" });
+  const home = makeHome({ "workspaces/parked/draft.md": "周报 draft\n" });
   copyFileSync(new URL(name, fixtures), join(home, "cuegate.db"));
   // The oldest fixture names folders under /HOME, as the store of a home that was moved would.
   const app = await openApp({}, { home });

@@ -61,7 +61,7 @@ export function testAcpAgent(setup, installed) {
     expect(JSON.stringify(shown)).not.toContain(DUMMY_KEY);
 
     expect(await json("approve", run.id)).toMatchObject({ status: "done" });
-    await repository.git("apply", inWorkspace("change.patch"));
+    await repository.git("apply", inWorkspace(`${run.id}.patch`));
     expect([repository.read("greet.js"), repository.read("greet.test.js")]).toEqual([GREETING, GREETING_TEST]);
   });
 

@@ -1,7 +1,9 @@
 import { cpSync, existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import pg from "pg";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openPostgres } from "../../adapters/postgres/database.js";
+import { migrate as createSchema1 } from "../../src/store/migrations/schema-1.js";
 import { storeContract } from "../store/contract.js";
 import { openApp, workflow } from "../support/app.js";
 import { cuegate, cuegateJson } from "../support/command.js";
@@ -209,3 +211,27 @@ test("a workspace of its own that two machines do not share fails the run, which
   renameSync(`${folder}-shared`, folder);
   expect(await cuegateJson(second, ["resume", "flow-0002"])).toMatchObject({ status: "done", result: "flow-0002" });
 });
+
+test.each(["cuegate", "public"])(
+  "knowledge of schema 1 with its tables in %s is kept by the upgrade",
+  async (schema) => {
+    const url = await server.create();
+    const client = new pg.Client(url);
+    await client.connect();
+    // A URL with `options` of its own left the tables in `public`.
+    await client.query(`CREATE SCHEMA cuegate; COMMENT ON SCHEMA cuegate IS '1'; SET search_path = ${schema}`);
+    await createSchema1({ dialect: "postgres", exec: (script) => client.query(script) }, {});
+    await client.query(`CREATE FUNCTION dispatch_run() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+    CREATE TRIGGER dispatch AFTER INSERT ON runs FOR EACH ROW EXECUTE FUNCTION dispatch_run()`);
+    const long = `${"行,😀 and more\n".repeat(20_000)}Ask IT`;
+    for (const [id, text] of Object.entries({ long, short: "IT" }))
+      await client.query("INSERT INTO knowledge VALUES (DEFAULT, $1, 'kb', 'document', $1, '', '[]', '[]', $2)", [
+        id,
+        text,
+      ]);
+    await client.end();
+    const { knowledge } = await openApp({ "cuegate.yaml": { database: url } }, { start: false });
+    expect((await knowledge.search("IT")).map(({ id }) => id)).toEqual(["short", "long"]);
+    expect((await knowledge.read("long")).text === long).toBe(true);
+  },
+);
