@@ -39,7 +39,7 @@ steps:
   - id: review
     kind: gate
     title: "Save the workflow {{steps.check.name}}?"
-    summary: "{{steps.check.proposal}}"
+    summary: "{{steps.check.source}}"
     approvers: [admins]
     reviseTo: draft
 

@@ -38,9 +38,7 @@ test("a draft is repaired until it loads, shown whole, revised, and saved only o
     [file("hello").replace("script", "scrpt"), file("hello"), revised].map(fenced),
   );
   const { gates } = await next();
-  expect(gates).toMatchObject([
-    { title: "Save the workflow hello?", summary: `\`\`\`\`yaml\n${file("hello")}\`\`\`\`` },
-  ]);
+  expect(gates).toMatchObject([{ title: "Save the workflow hello?", parts: [{ text: file("hello"), exact: true }] }]);
   const [first, repair] = model.requests;
   expect(first.tools).toEqual([]);
   for (const part of ["every Monday, say hello", "Infer `guidance`", "{{steps.ID.result}}", '"telegram:-5"'])

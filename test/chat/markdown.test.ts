@@ -85,6 +85,8 @@ test("an exact part ends neither the author's emphasis nor a link", () => {
   const around = (before, text, after) =>
     html([before, text, after].map((piece, index) => ({ text: piece, exact: index === 1 })));
   expect(around("Pay **", "900", "**")).toBe("Pay <b>900</b>");
+  expect(around("**", "1. Fixed it (twice); &amp; more!", "**")).toBe("<b>1. Fixed it (twice); &amp;amp; more!</b>");
+  expect(around("Run ", "rm *.log", "?")).toBe("Run <code>rm *.log</code>?");
   expect(around("[PR](", "https://example.com/a_b)", ") *ok*")).toBe(
     '<a href="https://example.com/a_b)">PR</a> <i>ok</i>',
   );

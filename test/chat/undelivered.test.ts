@@ -47,12 +47,15 @@ test("many refused messages make one report for each run, and the admins hear on
 });
 
 test("a message to a platform that does not exist fails with a word, and goes out if the platform appears", async () => {
-  const { app, say, sees } = await openPlatform(workflow("ship", [gate("review", { to: ["telegarm:42"] })]), {
+  const { app, say, sees, sent } = await openPlatform(workflow("ship", [gate("review", { to: ["telegarm:42"] })]), {
     admins,
   });
   await say("/ship");
   expect((await sees("did not reach telegarm:42")).text).toContain('no platform called "telegarm"');
   await expect.poll(() => app.store.pendingConversations()).toEqual([]);
+
+  await say("/wf gates", { conversation: "irc:root", sender: { id: "irc:root" } });
+  await expect.poll(() => sent.find(({ buttons }) => buttons?.[0]?.label === "Approve")?.conversation).toBe("irc:root");
 
   const late = [];
   const send = async (_conversation, { text }) => String(late.push(text));

@@ -212,7 +212,7 @@ test("a run is followed live through a map's failures, cancelled, and resumed", 
   await button("Resume").click();
   await reaches("Done");
   await tab("Overview");
-  expect(await page.locator(".prose strong").textContent()).toBe("all");
+  expect(await page.locator(".prose code").textContent()).toBe("**all** through");
   await sees("30/30");
 });
 
@@ -261,7 +261,7 @@ test("output and artifacts run no script and load nothing, in a frame or in a ta
   const markup = `<script>${code}</script><img src="${spy.url}/image" onerror="${code}"><h1>Report</h1>`;
   const { page, api, url, context, sees, requests } = await openConsole({
     ...workflow("show", [
-      script("say", "cat text.md", { observe: { label: markup, from: "result", as: "inline" } }),
+      script("say", "true", { observe: { label: markup, from: { file: "text.md" }, as: "inline" } }),
       gate({ title: markup, summaryFrom: "*" }),
     ]),
     "workspaces/show/page.html": markup,

@@ -99,6 +99,9 @@ describe.concurrent("Telegram", () => {
       expect(await stage.ask("again", "answer 2", ann, upgraded)).toBe("answer 2 remembers 1");
       const turns = await stage.app.store.runs({ workflow: "pal", limit: 2 });
       expect(turns[0].run.workspace).toBe(turns[1].run.workspace);
+      await stage.ask("/ship", "ship-0002", ann, upgraded);
+      const ships = await stage.app.store.runs({ workflow: "ship", limit: 2 });
+      expect(ships[0].run.workspace).toBe(ships[1].run.workspace);
     },
   );
 

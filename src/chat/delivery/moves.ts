@@ -1,11 +1,11 @@
 import { existsSync, symlinkSync } from "node:fs";
+import { basename } from "node:path";
 import type { Services } from "../../app/services-port.js";
 import { waitTopic } from "../../core/notice.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Plan } from "../../definition/plan.js";
 import { sessionSpace } from "../../steps/agent/history.js";
 import { messageOf } from "../../system/log.js";
-import { safeName } from "../../system/safe-name.js";
 import { BINDINGS } from "../bindings.js";
 import { receiptOf } from "./receipt.js";
 import { requeue } from "./undelivered.js";
@@ -13,6 +13,8 @@ import { requeue } from "./undelivered.js";
 /** New addresses by old ones, for what is still sent to the old: a `notify` in a file, say. */
 const MOVES = "chat-moves";
 const MAX_OPEN_GATES = 100_000;
+/** Of each workflow, looked through for the topics that have run it. */
+const MAX_RUNS = 1000;
 
 const isWithin = (conversation: string, chat: string): boolean => `${conversation}:`.startsWith(`${chat}:`);
 
@@ -30,9 +32,12 @@ export async function recordMove(services: Services, from: string, to: string): 
     records.push(BINDINGS.remove(key), BINDINGS.put(moved(key), value));
   }
   for (const { name, plan } of catalog.list()) {
-    if (plan?.mode !== "session") continue;
-    for (const conversation of new Set([from, ...bindings.map(({ key }) => key)])) {
+    if (!plan) continue;
+    const runs = await store.runs({ workflow: name, limit: MAX_RUNS });
+    const topics = [...bindings.map(({ key }) => key), ...runs.map(({ run }) => run.trigger.conversation ?? "")];
+    for (const conversation of new Set([from, ...topics.filter((topic) => isWithin(topic, from))])) {
       shareFolder(services, plan, conversation, moved(conversation));
+      if (plan.mode !== "session") continue;
       const space = sessionSpace(name, conversation);
       for (const { key, value } of await store.records(space)) {
         records.push({ space, key, value: undefined }, { space: sessionSpace(name, moved(conversation)), key, value });
@@ -43,12 +48,18 @@ export async function recordMove(services: Services, from: string, to: string): 
   await readdress(services, from, to);
 }
 
-/** A link, because a turn may be at work in the old folder, and the history names files by their paths in it. */
+/** A link, because a run may be at work in the old folder, and a session's history names files by their paths in it. */
 function shareFolder({ workspaces, log }: Services, plan: Plan, from: string, to: string): void {
-  const folderOf = (conversation: string): string => workspaces.locate({ plan, conversation });
+  // As for a run that a member who is no admin asks for there.
+  const folderOf = (conversation: string): string =>
+    workspaces.locate({
+      plan,
+      conversation,
+      trigger: { source: "chat", time: "", user: { id: "member" }, conversation },
+    });
   if (!existsSync(folderOf(from)) || existsSync(folderOf(to))) return;
   try {
-    symlinkSync(safeName(from), folderOf(to), "junction");
+    symlinkSync(basename(folderOf(from)), folderOf(to), "junction");
   } catch (error) {
     log.warn({}, `The files of ${plan.name} for ${to} stay in ${folderOf(from)}: ${messageOf(error)}`);
   }

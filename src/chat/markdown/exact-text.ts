@@ -11,6 +11,8 @@ const MARKER = /\ufdd0(\d+)\ufdd1/g;
 /** Words, numbers and simple addresses, which Markdown reads as they are wherever they stand. */
 const HARMLESS = /^(?!\d+\.(?: |$))[\p{L}\p{N}](?:[\p{L}\p{M}\p{N},.:%/'?=，。：-]| (?=\S))*$/u;
 const HARMLESS_LENGTH = 500;
+/** One line with nothing in it that a proportional font, or a platform, could make hard to read exactly. */
+const SENTENCE = /^(?!.*(?:^ | {2}| $))[^\p{C}*_`~<>|\\/$#=@{}[\]]+$/u;
 const DIFF_HUNK = /^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@/m;
 
 export const asMarkdown = (text: string): TextPart[] => [{ text, exact: false }];
@@ -38,7 +40,7 @@ export function setExactAside(parts: readonly TextPart[]): { markdown: string; r
   });
   const filledIn = (text: string): string => text.replace(MARKER, (_, number) => aside[Number(number)] ?? "");
 
-  /** In running text an exact part becomes code. Anywhere else, as in a fence or an address, it is literal already. */
+  /** In running text an exact part becomes code, unless it is plain words. Anywhere else, as in a fence or an address, it is literal already. */
   function restore(value: unknown): unknown {
     if (typeof value === "string") return filledIn(value);
     if (Array.isArray(value)) return value.flatMap((item) => (isRunningText(item) ? splitText(item) : [restore(item)]));
@@ -51,6 +53,7 @@ export function setExactAside(parts: readonly TextPart[]): { markdown: string; r
     return raw.split(MARKER).map((piece, index): Token => {
       if (index % 2 === 0) return { type: "text", raw: piece, text: piece };
       const text = aside[Number(piece)] ?? "";
+      if (SENTENCE.test(text)) return literalToken(text);
       const isOneLine = !text.includes("\n") && text === text.trim();
       return isOneLine ? { type: "codespan", raw: text, text } : codeBlockToken(text.replace(/\r?\n$/, ""));
     });
