@@ -22,6 +22,7 @@ export type { Gate } from "./core/wait.js";
 export type { Json, JsonObject } from "./definition/plan.js";
 export type { Answer, Command, Refusal } from "./engine/command.js";
 export type { StepView } from "./engine/engine-port.js";
+export type { LoggedActivity } from "./operations/activity.js";
 export { RefusedError } from "./operations/refused-error.js";
 export type { CallerRunView as RunView, GateView, RunAction } from "./operations/run-view.js";
 export type { Capability } from "./steps/capability-port.js";

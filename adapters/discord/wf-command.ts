@@ -4,7 +4,7 @@ import {
   ApplicationCommandOptionType as OptionType,
 } from "discord.js";
 import type { Parameter, Translated } from "../../src/chat/commands/command.js";
-import { COMMANDS, commandCalled } from "../../src/chat/commands/commands.js";
+import { COMMANDS, commandCalled } from "../../src/chat/commands/table.js";
 import type { Config } from "../../src/config/config.js";
 
 export const WF_DESCRIPTION: Translated = { en: "Run and manage workflows", zh: "运行和管理工作流" };

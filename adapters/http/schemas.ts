@@ -46,6 +46,7 @@ export const diagnosticSchema = z
 
 const gateSchema = z
   .object({
+    kind: z.literal("gate"),
     run: z.string(),
     workflow: z.string(),
     step: z.string(),
@@ -53,10 +54,6 @@ const gateSchema = z
     status: z.enum(["open", "decided", "expired", "withdrawn"]),
     title: z.string(),
     summary: z.string(),
-    parts: z
-      .array(z.object({ text: z.string(), exact: z.boolean() }))
-      .optional()
-      .openapi({ description: "The summary in pieces. An exact one is not Markdown" }),
     files: z.array(snapshotSchema),
     missing: z.string().optional().openapi({ description: "A glob that matched no file" }),
     foreign: z.array(z.string()).optional().openapi({ description: "Files that this run did not write" }),
@@ -88,6 +85,39 @@ export const gateViewSchema = z
   })
   .openapi("GateView");
 
+const waitSchema = z
+  .object({
+    kind: z.enum(["gate", "permission", "retry", "slot"]),
+    step: z.string(),
+    openedAt: time,
+    expiresAt: time.optional(),
+    request: z.string().optional().openapi({ description: "What an agent asks to do" }),
+  })
+  .openapi("Wait");
+
+export const activitySchema = z
+  .object({
+    seq: z.number().openapi({ description: "Rises within a run. Entries that were stored together share it" }),
+    at: time,
+    step: z.string().openapi({ description: "A step's key, or empty for the run itself" }),
+    round: z.number(),
+    attempt: z.number(),
+    type: z.enum(["run", "step", "text", "tool-call", "tool-result", "output", "usage", "truncated"]),
+    status: z.union([runStatusSchema, stepStatusSchema]).optional(),
+    error: z.string().optional(),
+    count: z.object({ total: z.number(), done: z.number(), failed: z.number() }).optional(),
+    by: actor.optional(),
+    text: z.string().optional().openapi({ description: "A piece of an answer, or of a script's output" }),
+    stream: z.enum(["stdout", "stderr"]).optional(),
+    id: z.string().optional().openapi({ description: "Ties a tool's result to its call" }),
+    name: z.string().optional(),
+    input: jsonSchema.optional(),
+    output: z.string().optional(),
+    isError: z.boolean().optional(),
+    usage: usage.optional(),
+  })
+  .openapi("Activity");
+
 export const stepSchema = z
   .object({
     key: z.string().openapi({ description: "Its id, after the map items and child workflows around it" }),
@@ -101,6 +131,8 @@ export const stepSchema = z
     exact: z.boolean().optional().openapi({ description: "The result is a program's output or data, not Markdown" }),
     outputs: jsonSchema.optional(),
     error: z.string().nullish(),
+    stderr: z.string().optional(),
+    waits: z.array(waitSchema).optional(),
     interrupted: z.boolean().optional(),
     feedback: z.string().optional(),
     notes: z.array(z.string()).optional(),
@@ -155,6 +187,11 @@ export const runSchema = z
     actions: z
       .array(z.enum(["cancel", "resume", "rerun", "resend"]))
       .openapi({ description: "What can be done with it now. A rerun is a resume from a step" }),
+    waits: z.array(waitSchema).openapi({ description: "What else is open and needs a person" }),
+    stop: z
+      .object({ gate: z.string(), title: z.string(), feedback: z.string().optional() })
+      .optional()
+      .openapi({ description: "The gate at which it was rejected or expired" }),
     phases: z.array(z.object({ id: z.string(), title: z.string() })),
   })
   .openapi("Run");

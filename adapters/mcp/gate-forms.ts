@@ -2,6 +2,7 @@ import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { ElicitRequestFormParams, RequestId } from "@modelcontextprotocol/sdk/types.js";
 import type { Gate } from "../../src/core/wait.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
+import { gateWarnings } from "../../src/operations/gate-warnings.js";
 import type { CallerOperations, InterfaceServices } from "../../src/operations/operations-port.js";
 import type { CallerRunView } from "../../src/operations/run-view.js";
 import { messageOf } from "../../src/system/log.js";
@@ -91,7 +92,8 @@ export class GateForms {
     return (await this.person.gate(token))?.status === "open";
   }
 
-  private async describe({ run, title, round, summary, files, glob, failures, failureCount }: Gate): Promise<string> {
+  private async describe(gate: Gate): Promise<string> {
+    const { run, title, round, summary, files, failures, failureCount } = gate;
     const texts = await Promise.all(
       files.slice(0, SHOWN_FILES).map(async (file) => `── ${file.name}\n${await this.person.fileText(run, file)}`),
     );
@@ -100,7 +102,7 @@ export class GateForms {
     const parts = [
       `${title}\n${run}, round ${round}`,
       isCut && `Only the start is shown here. To read all of it: cuegate show ${run}`,
-      glob !== undefined && files.length === 0 && `No file matches ${glob}.`,
+      ...gateWarnings(gate),
       failureCount > 0 &&
         `Failures so far (${failureCount}): ${clip(failures.map(({ step, error }) => `${step}: ${error}`).join("; "), 500)}`,
       clip(body, MAX_SHOWN),

@@ -1,14 +1,6 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
-import {
-  CallToolRequestSchema,
-  ErrorCode,
-  ListToolsRequestSchema,
-  McpError,
-  type ServerNotification,
-  type ServerRequest,
-} from "@modelcontextprotocol/sdk/types.js";
+import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import type { InterfaceServices } from "../../src/operations/operations-port.js";
 import { messageOf } from "../../src/system/log.js";
@@ -17,13 +9,11 @@ import { TOOLS } from "../../src/tools/index.js";
 import type { ToolCaller } from "../../src/tools/tool.js";
 import { Follower } from "./follower.js";
 import { GateForms } from "./gate-forms.js";
-
-type Call = RequestHandlerExtra<ServerRequest, ServerNotification>;
+import { type Call, Progress } from "./progress.js";
 
 const INSTRUCTIONS = `Cuegate runs saved workflows of agent steps, scripts and approval gates. Find one with cuegate_list, start it \
 with cuegate_run and follow it with cuegate_status. To write one, read cuegate_guide and check the text with cuegate_validate. \
 A gate is a person's to decide, so never run cuegate approve, revise or reject yourself.`;
-const HEARTBEAT_MS = 5000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 /** Serves MCP on stdio, until the host hangs up or the process is told to stop. */
@@ -57,9 +47,9 @@ export async function serveMcp(services: InterfaceServices): Promise<void> {
         ErrorCode.InvalidParams,
         `There is no tool called "${params.name}". The tools are ${tools.map(({ name }) => name).join(", ")}.`,
       );
-    const heartbeat = keepAlive(call);
-    const { text, data, isError } = await tool.call(callerOf(model, forms, follower, call), params.arguments);
-    clearInterval(heartbeat);
+    const progress = new Progress(model.operations, call);
+    const { text, data, isError } = await tool.call(callerOf(model, forms, follower, call, progress), params.arguments);
+    progress.stop();
     return { content: [{ type: "text", text }], structuredContent: data, isError };
   });
 
@@ -80,11 +70,13 @@ function callerOf(
   forms: GateForms,
   follower: Follower,
   call: Call,
+  progress: Progress,
 ): ToolCaller {
   return {
     ...model,
     start: { trigger: { source: "mcp" }, cwd: process.cwd() },
     async follow(id, { waitMs, ask = false }) {
+      progress.watch(id);
       let run = await follower.follow(id, waitMs, call.signal);
       let again = ask;
       while (await forms.present(run, again, call)) {
@@ -101,16 +93,4 @@ function callerOf(
         : `Tell them that they can ${elsewhere}.`;
     },
   };
-}
-
-/** Progress keeps a client from timing out while a run works or a person reads. */
-function keepAlive({ _meta, sendNotification }: Call): NodeJS.Timeout | undefined {
-  const progressToken = _meta?.progressToken;
-  if (progressToken === undefined) return undefined;
-  let progress = 0;
-  const beat = (): unknown =>
-    sendNotification({ method: "notifications/progress", params: { progressToken, progress: ++progress } }).catch(
-      () => {},
-    );
-  return setInterval(beat, HEARTBEAT_MS);
 }

@@ -1,6 +1,7 @@
 import type { Chat } from "../chat/platform-port.js";
 import type { Json } from "../definition/plan.js";
 import type { Answer, Command } from "../engine/command.js";
+import type { LoggedActivity, WatchOptions } from "../operations/activity.js";
 import type { ExtraWrites, InterfaceServices } from "../operations/operations-port.js";
 import type { CallerRunView } from "../operations/run-view.js";
 import type { Triggers } from "../triggers/triggers-port.js";
@@ -12,6 +13,10 @@ export interface LibraryEngine {
   view(run: string, detail?: "outline"): Promise<CallerRunView | undefined>;
   /** Resolves when the run ends or waits. Rejects with a `RefusedError` when there is no such run. */
   follow(run: string, signal?: AbortSignal): Promise<CallerRunView>;
+  /** A page of a run's log, from the entries after the `seq` of `after`. */
+  activity(run: string, after?: number, limit?: number): Promise<LoggedActivity[]>;
+  /** A run's log as it is written, until the signal aborts. */
+  watch(run: string, options: WatchOptions): AsyncIterable<LoggedActivity>;
   /** Stops executing steps, while chat goes on delivering what they said. */
   close(graceMs?: number): Promise<void>;
 }

@@ -14,6 +14,8 @@ export function libraryEngine(operations: Operations, engine: Engine): LibraryEn
     send: (command: Command, writes?: ExtraWrites): Promise<Answer> =>
       operations.as(callerOf(command)).send(command, writes),
     view: operator.view,
+    activity: async (id, after, limit) => (await operator.activity(id, after, limit)) ?? [],
+    watch: operator.watch,
     async follow(id, signal) {
       const run = await operator.follow(id, signal);
       if (!run) throw new RefusedError(unknownRun(id));

@@ -12,7 +12,7 @@ import { type OpenServices, openServices } from "../app/open-services.js";
 import { SetupError } from "../config/home.js";
 import { BOT_LOCK } from "../engine/engine-options.js";
 import { StoreError } from "../store/migrate.js";
-import { serviceLog } from "./logs.js";
+import { serviceLog } from "./logger.js";
 import { EXIT, remark } from "./output.js";
 import { stopSignal } from "./signals.js";
 

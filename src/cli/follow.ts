@@ -17,9 +17,8 @@ export async function sendAndFollow(
   known?: string,
 ): Promise<number> {
   const { operator } = services;
-  const progress = flags.json ? undefined : new Progress(services);
-  const before = progress && known !== undefined ? await operator.view(known, "outline") : undefined;
-  if (before) progress?.skip(before);
+  // What the run did before this command has been seen.
+  const logEnd = known === undefined ? 0 : ((await operator.lastActivity(known)) ?? 0);
   const answer = await operator.send(command);
   if (answer.refused) return reportRefusal(answer, flags);
   const { id, status, workflow } = answer.run;
@@ -29,13 +28,12 @@ export async function sendAndFollow(
     remark(
       `${workflow} has been edited, and a resume keeps to the version that it began with. For the new one: cuegate run ${workflow}`,
     );
+  const progress = flags.json ? undefined : new Progress(operator, answer.run, logEnd);
   const stopHandling = handleSignals(services, id);
   let run: CallerRunView | undefined;
   do {
-    progress?.watch(id);
-    run = await operator.follow(id);
+    run = await (progress ? progress.during(operator.follow(id)) : operator.follow(id));
     if (!run) throw new RefusedError(unknownRun(id));
-    await progress?.finish(run);
   } while (!flags.json && run.status === "waiting" && (await presentGates(services, run)));
   stopHandling();
 
@@ -79,7 +77,7 @@ function conclude(run: CallerRunView, progress: Progress): void {
   if (run.failures.length > 0 && run.status !== "waiting") remark(failuresText(run.failures));
   const { result } = run;
   if (result && !process.stdout.isTTY) print(result);
-  else if (result && !progress.hasShown(run, result)) print(`\n${inert(result)}\n`);
+  else if (result && !progress.hasShown(result)) print(`\n${inert(result)}\n`);
   const isExplained = run.steps.some(({ error }) => error && run.error?.endsWith(error)) || run.failures.length > 0;
   const why = run.error && !isExplained ? `: ${inert(run.error)}` : "";
   remark(`${paint("bold", run.id)} ${run.status}${why}${run.usage ? paint("dim", ` · ${usageText(run.usage)}`) : ""}`);

@@ -1,6 +1,6 @@
 import type { Attempt } from "../core/step-state.js";
 import type { Gate } from "../core/wait.js";
-import type { RunView } from "../engine/engine-port.js";
+import type { RunView, StepView } from "../engine/engine-port.js";
 import { unknownRun, unknownWorkflow } from "../engine/refusal.js";
 import type { OutboxEntry } from "../operations/run-queries.js";
 import {
@@ -16,9 +16,12 @@ import {
   remark,
   reportRefusal,
 } from "./output.js";
+import { logTail } from "./run-log.js";
 import { failuresText, gateText, nextCommands, stepLine, usageText } from "./run-text.js";
 import { table } from "./table.js";
 import type { CliServices } from "./with-services.js";
+
+const SHOWN_LOG_LINES = 40;
 
 export async function listRuns(
   services: CliServices,
@@ -73,9 +76,10 @@ export async function showRun({ operations, operator }: CliServices, id: string,
   const commands = isUnattended ? [`cuegate resume ${id}`] : nextCommands(run);
   const sections = [
     overview(run),
-    section("Steps", run.steps.map(stepLine)),
+    section("Steps", run.steps.map(stepText)),
     run.failures.length > 0 ? failuresText(run.failures) : "",
     section("Attempts", attempts.map(attemptText)),
+    section("Activity", await logTail(operator, id, SHOWN_LOG_LINES)),
     section("Decisions", decisions.map(decisionText)),
     section("Delivery", deliveries.map(deliveryText)),
     section("Result", run.result ? [inert(run.result)] : []),
@@ -110,6 +114,13 @@ function overview({ id, status, trigger, createdAt, finishedAt, workspace, input
     error && `error      ${error}`,
   ];
   return `${paint("bold", id)} ${status}\n${indent(inert(facts.filter(Boolean).join("\n")))}`;
+}
+
+function stepText(step: StepView): string {
+  const stderr = step.stderr?.trim();
+  // A failed script's error already ends with it.
+  if (!stderr || step.error?.includes(stderr)) return stepLine(step);
+  return `${stepLine(step)}\n${indent(`${paint("dim", "standard error")}\n${indent(inert(stderr))}`, "    ")}`;
 }
 
 function attemptText({ state, transcript = [] }: Attempt): string {

@@ -1,6 +1,9 @@
 import { existsSync } from "node:fs";
+import { PLATFORMS } from "../../adapters/platforms.js";
 import { openDatabase, sqliteFile } from "../app/open-database.js";
+import type { Config } from "../config/config.js";
 import { findConfig, openHome, SetupError } from "../config/home.js";
+import { loadConfig } from "../config/load.js";
 import type { Json } from "../definition/plan.js";
 import { createStore } from "../store/store.js";
 import { parseJson } from "../system/json.js";
@@ -29,25 +32,26 @@ export async function main(argv: string[]): Promise<number> {
   }
 }
 
-async function configuredDatabase(home: string): Promise<string | undefined> {
-  const file = findConfig(home);
-  const isNamed = file !== undefined && (await import("../config/names-database.js")).namesDatabase(file);
-  // A running bot keeps its last good config, so a typo there must not cost it its events.
-  if (!isNamed || (isNamed === "unreadable" && existsSync(sqliteFile(home)))) return undefined;
-  const [{ loadConfig }, { PLATFORMS }] = await Promise.all([
-    import("../config/load.js"),
-    import("../../adapters/platforms.js"),
-  ]);
-  return loadConfig(home, process.env, { platforms: PLATFORMS }).database;
+/** Undefined when the config has errors and its store is sure to be the home's SQLite file. */
+async function readConfig(home: string): Promise<Config | undefined> {
+  try {
+    return loadConfig(home, process.env, { platforms: PLATFORMS });
+  } catch (error) {
+    const file = findConfig(home);
+    const isNamed = file !== undefined && (await import("../config/names-database.js")).namesDatabase(file);
+    // A running bot keeps its last good config, so a typo there must not cost it its events.
+    if (!isNamed || (isNamed === "unreadable" && existsSync(sqliteFile(home)))) return undefined;
+    throw error;
+  }
 }
 
 async function storeEvent(name: string, payload: Json): Promise<void> {
   const { env } = process;
   const home = openHome(undefined, env);
-  const url = await configuredDatabase(home);
-  const database = await openDatabase(home, url);
+  const config = await readConfig(home);
+  const database = await openDatabase(home, config?.database);
   try {
-    const store = createStore(database);
+    const store = createStore(database, Date.now, { secrets: () => config?.secrets ?? [] });
     // An event from a step counts towards the limit on chained hooks.
     const depth = env.CUEGATE_RUN ? (await store.header(env.CUEGATE_RUN))?.run.trigger.depth : 0;
     await store.commit(eventCommit(name, payload, { source: "cli" }, depth));

@@ -96,6 +96,14 @@ function addRunCommands(add: Add, program: Command): void {
     "cuegate show checkup-0001",
     served(async () => (await history()).showRun),
   ).option(...JSON_FLAG);
+  add(
+    "logs <run>",
+    "Print what a run's steps did: text, tool calls and output",
+    "cuegate logs checkup-0001 -f",
+    served(async () => (await import("./run-log.js")).printRunLog),
+  )
+    .option("-f, --follow", "go on printing until the run ends")
+    .option("--json", "print the entries as one JSON array, or with -f one to a line");
   const decisions: [Choice, string, string, string][] = [
     ["approve", "[note...]", "Approve a run's open gate, and follow the run", ""],
     ["revise", "<feedback...>", "Send a run back from its gate with feedback", ' "Make it shorter"'],

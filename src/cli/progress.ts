@@ -1,75 +1,89 @@
-import type { Observation } from "../core/state.js";
-import type { RunView, StepView } from "../engine/engine-port.js";
-import { remark } from "./output.js";
+import type { StepState } from "../core/step-state.js";
+import { flatten, type Step } from "../definition/plan.js";
+import type { LoggedActivity } from "../operations/activity.js";
+import type { CallerOperations } from "../operations/operations-port.js";
+import { ActivityLines } from "./activity-lines.js";
+import { indent, paint, remark } from "./output.js";
 import { observationText, stepLine } from "./run-text.js";
-import type { CliServices } from "./with-services.js";
 
-const REDRAW_MS = 100;
 /** A map's count is printed at most this often. */
 const COUNT_EVERY_MS = 1000;
 
-/** Prints each step as it changes, whichever process executes the run. */
+/** Prints a run's steps from its log, whichever process executes it. */
 export class Progress {
-  private readonly printed = new Map<string, string>();
-  private readonly observed = new Set<string>();
-  private readonly nested: Observation[] = [];
-  private countedAt = 0;
-  private timer?: NodeJS.Timeout;
-  private drawing: Promise<unknown> = Promise.resolve();
-  private stopListening?: () => void;
+  private readonly observations = new Set<string>();
+  private readonly lines = new ActivityLines();
+  /** When each running step was last printed. */
+  private readonly printedAt = new Map<string, number>();
+  /** The ids of the steps that have `observe`. Only for those is the state of a map's item worth reading. */
+  private observing?: Set<string>;
 
-  constructor(private readonly services: CliServices) {}
+  /** `after` is where in the log to begin. */
+  constructor(
+    private readonly operator: CallerOperations,
+    private readonly run: { id: string; workspace: string },
+    private after: number,
+  ) {}
 
-  /** Takes what a run has done so far as already seen. */
-  skip(run: RunView): void {
-    for (const step of run.steps) {
-      this.printed.set(step.key, mark(step));
-      if (step.observation) this.observed.add(`${step.key} ${step.round}`);
-    }
-  }
-
-  watch(id: string): void {
-    this.stopListening = this.services.operations.onChange(({ run, steps = [] }) => {
-      if (run && run.id !== id) return;
-      for (const { key, id: name, observation } of steps)
-        if (observation && key !== name) this.nested.push(observation);
-      this.timer ??= setTimeout(() => {
-        this.timer = undefined;
-        this.drawing = this.drawing.then(async () => this.draw(await this.services.operator.view(id, "outline")));
-      }, REDRAW_MS);
-    });
-  }
-
-  async finish(run: RunView): Promise<void> {
-    this.stopListening?.();
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    await this.drawing;
-    await this.draw(run);
+  /** Prints until the work is over, and has then printed all that it logged. */
+  async during<Result>(work: Promise<Result>): Promise<Result> {
+    const over = new AbortController();
+    const [result] = await Promise.all([work.finally(() => over.abort()), this.printUntil(over.signal)]);
+    return result;
   }
 
   /** Whether the text has been printed as an observation. */
-  hasShown(run: RunView, text: string): boolean {
-    return run.steps.some(({ observation }) => observation?.text?.trim() === text.trim());
+  hasShown(text: string): boolean {
+    return this.observations.has(text.trim());
   }
 
-  private async draw(run: RunView | undefined): Promise<void> {
-    if (!run) return;
-    const byTime = run.steps.toSorted((one, other) => lastEvent(one) - lastEvent(other));
-    for (const step of byTime.filter(({ status }) => status !== "pending" && status !== "waiting")) {
-      const isCounting = step.status === "running" && step.count && Date.now() - this.countedAt >= COUNT_EVERY_MS;
-      if (this.printed.get(step.key) !== mark(step) || isCounting) remark(stepLine(step));
-      if (isCounting) this.countedAt = Date.now();
-      this.printed.set(step.key, mark(step));
-      if (!step.observation || this.observed.has(`${step.key} ${step.round}`)) continue;
-      this.observed.add(`${step.key} ${step.round}`);
-      remark(await observationText(this.services.operator, run, step.observation));
+  private async printUntil(signal: AbortSignal): Promise<void> {
+    for await (const entry of this.operator.watch(this.run.id, { after: this.after, signal })) {
+      this.after = entry.seq;
+      if (entry.type === "step") await this.printStep(entry);
+      // What a step says comes as its result. What it does meanwhile shows that it is alive.
+      if (entry.type !== "tool-call" || entry.step.includes("[")) continue;
+      for (const { text } of this.lines.add(entry)) remark(indent(paint("dim", text), "    "));
     }
-    for (const observation of this.nested.splice(0))
-      remark(await observationText(this.services.operator, run, observation));
+  }
+
+  private async printStep(entry: LoggedActivity & { type: "step" }): Promise<void> {
+    const { step: key, status, at } = entry;
+    const id = key.slice(key.lastIndexOf("/") + 1);
+    const isNested = id !== key;
+    const isOver = status === "done" || status === "failed";
+    const state = isOver && (!isNested || (await this.observes(id))) ? await this.stateAt(entry) : undefined;
+    const isTooSoon = status === "running" && entry.count && at - (this.printedAt.get(key) ?? 0) < COUNT_EVERY_MS;
+    if (!isNested && status !== "waiting" && !isTooSoon) {
+      remark(stepLine({ ...state, ...entry, id }));
+      this.printedAt.set(key, at);
+    }
+    if (!state?.observation) return;
+    this.observations.add(state.observation.text?.trim() ?? "");
+    remark(await observationText(this.operator, this.run, state.observation));
+  }
+
+  /** The step as the entry left it. By now a later round may have replaced that. */
+  private async stateAt({ step, round, attempt }: LoggedActivity): Promise<StepState | undefined> {
+    const isThatOne = (state?: StepState): boolean => state?.round === round && state.attempt === attempt;
+    const current = await this.operator.step(this.run.id, step);
+    if (isThatOne(current)) return current;
+    return (await this.operator.attempts(this.run.id, step))?.map(({ state }) => state).findLast(isThatOne);
+  }
+
+  private async observes(id: string): Promise<boolean> {
+    if (!this.observing) {
+      const root = await this.operator.plan(this.run.id);
+      const plans = root ? [root, ...Object.values(root.children)] : [];
+      this.observing = new Set(plans.flatMap(({ steps, onFailure }) => observingIds([...steps, ...onFailure])));
+    }
+    return this.observing.has(id);
   }
 }
 
-const mark = ({ status, round, attempt, finishedAt }: StepView): string =>
-  `${status} ${round} ${attempt} ${finishedAt}`;
-const lastEvent = ({ finishedAt, startedAt }: StepView): number => finishedAt ?? startedAt ?? Number.MAX_SAFE_INTEGER;
+function observingIds(steps: Step[]): string[] {
+  return flatten(steps).flatMap((step) => [
+    ...("observe" in step && step.observe ? [step.id] : []),
+    ...(step.kind === "map" ? observingIds(step.do) : []),
+  ]);
+}

@@ -1,6 +1,7 @@
 import type { Observation, Usage } from "../core/state.js";
 import type { Gate } from "../core/wait.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
+import { gateWarnings } from "../operations/gate-warnings.js";
 import type { CallerOperations } from "../operations/operations-port.js";
 import type { CallerRunView } from "../operations/run-view.js";
 import { duration, indent, inert, moment, paint } from "./output.js";
@@ -15,7 +16,10 @@ const MARKS: Record<StepView["status"], [mark: string, colour: Parameters<typeof
 };
 const LISTED_FAILURES = 20;
 
-export function stepLine(step: StepView): string {
+type StepSummary = Pick<StepView, "id" | "status" | "round" | "attempt"> &
+  Partial<Pick<StepView, "kind" | "count" | "result" | "error" | "notes" | "usage" | "startedAt" | "finishedAt">>;
+
+export function stepLine(step: StepSummary): string {
   const [mark, colour] = MARKS[step.status];
   const { count, startedAt, finishedAt } = step;
   const details = [
@@ -24,6 +28,7 @@ export function stepLine(step: StepView): string {
     step.attempt > 1 && `attempt ${step.attempt}`,
     step.kind === "gate" && step.result,
     step.status === "skipped" && "skipped",
+    step.status === "pending" && step.error && "will be tried again",
     step.kind !== "gate" && startedAt && finishedAt && duration(finishedAt - startedAt),
     step.usage && usageText(step.usage),
   ].filter(Boolean);
@@ -38,7 +43,7 @@ export function usageText({ inputTokens, outputTokens, usd }: Usage): string {
 
 export async function observationText(
   operator: CallerOperations,
-  run: RunView,
+  run: Pick<RunView, "id" | "workspace">,
   observation: Observation,
 ): Promise<string> {
   const { label, text, file, problem } = observation;
@@ -55,12 +60,12 @@ export async function gateText(operator: CallerOperations, gate: Gate): Promise<
   const parts = [
     paint("bold", inert(gate.title)) + paint("dim", `  round ${gate.round} · open until ${moment(gate.expiresAt)}`),
   ];
+  for (const warning of gateWarnings(gate)) parts.push(paint("yellow", inert(warning)));
   if (gate.summary) parts.push(indent(inert(gate.summary)));
   for (const file of gate.files) {
     const text = await operator.fileText(gate.run, file);
     parts.push(`${paint("dim", `── ${inert(file.name)}`)}\n${indent(inert(text).trimEnd())}`);
   }
-  if (gate.glob !== undefined && gate.files.length === 0) parts.push(`No file matches ${inert(gate.glob)}.`);
   if (gate.failureCount > 0) parts.push(failuresText(gate.failures, gate.failureCount));
   return parts.join("\n\n");
 }

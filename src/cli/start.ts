@@ -5,7 +5,7 @@ import { openServices } from "../app/open-services.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import { messageOf } from "../system/log.js";
 import { isInteractive } from "./ask.js";
-import { readableLog, serviceLog } from "./logs.js";
+import { readableLog, serviceLog } from "./logger.js";
 import { EXIT, paint, print } from "./output.js";
 import { ANY_PLATFORM, pairingAdvice, platformsOn } from "./platforms.js";
 import { stopSignal } from "./signals.js";

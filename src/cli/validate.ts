@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import type { Services } from "../app/services-port.js";
 import { findFile, SetupError } from "../config/home.js";
 import type { Diagnostic } from "../definition/catalog-port.js";
 import { formatDiagnostics, hasErrors } from "../definition/diagnostics.js";
 import { MAX_FILE_BYTES, tooLargeSource } from "../definition/document/source.js";
+import type { InterfaceServices } from "../operations/operations-port.js";
 import { HOOK_FILES, loadHooks } from "../triggers/hooks-file.js";
 import { EXIT, type Flags, print, printJson } from "./output.js";
 
@@ -13,7 +13,7 @@ export interface Checked {
   diagnostics: Diagnostic[];
 }
 
-export async function validate(services: Services, files: string[], flags: Flags): Promise<number> {
+export async function validate(services: InterfaceServices, files: string[], flags: Flags): Promise<number> {
   const checked = files.length > 0 ? files.map((file) => checkFile(services, file)) : checkHome(services);
   // A persona's problem is also that of each workflow that uses it.
   const diagnostics = [
@@ -32,7 +32,7 @@ function verdict(count: number, broken: number): string {
     : `${broken} of ${count} files ${broken === 1 ? "has" : "have"} errors.`;
 }
 
-export function checkHome({ catalog, config }: Services): Checked[] {
+export function checkHome({ catalog, config }: InterfaceServices): Checked[] {
   const hooks = findFile(config.home, ...HOOK_FILES);
   const entries = [
     ...config.warnings.map((warning) => ({ file: warning.file, diagnostics: [warning] })),
@@ -46,7 +46,7 @@ export function checkHome({ catalog, config }: Services): Checked[] {
 }
 
 /** What a file is follows from its name and its folder, as it does in the home. */
-function checkFile({ catalog, config }: Services, written: string): Checked {
+function checkFile({ catalog, config }: InterfaceServices, written: string): Checked {
   const file = resolve(written);
   const stats = statSync(file, { throwIfNoEntry: false });
   const named = stats ? undefined : catalog.find(written);

@@ -2,7 +2,7 @@ import { type OpenServices, openServices, type Tuning } from "../app/open-servic
 import { THE_OPERATOR } from "../operations/caller.js";
 import type { CallerOperations, InterfaceServices } from "../operations/operations-port.js";
 import { askPermission, isInteractive } from "./ask.js";
-import { readableLog } from "./logs.js";
+import { readableLog } from "./logger.js";
 
 /** What a command that acts on runs and workflows is handed. */
 export interface CliServices extends InterfaceServices {

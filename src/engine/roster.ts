@@ -2,8 +2,7 @@ import type { WorkflowEntry } from "../definition/catalog-port.js";
 import type { Json } from "../definition/plan.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Engine, Publish } from "./engine-port.js";
-
-const SWITCHES = "enabled";
+import { PAIRED_ADMINS, SWITCHES } from "./record-space.js";
 
 export interface Roster extends Pick<Engine, "workflows" | "setEnabled" | "admins"> {
   isEnabled(entry: WorkflowEntry): Promise<boolean>;
@@ -12,19 +11,21 @@ export interface Roster extends Pick<Engine, "workflows" | "setEnabled" | "admin
 /** Which workflows are switched on, and who the admins are: the files, and what was said since. */
 export function createRoster({ store, catalog, config }: EngineOptions, publish: Publish): Roster {
   return {
-    isEnabled: async (entry) => isOn(entry, await store.record(SWITCHES, entry.name)),
+    isEnabled: async (entry) => isOn(entry, await store.record(SWITCHES.name, entry.name)),
     async workflows() {
-      const switches = new Map((await store.records(SWITCHES)).map(({ key, value }) => [key, value]));
+      const switches = new Map((await store.records(SWITCHES.name)).map(({ key, value }) => [key, value]));
       return catalog.list().map((entry) => ({ ...entry, enabled: isOn(entry, switches.get(entry.name)) }));
     },
     async setEnabled(workflow, enabled) {
       const entry = catalog.find(workflow);
       if (!entry) return false;
       const value = enabled === entry.plan?.enabled ? undefined : enabled;
-      await publish({ records: [{ space: SWITCHES, key: entry.name, value }] });
+      await publish({ records: [{ space: SWITCHES.name, key: entry.name, value }] });
       return true;
     },
-    admins: async () => [...new Set([...config().admins, ...(await store.records("admins")).map(({ key }) => key)])],
+    admins: async () => [
+      ...new Set([...config().admins, ...(await store.records(PAIRED_ADMINS.name)).map(({ key }) => key)]),
+    ],
   };
 }
 

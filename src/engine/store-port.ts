@@ -125,6 +125,10 @@ export interface Store {
   attempts(id: string, key?: string): Promise<Attempt[]>;
   /** The entries of the `limit` commits after the one numbered `after`. */
   activity(run: string, page: { after: number; limit: number }): Promise<LoggedActivity[]>;
+  /** The `seq` of the newest entry, or 0. */
+  lastActivity(run: string): Promise<number>;
+  /** One step, with its long values cut as in an outline. */
+  step(run: string, key: string): Promise<StepState | undefined>;
   wait(token: string): Promise<Wait | undefined>;
   /** Oldest first. Without a run, those of all runs. */
   openWaits(query: { run: string } | { limit: number }): Promise<Wait[]>;

@@ -14,7 +14,8 @@ export type Intent =
   | [action: "start", subject: { name: string; plan?: Plan }]
   | [action: "see", subject: { run: string } | { gate: Gate } | "knowledge"]
   | [action: "decide", subject: { gate: Gate }]
-  | [action: "permit" | "cancel" | "resume" | "resend", subject: { run: string }]
+  /** `see` is a run's status. `read` is its inputs, results, files and log. */
+  | [action: "read" | "permit" | "cancel" | "resume" | "resend", subject: { run: string }]
   | [action: "administer", subject?: undefined];
 
 /**
@@ -39,11 +40,12 @@ export async function authorize(backend: Backend, who: Identity, ...intent: Inte
   if ("gate" in subject) return (await seesGate(backend, who, header, subject.gate)) ? undefined : unknownRun(run);
 
   const plan = await currentPlan(backend, header);
-  // Those who only hear the result, through `notify`, do not direct the run's agents.
-  const isTheirs = action === "permit" ? wasAskedHere(who, header) : reportsHere(who, header, plan);
+  // Those who only hear the result, through `notify`, neither read its drafts nor direct its agents.
+  const isTheirs =
+    action === "read" || action === "permit" ? wasAskedHere(who, header) : reportsHere(who, header, plan);
   // To a conversation that is not its own, a run is as good as unknown.
   if (!isTheirs) return action === "see" && (await isApproverOf(backend, who, header)) ? undefined : unknownRun(run);
-  return action === "see" || isInAllow(who, plan) ? undefined : notInAllow(header.run.workflow);
+  return action === "see" || action === "read" || isInAllow(who, plan) ? undefined : notInAllow(header.run.workflow);
 }
 
 async function mayDecide(backend: Backend, who: Identity, header: RunHeader, gate: Gate): Promise<Refusal | undefined> {

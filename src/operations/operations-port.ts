@@ -7,6 +7,7 @@ import type { Engine } from "../engine/engine-port.js";
 import type { Committed, ExtraWrites } from "../engine/store-port.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
 import type { Log } from "../system/log.js";
+import type { LoggedActivity, WatchOptions } from "./activity.js";
 import type { Administration } from "./administration.js";
 import type { Intent } from "./authorize.js";
 import type { Caller, Identity } from "./caller.js";
@@ -36,6 +37,8 @@ export interface CallerOperations extends RunQueries {
   /** Resolves once the command and the writes are on disk together. A refusal commits neither. */
   send(request: Request, writes?: ExtraWrites): Promise<Answer>;
   resend(run: string): Promise<{ queued: number } | Refusal>;
+  /** The run's log as it is written. It ends at the signal, with all that is stored by then. */
+  watch(run: string, options: WatchOptions): AsyncIterable<LoggedActivity>;
   file(run: string, hash: string): Promise<StoredFile | undefined>;
   fileText(run: string, file: Snapshot): Promise<string>;
   /** The workflows that they may start, with those that are disabled or broken. */

@@ -1,5 +1,6 @@
 import type { Refusal } from "../engine/command.js";
 import { withoutSecrets } from "../system/redact.js";
+import { watchRun } from "./activity.js";
 import { administration } from "./administration.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
@@ -71,6 +72,7 @@ function operationsFor(backend: Backend, caller: Caller): CallerOperations {
     admin: outward(backend, administration(backend), () => check("administer")),
     identify: who,
     authorize: check,
+    watch: (run, options) => watchRun(backend, who, run, options),
     file,
     fileText: async (run, snapshot) => textOf(await file(run, snapshot.hash), snapshot),
     workflows: async () => listWorkflows(backend, await who()),

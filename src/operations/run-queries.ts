@@ -1,12 +1,13 @@
 import type { Run, Snapshot } from "../core/state.js";
-import type { Attempt } from "../core/step-state.js";
+import type { Attempt, StepState } from "../core/step-state.js";
 import type { Plan } from "../definition/plan.js";
 import type { OutboxEntry, RunQuery } from "../engine/store-port.js";
+import type { LoggedActivity } from "./activity.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
 import { artifactsOf, type InnerSteps, type InnerStepsQuery, innerSteps } from "./run-contents.js";
-import { type CallerRunView, type GateView, gatesFor, viewFor } from "./run-view.js";
+import { type CallerRunView, type GateView, gatesFor, viewFor, withoutContents } from "./run-view.js";
 
 export type { OutboxEntry };
 
@@ -21,6 +22,11 @@ export interface RunQueries {
   follow(id: string, signal?: AbortSignal): Promise<CallerRunView | undefined>;
   /** The plan that the run began with. */
   plan(id: string): Promise<Plan | undefined>;
+  step(id: string, key: string): Promise<StepState | undefined>;
+  /** A page of the run's log. `limit` counts the commits that the entries were stored in. */
+  activity(id: string, after?: number, limit?: number): Promise<LoggedActivity[] | undefined>;
+  /** Where the log ends now. */
+  lastActivity(id: string): Promise<number | undefined>;
   innerSteps(id: string, query: InnerStepsQuery): Promise<InnerSteps | undefined>;
   attempts(id: string, step?: string): Promise<Attempt[] | undefined>;
   artifacts(id: string): Promise<Snapshot[] | undefined>;
@@ -42,9 +48,17 @@ export function runQueries(backend: Backend, identify: () => Promise<Identity>):
     return (await authorize(backend, who, "see", { run })) ? undefined : read(who);
   }
 
+  async function ifReadable<Value>(run: string, read: () => Promise<Value>): Promise<Value | undefined> {
+    return (await authorize(backend, await identify(), "read", { run })) ? undefined : read();
+  }
+
   /** For what would otherwise be an empty list when there is no such run. */
   const ifStored = <Value>(run: string, read: () => Promise<Value>): Promise<Value | undefined> =>
-    ifVisible(run, async () => (await store.header(run)) && read());
+    ifReadable(run, async () => (await store.header(run)) && read());
+
+  async function shownTo(who: Identity, run: Run): Promise<Run> {
+    return (await authorize(backend, who, "read", { run: run.id })) ? withoutContents(run) : run;
+  }
 
   return {
     async runs(query) {
@@ -52,12 +66,13 @@ export function runQueries(backend: Backend, identify: () => Promise<Identity>):
       const conversation = who.isAdmin || who.seesAllRuns ? query.conversation : (who.conversation ?? "");
       const runs = (await store.runs({ ...query, conversation })).map(({ run }) => run);
       const refusals = await Promise.all(runs.map(({ id }) => authorize(backend, who, "see", { run: id })));
-      return runs.filter((_, index) => !refusals[index]);
+      return Promise.all(runs.filter((_, index) => !refusals[index]).map((run) => shownTo(who, run)));
     },
     run: (id) =>
-      ifVisible(id, async () => {
+      ifVisible(id, async (who) => {
         const header = await store.header(id);
-        return header && { ...header.run, isUnattended: header.run.status === "running" && header.owner === null };
+        const isUnattended = header?.run.status === "running" && header.owner === null;
+        return header && { ...(await shownTo(who, header.run)), isUnattended };
       }),
     view: (id, detail) =>
       ifVisible(id, async (who) => {
@@ -65,19 +80,27 @@ export function runQueries(backend: Backend, identify: () => Promise<Identity>):
         return run && viewFor(backend, who, run);
       }),
     async follow(id, signal) {
-      const run = await ifStored(id, () => engine.follow(id, signal));
+      const run = await ifVisible(id, async () => (await store.header(id)) && engine.follow(id, signal));
       // They may have lost their access during the wait.
       return run && ifVisible(id, (who) => viewFor(backend, who, run));
     },
     plan: (id) =>
-      ifVisible(id, async () => {
+      ifReadable(id, async () => {
         const header = await store.header(id);
         return header && store.plan(header.planHash);
       }),
-    innerSteps: (id, query) => ifVisible(id, () => innerSteps(store, id, query)),
+    step: (id, key) => ifReadable(id, () => store.step(id, key)),
+    activity: (id, after, limit) => ifStored(id, () => engine.activity(id, after, limit)),
+    lastActivity: (id) => ifReadable(id, () => store.lastActivity(id)),
+    innerSteps: (id, query) => ifReadable(id, () => innerSteps(store, id, query)),
     attempts: (id, step) => ifStored(id, () => store.attempts(id, step)),
-    artifacts: (id) => ifVisible(id, () => artifactsOf(store, id)),
-    deliveries: (id, status) => ifStored(id, () => store.outbox({ run: id, status })),
+    artifacts: (id) => ifReadable(id, () => artifactsOf(store, id)),
+    deliveries: (id, status) =>
+      ifVisible(id, async (who) => {
+        // A message to another conversation may hold a gate that is not for this one.
+        const conversation = who.isAdmin || who.seesAllRuns ? undefined : (who.conversation ?? "");
+        return (await store.header(id)) && store.outbox({ run: id, status, conversation });
+      }),
     async gate(token) {
       const gate = await store.gate(token);
       return gate && (await gatesFor(backend, await identify(), [gate]))[0];

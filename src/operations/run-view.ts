@@ -1,9 +1,10 @@
 import { isResumable } from "../core/resume.js";
+import type { Run } from "../core/state.js";
 import { hasEnded } from "../core/state.js";
-import type { RunState } from "../core/step-state.js";
+import type { StepState } from "../core/step-state.js";
 import type { Gate } from "../core/wait.js";
 import type { Choice } from "../definition/plan.js";
-import type { RunView } from "../engine/engine-port.js";
+import type { RunView, StepView } from "../engine/engine-port.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
@@ -23,12 +24,14 @@ export interface GateView extends Gate {
 export interface CallerRunView extends RunView {
   actions: RunAction[];
   gates: GateView[];
+  /** Only those that the caller could answer. */
+  waits: RunView["waits"];
 }
 
 /** What a run's state allows, whoever asks. A card that a whole conversation reads offers these. */
 export function possibleActions(run: RunView): RunAction[] {
   if (run.ending) return [];
-  const state = { run, steps: new Map(run.steps.map((step) => [step.key, step])) } as unknown as RunState;
+  const state = { run, steps: new Map(run.steps.map((step) => [step.key, step as StepState])) };
   const actions: RunAction[] = hasEnded(run.status) ? [] : ["cancel"];
   if (isResumable(state)) actions.push("resume");
   if (isResumable(state, "any step")) actions.push("rerun");
@@ -42,9 +45,27 @@ export async function viewFor(backend: Backend, who: Identity, run: RunView): Pr
     if (!(await authorize(backend, who, action === "rerun" ? "resume" : action, { run: run.id }))) actions.push(action);
   }
   const gates = await gatesFor(backend, who, run.gates);
-  // A step's state holds its gate too, with the token that decides it.
-  const steps = who.isAdmin ? run.steps : run.steps.map((step) => ({ ...step, gate: undefined }));
-  return { ...run, steps, actions, gates };
+  if (who.isAdmin) return { ...run, actions, gates };
+  const mayRead = !(await authorize(backend, who, "read", { run: run.id }));
+  const mayPermit = !(await authorize(backend, { ...who, isAutomated: false }, "permit", { run: run.id }));
+  // A step's state holds its waits too, each with the token that answers it.
+  const steps = run.steps.map((step) =>
+    mayRead ? { ...step, gate: undefined, waits: undefined } : statusOfStep(step),
+  );
+  const shown = mayRead ? run : { ...withoutContents(run), result: null };
+  return { ...shown, steps, actions, gates, waits: mayPermit ? run.waits : [] };
+}
+
+/** A run for someone who may see how it stands, and not what it works on. */
+export function withoutContents<One extends Pick<Run, "inputs" | "trigger" | "attachments">>(run: One): One {
+  const trigger = { ...run.trigger, text: undefined, payload: undefined };
+  return { ...run, trigger, inputs: {}, attachments: [], result: undefined, stop: undefined };
+}
+
+function statusOfStep(step: StepView): StepView {
+  const { key, id, kind, phase, status, round, attempt, count, error, startedAt, finishedAt } = step;
+  const result = kind === "gate" ? step.result : null;
+  return { key, id, kind, phase, status, round, attempt, count, error, startedAt, finishedAt, result, outputs: {} };
 }
 
 /** The gates that the caller may read, each with what they may do about it. */

@@ -27,6 +27,8 @@ type RunQueries = Pick<
   | "countRuns"
   | "attempts"
   | "activity"
+  | "lastActivity"
+  | "step"
   | "blob"
   | "admission"
   | "nextInLine"
@@ -71,6 +73,21 @@ export function runQueries(database: Database, codec: RowCodec): RunQueries {
         for (const entry of await codec.parse<Activity[]>(entries)) logged.push({ ...entry, seq });
       }
       return logged;
+    },
+    async lastActivity(run) {
+      const [row] = await database.all<{ seq: number | null }>(
+        "SELECT MAX(seq) AS seq FROM activity WHERE run = ?",
+        run,
+      );
+      return row?.seq ?? 0;
+    },
+    async step(run, key) {
+      const [row] = await database.all<{ state: string }>(
+        "SELECT state FROM steps WHERE run = ? AND key = ?",
+        run,
+        key,
+      );
+      return row && codec.parse<StepState>(row.state);
     },
     blob: (run, hash) => codec.blob(run, hash),
     async admission(workflow, folder) {

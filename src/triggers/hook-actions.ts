@@ -4,6 +4,7 @@ import { dig, renderText } from "../definition/render.js";
 import type { HookLogEntry } from "../operations/administration.js";
 import type { Caller } from "../operations/caller.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
+import { audienceOfTrigger } from "./alerts.js";
 import type { Action } from "./hook.js";
 import { lookupTrigger, startCommand } from "./start-command.js";
 
@@ -30,7 +31,8 @@ export async function perform(
   const text = operations.withoutSecrets(renderText(action.text, lookup));
   if (!text.trim()) return { outcome: "skipped", detail: "the message is empty" };
   const named = [...action.to, ...(action.reply && event.conversation ? [event.conversation] : [])];
-  const audience = [...new Set(named.length > 0 ? named : await operations.admins())];
+  const to = named.length > 0 ? named : undefined;
+  const audience = await audienceOfTrigger(operations, { about: "message", to, notify: [] });
   if (audience.length === 0) {
     return { outcome: "failed", detail: 'the message has nowhere to go: give it a "to", or add an admin' };
   }

@@ -87,7 +87,7 @@ export function clientOf(url, token) {
     const ended = new Promise((resolve) => body.on("close", resolve).on("error", resolve));
     onTestFinished(() => void body.destroy());
     const events = () =>
-      [...text.matchAll(/^event: (.+)\ndata: (.*)\n\n/gm)].map(([, event, data]) => ({
+      [...text.matchAll(/^event: (.+)\ndata: (.*)\n(?:id: .*\n)?\n/gm)].map(([, event, data]) => ({
         event,
         data: JSON.parse(data),
       }));

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { gate, openStage } from "../chat/stage.js";
 import { workflow } from "../support/app.js";
 import { until } from "../support/chat-driver.js";
@@ -67,7 +68,7 @@ function effects({ store, engine }) {
     override: { was: isDecided },
     permit: {
       was: async ({ run }) =>
-        (await store.outbox({ run })).some(({ notice }) => notice.permission?.status === "denied"),
+        (await store.outbox({ run })).some(({ notice }) => notice.permission?.decision?.choice === "deny"),
     },
     cancel: { was: async ({ run }) => (await header(run)).status === "cancelled" },
     resume: {
@@ -101,6 +102,7 @@ test.for(Object.entries(INTERFACES))("%s keeps to the table of who may do what",
     const { prepare, was } = effects(app)[action];
     const conversation = isInPrivate ? people[who].address : group;
     const target = { workflow, conversation, runsBefore: (await app.store.runs({ workflow, limit: 99 })).length };
+    if (action === "administer") await app.operations.as(THE_OPERATOR).admin.setEnabled(workflow, true);
     if (action !== "start" && action !== "administer") {
       const trigger = { source: "chat", user, conversation: group };
       target.run = (await app.engine.send({ type: "start", workflow, inputs: {}, trigger })).run.id;

@@ -35,6 +35,8 @@ export function artifactRoutes(api: Api): void {
     async ({ params: { id, name }, query, context }) => {
       const hash = query.hash ?? (await operator.artifacts(id))?.findLast((file) => file.name === name)?.hash;
       const file = hash === undefined ? undefined : await operator.file(id, hash);
+      const withheld = file ? undefined : (await operator.artifacts(id))?.find((one) => one.hash === hash)?.withheld;
+      if (withheld) return problem("withheld", `"${name}" is withheld: ${withheld}`);
       if (!file) return problem("not-found", `${id} has no artifact called "${name}".`);
       if ("withheld" in file) return problem("withheld", `"${name}" is withheld: ${file.withheld}.`);
       const type = mediaType(name, file.isText);

@@ -1,10 +1,14 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import { hasEnded } from "../../../src/core/state.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
+import type { LoggedActivity } from "../../../src/operations/activity.js";
 import type { Api, Env } from "../api.js";
 import { failure } from "../problem.js";
+import { activitySchema, limitSchema } from "../schemas.js";
 import type { Site } from "../site.js";
 import { isOperator } from "./session.js";
 
@@ -12,107 +16,150 @@ import { isOperator } from "./session.js";
 const PACE_MS = 40;
 /** Keeps proxies from closing a quiet stream, and lets a client notice a dead one. */
 const PING_MS = 15_000;
+const COMMITS_PER_PAGE = 100;
 
-type Send = (event: string, data: unknown) => Promise<void>;
-
-interface Feed {
-  /** Starts listening, and gives the way to stop. `wake` asks for a call of `flush`. */
-  listen(wake: () => void): Promise<() => unknown>;
-  /** Sends what is new. It is called once at the start, and says whether the stream goes on. */
-  flush(send: Send): Promise<boolean>;
+interface Stream {
+  send(event: string, data: unknown, id?: number): Promise<void>;
+  /** Aborted when the client has left, the server is closing, or the feed has returned. */
+  signal: AbortSignal;
+  /** Asks for another turn of `paced`. */
+  wake(): void;
+  /** Calls `turn` at once and after each `wake`, until it gives false. Nothing is queued for a slow reader. */
+  paced(turn: () => Promise<boolean>): Promise<void>;
 }
+
+const after = z.coerce.number().int().min(0).openapi({ description: "The seq of the last entry that you have" });
 
 export function streamRoutes(api: Api): void {
   const { site } = api;
   const sse = { method: "get", reply: "text/event-stream" } as const;
 
   api.route(
-    { ...sse, path: "/api/runs/{id}/events", summary: "A run's outline after each change, until it ends" },
-    async ({ params: { id }, context }) =>
-      (await site.operator.run(id)) ? stream(site, context, runFeed(site, id)) : unknownRun(id),
+    {
+      method: "get",
+      path: "/api/runs/{id}/activity",
+      summary: "A page of a run's log. Entries that share a seq are never parted, and count once towards the limit",
+      query: z.object({ after: after.default(0), limit: limitSchema(COMMITS_PER_PAGE) }),
+      reply: z.array(activitySchema),
+    },
+    async ({ params: { id }, query }) => (await site.operator.activity(id, query.after, query.limit)) ?? unknownRun(id),
+  );
+
+  api.route(
+    {
+      ...sse,
+      path: "/api/runs/{id}/events",
+      summary: "A run's outline after each change of a status, and with `after` its log, until it ends",
+      query: z.object({ after: after.optional() }),
+    },
+    async ({ params: { id }, query, context }) => {
+      if (!(await site.operator.run(id))) return unknownRun(id);
+      // A browser that reconnects asks for the same address, and says here how far it had got.
+      const reached = after.safeParse(context.req.header("Last-Event-ID")).data;
+      const from = query.after === undefined ? undefined : (reached ?? query.after);
+      return respond(site, context, (stream) => followRun(site, stream, id, from));
+    },
   );
 
   api.route({ ...sse, path: "/api/stream", summary: "Which runs and files have changed" }, ({ context }) =>
-    stream(site, context, changeFeed(site)),
+    respond(site, context, (stream) => followChanges(site, stream)),
   );
 }
 
-function runFeed({ app, operator }: Site, id: string): Feed {
-  let sent: string | undefined;
-  return {
-    listen: async (wake) => app.operations.onChange(({ run }) => (run === undefined || run.id === id) && wake()),
-    async flush(send) {
+/** The log says when the outline is worth reading again. With `from`, its entries are sent too. */
+async function followRun({ app, operator }: Site, stream: Stream, id: string, from: number | undefined): Promise<void> {
+  let cursor = from ?? (await operator.lastActivity(id)) ?? 0;
+  let isOutlineStale = true;
+  const stopListening = app.operations.onChange(
+    ({ activity }) => (activity === id || activity === true) && stream.wake(),
+  );
+
+  async function catchUp(): Promise<void> {
+    while (!stream.signal.aborted) {
+      const entries = (await operator.activity(id, cursor, COMMITS_PER_PAGE)) ?? [];
+      if (entries.length === 0) return;
+      cursor = entries.at(-1)?.seq ?? cursor;
+      isOutlineStale ||= entries.some(isStatus);
+      if (from !== undefined) await stream.send("activity", entries, cursor);
+    }
+  }
+
+  await stream
+    .paced(async () => {
+      await catchUp();
+      if (!isOutlineStale) return true;
+      isOutlineStale = false;
       const run = await operator.view(id, "outline");
-      const text = JSON.stringify(run);
-      if (run && text !== sent) await send("run", run);
-      sent = text;
-      if (run && !hasEnded(run.status)) return true;
-      await send("end", { id, status: run?.status });
-      return false;
-    },
-  };
+      const isOver = !run || hasEnded(run.status);
+      // It may have ended since the log was read.
+      if (isOver) await catchUp();
+      if (run) await stream.send("run", run);
+      if (isOver) await stream.send("end", { id, status: run?.status });
+      return !isOver;
+    })
+    .finally(stopListening);
 }
 
-function changeFeed({ app: { operations, catalog } }: Site): Feed {
-  const runs = new Set<string>();
-  let anything = true;
-  return {
-    async listen(wake) {
-      const note = (run?: string): void => {
-        if (run === undefined) anything = true;
-        else runs.add(run);
-        wake();
-      };
-      const unwatch = await catalog.watch(() => note());
-      const unlisten = operations.onChange(({ run }) => note(run?.id));
-      return () => {
-        unlisten();
-        return unwatch();
-      };
-    },
-    async flush(send) {
-      const change = { runs: [...runs], anything };
-      runs.clear();
-      anything = false;
-      await send("change", change);
+const isStatus = ({ type }: LoggedActivity): boolean => type === "run" || type === "step";
+
+async function followChanges({ app: { operations, catalog } }: Site, stream: Stream): Promise<void> {
+  let change = { runs: new Set<string>(), anything: true };
+  const note = (run?: string): void => {
+    if (run === undefined) change.anything = true;
+    else change.runs.add(run);
+    stream.wake();
+  };
+  const stopWatching = await catalog.watch(() => note());
+  const stopListening = operations.onChange(({ run, activity }) =>
+    note(run?.id ?? (typeof activity === "string" ? activity : undefined)),
+  );
+  try {
+    await stream.paced(async () => {
+      const { runs, anything } = change;
+      change = { runs: new Set(), anything: false };
+      await stream.send("change", { runs: [...runs], anything });
       return true;
-    },
-  };
+    });
+  } finally {
+    stopListening();
+    await stopWatching();
+  }
 }
 
-/** Nothing is queued for a slow reader: when it is ready again, it is sent how things stand. */
-function stream(site: Site, context: Context<Env>, feed: Feed): Response {
+function respond(site: Site, context: Context<Env>, feed: (stream: Stream) => Promise<void>): Response {
   if (context.req.method === "HEAD") return context.body(null, 200, { "Content-Type": "text/event-stream" });
   // nginx would otherwise hold events back.
   context.header("X-Accel-Buffering", "no");
   return streamSSE(context, async (sse) => {
-    const send: Send = (event, data) => sse.writeSSE({ event, data: JSON.stringify(data) });
-    let isStale = true;
-    let release = (): void => {};
-    const wake = (): void => {
-      isStale = true;
-      release();
+    const over = new AbortController();
+    const end = (): void => over.abort();
+    const wakes = new EventTarget();
+    const stream: Stream = {
+      signal: over.signal,
+      send: (event, data, id) => sse.writeSSE({ event, data: JSON.stringify(data), id: id?.toString() }),
+      wake: () => void wakes.dispatchEvent(new Event("wake")),
+      async paced(turn) {
+        while (!over.signal.aborted) {
+          const woken = once(wakes, "wake", { signal: over.signal }).catch(() => {});
+          // The token may have changed, or the session ended, since the stream was opened.
+          if (!(await isOperator(site.signIn, context)) || !(await turn())) return;
+          await sleep(PACE_MS);
+          await woken;
+        }
+      },
     };
-    const isOpen = (): boolean => !context.env.outgoing.destroyed && !site.closing.aborted;
-    context.env.outgoing.on("close", wake);
-    site.closing.addEventListener("abort", wake);
-    const pinger = setInterval(() => send("ping", {}), PING_MS);
-    let stop: (() => unknown) | undefined;
+    context.env.outgoing.on("close", end);
+    site.closing.addEventListener("abort", end);
+    if (site.closing.aborted || context.env.outgoing.destroyed) end();
+    const pinger = setInterval(() => stream.send("ping", {}), PING_MS);
     try {
-      stop = await feed.listen(wake);
-      while (isOpen()) {
-        isStale = false;
-        // The token may have changed, or the session ended, since the stream was opened.
-        if (!(await isOperator(site.signIn, context)) || !(await feed.flush(send))) break;
-        await sleep(PACE_MS);
-        if (!isStale) await new Promise<void>((resolve) => (release = resolve));
-      }
+      await feed(stream);
     } catch (error) {
-      if (isOpen()) await send("error", site.app.operations.withoutSecrets(failure(site, error)));
+      if (!over.signal.aborted) await stream.send("error", site.app.operations.withoutSecrets(failure(site, error)));
     } finally {
       clearInterval(pinger);
-      site.closing.removeEventListener("abort", wake);
-      await stop?.();
+      site.closing.removeEventListener("abort", end);
+      end();
     }
   });
 }

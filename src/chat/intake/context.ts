@@ -12,16 +12,7 @@ import { plain } from "../markdown/write.js";
 import type { Incoming, Reaction, Sender } from "../platform-port.js";
 import type { Reply } from "../present/rendered-message.js";
 import { type Words, wordsFor } from "../words/words.js";
-import type { Limits } from "./limits.js";
-import type { Pairing } from "./pairing.js";
-
-/** What all incoming events share. */
-export interface Shared {
-  services: InterfaceServices;
-  delivery: Delivery;
-  pairing: Pairing;
-  limits: Limits;
-}
+import type { Shared } from "./intake-port.js";
 
 /** One incoming event on its way to its one commit, which holds its key, its command and its replies. */
 export class Context {

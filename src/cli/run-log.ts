@@ -1,0 +1,69 @@
+import { hasEnded } from "../core/state.js";
+import { unknownRun } from "../engine/refusal.js";
+import type { LoggedActivity } from "../operations/activity.js";
+import type { CallerOperations } from "../operations/operations-port.js";
+import { ActivityLines, type Line } from "./activity-lines.js";
+import { EXIT, type Flags, paint, print, printJson, reportRefusal } from "./output.js";
+import type { CliServices } from "./with-services.js";
+
+/** How often a follower looks for what writes no entry: the death of the process that executes the run. */
+const RECONCILE_MS = 2000;
+
+/** `cuegate logs RUN [-f]`. It only reads: unlike `resume`, it executes no step. */
+export async function printRunLog(
+  { operations, operator }: CliServices,
+  id: string,
+  flags: Flags & { follow?: boolean },
+): Promise<number> {
+  await operations.wake(id);
+  if (!(await operator.run(id))) return reportRefusal(unknownRun(id), flags);
+  if (flags.json && !flags.follow) {
+    printJson(await storedLog(operator, id));
+    return EXIT.done;
+  }
+  const over = new AbortController();
+  const stopIfEnded = async (): Promise<void> => {
+    const run = await operator.run(id);
+    if (!flags.follow || !run || hasEnded(run.status)) over.abort();
+  };
+  await stopIfEnded();
+  const timer = setInterval(() => operations.wake(id).catch(() => over.abort()), RECONCILE_MS);
+  const lines = new ActivityLines(true);
+  try {
+    for await (const entry of operator.watch(id, { signal: over.signal })) {
+      if (flags.json) print(JSON.stringify(entry));
+      else for (const line of lines.add(entry)) print(lineText(line));
+      // An ending in the log may be one that the run was resumed from.
+      if (entry.type === "run") await stopIfEnded();
+    }
+  } finally {
+    clearInterval(timer);
+  }
+  for (const line of lines.flush()) print(lineText(line));
+  return EXIT.done;
+}
+
+/** For `cuegate show`: the last lines of the log, after a note of how to get the rest. */
+export async function logTail(operator: CallerOperations, id: string, count: number): Promise<string[]> {
+  const lines = new ActivityLines();
+  let tail: Line[] = [];
+  let total = 0;
+  const keep = (more: Line[]): void => {
+    total += more.length;
+    tail = [...tail, ...more].slice(-count);
+  };
+  for await (const entry of operator.watch(id, { signal: AbortSignal.abort() })) keep(lines.add(entry));
+  keep(lines.flush());
+  const earlier = total > count ? [paint("dim", `${total - count} earlier lines: cuegate logs ${id}`)] : [];
+  return [...earlier, ...tail.map(lineText)];
+}
+
+async function storedLog(operator: CallerOperations, id: string): Promise<LoggedActivity[]> {
+  const entries: LoggedActivity[] = [];
+  for await (const entry of operator.watch(id, { signal: AbortSignal.abort() })) entries.push(entry);
+  return entries;
+}
+
+function lineText({ at, step, text }: Line): string {
+  return `${paint("dim", new Date(at).toTimeString().slice(0, 8))} ${paint("bold", step || "run")} ${text}`;
+}
