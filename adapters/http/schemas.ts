@@ -54,6 +54,10 @@ const gateSchema = z
     status: z.enum(["open", "decided", "expired", "withdrawn"]),
     title: z.string(),
     summary: z.string(),
+    parts: z
+      .array(z.object({ text: z.string(), exact: z.boolean() }))
+      .optional()
+      .openapi({ description: "The summary in pieces. An exact one is not Markdown" }),
     files: z.array(snapshotSchema),
     missing: z.string().optional().openapi({ description: "A glob that matched no file" }),
     foreign: z.array(z.string()).optional().openapi({ description: "Files that this run did not write" }),
