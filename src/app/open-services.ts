@@ -1,14 +1,17 @@
 import { openAgent } from "../../adapters/agents/index.js";
+import { createToolServers } from "../../adapters/mcp-client/tool-servers.js";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import type { Role } from "../../adapters/postgres/cluster.js";
 import type { Agent } from "../agent/agent-port.js";
 import { createCapabilities } from "../capabilities/capabilities.js";
 import { BUILT_INS } from "../capabilities/table.js";
+import type { ToolServer } from "../capabilities/tool-server-port.js";
 import { variablesIn } from "../config/environment.js";
 import { type Environment, openHome } from "../config/home.js";
 import { LiveConfig } from "../config/live.js";
 import { createCatalog } from "../definition/catalog.js";
 import type { Plan } from "../definition/plan.js";
+import { secretsNamedIn, secretsOf } from "../definition/secrets.js";
 import { createEngine } from "../engine/engine.js";
 import type { EngineOptions } from "../engine/engine-options.js";
 import type { Executors } from "../engine/executor-port.js";
@@ -36,6 +39,8 @@ export interface Options {
   /** They take the place of configured agents of the same name. */
   agents?: Record<string, Agent>;
   capabilities?: Record<string, Capability>;
+  /** A host's own tools, for `call_tool`. They take the place of configured MCP servers of the same name. */
+  toolServers?: Record<string, ToolServer>;
   /** More admins, such as a host's own owners. */
   admins?: () => string[];
   /** Variables that hold a host's own tokens and keys. Scripts do not inherit them, and logs hide them. */
@@ -54,7 +59,7 @@ export interface OpenServices extends Services {
   readonly database: Database;
   readonly executors: Executors;
   readonly agentSteps: AgentSteps;
-  /** Keeps the variables that these plans' webhooks name away from scripts and logs. */
+  /** Keeps the variables that these plans' webhooks and steps name away from scripts and logs. */
   guardWebhookSecrets(plans: (Plan | undefined)[]): void;
   close(graceMs?: number): Promise<void>;
 }
@@ -90,7 +95,11 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     log,
     openAgent: (name, agent) => openAgent(name, agent, { config, knowledge, log }),
   });
-  const capabilities = createCapabilities(() => services, options.capabilities);
+  const capabilities = createCapabilities(
+    () => services,
+    createToolServers(config, options.toolServers),
+    options.capabilities,
+  );
   const steps = createExecutors({ config, knowledge, agentSteps, capabilities });
   let guardedAt = Number.NEGATIVE_INFINITY;
   const executors: Executors = {
@@ -100,6 +109,8 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
         guardedAt = performance.now();
         live.guard(catalog.secretVariables().flatMap(variablesIn));
       }
+      // A run may have outlived the file that names its secrets.
+      if (task.kind === "step") live.guard(secretsOf(task.step));
       return steps.perform(task, context);
     },
   };
@@ -152,6 +163,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     guardWebhookSecrets(plans) {
       const triggers = plans.flatMap((plan) => plan?.triggers ?? []);
       live.guard(triggers.flatMap((rule) => (rule.kind === "webhook" ? variablesIn(rule.secret) : [])));
+      live.guard(plans.flatMap((plan) => (plan ? secretsNamedIn(plan) : [])));
     },
     async close(graceMs) {
       await engine.close(graceMs);

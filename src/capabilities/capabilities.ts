@@ -5,16 +5,21 @@ import type { Json } from "../definition/plan.js";
 import { renderArguments } from "../definition/render.js";
 import type { Capabilities, Capability } from "../steps/capability-port.js";
 import { BUILT_INS } from "./table.js";
+import type { ToolServers } from "./tool-server-port.js";
 
 /** The built-in capabilities, and an embedding program's own, which take the place of any with the same name. */
 export function createCapabilities(
   services: () => Services,
+  toolServers: ToolServers,
   registered: Record<string, Capability> = {},
 ): Capabilities {
   const own = new Map(Object.entries(registered));
   const builtIns = new Map(Object.entries(BUILT_INS));
   return {
-    missing: (name) => (own.has(name) || builtIns.has(name) ? undefined : unregistered(name)),
+    missing({ call, with: written }) {
+      if (own.has(call)) return undefined;
+      return builtIns.has(call) ? builtIns.get(call)?.missing?.(written, toolServers) : unregistered(call);
+    },
 
     async call(task, context) {
       const { run, plan, key, round, step } = task;
@@ -35,8 +40,8 @@ export function createCapabilities(
       }
       const builtIn = builtIns.get(step.call);
       if (!builtIn) throw new Error(unregistered(step.call));
-      const done = await builtIn.run({ args, written: step.with, lookup, run, plan, context, services: services() });
-      return { ok: true, ...done };
+      const call = { args, written: step.with, step, lookup, item: task.values.item, run, plan, context };
+      return { ok: true, ...(await builtIn.run({ ...call, services: services(), toolServers })) };
     },
   };
 }

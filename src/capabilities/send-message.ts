@@ -8,7 +8,7 @@ export const sendMessage: BuiltIn = {
   required: [],
   optional: ["text", "files", "to"],
   paths: ["files"],
-  problemWith: ({ text, files }) => (text || files ? undefined : 'send_message needs "text" or "files"'),
+  problemsWith: ({ text, files }) => (text || files ? [] : [{ problem: 'send_message needs "text" or "files"' }]),
   outputs: {},
   // The message is committed with the step, so an attempt that was cut short has sent nothing.
   isIdempotent: true,

@@ -1,8 +1,13 @@
 import type { BuiltIn } from "./built-in.js";
+import { callTool } from "./call-tool.js";
 import { checkWorkflowDraft } from "./check-workflow-draft.js";
 import { describeWorkflowFormat } from "./describe-workflow-format.js";
 import { evaluateCondition } from "./evaluate-condition.js";
+import { filterNew } from "./filter-new.js";
+import { httpRequest } from "./http-request.js";
 import { ingestToCollection } from "./ingest-to-collection.js";
+import { readDocument } from "./read-document.js";
+import { readFeed } from "./read-feed.js";
 import { saveWorkflowDraft } from "./save-workflow-draft.js";
 import { searchCollection } from "./search-collection.js";
 import { sendMessage } from "./send-message.js";
@@ -15,6 +20,11 @@ export const BUILT_INS: Record<string, BuiltIn> = {
   search_collection: searchCollection,
   send_message: sendMessage,
   evaluate_condition: evaluateCondition,
+  http_request: httpRequest,
+  call_tool: callTool,
+  read_feed: readFeed,
+  read_document: readDocument,
+  filter_new: filterNew,
   describe_workflow_format: describeWorkflowFormat,
   check_workflow_draft: checkWorkflowDraft,
   save_workflow_draft: saveWorkflowDraft,

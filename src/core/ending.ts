@@ -57,12 +57,21 @@ export function finish(machine: Machine, status: EndStatus): void {
   run.result = last?.result;
   run.finishedAt = machine.world.now;
   if (status !== "cancelled") run.error ??= describe(failures[0]);
+  if (status === "done") remember(machine);
 
   emit(machine, "run.finished", { status, result: run.result ?? null });
   if (status === "partial-failed" || status === "interrupted") {
     emit(machine, "run.failed", { status, error: run.error ?? null });
   }
   postEnding(machine, status, last, { failures, failureCount });
+}
+
+function remember({ steps, changes, world: { now } }: Machine): void {
+  for (const state of steps.values()) {
+    if (!("toRemember" in state) || !state.toRemember) continue;
+    const { space, keys, forMs } = state.toRemember;
+    for (const key of keys) changes.records.push({ space, key, value: now, expiresAt: now + forMs });
+  }
 }
 
 function postEnding(

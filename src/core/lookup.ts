@@ -1,5 +1,5 @@
 import { flatten, type Json, type Reference, type Step } from "../definition/plan.js";
-import { dig, type Lookup } from "../definition/render.js";
+import { dig, type Lookup, referencesIn } from "../definition/render.js";
 import { upstreamOf } from "./graph.js";
 import type { Machine, Node, Scope } from "./machine.js";
 import type { Run, Trigger } from "./state.js";
@@ -38,6 +38,9 @@ function resolve(
       return path[0] === "error" ? progress.error() : dig({ id: run.id, key: runKey }, path);
     case "steps":
       return fieldOf(progress.step(path[0] ?? ""), path.slice(1));
+    case "secret":
+      // The one capability that may have it reads it from the config, so that no task holds it.
+      return undefined;
   }
 }
 
@@ -90,13 +93,6 @@ function stepsNamedBy(step: Step): string[] {
     namedSteps.get(step) ?? referencesIn(step).flatMap(({ root, path: [id] }) => (root === "steps" && id) || []);
   namedSteps.set(step, ids);
   return ids;
-}
-
-/** Searches the whole of a step, so that no field with references has to be listed here. */
-export function referencesIn(part: unknown): Reference[] {
-  if (typeof part !== "object" || part === null) return [];
-  if ("root" in part && "path" in part && Array.isArray(part.path)) return [part as Reference];
-  return Object.values(part).flatMap(referencesIn);
 }
 
 /** The finished steps that a node waits for at each level of its workflow, and the gates that have given feedback. */

@@ -44,6 +44,14 @@ export interface WorkFields {
   notes?: string[];
   /** The end of what a script wrote to standard error. */
   stderr?: string;
+  toRemember?: Remembered;
+}
+
+/** Keys that go into a record space, each with the time as its value, once the run ends `done`. */
+export interface Remembered {
+  space: string;
+  keys: string[];
+  forMs: number;
 }
 
 export interface AgentFields extends WorkFields {

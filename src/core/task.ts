@@ -1,6 +1,6 @@
 import type { ExecutedStep, Json, JsonObject, Observe, Plan } from "../definition/plan.js";
 import type { Exchange, Item, MapItems, Observation, Run, Snapshot, Usage } from "./state.js";
-import type { StepValue } from "./step-state.js";
+import type { Remembered, StepValue } from "./step-state.js";
 
 interface TaskBase {
   /** The key of the step that it serves; empty for the run itself. */
@@ -98,6 +98,8 @@ export interface Success extends Spent, StepValue {
   /** Committed with the step, so they take effect exactly once. */
   messages?: { text: string; files: Snapshot[]; to?: string[] }[];
   records?: RecordWrite[];
+  /** Committed with the run's end, and only if that is `done`. */
+  toRemember?: Remembered;
   /** The answer to `expand`. */
   items?: MapItems;
   /** The answer to `snapshot`, with the names of those that were there before the run. */

@@ -3,7 +3,7 @@ import type { Named } from "./names.js";
 
 /** What has to be known of every definition, even by a command that runs only one. */
 export interface Declaration extends Named {
-  /** The `${NAME}`s in its webhooks' secrets. A secret that is written out is never kept here. */
+  /** The `${NAME}`s of its webhooks' and its steps' secrets. A secret that is written out is never kept here. */
   secretVariables?: string[];
 }
 

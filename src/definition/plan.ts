@@ -3,7 +3,7 @@ export type JsonObject = { [field: string]: Json };
 
 /** `{{steps.draft.result}}` is `{ root: "steps", path: ["draft", "result"] }`. A map's variable is always `item`. */
 export interface Reference {
-  root: "input" | "config" | "steps" | "item" | "trigger" | "run";
+  root: "input" | "config" | "steps" | "item" | "trigger" | "run" | "secret";
   path: string[];
   /** The shell quoting around it. Only the step-list dialect puts references in a command. */
   quote?: "bare" | "single" | "double" | "arithmetic";

@@ -48,3 +48,13 @@ export function dig(value: Json | undefined, path: readonly string[]): Json | un
   }
   return found;
 }
+
+/** Searches the whole of a step, so that no field with references has to be listed here. */
+export function referencesIn(part: unknown): Reference[] {
+  if (typeof part !== "object" || part === null) return [];
+  if ("root" in part && "path" in part && Array.isArray(part.path)) return [part as Reference];
+  return Object.values(part).flatMap(referencesIn);
+}
+
+/** A reference as messages name it. */
+export const nameOf = ({ root, path }: Reference): string => `{{${[root, ...path].join(".")}}}`;

@@ -1,4 +1,4 @@
-import type { Arguments, Check, JsonObject } from "./plan.js";
+import type { Arguments, Check, Input, JsonObject } from "./plan.js";
 
 /** The arguments that a capability or a check takes, as far as they can be judged when a workflow loads. */
 export interface Signature {
@@ -8,8 +8,17 @@ export interface Signature {
   paths?: string[];
   /** The arguments that are JSONata. */
   expressions?: string[];
-  /** What is wrong with these arguments taken together, if anything is. */
-  problemWith?(written: Arguments): string | undefined;
+  /** Its arguments may hold `{{secret.NAME}}`. */
+  takesSecrets?: boolean;
+  /** What is wrong with these arguments, beyond their names. `inputs` are the workflow's. */
+  problemsWith?(written: Arguments, inputs: Input[]): ArgumentProblem[];
+}
+
+export interface ArgumentProblem {
+  /** Where to report it, if one argument is at fault. */
+  argument?: string;
+  problem: string;
+  hint?: string;
 }
 
 export interface CapabilitySignature extends Signature {

@@ -24,7 +24,7 @@ export type Capability = (
 
 /** Every capability that a step can call, built in or registered. */
 export interface Capabilities {
-  /** Why nothing answers to this name, if nothing does. */
-  missing(name: string): string | undefined;
+  /** What this process lacks to make the step's call, if anything. */
+  missing(step: CapabilityStep): string | undefined;
   call(task: StepTask<CapabilityStep>, context: TaskContext): Promise<Success>;
 }

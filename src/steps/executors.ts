@@ -1,6 +1,7 @@
 import type { Config } from "../config/config.js";
 import type { Outcome, StepTask } from "../core/task.js";
-import { type ExecutedStep, flatten, type Plan } from "../definition/plan.js";
+import { type CapabilityStep, type ExecutedStep, flatten, type Plan } from "../definition/plan.js";
+import { secretsNamedIn } from "../definition/secrets.js";
 import type { Executors, TaskContext } from "../engine/executor-port.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
 import { messageOf } from "../system/log.js";
@@ -11,6 +12,7 @@ import type { Capabilities } from "./capability-port.js";
 import { failedCheck } from "./checks.js";
 import { performChore } from "./chores.js";
 import { observationOf } from "./observe.js";
+import { whyUnset } from "./secrets.js";
 
 export interface ExecutorOptions {
   config: () => Config;
@@ -24,7 +26,6 @@ type TaskOf<K extends Kind> = StepTask<ExecutedStep & { kind: K }>;
 type StepExecutors = { [K in Kind]: (task: TaskOf<K>, context: TaskContext) => Promise<Outcome> };
 
 export function createExecutors({ config, knowledge, agentSteps, capabilities }: ExecutorOptions): Executors {
-  const lackingCapabilities = new WeakMap<Plan, string[]>();
   const executors: StepExecutors = {
     agent: (task, context) => withOutFile(task, context, () => agentSteps.perform(task, context)),
     capability: capabilities.call,
@@ -43,19 +44,14 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
     return { ...outcome, observation: observationOf(task, step.observe, outcome, context.keep) };
   }
 
-  function findLackingCapabilities(root: Plan): string[] {
-    const steps = [root, ...Object.values(root.children)].flatMap((plan) =>
-      flatten([...plan.steps, ...plan.onFailure]),
-    );
-    const called = new Set(steps.flatMap((step) => (step.kind === "capability" ? [step.call] : [])));
-    return [...called].flatMap((name) => capabilities.missing(name) ?? []);
-  }
-
   return {
     missing(plan) {
-      const lacking = lackingCapabilities.get(plan) ?? findLackingCapabilities(plan);
-      lackingCapabilities.set(plan, lacking);
-      return [...agentSteps.missing(plan), ...lacking];
+      const { calls, secrets } = needsOf(plan);
+      const lacking = [
+        ...calls.map((step) => capabilities.missing(step)),
+        ...secrets.map((name) => whyUnset(name, config())),
+      ];
+      return [...agentSteps.missing(plan), ...new Set(lacking.flatMap((problem) => problem ?? []))];
     },
     perform: (task, context) =>
       (task.kind === "step" ? performStep(task, context) : performChore(task, context)).catch((error) => ({
@@ -63,4 +59,20 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
         error: messageOf(error),
       })),
   };
+}
+
+type Needs = { calls: CapabilityStep[]; secrets: string[] };
+const knownNeeds = new WeakMap<Plan, Needs>();
+
+/** What a plan and its children ask of the config. It is looked up at every start, so it is found only once. */
+function needsOf(root: Plan): Needs {
+  const plans = [root, ...Object.values(root.children)];
+  const needs = knownNeeds.get(root) ?? {
+    calls: plans
+      .flatMap((plan) => flatten([...plan.steps, ...plan.onFailure]))
+      .filter((step) => step.kind === "capability"),
+    secrets: secretsNamedIn(root),
+  };
+  knownNeeds.set(root, needs);
+  return needs;
 }

@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { createMachine } from "../core/create-machine.js";
 import type { RunEvent } from "../core/event.js";
-import { lookupOf, referencesIn } from "../core/lookup.js";
+import { lookupOf } from "../core/lookup.js";
 import { type Exchange, hasEnded, type Item, OPERATOR, type Run, type StepStatus } from "../core/state.js";
 import type { Outcome, StepTask, Task } from "../core/task.js";
 import { transition } from "../core/transition.js";
 import { type AgentStep, flatten, type Json, type JsonObject, type Plan, type ScriptStep } from "../definition/plan.js";
 import { loneReference } from "../definition/references.js";
-import { asText, renderArguments, renderText } from "../definition/render.js";
+import { asText, type Lookup, referencesIn, renderArguments, renderText } from "../definition/render.js";
 import type { CapabilitySignature } from "../definition/signature.js";
 import { outputsOf } from "../definition/step-kinds/table.js";
 import { expandGlob } from "../workspace/files.js";
@@ -78,7 +78,9 @@ export async function rehearse(
 
 function describe(real: StepTask, preview: AgentSteps["preview"]): Partial<Rehearsed> {
   const task = { ...real, values: { ...real.values, item: standInItem(real) } };
-  const lookup = lookupOf(task);
+  const known = lookupOf(task);
+  const lookup: Lookup = (reference) =>
+    reference.root === "secret" ? `<secret ${reference.path[0]}>` : known(reference);
   const { step } = task;
   if (step.kind === "agent")
     return { prompts: preview(task as StepTask<AgentStep>), out: step.out && renderText(step.out, lookup) };

@@ -141,3 +141,12 @@ test("a map over the shipped report files each topic's own text, and each card s
     .poll(async () => (await app.knowledge.search("about")).map(({ snippet }) => snippet).sort())
     .toEqual(["All about beavers", "All about otters"]);
 });
+
+test("read_document gives a document's text, and nothing from outside the workspace", async () => {
+  const app = await openApp({
+    ...workflow("flow", [call("read", "read_document", { path: "{{input.path}}" })], { inputs: ["path"] }),
+    "workspaces/flow/page.html": "<p>Total: 9&euro;</p>",
+  });
+  expect((await app.run("flow", { path: "page.html" })).result).toBe("Total: 9€");
+  expect((await app.run("flow", { path: "../../cuegate.db" })).error).toContain("outside the workspace");
+});

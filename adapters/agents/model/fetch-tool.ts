@@ -1,8 +1,8 @@
 import { TextDecoder } from "node:util";
 import { textOfDocument } from "../../../src/documents/read.js";
 import { Unreadable } from "../../../src/documents/unreadable.js";
-import { reasonOfFailure } from "../../../src/network/fetch.js";
 import { type Guard, publicFetch } from "../../../src/network/public-fetch.js";
+import { bytesOf, charsetOf } from "../../../src/network/response-body.js";
 import { clip, type OwnTool, textTool } from "../own-tools.js";
 import { withDeadline } from "../unless-aborted.js";
 
@@ -36,29 +36,13 @@ async function textOf(response: Response, signal: AbortSignal): Promise<string> 
     await response.body?.cancel();
     return `The content is ${type}, not text.`;
   }
-  const text = decoderFor(type).decode(await bytesOf(response, MAX_TEXT_BYTES));
+  const text = decoderFor(response).decode(await bytesOf(response, MAX_TEXT_BYTES));
   return /html/i.test(type) ? textOfDocument(Buffer.from(text), { name: "page.html", signal }) : text;
 }
 
-/** Stops once it has more than `limit`. */
-async function bytesOf({ body }: Response, limit: number): Promise<Buffer> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
+function decoderFor(response: Response): TextDecoder {
   try {
-    for await (const chunk of body ?? []) {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > limit) break;
-    }
-  } catch (error) {
-    throw new Error(`The answer broke off: ${reasonOfFailure(error)}.`);
-  }
-  return Buffer.concat(chunks);
-}
-
-function decoderFor(type: string): TextDecoder {
-  try {
-    return new TextDecoder(/charset="?([\w-]+)/i.exec(type)?.[1]);
+    return new TextDecoder(charsetOf(response));
   } catch {
     return new TextDecoder();
   }

@@ -97,6 +97,7 @@ function succeed(machine: Machine, node: WorkNode, outcome: Success): void {
   state.exact = outcome.exact;
   state.outputs = outcome.outputs;
   state.observation = outcome.observation;
+  state.toRemember = outcome.toRemember;
   for (const { text, files, to } of outcome.messages ?? []) {
     const audience = audienceFor(run, plan, { about: "message", to, notify: node.frame.scope.plan.notify });
     tell(machine, audience, { kind: "message", run: run.id, text, files });

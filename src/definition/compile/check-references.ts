@@ -3,6 +3,7 @@ import type { JsonObject, Reference } from "../plan.js";
 import { checkTriggerField } from "../references.js";
 import { asText, dig } from "../render.js";
 import { suggest } from "../suggest.js";
+import { VARIABLE_NAME } from "../variables.js";
 import { JSON_TYPES } from "./outputs.js";
 import type { Node, Unit } from "./unit.js";
 
@@ -19,6 +20,7 @@ export function checkReferences(unit: Unit): void {
     const refuse: Refuse = (message, hint) => place.error(message, hint, written);
     if (root === "trigger") checkTriggerField(place, found);
     else if (root === "run") checkRunField(node, path.join("."), refuse);
+    else if (root === "secret") checkSecret(path, found.mayBeSecret, refuse);
     else if (root === "item") checkItem(node, path, refuse);
     else if (root === "steps") checkStep(unit, found);
     else if (root === "config" && dig(unit.config, path) === undefined)
@@ -31,6 +33,16 @@ export function checkReferences(unit: Unit): void {
         refuse(`the input "${name}" has no fields`);
     }
   }
+}
+
+function checkSecret(path: string[], isAllowed: boolean | undefined, refuse: Refuse): void {
+  const name = path.join(".");
+  if (!VARIABLE_NAME.test(name)) refuse("this is not the name of a variable", "write {{secret.NAME}}, as in .env");
+  else if (!isAllowed)
+    refuse(
+      "only http_request can refer to a secret",
+      `give a script or an agent "secrets: [${name}]", and use $${name}`,
+    );
 }
 
 function checkItem(node: Node | undefined, [field]: string[], refuse: Refuse): void {

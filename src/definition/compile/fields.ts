@@ -76,6 +76,7 @@ export function readCall(unit: Unit, node: Node, place: Place, name: string, sig
   const { required, optional = [], paths = [], expressions = [] } = signature;
   const known = [...required, ...optional];
   const written: Arguments = {};
+  const referencesBefore = unit.references.length;
   if (place.exists && !place.isMap) place.error(`"${place.name}" must be a mapping of names to values`);
   for (const entry of place.entries()) {
     const argument = readArgument(entry, (text) => templateAt(unit, text, node));
@@ -87,8 +88,9 @@ export function readCall(unit: Unit, node: Node, place: Place, name: string, sig
     written[match] = argument;
   }
   for (const wanted of required) if (!Object.hasOwn(written, wanted)) place.error(`${name} needs "${wanted}"`);
-  const problem = signature.problemWith?.(written);
-  if (problem) place.error(problem);
+  for (const { argument, problem, hint } of signature.problemsWith?.(written, unit.inputs) ?? [])
+    (argument ? place.get(argument) : place).error(problem, hint);
+  if (signature.takesSecrets) for (const found of unit.references.slice(referencesBefore)) found.mayBeSecret = true;
   return written;
 }
 

@@ -83,7 +83,7 @@ export interface Unit {
   outputsOf(step: Step): OutputFields;
   /** The code of each script, to be searched for the variables that it names. */
   scripts: { node: Node; place: Place; code: string; isFile: boolean }[];
-  references: (WrittenReference & { place: Place; node?: Node })[];
+  references: (WrittenReference & { place: Place; node?: Node; mayBeSecret?: boolean })[];
   /** Checks that need every step to have been read. */
   deferredChecks: (() => void)[];
 }

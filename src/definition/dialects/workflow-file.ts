@@ -45,7 +45,21 @@ export function declarationsIn(source: Source): Declaration[] {
     const secrets = root.exists
       ? triggers.map((trigger) => trigger.get("webhook", "secret").text)
       : (source.text.match(/secret\W*:.*/gi) ?? []);
-    const secretVariables = secrets.flatMap((secret) => secret?.match(/\$\{\w+\}/g) ?? []);
+    const secretVariables = [
+      ...secrets.flatMap((secret) => secret?.match(/\$\{\w+\}/g) ?? []),
+      ...stepSecretsIn(root).map((name) => `\${${name}}`),
+    ];
     return secretVariables.length > 0 ? { ...nameOf(workflow), secretVariables } : nameOf(workflow);
   });
+}
+
+/** The variables that steps name as `{{secret.NAME}}` or under `secrets`. Few files have any, so the text is asked first. */
+function stepSecretsIn(root: Place): string[] {
+  const { text } = root.source;
+  if (!/secret/i.test(text)) return [];
+  const listedIn = (place: Place): string[] => [
+    ...(place.get("kind").exists ? place.get("secrets").items() : []).flatMap((name) => name.text?.match(/\w+/g) ?? []),
+    ...(place.isList ? place.items() : place.entries()).flatMap(listedIn),
+  ];
+  return [...Array.from(text.matchAll(/\{\{\s*secret\.(\w+)/g), ([, name = ""]) => name), ...listedIn(root)];
 }

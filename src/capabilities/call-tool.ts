@@ -1,0 +1,64 @@
+import type { Json, JsonObject } from "../definition/plan.js";
+import { asText, dig, templateOf } from "../definition/render.js";
+import { suggest } from "../definition/suggest.js";
+import { dataOf, excerptOf, jsonIn, mustBeMapping, mustBeWritten, requiredText } from "./arguments.js";
+import type { BuiltIn } from "./built-in.js";
+
+const ERROR_LENGTH = 2000;
+
+export const callTool: BuiltIn = {
+  required: ["server", "tool"],
+  optional: ["arguments"],
+  problemsWith: (written) => [
+    ...mustBeWritten("server", written.server),
+    ...mustBeWritten("tool", written.tool),
+    ...mustBeMapping("arguments", written.arguments),
+  ],
+  outputs: { data: {} },
+  isIdempotent: false,
+
+  missing(written, toolServers) {
+    const name = templateOf(written.server).join("").trim();
+    return toolServers().has(name) ? undefined : unknownServer(name, toolServers().keys());
+  },
+
+  async run(call) {
+    const { written, lookup, run, context, toolServers } = call;
+    const [serverName, toolName] = [requiredText(call, "server"), requiredText(call, "tool")];
+    const server = toolServers().get(serverName);
+    if (!server) throw new Error(unknownServer(serverName, toolServers().keys()));
+    const connection = await server.connect({ run, signal: context.signal });
+    try {
+      const tool = connection.tools.find(({ name }) => name === toolName);
+      if (!tool) {
+        const hint = suggest(
+          toolName,
+          connection.tools.map(({ name }) => name),
+        );
+        throw new Error(`the server "${serverName}" has no tool called "${toolName}"${hint ? `: ${hint}` : ""}`);
+      }
+      const given = Object.entries((dataOf(written.arguments, lookup) ?? {}) as JsonObject);
+      const input = given.map(([name, value]) => [
+        name,
+        asType(value, dig(tool.inputSchema, ["properties", name, "type"])),
+      ]);
+      const { text, data, isError } = await connection.callTool(toolName, Object.fromEntries(input));
+      if (isError) throw new Error(`the tool "${toolName}" failed: ${excerptOf(text, call, ERROR_LENGTH)}`);
+      return { result: text, exact: true, outputs: { data: data ?? jsonIn(text) ?? null } };
+    } finally {
+      await connection.close?.();
+    }
+  },
+};
+
+/** A step's result is always text, and YAML makes a number of an id. A tool refuses either unless it has its type. */
+function asType(value: Json, type: Json | undefined): Json {
+  if (type === "string") return asText(value);
+  const takesText = typeof type !== "string" && !(Array.isArray(type) && !type.includes("string"));
+  return typeof value === "string" && !takesText ? (jsonIn(value) ?? value) : value;
+}
+
+function unknownServer(name: string, known: Iterable<string>): string {
+  const hint = suggest(name, known);
+  return `No MCP server called "${name}" is configured${hint ? ` (${hint})` : ""}. Add \`mcpServers: { ${name}: { command: PROGRAM } }\` to cuegate.yaml.`;
+}

@@ -1,0 +1,81 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { openApp, workflow } from "../support/app.js";
+import { call } from "../support/steps.js";
+import { serve } from "./server.js";
+
+const sample = (name) => readFileSync(new URL(`feeds/${name}`, import.meta.url));
+const date = "2027-01-02T01:00:00.000Z";
+
+async function read(answers) {
+  const { url } = await serve((asked) => answers[Number(asked.url.slice(1))]);
+  const config = { feeds: answers.map((_, index) => `${url}/${index}`) };
+  const app = await openApp(workflow("flow", [call("read", "read_feed", { url: "{{config.feeds}}" })], { config }));
+  const run = await app.run("flow");
+  return { url, run, ...run.steps[0].outputs };
+}
+
+test("RSS, Atom and JSON Feed give items of one shape, in plain text", async () => {
+  const { url, items } = await read(["rss.xml", "atom.xml", "feed.json"].map(sample));
+  expect(items).toEqual([
+    {
+      id: "0012345678901234567890",
+      title: "Q&A: Vec<T> explained",
+      link: `${url}/posts/1?a=1&b=2`,
+      date,
+      summary: "One < two Three",
+      feed: "Café news",
+    },
+    {
+      id: "https://example.com/2",
+      title: "It’s here",
+      link: "https://example.com/2",
+      date: "soon",
+      summary: "Whole text",
+      feed: "Café news",
+    },
+    {
+      id: "tag:example.com,2027:1",
+      title: "a & b",
+      link: "https://example.com/blog/1",
+      date,
+      summary: "Option<T>",
+      feed: "Releases",
+    },
+    { id: "7", title: "", link: "https://example.com/7", date, summary: "Short", feed: "Notes" },
+  ]);
+});
+
+test("a feed reads the same with a byte-order mark, blank lines, or another encoding that it or its server names", async () => {
+  const text = String(sample("rss.xml"));
+  const { items } = await read([
+    `\uFEFF\r\n\r\n${text.replaceAll("\n", "\r\n")}`,
+    Buffer.from(`\uFEFF${text}`, "utf16le"),
+    Buffer.from(text.replace("UTF-8", "ISO-8859-1"), "latin1"),
+    { body: Buffer.from(text.replace(/.*\n/, ""), "latin1"), headers: { "content-type": "text/xml; charset=latin1" } },
+    { body: text, headers: { "content-type": "text/xml; charset=latin1" } },
+  ]);
+  expect(items.map(({ feed }) => feed)).toEqual(Array(10).fill("Café news"));
+});
+
+test("dead feeds are named with their causes, and fail the step only when all are dead", async () => {
+  const page = '<!DOCTYPE html><link rel="alternate" type="application/rss+xml" href="/feed.xml">';
+  const dead = [
+    { status: 503 },
+    page,
+    sample("rss.xml").subarray(0, 200),
+    Buffer.from(String(sample("rss.xml")), "latin1"),
+  ];
+  const { run, count, failed } = await read([
+    ...dead,
+    sample("atom.xml"),
+    "<rss><channel><title>Empty</title></channel></rss>",
+  ]);
+  expect([run.status, count]).toEqual(["done", 1]);
+  expect(failed).toEqual(
+    [/\/0 was not read: .* 503/, /web page.*\/feed.xml/, /not a whole RSS/, /is not UTF-8 text/].map((cause) =>
+      expect.stringMatching(cause),
+    ),
+  );
+  expect((await read(dead)).run.status).toBe("partial-failed");
+});
