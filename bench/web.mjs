@@ -109,8 +109,8 @@ function copyRun(file) {
   const database = new Database(file);
   const numbers = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${STORED_RUNS})`;
   database.exec(`BEGIN IMMEDIATE;
-    ${numbers} INSERT INTO runs (id, workflow, workspace, plan_hash, version, status, progress)
-      SELECT 'copy-' || i, workflow, workspace, plan_hash, version, status, progress FROM n, runs WHERE id = 'seed-0001';
+    ${numbers} INSERT INTO runs (id, workflow, workspace, plan_id, version, status, progress)
+      SELECT 'copy-' || i, workflow, workspace, plan_id, version, status, progress FROM n, runs WHERE id = 'seed-0001';
     ${numbers} INSERT INTO starts
       SELECT 'copy-' || i, json_set(start, '$.id', 'copy-' || i) FROM n, starts WHERE run = 'seed-0001';
     COMMIT`);

@@ -1,9 +1,15 @@
-import { closeSync, openSync, rmSync } from "node:fs";
+import { closeSync, existsSync, mkdtempSync, openSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import type { PoolClient, QueryConfig } from "pg";
 import { SetupError } from "../../src/config/home.js";
 import { BOT_LOCK } from "../../src/engine/engine-options.js";
 import type { Database, SqlValue, Statement } from "../../src/store/database.js";
+import { FileLocks } from "../../src/store/file-locks.js";
+import type { MigrationContext } from "../../src/store/migrations/migration-port.js";
 import { openSqlite } from "../../src/store/sqlite.js";
+import { copyStore } from "../../src/store/sqlite-schema.js";
+import { messageOf } from "../../src/system/log.js";
 
 /** Each table with the columns that order it. Those with a `seq` or an `id` number their own rows. */
 const TABLES = {
@@ -21,6 +27,7 @@ const TABLES = {
   outbox: "id",
   events: "id",
   records: "space, key",
+  totals: "day, workflow, person, agent",
   knowledge: "seq",
   knowledge_parts: "seq",
   card_keys: "collection, key",
@@ -33,17 +40,35 @@ interface Postgres extends Database {
   query(sql: string, values: SqlValue[]): QueryConfig;
 }
 
+type Copied = { runs: number; gates: number };
 type Row = Record<string, SqlValue>;
 type Read = (sql: string, ...values: SqlValue[]) => Promise<Row[]>;
 
 /** Copies a whole SQLite store into an empty PostgreSQL one, in one transaction. */
-export async function copyFromSqlite(file: string, target: Postgres): Promise<{ runs: number; gates: number }> {
-  const source = await openSqlite(file);
+export async function copyFromSqlite(file: string, target: Postgres, context: MigrationContext): Promise<Copied> {
+  const locks = new FileLocks(join(dirname(file), "locks"));
+  // A backup has no locks beside it, and may be on a disk that cannot be written.
+  const isOfHome = existsSync(join(dirname(file), "locks"));
+  if (isOfHome && (locks.isAnyHeld() || !locks.hold(BOT_LOCK)))
+    throw new SetupError(`Cuegate is still running on ${file}. Stop it, and try again.`);
+  const scratch = mkdtempSync(join(tmpdir(), "cuegate-import-"));
   try {
-    const working = await source.all<{ owner: string }>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL");
-    const isBusy = (await Promise.all(working.map(({ owner }) => source.isAlive(owner)))).includes(true);
-    if (isBusy || !(await source.hold(BOT_LOCK)))
-      throw new SetupError(`Cuegate is still running on ${file}. Stop it, and try again.`);
+    // Opening a store of an older schema migrates it, and the file may be someone's only backup.
+    const copy = join(scratch, "cuegate.db");
+    try {
+      copyStore(file, copy);
+    } catch (error) {
+      throw new SetupError(`${file} cannot be read: ${messageOf(error)}`);
+    }
+    return await copyInto(target, await openSqlite(copy, context));
+  } finally {
+    locks.close();
+    rmSync(scratch, { recursive: true });
+  }
+}
+
+async function copyInto(target: Postgres, source: Database): Promise<Copied> {
+  try {
     await target.withClient(async (client) => {
       await client.query(`BEGIN; LOCK TABLE ${Object.keys(TABLES).join(", ")}`);
       const used = await client.query("SELECT 1 FROM counters UNION ALL SELECT 1 FROM knowledge LIMIT 1");
@@ -65,7 +90,7 @@ export async function copyFromSqlite(file: string, target: Postgres): Promise<{ 
     });
     const counts =
       "SELECT (SELECT count(*) FROM runs) AS runs, (SELECT count(*) FROM waits WHERE open = 1 AND kind = 'gate') AS gates";
-    return (await target.all<{ runs: number; gates: number }>(counts))[0] ?? { runs: 0, gates: 0 };
+    return (await target.all<Copied>(counts))[0] ?? { runs: 0, gates: 0 };
   } finally {
     await source.close();
   }

@@ -54,7 +54,7 @@ export async function prepareSchema(pool: Pool, where: string): Promise<void> {
     await runMigrations({ pgPool: pool, logger: new Logger(() => () => {}) });
     // One transaction, the copy included. If anything fails, closing the connection undoes it all.
     const tx = transactionOn(client);
-    await tx.exec("BEGIN; CREATE SCHEMA IF NOT EXISTS cuegate");
+    await tx.exec("BEGIN; SET LOCAL statement_timeout = 0; CREATE SCHEMA IF NOT EXISTS cuegate");
     if (found === 1) await gatherTables(tx);
     await migrateFrom(found, tx, found === 0 ? {} : await prepareUpgrade(tx, found, where));
     await tx.exec(`${DISPATCH} COMMENT ON SCHEMA cuegate IS '${SCHEMA_VERSION}'; COMMIT`);
@@ -75,24 +75,36 @@ async function gatherTables(tx: Transaction): Promise<void> {
   for (const table of tables.split(/\s+/)) await tx.exec(`ALTER TABLE ${stray.schema}.${table} SET SCHEMA cuegate`);
 }
 
-/** Makes sure that no older process is at work, and copies each table into the schema `cuegate_schema_N`. */
+/** Makes sure that no older process is at work, and copies the store. */
 async function prepareUpgrade(tx: Transaction, version: number, where: string): Promise<MigrationContext> {
   const owners = await tx.all<{ owner: string }>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL");
   for (const name of [BOT_LOCK, WORKERS, ...owners.map(({ owner }) => owner)]) {
     const [lock] = await tx.all<{ free: boolean }>("SELECT pg_try_advisory_xact_lock(?, ?) AS free", ...lockKey(name));
     if (!lock?.free) throw stillInUse(where);
   }
-  const copy = `cuegate_schema_${version}`;
-  await tx.exec(`DROP SCHEMA IF EXISTS ${copy} CASCADE; CREATE SCHEMA ${copy}`);
-  const tables = await tx.all<{ name: string }>(
-    "SELECT quote_ident(tablename) AS name FROM pg_tables WHERE schemaname = 'cuegate'",
-  );
-  for (const { name } of tables) await tx.exec(`CREATE TABLE ${copy}.${name} AS TABLE cuegate.${name}`);
+  await copySchema(tx, version);
   // Runs work in the bot's folder, whichever process comes to upgrade them.
   const [volume] = await tx.all<{ value: string }>(
     "SELECT value FROM records WHERE space = 'cluster' AND key = 'volume'",
   );
   return { workspaceRoot: volume && JSON.parse(volume.value).folder };
+}
+
+/** The copy, `cuegate_schema_N`, has the indexes, sequences and trigger too, so going back is only to rename it. */
+async function copySchema(tx: Transaction, version: number): Promise<void> {
+  const copy = `cuegate_schema_${version}`;
+  await tx.exec(`DROP SCHEMA IF EXISTS ${copy} CASCADE; CREATE SCHEMA ${copy}; SET LOCAL search_path = ${copy}`);
+  await migrateFrom(0, tx, {}, version);
+  const tables = await tx.all<{ name: string }>("SELECT tablename AS name FROM pg_tables WHERE schemaname = ?", copy);
+  // An idle older process could still write, and what it wrote would be in neither schema's shape.
+  await tx.exec(`LOCK TABLE ${tables.map(({ name }) => `cuegate.${name}`)}`);
+  for (const { name } of tables) await tx.exec(`INSERT INTO ${name} SELECT * FROM cuegate.${name}`);
+  const sequences = await tx.all<{ name: string }>(
+    "SELECT sequencename AS name FROM pg_sequences WHERE schemaname = ?",
+    copy,
+  );
+  for (const { name } of sequences) await tx.exec(`SELECT setval('${name}', last_value) FROM cuegate.${name}`);
+  await tx.exec(`${DISPATCH} COMMENT ON SCHEMA ${copy} IS '${version}'; SET LOCAL search_path = cuegate`);
 }
 
 function transactionOn(client: PoolClient): Transaction {

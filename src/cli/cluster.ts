@@ -69,7 +69,7 @@ export async function importStore(services: OpenServices, written: string | unde
   const database = postgresOf(services, "import");
   const file = written === undefined ? sqliteFile(services.config.home) : resolve(written);
   if (!existsSync(file)) throw new SetupError(`There is no SQLite store at ${file}.`);
-  const { runs, gates } = await copyFromSqlite(file, database);
+  const { runs, gates } = await copyFromSqlite(file, database, { workspaceRoot: services.workspaces.root });
   await markVolume(services.store, services.config.home);
   remark(`Copied ${runs} runs, with ${gates} open gates, into PostgreSQL. ${file} is left as it was.`);
   return EXIT.done;

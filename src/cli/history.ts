@@ -1,6 +1,7 @@
+import type { Actor } from "../core/state.js";
 import type { Attempt } from "../core/step-state.js";
-import type { Gate } from "../core/wait.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
+import type { PastDecision, PrunedRun } from "../engine/pruned-run.js";
 import { unknownRun, unknownWorkflow } from "../engine/refusal.js";
 import type { OutboxEntry } from "../operations/run-queries.js";
 import {
@@ -56,7 +57,7 @@ export async function listRuns(
 export async function showRun({ operations, operator }: CliServices, id: string, flags: Flags): Promise<number> {
   await operations.reconcile();
   const run = await operator.view(id);
-  if (!run) return reportRefusal(unknownRun(id), flags);
+  if (!run) return showPrunedRun(await operator.admin.prunedRun(id), id, flags);
   const attempts = (await operator.attempts(id)) ?? [];
   const decisions = (await operator.gates({ run: id })).filter(({ status }) => status !== "open");
   const deliveries = ((await operator.deliveries(id)) ?? []).map(
@@ -85,6 +86,29 @@ export async function showRun({ operations, operator }: CliServices, id: string,
     section("Result", run.result ? [inert(run.result)] : []),
     ...(await Promise.all(run.gates.map((gate) => gateText(operator, gate)))),
     section(isUnattended ? "No process is running it" : "Next", commands),
+  ];
+  print(sections.filter(Boolean).join("\n\n"));
+  return EXIT.done;
+}
+
+function showPrunedRun(run: PrunedRun | undefined, id: string, flags: Flags): number {
+  if (!run) return reportRefusal(unknownRun(id), flags);
+  if (flags.json) {
+    printJson({ ...run, pruned: true });
+    return EXIT.done;
+  }
+  const { status, createdAt, finishedAt, trigger, endedBy, decisions } = run;
+  const facts = [
+    `started    ${moment(createdAt)} from ${trigger.source}${trigger.user ? ` by ${personText(trigger.user)}` : ""}`,
+    `ended      ${moment(finishedAt)}${endedBy ? ` by ${personText(endedBy)}` : ""}`,
+  ];
+  const lines = decisions.map((one) =>
+    `${decisionText(one)}\n${indent(inert(one.title ?? one.request ?? ""))}`.trimEnd(),
+  );
+  const sections = [
+    `${paint("bold", id)} ${status}\n${indent(inert(facts.join("\n")))}`,
+    section("Decisions", lines),
+    "It has left the history. Only the record of who decided what is kept.",
   ];
   print(sections.filter(Boolean).join("\n\n"));
   return EXIT.done;
@@ -137,12 +161,19 @@ function attemptText({ state, transcript = [] }: Attempt): string {
   return lines.join("\n");
 }
 
-function decisionText({ step, round, status, decision }: Gate): string {
+function decisionText({
+  step,
+  round,
+  status,
+  decision,
+}: Pick<PastDecision, "step" | "round" | "status" | "decision">): string {
   if (!decision) return `${step}, round ${round}: ${status}`;
   const { choice, by, at, feedback, override } = decision;
-  const who = `${by.name ? `${by.name} (${by.id})` : by.id}${override ? ", overriding its approvers" : ""}`;
+  const who = `${personText(by)}${override ? ", overriding its approvers" : ""}`;
   return inert(`${step}, round ${round}: ${choice} by ${who} at ${moment(at)}${feedback ? `: ${feedback}` : ""}`);
 }
+
+const personText = ({ id, name }: Actor): string => (name ? `${name} (${id})` : id);
 
 function deliveryText(entry: Pick<OutboxEntry, "conversation" | "status" | "error"> & { kind: string }): string {
   const status = entry.status === "failed" ? "undelivered" : entry.status;

@@ -104,6 +104,14 @@ function addRunCommands(add: Add, program: Command): void {
   )
     .option("-f, --follow", "go on printing until the run ends")
     .option("--json", "print the entries as one JSON array, or with -f one to a line");
+  add(
+    "usage",
+    "Total the runs, failures, time, tokens and cost of each workflow, person and agent",
+    "cuegate usage --since 7d",
+    served(async () => (await import("./usage.js")).printUsage),
+  )
+    .option("--since <when>", "days or weeks up to today, such as 7d or 4w, or a date as YYYY-MM-DD", "30d")
+    .option(...JSON_FLAG);
   const decisions: [Choice, string, string, string][] = [
     ["approve", "[note...]", "Approve a run's open gate, and follow the run", ""],
     ["revise", "<feedback...>", "Send a run back from its gate with feedback", ' "Make it shorter"'],

@@ -22,6 +22,7 @@ export interface Config {
   workflowDirs: string[];
   personaDirs: string[];
   history: number;
+  historyDays: number;
   language: "en" | "zh";
   timezone?: string;
   passEnv: string[];

@@ -43,6 +43,7 @@ export const configSchema = z.object({
   workflowDirs: texts,
   personaDirs: texts,
   history: count(100, 0),
+  historyDays: count(7, 0),
   language: z._default(z.enum(["en", "zh"]), "en"),
   timezone: z.optional(
     z.string().check(z.refine(isTimeZone, { error: "this is not a time zone, such as Asia/Taipei" })),

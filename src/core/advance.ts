@@ -13,7 +13,7 @@ export function advance(machine: Machine): void {
     if (!machine.tasks.has("")) askForWrapUp(machine);
     return;
   }
-  machine.root ??= openFrame(machine, plan.steps, {
+  machine.root ??= openFrame(machine, run.isOverBudget ? plan.onFailure : plan.steps, {
     plan,
     prefix: "",
     workflowPrefix: "",
@@ -54,7 +54,10 @@ function enter(machine: Machine, node: Node): void {
 }
 
 function isBlocked(machine: Machine, { step, frame }: Node): boolean {
-  return step.needs.some((need) => machine.steps.get(frame.scope.prefix + need)?.status !== "done");
+  return step.needs.some((need) => {
+    const state = machine.steps.get(frame.scope.prefix + need);
+    return state?.status !== "done" && !(state?.kind === "agent" && state.leftOut);
+  });
 }
 
 function closeFrame(machine: Machine, frame: Frame): void {

@@ -3,6 +3,7 @@ import { audienceFor } from "./audience.js";
 import { haltFrame, openFrame } from "./frame.js";
 import { type Frame, type Machine, rulesFor, setTask } from "./machine.js";
 import { outFiles } from "./out-files.js";
+import { forgetFailure, isUnwatched, tellFailureOnce } from "./repeated-failures.js";
 import type { EndStatus, Failure, Run } from "./state.js";
 import type { StepState } from "./step-state.js";
 import { isNested, lastFinished } from "./tree.js";
@@ -37,6 +38,19 @@ export function end(
   else finish(machine, status);
 }
 
+/** Stops every step, and then runs `onFailure` if there is one. */
+export function stopForBudget(machine: Machine, error: string): void {
+  const { run, plan, root } = machine;
+  if (!root || plan.onFailure.length === 0) {
+    end(machine, "partial-failed", { error });
+    return;
+  }
+  haltFrame(machine, root);
+  run.error = error;
+  run.isOverBudget = true;
+  machine.root = openFrame(machine, plan.onFailure, root.scope);
+}
+
 export function askForWrapUp(machine: Machine): void {
   const { run } = machine;
   setTask(machine, { kind: "wrap-up", key: "", round: 0, attempt: 0, run, discard: discarded(machine) });
@@ -63,6 +77,7 @@ export function finish(machine: Machine, status: EndStatus): void {
   if (status === "partial-failed" || status === "interrupted") {
     emit(machine, "run.failed", { status, error: run.error ?? null });
   }
+  if (status === "done") forgetFailure(machine);
   postEnding(machine, status, last, { failures, failureCount });
 }
 
@@ -90,7 +105,10 @@ function postEnding(
   const { id, workflow, error, endedBy: by, stop } = run;
   const shown = last && !wasObserved(machine, last) && !isUnreviewed(machine) ? last : undefined;
   const outcome = { status, result: shown?.result, exact: shown?.exact, error, by, stop, ...failures };
-  tell(machine, audience, { kind: "ended", run: id, workflow, session: plan.mode === "session", ...outcome });
+  const notice = { kind: "ended", run: id, workflow, session: plan.mode === "session", ...outcome } as const;
+  // Each interrupted run is told of, since it waits for someone to resume it.
+  if (status !== "partial-failed" || !isUnwatched(machine)) tell(machine, audience, notice);
+  else tellFailureOnce(machine, { ...notice, once: true }, failures.failures);
 }
 
 function topLevelFailures(machine: Machine): Failure[] {

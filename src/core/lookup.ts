@@ -55,7 +55,8 @@ export function triggerValue({ user, depth: _, ...fields }: Trigger, path: strin
   return dig({ ...fields, user: user?.id } as Json, path);
 }
 
-function firstError({ steps }: Machine): string | undefined {
+function firstError({ run, steps }: Machine): string | undefined {
+  if (run.isOverBudget) return run.error;
   const failed = [...steps.values()].filter(({ status }) => status === "failed");
   const [first] = failed.sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0));
   return first && `${first.key}: ${first.error}`;

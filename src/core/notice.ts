@@ -28,6 +28,8 @@ export type Notice =
       /** Failed steps, then failed map items: the first few, and how many there are. */
       failures: Failure[];
       failureCount: number;
+      /** Later runs that fail in the same way will not be told of. */
+      once?: boolean;
     }
   /** Already worded by `src/chat`. */
   | { kind: "reply"; message: Json };
@@ -38,6 +40,8 @@ export interface OutboxMessage {
   notice: Notice;
   run?: string;
   topic?: string;
+  /** It is left out of its commit if this record already has this value. */
+  unless?: { space: string; key: string; value: string };
 }
 
 /** Replaces the notice of every outbox message on a topic, and has those delivered again as edits. */

@@ -92,6 +92,8 @@ export interface RunProgress {
   usage?: Usage;
   /** Usage from before the last resume, which the budget no longer counts. */
   forgiven?: Usage;
+  /** Its budget stopped it, and only `onFailure` is left to run. */
+  isOverBudget?: boolean;
   resumes?: number;
   startedAt?: number;
   finishedAt?: number;

@@ -59,6 +59,8 @@ export interface AgentFields extends WorkFields {
   out?: string;
   /** What it answered in the round before. */
   previous?: string;
+  /** It was skipped under `onFailure` for want of budget. The steps after it still run. */
+  leftOut?: boolean;
 }
 
 /** Of a step that can send the run back. */

@@ -43,8 +43,23 @@ export interface StepTask<S extends ExecutedStep = ExecutedStep> extends TaskBas
   out?: { path: string; isOwn: boolean; previous?: string };
   /** Why the attempt before this one failed. */
   lastError?: string;
-  /** What is left of the run's budget. */
-  budget?: { tokens?: number; usd?: number };
+  /** For an agent: the budgets that it spends from. */
+  budgets?: Allowance[];
+}
+
+/** What is left of a budget, by the attempts that have ended. */
+export interface Allowance {
+  /** Names the budget as it was last granted. A resume grants it again, and so does a child's new round. */
+  grant: string;
+  tokens?: number;
+  usd?: number;
+}
+
+/** One agent's part in an attempt. An attempt has several when a fallback took it over. */
+export interface AgentUse {
+  agent: string;
+  ms: number;
+  usage?: Usage;
 }
 
 /** File work that the scheduler needs done. Each is safe to repeat after a crash. */
@@ -87,6 +102,7 @@ export interface RecordWrite {
 interface Spent {
   out?: string;
   usage?: Usage;
+  agents?: AgentUse[];
   transcript?: Exchange[];
   notes?: string[];
   stderr?: string;

@@ -2,7 +2,7 @@ import { advance, startReadySteps } from "./advance.js";
 import { emit, refreshProgress } from "./announce.js";
 import { budgetReached, sumUsage } from "./budget.js";
 import { finishObservation, finishWrapUp } from "./conclude.js";
-import { end, finish } from "./ending.js";
+import { end, finish, stopForBudget } from "./ending.js";
 import { type AnswerEvent, type Changes, noChanges, type Objection, type RunEvent, type World } from "./event.js";
 import { fail, haltInside } from "./frame.js";
 import { clearTask, currentTask, type Machine, rulesFor, waitRulesFor, wakeBy } from "./machine.js";
@@ -98,7 +98,7 @@ function enforceBudget(machine: Machine): void {
   const error = budgetReached(machine);
   if (!error) return;
   // A run whose last step used up the budget has nothing left to stop.
-  if (machine.root?.steps === machine.plan.steps && hasStepsLeft(machine)) end(machine, "partial-failed", { error });
+  if (machine.root?.steps === machine.plan.steps && hasStepsLeft(machine)) stopForBudget(machine, error);
 }
 
 function hasStepsLeft(machine: Machine): boolean {

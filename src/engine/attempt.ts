@@ -7,6 +7,7 @@ import { fileWithoutSecrets } from "../system/redact.js";
 import type { ActivityBuffer, ActivityWriter } from "./activity-buffer.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { TaskContext } from "./executor-port.js";
+import type { BudgetShare } from "./shared-budgets.js";
 import type { Reservations } from "./slots.js";
 import type { Blob } from "./store-port.js";
 
@@ -14,6 +15,9 @@ import type { Blob } from "./store-port.js";
 const MAX_TIMER_MS = 2 ** 31 - 1;
 /** An executor that ignores its signal, such as an embedder's capability, is abandoned after this. */
 const STOP_WAIT_MS = 10_000;
+
+/** The error of an attempt that the scheduler no longer wants. */
+export const STOPPED = "stopped";
 
 export interface AttemptDeps {
   options: EngineOptions;
@@ -38,6 +42,7 @@ export class Attempt implements TaskContext {
 
   constructor(
     readonly task: Task,
+    readonly budget: BudgetShare,
     private readonly deps: AttemptDeps,
     /** What has to be over first. A rejection fails the attempt. */
     after: Promise<unknown> | undefined,
@@ -131,6 +136,7 @@ export class Attempt implements TaskContext {
         ok: false,
         error: stopped,
         usage: outcome.usage,
+        agents: outcome.agents,
         transcript: outcome.transcript,
         notes: outcome.notes,
       });

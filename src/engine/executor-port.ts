@@ -2,10 +2,13 @@ import type { StepActivity } from "../core/activity.js";
 import type { Snapshot } from "../core/state.js";
 import type { Chore, Outcome, StepTask } from "../core/task.js";
 import type { Plan } from "../definition/plan.js";
+import type { BudgetShare } from "./shared-budgets.js";
 
 export interface TaskContext {
   /** Aborted on cancel, timeout, revise and shutdown. The engine words the error. */
   readonly signal: AbortSignal;
+  /** The run's budgets, which all its attempts in flight spend from. */
+  readonly budget: BudgetShare;
   /** Stops the step's clock while it waits for something that is not its own work. */
   untimed<T>(waiting: Promise<T>): Promise<T>;
   /** Adds to the run's activity log. */

@@ -18,6 +18,7 @@ import type { Plans } from "./plans.js";
 import { commitOf, indexOf, isSameIndex } from "./run-write.js";
 import { Reservations, type Slots } from "./slots.js";
 import type { Blob, Committed, ExtraWrites, RunIndex, RunWrite } from "./store-port.js";
+import { totalsOf } from "./usage-totals.js";
 import { type Report, Worker } from "./worker.js";
 
 const RETRY_COMMIT_MS = 1000;
@@ -296,8 +297,12 @@ export class RunLoop {
     this.loaded = undefined;
     const activity = this.host.activity.take(this.id);
     const write = { run: machine.run, base, index: isReindexed ? index : undefined };
+    const isLettingGo = this.worker !== undefined && index.owner === null;
+    const workedMs = isLettingGo ? performance.now() - (this.worker?.hiredAt ?? 0) : 0;
+    const totals = totalsOf(machine.run, { before: loaded.index?.status, workedMs, events: batch.events });
+    const commit = { ...commitOf(write, changes, { ...batch, activity }, batch.extraWrites), totals };
     try {
-      const committed = await this.host.publish(commitOf(write, changes, { ...batch, activity }, batch.extraWrites));
+      const committed = await this.host.publish(commit);
       const version = "version" in base ? base.version + 1 : 1;
       if (committed === "committed") this.loaded = { machine, base: { version }, index };
       return committed;

@@ -5,6 +5,8 @@ import type { Attempt, RunState, StepState } from "../core/step-state.js";
 import type { RecordWrite } from "../core/task.js";
 import type { Gate, Wait } from "../core/wait.js";
 import type { Json, Plan } from "../definition/plan.js";
+import type { PrunedRun } from "./pruned-run.js";
+import type { DailyTotal, Total } from "./usage-totals.js";
 
 /** What the store keeps beside a run, so that runs can be found and fenced. */
 export interface RunIndex {
@@ -63,6 +65,8 @@ export interface Commit extends ExtraWrites {
   run?: RunWrite;
   blobs?: Blob[];
   activity?: { run: string; entries: Activity[] };
+  /** Added to the totals of the day. */
+  totals?: Total[];
 }
 
 /** Entries that were stored together share their `seq`, which rises within a run. A page never parts them. */
@@ -177,9 +181,19 @@ export interface Store {
   /** Stored events that nobody has handled, oldest first. */
   events(limit: number): Promise<{ id: number; event: HookEvent }[]>;
 
-  /** Drops finished runs past the newest `keep` of a workflow, unless they have messages still to send. */
-  pruneRuns(workflow: string, keep: number, onPruned?: (run: Run) => Promise<void>): Promise<void>;
-  /** Drops expired records, and inbox keys and delivered replies from before `cutoff`. */
+  /** The totals of each day from this one on, oldest first. */
+  totals(firstDay: string): Promise<DailyTotal[]>;
+  /** What is kept of a run that has left the history. Nothing is, unless someone decided or ended it. */
+  prunedRun(id: string): Promise<PrunedRun | undefined>;
+
+  /** Every workflow that has had a run. */
+  workflowsRun(): Promise<string[]>;
+  /**
+   * Drops some of a workflow's runs that ended by `endedBy` and are not among the last `keep` to end, unless they have
+   * messages still to send. Gives those that it dropped, and whether there may be more.
+   */
+  pruneRuns(workflow: string, rule: { keep: number; endedBy: number }): Promise<{ runs: Run[]; hasMore: boolean }>;
+  /** Drops expired records, plans that no run has, and inbox keys and delivered replies from before `cutoff`. */
   pruneAged(now: number, cutoff: number): Promise<void>;
   backup(file: string): Promise<void>;
   close(): Promise<void>;

@@ -1,4 +1,6 @@
+import pLimit from "p-limit";
 import { hasEnded, type Run } from "../core/state.js";
+import { messageOf } from "../system/log.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
 
@@ -6,8 +8,11 @@ import type { Loops } from "./loops.js";
 const SWEEP_MS = 1000;
 const PRUNE_DELAY_MS = 1000;
 const PRUNE_AGED_EVERY_MS = 60 * 60_000;
+/** A backlog of old runs must not hold up a shutdown. The next process takes up what is left. */
+const PRUNE_AFTER_CLOSE_MS = 5000;
+const DAY_MS = 24 * 60 * 60_000;
 /** Longer than any platform redelivers an update, and than a webhook's sender retries. */
-const INBOX_KEPT_MS = 7 * 24 * 60 * 60_000;
+const INBOX_KEPT_MS = 7 * DAY_MS;
 
 /** What the engine does unasked: taking up unattended runs, keeping deadlines and pruning history. */
 export class Upkeep {
@@ -18,6 +23,8 @@ export class Upkeep {
   private readonly unpruned = new Set<string>();
   private pruneTimer?: NodeJS.Timeout;
   private prunedAgedAt = Number.NEGATIVE_INFINITY;
+  private readonly onePruning = pLimit(1);
+  private stopsPruningAt = Number.POSITIVE_INFINITY;
   private isClosed = false;
 
   constructor(
@@ -46,19 +53,38 @@ export class Upkeep {
 
   close(): void {
     this.isClosed = true;
+    this.stopsPruningAt = performance.now() + PRUNE_AFTER_CLOSE_MS;
     this.isServing = false;
     clearTimeout(this.timer);
     clearTimeout(this.pruneTimer);
   }
 
-  async prune(): Promise<void> {
+  /** One pass at a time, so that two do not go for the same runs. */
+  prune(): Promise<void> {
+    clearTimeout(this.pruneTimer);
     this.pruneTimer = undefined;
-    const { store, config, workspaces } = this.options;
-    const workflows = [...this.unpruned];
-    this.unpruned.clear();
+    return this.onePruning(async () => {
+      for (const workflow of this.unpruned) {
+        this.unpruned.delete(workflow);
+        await this.pruneRuns(workflow);
+      }
+    });
+  }
+
+  private async pruneRuns(workflow: string): Promise<void> {
+    const { store, config, workspaces, now, log } = this.options;
+    const { history, historyDays } = config();
     // A run is kept for its caller to read, even with a history of 0, until the next one ends.
-    const keep = Math.max(config().history, 1);
-    for (const workflow of workflows) await store.pruneRuns(workflow, keep, workspaces.release);
+    const rule = { keep: Math.max(history, 1), endedBy: now() - historyDays * DAY_MS };
+    while (performance.now() < this.stopsPruningAt) {
+      const { runs, hasMore } = await store.pruneRuns(workflow, rule);
+      for (const run of runs) {
+        await workspaces.release(run).catch((error) => {
+          log.warn({ run: run.id }, `the uploads of ${run.id} could not be removed: ${messageOf(error)}`);
+        });
+      }
+      if (!hasMore) return;
+    }
   }
 
   private async sweep(): Promise<void> {
@@ -74,7 +100,7 @@ export class Upkeep {
       await Promise.all(this.loops.held().map((loop) => loop.refresh()));
       // A deadline that is still in the past is either a backlog or another worker's to keep.
       nextAt = Math.min(nextAt, Math.max(nextWakeAt, now() + 20));
-      await this.pruneAged();
+      this.pruneAged();
     } finally {
       this.sweeping = undefined;
       if (sweeping.again) this.sweepBy(now());
@@ -97,10 +123,16 @@ export class Upkeep {
     ).unref();
   }
 
-  private async pruneAged(): Promise<void> {
+  /** Runs grow old with no commit to say so, and so a bot looks at every workflow now and then. */
+  private pruneAged(): void {
+    const { store } = this.options;
     const now = this.options.now();
     if (!this.isServing || Math.abs(now - this.prunedAgedAt) < PRUNE_AGED_EVERY_MS) return;
     this.prunedAgedAt = now;
-    await this.options.store.pruneAged(now, now - INBOX_KEPT_MS);
+    this.loops.inBackground(async () => {
+      for (const workflow of await store.workflowsRun()) this.unpruned.add(workflow);
+      await this.prune();
+      await store.pruneAged(now, now - INBOX_KEPT_MS);
+    });
   }
 }

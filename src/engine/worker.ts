@@ -2,7 +2,8 @@ import type { RunEvent } from "../core/event.js";
 import type { Machine } from "../core/machine.js";
 import type { Run, Snapshot } from "../core/state.js";
 import type { Task } from "../core/task.js";
-import { Attempt, type AttemptDeps } from "./attempt.js";
+import { Attempt, type AttemptDeps, STOPPED } from "./attempt.js";
+import { SharedBudgets } from "./shared-budgets.js";
 import type { Blob } from "./store-port.js";
 import type { Tenancy } from "./workspaces-port.js";
 
@@ -13,9 +14,11 @@ export interface Report {
 
 /** Performs the tasks of one run, for as long as this process holds its lease. */
 export class Worker {
+  readonly hiredAt = performance.now();
   /** An attempt stays here after it ends, until the scheduler has heard of it, so it is never started twice. */
   private readonly attempts = new Map<string, Attempt>();
   private readonly stopping = new Set<Promise<unknown>>();
+  private readonly budgets = new SharedBudgets();
   private acquired?: Promise<void> | true;
   private readonly tenancy: Omit<Tenancy, "read">;
 
@@ -53,7 +56,8 @@ export class Worker {
 
   private start(task: Task): void {
     const releaseSlot = task.kind === "step" ? this.deps.reservations.handOver(task.key) : undefined;
-    const attempt = new Attempt(task, this.deps, this.obstacles(task));
+    const budget = this.budgets.shareOf(task.kind === "step" ? task.budgets : []);
+    const attempt = new Attempt(task, budget, this.deps, this.obstacles(task));
     this.attempts.set(task.key, attempt);
     void attempt.outcome.then((outcome) => {
       releaseSlot?.();
@@ -89,7 +93,7 @@ export class Worker {
   private stop(attempt: Attempt): void {
     this.attempts.delete(attempt.task.key);
     if (attempt.isOver) return;
-    attempt.stop("stopped");
+    attempt.stop(STOPPED);
     const stopped: Promise<unknown> = attempt.outcome.then(() => this.stopping.delete(stopped));
     this.stopping.add(stopped);
   }

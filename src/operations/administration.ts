@@ -1,7 +1,9 @@
 import type { Run, RunStatus } from "../core/state.js";
+import type { PrunedRun } from "../engine/pruned-run.js";
 import { RecordSpace } from "../engine/record-space.js";
 import type { Backend } from "./backend.js";
 import { listPeople, type Person, unpair } from "./people.js";
+import { type UsageReport, usageSince } from "./usage.js";
 
 /** What a hook, an event trigger, a webhook or a schedule did about one event, call or slot. */
 export interface HookLogEntry {
@@ -36,6 +38,10 @@ export interface Administration {
   /** Newest first. */
   hookLog(limit: number): Promise<HookLogEntry[]>;
   counts(): Promise<Counts>;
+  /** From the start of the day, in UTC, that holds this time. Runs that have left the history still count. */
+  usage(since: number): Promise<UsageReport>;
+  /** Who decided what in a run that has left the history. */
+  prunedRun(id: string): Promise<PrunedRun | undefined>;
   backUp(file: string): Promise<void>;
 }
 
@@ -53,6 +59,8 @@ export function administration(backend: Backend): Administration {
       openGates: (await store.gates({ limit: Number.MAX_SAFE_INTEGER })).length,
       undelivered: { pending: await countOutbox("pending"), failed: await countOutbox("failed") },
     }),
+    usage: (since) => usageSince(store, since),
+    prunedRun: (id) => store.prunedRun(id),
     backUp: (file) => store.backup(file),
   };
 }

@@ -1,4 +1,4 @@
-import type { RunProgress, RunStart } from "../core/state.js";
+import { hasEnded, type RunProgress, type RunStart } from "../core/state.js";
 import type { RecordWrite } from "../core/task.js";
 import { isNested } from "../core/tree.js";
 import type { Commit, Committed, RunWrite } from "../engine/store-port.js";
@@ -6,6 +6,7 @@ import { EVENTS_KEPT_MS } from "../engine/store-port.js";
 import type { SqlValue, Statement } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
 import { LongTexts } from "./stored-json.js";
+import { addToTotals } from "./totals.js";
 
 type Stringify = (value: unknown) => string;
 
@@ -35,10 +36,13 @@ export function commitStatements(commit: Commit, now: number, codec: RowCodec): 
     const next = "SELECT COALESCE(MAX(seq), 0) + 1 FROM activity WHERE run = ?";
     all.push(sql(`INSERT INTO activity VALUES (?, (${next}), ?)`, run, run, json(entries)));
   }
-  for (const { conversation, run, topic, notice } of commit.outbox ?? []) {
+  for (const { conversation, run, topic, notice, unless } of commit.outbox ?? []) {
     const text = `INSERT INTO outbox (conversation, run, topic, revision, status, attempts, created_at, notice)
-      VALUES (?, ?, ?, 1, 'pending', 0, ?, ?)`;
-    all.push(sql(text, conversation, run ?? null, topic ?? null, now, (run === id ? ofRun : json)(notice)));
+      SELECT ?, ?, ?, 1, 'pending', 0, CAST(? AS BIGINT), ?`;
+    const values = [conversation, run ?? null, topic ?? null, now, (run === id ? ofRun : json)(notice)];
+    const isNews = "WHERE NOT EXISTS (SELECT 1 FROM records WHERE space = ? AND key = ? AND value = ?)";
+    if (unless) all.push(sql(`${text} ${isNews}`, ...values, unless.space, unless.key, json(unless.value)));
+    else all.push(sql(text, ...values));
   }
   for (const { topic, notice } of commit.rewrites ?? []) {
     const text = "UPDATE outbox SET notice = ?, revision = revision + 1, status = 'pending' WHERE topic = ?";
@@ -53,6 +57,8 @@ export function commitStatements(commit: Commit, now: number, codec: RowCodec): 
   for (const { run, hash, bytes } of [...(commit.blobs ?? []), ...(apart?.blobs ?? [])]) {
     all.push(sql("INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", run, hash, bytes));
   }
+  // Last, because other runs' commits may wait for the same row.
+  for (const total of commit.totals ?? []) all.push(addToTotals(total, now));
   return all;
 }
 
@@ -71,10 +77,11 @@ function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringif
     ...rest
   } = run;
   const progress = json(rest satisfies RunProgress);
-  const indexed = index ? [index.status, index.owner, index.lock && workspace, index.wakeAt] : [];
+  const endedAt = hasEnded(run.status) ? (run.finishedAt ?? createdAt) : null;
+  const indexed = index ? [index.status, index.owner, index.lock && workspace, index.wakeAt, endedAt] : [];
   if ("version" in base) {
     // Naming a column rewrites its indexes, so the usual commit leaves them out.
-    const reindex = index ? "status = ?, owner = ?, lock = ?, wake_at = ?," : "";
+    const reindex = index ? "status = ?, owner = ?, lock = ?, wake_at = ?, ended_at = ?," : "";
     const text = `UPDATE runs SET ${reindex} progress = ?, version = version + 1 WHERE id = ? AND version = ?`;
     all.push(guarded("conflict", text, ...indexed, progress, id, base.version));
     return;
@@ -94,8 +101,8 @@ function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringif
   const count = `INSERT INTO counters VALUES (?, ?)
     ON CONFLICT (workflow) DO UPDATE SET last = excluded.last WHERE counters.last < excluded.last`;
   const insert = `INSERT INTO runs
-    (status, owner, lock, wake_at, id, workflow, workspace, conversation, plan_hash, version, progress)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?)`;
+    (status, owner, lock, wake_at, ended_at, id, workflow, workspace, conversation, plan_id, version, progress)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?)`;
   const conversation = trigger.conversation ?? audience[0] ?? null;
   all.push(
     guarded("conflict", count, workflow, base.number),

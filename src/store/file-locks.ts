@@ -40,6 +40,11 @@ export class FileLocks {
     }
   }
 
+  /** Whether any bot or worker is alive. */
+  isAnyHeld(): boolean {
+    return existsSync(this.folder) && readdirSync(this.folder).some((name) => this.isHeld(name));
+  }
+
   enlist(): string {
     const worker = `worker-${process.pid}-${randomBytes(6).toString("hex")}`;
     this.hold(worker);

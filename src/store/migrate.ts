@@ -11,8 +11,13 @@ export const SCHEMA_VERSION = MIGRATIONS.length;
 /** A problem with the store that the person running Cuegate has to solve. Its message says how. */
 export class StoreError extends Error {}
 
-export async function migrateFrom(version: number, tx: Transaction, context: MigrationContext): Promise<void> {
-  for (const load of MIGRATIONS.slice(version)) await (await load()).migrate(tx, context);
+export async function migrateFrom(
+  version: number,
+  tx: Transaction,
+  context: MigrationContext,
+  to = SCHEMA_VERSION,
+): Promise<void> {
+  for (const load of MIGRATIONS.slice(version, to)) await (await load()).migrate(tx, context);
 }
 
 export function refuseNewer(where: string, version: number): void {

@@ -7,15 +7,15 @@ import type { RowCodec } from "./row-codec.js";
 import type { ReadBlob } from "./stored-json.js";
 import { COUNT, where } from "./where.js";
 
-interface RunRow {
+export interface RunRow {
   start: string;
   progress: string;
   version: number;
   owner: string | null;
-  plan_hash: string;
+  plan_id: string;
 }
 
-const RUNS = "SELECT start, progress, version, owner, plan_hash FROM runs JOIN starts ON starts.run = runs.id";
+export const RUNS = "SELECT start, progress, version, owner, plan_id FROM runs JOIN starts ON starts.run = runs.id";
 
 type RunQueries = Pick<
   Store,
@@ -115,11 +115,11 @@ export function runQueries(database: Database, codec: RowCodec): RunQueries {
   };
 }
 
-async function toHeader(row: RunRow, codec: RowCodec, blobs?: ReadBlob): Promise<RunHeader> {
+export async function toHeader(row: RunRow, codec: RowCodec, blobs?: ReadBlob): Promise<RunHeader> {
   const start = await codec.parse<RunStart>(row.start, blobs);
   const progress = await codec.parse<RunProgress>(row.progress, blobs);
   const run = Object.assign(start, progress, { workspace: codec.realPath(start.workspace) });
-  return { run, version: row.version, owner: row.owner, planHash: row.plan_hash };
+  return { run, version: row.version, owner: row.owner, planHash: row.plan_id };
 }
 
 /** One statement, so that the run and its steps come from the same moment. */
@@ -133,7 +133,7 @@ async function load(
     `SELECT '${name}', ${key}, ${data}, NULL, NULL, NULL`;
   const isWhole = Number(detail !== "outline");
   const rows = await database.all<RunRow & { part: string }>(
-    `SELECT 'run' AS part, start, progress, version, owner, plan_hash FROM runs JOIN starts ON starts.run = runs.id WHERE id = ?
+    `SELECT 'run' AS part, start, progress, version, owner, plan_id FROM runs JOIN starts ON starts.run = runs.id WHERE id = ?
     UNION ALL ${part("step", "key", "state")} FROM steps WHERE run = ? AND nested <= ?
     UNION ALL ${part("items", "key", "items")} FROM map_items WHERE run = ? AND ? = 1`,
     id,

@@ -1,6 +1,6 @@
 import { closeSync, fsyncSync, openSync, renameSync, rmSync } from "node:fs";
+import type { Statement } from "better-sqlite3";
 import pLimit from "p-limit";
-import { BOT_LOCK } from "../engine/engine-options.js";
 import type { SqlValue } from "./database.js";
 import type { FileLocks } from "./file-locks.js";
 import { migrateFrom, refuseNewer, SCHEMA_VERSION, stillInUse } from "./migrate.js";
@@ -22,10 +22,7 @@ export function upgradeSchema(connection: Connection, locks: FileLocks, context:
       const version = schemaVersion(connection);
       refuseNewer(connection.name, version);
       if (version > 0 && version < SCHEMA_VERSION) {
-        const owners = connection
-          .prepare<[], string>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL")
-          .pluck();
-        if ([BOT_LOCK, ...owners.all()].some((name) => locks.isHeld(name))) throw stillInUse(connection.name);
+        if (locks.isAnyHeld()) throw stillInUse(connection.name);
         copyStore(connection.name, `${connection.name}.schema-${version}`);
       }
       await migrateFrom(version, transactionOn(connection), context);
@@ -37,7 +34,7 @@ export function upgradeSchema(connection: Connection, locks: FileLocks, context:
 }
 
 /** On a connection of its own, since VACUUM cannot run in a transaction. The copy gets its name once it is whole. */
-function copyStore(file: string, copy: string): void {
+export function copyStore(file: string, copy: string): void {
   const partial = `${copy}.partial`;
   for (const leftOver of [partial, `${partial}-journal`]) rmSync(leftOver, { force: true });
   const descriptor = openSync(partial, "wx", 0o600);
@@ -53,10 +50,16 @@ function copyStore(file: string, copy: string): void {
 }
 
 function transactionOn(connection: Connection): Transaction {
+  const prepared = new Map<string, Statement<SqlValue[]>>();
+  const prepare = (sql: string): Statement<SqlValue[]> => {
+    const statement = prepared.get(sql) ?? connection.prepare<SqlValue[]>(sql);
+    prepared.set(sql, statement);
+    return statement;
+  };
   return {
     dialect: "sqlite",
-    all: async <Row>(sql: string, ...values: SqlValue[]) => connection.prepare<SqlValue[], Row>(sql).all(...values),
-    run: async (sql, ...values) => void connection.prepare(sql).run(...values),
+    all: async <Row>(sql: string, ...values: SqlValue[]) => prepare(sql).all(...values) as Row[],
+    run: async (sql, ...values) => void prepare(sql).run(...values),
     exec: async (script) => void connection.exec(script),
   };
 }

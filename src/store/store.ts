@@ -4,18 +4,18 @@ import type { Committed, Store } from "../engine/store-port.js";
 import { commitStatements, sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
 import { outboxQueries } from "./outbox-queries.js";
-import { pruneAged, pruneRuns } from "./pruning.js";
+import { pruneAged, prunedRun, pruneRuns } from "./pruning.js";
 import { RowCodec, type RowOptions } from "./row-codec.js";
 import { runQueries } from "./run-queries.js";
+import { readTotals } from "./totals.js";
 import { waitQueries } from "./wait-queries.js";
 import { ALL_ROWS, COUNT, where } from "./where.js";
 
 /** The store, written once for both dialects. */
 export function createStore(database: Database, now: () => number = Date.now, options: RowOptions = {}): Store {
   const codec = new RowCodec(database, options);
-  const runs = runQueries(database, codec);
   return {
-    ...runs,
+    ...runQueries(database, codec),
     ...waitQueries(database, codec),
     ...outboxQueries(database, codec),
     async commit(commit) {
@@ -54,7 +54,13 @@ export function createStore(database: Database, now: () => number = Date.now, op
       );
       return Promise.all(rows.map(async ({ id, event }) => ({ id, event: await codec.parse<HookEvent>(event) })));
     },
-    pruneRuns: (workflow, keep, onPruned) => pruneRuns({ database, header: runs.header, onPruned }, workflow, keep),
+    totals: (firstDay) => readTotals(database, firstDay),
+    prunedRun: (id) => prunedRun(database, codec, id),
+    async workflowsRun() {
+      const rows = await database.all<{ workflow: string }>("SELECT workflow FROM counters");
+      return rows.map(({ workflow }) => workflow);
+    },
+    pruneRuns: (workflow, rule) => pruneRuns(database, codec, workflow, rule),
     pruneAged: (at, cutoff) => pruneAged(database, at, cutoff),
     enlist: () => database.enlist(),
     isAlive: (worker) => database.isAlive(worker),

@@ -14,5 +14,3 @@ export function where(
 
 /** A bound number of rows. SQLite plans a query afresh each time that a bare `?` there is bound. */
 export const COUNT = "CAST(? AS BIGINT)";
-
-export const ENDED = "status NOT IN ('queued', 'running', 'waiting')";

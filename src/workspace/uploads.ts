@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Run } from "../core/state.js";
 import type { Tenancy } from "../engine/workspaces-port.js";
@@ -41,12 +41,31 @@ export function removeUploads(run: Run, earlier: string): void {
   if (run.attachments.length === 0) return;
   rmSync(join(earlier, run.id), { recursive: true, force: true });
   if (!existsSync(run.workspace)) return;
+  // A later turn of a session that is sent a file of the same name moves this one aside.
+  const asides = listFolder(join(run.workspace, ".uploads"))
+    .filter((folder) => folder.startsWith("before-") && folder !== `before-${run.id}`)
+    .map((folder) => join(".uploads", folder));
   for (const { name, hash } of run.attachments) {
-    const file = join(run.workspace, name);
-    const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
-    if (isFile && mayHold(run, name) && contentHash(readFileSync(file)) === hash) rmSync(file);
+    const places = [...(mayHold(run, name) ? [name] : []), ...asides.map((folder) => join(folder, basename(name)))];
+    const found = places.map((place) => join(run.workspace, place)).filter((file) => isFileWith(hash, file));
+    for (const file of found) rmSync(file);
   }
+  for (const folder of asides) removeIfEmpty(join(run.workspace, folder));
+  if (basename(run.workspace) !== run.id) return;
+  // A parallel run's own folder goes too, if its uploads were all that it held.
+  rmSync(join(run.workspace, UPLOADER), { force: true });
+  for (const folder of [UPLOADS, ".uploads", "."]) removeIfEmpty(join(run.workspace, folder));
 }
+
+function isFileWith(hash: string, file: string): boolean {
+  return statSync(file, { throwIfNoEntry: false })?.isFile() === true && contentHash(readFileSync(file)) === hash;
+}
+
+function removeIfEmpty(folder: string): void {
+  if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
+}
+
+const listFolder = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
 
 /** False when the file is a later run's, which may have been sent the very same one. */
 function mayHold(run: Run, name: string): boolean {
@@ -66,7 +85,7 @@ function clearUploads(run: Run, { found }: Uploader, target: string): void {
 }
 
 function listUploads({ workspace }: Run): string[] {
-  return existsSync(join(workspace, UPLOADS)) ? readdirSync(join(workspace, UPLOADS)) : [];
+  return listFolder(join(workspace, UPLOADS));
 }
 
 function uploaderOf({ workspace }: Run): Uploader | undefined {

@@ -12,6 +12,7 @@ test("an empty home works, with no platform and no agent, whatever keys lie abou
     platforms: { telegram: { isOn: false }, discord: { isOn: false } },
     http: { host: "127.0.0.1", port: 7420 },
     history: 100,
+    historyDays: 7,
   });
 });
 

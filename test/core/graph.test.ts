@@ -94,7 +94,7 @@ describe("a budget", () => {
 
   it("stops the run once it is used up, and a resume grants it again", () => {
     const sim = new Simulation(budgeted).finish("a", { usage });
-    expect(sim.inFlight.get("b").budget).toEqual({ tokens: 90 });
+    expect(sim.inFlight.get("b").budgets).toMatchObject([{ tokens: 90 }]);
     sim.finish("b", { usage });
     expect(sim.run).toMatchObject({ status: "partial-failed", error: "the budget of 200 tokens is used up" });
     sim.resume();

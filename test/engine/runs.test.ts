@@ -141,7 +141,7 @@ test("cancel stops what is in flight, and resume keeps what finished", async () 
 });
 
 test("history keeps the newest finished runs", async () => {
-  const app = await openApp({ ...workflow("flow", [script("a")]), "cuegate.yaml": { history: 2 } });
+  const app = await openApp({ ...workflow("flow", [script("a")]), "cuegate.yaml": { history: 2, historyDays: 0 } });
   for (const _ of [1, 2, 3, 4]) await app.run("flow");
   await expect
     .poll(async () => (await app.store.runs({ limit: 9 })).map(({ run }) => run.id))

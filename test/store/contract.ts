@@ -178,7 +178,7 @@ export function storeContract(name, fresh) {
         const blobs = [{ run: `flow-${number}`, hash: "h", bytes: Buffer.from("x") }];
         await store.commit({ ...admit(number, { status: number === 1 ? "waiting" : "done" }), outbox, blobs });
       }
-      await store.pruneRuns("flow", 1);
+      await store.pruneRuns("flow", { keep: 1, endedBy: Date.now() });
       expect((await store.runs({ limit: 9 })).map(({ run }) => run.id)).toEqual(["flow-4", "flow-2", "flow-1"]);
       expect(await store.blob("flow-3", "h")).toBeUndefined();
     });

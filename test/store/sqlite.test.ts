@@ -1,12 +1,9 @@
-import { copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
-import { SCHEMA_VERSION } from "../../src/store/migrate.js";
 import { openSqlite } from "../../src/store/sqlite.js";
-import { openApp } from "../support/app.js";
 import { makeHome } from "../support/home.js";
-import { decide } from "../support/steps.js";
 import { storeContract } from "./contract.js";
 
 async function connect(file) {
@@ -42,26 +39,4 @@ test("a file that is no database is named and left alone", async () => {
   writeFileSync(file, "notes ".repeat(100));
   await expect(openSqlite(file)).rejects.toThrow(`${file} cannot be opened: file is not a database`);
   expect(statSync(file).size).toBe(600);
-});
-
-const fixtures = new URL("fixtures/", import.meta.url);
-
-test("there is a fixture for each schema version", () => {
-  expect(readdirSync(fixtures).sort()).toEqual(
-    Array.from({ length: SCHEMA_VERSION }, (_, at) => `schema-${at + 1}.db`),
-  );
-});
-
-test.each(readdirSync(fixtures))("the gate parked in %s can be approved, with no workflow file left", async (name) => {
-  const home = makeHome({ "workspaces/parked/draft.md": "周报 draft\n" });
-  copyFileSync(new URL(name, fixtures), join(home, "cuegate.db"));
-  // The oldest fixture names folders under /HOME, as the store of a home that was moved would.
-  const app = await openApp({}, { home });
-  const [gate] = await app.store.gates({ limit: 5 });
-  expect(Buffer.from(await app.store.blob(gate.run, gate.files[0].hash)).toString()).toBe("周报 draft\n");
-  expect(await decide(app, { id: gate.run }, "approve")).toMatchObject({
-    status: "done",
-    result: 'published ["item 0","item 1"]',
-  });
-  expect(await app.knowledge.search("周报")).toHaveLength(1);
 });

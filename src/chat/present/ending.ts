@@ -23,6 +23,7 @@ export async function endingParts(target: Target, notice: Ended): Promise<Part[]
     { text: clip(cause, MAX_CAUSE_LENGTH), quote: status === "rejected" },
     wholeCause && shortfallNote(target, "cut", wholeCause.file !== undefined),
     failures,
+    notice.once && words.toldOnce(notice.workflow),
   );
   const parts = await textParts(target, heading, { run, name: `${run}-result`, body: [{ text: result, exact }] });
   if (parts.length === 0) return [oneMessage(target, words.noAnswer)];

@@ -49,6 +49,7 @@ export const en = {
   by: (who: string) => `by ${who}`,
   failures: (failures: number) => count(failures, "failure"),
   noAnswer: "(The answer was empty.)",
+  toldOnce: (workflow: string) => `You will not be told again while ${workflow} keeps failing in this way.`,
   attachedWhole: "The whole text is in the attached file.",
   onlyTheStart: "This is only the start.",
   attachedExact: "This chat cannot show it exactly. Read the attached file.",

@@ -80,6 +80,7 @@ export const zh: Words = {
   by: (who) => `操作人：${who}`,
   failures: (failures) => `${failures} 项失败`,
   noAnswer: "（回答为空。）",
+  toldOnce: (workflow) => `${workflow} 若继续以同样的原因失败，将不再通知。`,
   attachedWhole: "完整内容见附件。",
   onlyTheStart: "以上只是开头部分。",
   attachedExact: "此聊天无法原样显示这段内容，请查看附件。",

@@ -1,6 +1,6 @@
 import { renderText } from "../../definition/render.js";
-import { childBudgetReached } from "../budget.js";
-import { fail } from "../frame.js";
+import { budgetReachedAt, isUnderOnFailure } from "../budget.js";
+import { fail, settle } from "../frame.js";
 import { lookupIn } from "../lookup.js";
 import { type Machine, type Node, setTask, stateOf, taskBase } from "../machine.js";
 import { addWriter, hasWritten, plainPath, rivalWriter } from "../out-files.js";
@@ -37,7 +37,14 @@ function start(machine: Machine, node: Node<"agent">): void {
   const { step, key, frame } = node;
   const path = step.out && plainPath(renderText(step.out, lookupIn(machine, frame.scope)), machine.run.workspace);
   if (state.status === "pending") {
-    const problem = childBudgetReached(machine, node) ?? (path === undefined ? undefined : clash(machine, node, path));
+    const usedUp = budgetReachedAt(machine, node);
+    if (usedUp && isUnderOnFailure(node)) {
+      state.leftOut = true;
+      state.notes = [`It was left out, as ${usedUp}.`];
+      settle(machine, node, "skipped");
+      return;
+    }
+    const problem = usedUp ?? (path === undefined ? undefined : clash(machine, node, path));
     if (problem) {
       fail(machine, node, problem);
       return;

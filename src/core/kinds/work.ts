@@ -1,7 +1,7 @@
 import type { ExecutedStep } from "../../definition/plan.js";
 import { tell } from "../announce.js";
 import { audienceFor } from "../audience.js";
-import { chargeChildren, remainingBudget, sumUsage } from "../budget.js";
+import { allowancesOf, chargeChildren, sumUsage } from "../budget.js";
 import { INTERRUPTED } from "../ending.js";
 import { fail, settle } from "../frame.js";
 import { upstreamValues, valuesFor } from "../lookup.js";
@@ -48,7 +48,7 @@ export function launch(machine: Machine, node: WorkNode, more: Pick<StepTask, "p
     upstream: step.kind === "script" ? upstreamValues(machine, node) : undefined,
     feedback: feedbackFor(machine, node),
     lastError,
-    budget: remainingBudget(machine),
+    budgets: step.kind === "agent" ? allowancesOf(machine, node) : undefined,
     ...more,
   });
 }

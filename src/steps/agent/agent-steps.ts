@@ -75,7 +75,9 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
 
   function converse(task: StepTask<AgentStep>, context: TaskContext, dialogue: Dialogue): Promise<Success> {
     const names = withFallbacks(agentNameOf(task.plan, task.step), configured());
-    return tryInTurn(names, dialogue, (agent) => converseWith(agent, task, context, dialogue));
+    return tryInTurn(names, dialogue, (agent) =>
+      dialogue.with(agent.name, () => converseWith(agent, task, context, dialogue)),
+    );
   }
 
   async function converseWith(
@@ -135,13 +137,14 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     let outcome: Outcome;
     try {
       const answer = await converse(task, context, dialogue);
-      if (task.budget?.usd !== undefined && dialogue.usage?.usd === undefined) dialogue.warnings.add(COST_UNKNOWN);
+      const hasCostLimit = task.budgets?.some(({ usd }) => usd !== undefined);
+      if (hasCostLimit && dialogue.usage?.usd === undefined) dialogue.warnings.add(COST_UNKNOWN);
       outcome = { ...answer, messages: warningMessages(task, [...dialogue.warnings]) };
     } catch (error) {
       outcome = { ok: false, error: messageOf(error), final: error instanceof FinalFault };
     }
     const { usage, transcript, notes } = dialogue;
-    return { ...outcome, usage, transcript, notes: [...notes, ...dialogue.warnings] };
+    return { ...outcome, usage, agents: dialogue.agents, transcript, notes: [...notes, ...dialogue.warnings] };
   }
 
   return {

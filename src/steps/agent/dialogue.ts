@@ -7,7 +7,7 @@ import { textCallsIn } from "../../agent/text-calls.js";
 import type { Price } from "../../config/agent-settings.js";
 import { sumUsage } from "../../core/budget.js";
 import type { Exchange, Usage } from "../../core/state.js";
-import type { StepTask } from "../../core/task.js";
+import type { AgentUse, StepTask } from "../../core/task.js";
 import type { AgentStep, JsonObject } from "../../definition/plan.js";
 import type { TaskContext } from "../../engine/executor-port.js";
 import { type Assignment, type Lapse, renderReminder, renderRepair, renderTurns } from "../../prompt/turns.js";
@@ -40,6 +40,7 @@ export class Dialogue {
   readonly transcript: Exchange[] = [];
   readonly notes = new Set<string>();
   readonly warnings = new Set<string>();
+  readonly agents: AgentUse[] = [];
   usage?: Usage;
   /** Of an agent that reports tokens and no cost. */
   price?: Price;
@@ -47,15 +48,30 @@ export class Dialogue {
 
   constructor(
     private readonly task: StepTask<AgentStep>,
-    private readonly context: Pick<TaskContext, "signal" | "emit">,
+    private readonly context: Pick<TaskContext, "signal" | "emit" | "budget">,
   ) {}
 
   spend = (reported: Usage): boolean => {
     const usage = this.price ? { ...reported, usd: reported.usd ?? costOf(reported, this.price) } : reported;
     this.usage = sumUsage(this.usage, usage);
+    const current = this.agents.at(-1);
+    if (current) current.usage = sumUsage(current.usage, usage);
     this.context.emit({ type: "usage", usage });
-    return this.hasBudget();
+    this.context.budget.spend(usage);
+    return !this.context.budget.isUsedUp();
   };
+
+  /** Puts the time that `work` takes, and what is spent meanwhile, down to this agent. */
+  async with<T>(agent: string, work: () => Promise<T>): Promise<T> {
+    const use: AgentUse = { agent, ms: 0 };
+    const startedAt = performance.now();
+    this.agents.push(use);
+    try {
+      return await work();
+    } finally {
+      use.ms = performance.now() - startedAt;
+    }
+  }
 
   async hold(conversation: OpenConversation, given: Assignment): Promise<{ result: string; outputs?: JsonObject }> {
     const { traits, contextTokens = Infinity } = conversation;
@@ -164,7 +180,7 @@ export class Dialogue {
 
   private async ask(conversation: Conversation, turn: Turn): Promise<Heard> {
     this.context.signal.throwIfAborted();
-    if (!this.hasBudget()) throw new FinalFault(BUDGET_USED_UP);
+    if (this.context.budget.isUsedUp()) throw new FinalFault(BUDGET_USED_UP);
     const exchange: Exchange = { stage: turn.stage, system: turn.system, prompt: turn.prompt };
     this.transcript.push(exchange);
     const reply = await conversation.ask(turn);
@@ -175,12 +191,6 @@ export class Dialogue {
     const earlier = (reply.earlier ?? []).map(withoutReasoning).filter(Boolean);
     exchange.reply = [...earlier, text, JSON.stringify(reply.report)].filter(Boolean).join("\n\n");
     return { ...reply, text, earlier };
-  }
-
-  private hasBudget(): boolean {
-    const { tokens = Infinity, usd = Infinity } = this.task.budget ?? {};
-    const { inputTokens = 0, outputTokens = 0, usd: cost = 0 } = this.usage ?? {};
-    return inputTokens + outputTokens < tokens && cost < usd;
   }
 
   private stampOf(out: string | undefined): number | undefined {

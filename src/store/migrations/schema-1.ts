@@ -1,5 +1,4 @@
 import { knowledgeSchema } from "../knowledge-schema.js";
-import { ENDED } from "../where.js";
 import { COLUMN_TYPES, type Migration } from "./migration-port.js";
 
 export const migrate: Migration = (tx) => {
@@ -16,7 +15,7 @@ export const migrate: Migration = (tx) => {
     CREATE INDEX runs_by_conversation ON runs (conversation, seq) WHERE conversation IS NOT NULL;
     CREATE INDEX runs_by_deadline ON runs (wake_at) WHERE wake_at IS NOT NULL;
     CREATE INDEX runs_queued ON runs (workspace, seq) WHERE status = 'queued';
-    CREATE INDEX runs_ended ON runs (workflow, seq) WHERE ${ENDED};
+    CREATE INDEX runs_ended ON runs (workflow, seq) WHERE status NOT IN ('queued', 'running', 'waiting');
     CREATE UNIQUE INDEX runs_by_lock ON runs (lock) WHERE lock IS NOT NULL;
     CREATE TABLE starts (run TEXT PRIMARY KEY, start TEXT NOT NULL) ${clustered};
 

@@ -1,123 +1,125 @@
-import { existsSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
 import { contentHash } from "../../system/content-hash.js";
-import { safeName } from "../../system/safe-name.js";
-import { isInside } from "../../system/workspace-path.js";
-import type { SqlValue } from "../database.js";
 import { LongTexts, StoredJson } from "../stored-json.js";
 import type { MigrationContext, Transaction } from "./migration-port.js";
+import { Folders } from "./schema-2-folders.js";
 import { type OldPlan, upgradePlan } from "./schema-2-plans.js";
-import { type OldRun, type OldState, RunUpgrade } from "./schema-2-shapes.js";
+import { type OldProgress, type OldRun, type OldState, RunUpgrade } from "./schema-2-shapes.js";
+import { FirstTotals } from "./schema-2-totals.js";
+import { type Row, updateRows } from "./update-rows.js";
 
-const RUNS_AT_ONCE = 200;
+/** Their rows are in memory together, and a run may have a map of thousands. */
+const RUNS_AT_ONCE = 50;
+const UNDER_WAY = new Set(["queued", "running", "waiting"]);
 const json = new StoredJson(() => []);
+
+/** The tables that hold a run's JSON: the columns that find a row, the one to rewrite, and how. */
+const PARTS = [
+  { table: "steps", keys: ["run", "nested", "key"], column: "state", convert: "state" },
+  { table: "map_items", keys: ["run", "key"], column: "items", convert: "withWholeResults" },
+  { table: "attempts", keys: ["seq"], column: "data", convert: "attempt" },
+  { table: "waits", keys: ["seq"], column: "data", convert: "gate" },
+  { table: "outbox", keys: ["id"], column: "notice", convert: "notice" },
+] as const;
 
 interface RunRow {
   seq: number;
   id: string;
-  plan_hash: string;
+  plan_id: string;
   lock: string | null;
   start: string;
   progress: string;
 }
 
-/** Rewrites every row that holds JSON in schema 2's shapes. */
-export async function upgradeRuns(tx: Transaction, context: MigrationContext): Promise<void> {
-  const plans = await upgradePlans(tx);
+interface Upgrade {
+  tx: Transaction;
+  /** Each plan as it was, and its new hash, by its old hash. */
+  plans: Map<string, { plan: OldPlan; hash: string }>;
+  folders: Folders;
+  totals: FirstTotals;
+}
+
+/** Rewrites every row of every run in schema 2's shapes. */
+export async function upgradeRuns(tx: Transaction, { workspaceRoot }: MigrationContext): Promise<void> {
+  const upgrade = { tx, plans: await upgradePlans(tx), folders: new Folders(workspaceRoot), totals: new FirstTotals() };
+  await upgrade.folders.readLocks(tx);
   for (let after = 0; ; ) {
-    const rows = await tx.all<RunRow>(
-      `SELECT seq, id, plan_hash, lock, start, progress FROM runs JOIN starts ON starts.run = runs.id
+    const runs = await tx.all<RunRow>(
+      `SELECT seq, id, plan_id, lock, progress, (SELECT start FROM starts WHERE run = runs.id) AS start FROM runs
         WHERE seq > ? ORDER BY seq LIMIT ${RUNS_AT_ONCE}`,
       after,
     );
-    for (const row of rows) await upgradeRun(tx, row, plans.get(row.plan_hash), context);
-    const last = rows.at(-1);
+    const last = runs.at(-1);
     if (!last) break;
+    await upgradePage(upgrade, runs);
     after = last.seq;
   }
-  // A text that begins with a NUL has a meaning now, so such a text in any other row is escaped.
-  for (const [table, column] of Object.entries({ records: "value", events: "event", outbox: "notice" })) {
-    const ofNoRun = table === "outbox" ? "AND run IS NULL" : "";
-    const rows = await tx.all<{ text: string }>(
-      `SELECT DISTINCT ${column} AS text FROM ${table} WHERE REPLACE(${column}, ?, '') <> ${column} ${ofNoRun}`,
-      '"\\u0000',
-    );
-    for (const { text } of rows) {
-      await tx.run(`UPDATE ${table} SET ${column} = ? WHERE ${column} = ?`, json.stringify(JSON.parse(text)), text);
-    }
-  }
+  await upgrade.totals.save(tx);
+  await upgrade.folders.keepNumbers(tx);
 }
 
-/** Gives each plan as it was, and its new hash, by its old hash. */
-async function upgradePlans(tx: Transaction): Promise<Map<string, { plan: OldPlan; hash: string }>> {
-  const plans = new Map<string, { plan: OldPlan; hash: string }>();
-  for (const row of await tx.all<{ hash: string; plan: string }>("SELECT hash, plan FROM plans")) {
+async function upgradePlans(tx: Transaction): Promise<Upgrade["plans"]> {
+  const plans: Upgrade["plans"] = new Map();
+  const rows = await tx.all<{ hash: string; plan: string }>("SELECT hash, plan FROM plans");
+  await tx.run("DELETE FROM plans");
+  for (const row of rows) {
     const text = JSON.stringify(upgradePlan(JSON.parse(row.plan)));
     const hash = contentHash(text);
-    await tx.run("UPDATE plans SET hash = ?, plan = ? WHERE hash = ?", hash, text, row.hash);
+    // Two versions of a file become one plan when one of them spelt out the old default.
+    await tx.run("INSERT INTO plans VALUES (?, ?) ON CONFLICT DO NOTHING", hash, text);
     plans.set(row.hash, { plan: JSON.parse(row.plan), hash });
   }
   return plans;
 }
 
-async function upgradeRun(
-  tx: Transaction,
-  { id, lock, plan_hash: oldHash, ...row }: RunRow,
-  frozen: { plan: OldPlan; hash: string } | undefined,
-  { workspaceRoot }: MigrationContext,
-): Promise<void> {
-  const start: OldRun & { workspace: string } = JSON.parse(row.start);
-  const apart = new LongTexts(id);
-  const select = (columns: string, table: string) =>
-    tx.all<{ name: SqlValue; text: string }>(`SELECT ${columns} AS text FROM ${table} WHERE run = ?`, id);
-  const states: OldState[] = (await select("key AS name, state", "steps")).map(({ text }) => JSON.parse(text));
-  const upgrade = new RunUpgrade(start, frozen?.plan, states, async (hash) => {
-    const [blob] = await tx.all<{ bytes: Uint8Array }>("SELECT bytes FROM blobs WHERE run = ? AND hash = ?", id, hash);
-    return blob && Buffer.from(blob.bytes).toString();
-  });
-  await upgrade.readLongResults();
-  const rewrite = async <Old>(table: string, name: string, column: string, convert: (old: Old) => unknown) => {
-    for (const { name: which, text } of await select(`${name} AS name, ${column}`, table)) {
-      const next = json.stringify(await convert(JSON.parse(text)), apart);
-      if (next !== text)
-        await tx.run(`UPDATE ${table} SET ${column} = ? WHERE run = ? AND ${name} = ?`, next, id, which);
-    }
-  };
-  for (const state of states) {
-    // The whole key, or each update would read all of a large map's rows.
-    const text = "UPDATE steps SET state = ? WHERE run = ? AND nested = ? AND key = ?";
-    await tx.run(
-      text,
-      json.stringify(await upgrade.state(state), apart),
-      id,
-      Number(state.key.includes("/")),
-      state.key,
+async function upgradePage({ tx, plans, folders, totals }: Upgrade, runs: RunRow[]): Promise<void> {
+  const ids = runs.map(({ id }) => id);
+  const parts = [];
+  for (const part of PARTS) {
+    const { table, keys, column } = part;
+    const rows = await tx.all<Row>(
+      `SELECT ${keys}, run AS owner, ${column} AS text FROM ${table} WHERE run IN (${ids.map(() => "?")})`,
+      ...ids,
     );
+    parts.push({ ...part, rows, changed: [] as Row[] });
   }
-  await rewrite("map_items", "key", "items", upgrade.withWholeResults);
-  await rewrite("attempts", "seq", "data", upgrade.attempt);
-  await rewrite("waits", "token", "data", upgrade.gate);
-  await rewrite("outbox", "id", "notice", upgrade.notice);
-
-  const workspace = storedPath(start, frozen?.plan, workspaceRoot);
-  const progress = json.stringify(await upgrade.progress(JSON.parse(row.progress)), apart);
-  await tx.run("UPDATE starts SET start = ? WHERE run = ?", json.stringify({ ...start, workspace }, apart), id);
-  await tx.run(
-    "UPDATE runs SET workspace = ?, lock = ?, plan_hash = ?, progress = ? WHERE id = ?",
-    ...[workspace, lock && workspace, frozen?.hash ?? oldHash, progress, id],
-  );
-  for (const { hash, bytes } of apart.blobs) {
-    await tx.run("INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", id, hash, bytes);
+  const changedRuns: Row[] = [];
+  const changedStarts: Row[] = [];
+  for (const { seq, id, plan_id: oldHash, lock, ...stored } of runs) {
+    const start: OldRun = JSON.parse(stored.start);
+    const progress: OldProgress = JSON.parse(stored.progress);
+    const frozen = plans.get(oldHash);
+    const ownRows = (rows: Row[] = []): Row[] => rows.filter(({ owner }) => owner === id);
+    const states: OldState[] = ownRows(parts[0]?.rows).map(({ text }) => JSON.parse(String(text)));
+    const upgrade = new RunUpgrade(start, frozen?.plan, states, (hash) => readBlob(tx, id, hash));
+    await upgrade.readLongResults();
+    const apart = new LongTexts(id);
+    for (const { rows, column, convert, changed } of parts) {
+      for (const { owner: _, text, ...keys } of ownRows(rows)) {
+        const next = json.stringify(await upgrade[convert](JSON.parse(String(text))), apart);
+        if (next !== text) changed.push({ ...keys, [column]: next });
+      }
+    }
+    const workspace = folders.storedPath(start, frozen?.plan, lock !== null);
+    changedStarts.push({ run: id, start: json.stringify({ ...start, workspace }, apart) });
+    changedRuns.push({
+      seq,
+      workspace,
+      lock: lock && workspace,
+      plan_id: frozen?.hash ?? oldHash,
+      ended_at: UNDER_WAY.has(progress.status) ? null : (progress.finishedAt ?? start.createdAt),
+      progress: json.stringify(await upgrade.progress(progress), apart),
+    });
+    totals.add(start, progress, states);
+    for (const { hash, bytes } of apart.blobs) {
+      await tx.run("INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", id, hash, bytes);
+    }
   }
+  for (const { table, keys, changed } of parts) await updateRows(tx, table, [...keys], changed);
+  await updateRows(tx, "starts", ["run"], changedStarts);
+  await updateRows(tx, "runs", ["seq"], changedRuns);
 }
 
-/** Relative to `workspaces/` for a folder of the home, also of one that was moved or copied before the upgrade. */
-function storedPath(start: { workspace: string; workflow: string }, plan?: OldPlan, root?: string): string {
-  const { workspace, workflow } = start;
-  if (root === undefined) return workspace;
-  if (isInside(dirname(root), workspace)) return relative(root, workspace) || ".";
-  const folder = join(sep, "workspaces", plan?.workspace ?? safeName(workflow), sep);
-  const at = (workspace + sep).lastIndexOf(folder);
-  const inside = workspace.slice(at + "/workspaces/".length);
-  return at >= 0 && existsSync(join(root, inside)) ? inside : workspace;
+async function readBlob(tx: Transaction, run: string, hash: string): Promise<string | undefined> {
+  const [blob] = await tx.all<{ bytes: Uint8Array }>("SELECT bytes FROM blobs WHERE run = ? AND hash = ?", run, hash);
+  return blob && Buffer.from(blob.bytes).toString();
 }

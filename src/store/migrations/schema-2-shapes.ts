@@ -8,7 +8,16 @@ interface OldResult {
 
 export interface OldRun {
   workflow: string;
+  workspace: string;
   reviewers: string[];
+  trigger: { source: string; user?: { id: string } };
+  createdAt: number;
+}
+
+export interface OldProgress extends OldResult {
+  status: string;
+  usage?: { inputTokens: number; outputTokens: number; usd?: number };
+  finishedAt?: number;
 }
 
 interface OldGate {
@@ -26,6 +35,8 @@ export interface OldState extends OldResult {
   key: string;
   kind: string;
   gate?: OldGate;
+  startedAt?: number;
+  finishedAt?: number;
 }
 
 type OldNotice =
@@ -78,7 +89,7 @@ export class RunUpgrade {
     approvers: this.approversAsWritten(old),
   });
 
-  progress = async (old: OldResult & { status: string }): Promise<object> => ({
+  progress = async (old: OldProgress): Promise<object> => ({
     ...this.withWholeResults(await this.whole(old)),
     stop: this.stop(old.status),
   });

@@ -137,6 +137,12 @@ export function people(world) {
           mentions,
         }));
     },
+    /** Puts back what an earlier server held, as `messages` gave it. */
+    recall(conversation: string, earlier: SeenMessage[]): void {
+      const { chat, topic } = place(conversation);
+      chat.messages.push(...earlier.map((message) => ({ ...message, id: Number(message.id), topic })));
+      chat.lastMessage = Math.max(...chat.messages.map(({ id }) => id)) + 100;
+    },
     notices: ({ id }: Person): string[] =>
       [...world.presses.values()].filter(({ person, text }) => person === id && text).map(({ text }) => text),
   };

@@ -1,0 +1,29 @@
+import { type DailyTotal, dayOf, type Total } from "../engine/usage-totals.js";
+import type { Database, Statement } from "./database.js";
+
+const COUNTS = ["runs", "failures", "ms", "input_tokens", "output_tokens"];
+
+/** The cost stays NULL for as long as none is known, which is not the same as nothing. */
+const ADD = `INSERT INTO totals (day, workflow, person, agent, ${COUNTS}, usd) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+  ON CONFLICT (day, workflow, person, agent) DO UPDATE
+  SET ${COUNTS.map((column) => `${column} = totals.${column} + excluded.${column}`)},
+    usd = COALESCE(totals.usd + excluded.usd, totals.usd, excluded.usd)`;
+
+export function addToTotals(total: Total, now: number): Statement {
+  const { workflow, person, agent, runs, failures, ms, inputTokens, outputTokens, usd } = total;
+  // A host's own agent may report any number, and a commit that the database refuses would stall its run.
+  const counts = [runs, failures, ms, inputTokens, outputTokens].map((count) =>
+    Number.isSafeInteger(Math.round(count)) ? Math.round(count) : 0,
+  );
+  const cost = usd !== undefined && Number.isFinite(usd) ? usd : null;
+  return { sql: ADD, values: [dayOf(now), workflow, person, agent, ...counts, cost] };
+}
+
+export async function readTotals(database: Database, firstDay: string): Promise<DailyTotal[]> {
+  const rows = await database.all<Omit<DailyTotal, "usd"> & { usd: number | null }>(
+    `SELECT day, workflow, person, agent, runs, failures, ms, input_tokens AS "inputTokens",
+      output_tokens AS "outputTokens", usd FROM totals WHERE day >= ? ORDER BY day`,
+    firstDay,
+  );
+  return rows.map(({ usd, ...row }) => ({ ...row, usd: usd ?? undefined }));
+}
