@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { held } from "../chat/stage.js";
 import { gate, openServer, script } from "../http/server.js";
@@ -87,9 +89,10 @@ test("a secret passes between steps, and leaves through no view, log or hook pay
   expect([run.steps[0].result, Number(run.result)]).toEqual(["[redacted]", SECRET.length]);
   await cuegate(home, ["hook", "go"], { input: JSON.stringify({ key: SECRET }) });
   const printed = await Promise.all(["show", "logs"].map((command) => cuegate(home, [command, run.id])));
-  const left = [await app.engine.activity(run.id), await app.store.events(99), printed.map(({ stdout }) => stdout)];
+  const left = [await app.engine.activity(run.id), printed.map(({ stdout }) => stdout)];
   expect(JSON.stringify(left)).not.toContain(SECRET);
-  expect((await app.store.events(99)).at(-1).event.payload).toEqual({ key: "[redacted]" });
+  const stored = ["cuegate.db", "cuegate.db-wal"].map((name) => readFileSync(join(home, name), "latin1")).join();
+  expect([stored.includes('"name":"go"'), stored.includes(SECRET)]).toEqual([true, false]);
 });
 
 test("a conversation that only hears a run's result sees its status, and none of its drafts", async () => {

@@ -23,7 +23,7 @@ describe.concurrent("faults", () => {
     await hasBegun(rig, "brief");
     const pid = await hasBegun(rig, "long");
     const stopping = rig.stop("SIGTERM");
-    await rig.waitFor(async () => (await rig.api("/api/workflows/none/execute", {})).status !== 404, "the drain");
+    await rig.waitFor(async () => (await rig.api("/api/workflows/slow/execute", {})).status !== 409, "the drain");
     rig.write({ "brief.go": "" });
     expect((await stopping).exitCode).toBe(0);
     expect(isRunning(pid)).toBe(false);

@@ -143,7 +143,11 @@ test("a quiet schedule posts only its finding and its failure, and no progress c
   };
   const fields = { triggers: [{ cron: "* * * * *" }], quiet: true, notify: "telegram:-5" };
   const app = await openApp(
-    { ...nudge, ...workflow("flow", [call("a", "look", {}, { observe: { label: "Seen" } })], fields) },
+    {
+      "cuegate.yaml": { admins: ["telegram:1"] },
+      ...nudge,
+      ...workflow("flow", [call("a", "look", {}, { observe: { label: "Seen" } })], fields),
+    },
     { capabilities: { look } },
   );
   for (let minute = 0; minute < 12; minute++) {
