@@ -11,22 +11,22 @@ export default defineConfig({
           ...shared,
           name: "main",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/system/**", "test/outside/**"],
+          exclude: ["test/system/**", "test/models/**", "test/outside/**"],
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000, interval: 20 } },
         },
       },
-      {
+      ...["system", "models"].map((name) => ({
         test: {
           ...shared,
-          name: "system",
-          include: ["test/system/**/*.test.ts"],
+          name,
+          include: [`test/${name}/**/*.test.ts`],
           testTimeout: 300_000,
           hookTimeout: 600_000,
           expect: { poll: { timeout: 60_000, interval: 50 } },
         },
-      },
+      })),
       // These read files written elsewhere, from the folder that CUEGATE_OUTSIDE names.
       { test: { ...shared, name: "outside", include: ["test/outside/**/*.test.ts"], testTimeout: 120_000 } },
     ],

@@ -1,5 +1,5 @@
 // whisper.cpp reads only its own file format, and its converter needs PyTorch. This writes that format from the
-// published safetensors, with every number left as a 32-bit float.
+// published safetensors.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
@@ -30,7 +30,7 @@ export function convertWhisper(folder, target) {
   const json = (name) => JSON.parse(readFileSync(join(folder, name), "utf8"));
   const config = json("config.json");
   const filters = json("preprocessor_config.json").mel_filters;
-  const isHalfPrecision = 0;
+  const isHalfPrecision = 1;
   const parts = [
     integers(MAGIC, ...SIZES.map((name) => config[name]), isHalfPrecision),
     integers(filters.length, filters[0].length),
@@ -69,11 +69,26 @@ function tensors(file) {
       ]) => {
         const name = RENAMES.reduce((sofar, [pattern, replacement]) => sofar.replace(pattern, replacement), original);
         const dimensions = /conv\d\.bias/.test(name) ? [1, ...shape] : shape.toReversed();
+        const data = file.subarray(start + from, start + to);
+        const isHalf = shape.length > 1 && !name.includes("positional");
         return [
-          integers(dimensions.length, name.length, 0, ...dimensions),
+          integers(dimensions.length, name.length, Number(isHalf), ...dimensions),
           Buffer.from(name),
-          file.subarray(start + from, start + to),
+          isHalf ? halved(data) : data,
         ];
       },
     );
+}
+
+/** 32-bit floats as 16-bit ones, for which Node 20 has no array. No weight is large enough to overflow. */
+function halved(floats) {
+  const halves = new Uint16Array(floats.length / 4);
+  for (let index = 0; index < halves.length; index++) {
+    const value = floats.readFloatLE(index * 4);
+    const exponent = Math.max(Math.floor(Math.log2(Math.abs(value))), -14);
+    // The leading 1 of a normal number adds the last step to its exponent's field.
+    const bits = ((exponent + 14) << 10) + Math.round(Math.abs(value) * 2 ** (10 - exponent));
+    halves[index] = (value < 0 ? 0x8000 : 0) | bits;
+  }
+  return Buffer.from(halves.buffer);
 }

@@ -1,5 +1,5 @@
-// Outside programs for the system suite. `npm run test:system` first runs every test/system/*.install.ts (a default
-// export that calls `installTools` or `node24`), and then the tests, in a network namespace with only loopback.
+// Outside programs for the system and models suites. Each first runs every *.install.ts of its folder (a default export
+// that fills the tool cache), and then the tests, in a network namespace with only loopback.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { networkInterfaces, tmpdir } from "node:os";
@@ -31,21 +31,26 @@ export function installTools(name, packages, { node = process.execPath, scripts 
   });
 }
 
+/** Installs packages of conda-forge. Gives the folder with their programs. */
+export async function installFromConda(name, packages, otherWay = "") {
+  const folder = await cached(name, packages, async (empty) => {
+    const flags = ["-y", "-q", "-p", join(empty, "env"), "--override-channels", "-c", "conda-forge"];
+    const created = await execa("micromamba", ["create", ...flags, ...packages], { reject: false });
+    if (created.failed)
+      throw new Error(`${created.code === "ENOENT" ? `Install micromamba${otherWay}.\n` : ""}${created.message}`);
+  });
+  return join(folder, "env/bin");
+}
+
 let node24Path: Promise<string> | undefined;
 
 /** The path of a Node 24 binary: CUEGATE_NODE24, or else conda-forge's build. */
 export function node24() {
   node24Path ??= process.env.CUEGATE_NODE24
     ? Promise.resolve(process.env.CUEGATE_NODE24)
-    : cached("node", 24, async (folder) => {
-        const created = await execa(
-          "micromamba",
-          ["create", "-y", "-q", "-p", join(folder, "env"), "-c", "conda-forge", "nodejs=24"],
-          { reject: false },
-        );
-        if (created.failed)
-          throw new Error(`Install micromamba, or set CUEGATE_NODE24 to a Node 24 binary.\n${created.message}`);
-      }).then((folder) => join(folder, "env/bin/node"));
+    : installFromConda("node", ["nodejs=24"], ", or set CUEGATE_NODE24 to a Node 24 binary").then((bin) =>
+        join(bin, "node"),
+      );
   return node24Path;
 }
 
@@ -58,5 +63,6 @@ export function assertIsolated() {
   const outside = Object.values(networkInterfaces())
     .flat()
     .filter(({ internal }) => !internal);
-  if (outside.length > 0 || !process.env.CUEGATE_ISOLATED) throw new Error("Run this through `npm run test:system`.");
+  if (outside.length > 0 || !process.env.CUEGATE_ISOLATED)
+    throw new Error("Run this through `npm run test:system` or `test:models`.");
 }
