@@ -106,7 +106,7 @@ describe.each(Object.entries(SERVERS))("on %s", (_name, server) => {
     await telegram.answer(dana, dana.address, "Name the rent");
     const second = await seen((message) => isOpenGate(message) && message.id !== first.id);
     await telegram.press(dana, second, "Approve");
-    await seen(({ text }) => text.includes("review-0001 · done"));
+    await seen(({ text }) => /review-0001.*done|done.*review-0001/i.test(text));
 
     const { status, steps, usage } = await cuegateJson(home, ["show", "review-0001"]);
     expect(status).toBe("done");

@@ -1,4 +1,4 @@
-import { type LanguageModelMiddleware, wrapLanguageModel } from "ai";
+import { wrapLanguageModel } from "ai";
 import { LRUCache } from "lru-cache";
 import type { Price } from "../../../src/config/agent-settings.js";
 import type { Usage } from "../../../src/core/state.js";
@@ -7,37 +7,11 @@ import { DEFAULT_CONTEXT_TOKENS, type ModelAddress, type Provider } from "../../
 import { costOf } from "../../../src/steps/agent/prices.js";
 import { unlessAborted } from "../unless-aborted.js";
 import { knownEndings } from "./providers/known-endings.js";
+import type { CallOptions, Model, ModelProfile, ProviderModel } from "./providers/provider-port.js";
 
-export type Model = ReturnType<typeof wrapLanguageModel>;
-export type CallOptions = Parameters<Model["doStream"]>[0];
+export type { CallOptions, Model, ModelProfile };
+
 type ModelUsage = Awaited<ReturnType<Model["doGenerate"]>>["usage"];
-
-/** A model, and all that the agent's loop needs to know of its provider. */
-export interface ModelProfile {
-  model: Model;
-  /** To spread into every call. The model itself sends the agent's `headers` and `options`. */
-  callSettings: Pick<CallOptions, "maxOutputTokens" | "temperature" | "providerOptions">;
-  contextTokens: number;
-  price?: Price;
-  /** Whether to ask for a report with a `responseFormat`. A server may still refuse it. */
-  hasConstrainedOutput: boolean;
-  /** `marked`: only up to a message that carries Anthropic's `cacheControl`. `automatic`: any prefix that is repeated. */
-  prefixCache: "marked" | "automatic";
-  /** Whether a message may hold a PDF as a file. */
-  readsPdf: boolean;
-}
-
-/** What a module of `providers/` knows of a model, before the agent's settings are applied. */
-export interface ProviderModel
-  extends Partial<Omit<ModelProfile, "callSettings" | "price">>,
-    Pick<CallOptions, "maxOutputTokens" | "providerOptions"> {
-  model: Model;
-  middleware?: LanguageModelMiddleware[];
-  /** The context that the server says it has, where `contextTokens` is only our assumption. */
-  contextLimit?: number;
-  /** The server could not be asked about the model, so it should be asked again. */
-  isProvisional?: boolean;
-}
 
 const PROVIDERS: Record<
   Provider,

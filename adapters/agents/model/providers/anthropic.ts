@@ -1,8 +1,8 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import type { JsonObject } from "../../../../src/definition/plan.js";
 import type { ModelAddress } from "../../../../src/steps/agent/model-address.js";
-import type { ProviderModel } from "../language-model.js";
 import { type Correction, onRefusal, providerFetch } from "./provider-fetch.js";
+import type { ProviderModel } from "./provider-port.js";
 
 /** The API needs a limit. The package would ask Claude for its most, which gateways cut off, and others for 4,096. */
 const OUTPUT_TOKENS = 32_000;

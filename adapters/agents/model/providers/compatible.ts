@@ -3,10 +3,10 @@ import type { LanguageModelMiddleware } from "ai";
 import type { Json } from "../../../../src/definition/plan.js";
 import { asText, dig } from "../../../../src/definition/render.js";
 import { type ModelAddress, OLLAMA_PORT, ollamaRoot } from "../../../../src/steps/agent/model-address.js";
-import type { ProviderModel } from "../language-model.js";
 import { CHAT_CORRECTIONS } from "./chat-completions.js";
 import { ProviderError } from "./provider-error.js";
 import { providerFetch } from "./provider-fetch.js";
+import type { ProviderModel } from "./provider-port.js";
 import { askServer, firstSize, listAt } from "./server-models.js";
 
 /** The package stores Gemini's thought signatures under the provider's name, and sends back only those under this one. */

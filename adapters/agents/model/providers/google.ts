@@ -1,7 +1,7 @@
 import { createGoogleGenerativeAI } from "@ai-sdk/google";
 import type { ModelAddress } from "../../../../src/steps/agent/model-address.js";
-import type { ProviderModel } from "../language-model.js";
 import { providerFetch } from "./provider-fetch.js";
+import type { ProviderModel } from "./provider-port.js";
 
 export function openModel(address: ModelAddress): ProviderModel {
   const { model, baseUrl: baseURL, apiKey, settings } = address;

@@ -1,8 +1,8 @@
 import { APICallError, type LanguageModelMiddleware } from "ai";
 import type { Json } from "../../../../src/definition/plan.js";
 import { asText, dig } from "../../../../src/definition/render.js";
-import type { Model } from "../language-model.js";
 import { ProviderError, UnusableReply } from "./provider-error.js";
+import type { Model } from "./provider-port.js";
 
 type FinishReason = Awaited<ReturnType<Model["doGenerate"]>>["finishReason"];
 

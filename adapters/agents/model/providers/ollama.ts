@@ -3,8 +3,8 @@ import { createOllama } from "ollama-ai-provider-v2";
 import type { JsonObject } from "../../../../src/definition/plan.js";
 import { asText, dig } from "../../../../src/definition/render.js";
 import { DEFAULT_CONTEXT_TOKENS, type ModelAddress } from "../../../../src/steps/agent/model-address.js";
-import type { ProviderModel } from "../language-model.js";
 import { type Edit, messagesOf, providerFetch } from "./provider-fetch.js";
+import type { ProviderModel } from "./provider-port.js";
 import { askServer, firstSize, listAt } from "./server-models.js";
 
 export async function openModel(address: ModelAddress): Promise<ProviderModel> {

@@ -1,10 +1,10 @@
 import { createOpenAI } from "@ai-sdk/openai";
 import type { LanguageModelMiddleware } from "ai";
 import type { ModelAddress } from "../../../../src/steps/agent/model-address.js";
-import type { Model, ProviderModel } from "../language-model.js";
 import { CHAT_CORRECTIONS } from "./chat-completions.js";
 import { ProviderError } from "./provider-error.js";
 import { type Edit, providerFetch } from "./provider-fetch.js";
+import type { Model, ProviderModel } from "./provider-port.js";
 
 /** Chat Completions keeps nothing unless asked to, and some imitators refuse the field. */
 const withoutStore: Edit = ({ body }) => {
