@@ -7,6 +7,7 @@ const fields = z.record(z.string(), jsonSchema);
 const time = z.number().openapi({ description: "Milliseconds since 1970" });
 
 export const choiceSchema = z.enum(["approve", "revise", "reject"]);
+const actionSchema = z.enum([...choiceSchema.options, "edit", "answer"]);
 export const runStatusSchema = z.enum([
   "queued",
   "running",
@@ -19,7 +20,7 @@ export const runStatusSchema = z.enum([
   "interrupted",
 ]);
 export const stepStatusSchema = z.enum(["pending", "running", "waiting", "done", "failed", "skipped"]);
-const kind = z.enum(["agent", "script", "capability", "map", "switch", "gate", "repeat", "workflow"]);
+const kind = z.enum(["agent", "script", "capability", "map", "switch", "gate", "ask", "wait", "repeat", "workflow"]);
 
 const actor = z.object({ id: z.string(), name: z.string().optional(), operator: z.boolean().optional() });
 const usage = z.object({ inputTokens: z.number(), outputTokens: z.number(), usd: z.number().optional() });
@@ -44,6 +45,28 @@ export const diagnosticSchema = z
   })
   .openapi("Diagnostic");
 
+const decisionSchema = z
+  .object({
+    choice: actionSchema,
+    by: actor,
+    at: time,
+    feedback: z.string().optional(),
+    values: fields.optional().openapi({ description: "The answers or the edits" }),
+    override: z.boolean().optional(),
+  })
+  .openapi("Decision");
+
+const fieldSchema = z
+  .object({
+    name: z.string(),
+    type: z.string(),
+    required: z.boolean(),
+    description: z.string().optional(),
+    default: jsonSchema.optional(),
+    options: z.array(jsonSchema).optional().openapi({ description: "Choose one, or for a list several" }),
+  })
+  .openapi("Field");
+
 const gateSchema = z
   .object({
     kind: z.literal("gate"),
@@ -65,37 +88,36 @@ const gateSchema = z
     failures: z.array(failure),
     failureCount: z.number(),
     allow: z.array(choiceSchema),
+    asks: z.array(fieldSchema).optional().openapi({ description: "What an ask asks for" }),
+    editable: z.array(fieldSchema).optional().openapi({ description: "Each has its present value as the default" }),
+    edited: z.object({ by: actor, fields: z.array(z.string()) }).optional(),
+    approvals: z.number().optional().openapi({ description: "How many different people have to approve" }),
+    approvedBy: z.array(decisionSchema).optional(),
     approvers: z.array(z.string()).optional(),
     barred: z.string().optional().openapi({ description: "The initiator, when they may not decide" }),
     openedAt: time,
     expiresAt: time,
-    decision: z
-      .object({
-        choice: choiceSchema,
-        by: actor,
-        at: time,
-        feedback: z.string().optional(),
-        override: z.boolean().optional(),
-      })
-      .optional(),
+    decision: decisionSchema.optional(),
   })
   .openapi("Gate");
 
 export const gateViewSchema = z
   .object({
     ...gateSchema.shape,
-    actions: z.array(choiceSchema).openapi({ description: "The choices that are open now" }),
+    actions: z.array(actionSchema).openapi({ description: "The choices that are open now" }),
     needsOverride: z.boolean().optional().openapi({ description: "The gate is for others to decide" }),
   })
   .openapi("GateView");
 
 const waitSchema = z
   .object({
-    kind: z.enum(["gate", "permission", "retry", "slot"]),
+    kind: z.enum(["gate", "permission", "time", "event", "retry", "slot"]),
     step: z.string(),
     openedAt: time,
     expiresAt: time.optional(),
     request: z.string().optional().openapi({ description: "What an agent asks to do" }),
+    event: z.string().optional().openapi({ description: "The event that is waited for" }),
+    match: z.record(z.string(), z.unknown()).optional(),
   })
   .openapi("Wait");
 
@@ -217,7 +239,7 @@ export const attemptSchema = z.object({
 export const deliverySchema = z.object({
   id: z.number(),
   conversation: z.string(),
-  kind: z.enum(["progress", "observation", "gate", "permission", "message", "ended", "reply"]),
+  kind: z.enum(["progress", "observation", "gate", "reminder", "permission", "message", "ended", "reply"]),
   status: z.enum(["pending", "sent", "failed"]),
   attempts: z.number(),
   error: z.string().optional(),

@@ -3,7 +3,7 @@ import { audienceFor, isUnasked } from "./audience.js";
 import type { Machine } from "./machine.js";
 import type { Notice } from "./notice.js";
 import type { Failure, Run } from "./state.js";
-import type { StepState } from "./step-state.js";
+import { hasPassed, type StepState } from "./step-state.js";
 import { childPlan } from "./tree.js";
 
 /** A card lists this many failures, and says how many more there are. */
@@ -57,9 +57,12 @@ export function isUnreviewed({ run, plan, steps }: Machine): boolean {
   if (!isUnasked(run.trigger) || plan.notify.length === 0) return false;
   const holdsGate = (step: Step): boolean =>
     flatten([step]).some(
-      (one) => one.kind === "gate" || (one.kind === "workflow" && childPlan(plan, one.call).steps.some(holdsGate)),
+      (one) =>
+        one.kind === "gate" ||
+        one.kind === "ask" ||
+        (one.kind === "workflow" && childPlan(plan, one.call).steps.some(holdsGate)),
     );
-  return plan.steps.some((step) => steps.get(step.id)?.status !== "done" && holdsGate(step));
+  return plan.steps.some((step) => !hasPassed(steps.get(step.id)) && holdsGate(step));
 }
 
 export function listFailures(machine: Machine, first: Failure[] = []): { failures: Failure[]; failureCount: number } {

@@ -1,5 +1,6 @@
-import type { GateStep, Plan } from "../definition/plan.js";
+import type { Plan } from "../definition/plan.js";
 import { ADMINS, OPERATOR, type Run, type Trigger } from "./state.js";
+import type { Gate } from "./wait.js";
 
 /** Their callers follow the run themselves. */
 const FOLLOWED = new Set(["cli", "library", "mcp"]);
@@ -10,12 +11,13 @@ export type News =
   | { about: "progress" }
   /** What `notify` must not see: work that has not been reviewed yet, and a failure. */
   | { about: "draft" | "failure" }
-  | { about: "gate"; step: Pick<GateStep, "to" | "approvers" | "notInitiator"> }
+  | { about: "gate" | "reminder"; gate: GateRoute }
   /** An agent's request, or input that a step went without. */
   | { about: "permission" | "warning" }
   /** What a step sends. `notify` is that of the workflow in which the step is written. */
   | { about: "message"; to?: string[]; notify: string[] };
 
+type GateRoute = Pick<Gate, "to" | "approvers" | "barred" | "approvals" | "approvedBy" | "escalation">;
 type Route = Pick<Run, "trigger" | "audience" | "reviewers">;
 
 /** Where a new run reports, and who its admins are. */
@@ -52,16 +54,33 @@ export function audienceFor(run: Route, plan: Pick<Plan, "notify">, news: News):
     case "message":
       return news.to ?? [usual, news.notify, plan.notify].find(({ length }) => length > 0) ?? [];
     case "gate":
-      return gateAudience(run, news.step);
+      return gateAudience(run, news.gate);
+    case "reminder":
+      return reminderAudience(run, news.gate);
   }
 }
 
-function gateAudience({ trigger, reviewers }: Route, step: Extract<News, { about: "gate" }>["step"]): string[] {
-  if (step.to) return step.to;
-  const approvers = step.approvers?.flatMap((one) => (one === ADMINS ? reviewers : one === OPERATOR ? [] : [one]));
+function gateAudience({ trigger, reviewers }: Route, gate: GateRoute): string[] {
+  const people = (named: string[]): string[] =>
+    named.flatMap((one) => (one === ADMINS ? reviewers : one === OPERATOR ? [] : [one]));
+  const escalated = gate.escalation?.isDone ? people(gate.escalation.to) : [];
+  if (gate.to) return [...gate.to, ...escalated];
+  const approvers = gate.approvers && people(gate.approvers);
   const { conversation, user } = trigger;
-  if (conversation === undefined) return approvers ?? reviewers;
-  if (conversation !== user?.id && !user?.operator) return [conversation];
+  if (conversation === undefined) return [...(approvers ?? reviewers), ...escalated];
+  if (conversation !== user?.id && !user?.operator) return [conversation, ...escalated];
   // In a private chat nobody else could press, so the card also goes to those who may.
-  return [conversation, ...(approvers ?? (step.notInitiator ? reviewers : []))];
+  const needsOthers = gate.barred !== undefined || (gate.approvals ?? 1) > 1;
+  return [conversation, ...(approvers ?? (needsOthers ? reviewers : [])), ...escalated];
+}
+
+/** Not those who have approved already, nor an initiator in private who only watches. */
+function reminderAudience(run: Route, gate: GateRoute): string[] {
+  const { user } = run.trigger;
+  const isAdmin = (person: string): boolean =>
+    Boolean(gate.approvers?.includes(ADMINS)) && run.reviewers.includes(person);
+  const onlyWatches =
+    user && (gate.barred === user.id || (gate.approvers && !gate.approvers.includes(user.id) && !isAdmin(user.id)));
+  const spared = [...(gate.approvedBy ?? []).map(({ by }) => by.id), ...(onlyWatches ? [user.id] : [])];
+  return gateAudience(run, gate).filter((reader) => !spared.includes(reader));
 }

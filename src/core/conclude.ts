@@ -1,13 +1,14 @@
 import type { Step } from "../definition/plan.js";
 import { renderText } from "../definition/render.js";
 import { fail, settle } from "./frame.js";
+import { valueOfList } from "./list-value.js";
 import { lookupIn, valuesFor } from "./lookup.js";
 import {
   type Machine,
   markRunning,
-  type Namespace,
   type Node,
   rulesFor,
+  type Scope,
   save,
   setTask,
   stateOf,
@@ -16,9 +17,9 @@ import {
 } from "./machine.js";
 import { outFiles } from "./out-files.js";
 import type { StepRules } from "./rules-port.js";
-import type { StepValue } from "./step-state.js";
+import { hasFailed, type StepValue } from "./step-state.js";
 import type { Outcome } from "./task.js";
-import { lastFinished, statesIn } from "./tree.js";
+import { statesIn } from "./tree.js";
 
 /** How a step that has no executor is entered: at once, after any chore that it still owes. */
 export function controlStep<Kind extends Step["kind"]>(enter: StepRules<Kind>["enter"]): StepRules<Kind>["enter"] {
@@ -31,8 +32,8 @@ export function controlStep<Kind extends Step["kind"]>(enter: StepRules<Kind>["e
     } else if (state.stale) {
       setTask(machine, { ...taskBase(machine, node), kind: "wrap-up", discard: state.stale });
     } else {
-      // Any other step's timeout is the deadline of its wait.
-      if (step.timeoutMs !== undefined && rulesFor<Step["kind"]>(machine, step).container) {
+      const { container } = rulesFor<Step["kind"]>(machine, step);
+      if (step.timeoutMs !== undefined && container && !container.timesItself) {
         const at = (state.startedAt ?? 0) + step.timeoutMs;
         machine.deadlines.set(node, at);
         wakeBy(machine, at);
@@ -61,11 +62,11 @@ export function conclude(machine: Machine, node: Node, value: StepValue | undefi
 }
 
 /** Ends a step as the list that it holds has ended. */
-export function concludeAsList(machine: Machine, node: Node, steps: Step[], namespace: Namespace): void {
-  const states = steps.map(({ id }) => machine.steps.get(namespace.prefix + id));
-  const failure = states.find((state) => state?.status === "failed");
+export function concludeAsList(machine: Machine, node: Node, steps: Step[], scope: Scope): void {
+  const states = steps.map(({ id }) => machine.steps.get(scope.prefix + id));
+  const failure = states.find(hasFailed);
   if (failure) fail(machine, node, `${failure.id}: ${failure.error}`);
-  else conclude(machine, node, lastFinished(machine, steps, namespace));
+  else conclude(machine, node, valueOfList(machine, steps, scope));
 }
 
 /** Asks for the chore that stands between a step and its end; see `CommonState.closing`. */
@@ -77,7 +78,7 @@ export function close(machine: Machine, node: Node): void {
   state.closing = true;
   save(machine, state);
   machine.deadlines.delete(node);
-  if (state.error === undefined && step.observe) {
+  if (state.error === undefined && !state.isRejected && step.observe) {
     const value = { result: state.result, exact: state.exact };
     setTask(machine, { ...base, kind: "observe", observe: step.observe, values: valuesFor(machine, node), value });
   } else {
@@ -96,7 +97,7 @@ export function finishWrapUp(machine: Machine, node: Node, outcome: Outcome): vo
   if (!outcome.ok) {
     fail(machine, node, [state.error, outcome.error].filter(Boolean).join("; "));
   } else if (state.closing) {
-    settle(machine, node, "failed");
+    settle(machine, node, state.isRejected ? "skipped" : "failed");
   } else {
     state.stale = undefined;
     save(machine, state);

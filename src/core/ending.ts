@@ -1,24 +1,31 @@
+import { flatten } from "../definition/plan.js";
 import { emit, isUnreviewed, listFailures, postObservation, tell } from "./announce.js";
 import { audienceFor } from "./audience.js";
 import { haltFrame, openFrame } from "./frame.js";
+import { rootScope, valueOfList } from "./list-value.js";
 import { type Frame, type Machine, rulesFor, setTask } from "./machine.js";
 import { outFiles } from "./out-files.js";
 import { forgetFailure, isUnwatched, tellFailureOnce } from "./repeated-failures.js";
 import type { EndStatus, Failure, Run } from "./state.js";
-import type { StepState } from "./step-state.js";
-import { isNested, lastFinished } from "./tree.js";
+import { isNested } from "./tree.js";
+
+type ListValue = ReturnType<typeof valueOfList>;
 
 export const INTERRUPTED = "interrupted: Cuegate stopped while this step was running";
 
 /** The top level has settled: runs `onFailure` if a step failed, and then ends the run. */
 export function closeRoot(machine: Machine, frame: Frame): void {
   const { plan } = machine;
-  const failed = frame.failure !== undefined || machine.failures.size > 0 || frame.steps === plan.onFailure;
+  const failed = frame.failure !== undefined || hasFailedItem(machine) || frame.steps === plan.onFailure;
   if (failed && frame.steps === plan.steps && plan.onFailure.length > 0) {
     machine.root = openFrame(machine, plan.onFailure, frame.scope);
   } else {
     finish(machine, failed ? "partial-failed" : "done");
   }
+}
+
+function hasFailedItem({ failures, steps }: Machine): boolean {
+  return [...failures.keys()].some((key) => !steps.get(key)?.item?.isTolerated);
 }
 
 /** Ends a run early. It keeps its workspace until its steps have stopped and rejected files are out of the way. */
@@ -63,15 +70,16 @@ function discarded({ run, steps }: Machine): string[] {
 export function finish(machine: Machine, status: EndStatus): void {
   const { run, plan } = machine;
   const hasResult = status === "done" || status === "partial-failed";
-  const last = hasResult ? lastFinished(machine, plan.steps, { plan, prefix: "" }) : undefined;
-  const failedSteps = status === "done" ? [] : topLevelFailures(machine);
+  const last = hasResult ? valueOfList(machine, plan.steps, rootScope(machine)) : undefined;
+  const failedSteps = topLevelFailures(machine);
   const { failures, failureCount } = listFailures(machine, failedSteps);
   run.status = status;
   run.ending = undefined;
   run.result = last?.result;
   run.finishedAt = machine.world.now;
-  if (status !== "cancelled") run.error ??= describe(failures[0]);
+  run.failedOutright = (status === "partial-failed" && !hasSucceeded(machine)) || undefined;
   if (status === "done") remember(machine);
+  else if (status !== "cancelled") run.error ??= describe(failures[0]);
 
   emit(machine, "run.finished", { status, result: run.result ?? null });
   if (status === "partial-failed" || status === "interrupted") {
@@ -92,7 +100,7 @@ function remember({ steps, changes, world: { now } }: Machine): void {
 function postEnding(
   machine: Machine,
   status: EndStatus,
-  last: StepState | undefined,
+  last: ListValue,
   failures: ReturnType<typeof listFailures>,
 ): void {
   const { run, plan } = machine;
@@ -102,28 +110,36 @@ function postEnding(
   if (plan.quiet && (status === "done" || status === "partial-failed")) {
     for (const state of machine.steps.values()) postObservation(machine, state);
   }
-  const { id, workflow, error, endedBy: by, stop } = run;
+  const { id, workflow, title, error, endedBy: by, stop, failedOutright } = run;
   const shown = last && !wasObserved(machine, last) && !isUnreviewed(machine) ? last : undefined;
-  const outcome = { status, result: shown?.result, exact: shown?.exact, error, by, stop, ...failures };
-  const notice = { kind: "ended", run: id, workflow, session: plan.mode === "session", ...outcome } as const;
+  const outcome = { status, result: shown?.result, exact: shown?.exact, error, by, stop, failedOutright, ...failures };
+  const notice = { kind: "ended", run: id, workflow, title, session: plan.mode === "session", ...outcome } as const;
   // Each interrupted run is told of, since it waits for someone to resume it.
   if (status !== "partial-failed" || !isUnwatched(machine)) tell(machine, audience, notice);
   else tellFailureOnce(machine, { ...notice, once: true }, failures.failures);
 }
 
+function hasSucceeded(machine: Machine): boolean {
+  const cleanUp = new Set(flatten(machine.plan.onFailure).map(({ id }) => id));
+  return [...machine.steps.values()].some(({ key, status }) => status === "done" && !cleanUp.has(key));
+}
+
 function topLevelFailures(machine: Machine): Failure[] {
   const failed = [...machine.steps.values()].filter(({ key, status }) => status === "failed" && !isNested(key));
   const causes = failed.filter((state) => !rulesFor(machine, state).repeatsFailure?.(state));
-  return (causes.length > 0 ? causes : failed).map(({ key, error }) => ({ step: key, key: "", error: error ?? "" }));
+  // The first explains the run's end, so those that it went on after come last.
+  return (causes.length > 0 ? causes : failed)
+    .toSorted((one, other) => Number(one.isPassedOver ?? false) - Number(other.isPassedOver ?? false))
+    .map(({ key, title, error }) => ({ step: key, title, key: "", error: error ?? "" }));
 }
 
 function describe(failure: Failure | undefined): string | undefined {
   return failure && `${failure.step}${failure.key ? ` (${failure.key})` : ""}: ${failure.error}`;
 }
 
-function wasObserved({ steps, plan }: Machine, last: StepState): boolean {
+function wasObserved({ steps, plan }: Machine, last: NonNullable<ListValue>): boolean {
   const { observe } = plan.steps.find(({ id }) => id === last.key) ?? {};
-  if (observe && !observe.file && !last.observation?.problem) return true;
+  if (observe && !observe.file && !steps.get(last.key ?? "")?.observation?.problem) return true;
   const result = last.result?.trim();
   return [...steps.values()].some(({ observation }) => observation?.text?.trim() === result);
 }

@@ -1,5 +1,7 @@
 import type { Activity } from "./activity.js";
-import type { HookEvent, OutboxMessage, Rewrite } from "./notice.js";
+import type { Computed } from "./computation-port.js";
+import type { HookEvent } from "./hook-event.js";
+import type { OutboxMessage, Rewrite } from "./notice.js";
 import type { Actor, MapItems } from "./state.js";
 import type { Attempt, StepState } from "./step-state.js";
 import type { Outcome, RecordWrite, SlotRequest, TaskId } from "./task.js";
@@ -34,6 +36,7 @@ export type RunEvent =
   | { type: "finished"; task: TaskId; outcome: Outcome }
   | AnswerEvent
   | RequestEvent
+  | { type: "computed"; key: string; computed: Computed }
   | ResumeEvent
   | { type: "cancel"; by: Actor }
   /** Whoever was executing the run is gone, and so is all that it had in flight. */
@@ -58,6 +61,8 @@ export type Objection =
   | "expired"
   | "choice-not-offered"
   | "needs-feedback"
+  | "already-approved"
+  | "unchanged"
   | "already-ended"
   | "not-resumable"
   | "unknown-step";

@@ -2,7 +2,7 @@ import type { Step } from "../definition/plan.js";
 import { postObservation } from "./announce.js";
 import { graphOf } from "./graph.js";
 import { clearTask, type Frame, isKind, type Machine, type Node, type Scope, save, stateOf } from "./machine.js";
-import { type StepState, wasInterrupted } from "./step-state.js";
+import { hasFailed, type StepState, wasInterrupted } from "./step-state.js";
 import { withdrawWaits } from "./waits/waiting.js";
 
 export function openFrame(machine: Machine, steps: Step[], scope: Scope, owner?: Node): Frame {
@@ -23,7 +23,7 @@ export function survey(machine: Machine, frame: Frame): void {
   for (const step of frame.steps) {
     const state = machine.steps.get(prefix + step.id);
     if (isSettled(state)) {
-      if (state?.status === "failed") frame.failure ??= state;
+      if (hasFailed(state)) frame.failure ??= state;
       continue;
     }
     frame.unsettled += 1;
@@ -58,7 +58,7 @@ export function settle(machine: Machine, node: Node, status: "done" | "failed" |
   release(machine, node);
   // A quiet run holds its observations back until it knows that it has something to say.
   if (status === "done" && !machine.plan.quiet) postObservation(machine, state);
-  if (status === "failed") frame.failure ??= state;
+  if (hasFailed(state)) frame.failure ??= state;
 
   for (const dependent of graphOf(frame.steps).dependents.get(node.step.id) ?? []) {
     const unmet = (frame.unmet.get(dependent) ?? 0) - 1;
@@ -70,7 +70,9 @@ export function settle(machine: Machine, node: Node, status: "done" | "failed" |
 }
 
 export function fail(machine: Machine, node: Node, error: string): void {
-  stateOf(machine, node).error = error;
+  const state = stateOf(machine, node);
+  state.error = error;
+  state.isPassedOver = node.step.continuesOnError;
   settle(machine, node, "failed");
 }
 
@@ -107,5 +109,6 @@ function release(machine: Machine, node: Node): void {
   machine.busy.delete(node);
   if (isKind(node, "map")) machine.maps.delete(node);
   machine.deadlines.delete(node);
+  machine.computations.delete(node.key);
   clearTask(machine, node.key);
 }

@@ -1,21 +1,22 @@
-import { flatten, type Json, type Reference, type Step } from "../definition/plan.js";
+import { ENDING_FIELDS, flatten, type Json, type Reference, type Step } from "../definition/plan.js";
 import { dig, type Lookup, referencesIn } from "../definition/render.js";
 import { upstreamOf } from "./graph.js";
-import type { Machine, Node, Scope } from "./machine.js";
+import { type Machine, type Node, type Scope, stateOf } from "./machine.js";
 import type { Run, Trigger } from "./state.js";
-import { loopsOf, type StepState, type StepValue } from "./step-state.js";
-import type { UpstreamValue, Values } from "./task.js";
+import { hasFailed, hasPassed, loopsOf, type StepState } from "./step-state.js";
+import type { SettledValue, UpstreamValue, Values } from "./task.js";
 
 /** Reads references from a task's own copy of their values. */
 export function lookupOf({ run, values }: { run: Run; values: Values }): Lookup {
-  const step = (id: string): StepValue | undefined => (Object.hasOwn(values.steps, id) ? values.steps[id] : undefined);
+  const step = (id: string): SettledValue | undefined =>
+    Object.hasOwn(values.steps, id) ? values.steps[id] : undefined;
   return (reference) => resolve(reference, run, values, { step, error: () => values.error });
 }
 
 /** Reads references from the run as it is now. */
 export function lookupIn(machine: Machine, scope: Scope): Lookup {
   const values = { ...scope, config: scope.plan.config };
-  const step = (id: string): StepValue | undefined => valueIn(machine, scope, id);
+  const step = (id: string): SettledValue | undefined => valueIn(machine, scope, id);
   return (reference) => resolve(reference, machine.run, values, { step, error: () => firstError(machine) });
 }
 
@@ -23,7 +24,7 @@ function resolve(
   { root, path }: Reference,
   run: Run,
   { inputs, config, item, runKey }: Pick<Values, "inputs" | "config" | "item" | "runKey">,
-  progress: { step(id: string): StepValue | undefined; error(): string | undefined },
+  progress: { step(id: string): SettledValue | undefined; error(): string | undefined },
 ): Json | undefined {
   switch (root) {
     case "input":
@@ -44,9 +45,11 @@ function resolve(
   }
 }
 
-function fieldOf(value: StepValue | undefined, path: string[]): Json | undefined {
+function fieldOf(value: SettledValue | undefined, path: string[]): Json | undefined {
   const [field] = path;
   if (field === "result") return value?.result;
+  if (field === ENDING_FIELDS.status) return dig(value?.outputs, ["status"]) ?? value?.status;
+  if (field === ENDING_FIELDS.error) return dig(value?.outputs, ["error"]) ?? value?.error;
   if (field === "outputs") return dig(value?.outputs, path) ?? dig(value?.outputs, path.slice(1));
   return dig(value?.outputs, path);
 }
@@ -57,21 +60,27 @@ export function triggerValue({ user, depth: _, ...fields }: Trigger, path: strin
 
 function firstError({ run, steps }: Machine): string | undefined {
   if (run.isOverBudget) return run.error;
-  const failed = [...steps.values()].filter(({ status }) => status === "failed");
+  const failed = [...steps.values()].filter(hasFailed);
   const [first] = failed.sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0));
   return first && `${first.key}: ${first.error}`;
 }
 
 /** Ids are unique in a workflow, so a step is either in this map item or outside all maps. */
-function findState(machine: Machine, scope: Scope, id: string): StepState | undefined {
+export function findState(machine: Machine, scope: Scope, id: string): StepState | undefined {
   return machine.steps.get(scope.prefix + id) ?? machine.steps.get(scope.workflowPrefix + id);
 }
 
 /** What a step has to give: all of it once it is done, and its feedback once it has sent the run back. */
-export function valueIn(machine: Machine, scope: Scope, id: string): StepValue | undefined {
+export function valueIn(machine: Machine, scope: Scope, id: string): SettledValue | undefined {
   const state = findState(machine, scope, id);
-  if (!state || (state.status !== "done" && loopsOf(state) === 0)) return undefined;
-  return { result: state.result, exact: state.exact, outputs: state.outputs };
+  return state && settledValue(state);
+}
+
+function settledValue(state: StepState): SettledValue {
+  const { status, error, result, exact, outputs } = state;
+  // A gate that was turned down has not finished while its steps for that case run.
+  const hasValue = status === "done" || loopsOf(state) > 0 || ("gate" in state && state.gate !== undefined);
+  return hasValue ? { status, result, exact, outputs } : { status, error };
 }
 
 /** Copies what a node's references stand for. Texts are shared and not copied, however long they are. */
@@ -101,15 +110,16 @@ export function upstreamValues(machine: Machine, node: Node): UpstreamValue[] {
   const { scope } = node.frame;
   const found = new Set<StepState>();
   for (let at: Node | undefined = node; at?.frame.scope.workflowPrefix === scope.workflowPrefix; at = at.frame.owner) {
+    if (at !== node && at.step.kind === "gate") found.add(stateOf(machine, at));
     for (const step of flatten(upstreamOf(at.frame.steps, at.step))) {
       const state = findState(machine, at.frame.scope, step.id);
-      if (state?.status === "done") found.add(state);
+      if (state && hasPassed(state)) found.add(state);
     }
   }
   const seesAll = isCleanUp(scope, node.step);
   for (const step of flatten(scope.plan.steps)) {
     const state = findState(machine, scope, step.id);
-    if (state && (loopsOf(state) > 0 || (seesAll && state.status === "done"))) found.add(state);
+    if (state && (loopsOf(state) > 0 || (seesAll && state.status !== "pending"))) found.add(state);
   }
-  return [...found].map(({ id, result, outputs }) => ({ id, result, outputs }));
+  return [...found].map((state) => ({ id: state.id, ...settledValue(state) }));
 }

@@ -1,4 +1,5 @@
 import type { JsonObject, Plan, Step } from "../definition/plan.js";
+import type { Computation, Computed } from "./computation-port.js";
 import type { Changes, World } from "./event.js";
 import type { Rules, StepOf, StepRules, WaitRules } from "./rules-port.js";
 import type { Failure, Item, RunStatus } from "./state.js";
@@ -45,6 +46,7 @@ export interface Node<Kind extends Step["kind"] = Step["kind"]> {
   unopened?: number[];
   /** The `out` file that an agent step is about to write. */
   out?: string;
+  computed?: Partial<Record<Computation["kind"], Computed>>;
 }
 
 /** What the scheduler derives from a run's steps on its first event, and again after a resume. */
@@ -61,6 +63,8 @@ export interface Index {
   parked: Set<string>;
   /** When a step that holds others runs out of time. */
   deadlines: Map<Node, number>;
+  /** What has to be worked out before the commit, by step key. */
+  computations: Map<string, Computation>;
   /** What should be in flight, by step key. */
   tasks: Map<string, Task>;
   /** Nodes to enter and frames to close. A list rather than recursion, so a long cascade cannot overflow the stack. */
@@ -93,6 +97,7 @@ export function emptyIndex(): Index {
     waits: new Map(),
     parked: new Set(),
     deadlines: new Map(),
+    computations: new Map(),
     tasks: new Map(),
     agenda: [],
   };
@@ -170,7 +175,9 @@ export function wakeBy({ run }: Machine, at: number): void {
 }
 
 export function failureOf({ item, status, error }: StepState): Failure | undefined {
-  return item && status === "failed" ? { step: item.map, key: item.key, error: error ?? "" } : undefined;
+  return item && status === "failed"
+    ? { step: item.map, title: item.title, key: item.key, error: error ?? "" }
+    : undefined;
 }
 
 export function trackFailure(machine: Machine, state: StepState): void {

@@ -8,6 +8,8 @@ export type Notice =
   | { kind: "progress"; run: string }
   | { kind: "observation"; run: string; step: string; observation: Observation }
   | { kind: "gate"; gate: Gate }
+  /** The gate or ask is still open. */
+  | { kind: "reminder"; gate: Gate }
   | { kind: "permission"; permission: Permission }
   /** Markdown from `send_message`, a hook or a schedule. */
   | { kind: "message"; run?: string; text: string; files: Snapshot[] }
@@ -15,6 +17,9 @@ export type Notice =
       kind: "ended";
       run: string;
       workflow: string;
+      title?: string;
+      /** No step succeeded, so people read "failed" for `partial-failed`. */
+      failedOutright?: boolean;
       status: EndStatus;
       /** A session's answer is posted bare. */
       session: boolean;
@@ -51,16 +56,3 @@ export interface Rewrite {
 }
 
 export const waitTopic = ({ kind, token }: Pick<Wait, "kind" | "token">): string => `${kind}:${token}`;
-
-/** Something that hooks and event triggers can react to. */
-export interface HookEvent {
-  name: string;
-  /** ISO 8601. */
-  time: string;
-  source: string;
-  payload: Json;
-  conversation?: string;
-  user?: Actor;
-  /** How many hooks led here. */
-  depth: number;
-}

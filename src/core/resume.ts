@@ -22,7 +22,7 @@ export function resume(machine: Machine, event: ResumeEvent): Objection | undefi
   run.startedAt ??= machine.world.now;
   run.resumes = (run.resumes ?? 0) + 1;
   run.forgiven = run.usage;
-  run.isOverBudget = undefined;
+  run.isOverBudget = run.failedOutright = undefined;
   run.result = run.error = run.endedBy = run.stop = run.finishedAt = undefined;
   postProgress(machine);
   return undefined;
@@ -61,6 +61,7 @@ function reopenList(machine: Machine, steps: Step[], namespace: Namespace, event
 
 function reopenStep(machine: Machine, step: Step, namespace: Namespace, state: StepState, event: ResumeEvent): boolean {
   if (state.status === "waiting") return true;
+  if (state.isPassedOver) return false;
   const lists = rulesFor(machine, step).container?.enteredLists(machine, step, namespace, state);
   if (!lists) {
     if (state.status !== "done") restart(machine, step, namespace, state);
@@ -71,7 +72,12 @@ function reopenStep(machine: Machine, step: Step, namespace: Namespace, state: S
   for (const [list, inside] of lists) if (list === inside.plan.steps) forgetCleanUp(machine, inside);
   // What it chose stays. How it ended goes.
   const { result, exact, outputs, error, item, closing, observation, usage, finishedAt, ...kept } = state;
-  save(machine, { ...kept, status: "running", startedAt: machine.world.now });
+  save(machine, {
+    ...(rulesFor(machine, step).steers && { result, outputs }),
+    ...kept,
+    status: "running",
+    startedAt: machine.world.now,
+  });
   return true;
 }
 

@@ -36,7 +36,10 @@ export function sendBack(machine: Machine, cause: Node<LoopKind>, targetId: stri
     const node = machine.active.get(prefix + step.id);
     if (node) halt(machine, node);
     // The next round may have other items or another case, and must not find this one's files.
-    const stale = rulesFor(machine, step).container ? outFiles(statesIn(machine, [step], frame.scope)) : [];
+    const stale =
+      rulesFor(machine, step).container && !rulesFor(machine, step).steers
+        ? outFiles(statesIn(machine, [step], frame.scope))
+        : [];
     supersede(machine, step, frame.scope);
     if (stale.length > 0) markStale(machine, step, frame.scope, stale);
   }

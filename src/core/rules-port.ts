@@ -29,6 +29,8 @@ export interface StepRules<Kind extends Step["kind"]> {
 
 /** More rules, for a kind of step that holds other steps. */
 export interface ContainerRules<Kind extends Step["kind"]> {
+  /** Its `timeout` is the deadline of its wait, and no limit on the steps inside. */
+  timesItself?: true;
   /** All the lists that it holds in this run. */
   lists(machine: Machine, step: StepOf<Kind>, namespace: Namespace): Iterable<HeldList>;
   /** The lists that a resume goes on with, once the step has got as far as choosing them. */
@@ -46,9 +48,11 @@ export interface ContainerRules<Kind extends Step["kind"]> {
 export interface WaitRules<Kind extends Wait["kind"]> {
   /** A run with nothing else to do is `waiting`, and needs no process until the wait ends. */
   parks: boolean;
-  /** What people see of it. Only a wait with a card can be looked up by its token. */
+  /** What people see of it. */
   card?(wait: WaitOf<Kind>): Notice;
   answer?(machine: Machine, node: Node, wait: WaitOf<Kind>, answer: AnswerTo<Kind>): Objection | undefined;
+  /** Its `alarmAt` has come. It stays open. */
+  alarm?(machine: Machine, node: Node, wait: WaitOf<Kind>): void;
   expire?(machine: Machine, node: Node, wait: WaitOf<Kind>): void;
 }
 

@@ -1,11 +1,14 @@
 import { agentRules } from "./kinds/agent.js";
+import { askRules } from "./kinds/ask.js";
 import { childRules } from "./kinds/child.js";
-import { gateRules, gateWaitRules } from "./kinds/gate.js";
+import { gateRules } from "./kinds/gate.js";
 import { mapRules } from "./kinds/map.js";
 import { repeatRules } from "./kinds/repeat.js";
 import { switchRules } from "./kinds/switch.js";
+import { eventWaitRules, timeWaitRules, waitRules } from "./kinds/wait.js";
 import { workRules } from "./kinds/work.js";
 import type { Rules } from "./rules-port.js";
+import { gateWaitRules } from "./waits/gate.js";
 import { permissionRules } from "./waits/permission.js";
 import { retryRules } from "./waits/retry.js";
 
@@ -17,12 +20,16 @@ export const RULES: Rules = {
     map: mapRules,
     switch: switchRules,
     gate: gateRules,
+    ask: askRules,
+    wait: waitRules,
     repeat: repeatRules,
     workflow: childRules,
   },
   waits: {
     gate: gateWaitRules,
     permission: permissionRules,
+    time: timeWaitRules,
+    event: eventWaitRules,
     retry: retryRules,
     // The step's own task queues for the slot, and ends this wait.
     slot: { parks: false },

@@ -89,6 +89,14 @@ export interface RunProgress {
   /** Who cancelled or rejected it. */
   endedBy?: Actor;
   stop?: GateStop;
+  /** It is `partial-failed`, and no step succeeded. */
+  failedOutright?: boolean;
+  /** The workflow's title. */
+  title?: string;
+  /** Those of its attachments that came with answers, after it had begun. */
+  received?: Snapshot[];
+  /** The ids of the events that its waits have used. */
+  usedEvents?: number[];
   usage?: Usage;
   /** Usage from before the last resume, which the budget no longer counts. */
   forgiven?: Usage;
@@ -115,6 +123,8 @@ export interface Observation {
 
 export interface Failure {
   step: string;
+  /** That step's title, if it has one. */
+  title?: string;
   key: string;
   error: string;
 }

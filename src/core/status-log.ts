@@ -3,7 +3,8 @@ import type { StepState } from "./step-state.js";
 
 /** Changes whenever the log has something new to say of a step. */
 export function markOf(state: StepState): string {
-  const count = "count" in state && state.count ? state.count.done + state.count.failed : "";
+  const count =
+    "count" in state && state.count ? state.count.done + state.count.failed + (state.count.rejected ?? 0) : "";
   return `${state.status} ${state.round} ${state.attempt} ${count}`;
 }
 

@@ -1,6 +1,6 @@
 import type { Json, JsonObject, Step } from "../definition/plan.js";
-import type { Exchange, MapItems, Observation, Run, StepStatus, Usage } from "./state.js";
-import type { Gate, Wait } from "./wait.js";
+import type { Actor, Exchange, MapItems, Observation, Run, StepStatus, Usage } from "./state.js";
+import type { Decision, Gate, Wait } from "./wait.js";
 
 /** What a step gives to those that refer to it. */
 export interface StepValue {
@@ -16,14 +16,21 @@ export interface CommonState extends StepValue {
   /** Its id, after those of the map items and child workflows around it: `each[3]/child/review`. */
   key: string;
   id: string;
+  title?: string;
   status: StepStatus;
+  /** It was skipped for its `when`, or has failed under `onError: continue`. What waits for it goes on. */
+  isPassedOver?: boolean;
+  /** A gate in it was rejected, which leaves its map item out. */
+  isRejected?: boolean;
+  /** What its result and outputs were before people edited them. */
+  edits?: { field: string; was: Json; by: Actor; at: number }[];
   round: number;
   attempt: number;
   error?: string;
   /** The open ones. */
   waits?: Wait[];
   /** The map item that it made fail. */
-  item?: { map: string; key: string };
+  item?: { map: string; title?: string; key: string; isTolerated?: boolean };
   /** All that it holds is over, and one chore remains: setting files aside, or its observation. */
   closing?: boolean;
   /** What the steps inside it wrote in a round that was sent back. It is set aside before this round begins. */
@@ -59,8 +66,6 @@ export interface AgentFields extends WorkFields {
   out?: string;
   /** What it answered in the round before. */
   previous?: string;
-  /** It was skipped under `onFailure` for want of budget. The steps after it still run. */
-  leftOut?: boolean;
 }
 
 /** Of a step that can send the run back. */
@@ -69,10 +74,27 @@ export interface LoopFields {
   loops?: number;
 }
 
+export interface PeopleFields {
+  /** This round's wait, once it was decided or has expired. */
+  gate?: Gate;
+  /** The files that changed under the round before, which is why this one asks again. */
+  changed?: string[];
+}
+
+/** What a gate takes from an edit into its next round. */
+export interface EditFields {
+  edited?: Gate["edited"];
+  /** The edits that are not in their `out` files yet. */
+  unwritten?: string[];
+  /** The approval that came with the edit. */
+  approval?: Decision;
+}
+
 export interface ItemCount {
   total: number;
   done: number;
   failed: number;
+  rejected?: number;
 }
 
 /** What each kind of step keeps besides. */
@@ -85,12 +107,10 @@ export interface FieldsOfKind {
   switch: { chosen?: number };
   workflow: { inputs?: JsonObject };
   repeat: LoopFields;
-  gate: LoopFields & {
-    /** This round's gate, once it was decided or has expired. */
-    gate?: Gate;
-    /** The files that changed under the round before, which is why this one asks again. */
-    changed?: string[];
-  };
+  gate: LoopFields & PeopleFields & EditFields;
+  ask: PeopleFields;
+  /** Whether the events that came before it was reached have been searched. */
+  wait: { hasSearched?: boolean };
 }
 
 /** One step in its current round. A step that has not been reached has no state. */
@@ -109,6 +129,13 @@ export interface RunState {
   items: Map<string, MapItems>;
 }
 
+/** Whether what waits for the step may go on. */
+export const hasPassed = (state: StepState | undefined): boolean =>
+  state?.status === "done" || state?.isPassedOver === true;
+export const hasFailed = (state: StepState | undefined): boolean => state?.status === "failed" && !state.isPassedOver;
+/** Whether a step has finished that may have left files in the workspace. */
+export const hasWorked = (steps: Map<string, StepState>): boolean =>
+  [...steps.values()].some(({ kind, status }) => status === "done" && ["agent", "script", "capability"].includes(kind));
 export const outOf = (state: StepState): string | undefined => ("out" in state ? state.out : undefined);
 export const loopsOf = (state: StepState): number => ("loops" in state && state.loops) || 0;
 export const wasInterrupted = (state: StepState): boolean => "interrupted" in state && state.interrupted === true;

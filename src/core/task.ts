@@ -1,6 +1,7 @@
 import type { ExecutedStep, Json, JsonObject, Observe, Plan } from "../definition/plan.js";
-import type { Exchange, Item, MapItems, Observation, Run, Snapshot, Usage } from "./state.js";
+import type { Exchange, Item, MapItems, Observation, Run, Snapshot, StepStatus, Usage } from "./state.js";
 import type { Remembered, StepValue } from "./step-state.js";
+import type { EventWait, StoredEvent } from "./wait.js";
 
 interface TaskBase {
   /** The key of the step that it serves; empty for the run itself. */
@@ -19,10 +20,21 @@ export interface Values {
   /** What failed first, for a step under `onFailure`. */
   error?: string;
   /** By id, the steps that it refers to. */
-  steps: Record<string, StepValue>;
+  steps: Record<string, SettledValue>;
 }
 
-export interface UpstreamValue extends StepValue {
+/** What a step gave, and how it ended. */
+export interface SettledValue extends StepValue {
+  status?: StepStatus;
+  error?: string;
+}
+
+export interface FileText {
+  path: string;
+  text: string;
+}
+
+export interface UpstreamValue extends SettledValue {
   id: string;
 }
 
@@ -67,6 +79,7 @@ export type Chore = TaskBase &
   (
     | { kind: "expand"; glob: string }
     | { kind: "snapshot"; glob: string }
+    | { kind: "write"; files: FileText[] }
     | { kind: "observe"; observe: Observe; values: Values; value: StepValue }
     /** Sets aside `out` files that were rejected or dropped by a revision, once the steps being stopped have stopped. */
     | { kind: "wrap-up"; discard: string[] }
@@ -83,7 +96,14 @@ export interface SlotTask extends TaskBase {
   request: SlotRequest;
 }
 
-export type Task = StepTask | Chore | SlotTask;
+/** Looks among the events stored since the run began for the first that fits a wait, and that is not `used`. */
+export interface SearchTask extends TaskBase {
+  kind: "search";
+  wait: EventWait;
+  used: number[];
+}
+
+export type Task = StepTask | Chore | SlotTask | SearchTask;
 /** What identifies a task, so that an outcome of an earlier round or attempt is not mistaken for it. */
 export type TaskId = Pick<Task, "kind" | "key" | "round" | "attempt">;
 
@@ -121,6 +141,8 @@ export interface Success extends Spent, StepValue {
   /** The answer to `snapshot`, with the names of those that were there before the run. */
   files?: Snapshot[];
   foreign?: string[];
+  /** The answer to `search`. */
+  event?: StoredEvent;
 }
 
 export interface Fault extends Spent {

@@ -1,6 +1,8 @@
 import { advance, startReadySteps } from "./advance.js";
 import { emit, refreshProgress } from "./announce.js";
 import { budgetReached, sumUsage } from "./budget.js";
+import { receiveComputed } from "./computation.js";
+import type { Computation } from "./computation-port.js";
 import { finishObservation, finishWrapUp } from "./conclude.js";
 import { end, finish, stopForBudget } from "./ending.js";
 import { type AnswerEvent, type Changes, noChanges, type Objection, type RunEvent, type World } from "./event.js";
@@ -10,8 +12,13 @@ import { resume } from "./resume.js";
 import { hasEnded } from "./state.js";
 import { logStatuses } from "./status-log.js";
 import { requestPermission } from "./waits/permission.js";
+import { wakeFor } from "./waits/waiting.js";
 
-export type Transition = { changes: Changes; objection?: undefined } | { objection: Objection };
+export type Transition =
+  | { changes: Changes; objection?: undefined; computations?: undefined }
+  | { objection: Objection; computations?: undefined }
+  /** It cannot go on without these. Call it again with a `computed` event for each. */
+  | { computations: [key: string, Computation][]; objection?: undefined };
 
 /**
  * The scheduler. It moves the run on in place and says what changed, and it reads no clock, file or store.
@@ -26,6 +33,7 @@ export function transition(machine: Machine, events: RunEvent[], world: World): 
     advance(machine);
   }
   if (isUnderWay(machine)) startReadySteps(machine);
+  if (machine.computations.size > 0) return { computations: [...machine.computations] };
   updateStatus(machine);
   refreshProgress(machine);
   logStatuses(machine);
@@ -48,6 +56,9 @@ function apply(machine: Machine, event: RunEvent): Objection | undefined {
       return undefined;
     case "request":
       requestPermission(machine, event);
+      return undefined;
+    case "computed":
+      receiveComputed(machine, event.key, event.computed);
       return undefined;
     case "answer":
       return answer(machine, event);
@@ -102,7 +113,8 @@ function enforceBudget(machine: Machine): void {
 }
 
 function hasStepsLeft(machine: Machine): boolean {
-  if (machine.ready.size + machine.busy.size + machine.maps.size + machine.waits.size > 0) return true;
+  if (machine.ready.size + machine.busy.size + machine.maps.size + machine.waits.size + machine.computations.size > 0)
+    return true;
   return [...machine.active.values()].some(
     (node) => machine.agenda.includes(node) || node.frame.unsettled > node.frame.nodes.size,
   );
@@ -125,12 +137,13 @@ function enforceDeadlines(machine: Machine): void {
     fail(machine, node, `timed out after ${(node.step.timeoutMs ?? 0) / 1000} s`);
   }
   for (const { node, wait } of waits.values()) {
-    const isDue = wait.expiresAt !== undefined && wait.expiresAt <= world.now;
-    if (isDue) waitRulesFor(machine, wait).expire?.(machine, node, wait);
+    const { expiresAt = Number.POSITIVE_INFINITY, alarmAt = Number.POSITIVE_INFINITY } = wait;
+    if (expiresAt <= world.now) waitRulesFor(machine, wait).expire?.(machine, node, wait);
+    else if (alarmAt <= world.now) waitRulesFor(machine, wait).alarm?.(machine, node, wait);
   }
   run.wakeAt = undefined;
   for (const at of deadlines.values()) wakeBy(machine, at);
-  for (const { wait } of waits.values()) if (wait.expiresAt !== undefined) wakeBy(machine, wait.expiresAt);
+  for (const { wait } of waits.values()) wakeFor(machine, wait);
 }
 
 function isUnderWay({ run }: Machine): boolean {

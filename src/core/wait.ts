@@ -1,4 +1,5 @@
-import type { Choice } from "../definition/plan.js";
+import type { Choice, Conditions, Field, JsonObject } from "../definition/plan.js";
+import type { HookEvent } from "./hook-event.js";
 import type { Actor, Failure, Snapshot } from "./state.js";
 
 /** What every wait has. It ends once: by an answer, by its deadline, or because its step was stopped. */
@@ -13,13 +14,20 @@ export interface WaitBase {
   status: "open" | "decided" | "expired" | "withdrawn";
   openedAt: number;
   expiresAt?: number;
+  /** When something is next due that does not end it, such as a reminder. */
+  alarmAt?: number;
 }
 
-export interface Decision<Chosen = Choice> {
+/** What a person can do with a card: decide a gate, edit what it shows, or answer an ask. */
+export type GateAction = Choice | "edit" | "answer";
+
+export interface Decision<Chosen = GateAction> {
   choice: Chosen;
   by: Actor;
   at: number;
   feedback?: string;
+  /** The answers or the edits, by field. */
+  values?: JsonObject;
   /** The operator set aside `approvers` or `notInitiator`. */
   override?: boolean;
 }
@@ -30,7 +38,7 @@ export interface SummaryPart {
   exact: boolean;
 }
 
-/** One gate in one round. */
+/** The wait for people at a gate or an ask, in one round. */
 export interface Gate extends WaitBase {
   kind: "gate";
   expiresAt: number;
@@ -50,7 +58,24 @@ export interface Gate extends WaitBase {
   /** The first of the run's failures so far, and how many there are. */
   failures: Failure[];
   failureCount: number;
+  /** Empty for an ask. */
   allow: Choice[];
+  /** What an ask asks for. */
+  asks?: Field[];
+  /** What may be edited, each with its present value as the default. */
+  editable?: Field[];
+  /** The edit that this round follows. */
+  edited?: { by: Actor; fields: string[] };
+  /** How many different people have to approve, where the author said so; and those who have. */
+  approvals?: number;
+  approvedBy?: Decision[];
+  remindAt?: number;
+  /** More people who get the card, and may decide, once it `isDone`. */
+  escalation?: { at: number; to: string[]; isDone?: boolean };
+  /** The conversations that the card is addressed to by name. */
+  to?: string[];
+  /** Those of `approvers`, `to` and the escalation that references gave. No file vouches for them. */
+  named?: { approvers: string[]; to: string[]; escalateTo: string[] };
   /** As the author wrote them, the word `admins` included. */
   approvers?: string[];
   /** The initiator, when they may not decide. */
@@ -76,19 +101,47 @@ export interface SlotWait extends WaitBase {
   kind: "slot";
 }
 
-export type Wait = Gate | Permission | RetryWait | SlotWait;
+export interface TimeWait extends WaitBase {
+  kind: "time";
+  expiresAt: number;
+}
+
+/** It has no `expiresAt` during the last search, after its time is up. */
+export interface EventWait extends WaitBase {
+  kind: "event";
+  /** A name, a prefix such as `ci.*`, or `*`. */
+  event: string;
+  match: Conditions;
+  /** The names in `match`, the most telling first. */
+  findBy: string[];
+  /** An event that is stored later than this does not count. */
+  latest: number;
+}
+
+/** An event that is kept for the runs that may wait for it. */
+export interface StoredEvent {
+  id: number;
+  storedAt: number;
+  event: HookEvent;
+}
+
+export type Wait = Gate | Permission | TimeWait | EventWait | RetryWait | SlotWait;
 export type WaitOf<Kind extends Wait["kind"]> = Extract<Wait, { kind: Kind }>;
 
 /** What can be said to a wait from outside the run. Whether that person may say it has been settled before. */
 export type WaitAnswer =
   | {
       kind: "gate";
-      choice: Choice;
+      choice: GateAction;
       by: Actor;
+      /** Answers or edits, already converted to their fields' types; and the files that they name. */
+      values?: JsonObject;
+      files?: Snapshot[];
       feedback?: string;
       override?: boolean;
       /** The files that are no longer as the gate showed them. If there are any, it asks again. */
       changed?: string[];
     }
+  | { kind: "event"; event: StoredEvent }
   | { kind: "permission"; choice: "allow" | "deny"; by: Actor };
 export type AnswerTo<Kind extends Wait["kind"]> = Extract<WaitAnswer, { kind: Kind }>;

@@ -7,10 +7,11 @@ export const EVENT_PATTERN = /^(\*|[^\s*]+(\.\*)?)$/;
 export const NOT_AN_EVENT = 'this must be an event\'s name, such as run.failed, a prefix such as run.*, or "*"';
 
 /** The `when` of a trigger or the `conditions` of a hook. One that could never hold is an error. */
-export function readConditions(place: Place): Conditions | undefined {
+export function readConditions(place: Place, { takesReferences = false } = {}): Conditions | undefined {
   if (!place.exists) return undefined;
   if (!place.isMap) reportType(place, "record");
   for (const entry of place.entries()) {
+    if (takesReferences && entry.text?.includes("{{")) continue;
     if (entry.name === "time_range" && !readTimeRange(entry.json() ?? null)) {
       entry.error("this is not a range of times", 'write it as ["22:00", "06:00"]');
     } else if (/_(gte|lte)$/.test(entry.name) && !Number.isFinite(Number(entry.text?.trim() || Number.NaN))) {

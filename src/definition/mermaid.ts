@@ -29,14 +29,14 @@ export function toMermaid(plan: Plan): string {
     const key = keyOf(step.id);
     const kind = kindOf(step);
     const { shape, calls, back } = kind.graph(step);
-    const title = `${step.id}: ${calls ?? step.kind}`;
+    const title = `${step.id}: ${calls ?? step.kind}${step.when ? " (if)" : ""}`;
     edges.push(...step.needs.map((need) => `${keyOf(need)} --> ${key}`));
     if (back) edges.push(`${key} -. ${back.label} .-> ${keyOf(back.to)}`);
     const lists = kind.lists?.(step).flatMap(({ branch, steps }, index) => {
       const lines = steps.flatMap(draw);
       return branch === undefined ? lines : group(`${key}c${index}`, branch || " ", lines);
     });
-    if (lists) return group(key, title, lists);
+    if (lists?.length) return group(key, title, lists);
     const [open, close] = BRACKETS[shape];
     return [`${key}${open}${label(title)}${close}`];
   }

@@ -9,6 +9,9 @@ export interface Reference {
   quote?: "bare" | "single" | "double" | "arithmetic";
 }
 
+/** In a reference to a step, these stand for how it ended, where it declares no output of that name. */
+export const ENDING_FIELDS = { status: "@status", error: "@error" } as const;
+
 /** Text split at load time, so that a value is never scanned for references. */
 export type Template = (string | Reference)[];
 
@@ -23,6 +26,12 @@ export interface Input {
   default?: Json;
   description?: string;
   enum?: (string | number | boolean)[];
+}
+
+/** One thing that a person is asked for, or may edit. */
+export interface Field extends Omit<Input, "enum"> {
+  /** What to choose from: one, or for a `list` several. */
+  options?: Json[];
 }
 
 export interface Role {
@@ -73,6 +82,12 @@ interface StepBase {
   timeoutMs?: number;
   observe?: Observe;
   phase?: string;
+  /** What people see in place of the id. */
+  title?: Template;
+  /** JSONata. The step is skipped unless it holds, and what waits for it goes on. */
+  when?: Template;
+  /** Its failure is recorded, and what waits for it goes on. */
+  continuesOnError?: true;
 }
 
 interface ExecutedStepBase extends StepBase {
@@ -125,6 +140,8 @@ export interface MapStep extends StepBase {
   collect?: string;
   concurrency?: number;
   onError: "collect" | "fail";
+  /** A rejected item counts as failed. No file can say so: it keeps a migrated run's meaning. */
+  failsOnReject?: true;
 }
 
 export interface SwitchStep extends StepBase {
@@ -136,19 +153,59 @@ export interface SwitchStep extends StepBase {
 
 export type Choice = "approve" | "revise" | "reject";
 
-export interface GateStep extends StepBase {
-  kind: "gate";
+/** A person or a conversation as it is written, or text with references that gives some. */
+export type Address = string | Template;
+
+/** A step that waits for people. */
+export interface PeopleStep extends StepBase {
+  kind: "gate" | "ask";
   timeoutMs: number;
   title: Template;
   summary?: Template;
   summaryFrom?: { glob: Template } | { value: Reference };
+  approvers?: Address[];
+  to?: Address[];
+  remindMs?: number;
+  escalate?: { afterMs: number; to: Address[] };
+}
+
+/** A result or an output that a gate's approvers may correct. */
+export interface EditTarget {
+  /** As it is written, and as people name it: `draft` or `read.amount`. */
+  name: string;
+  step: string;
+  field: string;
+  type: Input["type"];
+  options?: Json[];
+}
+
+export interface GateStep extends PeopleStep {
+  kind: "gate";
   allow: Choice[];
   /** A step that the gate waits for, in its own list or an enclosing one. */
   reviseTo?: string;
   maxRevisions: number;
-  approvers?: string[];
   notInitiator: boolean;
-  to?: string[];
+  /** How many different people have to approve; one by default. */
+  approvals?: number;
+  edit?: EditTarget[];
+  onReject?: Step[];
+  onTimeout?: Step[];
+}
+
+export interface AskField extends Omit<Input, "default" | "enum"> {
+  default?: Argument;
+  options?: Argument;
+}
+
+export interface AskStep extends PeopleStep {
+  kind: "ask";
+  fields: AskField[];
+}
+
+export interface WaitStep extends StepBase {
+  kind: "wait";
+  on: { length: Template } | { until: Template } | { event: string; match: Arguments };
 }
 
 export interface RepeatStep extends StepBase {
@@ -169,7 +226,7 @@ export interface WorkflowStep extends StepBase {
 }
 
 export type ExecutedStep = AgentStep | ScriptStep | CapabilityStep;
-export type Step = ExecutedStep | MapStep | SwitchStep | GateStep | RepeatStep | WorkflowStep;
+export type Step = ExecutedStep | MapStep | SwitchStep | GateStep | AskStep | WaitStep | RepeatStep | WorkflowStep;
 
 /** Conditions as written, shared by triggers and hooks. */
 export type Conditions = JsonObject;
@@ -185,6 +242,9 @@ export type TriggerRule = { inputs: Arguments; when?: Conditions } & (
 /** What every dialect compiles to: plain JSON, complete enough to run after its files are gone. */
 export interface Plan {
   name: string;
+  title?: string;
+  /** It is left out of menus. */
+  hidden?: boolean;
   description?: string;
   version?: string;
   enabled: boolean;
@@ -208,7 +268,9 @@ export interface Plan {
   quiet: boolean;
   budget?: { tokens?: number; usd?: number };
   steps: Step[];
-  /** Holds no gate or repeat. */
+  /** What it answers, in place of its last step's result. */
+  result?: Template;
+  /** Holds no gate, ask or repeat. */
   onFailure: Step[];
   /** Every workflow called at any depth. Only the root plan fills it. */
   children: Record<string, Plan>;
@@ -217,6 +279,7 @@ export interface Plan {
 /** The step lists directly inside a step. */
 export function listsIn(step: Step): Step[][] {
   if (step.kind === "map") return [step.do];
+  if (step.kind === "gate") return [step.onReject ?? [], step.onTimeout ?? []];
   if (step.kind !== "switch") return [];
   return [...step.cases.map(({ steps }) => steps), ...(step.default ? [step.default] : [])];
 }

@@ -80,6 +80,7 @@ export class Admission {
     return {
       id: "",
       workflow,
+      title: plan.title,
       inputs,
       trigger,
       workspace,
@@ -118,7 +119,7 @@ export class Admission {
         bytes: bound.attachments.get(name) ?? new Uint8Array(),
       }));
       const event = { type: isBusy ? "tick" : "begin" } as const;
-      const admitted = await this.loops.of(id).admit(run, plan, number, blobs, { event, extraWrites, claim: true });
+      const admitted = await this.loops.of(id).admit(run, plan, number, { event, extraWrites, blobs, claim: true });
       if (admitted.problem === "duplicate") return duplicate();
       if (admitted.problem) continue;
       workspaces.keepNumber(plan.name, number);

@@ -5,6 +5,7 @@ import { contentHash } from "../system/content-hash.js";
 import { messageOf } from "../system/log.js";
 import { fileWithoutSecrets } from "../system/redact.js";
 import type { ActivityBuffer, ActivityWriter } from "./activity-buffer.js";
+import { searchEvents } from "./awaited-events.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { TaskContext } from "./executor-port.js";
 import type { BudgetShare } from "./shared-budgets.js";
@@ -111,6 +112,7 @@ export class Attempt implements TaskContext {
       await deps.reservations.wait(task.key, task.request, this.signal);
       return { ok: true };
     }
+    if (task.kind === "search") return { ok: true, event: await searchEvents(deps.options, task) };
     if (task.kind === "step") this.clock = { leftMs: task.step.timeoutMs, since: 0, pauses: 0 };
     this.runClock();
     return deps.options.executors.perform(task, this);

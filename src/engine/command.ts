@@ -1,8 +1,8 @@
 import type { Actor, Run, Trigger } from "../core/state.js";
-import type { Gate } from "../core/wait.js";
+import type { Gate, GateAction } from "../core/wait.js";
 import type { Diagnostic } from "../definition/catalog-port.js";
 import type { InputProblem } from "../definition/inputs.js";
-import type { Choice, Json } from "../definition/plan.js";
+import type { Json } from "../definition/plan.js";
 
 export interface StartCommand {
   type: "start";
@@ -25,8 +25,15 @@ export interface DecideCommand {
   type: "decide";
   /** A button's token; or a run, with the gate's id or key when several are open. */
   gate: { token: string } | { run: string; step?: string; round?: number };
-  choice: Choice;
+  /** `answer` is for an ask, and `edit` changes what a gate shows without approving it. */
+  choice: GateAction;
   feedback?: string;
+  /** An ask's answers, or edits, by field. Text is converted to each field's type. An approval may bring edits too. */
+  values?: Record<string, Json | undefined>;
+  /** They fill an ask's `file` fields, as a start's fill its inputs. */
+  attachments?: StartCommand["attachments"];
+  /** For the operator alone: where a `file` answer that is a path starts. */
+  cwd?: string;
   by: Actor;
   override?: boolean;
 }
@@ -65,6 +72,9 @@ export type RefusalCode =
   | "needs-override"
   | "choice-not-offered"
   | "needs-feedback"
+  | "bad-answer"
+  | "already-approved"
+  | "unchanged"
   | "already-ended"
   | "not-resumable";
 

@@ -1,4 +1,5 @@
 import type { Gate } from "../core/wait.js";
+import { readAnswerValues, whatItOffers } from "./answer-values.js";
 import { changedFiles } from "./changed-files.js";
 import type { Answer, EngineCommand } from "./command.js";
 import type { EngineOptions } from "./engine-options.js";
@@ -23,11 +24,20 @@ export async function decide(
   if (gate.status !== "open") return closedGate(gate);
   const { token, run } = gate;
   const { choice, feedback, by, override } = command;
+  const given = readAnswerValues(gate, command);
+  if ("refused" in given) return given;
+  const { values, files, blobs } = given;
   const header = choice === "approve" && gate.glob !== undefined ? await options.store.header(run) : undefined;
   const changed = header ? await changedFiles(options.workspaces, header.run, gate) : [];
-  const event = { type: "answer", token, answer: { kind: "gate", choice, feedback, by, override, changed } } as const;
+  const event = {
+    type: "answer",
+    token,
+    answer: { kind: "gate", choice, feedback, by, override, values, files, changed },
+  } as const;
   // The caller's receipt says "approved", so it is not committed with a gate that asks again.
-  const applied = await loops.of(run).apply({ event, extraWrites: changed.length > 0 ? {} : extraWrites, claim: true });
+  const applied = await loops
+    .of(run)
+    .apply({ event, extraWrites: changed.length > 0 ? {} : extraWrites, blobs, claim: true });
   const { problem } = applied;
   const more = { run, gates: [gate] };
   switch (problem) {
@@ -42,7 +52,15 @@ export async function decide(
     case "needs-feedback":
       return refuse(problem, "Revise needs feedback: say what should change.", more);
     case "choice-not-offered":
-      return refuse(problem, `"${gate.title}" offers only ${gate.allow.join(" and ")}.`, more);
+      return refuse(problem, whatItOffers(gate), more);
+    case "already-approved":
+      return refuse(
+        problem,
+        `You have approved "${gate.title}" already. It needs ${gate.approvals} different people.`,
+        more,
+      );
+    case "unchanged":
+      return refuse(problem, `That is what "${gate.title}" shows already, so nothing was edited.`, more);
     case "expired":
       await loops.clearUp(run);
       return closedGate({ ...gate, status: "expired" });

@@ -14,7 +14,10 @@ export interface EngineOptions {
   catalog: Pick<Catalog, "find" | "list" | "nearest">;
   executors: Executors;
   workspaces: Workspaces;
-  config(): Pick<Config, "home" | "admins" | "history" | "historyDays" | "limits" | "maxAgents" | "secrets">;
+  config(): Pick<
+    Config,
+    "home" | "admins" | "history" | "historyDays" | "limits" | "maxAgents" | "secrets" | "timezone"
+  >;
   log: Log;
   now(): number;
   /** The wait before a step's second attempt. It doubles with each further one. */

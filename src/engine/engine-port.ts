@@ -11,7 +11,8 @@ type KindFields = AgentFields &
   FieldsOfKind["map"] &
   FieldsOfKind["switch"] &
   FieldsOfKind["workflow"] &
-  FieldsOfKind["gate"];
+  FieldsOfKind["gate"] &
+  FieldsOfKind["wait"];
 
 export type StepView = Omit<CommonState, "result" | "error" | "outputs"> &
   KindFields & {
@@ -31,7 +32,7 @@ export type RunView = Omit<Run, "result"> & {
   failures: Failure[];
   /** The open ones. */
   gates: Gate[];
-  /** What else is open and has a card, such as an agent's request for a permission. */
+  /** What else it waits for: a time, an event, or a permission for an agent. */
   waits: Exclude<Wait, Gate>[];
   phases: Plan["phases"];
 };
@@ -55,7 +56,7 @@ export interface Engine {
   post(extraWrites: ExtraWrites): Promise<Committed>;
 
   view(run: string, detail?: "outline"): Promise<RunView | undefined>;
-  /** Resolves when the run ends or waits at a gate, and executes it meanwhile if nobody else does. */
+  /** Resolves when the run ends or waits, unless only for a time within a minute, and executes it meanwhile if nobody else does. */
   follow(run: string, signal?: AbortSignal): Promise<RunView>;
   /** A page of a run's log, from the entries after `after` on. */
   activity(run: string, after?: number, limit?: number): Promise<LoggedActivity[]>;

@@ -4,6 +4,7 @@ import type { Plan } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
 import { ActivityBuffer } from "./activity-buffer.js";
 import { Admission } from "./admission.js";
+import { passOnEvents } from "./awaited-events.js";
 import type { Answer, EngineCommand } from "./command.js";
 import { cancel, decide, permit } from "./decisions.js";
 import { BOT_LOCK, type EngineOptions } from "./engine-options.js";
@@ -20,11 +21,19 @@ import { viewOf } from "./view.js";
 import { watchActivity } from "./watch-activity.js";
 
 const ACTIVITY_PAGE = 1000;
+const SHORT_WAIT_MS = 60_000;
 const DEFAULT_GRACE_MS = 3000;
 /** A follower looks this often for what makes no commit: a worker's death. */
 const FOLLOW_POLL_MS = 500;
 
 const isStop = (status: RunStatus): boolean => status === "waiting" || hasEnded(status);
+
+/** Whether all that it waits for is a time so near that its follower may as well stay. */
+function goesOnSoon({ status, gates, waits }: RunView, now: number): boolean {
+  const isNear = (wait: RunView["waits"][number]): boolean =>
+    wait.kind === "time" && wait.expiresAt - now <= SHORT_WAIT_MS;
+  return status === "waiting" && gates.length === 0 && waits.length > 0 && waits.every(isNear);
+}
 
 export function createEngine(options: EngineOptions): Engine {
   const { store, log } = options;
@@ -94,6 +103,7 @@ export function createEngine(options: EngineOptions): Engine {
       upkeep.afterCommit(run);
       if (isStop(run.status)) for (const wake of followers.get(run.id) ?? []) wake(true);
     }
+    if (events?.length && upkeep.isServing) upkeep.passOnEvents();
     const outbox = Boolean(commit.outbox?.length || commit.rewrites?.length);
     const logged = commit.activity?.entries.length ? commit.activity.run : undefined;
     announce({ run, steps, outbox, events: Boolean(events?.length), activity: logged });
@@ -168,7 +178,7 @@ export function createEngine(options: EngineOptions): Engine {
           const status = hasStopped ? undefined : (await store.header(id))?.run.status;
           const run = status === undefined || isStop(status) || isLeaving ? await view(id) : null;
           if (run === undefined) throw new Error(`There is no run called "${id}".`);
-          if (run && (isLeaving || isStop(run.status))) return run;
+          if (run && (isLeaving || (isStop(run.status) && !goesOnSoon(run, options.now())))) return run;
           await ((run?.status ?? status) === "queued" ? reconcile() : loops.reconcileRun(id));
         }
         hasStopped = await woken;
@@ -183,6 +193,7 @@ export function createEngine(options: EngineOptions): Engine {
   }
 
   async function reconcile(): Promise<void> {
+    await passOnEvents(options, loops);
     const { runs } = await store.unattended(options.now());
     await Promise.all(runs.map((run) => loops.clearUp(run)));
   }

@@ -11,7 +11,7 @@ export class Loops {
   constructor(
     host: Omit<LoopHost, "onIdle">,
     /** Whether this process executes a run that it was not just told to start or continue. */
-    private readonly wants: (run: string) => boolean,
+    readonly wants: (run: string) => boolean,
   ) {
     this.host = { ...host, onIdle: ({ id }) => this.loops.delete(id) };
   }

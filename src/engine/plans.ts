@@ -1,24 +1,27 @@
 import { LRUCache } from "lru-cache";
 import type { Plan } from "../definition/plan.js";
 import { contentHash } from "../system/content-hash.js";
+import { awaitedBy } from "./awaited-events.js";
 import type { Store } from "./store-port.js";
+
+type Frozen = { planHash: string; planJson: string; awaited: string[] };
 
 const PLANS_KEPT = 200;
 
 /** Frozen plans by content hash. Runs of one definition share one object, and one row. */
 export class Plans {
-  private readonly frozen = new WeakMap<Plan, { planHash: string; planJson: string }>();
+  private readonly frozen = new WeakMap<Plan, Frozen>();
   private readonly byHash = new LRUCache<string, Plan>({ max: PLANS_KEPT });
 
   constructor(private readonly store: Store) {}
 
-  freeze(plan: Plan): { planHash: string; planJson: string } {
+  freeze(plan: Plan): Frozen {
     let frozen = this.frozen.get(plan);
     if (!frozen) {
       // A run has no use for triggers, and a webhook's holds a secret.
       const children = Object.entries(plan.children).map(([name, child]) => [name, { ...child, triggers: [] }]);
       const planJson = JSON.stringify({ ...plan, triggers: [], children: Object.fromEntries(children) });
-      frozen = { planHash: contentHash(planJson), planJson };
+      frozen = { planHash: contentHash(planJson), planJson, awaited: awaitedBy(plan) };
       this.frozen.set(plan, frozen);
     }
     this.byHash.set(frozen.planHash, plan);

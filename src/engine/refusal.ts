@@ -36,7 +36,13 @@ export function closedGate(gate: Gate): Refusal {
   const { decision } = gate;
   if (gate.status === "expired") return refuse("expired", `"${gate.title}" expired before this decision.`, more);
   if (!decision) return refuse("superseded", `Round ${gate.round} of "${gate.title}" is no longer open.`, more);
-  const did = { approve: "approved", revise: "sent back for changes", reject: "rejected" }[decision.choice];
+  const did = {
+    approve: "approved",
+    revise: "sent back for changes",
+    reject: "rejected",
+    edit: "edited",
+    answer: "answered",
+  }[decision.choice];
   const who = decision.by.name ?? decision.by.id;
   return refuse("decided", `Round ${gate.round} of "${gate.title}" was already ${did} by ${who}.`, more);
 }

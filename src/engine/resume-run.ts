@@ -1,6 +1,7 @@
 import { isResumable } from "../core/resume.js";
 import type { Run } from "../core/state.js";
 import type { RunState } from "../core/step-state.js";
+import { hasWorked } from "../core/step-state.js";
 import type { Gate } from "../core/wait.js";
 import { flatten, type Plan } from "../definition/plan.js";
 import { changedFiles } from "./changed-files.js";
@@ -59,8 +60,7 @@ export async function resume(
 /** A run that has ended has let go of its workspace. This names one that has written there since. */
 async function laterUser(options: EngineOptions, { run, steps }: RunState, plan: Plan): Promise<string | undefined> {
   const { finishedAt } = run;
-  const hasWorked = [...steps.values()].some(({ status }) => status === "done");
-  if (finishedAt === undefined || !hasWorked || plan.mode === "session") return undefined;
+  if (finishedAt === undefined || !hasWorked(steps) || plan.mode === "session") return undefined;
   const recent = await options.store.runs({ workspace: run.workspace, limit: RECENT_RUNS });
   const later = recent
     .map((header) => header.run)
@@ -83,7 +83,7 @@ function notResumable({ id, status }: Run, from: string | undefined): Refusal {
       from === undefined
         ? "It is done; to run part of it again, name the step to start from."
         : `It never reached "${from}".`,
-    waiting: "It is waiting at a gate, which needs a decision.",
+    waiting: "It is waiting, for a decision, an answer, a time or an event.",
     rejected: "It was rejected; start a new run.",
     expired: "It expired; start a new run.",
     running: "It is still running.",

@@ -7,10 +7,10 @@ import type { Changes, Objection, RunEvent, World } from "../core/event.js";
 import type { Machine } from "../core/machine.js";
 import type { Run } from "../core/state.js";
 import type { Task } from "../core/task.js";
-import { transition } from "../core/transition.js";
 import type { Plan } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
 import type { ActivityBuffer } from "./activity-buffer.js";
+import { transitionFully } from "./computations.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Publish } from "./engine-port.js";
 import { type Lease, type LeaseFacts, type LeaseTerms, leaseTerms } from "./lease.js";
@@ -41,6 +41,8 @@ export interface LoopHost {
 export interface Request {
   event: RunEvent;
   extraWrites?: ExtraWrites;
+  /** Files that come with the event. */
+  blobs?: Blob[];
   /** Execute the run's steps here, unless a live worker has them. */
   claim: boolean;
 }
@@ -60,7 +62,7 @@ interface Batch {
 
 const CATCH_UP: Batch = { events: [], intent: "update", blobs: [] };
 
-function batchOf({ event, claim, extraWrites }: Request, blobs: Blob[] = []): Batch {
+function batchOf({ event, claim, extraWrites, blobs = [] }: Request): Batch {
   return { events: [event], intent: claim ? "claim" : "update", blobs, extraWrites };
 }
 
@@ -100,13 +102,13 @@ export class RunLoop {
   }
 
   /** Commits a new run. `locked` also covers a number that another process has just taken. */
-  admit(run: Run, plan: Plan, number: number, blobs: Blob[], request: Request): Promise<Applied> {
+  admit(run: Run, plan: Plan, number: number, request: Request): Promise<Applied> {
     return this.inTurn(async () => {
       if (this.worker) return { problem: "locked" };
       const machine = createMachine(plan, { run, steps: new Map(), items: new Map() }, this.world(false));
       postProgress(machine);
       const loaded = { machine, base: { number, ...this.host.plans.freeze(plan) } };
-      const result = await this.applyOnce(loaded, "free", batchOf(request, blobs));
+      const result = await this.applyOnce(loaded, "free", batchOf(request));
       return result === "conflict" ? { problem: "locked" } : result;
     });
   }
@@ -270,7 +272,12 @@ export class RunLoop {
     const { machine } = loaded;
     const { run } = machine;
     const { claims, startsSteps, holder } = await this.termsFor(lease, batch.intent, machine.plan);
-    const result = transition(machine, batch.events, this.world(startsSteps));
+    const result = await transitionFully(
+      machine,
+      batch.events,
+      this.world(startsSteps),
+      this.host.options.config().timezone,
+    );
     if (result.objection) return { run, problem: result.objection };
 
     const { changes } = result;

@@ -10,6 +10,8 @@ export const MAX_ATTACHMENT_BYTES = 25 * 1024 * 1024;
 const MAX_STEM_BYTES = 200;
 const MAX_EXTENSION_BYTES = 36;
 
+type GivenInputs = Pick<StartCommand, "inputs" | "attachments" | "cwd" | "trusted" | "authored">;
+
 export interface StartInputs {
   inputs: JsonObject;
   readable: string[];
@@ -19,7 +21,7 @@ export interface StartInputs {
 }
 
 /** Binds a start's inputs, and settles which files they bring and which outside paths they open. */
-export function bindStart(declared: Input[], command: StartCommand): StartInputs {
+export function bindStart(declared: Input[], command: GivenInputs): StartInputs {
   const bound: StartInputs = { inputs: {}, readable: [], attachments: new Map(), problems: [] };
   const given = { ...command.inputs };
   const uploads = (command.attachments ?? []).map(({ name, bytes }) => ({ name, path: attach(bound, name, bytes) }));

@@ -1,9 +1,10 @@
 import type { Activity } from "../core/activity.js";
-import type { HookEvent, OutboxMessage, Rewrite } from "../core/notice.js";
+import type { HookEvent } from "../core/hook-event.js";
+import type { OutboxMessage, Rewrite } from "../core/notice.js";
 import type { MapItems, Run, RunStatus } from "../core/state.js";
 import type { Attempt, RunState, StepState } from "../core/step-state.js";
 import type { RecordWrite } from "../core/task.js";
-import type { Gate, Wait } from "../core/wait.js";
+import type { EventWait, Gate, StoredEvent, Wait } from "../core/wait.js";
 import type { Json, Plan } from "../definition/plan.js";
 import type { PrunedRun } from "./pruned-run.js";
 import type { DailyTotal, Total } from "./usage-totals.js";
@@ -30,8 +31,8 @@ export interface StoredRun extends RunHeader, RunState {}
 
 export interface RunWrite {
   run: Run;
-  /** The version that was read, or for a new run its number and plan. */
-  base: { version: number } | { number: number; planHash: string; planJson: string };
+  /** The version that was read, or for a new run its number, its plan and the events that it may wait for. */
+  base: { version: number } | { number: number; planHash: string; planJson: string; awaited?: string[] };
   /** Left out when it has not changed. */
   index?: RunIndex;
   steps: StepState[];
@@ -39,7 +40,7 @@ export interface RunWrite {
   /** Keys whose state and items go, before the rest is written. */
   removed: string[];
   attempts: Attempt[];
-  /** Those that have a card, as they opened or closed. */
+  /** Those that have a card or park the run, as they now stand. */
   waits: Wait[];
 }
 
@@ -178,6 +179,13 @@ export interface Store {
   /** In key order. */
   records(space: string, query?: RecordQuery): Promise<{ key: string; value: Json }[]>;
   clearRecords(space: string, query?: { before: string }): Promise<void>;
+  /** Events that were kept since some run might wait for them, oldest first. `after` is an id. */
+  keptEvents(query: { since: number; until: number; after: number; limit: number }): Promise<StoredEvent[]>;
+  /** Those of them that have not been brought to the open waits yet. */
+  freshEvents(limit: number): Promise<StoredEvent[]>;
+  markPassedOn(ids: number[]): Promise<void>;
+  /** The open waits on one of the patterns, of runs begun by `storedAt`, whose indexed field has one of its values. */
+  eventWaits(patterns: string[], valuesOf: (field: string) => string[], storedAt: number): Promise<EventWait[]>;
   /** Stored events that nobody has handled, oldest first. */
   events(limit: number): Promise<{ id: number; event: HookEvent }[]>;
 

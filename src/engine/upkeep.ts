@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { hasEnded, type Run } from "../core/state.js";
 import { messageOf } from "../system/log.js";
+import { passOnEvents } from "./awaited-events.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
 
@@ -19,6 +20,7 @@ export class Upkeep {
   isServing = false;
   private timer?: NodeJS.Timeout;
   private timerAt = Number.POSITIVE_INFINITY;
+  private passing?: { again: boolean };
   private sweeping?: { again: boolean };
   private readonly unpruned = new Set<string>();
   private pruneTimer?: NodeJS.Timeout;
@@ -38,13 +40,31 @@ export class Upkeep {
   }
 
   /** Looks after what follows once a run's status or deadline has changed. */
-  afterCommit({ status, workflow, workspace, wakeAt }: Run): void {
-    if (wakeAt !== undefined && (this.isServing || status === "running")) this.sweepBy(wakeAt);
+  afterCommit({ id, status, workflow, workspace, wakeAt }: Run): void {
+    if (wakeAt !== undefined && (status === "running" || this.loops.wants(id))) this.sweepBy(wakeAt);
     if (!hasEnded(status)) return;
     this.loops.promote(workspace);
     this.unpruned.add(workflow);
     if (this.isClosed) return;
     this.pruneTimer ??= setTimeout(() => this.loops.inBackground(() => this.prune()), PRUNE_DELAY_MS).unref();
+  }
+
+  /** A whole sweep is not needed for an event, and would make it wait for what else is due. */
+  passOnEvents(): void {
+    if (this.passing) this.passing.again = true;
+    if (this.passing || this.isClosed) return;
+    const passing = { again: true };
+    this.passing = passing;
+    this.loops.inBackground(async () => {
+      try {
+        while (passing.again) {
+          passing.again = false;
+          await passOnEvents(this.options, this.loops);
+        }
+      } finally {
+        this.passing = undefined;
+      }
+    });
   }
 
   requestSweep(): void {
@@ -95,6 +115,7 @@ export class Upkeep {
     this.sweeping = sweeping;
     let nextAt = now() + SWEEP_MS;
     try {
+      if (this.isServing) this.passOnEvents();
       const { runs, nextWakeAt = nextAt } = await store.unattended(now());
       await Promise.all(runs.map((run) => this.loops.reconcileRun(run)));
       await Promise.all(this.loops.held().map((loop) => loop.refresh()));

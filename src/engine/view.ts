@@ -8,19 +8,24 @@ import type { RunView, StepView } from "./engine-port.js";
 
 export function viewOf({ run, steps: states }: RunState, plan: Plan, open: Wait[]): RunView {
   const steps: StepView[] = [];
-  const add = (list: Step[], isPassedOver: boolean, phase?: string): void => {
+  const hasBegun = (list: Step[]): boolean =>
+    list.some(({ id }) => (states.get(id)?.status ?? "pending") !== "pending");
+  const add = (list: Step[], isUnreached: boolean, phase?: string): void => {
     for (const step of list) {
       const state = states.get(step.id);
-      const view = stepView(step, state, isPassedOver, step.phase ?? phase);
+      const view = stepView(step, state, isUnreached, step.phase ?? phase);
       steps.push(view);
+      if (step.kind === "gate") {
+        for (const inner of listsIn(step)) if (hasBegun(inner)) add(inner, isUnreached, view.phase);
+      }
       if (step.kind !== "switch") continue;
       const chosen = state?.kind === "switch" ? chosenList(step, state) : undefined;
       const isDecided = chosen !== undefined || view.status === "skipped" || view.status === "failed";
-      for (const inner of listsIn(step)) add(inner, isPassedOver || (isDecided && inner !== chosen), view.phase);
+      for (const inner of listsIn(step)) add(inner, isUnreached || (isDecided && inner !== chosen), view.phase);
     }
   };
   add(plan.steps, hasEnded(run.status));
-  if (plan.onFailure.some(({ id }) => (states.get(id)?.status ?? "pending") !== "pending")) {
+  if (hasBegun(plan.onFailure)) {
     add(plan.onFailure, hasEnded(run.status));
   }
   const failures = [...states.values()].flatMap((state) => failureOf(state) ?? []);
@@ -32,18 +37,25 @@ export function viewOf({ run, steps: states }: RunState, plan: Plan, open: Wait[
   return { ...run, result: run.result ?? null, steps, failures, gates, waits, phases: plan.phases };
 }
 
-function stepView({ id, kind }: Step, state: StepState | undefined, isPassedOver: boolean, phase?: string): StepView {
+function stepView(
+  { id, kind, title }: Step,
+  state: StepState | undefined,
+  isUnreached: boolean,
+  phase?: string,
+): StepView {
   const status = state?.status ?? "pending";
   return {
     key: id,
     id,
     kind,
+    // Until a step is reached, its references have no values.
+    title: title?.map((part) => (typeof part === "string" ? part : "…")).join(""),
     round: 1,
     attempt: 0,
     gate: state?.waits?.find((wait) => wait.kind === "gate"),
     ...state,
     phase,
-    status: status === "pending" && isPassedOver ? "skipped" : status,
+    status: status === "pending" && isUnreached ? "skipped" : status,
     result: state?.result ?? null,
     outputs: state?.outputs ?? {},
     error: state?.error ?? null,

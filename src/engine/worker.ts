@@ -1,6 +1,7 @@
 import type { RunEvent } from "../core/event.js";
 import type { Machine } from "../core/machine.js";
 import type { Run, Snapshot } from "../core/state.js";
+import { hasWorked } from "../core/step-state.js";
 import type { Task } from "../core/task.js";
 import { Attempt, type AttemptDeps, STOPPED } from "./attempt.js";
 import { SharedBudgets } from "./shared-budgets.js";
@@ -20,6 +21,7 @@ export class Worker {
   private readonly stopping = new Set<Promise<unknown>>();
   private readonly budgets = new SharedBudgets();
   private acquired?: Promise<void> | true;
+  private attachmentCount = 0;
   private readonly tenancy: Omit<Tenancy, "read">;
 
   constructor(
@@ -27,8 +29,7 @@ export class Worker {
     private readonly deps: AttemptDeps,
     private readonly report: (report: Report) => void,
   ) {
-    const hasWorked = [...steps.values()].some(({ kind, status }) => status === "done" && kind !== "gate");
-    this.tenancy = { hasWorked, isSession: plan.mode === "session" };
+    this.tenancy = { hasWorked: hasWorked(steps), isSession: plan.mode === "session" };
   }
 
   /** Makes what is in flight under the given keys match what the scheduler wants there. */
@@ -67,8 +68,14 @@ export class Worker {
 
   /** A new round must not share the workspace with a process of the old one. */
   private obstacles({ kind, run }: Task): Promise<unknown> | undefined {
-    if (kind === "slot") return undefined;
+    if (kind === "slot" || kind === "search") return undefined;
     if (kind === "wrap-up") return Promise.all(this.stopping);
+    // An answer has brought files, which have to be laid out among the uploads.
+    if (this.acquired && run.attachments.length > this.attachmentCount) {
+      this.acquired = undefined;
+      this.tenancy.hasWorked = true;
+    }
+    this.attachmentCount = run.attachments.length;
     this.acquired ??= this.acquireWorkspace(run);
     if (this.acquired === true && this.stopping.size === 0) return undefined;
     return Promise.all([this.acquired, ...this.stopping]);

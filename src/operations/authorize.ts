@@ -62,7 +62,8 @@ async function mayDecide(backend: Backend, who: Identity, header: RunHeader, gat
   }
   const notApprover = refuse("not-approver", `Only its approvers may decide "${gate.title}".`, about);
   // Approvers are named for the gate, and need not be among those who may start the workflow.
-  if (rules.approvers) return isNamedApprover(who, rules) ? undefined : notApprover;
+  if (isNamedApprover(who, rules)) return undefined;
+  if (rules.approvers) return notApprover;
   if (who.isAdmin) return undefined;
   if (!(await wasPutHere(backend, who, header, gate, rules))) return notApprover;
   return isInAllow(who, await currentPlan(backend, header)) ? undefined : notInAllow(gate.workflow);
@@ -118,8 +119,8 @@ async function isApproverOf(backend: Backend, who: Identity, header: RunHeader):
   return false;
 }
 
-function isNamedApprover({ user, isAdmin }: Identity, { approvers = [] }: GateRules): boolean {
-  return approvers.some((approver) => (approver === ADMINS ? isAdmin : approver === user?.id));
+function isNamedApprover({ user, isAdmin }: Identity, { approvers = [], escalated }: GateRules): boolean {
+  return [...approvers, ...escalated].some((approver) => (approver === ADMINS ? isAdmin : approver === user?.id));
 }
 
 function excludesOperator({ approvers, barred }: GateRules): boolean {

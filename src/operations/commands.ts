@@ -57,7 +57,7 @@ async function decideCommand(
   // An override is recorded only where it made the difference.
   const override = refusal?.refused === "needs-override" && request.override === true;
   if (refusal && !override) return refusal;
-  return { ...request, gate: { token: gate.token }, override };
+  return { ...request, gate: { token: gate.token }, override, cwd: who.user?.operator ? request.cwd : undefined };
 }
 
 /** Queues a run's undelivered messages again. */

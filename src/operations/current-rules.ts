@@ -1,7 +1,7 @@
 import type { Run } from "../core/state.js";
 import { childPlan } from "../core/tree.js";
 import type { Gate } from "../core/wait.js";
-import { flatten, type GateStep, type Plan, type Step } from "../definition/plan.js";
+import { type Address, type AskStep, flatten, type GateStep, type Plan, type Step } from "../definition/plan.js";
 import type { RunHeader } from "../engine/store-port.js";
 import type { Backend } from "./backend.js";
 
@@ -9,6 +9,8 @@ import type { Backend } from "./backend.js";
 export interface GateRules extends Pick<Gate, "approvers" | "barred"> {
   /** The conversations that its card is addressed to by name. */
   to: string[];
+  /** Those whom an escalation has added. They may decide, whoever else may. */
+  escalated: string[];
 }
 
 /** A run does what its frozen plan says, but who has access is up to today's file, for as long as that loads. */
@@ -19,17 +21,36 @@ export async function currentPlan({ catalog, store }: Backend, header: RunHeader
 /** From the gate's step in today's file. If the step is gone from it, the rules that the gate opened with stand. */
 export async function gateRules({ catalog, store }: Backend, header: RunHeader, gate: Gate): Promise<GateRules> {
   const step = gateStep(catalog.find(gate.workflow)?.plan, gate.step);
-  if (step) return { approvers: step.approvers, barred: barredBy(step, header.run), to: step.to ?? [] };
-  const frozen = gateStep(await store.plan(header.planHash), gate.step);
-  return { approvers: gate.approvers, barred: gate.barred, to: frozen?.to ?? [] };
+  const { approvers, barred, to, escalation, named } = gate;
+  const escalated = escalation?.isDone
+    ? step
+      ? current(step.escalate?.to, named?.escalateTo)
+      : escalation.to
+    : undefined;
+  // A card of schema 1 does not say where it was addressed.
+  const frozen = step || to ? undefined : gateStep(await store.plan(header.planHash), gate.step);
+  const rules = step
+    ? {
+        approvers: current(step.approvers, named?.approvers),
+        barred: barredBy(step, header.run),
+        to: current(step.to, named?.to),
+      }
+    : { approvers, barred, to: to ?? current(frozen?.to, []) };
+  return { ...rules, to: rules.to ?? [], escalated: escalated ?? [] };
 }
 
-function barredBy({ notInitiator }: GateStep, { trigger }: Run): string | undefined {
-  return notInitiator ? (trigger.user?.id ?? "") : undefined;
+/** Those whom the file names now, and, while it still has references there, those whom they gave. */
+function current(written: Address[] | undefined, named: string[] = []): string[] | undefined {
+  const literal = written?.filter((one) => typeof one === "string");
+  return literal && (literal.length === written?.length ? literal : [...literal, ...named]);
+}
+
+function barredBy(step: GateStep | AskStep, { trigger }: Run): string | undefined {
+  return step.kind === "gate" && step.notInitiator ? (trigger.user?.id ?? "") : undefined;
 }
 
 /** Follows a key such as `each[3]/child/review` through maps and child workflows. */
-function gateStep(root: Plan | undefined, key: string): GateStep | undefined {
+function gateStep(root: Plan | undefined, key: string): GateStep | AskStep | undefined {
   if (!root) return undefined;
   let plan = root;
   let steps = [...plan.steps, ...plan.onFailure];
@@ -43,5 +64,5 @@ function gateStep(root: Plan | undefined, key: string): GateStep | undefined {
       steps = step?.kind === "map" ? step.do : [];
     }
   }
-  return step?.kind === "gate" ? step : undefined;
+  return step?.kind === "gate" || step?.kind === "ask" ? step : undefined;
 }

@@ -1,5 +1,6 @@
 import type { Config } from "../config/config.js";
-import type { HookEvent, OutboxMessage } from "../core/notice.js";
+import type { HookEvent } from "../core/hook-event.js";
+import type { OutboxMessage } from "../core/notice.js";
 import type { Snapshot } from "../core/state.js";
 import type { Catalog, WorkflowEntry } from "../definition/catalog-port.js";
 import type { Answer, Refusal } from "../engine/command.js";

@@ -12,12 +12,15 @@ export async function mayReceive(backend: Backend, message: OutboxMessage): Prom
   // An answer was checked with the question a moment ago, and may be the one that turns a stranger away.
   if (notice.kind === "reply") return true;
   const run = message.run === undefined ? undefined : (await backend.store.header(message.run))?.run;
-  const gate = notice.kind === "gate" ? notice.gate : undefined;
+  const gate = notice.kind === "gate" || notice.kind === "reminder" ? notice.gate : undefined;
   const wasAdmin = run?.reviewers.includes(conversation) ?? false;
   const isPerson =
     wasAdmin ||
     run?.trigger.user?.id === conversation ||
     gate?.approvers?.includes(conversation) ||
+    gate?.escalation?.to.includes(conversation) ||
+    // No file vouches for an address that a value gave, so it has to be that of someone who is allowed.
+    (gate?.named?.to.includes(conversation) && conversation !== run?.trigger.conversation) ||
     (await hasUsedBot(backend, conversation));
   if (!isPerson) return true;
 

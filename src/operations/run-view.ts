@@ -2,8 +2,7 @@ import { isResumable } from "../core/resume.js";
 import type { Run } from "../core/state.js";
 import { hasEnded } from "../core/state.js";
 import type { StepState } from "../core/step-state.js";
-import type { Gate } from "../core/wait.js";
-import type { Choice } from "../definition/plan.js";
+import type { Gate, GateAction } from "../core/wait.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
@@ -15,7 +14,7 @@ export type RunAction = "cancel" | "resume" | "rerun" | "resend";
 
 export interface GateView extends Gate {
   /** The choices that are open to the caller. */
-  actions: Choice[];
+  actions: GateAction[];
   /** The operator may take those only with an override. */
   needsOverride?: boolean;
 }
@@ -36,6 +35,14 @@ export function possibleActions(run: RunView): RunAction[] {
   if (isResumable(state)) actions.push("resume");
   if (isResumable(state, "any step")) actions.push("rerun");
   return actions;
+}
+
+/** What can be done with an open card, by this person or by whoever reads it. */
+export function possibleChoices({ allow, asks, editable, approvedBy = [] }: Gate, person?: string): GateAction[] {
+  if (asks) return ["answer"];
+  const hasApproved = approvedBy.some(({ by }) => by.id === person);
+  const choices = allow.filter((choice) => choice !== "approve" || !hasApproved);
+  return editable ? [...choices, "edit"] : choices;
 }
 
 export async function viewFor(backend: Backend, who: Identity, run: RunView): Promise<CallerRunView> {
@@ -77,7 +84,7 @@ export async function gatesFor(backend: Backend, who: Identity, gates: Gate[]): 
     const refusal = await authorize(backend, person, "decide", { gate });
     const needsOverride = refusal?.refused === "needs-override" || undefined;
     const mayDecide = !who.isAutomated && (!refusal || needsOverride);
-    return { ...gate, actions: mayDecide ? gate.allow : [], needsOverride };
+    return { ...gate, actions: mayDecide ? possibleChoices(gate, who.user?.id) : [], needsOverride };
   });
   return Promise.all(views);
 }

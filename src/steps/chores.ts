@@ -5,7 +5,7 @@ import type { Chore, Outcome } from "../core/task.js";
 import type { TaskContext } from "../engine/executor-port.js";
 import { resolveInside } from "../system/workspace-path.js";
 import { expandGlob, FILE_CLOCK_LAG_MS, snapshotFiles } from "../workspace/files.js";
-import { setAsideRejected } from "../workspace/writing.js";
+import { setAsideRejected, writeInside } from "../workspace/writing.js";
 import { observationOf } from "./observe.js";
 
 export async function performChore(chore: Chore, { keep }: TaskContext): Promise<Outcome> {
@@ -20,6 +20,9 @@ export async function performChore(chore: Chore, { keep }: TaskContext): Promise
       const foreign = found.map(({ path }) => path).filter((path) => isOlderThan(run, path));
       return { ok: true, files: snapshotFiles(run, found, keep), foreign };
     }
+    case "write":
+      for (const { path, text } of chore.files) writeInside(run, path, text);
+      return { ok: true };
     case "wrap-up":
       setAsideRejected(run, chore.discard);
       return { ok: true };

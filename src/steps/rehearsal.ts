@@ -4,12 +4,12 @@ import type { RunEvent } from "../core/event.js";
 import { lookupOf } from "../core/lookup.js";
 import { type Exchange, hasEnded, type Item, OPERATOR, type Run, type StepStatus } from "../core/state.js";
 import type { Outcome, StepTask, Task } from "../core/task.js";
-import { transition } from "../core/transition.js";
 import { type AgentStep, flatten, type Json, type JsonObject, type Plan, type ScriptStep } from "../definition/plan.js";
 import { loneReference } from "../definition/references.js";
 import { asText, type Lookup, referencesIn, renderArguments, renderText } from "../definition/render.js";
 import type { CapabilitySignature } from "../definition/signature.js";
 import { outputsOf } from "../definition/step-kinds/table.js";
+import { transitionFully } from "../engine/computations.js";
 import { expandGlob } from "../workspace/files.js";
 import type { AgentSteps } from "./agent/agent-steps.js";
 import { invocationOf } from "./script/variables.js";
@@ -43,7 +43,7 @@ export async function rehearse(
   const steps: Rehearsed[] = [];
   let events: RunEvent[] = [{ type: "begin" }];
   for (let wave = 1; events.length > 0; wave++) {
-    const result = transition(machine, events, world);
+    const result = await transitionFully(machine, events, world, undefined);
     if (result.objection || hasEnded(run.status)) break;
     events = [];
     const before = steps.length;

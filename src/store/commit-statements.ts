@@ -1,6 +1,8 @@
 import { hasEnded, type RunProgress, type RunStart } from "../core/state.js";
 import type { RecordWrite } from "../core/task.js";
 import { isNested } from "../core/tree.js";
+import type { EventWait } from "../core/wait.js";
+import { indexKeyOf, patternsOf } from "../engine/awaited-events.js";
 import type { Commit, Committed, RunWrite } from "../engine/store-port.js";
 import { EVENTS_KEPT_MS } from "../engine/store-port.js";
 import type { SqlValue, Statement } from "./database.js";
@@ -52,6 +54,10 @@ export function commitStatements(commit: Commit, now: number, codec: RowCodec): 
   for (const event of commit.events ?? []) {
     all.push(sql("INSERT INTO events (at, event) VALUES (?, ?)", now, json(event)));
     all.push(sql("DELETE FROM events WHERE id = (SELECT MIN(id) FROM events) AND at < ?", now - EVENTS_KEPT_MS));
+    const patterns = patternsOf(event.name);
+    const isAwaited = `EXISTS (SELECT 1 FROM listeners WHERE pattern IN (${patterns.map(() => "?")}))`;
+    const keep = `INSERT INTO kept_events (at, fresh, event) SELECT CAST(? AS BIGINT), 1, ? WHERE ${isAwaited}`;
+    all.push(sql(keep, now, json(event), ...patterns));
   }
   for (const id of commit.handledEvents ?? []) all.push(sql("DELETE FROM events WHERE id = ?", id));
   for (const { run, hash, bytes } of [...(commit.blobs ?? []), ...(apart?.blobs ?? [])]) {
@@ -109,12 +115,13 @@ function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringif
     guarded("conflict", insert, ...indexed, id, workflow, workspace, conversation, base.planHash, progress),
     sql("INSERT INTO starts VALUES (?, ?)", id, json(start)),
     sql("INSERT INTO plans VALUES (?, ?) ON CONFLICT DO NOTHING", base.planHash, base.planJson),
+    ...(base.awaited ?? []).map((pattern) => sql("INSERT INTO listeners VALUES (?, ?, ?)", id, pattern, createdAt)),
   );
 }
 
 function addRunParts(
   all: Statement[],
-  { run: { id }, removed, steps, items, attempts, waits }: RunWrite,
+  { run: { id, createdAt }, removed, steps, items, attempts, waits }: RunWrite,
   json: Stringify,
 ): void {
   for (const key of removed) {
@@ -138,7 +145,15 @@ function addRunParts(
     const text = `INSERT INTO waits (token, run, kind, open, data) VALUES (?, ?, ?, ?, ?)
       ON CONFLICT (token) DO UPDATE SET open = excluded.open, data = excluded.data`;
     all.push(sql(text, wait.token, id, wait.kind, Number(wait.status === "open"), json(wait)));
+    if (wait.kind === "event") all.push(eventWaitStatement(wait, createdAt));
   }
+}
+
+function eventWaitStatement(wait: EventWait, since: number): Statement {
+  if (wait.status !== "open") return sql("DELETE FROM event_waits WHERE token = ?", wait.token);
+  const { field, value } = indexKeyOf(wait);
+  const text = "INSERT INTO event_waits VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
+  return sql(text, wait.token, wait.event, field, value, since);
 }
 
 function recordStatements({ space, key, value, expiresAt, expected }: RecordWrite, json: Stringify): Statement[] {

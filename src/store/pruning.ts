@@ -7,7 +7,7 @@ import type { RowCodec } from "./row-codec.js";
 import { RUNS, type RunRow, toHeader } from "./run-queries.js";
 import { COUNT } from "./where.js";
 
-const RUN_PARTS = ["starts", "steps", "map_items", "attempts", "waits", "activity", "blobs", "outbox"];
+const RUN_PARTS = ["starts", "steps", "map_items", "attempts", "waits", "activity", "listeners", "blobs", "outbox"];
 /** Deleting more in one transaction would keep other writers waiting. */
 const RUNS_AT_ONCE = 100;
 const PRUNED_RUNS = "pruned-runs";
@@ -55,6 +55,13 @@ export async function prunedRun(database: Database, codec: RowCodec, id: string)
 export async function pruneAged(database: Database, now: number, cutoff: number): Promise<void> {
   await database.write([
     sql("DELETE FROM records WHERE expires_at <= ?", now),
+    // A run that is under way may yet want any event since its start.
+    sql(
+      `DELETE FROM kept_events WHERE fresh = 0 AND at < ? AND at < COALESCE((SELECT MIN(since) FROM listeners
+        JOIN runs ON runs.id = listeners.run WHERE status IN ('queued', 'running', 'waiting')), ?)`,
+      cutoff,
+      cutoff,
+    ),
     sql("DELETE FROM inbox WHERE at < ?", cutoff),
     sql("DELETE FROM outbox WHERE run IS NULL AND status <> 'pending' AND created_at < ?", cutoff),
   ]);

@@ -119,6 +119,7 @@ export async function toHeader(row: RunRow, codec: RowCodec, blobs?: ReadBlob): 
   const start = await codec.parse<RunStart>(row.start, blobs);
   const progress = await codec.parse<RunProgress>(row.progress, blobs);
   const run = Object.assign(start, progress, { workspace: codec.realPath(start.workspace) });
+  if (run.received) run.attachments = [...run.attachments, ...run.received];
   return { run, version: row.version, owner: row.owner, planHash: row.plan_id };
 }
 

@@ -1,8 +1,9 @@
-import type { HookEvent } from "../core/notice.js";
+import type { HookEvent } from "../core/hook-event.js";
 import type { Json } from "../definition/plan.js";
 import type { Committed, Store } from "../engine/store-port.js";
 import { commitStatements, sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
+import { eventQueries } from "./event-queries.js";
 import { outboxQueries } from "./outbox-queries.js";
 import { pruneAged, prunedRun, pruneRuns } from "./pruning.js";
 import { RowCodec, type RowOptions } from "./row-codec.js";
@@ -17,6 +18,7 @@ export function createStore(database: Database, now: () => number = Date.now, op
   return {
     ...runQueries(database, codec),
     ...waitQueries(database, codec),
+    ...eventQueries(database, codec),
     ...outboxQueries(database, codec),
     async commit(commit) {
       const failedGuard = await database.write(commitStatements(commit, now(), codec));

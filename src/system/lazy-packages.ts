@@ -1,4 +1,6 @@
 import { createRequire } from "node:module";
+import type * as english from "chrono-node/en";
+import type * as chinese from "chrono-node/zh";
 import type jsonata from "jsonata";
 import type * as cron from "node-cron";
 
@@ -8,3 +10,5 @@ const require = createRequire(import.meta.url);
 
 export const loadJsonata = (): typeof jsonata => require("jsonata");
 export const loadCron = (): typeof cron => require("node-cron");
+export const loadEnglishDates = (): typeof english => require("chrono-node/en");
+export const loadChineseDates = (): typeof chinese => require("chrono-node/zh");

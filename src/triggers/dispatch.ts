@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { HookEvent } from "../core/notice.js";
+import type { HookEvent } from "../core/hook-event.js";
 import type { RecordWrite } from "../core/task.js";
 import { nearest } from "../definition/suggest.js";
+import { matchesEvent, unmet } from "../engine/conditions.js";
 import { RecordSpace } from "../engine/record-space.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
 import { backOffMs } from "../system/back-off.js";
 import { messageOf } from "../system/log.js";
 import { ALERTS, clearAlert, raiseAlert } from "./alerts.js";
-import { matchesEvent, unmet } from "./conditions.js";
 import { isRoutine, isTooOld } from "./event.js";
 import type { Hook } from "./hook.js";
 import { type Outcome, perform, triggerOf } from "./hook-actions.js";

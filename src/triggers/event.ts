@@ -1,5 +1,5 @@
 import { SetupError } from "../config/home.js";
-import type { HookEvent } from "../core/notice.js";
+import type { HookEvent } from "../core/hook-event.js";
 import type { Json } from "../definition/plan.js";
 import { EVENTS_KEPT_MS, type ExtraWrites } from "../operations/operations-port.js";
 import type { EventOrigin } from "./triggers-port.js";

@@ -1,4 +1,4 @@
-import type { HookEvent } from "../core/notice.js";
+import type { HookEvent } from "../core/hook-event.js";
 import type { Trigger } from "../core/state.js";
 import { dig, renderText } from "../definition/render.js";
 import type { HookLogEntry } from "../operations/administration.js";

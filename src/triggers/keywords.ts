@@ -1,6 +1,6 @@
 import type { Plan } from "../definition/plan.js";
 import type { StartCommand } from "../engine/command.js";
-import { unmet } from "./conditions.js";
+import { unmet } from "../engine/conditions.js";
 import { startCommand } from "./start-command.js";
 import type { ChatMessage } from "./triggers-port.js";
 

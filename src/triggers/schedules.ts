@@ -1,13 +1,13 @@
 import type { RecordWrite } from "../core/task.js";
 import type { Plan, TriggerRule } from "../definition/plan.js";
 import type { Refusal } from "../engine/command.js";
+import { unmet } from "../engine/conditions.js";
 import { RecordSpace } from "../engine/record-space.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
 import { contentHash } from "../system/content-hash.js";
 import { nextSlot } from "../system/cron-slots.js";
 import { messageOf } from "../system/log.js";
 import { clearAlert, raiseAlert } from "./alerts.js";
-import { unmet } from "./conditions.js";
 import type { HookLog } from "./hook-log.js";
 import { startCommand } from "./start-command.js";
 

@@ -1,12 +1,13 @@
 import { findFile, stampOf } from "../config/home.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Plan } from "../definition/plan.js";
+import { awaitedBy } from "../engine/awaited-events.js";
+import { matchesEvent } from "../engine/conditions.js";
 import { SWITCHES } from "../engine/record-space.js";
 import { THE_OPERATOR } from "../operations/caller.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
 import { messageOf } from "../system/log.js";
 import { BrokenFiles } from "./broken-files.js";
-import { matchesEvent } from "./conditions.js";
 import { Dispatcher } from "./dispatch.js";
 import { eventCommit, isRoutine } from "./event.js";
 import { hooksOf, inactiveHook } from "./hook.js";
@@ -29,6 +30,8 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
   const brokenFiles = new BrokenFiles(services, hookLog);
   let file: (HooksFile & { stamp: string }) | undefined;
   let listeners: Plan[] = [];
+  /** The events that workflows have `wait` steps for. */
+  let awaited: string[] = [];
   /** What the hooks and schedules were last made from. Undefined when they have to be made again. */
   let basis: string | undefined;
   let phase: "new" | "started" | "closed" = "new";
@@ -60,6 +63,7 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
     const stopped = await brokenFiles.checkWorkflows(entries);
     await brokenFiles.checkHooks(hooksFile().diagnostics);
     const disabled = entries.flatMap(({ plan, enabled }) => (plan && !enabled ? hooksOf(plan) : []));
+    awaited = entries.flatMap(({ plan }) => (plan ? awaitedBy(plan) : []));
     dispatcher.hooks = [
       ...(hooksFile().hooks ?? []),
       ...plans.flatMap(hooksOf),
@@ -99,7 +103,9 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
   }
 
   const wants = (name: string): boolean =>
-    phase === "new" || dispatcher.hooks.some(({ event }) => matchesEvent(event, name));
+    awaited.some((pattern) => matchesEvent(pattern, name)) ||
+    phase === "new" ||
+    dispatcher.hooks.some(({ event }) => matchesEvent(event, name));
 
   return {
     async emit(name, payload = {}, origin = {}) {

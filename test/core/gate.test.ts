@@ -20,7 +20,12 @@ describe("a gate", () => {
     expect(sim.openGates).toMatchObject([{ round: 2, summary: "second" }]);
     expect(sim.decide("review", "approve", { token: first.token })).toBe("superseded");
     sim.decide("review", "approve");
-    expect(sim.drain().view.steps[3].outputs).toEqual({ choice: "approve", feedback: "shorter", by: ann.id });
+    expect(sim.drain().view.steps[3].outputs).toEqual({
+      approvedBy: ["telegram:1"],
+      choice: "approve",
+      feedback: "shorter",
+      by: ann.id,
+    });
   });
 
   it("revises again for the same text, until maxRevisions", () => {
@@ -152,8 +157,20 @@ describe("a gate in a child workflow", () => {
     expect(sim.drain().run.status).toBe("rejected");
   });
 
-  it("under a map fails only its item, whose files are set aside and made again on resume", () => {
+  it("under a map leaves out only its item, whose files are set aside", () => {
     const sim = new Simulation(mapped).drain(({ key }) => ({ out: `${key[5]}.md` }));
+    sim.decide("each[1]/sub/ok", "reject");
+    expect(sim.inFlight.get("each[1]/sub").discard).toEqual(["1.md"]);
+    for (const index of [0, 2]) sim.decide(`each[${index}]/sub/ok`, "approve");
+    expect(sim.drain().view).toMatchObject({ status: "done", failures: [] });
+    expect(sim.view.steps[0].outputs).toHaveLength(2);
+  });
+
+  it("under a map of a migrated run fails its item, which a resume makes again", () => {
+    const each = { ...map("each", 3, [call("sub", "child")]), failsOnReject: true };
+    const sim = new Simulation(plan(chain(each, work("end")), { children })).drain(({ key }) => ({
+      out: `${key[5]}.md`,
+    }));
     sim.decide("each[1]/sub/ok", "reject");
     expect(sim.inFlight.get("each[1]/sub").discard).toEqual(["1.md"]);
     for (const index of [0, 2]) sim.decide(`each[${index}]/sub/ok`, "approve");

@@ -94,7 +94,7 @@ describe("a request for permission", () => {
 it("a task is plain data, with the values that its step refers to and no others", () => {
   const steps = chain(work("a"), work("b"), agent("c", { prompt: [ref("steps.a.result")] }));
   const task = new Simulation(plan(steps)).finish("a").finish("b").inFlight.get("c");
-  expect(structuredClone(task).values.steps).toEqual({ a: { result: "a" } });
+  expect(structuredClone(task).values.steps).toEqual({ a: { result: "a", status: "done" } });
 });
 
 it("the log tells each status once, in order", () => {

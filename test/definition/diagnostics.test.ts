@@ -91,9 +91,9 @@ test.each([
   ["a map over a number", { steps: [typed, map("m", "{{steps.a.n}}", [script("b")])] }, "must be a list or a glob"],
   ["an oversized range", { steps: [map("m", { range: 50_001 }, [script("b")])] }, "limit of 50000"],
   [
-    "a gate in a switch in a map",
-    { steps: [map("m", "*", [branch("{{item}}", { x: [gate("g")] })])] },
-    "a map cannot hold a gate",
+    "a map in a switch in a map",
+    { steps: [map("m", "*", [branch("{{item}}", { x: [map("n", "*", [script("b")])] })])] },
+    "a map cannot hold a map",
   ],
   ["a case that cannot be", { steps: [typed, branch("{{steps.a.kind}}", { z: [] }, { default: [] })] }, 'never "z"'],
   ["a case that is missing", { steps: [typed, branch("{{steps.a.kind}}", { x: [] })] }, 'no case handles "y"'],

@@ -143,8 +143,8 @@ test("any value is one word in a real shell, in any quoting", () => {
         plan,
         step: plan.steps[0],
         inputs: { v },
-        lookup: () => v,
-        upstream: () => [],
+        values: { inputs: { v }, config: {}, runKey: "r", steps: {} },
+        upstream: [],
       };
       const { command, variables } = invocationOf(task, () => "");
       const words = execFileSync("/bin/sh", ["-c", command], {

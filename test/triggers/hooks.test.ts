@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { unmet } from "../../src/engine/conditions.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
-import { unmet } from "../../src/triggers/conditions.js";
 import { loadHooks } from "../../src/triggers/hooks-file.js";
 import { openApp, workflow } from "../support/app.js";
 import { openCatalog } from "../support/catalog.js";

@@ -1,5 +1,5 @@
 import { waitTopic } from "../../core/notice.js";
-import type { Gate } from "../../core/wait.js";
+import type { Gate, GateAction } from "../../core/wait.js";
 import type { Choice } from "../../definition/plan.js";
 import type { DecideCommand } from "../../engine/command.js";
 import { unknownRun } from "../../engine/refusal.js";
@@ -183,4 +183,4 @@ function isNamed({ step, round }: Gate, options: Map<string, string>): boolean {
   return (step === wanted || step.endsWith(`/${wanted}`)) && Number(options.get("round") ?? round) === round;
 }
 
-const commandFor = (choice: Choice, { run, step }: Gate): string => `/wf ${choice} ${run} gate=${typed(step)}`;
+const commandFor = (choice: GateAction, { run, step }: Gate): string => `/wf ${choice} ${run} gate=${typed(step)}`;

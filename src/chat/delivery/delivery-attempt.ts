@@ -5,7 +5,7 @@ import { DeliveryError, type Outgoing, type Platform } from "../platform-port.js
 import type { Part, RenderedMessage, Target } from "../present/rendered-message.js";
 import { recordMove } from "./moves.js";
 import { type LastTry, mayRepeat, outageOf, type Receipt, receiptOf } from "./receipt.js";
-import { reportUndelivered } from "./report-undelivered.js";
+import { reportRefusedAddress, reportUndelivered } from "./report-undelivered.js";
 import { GIVE_UP_AFTER_MS, postpone } from "./undelivered.js";
 
 /** Each of these tries may leave a copy in the chat. */
@@ -37,7 +37,10 @@ export class DeliveryAttempt {
   }
 
   async deliver(): Promise<AttemptResult> {
-    if (!(await this.target.services.operations.mayReceive(this.entry))) return this.withhold();
+    if (!(await this.target.services.operations.mayReceive(this.entry))) {
+      await reportRefusedAddress(this.target.services, this.entry);
+      return this.withhold();
+    }
     let rendered: RenderedMessage;
     try {
       // With the Markdown parser, which a program that only runs workflows never needs.

@@ -53,6 +53,13 @@ export async function reportUndelivered(
   }
 }
 
+/** A card that a value addressed to someone without access would otherwise wait, unseen, until it expired. */
+export async function reportRefusedAddress(services: Services, entry: OutboxEntry): Promise<void> {
+  const named = entry.notice.kind === "gate" ? entry.notice.gate.named : undefined;
+  if (![named?.to, named?.approvers, named?.escalateTo].flat().includes(entry.conversation)) return;
+  await reportUndelivered(services, entry, "This is nobody whom the bot allows.", { canResend: false });
+}
+
 function questionIn(notice: Notice): { run: string; status: string } | undefined {
   if (notice.kind === "gate") return notice.gate;
   return notice.kind === "permission" ? notice.permission : undefined;

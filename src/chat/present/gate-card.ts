@@ -18,7 +18,7 @@ const LISTED_FILES = 5;
 /** A card is one message, whatever a platform would allow. */
 const MAX_BODY_LENGTH = 8000;
 const MIN_PREVIEW_LENGTH = 80;
-const VERDICT_ICONS = { approve: "✅", revise: "✏️", reject: "🚫" };
+const VERDICT_ICONS = { approve: "✅", revise: "✏️", reject: "🚫", edit: "✏️", answer: "✅" };
 
 /**
  * A gate's card, which shows the summary whole and exactly, or says that it does not and has it attached. The files go

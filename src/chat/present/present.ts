@@ -25,6 +25,7 @@ export async function present(target: Target, entry: OutboxEntry): Promise<Rende
     case "progress":
       return { parts: [], card: await progress(target, notice.run, entry) };
     case "gate":
+    case "reminder":
       return gateCard(target, notice.gate);
     case "permission":
       return permissionCard(target, notice.permission);

@@ -1,6 +1,6 @@
 import type { RunStatus } from "../../core/state.js";
-import type { Permission } from "../../core/wait.js";
-import type { Choice, Input } from "../../definition/plan.js";
+import type { GateAction, Permission } from "../../core/wait.js";
+import type { Input } from "../../definition/plan.js";
 import type { InputProblem, Refusal } from "../../engine/command.js";
 
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? "" : "s"}`;
@@ -71,8 +71,8 @@ export const en = {
   approvers: (who: string) => `For ${who} to decide`,
   notInitiator: "Not for whoever started the run to decide",
   expires: (when: string) => `Open until ${when}`,
-  decided: (choice: Choice, who: string) =>
-    `${{ approve: "Approved", revise: "Sent back for changes", reject: "Rejected" }[choice]} by ${who}`,
+  decided: (choice: GateAction, who: string) =>
+    `${{ approve: "Approved", revise: "Sent back for changes", reject: "Rejected", edit: "Edited", answer: "Answered" }[choice]} by ${who}`,
   overridden: "override",
   gateExpired: "Expired: nobody decided in time",
   gateCancelled: "Withdrawn: the run was cancelled",

@@ -1,9 +1,9 @@
 import type { Refusal, RefusalCode } from "../../engine/command.js";
 import type { Words } from "./en.js";
 
-const DECIDED = { approve: "批准", revise: "退回修改", reject: "拒绝" };
+const DECIDED = { approve: "批准", revise: "退回修改", reject: "拒绝", edit: "修改", answer: "回答" };
 
-function refusal({ refused, message, run, nearest, gates = [] }: Refusal, subject: string): string {
+function refusal({ refused, message, run, nearest, problems, gates = [] }: Refusal, subject: string): string {
   const [gate] = gates;
   const title = `“${gate?.title}”`;
   const decision = gate?.decision;
@@ -24,6 +24,9 @@ function refusal({ refused, message, run, nearest, gates = [] }: Refusal, subjec
     "several-gates": `${subject} 有多项待处理的审批，请指明是哪一项。`,
     decided: `${title}第 ${gate?.round} 轮已由 ${decision?.by.name ?? decision?.by.id} ${DECIDED[decision?.choice ?? "approve"]}。`,
     changed: `没有批准任何内容：${title}展示之后，${gate?.changed?.slice(0, 3).join("、")} 有了改动。将按现在的内容重新询问。`,
+    "bad-answer": `${title}的回答有误：${problems?.map(({ input }) => input).join("、")}。请再试一次。`,
+    "already-approved": `你已批准过${title}，共需 ${gate?.approvals} 位不同的人批准。`,
+    unchanged: `内容与${title}现在展示的相同，没有修改。`,
     superseded: gate ? `${title}第 ${gate.round} 轮已经结束。` : "这个请求已经结束。",
     expired: `${title}在你决定之前已过期。`,
     "not-approver": `只有指定的审批人才能决定${title}。`,

@@ -39,7 +39,7 @@ function start(machine: Machine, node: Node<"agent">): void {
   if (state.status === "pending") {
     const usedUp = budgetReachedAt(machine, node);
     if (usedUp && isUnderOnFailure(node)) {
-      state.leftOut = true;
+      state.isPassedOver = true;
       state.notes = [`It was left out, as ${usedUp}.`];
       settle(machine, node, "skipped");
       return;

@@ -1,4 +1,4 @@
-import type { GateStep, Reference } from "../../definition/plan.js";
+import type { PeopleStep, Reference } from "../../definition/plan.js";
 import { asText } from "../../definition/render.js";
 import { lookupIn, valueIn } from "../lookup.js";
 import type { Machine, Scope } from "../machine.js";
@@ -8,7 +8,7 @@ import type { Gate, SummaryPart } from "../wait.js";
 export function summarize(
   machine: Machine,
   scope: Scope,
-  { summary = [], summaryFrom }: Pick<GateStep, "summary" | "summaryFrom">,
+  { summary = [], summaryFrom }: Pick<PeopleStep, "summary" | "summaryFrom">,
 ): Pick<Gate, "summary" | "parts"> {
   const lookup = lookupIn(machine, scope);
   const partOf = (piece: string | Reference): SummaryPart =>

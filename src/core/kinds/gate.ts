@@ -1,118 +1,152 @@
-import { renderText } from "../../definition/render.js";
-import { emit, listFailures } from "../announce.js";
-import { audienceFor } from "../audience.js";
+import { type GateStep, listsIn, type Step } from "../../definition/plan.js";
+import { emit } from "../announce.js";
 import { conclude, controlStep } from "../conclude.js";
 import type { Objection } from "../event.js";
-import { fail } from "../frame.js";
-import { renderGlob } from "../glob.js";
-import { lookupIn } from "../lookup.js";
-import { isKind, type Machine, type Node, save, setTask, stateOf, taskBase } from "../machine.js";
-import { archive, carryLoops, lastFeedback, sendBack } from "../rewind.js";
-import type { StepRules, WaitRules } from "../rules-port.js";
-import { turnDown } from "../turn-down.js";
-import type { AnswerTo, Gate } from "../wait.js";
-import { closeWait, deadlineAround, openWait, waitBase, withdrawWaits } from "../waits/waiting.js";
-import { summarize } from "./gate-summary.js";
+import { fail, openFrame } from "../frame.js";
+import { type Frame, type Machine, type Node, save, setTask, stateOf, taskBase } from "../machine.js";
+import { carryLoops, lastFeedback, sendBack } from "../rewind.js";
+import type { StepRules } from "../rules-port.js";
+import { ADMINS } from "../state.js";
+import type { StateOf } from "../step-state.js";
+import { turnDown, verdictOn } from "../turn-down.js";
+import type { AnswerTo, Decision, Gate } from "../wait.js";
+import { replaceWait } from "../waits/waiting.js";
+import { applyEdits, editableAt, editedFiles } from "./gate-edit.js";
+import { askAgain, cardOf, closeCard, postCard, receiveFiles, type ShownFiles, showFiles } from "./people.js";
 
 export const gateRules: StepRules<"gate"> = {
   enter: controlStep(enterGate),
   receive(machine, node, task, outcome) {
-    if (!outcome.ok) {
-      fail(machine, node, outcome.error);
+    if (task.kind !== "write" || !outcome.ok) {
+      receiveFiles(machine, node, task, outcome, (shown) => openGate(machine, node, shown));
       return;
     }
-    const { files = [], foreign } = outcome;
-    const glob = task.kind === "snapshot" ? task.glob : undefined;
-    const missing = files.length === 0 ? glob : undefined;
-    openGate(machine, node, { files, glob, missing, foreign: foreign?.length ? foreign : undefined });
+    const state = stateOf(machine, node);
+    state.unwritten = undefined;
+    save(machine, state);
+    enterGate(machine, node);
   },
   steers: true,
   carryOver: carryLoops,
-};
-
-export const gateWaitRules: WaitRules<"gate"> = {
-  parks: true,
-  card: (gate) => ({ kind: "gate", gate }),
-  answer: (machine, node, gate, answer) => (isKind(node, "gate") ? decide(machine, node, gate, answer) : "superseded"),
-  expire(machine, node, gate) {
-    if (!isKind(node, "gate")) return;
-    closeGate(machine, node, { ...gate, status: "expired" });
-    const stop = { gate: gate.step, title: gate.title };
-    turnDown(machine, node, { status: "expired", reason: "nobody decided in time", stop });
+  container: {
+    timesItself: true,
+    lists: (_machine, step, namespace) => listsIn(step).map((list) => [list, namespace]),
+    // A gate that was turned down is not asked again for the sake of an interrupted clean-up.
+    enteredLists(_machine, step, namespace, state) {
+      const handler = state.status === "failed" && state.error?.startsWith("interrupted") && handlerOf(step, state);
+      return handler ? [[handler, namespace]] : undefined;
+    },
+    closeFrame: (machine, node, { failure }: Frame) => turnDown(machine, node, failure),
   },
 };
 
 function enterGate(machine: Machine, node: Node<"gate">): void {
-  if (stateOf(machine, node).waits) return;
-  const { summaryFrom } = node.step;
-  if (summaryFrom && "glob" in summaryFrom) {
-    const glob = renderGlob(summaryFrom.glob, lookupIn(machine, node.frame.scope));
-    setTask(machine, { ...taskBase(machine, node), kind: "snapshot", glob });
-  } else {
-    openGate(machine, node, { files: [] });
-  }
+  const state = stateOf(machine, node);
+  if (state.waits) return;
+  const files = state.unwritten ? editedFiles(machine, node, state.unwritten) : [];
+  if (state.gate && verdictOn(state.gate)) leaveGate(machine, node);
+  else if (files.length > 0) setTask(machine, { ...taskBase(machine, node), kind: "write", files });
+  else showFiles(machine, node, (shown) => openGate(machine, node, shown));
 }
-
-type ShownFiles = Pick<Gate, "files" | "glob" | "missing" | "foreign">;
 
 function openGate(machine: Machine, node: Node<"gate">, shown: ShownFiles): void {
-  const { run, plan, world } = machine;
-  const { step, frame } = node;
-  const { loops = 0, changed } = stateOf(machine, node);
+  const { step } = node;
+  const state = stateOf(machine, node);
+  const { loops = 0, approval, edited } = state;
+  const card = cardOf(machine, node, shown);
+  if (!card) return;
   const gate: Gate = {
-    ...waitBase(machine, node),
-    kind: "gate",
-    title: renderText(step.title, lookupIn(machine, frame.scope)),
-    ...summarize(machine, frame.scope, step),
-    ...shown,
-    changed,
-    ...listFailures(machine),
+    ...card,
     allow: step.allow.filter((choice) => choice !== "revise" || loops < step.maxRevisions),
-    approvers: step.approvers,
-    barred: step.notInitiator ? (run.trigger.user?.id ?? "") : undefined,
-    expiresAt: Math.min(world.now + step.timeoutMs, deadlineAround(machine, node)),
+    barred: step.notInitiator ? (machine.run.trigger.user?.id ?? "") : undefined,
+    approvals: step.approvals,
+    editable: editableAt(machine, node),
+    edited,
   };
-  openWait(machine, node, gate, audienceFor(run, plan, { about: "gate", step }));
-  emit(machine, "gate.opened", { gate: node.key, round: gate.round, title: gate.title });
+  state.approval = state.unwritten = undefined;
+  const problem = whyNeverApproved(gate);
+  if (problem) fail(machine, node, problem);
+  // Whoever edited and approved in one go has seen all of this round, so it needs no card if they are enough.
+  else if (approval && (step.approvals ?? 1) === 1) pass(machine, node, gate, approval);
+  else postCard(machine, node, { ...gate, approvedBy: approval && [approval] });
 }
 
-function decide(machine: Machine, node: Node<"gate">, gate: Gate, answer: AnswerTo<"gate">): Objection | undefined {
-  const { choice, by, override, changed = [] } = answer;
+function whyNeverApproved({ approvals = 1, approvers, escalation, barred }: Gate): string | undefined {
+  const able = new Set([...(approvers ?? []), ...(escalation?.to ?? [])].filter((person) => person !== barred));
+  if (!approvers || approvals === 1 || able.has(ADMINS) || able.size >= approvals) return undefined;
+  return `it needs ${approvals} approvals, and only ${able.size} may give one`;
+}
+
+export function decide(
+  machine: Machine,
+  node: Node<"gate">,
+  gate: Gate,
+  answer: AnswerTo<"gate">,
+): Objection | undefined {
+  const { choice, by, override, values, changed = [] } = answer;
   const feedback = answer.feedback?.trim() || undefined;
-  if (!gate.allow.includes(choice)) return "choice-not-offered";
+  if (choice === "answer" || (choice === "edit" ? !gate.editable : !gate.allow.includes(choice)))
+    return "choice-not-offered";
   if (choice === "revise" && feedback === undefined) return "needs-feedback";
   if (changed.length > 0) {
     askAgain(machine, node, changed);
     return undefined;
   }
-
-  const decision = { choice, by, at: machine.world.now, feedback, override: override || undefined };
-  closeGate(machine, node, { ...gate, status: "decided", decision });
-  emit(machine, "gate.decided", { gate: node.key, round: gate.round, choice, by: by.id, feedback: feedback ?? "" });
-  const outputs = { choice, feedback: feedback ?? lastFeedback(stateOf(machine, node)), by: by.id };
-  if (choice === "approve") {
-    conclude(machine, node, { result: choice, outputs });
-  } else if (choice === "revise") {
-    sendBack(machine, node, node.step.reviseTo ?? "", feedback ?? "");
-  } else {
-    Object.assign(stateOf(machine, node), { result: choice, outputs });
-    const reason = `rejected by ${by.name ?? by.id}${feedback ? `: ${feedback}` : ""}`;
-    turnDown(machine, node, { status: "rejected", reason, by, stop: { gate: gate.step, title: gate.title, feedback } });
+  const decision: Decision = { choice, by, at: machine.world.now, feedback, override: override || undefined };
+  const edited = values && (choice === "edit" || choice === "approve") ? applyEdits(machine, node, values, by) : [];
+  if (edited.length > 0) {
+    closeCard(machine, node, { ...gate, status: "decided", decision: { ...decision, choice: "edit", values } });
+    const approval = choice === "approve" ? decision : undefined;
+    Object.assign(stateOf(machine, node), { unwritten: edited, edited: { by, fields: edited }, approval });
+    askAgain(machine, node);
+    return undefined;
   }
+  if (choice === "edit") return "unchanged";
+  if (choice === "approve") return approve(machine, node, gate, decision);
+  record(machine, node, gate, decision);
+  if (choice === "revise") sendBack(machine, node, node.step.reviseTo ?? "", feedback ?? "");
+  else leaveGate(machine, node);
   return undefined;
 }
 
-function closeGate(machine: Machine, node: Node<"gate">, closed: Gate): void {
-  const state = stateOf(machine, node);
-  state.gate = closed;
-  closeWait(machine, state, closed);
+function approve(machine: Machine, node: Node<"gate">, gate: Gate, decision: Decision): Objection | undefined {
+  const { approvals = 1, approvedBy = [] } = gate;
+  if (approvedBy.some(({ by }) => by.id === decision.by.id)) return "already-approved";
+  if (approvedBy.length + 1 < approvals) replaceWait(machine, node, { ...gate, approvedBy: [...approvedBy, decision] });
+  else pass(machine, node, gate, decision);
+  return undefined;
 }
 
-/** In a new round, so that neither the old button nor the old round's number approves what nobody has seen. */
-function askAgain(machine: Machine, node: Node<"gate">, changed: string[]): void {
+function pass(machine: Machine, node: Node<"gate">, gate: Gate, decision: Decision): void {
+  const approvedBy = gate.approvals ? [...(gate.approvedBy ?? []), decision] : undefined;
+  record(machine, node, { ...gate, approvedBy }, decision);
+  conclude(machine, node, stateOf(machine, node));
+}
+
+function record(machine: Machine, node: Node<"gate">, gate: Gate, decision: Decision): void {
   const state = stateOf(machine, node);
-  withdrawWaits(machine, state);
-  archive(machine, { ...state, status: "skipped", finishedAt: machine.world.now });
-  save(machine, { ...state, status: "pending", round: state.round + 1, attempt: 0, changed });
-  machine.agenda.push(node);
+  const { choice, by, feedback } = decision;
+  closeCard(machine, node, { ...gate, status: "decided", decision });
+  emit(machine, "gate.decided", { gate: node.key, round: gate.round, choice, by: by.id, feedback: feedback ?? "" });
+  const approvedBy = choice === "approve" ? (gate.approvedBy ?? [decision]).map((one) => one.by.id) : [];
+  state.result = choice;
+  state.outputs = { choice, feedback: feedback ?? lastFeedback(state), by: by.id, approvedBy };
+}
+
+/** The gate was rejected or has expired. Its steps for that case run first. */
+export function leaveGate(machine: Machine, node: Node<"gate">): void {
+  const state = stateOf(machine, node);
+  const handler = handlerOf(node.step, state);
+  if (!handler) {
+    turnDown(machine, node);
+    return;
+  }
+  state.status = "running";
+  save(machine, state);
+  openFrame(machine, handler, node.frame.scope, node);
+}
+
+function handlerOf(step: GateStep, { gate }: StateOf<"gate">): Step[] | undefined {
+  const verdict = gate && verdictOn(gate);
+  return verdict && (verdict === "rejected" ? step.onReject : step.onTimeout);
 }

@@ -2,10 +2,20 @@ import { type Json, MAX_MAP_ITEMS, type MapStep } from "../../definition/plan.js
 import { conclude, controlStep } from "../conclude.js";
 import { fail, openFrame } from "../frame.js";
 import { lookupIn } from "../lookup.js";
-import { type Frame, type Machine, type Namespace, type Node, save, setTask, stateOf, taskBase } from "../machine.js";
+import {
+  type Frame,
+  type Machine,
+  type Namespace,
+  type Node,
+  rulesFor,
+  save,
+  setTask,
+  stateOf,
+  taskBase,
+} from "../machine.js";
 import type { HeldList, StepRules } from "../rules-port.js";
 import type { MapItems } from "../state.js";
-import { outOf, type StepState, wasInterrupted } from "../step-state.js";
+import { hasPassed, outOf, type StepState, wasInterrupted } from "../step-state.js";
 import { itemCount, itemPrefix, lastFinished, statesIn } from "../tree.js";
 import { findClash, itemScope, keyOf, resolveItems } from "./map-items.js";
 
@@ -18,7 +28,9 @@ export const mapRules: StepRules<"map"> = {
   container: {
     lists: itemLists,
     enteredLists: (machine, step, namespace, { key }) =>
-      machine.items.has(key) ? [...itemLists(machine, step, namespace)] : undefined,
+      machine.items.has(key)
+        ? [...itemLists(machine, step, namespace)].filter(([, { prefix }]) => !isRejectedItem(machine, step, prefix))
+        : undefined,
     closeFrame: closeItem,
   },
 };
@@ -29,6 +41,9 @@ function* itemLists(machine: Machine, step: MapStep, { plan, prefix }: Namespace
   const total = items ? itemCount(items) : 0;
   for (let index = 0; index < total; index++) yield [step.do, { plan, prefix: itemPrefix(key, index) }];
 }
+
+const isRejectedItem = ({ steps }: Machine, map: MapStep, prefix: string): boolean =>
+  map.do.some(({ id }) => steps.get(prefix + id)?.isRejected);
 
 function enterMap(machine: Machine, node: Node<"map">): void {
   const items = machine.items.get(node.key);
@@ -104,10 +119,16 @@ function openItem(machine: Machine, node: Node<"map">, index: number): void {
 
 function closeItem(machine: Machine, node: Node<"map">, { failure, scope }: Frame): void {
   const state = stateOf(machine, node);
-  if (state.count) state.count[failure ? "failed" : "done"] += 1;
+  const ending = failure ? "failed" : isRejectedItem(machine, node.step, scope.prefix) ? "rejected" : "done";
+  if (state.count) state.count[ending] = (state.count[ending] ?? 0) + 1;
   save(machine, state);
   if (failure && !failure.item) {
-    failure.item = { map: node.key, key: keyOf(scope.item) };
+    failure.item = {
+      map: node.key,
+      title: state.title,
+      key: keyOf(scope.item),
+      isTolerated: isTolerant(node) || undefined,
+    };
     save(machine, failure);
   }
   if (failure && node.step.onError === "fail") {
@@ -117,6 +138,9 @@ function closeItem(machine: Machine, node: Node<"map">, { failure, scope }: Fram
   }
   if (!node.frames?.size && !node.unopened?.length) finishMap(machine, node);
 }
+
+const isTolerant = (node: Node | undefined): boolean =>
+  node !== undefined && (node.step.continuesOnError === true || isTolerant(node.frame.owner));
 
 function finishMap(machine: Machine, node: Node<"map">): void {
   const { total = 0, done = 0, failed = 0 } = stateOf(machine, node).count ?? {};
@@ -128,7 +152,7 @@ function finishMap(machine: Machine, node: Node<"map">): void {
   const outputs: Json[] = [];
   for (let index = 0; index < total; index++) {
     const prefix = itemPrefix(node.key, index);
-    if (node.step.do.every(({ id }) => machine.steps.get(prefix + id)?.status === "done")) {
+    if (node.step.do.every(({ id }) => hasPassed(machine.steps.get(prefix + id)))) {
       outputs.push(itemValue(machine, node, prefix));
     }
   }
@@ -140,7 +164,9 @@ function itemValue(machine: Machine, { step, frame }: Node<"map">, prefix: strin
   const namespace = { plan: frame.scope.plan, prefix };
   if (step.do.length === 1 && step.do[0]?.kind !== "switch")
     return collectedFrom(lastFinished(machine, step.do, namespace));
-  const body = [...statesIn(machine, step.do, namespace)].filter(({ key, id }) => key === prefix + id);
+  const body = [...statesIn(machine, step.do, namespace)].filter(
+    (state) => state.key === prefix + state.id && state.status === "done" && !rulesFor(machine, state).steers,
+  );
   // A capability's receipt, such as a card's id, is not what the author declared as the item's outputs.
   const declared = body.findLast(
     ({ kind, outputs }) => outputs !== undefined && kind !== "capability" && kind !== "switch",

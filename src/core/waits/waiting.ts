@@ -20,16 +20,36 @@ export function openWait(machine: Machine, node: Node, wait: Wait, audience: str
   if (parks) state.status = "waiting";
   save(machine, state);
   watchWait(machine, node, wait);
-  if (!card) return;
-  machine.changes.waits.set(wait.token, wait);
-  tell(machine, audience, card(wait), waitTopic(wait));
+  if (card || parks) machine.changes.waits.set(wait.token, wait);
+  if (card) tell(machine, audience, card(wait), waitTopic(wait));
+}
+
+/** Changes a wait that stays open. */
+export function replaceWait(machine: Machine, node: Node, next: Wait): void {
+  const state = stateOf(machine, node);
+  state.waits = state.waits?.map((wait) => (wait.token === next.token ? next : wait));
+  save(machine, state);
+  watchWait(machine, node, next);
+  publish(machine, next);
+}
+
+/** Only a wait that people see, or that parks its run, has a row of its own by which it can be found. */
+function publish(machine: Machine, wait: Wait): void {
+  const { card, parks } = waitRulesFor(machine, wait);
+  if (card || parks) machine.changes.waits.set(wait.token, wait);
+  if (card) machine.changes.rewrites.push({ topic: waitTopic(wait), notice: card(wait) });
 }
 
 /** Puts an open wait in the index, where answers and deadlines find it. */
 export function watchWait(machine: Machine, node: Node, wait: Wait): void {
   machine.waits.set(wait.token, { node, wait });
   if (waitRulesFor(machine, wait).parks) machine.parked.add(wait.token);
-  if (wait.expiresAt !== undefined) wakeBy(machine, wait.expiresAt);
+  wakeFor(machine, wait);
+}
+
+export function wakeFor(machine: Machine, { expiresAt, alarmAt }: Wait): void {
+  if (expiresAt !== undefined) wakeBy(machine, expiresAt);
+  if (alarmAt !== undefined) wakeBy(machine, alarmAt);
 }
 
 /** Ends a wait as `closed` says, and has its cards rewritten. */
@@ -40,10 +60,7 @@ export function closeWait(machine: Machine, state: StepState, closed: Wait): voi
   save(machine, state);
   machine.waits.delete(token);
   machine.parked.delete(token);
-  const { card } = waitRulesFor(machine, closed);
-  if (!card) return;
-  machine.changes.waits.set(token, closed);
-  machine.changes.rewrites.push({ topic: waitTopic(closed), notice: card(closed) });
+  publish(machine, closed);
 }
 
 export function withdrawWaits(machine: Machine, state: StepState): void {

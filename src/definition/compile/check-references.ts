@@ -1,9 +1,10 @@
 import type { Place } from "../document/place.js";
-import type { JsonObject, Reference } from "../plan.js";
+import { ENDING_FIELDS, type JsonObject, type Reference } from "../plan.js";
 import { checkTriggerField } from "../references.js";
 import { asText, dig } from "../render.js";
 import { suggest } from "../suggest.js";
 import { VARIABLE_NAME } from "../variables.js";
+import { withAncestors } from "./order.js";
 import { JSON_TYPES } from "./outputs.js";
 import type { Node, Unit } from "./unit.js";
 
@@ -72,6 +73,10 @@ function checkStep(unit: Unit, { reference, place, node, written }: Unit["refere
     );
   const step = waitForField(unit, node, id, field, place, written)?.step;
   const fields = step && unit.outputsOf(step);
+  if ((field === "status" || field === "error") && rest.length === 0 && !fields?.[field]) {
+    reference.path[1] = ENDING_FIELDS[field];
+    return undefined;
+  }
   if (!fields) return undefined;
   const names = ["result", ...Object.keys(fields)];
   const named = field === "outputs" && !names.includes(field) && names.length > 1 ? (rest[0] ?? "result") : field;
@@ -113,6 +118,7 @@ export function waitForField(
 ): Node | undefined {
   const target = unit.nodes.get(id);
   if (target?.earlyFields?.includes(field)) return target;
+  if (target?.givesOutputsToItsLists && withAncestors(node.parent).includes(target)) return target;
   const map = target?.loop?.node;
   if (!map || map === node.loop?.node) return waitFor(unit, node, id, place, written);
   const hint = `use {{steps.${map.id}.outputs}}`;
@@ -131,11 +137,14 @@ export function waitFor(unit: Unit, node: Node, id: string, place: Place, writte
   return target;
 }
 
-/** The target of a revise or a repeat, which must be in the same list or in one around it. */
-export function goBackTo(unit: Unit, node: Node, place: Place): void {
-  const target = waitFor(unit, node, place.text?.trim() ?? "", place);
+/** The target of a revise, a repeat or an edit, which must be in the same list or in one around it. */
+export function goBackTo(unit: Unit, node: Node, place: Place, id = place.text?.trim() ?? ""): Node | undefined {
+  const target = waitFor(unit, node, id, place);
   let peer: Node | undefined = node;
   while (peer && peer.siblings !== target?.siblings) peer = peer.parent;
   if (target?.parent && !peer)
     place.error(`"${target.id}" is inside "${target.parent.id}"`, `go back to "${target.parent.id}"`);
+  else if (target && node.loop && target.loop?.node !== node.loop.node)
+    place.error(`"${target.id}" is outside this map, and all items share it`, "name a step inside the map");
+  return target;
 }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import ms from "ms";
+import { readLength } from "../../system/read-time.js";
 import type { Place } from "../document/place.js";
 import { checkExpression } from "../expressions/check.js";
 import type { Arguments, Check, Observe, Template } from "../plan.js";
@@ -10,14 +10,11 @@ import { fold, quoted, suggest } from "../suggest.js";
 import { schemaOf } from "./check-references.js";
 import { type Node, templateAt, type Unit } from "./unit.js";
 
-const MAX_DURATION_MS = 10 * 365 * 86_400_000;
-
 export function readDuration(place: Place): number | undefined {
   const text = place.text?.trim();
   if (text === undefined) return undefined;
-  const parts = /^[\d.]+$/.test(text) ? [`${text}s`] : text.slice(0, 90).split(/(?<=[a-z])\s*(?=\d)/i);
-  const total = parts.reduce((sum, part) => sum + ms((part || "?") as ms.StringValue), 0);
-  if (total > 0 && total <= MAX_DURATION_MS) return Math.ceil(total);
+  const length = readLength(text);
+  if (length) return length;
   return place.error(
     `${quoted(text)} is not a length of time up to ten years`,
     "give seconds above 0, or a time such as 90s, 2h or 7d",
@@ -47,6 +44,17 @@ function refuseEscape(unit: Unit, place: Place, start: unknown): void {
     (start.startsWith("/") && !unit.allowsAbsolutePaths);
   if (isOutside)
     place.error("this path is outside the workspace", "give a path inside it, or read through an input of type path");
+}
+
+export function readCondition(unit: Unit, node: Node): Template {
+  const place = node.place.get("when");
+  const template = templateAt(unit, place, node);
+  checkExpression(place, template);
+  // JSONata would take `input.urgent` for a field of nothing, and the step would never run.
+  if (template.every((part) => typeof part === "string") && !/^(true|false)$|\$/.test(template.join("").trim())) {
+    place.error("this condition refers to nothing", 'put each value in braces, as in "{{steps.read.amount}} > 500"');
+  }
+  return template;
 }
 
 export function readObserve(unit: Unit, node: Node, as: Observe["as"] = "inline"): Observe {

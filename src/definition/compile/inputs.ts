@@ -6,23 +6,37 @@ import { inputSchema } from "../schema.js";
 import { suggest } from "../suggest.js";
 import { readEnum } from "./outputs.js";
 
-export function readInputs(list: Place): Input[] {
+/** For fields that are written as inputs are, but whose `enum` and `default` may hold references. */
+interface FieldReader {
+  isLeftForLater(place: Place): boolean;
+  onRead(input: Input, place: Place, left: { enum?: Place; default?: Place }): void;
+}
+
+export function readInputs(list: Place, reader?: FieldReader): Input[] {
   const inputs = new Map<string, Input>();
   for (const place of itemsOf(list)) {
     const { name, type = "str", required = false, description } = readFields(place, inputSchema);
     if (name === undefined) continue;
-    if (inputs.has(name)) place.get("name").error(`two inputs are called "${name}"`);
+    if (inputs.has(name)) place.get("name").error(`two ${reader ? "fields" : "inputs"} are called "${name}"`);
     const input: Input = { name, type, required, description };
-    if (place.get("enum").exists) input.enum = readEnum(place.get("enum"), type);
-    const fallback = place.get("default");
-    // As typed, so that `default: 1.10` for text is not 1.1.
-    const { values, problems } = bindInputs([{ ...input, required: false }], {
-      [name]: fallback.text ?? fallback.json(),
-    });
-    for (const { message } of problems) fallback.error(`this default does not fit: ${message}`);
-    inputs.set(name, { ...input, default: Object.hasOwn(values, name) ? values[name] : undefined });
+    const [members, fallback] = [place.get("enum"), place.get("default")];
+    const ifLeft = (part: Place): Place | undefined => (reader?.isLeftForLater(part) ? part : undefined);
+    const left = { enum: ifLeft(members), default: ifLeft(fallback) };
+    if (members.exists && !left.enum) input.enum = readEnum(members, type);
+    if (!left.default) input.default = readDefault(fallback, input);
+    inputs.set(name, input);
+    reader?.onRead(input, place, left);
   }
   return [...inputs.values()];
+}
+
+function readDefault(place: Place, input: Input): Input["default"] {
+  // As typed, so that `default: 1.10` for text is not 1.1.
+  const { values, problems } = bindInputs([{ ...input, required: false }], {
+    [input.name]: place.text ?? place.json(),
+  });
+  for (const { message } of problems) place.error(`this default does not fit: ${message}`);
+  return Object.hasOwn(values, input.name) ? values[input.name] : undefined;
 }
 
 /** Beside a list of mappings, people write a list of names, or one mapping by name. */

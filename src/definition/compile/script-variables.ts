@@ -97,10 +97,11 @@ function findMeanings(unit: Unit, root: Place): Map<string, Meaning> {
       claim(variableName("STEP", id, field), place.get("id"), { owner: `steps.${id}.${field}`, step: { id, field } });
     }
   }
-  // The file with a step's whole result. An output that is called `file` keeps the name.
+  // The file with a step's whole result, and how it ended. An output that is called so keeps the name.
   for (const id of unit.nodes.keys()) {
-    const name = variableName("STEP", id, "file");
-    if (!meanings.has(name)) meanings.set(name, { owner: `steps.${id}.result`, step: { id, field: "result" } });
+    for (const name of ["file", "status", "error"].map((field) => variableName("STEP", id, field))) {
+      if (!meanings.has(name)) meanings.set(name, { owner: `steps.${id}.result`, step: { id, field: "result" } });
+    }
   }
   return meanings;
 }

@@ -7,8 +7,8 @@ import type { StepContext } from "../step-kinds/step-kind-port.js";
 import { allSteps, kindOf, STEP_KINDS } from "../step-kinds/table.js";
 import { suggest } from "../suggest.js";
 import { waitFor } from "./check-references.js";
-import { readDuration, readObserve } from "./fields.js";
-import type { Node, Unit } from "./unit.js";
+import { readCondition, readDuration, readObserve } from "./fields.js";
+import { type Node, templateAt, type Unit } from "./unit.js";
 
 const MAX_STEPS = 2000;
 const MAX_DEPTH = 32;
@@ -59,10 +59,11 @@ function readStep(unit: Unit, node: Node, name: Step["kind"], depth: number): St
   const { id, place, loop, isOnFailure } = node;
   const kind = kindOf({ kind: name });
   const fields = readFields(place, kind.schema);
-  const { observe, phase, independent = false, dependsOn }: CommonFields = fields;
+  const { observe, phase, independent = false, dependsOn, title, when, onError }: CommonFields = fields;
   node.isIndependent = independent;
   node.isCheckpoint = kind.isCheckpoint ?? false;
   node.earlyFields = kind.earlyFields;
+  node.givesOutputsToItsLists = kind.givesOutputsToItsLists;
   if (independent && (node.parent || isOnFailure))
     place.get("independent").key.error("only a top-level step can be independent", "these steps run in order");
   if (phase && unit.phases.length > 0 && !unit.phases.includes(phase))
@@ -77,17 +78,20 @@ function readStep(unit: Unit, node: Node, name: Step["kind"], depth: number): St
       for (const need of place.get("dependsOn").items()) waitFor(unit, node, need.text?.trim() ?? "", need);
     });
   }
-  const base = {
+  const base: StepContext["base"] = {
     id,
     needs: [],
     timeoutMs: readDuration(place.get("timeout")),
     observe: observe && readObserve(unit, node, observe.as),
     phase,
+    title: title?.trim() ? templateAt(unit, place.get("title"), node) : undefined,
+    when: when === undefined ? undefined : readCondition(unit, node),
+    continuesOnError: onError === "continue" || undefined,
   };
   const readList: StepContext["readList"] = (list, item) =>
     stepsOf(readSteps(unit, list, { parent: node, loop: item ? { node, item } : loop, isOnFailure }, depth + 1));
   const step = kind.compile({ unit, node, fields, base, readList }, { allSteps, kindOf });
   if (node.isCheckpoint && isOnFailure && !node.parent)
-    place.get("kind").error("onFailure cannot hold a gate or a repeat");
+    place.get("kind").error("onFailure cannot hold a gate, an ask or a repeat");
   return step;
 }

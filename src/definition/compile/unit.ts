@@ -55,6 +55,7 @@ export interface Node {
   loop?: { node: Node; item: Item };
   /** Fields that it has before it has run, such as a gate's feedback. Naming one does not wait for it. */
   earlyFields?: string[];
+  givesOutputsToItsLists?: boolean;
   /** It is part of `onFailure`. */
   isOnFailure: boolean;
   isIndependent: boolean;

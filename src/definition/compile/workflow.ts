@@ -2,7 +2,7 @@ import type * as z from "zod/mini";
 import { hasErrors } from "../diagnostics.js";
 import type { Place } from "../document/place.js";
 import { readFields, reportType } from "../document/read.js";
-import type { Plan } from "../plan.js";
+import type { Plan, Template } from "../plan.js";
 import { workflowSchema } from "../schema.js";
 import { allSteps, outputsOf } from "../step-kinds/table.js";
 import { checkReferences } from "./check-references.js";
@@ -49,6 +49,7 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
   const guidance = fields.guidance ? templateAt(unit, root.get("guidance")) : undefined;
   const top = readSteps(unit, mode === "session" ? sessionStep(root) : stepList(root), { isOnFailure: false });
   const onFailure = readSteps(unit, root.get("onFailure"), { isOnFailure: true });
+  const result = root.get("result").exists ? readResult(unit, root.get("result")) : undefined;
   const triggers = readTriggers(root.get("triggers"), { name, inputs });
   checkReferences(unit);
   for (const check of unit.deferredChecks) check();
@@ -62,6 +63,8 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
   const used = new Set(allSteps(steps).flatMap(({ phase }) => phase ?? []));
   const plan: Plan = {
     name,
+    title: fields.title?.trim(),
+    hidden: fields.hidden || undefined,
     description: fields.description?.trim(),
     version: fields.version,
     enabled: fields.enabled ?? true,
@@ -82,6 +85,7 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
     quiet: fields.quiet ?? false,
     budget: fields.budget,
     steps,
+    result,
     onFailure: stepsOf(onFailure),
     children: unit.children,
   };
@@ -96,6 +100,12 @@ function refuseReferenceInWorkspace(place: Place, notation: Notation): void {
   if (written === undefined) return;
   const hint = `name a fixed folder, and put ${written} in the steps' paths; concurrency: parallel gives each run a folder of its own`;
   place.error('"workspace" cannot hold a reference', hint, written);
+}
+
+/** It is read as a step after all the others would be, for which nothing waits. */
+function readResult(unit: Unit, place: Place): Template {
+  const last = { id: "result", place, siblings: [], index: 0, dependencies: [] };
+  return templateAt(unit, place, { ...last, isOnFailure: false, isIndependent: false, isCheckpoint: false });
 }
 
 function stepList(root: Place): Place {

@@ -19,7 +19,10 @@ export const commonFields = {
   id: z
     .string()
     .check(z.regex(/^[^/[\]\p{Cc}]{1,100}$/u, { error: "an id has 1 to 100 characters, and no /, [ or ]" })),
+  title: may(text, "What people see in place of the id"),
   description: z.optional(text),
+  when: may(z.union([filled, flag]), "A reference, or JSONata with references. The step is skipped unless it holds"),
+  onError: may(z.enum(["fail", "continue"]), "With continue, its failure is recorded and the run goes on"),
   dependsOn: may(names, "Steps to wait for, beside those that it refers to"),
   independent: may(flag, "Waits for no gate above it; a gate so marked waits for no step above it"),
   timeout: may(duration, "Seconds, or a time such as 90s or 2h"),
@@ -27,7 +30,9 @@ export const commonFields = {
   phase: may(filled, "Its group on the progress card"),
 };
 
-export type CommonFields = Partial<z.output<z.ZodMiniObject<typeof commonFields>>>;
+export type CommonFields = Partial<Omit<z.output<z.ZodMiniObject<typeof commonFields>>, "onError">> & {
+  onError?: unknown;
+};
 
 /** The fields of a step that does work, in attempts. */
 export const executedFields = {

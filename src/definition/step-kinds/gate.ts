@@ -1,62 +1,77 @@
 import * as z from "zod/mini";
-import { goBackTo } from "../compile/check-references.js";
-import { pathAt } from "../compile/fields.js";
-import { templateAt } from "../compile/unit.js";
-import { addresses, count, filled, flag, may, peopleOrAdmins, text } from "../field-types.js";
-import type { Choice, GateStep } from "../plan.js";
-import { loneReference } from "../references.js";
-import { commonFields } from "./common-fields.js";
+import { goBackTo, schemaOf } from "../compile/check-references.js";
+import { JSON_TYPES } from "../compile/outputs.js";
+import type { Place } from "../document/place.js";
+import { later } from "../document/read.js";
+import { count, filled, flag, may, names, positive, stepList } from "../field-types.js";
+import type { Choice, EditTarget, GateStep, Step } from "../plan.js";
+import { suggest } from "../suggest.js";
+import { compilePeople, peopleFields } from "./people-fields.js";
 import type { StepContext, StepKind } from "./step-kind-port.js";
 
-const DEFAULT_TIMEOUT_MS = 7 * 86_400_000;
+const TEXT = { type: "string" };
 
 const schema = z.object({
   kind: z.literal("gate"),
-  ...commonFields,
-  title: z.optional(text),
-  summary: z.optional(text),
-  summaryFrom: may(filled, "A glob of files to show, or a reference"),
+  ...peopleFields,
   allow: z.optional(z.array(z.enum(["approve", "revise", "reject"]))),
   reviseTo: may(filled, "The step that Revise goes back to"),
   maxRevisions: z.optional(count),
-  approvers: may(peopleOrAdmins.check(z.minLength(1)), "Who may decide"),
   notInitiator: may(flag, "Whoever started the run may not decide"),
-  to: may(addresses.check(z.minLength(1)), "Where the card goes"),
+  approvals: may(positive, "How many different people have to approve"),
+  edit: may(names, "Results and outputs that an approver may correct, as STEP or STEP.FIELD"),
+  onReject: later(may(stepList(), "Run in order before the run ends rejected")),
+  onTimeout: later(may(stepList(), "Run in order before the run ends expired")),
 });
+
+type Context = StepContext<typeof schema>;
 
 export const gateKind: StepKind<GateStep, typeof schema> = {
   schema,
   compile,
-  outputs: () => ({ choice: { type: "string" }, feedback: { type: "string" }, by: { type: "string" } }),
+  outputs: () => ({ choice: TEXT, feedback: TEXT, by: TEXT, approvedBy: { type: "array" } }),
+  lists: ({ onReject, onTimeout }) => [
+    ...(onReject ? [{ branch: "rejected", steps: onReject }] : []),
+    ...(onTimeout ? [{ branch: "timed out", steps: onTimeout }] : []),
+  ],
   graph: ({ reviseTo }) => ({ shape: "hexagon", back: reviseTo ? { to: reviseTo, label: "revise" } : undefined }),
   isCheckpoint: true,
   isPassedOverForResult: true,
-  isRefusedInMap: true,
   earlyFields: ["feedback"],
+  givesOutputsToItsLists: true,
 };
 
-function compile(context: StepContext<typeof schema>): GateStep {
-  const { unit, node, fields, base } = context;
+function compile(context: Context): GateStep {
+  const { unit, node, fields } = context;
   const { place } = node;
-  const { reviseTo, maxRevisions = 10, approvers, notInitiator = false, to } = fields;
+  const { reviseTo, maxRevisions = 10, notInitiator = false, approvals } = fields;
   if (reviseTo) unit.deferredChecks.push(() => goBackTo(unit, node, place.get("reviseTo")));
-  return {
-    ...base,
+  if (fields.onError) place.get("onError").key.error("the run cannot go on past a gate that nobody approved");
+  const step: GateStep = {
+    ...compilePeople(context),
     kind: "gate",
-    timeoutMs: base.timeoutMs ?? DEFAULT_TIMEOUT_MS,
-    title: fields.title ? templateAt(unit, place.get("title"), node) : [node.id],
-    summary: fields.summary ? templateAt(unit, place.get("summary"), node) : undefined,
-    summaryFrom: fields.summaryFrom ? readSummaryFrom(context) : undefined,
     allow: readChoices(context),
     reviseTo: reviseTo?.trim(),
     maxRevisions,
-    approvers,
     notInitiator,
-    to,
+    approvals,
+    onReject: readHandler(context, place.get("onReject")),
+    onTimeout: readHandler(context, place.get("onTimeout")),
   };
+  if (step.onReject && !step.allow.includes("reject")) place.get("onReject").key.error("this gate has no Reject");
+  refuseImpossibleApprovals(place.get("approvals"), step);
+  if (fields.edit?.length) {
+    unit.deferredChecks.push(() => {
+      step.edit = place
+        .get("edit")
+        .items()
+        .flatMap((item) => readEditTarget(context, item) ?? []);
+    });
+  }
+  return step;
 }
 
-function readChoices({ node, fields: { allow, reviseTo } }: StepContext<typeof schema>): Choice[] {
+function readChoices({ node, fields: { allow, reviseTo } }: Context): Choice[] {
   const place = node.place.get("allow");
   const choices = new Set<Choice>(allow ?? (reviseTo ? ["approve", "revise", "reject"] : ["approve", "reject"]));
   if (!choices.has("approve")) place.error("nobody could ever pass this gate", "add approve");
@@ -66,12 +81,33 @@ function readChoices({ node, fields: { allow, reviseTo } }: StepContext<typeof s
   return [...choices];
 }
 
-function readSummaryFrom({ unit, node }: StepContext<typeof schema>): GateStep["summaryFrom"] {
-  const glob = pathAt(unit, node.place.get("summaryFrom"), node);
-  const value = loneReference(glob);
-  // An input that is a file stands for that file, where any other reference stands for its text.
-  const isFile =
-    value?.root === "input" &&
-    unit.inputs.some(({ name, type }) => name === value.path[0] && (type === "file" || type === "path"));
-  return value && !isFile ? { value } : { glob };
+function readHandler({ unit, readList }: Context, list: Place): Step[] | undefined {
+  const steps = list.exists ? readList(list) : [];
+  for (const { id } of steps) {
+    const node = unit.nodes.get(id);
+    if (node?.isCheckpoint) node.place.get("kind").error(`${list.name} cannot hold a gate, an ask or a repeat`);
+  }
+  return steps.length > 0 ? steps : undefined;
+}
+
+function refuseImpossibleApprovals(place: Place, { approvals, approvers, escalate }: GateStep): void {
+  const named = new Set([...(approvers ?? []), ...(escalate?.to ?? [])]);
+  const isKnown = approvers && [...named].every((one) => typeof one === "string" && one !== "admins");
+  if (approvals && isKnown && named.size < approvals) {
+    place.error(`only ${named.size} may approve, so ${approvals} never will`, 'lower this, or add to "approvers"');
+  }
+}
+
+function readEditTarget({ unit, node }: Context, item: Place): EditTarget | undefined {
+  const name = item.text?.trim() ?? "";
+  const dot = unit.nodes.has(name) ? -1 : name.lastIndexOf(".");
+  const [id, field] = dot < 0 ? [name, "result"] : [name.slice(0, dot), name.slice(dot + 1)];
+  const step = goBackTo(unit, node, item, id)?.step;
+  if (!step) return undefined;
+  const known = ["result", ...Object.keys(unit.outputsOf(step) ?? { [field]: {} })];
+  if (!known.includes(field)) return item.error(`the step "${id}" has no output "${field}"`, suggest(field, known));
+  const { type = "string", enum: options } = schemaOf(unit, { root: "steps", path: [id, field] });
+  const editable = (["str", "int", "float", "bool", "list"] as const).find((one) => JSON_TYPES[one] === type);
+  if (!editable) return item.error(`a person cannot edit ${name}, which is of type ${type}`);
+  return { name, step: id, field, type: editable, options: Array.isArray(options) ? options : undefined };
 }

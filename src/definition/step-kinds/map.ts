@@ -25,7 +25,10 @@ const schema = z.object({
   do: later(stepList()),
   collect: may(filled, "The step whose value stands for the item"),
   concurrency: may(positive, "Items at once"),
-  onError: z.optional(z.enum(["collect", "fail"])),
+  onError: may(
+    z.enum(["collect", "fail", "continue"]),
+    "With continue, failed items are recorded and the run can end done",
+  ),
 });
 
 export const mapKind: StepKind<MapStep, typeof schema> = {
@@ -39,7 +42,8 @@ export const mapKind: StepKind<MapStep, typeof schema> = {
 
 function compile(context: StepContext<typeof schema>, { allSteps }: Kinds): MapStep {
   const { unit, node, fields, base, readList } = context;
-  const { as = "item", collect, concurrency, onError = "collect" } = fields;
+  const { as = "item", collect, concurrency } = fields;
+  const onError = fields.onError === "fail" ? "fail" : "collect";
   const body = node.place.get("do");
   if (ROOT_NAMES.includes(as))
     node.place.get("as").error(`"${as}" already means something in references`, "choose another name");

@@ -26,6 +26,8 @@ export interface StepKind<S extends Step = Step, Schema extends z.ZodMiniObject 
   isRefusedInMap?: boolean;
   /** Outputs that an earlier step may refer to without waiting. They are empty until it has run. */
   earlyFields?: string[];
+  /** Its lists run once it has its outputs, so their steps may refer to those. */
+  givesOutputsToItsLists?: boolean;
 }
 
 /** One step for its kind to compile. */
@@ -35,7 +37,7 @@ export interface StepContext<Schema extends z.ZodMiniObject = z.ZodMiniObject> {
   /** Those that fit the schema. The others have been reported. */
   fields: Partial<z.output<Schema>>;
   /** The compiled fields that every step has. */
-  base: Pick<Step, "id" | "needs" | "timeoutMs" | "observe" | "phase">;
+  base: Pick<Step, "id" | "needs" | "timeoutMs" | "observe" | "phase" | "title" | "when" | "continuesOnError">;
   /** Compiles a list of steps that this one holds. With `item`, they run once for each item. */
   readList(place: Place, item?: Item): Step[];
 }

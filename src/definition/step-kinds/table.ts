@@ -1,5 +1,6 @@
 import type { Step } from "../plan.js";
 import { agentKind } from "./agent.js";
+import { askKind } from "./ask.js";
 import { capabilityKind } from "./capability.js";
 import { gateKind } from "./gate.js";
 import { mapKind } from "./map.js";
@@ -7,6 +8,7 @@ import { repeatKind } from "./repeat.js";
 import { scriptKind } from "./script.js";
 import type { OutputFields, OutputScope, StepKind } from "./step-kind-port.js";
 import { switchKind } from "./switch.js";
+import { waitKind } from "./wait.js";
 import { workflowKind } from "./workflow.js";
 
 /** A kind that is in `Step` and not here is a type error. */
@@ -17,6 +19,8 @@ export const STEP_KINDS: { [K in Step["kind"]]: StepKind<Extract<Step, { kind: K
   map: mapKind,
   switch: switchKind,
   gate: gateKind,
+  ask: askKind,
+  wait: waitKind,
   repeat: repeatKind,
   workflow: workflowKind,
 };

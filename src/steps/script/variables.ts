@@ -63,8 +63,13 @@ export function invocationOf(task: StepTask<ScriptStep>, fileOf: (step: string, 
     const fields = fieldsOf(step);
     for (const [field, value] of Object.entries(fields)) set(variableName("STEP", step.id, field), value);
     set(variableName("STEP", step.id, "result"), step.result, `read the file $${file}, or `);
-    const isDeclared = Object.keys(fields).some((field) => variableName("STEP", step.id, field) === file);
-    if (named.has(file) && !isDeclared) variables[file] = fileOf(step.id, step.result ?? "");
+    const declared = Object.keys(fields).map((field) => variableName("STEP", step.id, field));
+    const isWanted = (name: string): boolean => named.has(name) && !declared.includes(name);
+    if (isWanted(file)) variables[file] = fileOf(step.id, step.result ?? "");
+    for (const field of ["status", "error"] as const) {
+      const name = variableName("STEP", step.id, field);
+      if (isWanted(name)) set(name, step[field]);
+    }
   }
   const listed = `${leftOut.slice(0, 3).join(", ")}${leftOut.length > 3 ? ` and ${leftOut.length - 3} more` : ""}`;
   const note = `${listed} did not fit in the environment, and the script, which does not name them, ran without.`;

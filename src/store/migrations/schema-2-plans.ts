@@ -42,6 +42,7 @@ export function upgradePlan(root: OldPlan): OldPlan {
     for (const step of steps) {
       if (step.kind === "script") step.run = step.run?.map((part) => (typeof part === "string" ? respell(part) : part));
       if (step.kind === "agent") upgradeAgent(step, plan);
+      if (step.kind === "map") step.failsOnReject = true;
       const isShellCode = step.kind === "script" && !step.scriptFile && !String(step.run?.[0]).startsWith("#!");
       if (isShellCode) step.run?.unshift("set +e; ");
     }

@@ -1,5 +1,6 @@
 import { StoredJson } from "../stored-json.js";
 import { COLUMN_TYPES, type Migration, type Transaction } from "./migration-port.js";
+import { addEventTables } from "./schema-2-events.js";
 import { upgradeKnowledge } from "./schema-2-knowledge.js";
 import { upgradeReceipt } from "./schema-2-receipts.js";
 import { upgradeRuns } from "./schema-2-runs.js";
@@ -29,6 +30,7 @@ export const migrate: Migration = async (tx, context) => {
   await escapeMarks(tx);
   await upgradeReceipts(tx);
   await upgradeKnowledge(tx);
+  await addEventTables(tx);
 };
 
 /** Whoever asked has been stopped for the upgrade. Its card is sent again, as an edit that takes the buttons away. */

@@ -101,6 +101,8 @@ function closingMoments(gate: Gate): Moment[] {
   const { expiresAt, status, decision } = gate;
   if (status === "expired") return [{ at: expiresAt, status, title: decisionOf(gate) }];
   if (!decision) return [];
-  const look = ({ approve: "done", revise: "revised", reject: "rejected" } as const)[decision.choice];
+  const look = ({ approve: "done", revise: "revised", reject: "rejected", edit: "revised", answer: "done" } as const)[
+    decision.choice
+  ];
   return [{ at: decision.at, status: look, title: decisionOf(gate), detail: decision.feedback }];
 }

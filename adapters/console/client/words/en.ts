@@ -49,6 +49,8 @@ export const en = {
   },
   kinds: {
     agent: "agent",
+    ask: "question",
+    wait: "wait",
     script: "script",
     capability: "capability",
     map: "map",
@@ -104,6 +106,8 @@ export const en = {
 
   choices: { approve: "Approve", revise: "Revise", reject: "Reject" },
   decided: {
+    edit: (by: string) => `Edited by ${by}`,
+    answer: (by: string) => `Answered by ${by}`,
     approve: (by: string) => `Approved by ${by}`,
     revise: (by: string) => `Sent back by ${by}`,
     reject: (by: string) => `Rejected by ${by}`,
@@ -165,6 +169,7 @@ export const en = {
     progress: "Progress card",
     observation: "Observation",
     gate: "Gate card",
+    reminder: "Reminder",
     permission: "Permission request",
     message: "Message",
     ended: "Result",

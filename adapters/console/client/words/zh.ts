@@ -73,6 +73,8 @@ export const zh: typeof en = {
   },
   kinds: {
     agent: "智能体",
+    ask: "提问",
+    wait: "等待",
     script: "脚本",
     capability: "能力",
     map: "批量",
@@ -127,7 +129,13 @@ export const zh: typeof en = {
   workspaceHelp: "绝对路径，或主目录 workspaces/ 下的文件夹。仅对本次运行有效。",
 
   choices: { approve: "批准", revise: "退回修改", reject: "拒绝" },
-  decided: { approve: (by) => `${by} 已批准`, revise: (by) => `${by} 已退回修改`, reject: (by) => `${by} 已拒绝` },
+  decided: {
+    edit: (by) => `${by} 已修改`,
+    answer: (by) => `${by} 已回答`,
+    approve: (by) => `${by} 已批准`,
+    revise: (by) => `${by} 已退回修改`,
+    reject: (by) => `${by} 已拒绝`,
+  },
   gateStatus: { open: "待审批", decided: "已决定", expired: "已过期", withdrawn: "已撤回" },
   summary: "摘要",
   changes: "改动",
@@ -184,6 +192,7 @@ export const zh: typeof en = {
     progress: "进度卡片",
     observation: "中间产出",
     gate: "审批卡片",
+    reminder: "提醒",
     permission: "权限请求",
     message: "消息",
     ended: "结果",

@@ -29,9 +29,19 @@ function holds(name: string, wanted: Json, facts: Facts, zone: string | undefine
   if (test === "gte") return numberOf(value) >= numberOf(wanted);
   if (test === "lte") return numberOf(value) <= numberOf(wanted);
   const choices = Array.isArray(wanted) && !Array.isArray(value) ? wanted : [wanted];
-  const isAddress = /^(user|conversation)(_id)?$/.test(field);
-  const spellings = [asText(value), ...(isAddress ? [asText(value).replace(/^[^:]*:/, "")] : [])];
+  const spellings = spellingsOf(field, facts);
   return choices.some((choice) => spellings.includes(asText(choice))) !== (test === "is_not");
+}
+
+/** Whether a condition of this name asks for a field to equal a value, and is no other test. */
+export const isEquality = (name: string): boolean => name !== "time_range" && !/._(gte|lte|is|is_not)$/.test(name);
+
+/** The texts that a field equals. An address may be written without its platform. */
+export function spellingsOf(field: string, facts: Facts): string[] {
+  const value = fieldOf(field, facts);
+  if (value === undefined) return [];
+  const isAddress = /^(user|conversation)(_id)?$/.test(field);
+  return [...new Set([asText(value), ...(isAddress ? [asText(value).replace(/^[^:]*:/, "")] : [])])];
 }
 
 function numberOf(value: Json): number {

@@ -1,0 +1,79 @@
+import type { HookEvent } from "../core/hook-event.js";
+import type { SearchTask } from "../core/task.js";
+import type { EventWait, StoredEvent } from "../core/wait.js";
+import { flatten, type Plan } from "../definition/plan.js";
+import { asText } from "../definition/render.js";
+import { type Facts, isEquality, matchesEvent, spellingsOf, unmet } from "./conditions.js";
+import type { EngineOptions } from "./engine-options.js";
+import type { Loops } from "./loops.js";
+
+const PAGE = 200;
+/** Only so much of a value is indexed. The conditions are checked in full afterwards. */
+const MAX_KEY_LENGTH = 200;
+
+/** The events that a plan's steps may wait for. They are kept from the moment that a run of it begins. */
+export function awaitedBy(root: Plan): string[] {
+  const steps = [root, ...Object.values(root.children)].flatMap((plan) => flatten([...plan.steps, ...plan.onFailure]));
+  return [...new Set(steps.flatMap((step) => (step.kind === "wait" && "event" in step.on ? [step.on.event] : [])))];
+}
+
+/** Every pattern that the name fits: `ci.build.done` fits itself, `ci.build.*`, `ci.*` and `*`. */
+export function patternsOf(name: string): string[] {
+  const prefixes = [...name.matchAll(/\./g)].map(({ index }) => `${name.slice(0, index)}.*`);
+  return [name, ...prefixes, "*"];
+}
+
+/** One condition of a wait, under which it is indexed so that an event finds it without looking at any other. */
+export function indexKeyOf({ match, findBy }: EventWait): { field: string; value: string } {
+  const field = findBy.find((name) => isEquality(name) && typeof match[name] !== "object");
+  return field === undefined
+    ? { field: "", value: "" }
+    : { field, value: asText(match[field]).slice(0, MAX_KEY_LENGTH) };
+}
+
+function factsOf({ name, source, time, payload, conversation, user }: HookEvent): Facts {
+  return { source: "event", origin: source, event: name, time, payload, conversation, user };
+}
+
+function fits(wait: EventWait, { event }: StoredEvent, timezone: string | undefined): boolean {
+  return matchesEvent(wait.event, event.name) && unmet(wait.match, factsOf(event), timezone) === undefined;
+}
+
+/** The first event, of those stored since the run began, that its wait can use. */
+export async function searchEvents(
+  { store, config }: EngineOptions,
+  task: SearchTask,
+): Promise<StoredEvent | undefined> {
+  const { run, wait, used } = task;
+  for (let after = 0; ; ) {
+    const page = await store.keptEvents({ since: run.createdAt, until: wait.latest, after, limit: PAGE });
+    const found = page.find((kept) => !used.includes(kept.id) && fits(wait, kept, config().timezone));
+    const last = page.at(-1);
+    if (found || !last) return found;
+    after = last.id;
+  }
+}
+
+/** Brings each new event to the open waits that it fits. Doing so twice is harmless, so any process may. */
+export async function passOnEvents({ store, config }: EngineOptions, loops: Loops): Promise<void> {
+  for (;;) {
+    const fresh = await store.freshEvents(PAGE);
+    for (const kept of fresh) {
+      const facts = factsOf(kept.event);
+      const valuesOf = (field: string): string[] =>
+        field === "" ? [""] : spellingsOf(field, facts).map((value) => value.slice(0, MAX_KEY_LENGTH));
+      const waits = await store.eventWaits(patternsOf(kept.event.name), valuesOf, kept.storedAt);
+      const fitting = waits.filter((wait) => fits(wait, kept, config().timezone));
+      await Promise.all(
+        fitting.map(({ run, token }) =>
+          loops.of(run).apply({
+            event: { type: "answer", token, answer: { kind: "event", event: kept } },
+            claim: loops.wants(run),
+          }),
+        ),
+      );
+    }
+    if (fresh.length > 0) await store.markPassedOn(fresh.map(({ id }) => id));
+    if (fresh.length < PAGE) return;
+  }
+}
