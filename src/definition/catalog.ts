@@ -53,7 +53,7 @@ export function createCatalog(options: Folders & Pick<Library, "capabilities">):
   function libraryFor(shipped: boolean): Library {
     return {
       capabilities: options.capabilities,
-      persona: (name) => findPersona(name, shipped),
+      persona: (name) => cache.get(`persona ${shipped} ${name}`, () => findPersona(name, shipped)),
       workflow: findChild,
       skill(name) {
         // Claude Code keeps `skills/` beside `agents/`, as the home keeps it beside `personas/`.

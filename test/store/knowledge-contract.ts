@@ -133,7 +133,7 @@ export function knowledgeContract(name, fresh) {
       ["ПРИВЕТ", "привет всем"],
       ["ข้าว", "กินข้าวแล้ว"],
       ["x".repeat(400), `A ${"x".repeat(3000)}`],
-    ])("%.20s finds its text, and no other", async (query, text) => {
+    ])("a word finds its text, and no other (%#)", async (query, text) => {
       const knowledge = await open();
       await knowledge.ingest("docs", [
         { path: "yes", text },

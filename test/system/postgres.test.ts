@@ -164,6 +164,7 @@ test("a SQLite home moves in with its parked gate, and a backup brings it out ag
   expect((await cuegate(home, ["import"])).stderr).toContain("already holds runs");
   const restored = makeHome();
   await cuegate(home, ["backup", join(restored, "cuegate.db")]);
+  cpSync(join(home, "workspaces"), join(restored, "workspaces"), { recursive: true });
   for (const where of [home, restored]) {
     expect(await cuegateJson(where, ["kb", "search", "营收"])).toHaveLength(1);
     expect((await cuegateJson(where, ["approve", "flow-0001"])).result).toBe("季度营收");

@@ -18,6 +18,11 @@ interface Write {
  * turn out equal when their references are filled in are left to the scheduler.
  */
 export function refuseSharedOuts(unit: Unit, top: Node[]): void {
+  const nodes = [...unit.nodes.values()];
+  const writers = nodes.filter(
+    ({ step, isOnFailure }) => step && !isOnFailure && outsOf(step, unit.children).length > 0,
+  );
+  if (writers.length < 2) return;
   const writesByPath = new Map<string, Write[]>();
   const upstream = upstreamSets(top);
   const canRunAtOnce = (a: Write, b: Write): boolean =>
@@ -25,7 +30,7 @@ export function refuseSharedOuts(unit: Unit, top: Node[]): void {
   // Two steps that are both held by others may be in cases that are never chosen together.
   const isCertain = (a: Write, b: Write): boolean => a.node === a.top || b.node === b.top;
 
-  for (const write of [...unit.nodes.values()].flatMap((node) => writesOf(unit, node))) {
+  for (const write of writers.flatMap((node) => writesOf(unit, node))) {
     const earlier = writesByPath.get(write.path) ?? [];
     const other = earlier.findLast((one) => isCertain(one, write) && canRunAtOnce(one, write));
     earlier.push(write);
@@ -41,7 +46,7 @@ export function refuseSharedOuts(unit: Unit, top: Node[]): void {
 
 function writesOf(unit: Unit, node: Node): Write[] {
   const top = withAncestors(node).at(-1);
-  if (!node.step || !top || node.isOnFailure) return [];
+  if (!node.step || !top) return [];
   return outsOf(node.step, unit.children)
     .filter((out) => !node.loop || !differsByItem(out))
     .map((out) => ({ path: asWritten(out), node, top }));
