@@ -78,7 +78,7 @@ module.exports = {
     },
     sdk("grammy", "telegram"),
     sdk("discord\\.js", "discord"),
-    sdk("ai|@ai-sdk", "agents/model"),
+    sdk("ai|@ai-sdk|ollama-ai-provider-v2", "agents/model"),
     sdk("@agentclientprotocol", "agents/acp"),
     sdk("pg|graphile-worker", "postgres"),
   ],

@@ -202,6 +202,13 @@ describe("Ollama", () => {
     ]);
   });
 
+  test("a model that does not fit in memory names the setting that makes it smaller", async () => {
+    const error = "model requires more system memory (9.1 GiB) than is available (6.0 GiB)";
+    const { url } = await serve((_, response) => refuse(response, 500, { error }));
+    const { step } = await runSteps({ prompt: "Go." }, withAgent({ model: "ollama/qwen3" }, { OLLAMA_HOST: url }));
+    expect(step.error).toMatch(/9\.1 GiB.*Lower agents\.default\.contextTokens/);
+  });
+
   test("half an answer and an error is a failure with Ollama's words", async () => {
     const { url } = await serveOllama({
       replies: [`${line({ content: "Half" })}{"error":"the runner has stopped"}\n`],

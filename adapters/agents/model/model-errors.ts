@@ -11,6 +11,8 @@ const OVERFLOW =
 /** Google answers 400 to a wrong key. */
 const WRONG_KEY =
   /api[ _]key (is )?(not valid|invalid|expired)|(invalid|incorrect|wrong) api[ _]key|pass a valid api key/i;
+/** Ollama's, when a model does not fit with the context that we ask for. */
+const NO_MEMORY = /requires more (system )?memory|out of memory/i;
 const NO_CREDIT = /insufficient_quota|insufficient (balance|credits)|credit balance/i;
 const NO_SUCH_MODEL =
   /(unknown|invalid|unsupported|no such|not a valid|access to( the)?) model|model[ _]not[ _](found|exist)|model\b.{0,120}(not found|does not exist|decommissioned|deprecated|not available|is invalid)|supported (api )?model names/is;
@@ -90,6 +92,8 @@ function explainRefusal(error: ProviderError, agent: string, address: ModelAddre
       `${cause} ${fix} the model "${model}" of the agent "${agent}", and ${addressSource(agent, address)}.`,
     );
   }
+  if (NO_MEMORY.test(said))
+    return new Outage(`${cause} Lower agents.${agent}.contextTokens in cuegate.yaml, or use a smaller model.`);
   if (status === 403) return new FinalFault(`${cause} Check what the key in ${keySource} may use.`);
   if (status === 405) return new FinalFault(`${cause} Check ${addressSource(agent, address)}.`);
   if (status === 429) return new Outage(`${cause} Check the account's quota, or lower \`maxAgents\`.`);
