@@ -197,7 +197,7 @@ describe("a step fails with the cause and the fix", () => {
   });
 
   test("when the budget runs out in the middle of a turn", async () => {
-    const fake = fakeAcp();
+    const fake = fakeAcp({}, { price: { input: 3, output: 15 } });
     const { step } = await runSteps(acting([cost(2), working, { wait: true }]), {
       config: fake.config,
       fields: { budget: { usd: 1 } },
