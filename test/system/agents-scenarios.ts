@@ -131,14 +131,16 @@ export function testAcpAgent(setup, installed) {
   test("serves a second step from the warm process", async ({ annotate }) => {
     const steps = ["cold", "warm"].map((id) => ({ id, kind: "agent", prompt: "Go." }));
     const seen = [];
-    const answer = () => {
-      seen.push(processesOf(home));
+    const answer = ({ tools }) => {
+      // A request for a title may come as the process is being ended.
+      if (tools.length > 0) seen.push(processesOf(home));
       return "Done.";
     };
     const { home, start } = await open(answer, workflow("w", steps, { sequential: true }));
     const child = start("run", "w", "--json");
     const run = JSON.parse((await child).stdout);
     expect(run.status).toBe("done");
+    expect(seen).toHaveLength(2);
     expect(seen[0].filter((pid) => Number(pid) !== child.pid && seen.at(-1).includes(pid))).not.toEqual([]);
     await annotate(run.steps.map(({ id, startedAt, finishedAt }) => `${id} ${finishedAt - startedAt} ms`).join(", "));
   });
