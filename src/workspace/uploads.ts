@@ -51,10 +51,13 @@ export function removeUploads(run: Run, earlier: string): void {
     for (const file of found) rmSync(file);
   }
   for (const folder of asides) removeIfEmpty(join(run.workspace, folder));
+}
+
+/** Removes a parallel run's own folder, unless the run has left a file in it. */
+export function removeOwnFolder(run: Run): void {
   if (basename(run.workspace) !== run.id) return;
-  // A parallel run's own folder goes too, if its uploads were all that it held.
   rmSync(join(run.workspace, UPLOADER), { force: true });
-  for (const folder of [UPLOADS, ".uploads", "."]) removeIfEmpty(join(run.workspace, folder));
+  for (const folder of [UPLOADS, ".uploads", ".observe", "."]) removeIfEmpty(join(run.workspace, folder));
 }
 
 function isFileWith(hash: string, file: string): boolean {

@@ -6,7 +6,7 @@ import { contentHash } from "../system/content-hash.js";
 import { safeName } from "../system/safe-name.js";
 import { expandHome, realPathOf } from "../system/workspace-path.js";
 import { expandGlob, FILE_CLOCK_LAG_MS, REJECTED_FOLDER, snapshotFiles } from "./files.js";
-import { layOutUploads, removeUploads } from "./uploads.js";
+import { layOutUploads, removeOwnFolder, removeUploads } from "./uploads.js";
 import { workspaceGone } from "./writing.js";
 
 /** What Cuegate itself writes in a workspace, and sorts out for each run. */
@@ -31,7 +31,10 @@ export function createWorkspaces(home: string): Workspaces {
       mkdirSync(run.workspace, { recursive: true });
       await layOutUploads(run, tenancy, earlierUploads());
     },
-    release: async (run) => removeUploads(run, earlierUploads()),
+    async release(run) {
+      removeUploads(run, earlierUploads());
+      removeOwnFolder(run);
+    },
     fingerprint: async (run, glob) =>
       snapshotFiles(run, await expandGlob(run, glob), (name, bytes) => ({
         name,
