@@ -1,15 +1,18 @@
-import { statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { script } from "../chat/stage.js";
 import { workflow } from "../support/app.js";
-import { openRig, type Rig } from "./support/rig.js";
+import { openRig, type Rig, SHIFTED_CLOCK } from "./support/rig.js";
 import { report, roundsOr } from "./support/scale.js";
 import { readStore } from "./support/stored.js";
 
 const RUNS = roundsOr(10) * 100;
 const HISTORY = 100;
 const AT_ONCE = 50;
+/** At most, in any one table. */
+const ROWS_OF_A_RUN = 4;
+const DAY_MS = 24 * 3_600_000;
 const MIB = 1024 * 1024;
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -56,22 +59,31 @@ test.for(SHAPES)("ten times the %s", async ([name, usual, stepsOf], context) => 
   report(name, figures.join("; "));
 });
 
-test(`${RUNS} runs fit a small heap, and pruning frees their rows and blobs`, async (context) => {
+test(`${RUNS} runs that have passed historyDays leave memory, the store and the uploads flat`, async (context) => {
   const observe = { label: "Kept", from: "result", as: "artifact" };
   const steps = [{ ...trivial("say"), with: { text: `{{run.id}} ${"x".repeat(2000)}` }, observe }];
   const rig = await openRig(context, {
-    files: workflow("many", steps, { concurrency: "queue" }),
+    files: workflow("many", steps, { concurrency: "queue", inputs: { doc: { type: "file" } } }),
     config: { history: HISTORY },
     env: { CUEGATE_LOG: "warn" },
-    node: ["--max-old-space-size=64"],
+    node: ["--max-old-space-size=64", ...SHIFTED_CLOCK],
   });
   await rig.start();
+  const start = (number) =>
+    rig.api("/api/workflows/many/execute", {
+      attachments: [{ name: `${number}.txt`, base64: btoa(`${number}`.repeat(200)) }],
+    });
+  const uploads = () =>
+    readdirSync(join(rig.home, "workspaces"), { recursive: true }).filter((name) => name.endsWith(".txt"));
   const memory: number[] = [];
   const sizes: number[] = [];
   for (let count = AT_ONCE; count <= RUNS; count += AT_ONCE) {
-    await Promise.all(times(AT_ONCE, () => rig.execute("many")));
+    await Promise.all(times(AT_ONCE, (index) => start(count + index)));
     await rig.reaches(`many-${String(count).padStart(4, "0")}`, "done");
     if (count % (RUNS / 10) >= AT_ONCE) continue;
+    // Eight days pass with no run ending, so each tenth is pruned for its age alone.
+    await rig.shiftClock((memory.length + 1) * 8 * DAY_MS);
+    await rig.waitFor(async () => (await metric(rig, "cuegate_runs{")) === HISTORY, "the old runs to go");
     memory.push(Math.round((await metric(rig, "process_resident_memory_bytes")) / MIB));
     sizes.push(Number((statSync(join(rig.home, "cuegate.db")).size / MIB).toFixed(1)));
   }
@@ -83,8 +95,10 @@ test(`${RUNS} runs fit a small heap, and pruning frees their rows and blobs`, as
       tables.map(({ name }) => [name, all(`SELECT COUNT(*) AS count FROM "${name}"`)[0].count]),
     );
   });
-  expect(rows).toMatchObject({ runs: HISTORY, starts: HISTORY, steps: HISTORY, blobs: HISTORY });
-  expect(Object.entries(rows).filter(([, count]) => count > HISTORY)).toEqual([]);
+  expect(rows).toMatchObject({ runs: HISTORY, starts: HISTORY, steps: HISTORY, blobs: 2 * HISTORY });
+  expect(Object.entries(rows).filter(([, count]) => count > ROWS_OF_A_RUN * HISTORY)).toEqual([]);
+  expect(uploads()).toHaveLength(HISTORY);
+  expect((await rig.json("usage", "--since", "2020-01-01")).total.runs).toBe(RUNS);
   report(`${RUNS} runs: resident MiB after each tenth`, memory.join(", "));
   report(`${RUNS} runs: the store's MiB after each tenth`, sizes.join(", "));
 });

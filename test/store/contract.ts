@@ -183,6 +183,39 @@ export function storeContract(name, fresh) {
       expect(await store.blob("flow-3", "h")).toBeUndefined();
     });
 
+    test("totals add up by day, and a cost stays unknown until one is reported", async () => {
+      const store = await open();
+      const total = {
+        workflow: "flow",
+        person: "cron",
+        runs: 1,
+        failures: 0,
+        ms: 5,
+        inputTokens: 2 ** 31,
+        outputTokens: 1,
+      };
+      for (const usd of [undefined, 0.25, undefined, 0.5])
+        await store.commit({
+          totals: [
+            { ...total, agent: "priced", usd },
+            { ...total, agent: "unpriced" },
+          ],
+        });
+      const totals = await store.totals("2000-01-01");
+      const sum = (agent, field) => totals.reduce((all, one) => all + ((one.agent === agent && one[field]) || 0), 0);
+      expect([sum("priced", "usd"), sum("priced", "inputTokens"), sum("unpriced", "runs")]).toEqual([0.75, 2 ** 33, 4]);
+      expect(totals.find(({ agent }) => agent === "unpriced").usd).toBeUndefined();
+    });
+
+    test("a message is left out while a record has the value that it names", async () => {
+      const store = await open();
+      for (const value of ["a", "a", "b"]) {
+        const unless = { space: "told", key: "k", value };
+        await store.commit({ outbox: [{ conversation: "c:1", notice: message(value), unless }], records: [unless] });
+      }
+      expect((await store.outbox({})).map(({ notice }) => notice.text)).toEqual(["a", "b"]);
+    });
+
     test("a lock has one holder until its store closes, and others hear of a commit", async () => {
       const [first, second] = await openTwo();
       const worker = await first.enlist();

@@ -2,10 +2,13 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import Sqlite from "better-sqlite3";
+import { Logger, runMigrations } from "graphile-worker";
+import pg from "pg";
+import { onTestFinished } from "vitest";
 import { makeHome, writeFiles } from "../support/home.js";
 
 /** A file that `scripts/make-fixture.mjs` saved from the release with schema 1. That script says what the home holds. */
-export const fixture = (name) => gunzipSync(readFileSync(new URL(`fixtures/schema-1/${name}.gz`, import.meta.url)));
+const fixture = (name) => gunzipSync(readFileSync(new URL(`fixtures/schema-1/${name}.gz`, import.meta.url)));
 
 const { files, chats } = JSON.parse(String(fixture("home.json")));
 
@@ -36,6 +39,24 @@ export function releasedHome({ madeAt = undefined, sql = "" } = {}) {
   const home = releasedFiles();
   writeReleasedStore(join(home, "cuegate.db"), madeAt ?? home, sql);
   return home;
+}
+
+async function connect(url) {
+  const client = new pg.Client(url);
+  await client.connect();
+  onTestFinished(() => client.end());
+  return client;
+}
+
+/** The release's dump, with the job queue that it leaves out. */
+export async function releasedCluster(server, sql = "") {
+  const [home, database] = [releasedFiles(), await server.create()];
+  await runMigrations({ connectionString: database, logger: new Logger(() => () => {}) });
+  const client = await connect(database);
+  await client.query(String(fixture("postgres.sql")).replaceAll("/HOME", home));
+  await client.query(`SET search_path = cuegate; ${sql}`);
+  writeFiles(home, { "cuegate.yaml": { database } });
+  return { home, client, config: { database } };
 }
 
 /** SQL for either database that adds this many copies of a finished run, each with its steps, gate and messages. */

@@ -89,7 +89,7 @@ export function upgradeContract(name, fresh) {
       expect(existsSync(join(home, "workspaces/payslip/uploads/next.txt"))).toBe(false);
       await telegram.say(bob, bob.address, "What is my cat called?");
       await sees(bob, "Miso.");
-      expect(model.requests[0].messages.map(({ text }) => text)).toContain("My cat is called Miso.");
+      expect(model.requests[0].messages.map(({ text }) => text).join()).toContain("My cat is called Miso.");
       expect(telegram.messages(ann.address).filter(({ text }) => text.includes("Ann earns 9"))).toHaveLength(1);
       expect(telegram.violations).toEqual([]);
     });

@@ -1,11 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Logger, runMigrations } from "graphile-worker";
-import pg from "pg";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { openPostgres } from "../../adapters/postgres/database.js";
 import { lockKey } from "../../adapters/postgres/session.js";
-import { copiesOfARun, fixture, releasedFiles, writeReleasedStore } from "../store/released-home.js";
+import { copiesOfARun, releasedCluster, releasedFiles, writeReleasedStore } from "../store/released-home.js";
 import { RELEASED_RUNS, upgradeContract } from "../store/upgrade-contract.js";
 import { until } from "../support/chat-driver.js";
 import { cuegate, cuegateJson } from "../support/command.js";
@@ -14,24 +12,6 @@ import { startPostgres } from "../support/postgres.js";
 
 const server = await startPostgres();
 afterAll(() => server.stop());
-
-async function connect(url) {
-  const client = new pg.Client(url);
-  await client.connect();
-  onTestFinished(() => client.end());
-  return client;
-}
-
-/** The release's dump, with the job queue that it leaves out. */
-async function releasedCluster(sql = "") {
-  const [home, database] = [releasedFiles(), await server.create()];
-  await runMigrations({ connectionString: database, logger: new Logger(() => () => {}) });
-  const client = await connect(database);
-  await client.query(String(fixture("postgres.sql")).replaceAll("/HOME", home));
-  await client.query(`SET search_path = cuegate; ${sql}`);
-  writeFiles(home, { "cuegate.yaml": { database } });
-  return { home, client, config: { database } };
-}
 
 async function contentsOf(client, schema = "cuegate") {
   const select = async (sql, ...values) => (await client.query(sql, values)).rows;
@@ -46,7 +26,7 @@ async function contentsOf(client, schema = "cuegate") {
   return contents;
 }
 
-upgradeContract("on PostgreSQL", releasedCluster);
+upgradeContract("on PostgreSQL", () => releasedCluster(server));
 
 upgradeContract("imported from its backup into PostgreSQL", async () => {
   const [home, backups, database] = [releasedFiles(), makeHome(), await server.create()];
@@ -60,14 +40,14 @@ upgradeContract("imported from its backup into PostgreSQL", async () => {
 });
 
 upgradeContract("upgraded on PostgreSQL and then backed up to SQLite", async () => {
-  const { home } = await releasedCluster();
+  const { home } = await releasedCluster(server);
   expect((await cuegate(home, ["backup", join(home, "cuegate.db")])).exitCode).toBe(0);
   return { home, config: {} };
 });
 
 test("a migration that is killed loses nothing, and the next leaves a whole copy to go back to", async () => {
   const copies = 5000;
-  const { home, client } = await releasedCluster(copiesOfARun(copies));
+  const { home, client } = await releasedCluster(server, copiesOfARun(copies));
   const before = await contentsOf(client);
   const command = cuegate(home, ["runs"]);
   const rewriting = "SELECT 1 FROM pg_stat_activity WHERE application_name = 'cuegate' AND query LIKE 'UPDATE steps%'";
@@ -90,7 +70,7 @@ test.each([
   ["bot", "pg_advisory_lock"],
   ["workers", "pg_advisory_lock_shared"],
 ])("the migration is refused while an older process holds the lock %s", async (name, take) => {
-  const { client, config } = await releasedCluster();
+  const { client, config } = await releasedCluster(server);
   const before = await contentsOf(client);
   await client.query(`SELECT ${take}($1, $2)`, lockKey(name));
   await expect(openPostgres(config.database)).rejects.toThrow("an older Cuegate is still running");
