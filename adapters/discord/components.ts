@@ -3,12 +3,14 @@ import {
   type APIButtonComponentWithCustomId,
   type APIModalInteractionResponseCallbackData,
   type APIModalSubmitInteraction,
+  type APIStringSelectComponent,
+  type APITextInputComponent,
   ButtonStyle,
   ComponentType,
   TextInputStyle,
 } from "discord.js";
 import { oneLine } from "../../src/chat/markdown/span.js";
-import type { Button, Form } from "../../src/chat/platform-port.js";
+import type { Button, Form, FormField, Incoming } from "../../src/chat/platform-port.js";
 
 /** Tells our buttons and modals from a host's. */
 const PREFIX = "cuegate:";
@@ -45,27 +47,41 @@ export function modalOf({ action, title, fields }: Form): APIModalInteractionRes
   return {
     custom_id: PREFIX + action,
     title: oneLine(title, 45),
-    components: fields.map(({ name, label, placeholder, required, long }) => ({
+    components: fields.map((field) => ({
       type: ComponentType.Label,
-      label: oneLine(label, 45),
-      ...(label.length > 45 && { description: oneLine(label, 100) }),
-      component: {
-        type: ComponentType.TextInput,
-        custom_id: name,
-        style: long ? TextInputStyle.Paragraph : TextInputStyle.Short,
-        required,
-        ...(placeholder && { placeholder: oneLine(placeholder, 100) }),
-      },
+      label: oneLine(field.label, 45),
+      ...(field.label.length > 45 && { description: oneLine(field.label, 100) }),
+      component: inputOf(field),
     })),
   };
 }
 
-export function submittedValues({ data }: APIModalSubmitInteraction): Record<string, string> {
-  return Object.fromEntries(
-    data.components.flatMap((part) =>
-      part.type === ComponentType.Label && part.component.type === ComponentType.TextInput
-        ? [[part.component.custom_id, part.component.value]]
-        : [],
-    ),
-  );
+function inputOf(field: FormField): APITextInputComponent | APIStringSelectComponent {
+  const { name, placeholder, required, long, value, options, several } = field;
+  const common = { custom_id: name, required, ...(placeholder && { placeholder: oneLine(placeholder, 100) }) };
+  if (!options) {
+    const style = long ? TextInputStyle.Paragraph : TextInputStyle.Short;
+    return { ...common, type: ComponentType.TextInput, style, ...(value && { value }) };
+  }
+  return {
+    ...common,
+    type: ComponentType.StringSelect,
+    min_values: required ? 1 : 0,
+    max_values: several ? options.length : 1,
+    options: options.map(({ label, isChosen }, index) => ({ label, value: String(index), default: isChosen })),
+  };
+}
+
+type Submitted = Pick<Extract<Incoming, { kind: "form" }>, "values" | "chosen">;
+
+export function submittedValues({ data }: APIModalSubmitInteraction): Submitted {
+  const values: Record<string, string> = {};
+  const chosen: Record<string, number[]> = {};
+  for (const part of data.components) {
+    if (part.type !== ComponentType.Label) continue;
+    const { component } = part;
+    if (component.type === ComponentType.TextInput) values[component.custom_id] = component.value;
+    if (component.type === ComponentType.StringSelect) chosen[component.custom_id] = component.values.map(Number);
+  }
+  return { values, chosen };
 }

@@ -67,7 +67,7 @@ export function createInteractions(deps: Deps): (interaction: APIInteraction) =>
     if (action === undefined) return Promise.resolve();
     const base = { ...asker, key: `discord:${interaction.id}`, action };
     if (interaction.type === InteractionType.ModalSubmit) {
-      return acknowledge(interaction, ask({ ...base, kind: "form", values: submittedValues(interaction) }), {
+      return acknowledge(interaction, ask({ ...base, kind: "form", ...submittedValues(interaction) }), {
         modal: false,
       });
     }

@@ -48,10 +48,11 @@ export function createPlatform(api: Api, channels: Channels, now: () => number =
     nonceLifeMs: NONCE_LIFE_MS,
 
     async send(conversation, message, nonce) {
-      const answered = message.prompt?.replyTo;
+      const answered = message.replyTo ?? message.prompt?.replyTo;
       const request = requestOf(message, {
         nonce,
         enforce_nonce: true,
+        ...(message.silent && { flags: MessageFlags.SuppressEmbeds | MessageFlags.SuppressNotifications }),
         ...(answered && { message_reference: { message_id: answered, fail_if_not_exists: false } }),
       });
       try {

@@ -24,6 +24,8 @@ export function channelPlatform(name: string, host: Host, home: string): Platfor
       cfg: host.config(),
       payloads: [await payloadOf(name, message, folder)],
       forceDocument: message.file?.image === false,
+      silent: message.silent,
+      replyToId: message.replyTo,
       mediaAccess: folder === undefined ? undefined : { localRoots: [folder] },
       // The outbox tries again, in order. If the host's queue did too, each outage would double a message.
       deliveryRetryOwner: "caller",
@@ -35,7 +37,10 @@ export function channelPlatform(name: string, host: Host, home: string): Platfor
   return {
     name,
     markup: (spans) => inertText(markdown(spans)),
-    limits: { textLength: name === "telegram" ? TEXT_LENGTH.telegram : TEXT_LENGTH.other, fileBytes: FILE_BYTES },
+    limits:
+      name === "telegram"
+        ? { textLength: TEXT_LENGTH.telegram, fileBytes: FILE_BYTES, recompressedBytes: FILE_BYTES }
+        : { textLength: TEXT_LENGTH.other, fileBytes: FILE_BYTES },
     async send(conversation, message) {
       if (!message.file) return post(conversation, message);
       // The host takes a file only by its path.

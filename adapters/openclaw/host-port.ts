@@ -184,6 +184,8 @@ export interface HostSdk {
       cfg: HostConfig;
       payloads: Payload[];
       forceDocument: boolean;
+      silent?: boolean;
+      replyToId?: string;
       mediaAccess?: { localRoots: string[] };
       deliveryRetryOwner: "caller";
     },

@@ -2,6 +2,7 @@ import { type Api, InputFile } from "grammy";
 import type { ForceReply, InlineKeyboardMarkup, Message } from "grammy/types";
 import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Button, Outgoing, OutgoingFile, Platform } from "../../src/chat/platform-port.js";
+import { widthOf } from "../../src/system/text-width.js";
 import { chatAddress, isGroup, type Target, targetOf } from "./address.js";
 import { isBadRequest, toDeliveryError, within } from "./failures.js";
 import { bareText, escapeHtml, telegramHtml } from "./markup.js";
@@ -16,6 +17,10 @@ const BAD_MARKUP = /can't parse entities|ENTITIES_TOO_LONG|ENTITY_\w+_INVALID/;
 const BAD_PHOTO = /IMAGE_PROCESS_FAILED|PHOTO_/;
 /** A preview would have Telegram fetch whatever address a model wrote. */
 const NO_PREVIEW = { link_preview_options: { is_disabled: true } };
+/** Telegram would otherwise turn a GIF into a video. */
+const AS_IT_IS = { disable_content_type_detection: true };
+/** A phone cuts labels short when a row holds more. */
+const ROW = { buttons: 5, width: 34, margin: 3 };
 
 interface Formatted {
   text: string;
@@ -62,14 +67,14 @@ export function telegramPlatform(api: Api, pacing = createPacing()): Platform {
       }
     }
     return write(target, message, (formatted) =>
-      api.raw.sendDocument({ ...fields(formatted), document: upload() }, within(UPLOAD_TIMEOUT_MS)),
+      api.raw.sendDocument({ ...fields(formatted), ...AS_IT_IS, document: upload() }, within(UPLOAD_TIMEOUT_MS)),
     );
   }
 
   return {
     name: "telegram",
     markup: telegramHtml,
-    limits: { textLength: TEXT_LENGTH, fileBytes: FILE_BYTES },
+    limits: { textLength: TEXT_LENGTH, fileBytes: FILE_BYTES, recompressedBytes: PHOTO_BYTES },
     paceMs: (conversation) => pacing.gapMs(targetOf(conversation)),
     redrawInMs: (conversation) => pacing.redrawInMs(targetOf(conversation)),
     queueOf: (conversation) => chatAddress(targetOf(conversation).chat_id),
@@ -120,20 +125,31 @@ function withMention(formatted: Formatted, target: Target, { prompt }: Outgoing)
   return { ...formatted, text: `<a href="tg://user?id=${targetOf(prompt.person).chat_id}">✎</a> ${formatted.text}` };
 }
 
-function controls({ prompt, buttons }: Outgoing) {
-  if (!prompt) return { reply_markup: keyboard(buttons) };
-  const placeholder = oneLine(prompt.placeholder, 64) || undefined;
-  const reply_markup: ForceReply = { force_reply: true, selective: true, input_field_placeholder: placeholder };
-  if (!prompt.replyTo) return { reply_markup };
-  return { reply_markup, reply_parameters: { message_id: Number(prompt.replyTo), allow_sending_without_reply: true } };
+function controls({ prompt, buttons, silent, replyTo = prompt?.replyTo }: Outgoing) {
+  const placeholder = oneLine(prompt?.placeholder ?? "", 64) || undefined;
+  const forceReply: ForceReply = { force_reply: true, selective: true, input_field_placeholder: placeholder };
+  return {
+    reply_markup: prompt ? forceReply : keyboard(buttons),
+    disable_notification: silent || undefined,
+    ...(replyTo && { reply_parameters: { message_id: Number(replyTo), allow_sending_without_reply: true } }),
+  };
 }
 
+/** The buttons of a row are all as wide as each other, so it is the longest label that has to fit. */
 function keyboard(buttons: Button[] = []): InlineKeyboardMarkup | undefined {
   if (buttons.length === 0) return undefined;
-  const row = buttons.map(({ label, action, style }) => ({
+  const fitsInRow = (row: Button[]): boolean =>
+    row.length <= ROW.buttons && row.every(({ label }) => (widthOf(label) + ROW.margin) * row.length <= ROW.width);
+  const rows: Button[][] = [];
+  for (const button of buttons) {
+    const last = rows.at(-1);
+    if (last && fitsInRow([...last, button])) last.push(button);
+    else rows.push([button]);
+  }
+  const keyOf = ({ label, action, style }: Button) => ({
     text: label,
     callback_data: action,
     style: style === "neutral" ? undefined : style,
-  }));
-  return { inline_keyboard: [row] };
+  });
+  return { inline_keyboard: rows.map((row) => row.map(keyOf)) };
 }

@@ -26,11 +26,15 @@ export interface Outgoing {
   text: string;
   /** The same words with no markup, for when the platform refuses `text`. */
   plain: string;
-  /** An edit with none removes those that were there. */
+  /** At most 25, for the platform to lay out in rows. An edit with none removes those that were there. */
   buttons?: Button[];
   file?: OutgoingFile;
   /** Opens the reader's reply box, on platforms that have no forms. */
   prompt?: { placeholder: string; person: string; replyTo?: string };
+  /** The id of an earlier message that this one points to. It is sent even if that one is gone. */
+  replyTo?: string;
+  /** It arrives without a sound. An edit never makes one. */
+  silent?: boolean;
 }
 
 /** What a platform's `send` and `edit` throw. Any other error counts as `unreachable`. */
@@ -57,7 +61,12 @@ export interface Platform {
   readonly name: string;
   /** A writer, or the name of one: `plain`, `markdown`, `ansi`, or one that a shipped platform brings. */
   readonly markup: Markup | string;
-  readonly limits: { textLength: number; fileBytes: number };
+  readonly limits: {
+    textLength: number;
+    fileBytes: number;
+    /** Pictures up to this size are recompressed, so one that would suffer is sent as a file too. */
+    recompressedBytes?: number;
+  };
   /** The least time between two sends or edits in a conversation. */
   paceMs?(conversation: string): number;
   /** How long a progress edit has to wait, so that it leaves room for answers to people. It is made at once on 0. */
@@ -129,15 +138,37 @@ export type Incoming = IncomingBase &
     /** A workflow's own slash command, with options that the platform has already taken apart. */
     | { kind: "invoke"; workflow: string; values: Record<string, string>; files: Record<string, Attachment> }
     | { kind: "press"; action: string; messageId?: string }
-    | { kind: "form"; action: string; values: Record<string, string> }
+    | {
+        kind: "form";
+        action: string;
+        /** What was typed, by field, exactly. A blank field is empty text. */
+        values: Record<string, string>;
+        /** For each field that has `options`, the places of the chosen ones, from 0. */
+        chosen?: Record<string, number[]>;
+      }
   );
+
+/** A box to type in, or with `options` a menu. */
+export interface FormField {
+  name: string;
+  label: string;
+  placeholder?: string;
+  required: boolean;
+  long: boolean;
+  /** The text that the box opens with: at most 3,000 characters. */
+  value?: string;
+  /** From 1 to 25, each with a label of at most 75 characters. */
+  options?: { label: string; isChosen: boolean }[];
+  /** More than one of the options may be chosen. */
+  several?: boolean;
+}
 
 export interface Form {
   /** As a button's. It comes back with the values. */
   action: string;
   title: string;
   /** At most five. */
-  fields: { name: string; label: string; placeholder?: string; required: boolean; long: boolean }[];
+  fields: FormField[];
 }
 
 /** What to do at once, in the platform's own acknowledgement. All else arrives through `send` and `edit`. */

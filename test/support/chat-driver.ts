@@ -33,6 +33,10 @@ export interface ChatDriver {
    * that was shown to `person` as someone else, and leaves it open.
    */
   answer(person: Person, conversation: string, text: string, by?: Person): Promise<void>;
+  /** Replies to one of the bot's messages. */
+  reply(person: Person, message: SeenMessage, text: string, files?: SentFile[]): unknown;
+  /** On a platform with forms: waits for one, and changes these fields, named by part of their label, before submitting it. */
+  fill?(person: Person, values: Record<string, string | string[]>): Promise<void>;
   /** Delivers the last `say`, `press` or `answer` again, with the same ids. */
   repeat(): Promise<void>;
 
@@ -82,6 +86,10 @@ export interface SeenMessage {
   buttons: { label: string; data: string }[];
   files: SentFile[];
   edits: number;
+  /** It arrived without a sound. */
+  silent?: boolean;
+  /** The id of the message that it points to. */
+  replyTo?: string;
 }
 
 export interface Write {

@@ -1,12 +1,40 @@
 import type { Config } from "../../config/config.js";
 import type { Actor } from "../../core/state.js";
 import { oneLine } from "../markdown/span.js";
-import { en, type Words } from "./en.js";
-import { zh } from "./zh.js";
+import { ACCESS_WORDS } from "./access.js";
+import { BUTTON_WORDS } from "./buttons.js";
+import { COMMAND_WORDS } from "./commands.js";
+import { DELIVERY_WORDS } from "./delivery.js";
+import { FILE_WORDS } from "./files.js";
+import { GATE_WORDS } from "./gates.js";
+import { INCOMING_WORDS } from "./incoming.js";
+import { INPUT_WORDS } from "./inputs.js";
+import { PERMISSION_WORDS } from "./permissions.js";
+import { REFUSAL_WORDS } from "./refusals.js";
+import { RUN_WORDS } from "./runs.js";
+import { SESSION_WORDS } from "./sessions.js";
 
-export type { Words };
+/** Everything that chat says, as literal text. Each subject has a file, with every language in it. */
+const wordsIn = (language: Config["language"]) => ({
+  ...ACCESS_WORDS[language],
+  ...BUTTON_WORDS[language],
+  ...COMMAND_WORDS[language],
+  ...DELIVERY_WORDS[language],
+  ...FILE_WORDS[language],
+  ...GATE_WORDS[language],
+  ...INCOMING_WORDS[language],
+  ...INPUT_WORDS[language],
+  ...PERMISSION_WORDS[language],
+  ...REFUSAL_WORDS[language],
+  ...RUN_WORDS[language],
+  ...SESSION_WORDS[language],
+});
 
-export const wordsFor = ({ language }: Config): Words => ({ en, zh })[language];
+export type Words = ReturnType<typeof wordsIn>;
+
+const WORDS = { en: wordsIn("en"), zh: wordsIn("zh") };
+
+export const wordsFor = ({ language }: Config): Words => WORDS[language];
 
 export const nameOf = ({ id, name }: Actor): string => oneLine(name || id, 64);
 

@@ -5,6 +5,7 @@ import { OPTION } from "./rules.js";
 import { optionsFor, valuesFor } from "./slash-options.js";
 import { CHANNEL, type World } from "./world.js";
 
+const SUPPRESS_NOTIFICATIONS = 1 << 12;
 const ALL_BUT_ADMINISTRATOR = (1n << 50n) - 1n - 8n;
 
 /** What people do and see. */
@@ -127,20 +128,32 @@ export function people(world: World, gateway) {
     return until(() => member.modal, "a modal");
   }
 
-  /** Fills in a modal's fields in order. */
-  async function submit(person: Person, texts: string[], by = person) {
+  /** Fills in a modal's fields in order. A menu takes parts of its options' labels. What is left out stays as it opened. */
+  async function submit(person: Person, texts: (string | string[])[], by = person) {
     const { custom_id, components: labels, channel: place, message } = await form(person);
     if (by === person) members.get(person.id).modal = undefined;
-    const components = labels.map(({ component: { type, custom_id } }, index) => ({
-      type: 18,
-      component: { type, custom_id, value: texts[index] ?? "" },
-    }));
+    const components = labels.map(({ component: { type, custom_id, options, value = "" } }, index) => {
+      const given = texts[index];
+      if (!options) return { type: 18, component: { type, custom_id, value: given ?? value } };
+      const isChosen = (option) => (given ? [given].flat().some((one) => option.label.includes(one)) : option.default);
+      return { type: 18, component: { type, custom_id, values: options.filter(isChosen).map(({ value }) => value) } };
+    });
     return interact(by, place, INTERACTION.form, { custom_id, components }, message);
   }
 
-  function seenOf({ id, channel, text, components = [], files, edits, mentions, replyTo }) {
+  async function fill(person: Person, values: Record<string, string | string[]>): Promise<void> {
+    const given = (label: string) => Object.entries(values).find(([name]) => label.includes(name))?.[1];
+    await submit(
+      person,
+      (await form(person)).components.map(({ label }) => given(label)),
+    );
+  }
+
+  function seenOf({ id, channel, text, components = [], files, edits, mentions, replyTo, flags = 0 }) {
     const buttons = components.flatMap((row) => row.components.map(({ label, custom_id: data }) => ({ label, data })));
-    return { id, conversation: addressOf(channels.get(channel)), text, buttons, files, edits, mentions, replyTo };
+    const silent = (flags & SUPPRESS_NOTIFICATIONS) !== 0;
+    const conversation = addressOf(channels.get(channel));
+    return { id, conversation, text, buttons, files, edits, mentions, replyTo, silent };
   }
 
   return {
@@ -150,6 +163,7 @@ export function people(world: World, gateway) {
     press,
     form,
     submit,
+    fill,
     person(name: string): Person {
       if (!known.has(name)) {
         const user = { id: newId(), username: name.toLowerCase(), global_name: name, discriminator: "0" };

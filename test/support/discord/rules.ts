@@ -38,10 +38,23 @@ export function checkModal({ custom_id, title, components }): void {
     demandText(description, "description", 100, 0);
     demandText(component.custom_id, "custom_id", 100);
     demandText(component.placeholder ?? "", "placeholder", 100, 0);
+    demandText(component.value ?? "", "value", 4000, 0);
+    if (component.options) checkSelect(component);
   }
   demandDistinct(
     components.map(({ component }) => component.custom_id),
     "custom ids",
+  );
+}
+
+function checkSelect({ options, required = true, min_values = 1, max_values = 1 }): void {
+  demand(options.length > 0 && options.length <= 25, "a menu has 1 to 25 options");
+  demand(max_values <= options.length && (!required || min_values > 0), "a menu's least and most do not fit it");
+  demand(options.filter((option) => option.default).length <= max_values, "too many options are chosen");
+  for (const { label } of options) demandText(label, "an option's label", 100);
+  demandDistinct(
+    options.map(({ value }) => value),
+    "option values",
   );
 }
 

@@ -24,6 +24,8 @@ export function botApi(world) {
     demand(isCaption || text !== "", "message text is empty");
     demand(text.length <= (isCaption ? 1024 : 4096), isCaption ? "message caption is too long" : "message is too long");
     const buttons = reply_markup?.inline_keyboard?.flat() ?? [];
+    demand(buttons.length <= 100, "reply markup is too long");
+    demand(!reply_markup?.inline_keyboard?.some((row) => row.length > 8), "a row shows only 8 buttons");
     for (const { text: label, callback_data: data, url } of buttons) {
       demand(label, 'can\'t parse inline keyboard button: Field "text" must be of type String');
       demand(url || (data && Buffer.byteLength(data) <= 64), "BUTTON_DATA_INVALID");
@@ -43,6 +45,8 @@ export function botApi(world) {
       topic,
       files: file ? [file] : [],
       edits: 0,
+      silent: parameters.disable_notification === true,
+      replyTo: parameters.reply_parameters && String(parameters.reply_parameters.message_id),
       isPrompt: parameters.reply_markup?.force_reply === true,
     };
     chat.messages.push(message);

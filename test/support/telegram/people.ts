@@ -117,6 +117,13 @@ export function people(world) {
         message_thread_id: topic ?? prompt.id,
       });
     },
+    reply(person: Person, seen: SeenMessage, text: string, [file]: SentFile[] = []): void {
+      const { chat } = place(seen.conversation);
+      const message = chat.messages.find(({ id }) => String(id) === seen.id);
+      message.answered = true;
+      const content = file ? { ...media(file), caption: text || undefined } : { text };
+      post(person, seen.conversation, { ...content, reply_to_message: world.wire(chat, message) });
+    },
     async repeat(): Promise<void> {
       const repeated = last;
       await until(() => updates.isPolled() && updates.unconfirmed().length === 0, "the bot to confirm its updates");
@@ -127,7 +134,7 @@ export function people(world) {
       const { chat, topic } = place(conversation);
       return chat.messages
         .filter((message) => message.topic === topic)
-        .map(({ id, text, buttons, files, edits, mentions }) => ({
+        .map(({ id, text, buttons, files, edits, mentions, silent, replyTo }) => ({
           id: String(id),
           conversation,
           text,
@@ -135,6 +142,8 @@ export function people(world) {
           files,
           edits,
           mentions,
+          silent,
+          replyTo,
         }));
     },
     /** Puts back what an earlier server held, as `messages` gave it. */

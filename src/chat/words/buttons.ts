@@ -1,0 +1,27 @@
+const en = {
+  button: {
+    approve: "Approve",
+    revise: "Revise",
+    reject: "Reject",
+    cancel: "Cancel",
+    resume: "Resume",
+    resend: "Resend",
+    allow: "Allow",
+    deny: "Deny",
+  },
+};
+
+const zh: typeof en = {
+  button: {
+    approve: "批准",
+    revise: "修改",
+    reject: "拒绝",
+    cancel: "取消",
+    resume: "继续",
+    resend: "重发",
+    allow: "允许",
+    deny: "不允许",
+  },
+};
+
+export const BUTTON_WORDS = { en, zh };

@@ -1,0 +1,68 @@
+import type { RunStatus } from "../../core/state.js";
+import { count } from "./count.js";
+
+const en = {
+  status: {
+    queued: "queued",
+    running: "running",
+    waiting: "waiting for a decision",
+    done: "done",
+    "partial-failed": "ended with failures",
+    rejected: "rejected",
+    expired: "expired",
+    cancelled: "cancelled",
+    interrupted: "interrupted",
+  } satisfies Record<RunStatus, string>,
+  stopping: "stopping",
+  failedCount: (failed: number) => `${failed} failed`,
+  round: (round: number) => `round ${round}`,
+  attempt: (attempt: number) => `try ${attempt}`,
+  steps: (done: number, total: number) => `${done}/${total} steps`,
+  tokens: (tokens: number) => count(tokens, "token"),
+  more: (more: number) => `… and ${more} more`,
+  by: (who: string) => `by ${who}`,
+  failures: (failures: number) => count(failures, "failure"),
+  noAnswer: "(The answer was empty.)",
+  toldOnce: (workflow: string) => `You will not be told again while ${workflow} keeps failing in this way.`,
+  started: (what: string) => `Started ${what}.`,
+  queued: (run: string) => `Queued ${run}.`,
+  startedQuietly: (workflow: string) => `Started ${workflow}. It reports only when it has something to say.`,
+  cancelling: (run: string) => `Cancelling ${run}.`,
+  resumed: (run: string) => `Resumed ${run}.`,
+  noRuns: "Nothing has run here yet. See what can with /wf list",
+  recentRuns: "Runs",
+};
+
+const zh: typeof en = {
+  status: {
+    queued: "排队中",
+    running: "运行中",
+    waiting: "等待审批",
+    done: "已完成",
+    "partial-failed": "已结束，有失败",
+    rejected: "已拒绝",
+    expired: "已过期",
+    cancelled: "已取消",
+    interrupted: "已中断",
+  },
+  stopping: "正在停止",
+  failedCount: (failed) => `${failed} 项失败`,
+  round: (round) => `第 ${round} 轮`,
+  attempt: (attempt) => `第 ${attempt} 次尝试`,
+  steps: (done, total) => `${done}/${total} 步`,
+  tokens: (tokens) => `${tokens} 个 token`,
+  more: (more) => `……另有 ${more} 项`,
+  by: (who) => `操作人：${who}`,
+  failures: (failures) => `${failures} 项失败`,
+  noAnswer: "（回答为空。）",
+  toldOnce: (workflow) => `${workflow} 若继续以同样的原因失败，将不再通知。`,
+  started: (what) => `已启动 ${what}。`,
+  queued: (run) => `${run} 已排队。`,
+  startedQuietly: (workflow) => `已启动 ${workflow}，有情况时才会通知。`,
+  cancelling: (run) => `正在取消 ${run}。`,
+  resumed: (run) => `已继续 ${run}。`,
+  noRuns: "这里还没有运行过工作流。发送 /wf list 查看可用的工作流。",
+  recentRuns: "运行记录",
+};
+
+export const RUN_WORDS = { en, zh };
