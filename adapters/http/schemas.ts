@@ -149,6 +149,7 @@ export const stepSchema = z
     key: z.string().openapi({ description: "Its id, after the map items and child workflows around it" }),
     id: z.string(),
     kind,
+    title: z.string().optional(),
     status: stepStatusSchema,
     round: z.number(),
     attempt: z.number(),
@@ -218,6 +219,8 @@ export const runSchema = z
       .object({ gate: z.string(), title: z.string(), feedback: z.string().optional() })
       .optional()
       .openapi({ description: "The gate at which it was rejected or expired" }),
+    title: z.string().optional(),
+    failedOutright: z.boolean().optional().openapi({ description: "It is partial-failed, and nothing succeeded" }),
     phases: z.array(z.object({ id: z.string(), title: z.string() })),
   })
   .openapi("Run");

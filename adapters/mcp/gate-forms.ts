@@ -1,17 +1,19 @@
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import type { ElicitRequestFormParams, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import type { ElicitResult, RequestId } from "@modelcontextprotocol/sdk/types.js";
 import type { Gate } from "../../src/core/wait.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
-import { gateWarnings } from "../../src/operations/gate-warnings.js";
 import type { CallerOperations, InterfaceServices } from "../../src/operations/operations-port.js";
-import type { CallerRunView } from "../../src/operations/run-view.js";
+import type { CallerRunView, GateView } from "../../src/operations/run-view.js";
+import { fieldText, gateProgress, gateWarnings } from "../../src/operations/wait-text.js";
 import { messageOf } from "../../src/system/log.js";
 import { clip } from "../../src/tools/page.js";
+import { type Form, formOfFields, valuesOfForm } from "./field-forms.js";
 
 /** An unanswered form is withdrawn after this, and its gate stays open. */
 const PATIENCE_MS = 30 * 60_000;
 const MAX_SHOWN = 20_000;
 const SHOWN_FILES = 20;
+const MAX_TRIES = 3;
 
 /** The tool call that a form belongs to. */
 export interface ToolCall {
@@ -51,22 +53,45 @@ export class GateForms {
     return false;
   }
 
-  private async decide(gate: Gate, call: ToolCall): Promise<void> {
+  private async decide(gate: GateView, call: ToolCall): Promise<void> {
     const message = await this.describe(gate);
-    let answer = await this.ask(gate, message, call);
-    if (answer?.choice === "revise" && !answer.feedback.trim()) {
-      answer = await this.ask(gate, `Revise needs feedback: say what should change.\n\n${message}`, call);
+    if (gate.asks) return this.fill(gate, "answer", message, call);
+    let answer = await this.ask(gate, message, formFor(gate), call);
+    if (answer?.decision === "revise" && !String(answer.feedback ?? "").trim()) {
+      answer = await this.ask(
+        gate,
+        `Revise needs feedback: say what should change.\n\n${message}`,
+        formFor(gate),
+        call,
+      );
     }
-    const choice = gate.allow.find((one) => one === answer?.choice);
+    const choice = gate.actions.find((one) => one === answer?.decision);
+    if (choice === "edit") return this.fill(gate, choice, gate.title, call);
     if (!choice) return;
-    await this.person.send({ type: "decide", gate: { token: gate.token }, choice, feedback: answer?.feedback });
+    const feedback = String(answer?.feedback ?? "");
+    await this.person.send({ type: "decide", gate: { token: gate.token }, choice, feedback });
+  }
+
+  /** A wrong value is asked for again, though not for ever: a host may accept every form unseen. */
+  private async fill(gate: Gate, choice: "answer" | "edit", message: string, call: ToolCall): Promise<void> {
+    const fields = gate.asks ?? gate.editable ?? [];
+    let problem = "";
+    for (let tries = 0; tries < MAX_TRIES; tries++) {
+      const content = await this.ask(gate, problem + message, formOfFields(fields), call);
+      if (!content) return;
+      const given = { choice, values: valuesOfForm(fields, content), cwd: process.cwd() };
+      const answer = await this.person.send({ type: "decide", gate: { token: gate.token }, ...given });
+      if (answer.refused !== "bad-answer") return;
+      problem = `${answer.message}\n\n`;
+    }
   }
 
   private async ask(
     gate: Gate,
     message: string,
+    requestedSchema: Form,
     { requestId, signal }: ToolCall,
-  ): Promise<{ choice: unknown; feedback: string } | undefined> {
+  ): Promise<ElicitResult["content"]> {
     const { operations, log } = this.services;
     const withdrawn = new AbortController();
     const withdraw = (): void => withdrawn.abort();
@@ -77,8 +102,8 @@ export class GateForms {
     try {
       signal.throwIfAborted();
       const options = { signal: withdrawn.signal, relatedRequestId: requestId, timeout: PATIENCE_MS };
-      const { action, content } = await this.server.elicitInput({ message, requestedSchema: formFor(gate) }, options);
-      return action === "accept" ? { choice: content?.decision, feedback: String(content?.feedback ?? "") } : undefined;
+      const { action, content } = await this.server.elicitInput({ message, requestedSchema }, options);
+      return action === "accept" ? (content ?? {}) : undefined;
     } catch (error) {
       if (!withdrawn.signal.aborted) log.warn({ run: gate.run }, `the gate stays open: ${messageOf(error)}`);
       return undefined;
@@ -97,12 +122,15 @@ export class GateForms {
     const texts = await Promise.all(
       files.slice(0, SHOWN_FILES).map(async (file) => `── ${file.name}\n${await this.person.fileText(run, file)}`),
     );
-    const body = [summary, ...texts].filter(Boolean).join("\n\n");
+    const body = [summary, ...texts, ...(gate.asks ?? []).filter(({ options }) => options).map(fieldText)]
+      .filter(Boolean)
+      .join("\n\n");
     const isCut = body.length > MAX_SHOWN || files.length > SHOWN_FILES;
     const parts = [
       `${title}\n${run}, round ${round}`,
       isCut && `Only the start is shown here. To read all of it: cuegate show ${run}`,
       ...gateWarnings(gate),
+      ...gateProgress(gate),
       failureCount > 0 &&
         `Failures so far (${failureCount}): ${clip(failures.map(({ step, error }) => `${step}: ${error}`).join("; "), 500)}`,
       clip(body, MAX_SHOWN),
@@ -116,12 +144,12 @@ export class GateForms {
 }
 
 /** The decision has no default, so a host that accepts every form unseen decides nothing. */
-function formFor({ allow }: Gate): ElicitRequestFormParams["requestedSchema"] {
-  const feedbackTitle = allow.includes("revise") ? "What should change (to revise), or a note" : "A note";
+function formFor({ actions }: GateView): Form {
+  const feedbackTitle = actions.includes("revise") ? "What should change (to revise), or a note" : "A note";
   return {
     type: "object",
     properties: {
-      decision: { type: "string", title: "Decision", enum: allow },
+      decision: { type: "string", title: "Decision", enum: actions },
       feedback: { type: "string", title: feedbackTitle },
     },
     required: ["decision"],

@@ -87,7 +87,10 @@ function callerOf(
     },
     gateAdvice({ id, gates }) {
       if (gates.every(({ needsOverride }) => needsOverride)) return "It is for its approvers, who decide in chat.";
-      const elsewhere = `decide in chat if they use the bot, or run "cuegate approve ${id}" (or revise, or reject) in a terminal of their own`;
+      const command = gates.every(({ asks }) => asks)
+        ? `"cuegate answer ${id}"`
+        : `"cuegate approve ${id}" (or revise, or reject)`;
+      const elsewhere = `decide in chat if they use the bot, or run ${command} in a terminal of their own`;
       return forms.isAvailable
         ? `When they want to decide, call cuegate_status with ask: true, and they get a form. They can also ${elsewhere}.`
         : `Tell them that they can ${elsewhere}.`;

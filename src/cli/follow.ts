@@ -1,12 +1,11 @@
-import type { Gate } from "../core/wait.js";
 import { unknownRun } from "../engine/refusal.js";
 import type { Request } from "../operations/commands.js";
 import { RefusedError } from "../operations/refused-error.js";
-import type { CallerRunView } from "../operations/run-view.js";
+import type { CallerRunView, GateView } from "../operations/run-view.js";
 import { askDecision, isInteractive } from "./ask.js";
 import { exitCodeOf, type Flags, indent, inert, paint, print, printJson, remark, reportRefusal } from "./output.js";
 import { Progress } from "./progress.js";
-import { failuresText, gateText, nextCommands, usageText } from "./run-text.js";
+import { failuresText, gateText, nextCommands, statusText, usageText, waitLines } from "./run-text.js";
 import type { CliServices } from "./with-services.js";
 
 /** Sends a command, follows its run to the next stop, and gives the exit code. */
@@ -60,7 +59,7 @@ async function presentGates(services: CliServices, run: CallerRunView): Promise<
   return false;
 }
 
-async function askAt({ operations, operator }: CliServices, gate: Gate): Promise<boolean> {
+async function askAt({ operations, operator }: CliServices, gate: GateView): Promise<boolean> {
   const elsewhere = new AbortController();
   const stopListening = operations.onChange(async () => {
     if ((await operator.gate(gate.token))?.status !== "open") elsewhere.abort();
@@ -68,7 +67,7 @@ async function askAt({ operations, operator }: CliServices, gate: Gate): Promise
   const decision = await askDecision(gate, elsewhere.signal);
   stopListening();
   if (!decision) return elsewhere.signal.aborted;
-  const answer = await operator.send({ type: "decide", gate: { token: gate.token }, ...decision });
+  const answer = await operator.send({ type: "decide", gate: { token: gate.token }, cwd: process.cwd(), ...decision });
   if (answer.refused) remark(inert(answer.message));
   return true;
 }
@@ -80,7 +79,9 @@ function conclude(run: CallerRunView, progress: Progress): void {
   else if (result && !progress.hasShown(result)) print(`\n${inert(result)}\n`);
   const isExplained = run.steps.some(({ error }) => error && run.error?.endsWith(error)) || run.failures.length > 0;
   const why = run.error && !isExplained ? `: ${inert(run.error)}` : "";
-  remark(`${paint("bold", run.id)} ${run.status}${why}${run.usage ? paint("dim", ` · ${usageText(run.usage)}`) : ""}`);
-  const commands = nextCommands(run);
+  remark(
+    `${paint("bold", run.id)} ${statusText(run)}${why}${run.usage ? paint("dim", ` · ${usageText(run.usage)}`) : ""}`,
+  );
+  const commands = [...waitLines(run), ...nextCommands(run)];
   if (commands.length > 0) remark(indent(commands.join("\n")));
 }

@@ -18,7 +18,7 @@ import {
   reportRefusal,
 } from "./output.js";
 import { logTail } from "./run-log.js";
-import { failuresText, gateText, nextCommands, stepLine, usageText } from "./run-text.js";
+import { failuresText, gateText, nextCommands, statusText, stepLine, usageText, waitLines } from "./run-text.js";
 import { table } from "./table.js";
 import type { CliServices } from "./with-services.js";
 
@@ -82,6 +82,7 @@ export async function showRun({ operations, operator }: CliServices, id: string,
     section("Attempts", attempts.map(attemptText)),
     section("Activity", await logTail(operator, id, SHOWN_LOG_LINES)),
     section("Decisions", decisions.map(decisionText)),
+    section("Waiting", waitLines(run)),
     section("Delivery", deliveries.map(deliveryText)),
     section("Result", run.result ? [inert(run.result)] : []),
     ...(await Promise.all(run.gates.map((gate) => gateText(operator, gate)))),
@@ -127,7 +128,8 @@ function section(title: string, lines: string[]): string {
   return lines.length > 0 ? `${paint("bold", title)}\n${indent(lines.join("\n"))}` : "";
 }
 
-function overview({ id, status, trigger, createdAt, finishedAt, workspace, inputs, usage, error }: RunView): string {
+function overview(run: RunView): string {
+  const { id, trigger, createdAt, finishedAt, workspace, inputs, usage, error } = run;
   const by = trigger.user ? ` by ${trigger.user.name ?? trigger.user.id}` : "";
   const facts = [
     `started    ${moment(createdAt)} from ${trigger.source}${by}`,
@@ -137,7 +139,7 @@ function overview({ id, status, trigger, createdAt, finishedAt, workspace, input
     usage && `usage      ${usageText(usage)}`,
     error && `error      ${error}`,
   ];
-  return `${paint("bold", id)} ${status}\n${indent(inert(facts.filter(Boolean).join("\n")))}`;
+  return `${paint("bold", id)} ${statusText(run)}\n${indent(inert(facts.filter(Boolean).join("\n")))}`;
 }
 
 function stepText(step: StepView): string {
@@ -168,9 +170,10 @@ function decisionText({
   decision,
 }: Pick<PastDecision, "step" | "round" | "status" | "decision">): string {
   if (!decision) return `${step}, round ${round}: ${status}`;
-  const { choice, by, at, feedback, override } = decision;
+  const { choice, by, at, feedback, values, override } = decision;
+  const said = feedback ?? (values && Object.keys(values).length > 0 && JSON.stringify(values));
   const who = `${personText(by)}${override ? ", overriding its approvers" : ""}`;
-  return inert(`${step}, round ${round}: ${choice} by ${who} at ${moment(at)}${feedback ? `: ${feedback}` : ""}`);
+  return inert(`${step}, round ${round}: ${choice} by ${who} at ${moment(at)}${said ? `: ${said}` : ""}`);
 }
 
 const personText = ({ id, name }: Actor): string => (name ? `${name} (${id})` : id);

@@ -1,6 +1,6 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import type { OpenServices, Tuning } from "../app/open-services.js";
-import type { Choice } from "../definition/plan.js";
+import type { GateAction } from "../core/wait.js";
 import { messageOf } from "../system/log.js";
 import { packageVersion } from "../system/package-root.js";
 import { EXIT, type Flags, inert, printJson, remark } from "./output.js";
@@ -75,10 +75,7 @@ function addRunCommands(add: Add, program: Command): void {
     "cuegate run report -i topic=bees",
     served(async () => (await run()).runWorkflow),
   )
-    .option("-i, --input <name=value>", "an input; give it once for each", (pair: string, pairs: string[] = []) => [
-      ...pairs,
-      pair,
-    ])
+    .option("-i, --input <name=value>", "an input; give it once for each", collect)
     .option("--workspace <folder>", "work in this folder, not the workflow's own")
     .option("--dry-run", "print the order, prompts and commands, and execute nothing")
     .option(...JSON_FLAG);
@@ -112,13 +109,15 @@ function addRunCommands(add: Add, program: Command): void {
   )
     .option("--since <when>", "days or weeks up to today, such as 7d or 4w, or a date as YYYY-MM-DD", "30d")
     .option(...JSON_FLAG);
-  const decisions: [Choice, string, string, string][] = [
+  const decisions: [GateAction, string, string, string][] = [
     ["approve", "[note...]", "Approve a run's open gate, and follow the run", ""],
     ["revise", "<feedback...>", "Send a run back from its gate with feedback", ' "Make it shorter"'],
     ["reject", "[reason...]", "Reject a run at its gate, which ends it", ""],
+    ["edit", "[name=value...]", "Correct what a gate shows, without approving it", " --set read.amount=90"],
+    ["answer", "[name=value...]", "Answer a run's open ask, and follow the run", " -i category=travel"],
   ];
   for (const [choice, words, summary, example] of decisions) {
-    add(
+    const command = add(
       `${choice} <run> ${words}`,
       summary,
       `cuegate ${choice} checkup-0001${example}`,
@@ -128,6 +127,9 @@ function addRunCommands(add: Add, program: Command): void {
       .option("--round <number>", "decide only if this round is the open one", wholeNumber)
       .option("--override", "decide a gate that names other approvers; this is recorded")
       .option(...JSON_FLAG);
+    if (choice === "answer") command.option("-i, --input <name=value>", "an answer; give it once for each", collect);
+    if (choice === "approve" || choice === "edit")
+      command.option("--set <name=value>", "an edit; give it once for each", collect);
   }
   add(
     "cancel <run>",
@@ -279,6 +281,10 @@ function addOperatorCommands(add: Add, program: Command): void {
     "cuegate backup cuegate-monday.db",
     served(async () => (await import("./backup.js")).backUp),
   );
+}
+
+function collect(pair: string, pairs: string[] = []): string[] {
+  return [...pairs, pair];
 }
 
 function wholeNumber(text: string): number {

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { OpenServices } from "../app/open-services.js";
 import { SetupError } from "../config/home.js";
+import type { GateAction } from "../core/wait.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
-import type { Choice } from "../definition/plan.js";
 import type { StartCommand } from "../engine/command.js";
 import { sendAndFollow } from "./follow.js";
 import { EXIT, type Flags, printJson, remark, reportRefusal } from "./output.js";
@@ -43,7 +43,7 @@ function parsePairs(pairs: string[]): Record<string, string> {
   const inputs = new Map<string, string>();
   for (const pair of pairs) {
     const at = pair.indexOf("=");
-    if (at < 1) throw new SetupError(`"${pair}" is not an input. Write it as -i name=value.`);
+    if (at < 1) throw new SetupError(`"${pair}" is not an input. Write it as name=value.`);
     if (inputs.has(pair.slice(0, at))) throw new SetupError(`The input "${pair.slice(0, at)}" is given twice.`);
     inputs.set(pair.slice(0, at), pair.slice(at + 1));
   }
@@ -54,14 +54,20 @@ export interface DecideFlags extends Flags {
   gate?: string;
   round?: number;
   override?: boolean;
+  /** An ask's answers, and a gate's edits, as name=value. */
+  input?: string[];
+  set?: string[];
 }
 
 export const decideGate =
-  (choice: Choice) =>
+  (choice: GateAction) =>
   async (services: CliServices, run: string, words: string[], flags: DecideFlags): Promise<number> => {
     const gate = { run, step: flags.gate, round: flags.round };
-    const feedback = words.join(" ") || undefined;
-    return sendAndFollow(services, { type: "decide", gate, choice, feedback, override: flags.override }, flags, run);
+    const hasPairs = choice === "answer" || choice === "edit";
+    const feedback = (!hasPairs && words.join(" ")) || undefined;
+    const values = parsePairs([...(flags.input ?? flags.set ?? []), ...(hasPairs ? words : [])]);
+    const decision = { gate, choice, feedback, values, cwd: process.cwd(), override: flags.override };
+    return sendAndFollow(services, { type: "decide", ...decision }, flags, run);
   };
 
 export function resumeRun(services: CliServices, run: string, flags: Flags & { from?: string }): Promise<number> {

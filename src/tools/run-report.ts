@@ -2,6 +2,7 @@ import type { Gate } from "../core/wait.js";
 import { asText } from "../definition/render.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import type { CallerRunView } from "../operations/run-view.js";
+import { fieldText, waitText } from "../operations/wait-text.js";
 import { clip, pageOf } from "./page.js";
 import { type ToolCaller, ToolError } from "./tool.js";
 
@@ -67,7 +68,7 @@ function stepLine({ id, status, count, error, round }: StepView): object {
 }
 
 /** The token stays out: it is what a button carries. */
-function gateLine({ step, title, summary, files, round, approvers }: Gate): object {
+function gateLine({ step, title, summary, files, round, approvers, asks, approvals, approvedBy }: Gate): object {
   return {
     step,
     title: clip(title, SHORT),
@@ -75,11 +76,18 @@ function gateLine({ step, title, summary, files, round, approvers }: Gate): obje
     summary: clip(summary, LONG),
     files: files.slice(0, LISTED).map(({ name }) => name),
     approvers,
+    approvals: approvals && `${approvedBy?.length ?? 0} of ${approvals}`,
+    asks: asks?.map((field) => clip(fieldText(field), SHORT)),
   };
 }
 
 function adviceOn(caller: ToolCaller, run: CallerRunView): string | undefined {
-  if (run.gates.length > 0) return `Only a person can decide a gate, so do not try to. ${caller.gateAdvice(run)}`;
+  if (run.gates.length > 0)
+    return `Only a person can decide a gate or answer an ask, so do not try to. ${caller.gateAdvice(run)}`;
+  const awaited = run.waits.flatMap((wait) => waitText(wait, (at) => new Date(at).toISOString()) ?? []);
+  if (run.status === "waiting" && awaited.length > 0) {
+    return `${clip(awaited.join("; "), LONG)}. It then goes on by itself, so do not start it again.`;
+  }
   if (run.status === "running" || run.status === "queued") {
     return "It goes on in the background. Do not start it again: call cuegate_status with this run and a wait.";
   }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { workflow } from "../support/app.js";
+import { askAndEdit } from "../support/ask-and-edit.js";
 import { writeFiles } from "../support/home.js";
 import { gate, openServer, REVIEWED, script } from "./server.js";
 
@@ -24,6 +25,25 @@ test("execute takes inputs, text, a file and a workspace, and records the operat
     trigger: { source: "http", user: { operator: true } },
   });
   expect((await send("GET", "/api/runs/say-0001/artifacts/uploads/notes.txt")).text).toBe("noted");
+});
+
+test("an ask takes values and a file, and a gate an edit", async () => {
+  const { run, post, get } = await openServer(askAndEdit);
+  expect((await run("flow", "waiting")).gates[0]).toMatchObject({
+    actions: ["answer"],
+    asks: [{ name: "keep" }, {}, {}],
+  });
+  const answer = (body) => post("/api/runs/flow-0001/answers", body);
+  expect(await answer({ values: { keep: ["z"] } })).toMatchObject({
+    status: 400,
+    body: { problems: [{ input: "keep" }] },
+  });
+  await answer({ values: { keep: ["b"] }, attachments: [{ name: "n.txt", base64: btoa("noted") }] });
+  await expect.poll(async () => (await get("/api/runs/flow-0001")).gates[0]?.step).toBe("review");
+  const edited = await post("/api/runs/flow-0001/decisions", { choice: "edit", round: 1, values: { draft: "Mine" } });
+  expect(edited.body.gates).toMatchObject([{ round: 2, summary: "Mine", edited: { fields: ["draft"] } }]);
+  await post("/api/runs/flow-0001/decisions", { choice: "approve", round: 2 });
+  await expect.poll(async () => (await get("/api/runs/flow-0001")).result).toBe('Mine ["b"] 1 noted.');
 });
 
 test("a repeated Idempotency-Key gives the first run, even while that one holds the workspace", async () => {

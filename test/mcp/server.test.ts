@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openApp, workflow } from "../support/app.js";
+import { askAndEdit } from "../support/ask-and-edit.js";
 import { builtCommand, cuegate } from "../support/command.js";
 import { makeHome } from "../support/home.js";
 import { connectMcp } from "./client.js";
@@ -139,6 +140,20 @@ test("the person revises and approves through forms that show each draft", async
     { choice: "revise", feedback: "Shorter" },
     { choice: "approve", by: { id: "operator", name: "the operator in test-host" } },
   ]);
+});
+
+test("the person answers an ask and edits a gate through forms, and a wrong value is asked for again", async () => {
+  const answers = [
+    { keep: [] },
+    { keep: ["1", "3"], count: 2 },
+    { decision: "edit" },
+    { draft: "Mine" },
+    { decision: "approve" },
+  ];
+  const { call, forms } = await open(askAndEdit, { person: (_form, count) => accept(answers[count - 1]) });
+  expect(await call("run", { workflow: "flow" })).toMatchObject({ status: "done", result: 'Mine ["a","c"] 2 .' });
+  expect(forms[1].message).toMatch(/"keep" is required[\s\S]*3\. c/);
+  expect(forms[3].requestedSchema.properties.draft.default).toBe("Theirs");
 });
 
 test("nothing but a person's explicit choice, on a gate that is theirs, decides it", async () => {

@@ -1,22 +1,34 @@
 import { z } from "@hono/zod-openapi";
-import type { Answer } from "../../../src/engine/command.js";
+import type { Answer, StartCommand } from "../../../src/engine/command.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
 import type { Api } from "../api.js";
 import { choiceSchema, jsonSchema, runSchema } from "../schemas.js";
 
+const values = z.record(z.string(), jsonSchema).optional();
+const attachments = z.array(z.strictObject({ name: z.string(), base64: z.base64() })).optional();
+const decoded = (files: z.output<typeof attachments>): StartCommand["attachments"] =>
+  files?.map(({ name, base64 }) => ({ name, bytes: Buffer.from(base64, "base64") }));
+
 const start = z.strictObject({
-  inputs: z.record(z.string(), jsonSchema).optional(),
+  inputs: values,
   content: z.string().optional().openapi({ description: "Becomes {{trigger.text}}, and a session's message" }),
   workspace: z.string().min(1).optional(),
-  attachments: z.array(z.strictObject({ name: z.string(), base64: z.base64() })).optional(),
+  attachments,
 });
 
 const decision = z.strictObject({
-  choice: choiceSchema,
+  choice: z.enum([...choiceSchema.options, "edit"]),
+  values: values.openapi({ description: "Edits, by name. An approval may bring them too" }),
   round: z.int("name the round that you reviewed, as the gate gives it").min(1),
   gate: z.string().optional().openapi({ description: "The gate's step, when several are open" }),
   feedback: z.string().optional(),
   override: z.boolean().optional().openapi({ description: "Sets aside approvers and notInitiator. It is recorded" }),
+});
+
+const answers = decision.pick({ gate: true, override: true }).extend({
+  values: values.openapi({ description: "By field. An option is given as itself, or by its number from 1" }),
+  attachments,
+  round: z.int().min(1).optional(),
 });
 
 /** Each of these sends one command as the operator, and replies with the run. */
@@ -36,10 +48,7 @@ export function commandRoutes(api: Api): void {
           workflow: name,
           inputs: body.inputs ?? {},
           trigger: { source: "http", text: body.content },
-          attachments: body.attachments?.map((file) => ({
-            name: file.name,
-            bytes: Buffer.from(file.base64, "base64"),
-          })),
+          attachments: decoded(body.attachments),
           workspace: body.workspace,
         },
         key ? { key: JSON.stringify(["http", name, key]) } : undefined,
@@ -52,6 +61,16 @@ export function commandRoutes(api: Api): void {
     { ...post, path: "/api/runs/{id}/decisions", summary: "Decide one round of a gate", body: decision },
     async ({ params, body: { gate, round, ...said } }) =>
       report(await operator.send({ type: "decide", gate: { run: params.id, step: gate, round }, ...said })),
+  );
+
+  api.route(
+    { ...post, path: "/api/runs/{id}/answers", summary: "Answer an ask", body: answers },
+    async ({ params, body: { gate, round, attachments: files, ...said } }) => {
+      const ask = { run: params.id, step: gate, round };
+      return report(
+        await operator.send({ type: "decide", gate: ask, choice: "answer", attachments: decoded(files), ...said }),
+      );
+    },
   );
 
   api.route({ ...post, path: "/api/runs/{id}/cancel", summary: "Cancel a run" }, async ({ params }) =>
