@@ -44,8 +44,11 @@ module.exports = {
       name: "core-is-pure",
       comment: "Nothing that the scheduler reaches may import one of Node's modules or a package.",
       severity: "error",
-      from: { path: "^src/(core/|definition/(plan|render|inputs|suggest)\\.ts|system/json\\.ts)" },
-      to: { pathNot: "^src/(core/|definition/(plan|render|inputs|suggest)\\.ts|system/json\\.ts)|fastest-levenshtein" },
+      from: { path: "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/json\\.ts)" },
+      to: {
+        pathNot:
+          "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/json\\.ts)|fastest-levenshtein",
+      },
     },
     only("workspace", ...ABOVE_ENGINE),
     only("engine", ...BELOW_ENGINE),

@@ -1,9 +1,10 @@
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { ElicitResult, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import { OPERATOR } from "../../src/core/state.js";
 import type { Gate } from "../../src/core/wait.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import type { CallerOperations, InterfaceServices } from "../../src/operations/operations-port.js";
-import type { CallerRunView, GateView } from "../../src/operations/run-view.js";
+import { type CallerRunView, possibleChoices } from "../../src/operations/run-view.js";
 import { fieldText, gateProgress, gateWarnings } from "../../src/operations/wait-text.js";
 import { messageOf } from "../../src/system/log.js";
 import { clip } from "../../src/tools/page.js";
@@ -53,7 +54,7 @@ export class GateForms {
     return false;
   }
 
-  private async decide(gate: GateView, call: ToolCall): Promise<void> {
+  private async decide(gate: Gate, call: ToolCall): Promise<void> {
     const message = await this.describe(gate);
     if (gate.asks) return this.fill(gate, "answer", message, call);
     let answer = await this.ask(gate, message, formFor(gate), call);
@@ -65,7 +66,7 @@ export class GateForms {
         call,
       );
     }
-    const choice = gate.actions.find((one) => one === answer?.decision);
+    const choice = possibleChoices(gate, OPERATOR).find((one) => one === answer?.decision);
     if (choice === "edit") return this.fill(gate, choice, gate.title, call);
     if (!choice) return;
     const feedback = String(answer?.feedback ?? "");
@@ -144,7 +145,8 @@ export class GateForms {
 }
 
 /** The decision has no default, so a host that accepts every form unseen decides nothing. */
-function formFor({ actions }: GateView): Form {
+function formFor(gate: Gate): Form {
+  const actions = possibleChoices(gate, OPERATOR);
   const feedbackTitle = actions.includes("revise") ? "What should change (to revise), or a note" : "A note";
   return {
     type: "object",

@@ -19,10 +19,13 @@ export function briefingFor({ catalog, config }: Services, { trigger }: Readonly
   const personas = catalog
     .personas()
     .flatMap(({ name, role }) => (role ? `${name} (${role.description ?? "no description"})` : []));
+  const timeZone = config.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
   const facts = [
+    `Today is ${new Date().toLocaleDateString("en-GB", { dateStyle: "full", timeZone })}.`,
+    `MCP servers, for \`call_tool\` and \`tools\`: ${listed(Object.keys(config.mcpServers))}.`,
     `Personas: ${listed(personas)}.`,
     `Workflow names that are taken: ${listed(catalog.list().map(({ name }) => name))}.`,
-    `A schedule with no \`timezone\` follows ${config.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone}.`,
+    `A schedule with no \`timezone\` follows ${timeZone}.`,
     trigger.conversation &&
       `The request came from ${JSON.stringify(trigger.conversation)}. With a schedule, event or webhook, make that \`notify\` unless told otherwise.`,
   ];

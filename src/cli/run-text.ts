@@ -36,7 +36,7 @@ export function stepLine(step: StepSummary): string {
   ].filter(Boolean);
   const error = step.error ? `\n${indent(inert(step.error), "    ")}` : "";
   const notes = (step.notes ?? []).map((note) => `\n    note: ${inert(note)}`).join("");
-  return `${paint(colour, mark)} ${step.id}${step.title ? ` · ${inert(step.title)}` : ""}${details.length > 0 ? paint("dim", `  ${details.join(" · ")}`) : ""}${error}${notes}`;
+  return `${paint(colour, mark)} ${step.id}${step.title && step.title !== step.id ? ` · ${inert(step.title)}` : ""}${details.length > 0 ? paint("dim", `  ${details.join(" · ")}`) : ""}${error}${notes}`;
 }
 
 export function usageText({ inputTokens, outputTokens, usd }: Usage): string {

@@ -32,6 +32,8 @@ export interface Input {
 export interface Field extends Omit<Input, "enum"> {
   /** What to choose from: one, or for a `list` several. */
   options?: Json[];
+  /** A wait will read it as a time. */
+  isTime?: boolean;
 }
 
 export interface Role {
@@ -177,6 +179,8 @@ export interface EditTarget {
   field: string;
   type: Input["type"];
   options?: Json[];
+  /** A wait will read it as a time. */
+  isTime?: boolean;
 }
 
 export interface GateStep extends PeopleStep {
@@ -196,6 +200,7 @@ export interface GateStep extends PeopleStep {
 export interface AskField extends Omit<Input, "default" | "enum"> {
   default?: Argument;
   options?: Argument;
+  isTime?: boolean;
 }
 
 export interface AskStep extends PeopleStep {

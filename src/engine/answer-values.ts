@@ -3,7 +3,9 @@ import type { Gate } from "../core/wait.js";
 import { bindAnswers } from "../definition/answers.js";
 import type { InputProblem } from "../definition/inputs.js";
 import type { Field, JsonObject } from "../definition/plan.js";
+import { asText } from "../definition/render.js";
 import { contentHash } from "../system/content-hash.js";
+import { readTime } from "../system/read-time.js";
 import type { DecideCommand, Refusal } from "./command.js";
 import { refuse } from "./refusal.js";
 import { bindStart } from "./start-inputs.js";
@@ -35,6 +37,7 @@ export function readAnswerValues(gate: Gate, command: DecideCommand): AnswerValu
   const { values, problems } = bindAnswers(fields, { ...given, ...uploads.paths });
   const all = [
     ...uploads.problems,
+    ...unreadableTimes(fields, values),
     ...problems.filter(({ input }) => !uploads.problems.some((one) => one.input === input)),
   ];
   if (all.length > 0) {
@@ -47,6 +50,14 @@ export function readAnswerValues(gate: Gate, command: DecideCommand): AnswerValu
     files: kept.map(({ name, hash, bytes }) => ({ name, hash, size: bytes.length })),
     blobs: kept.map(({ hash, bytes }) => ({ run: gate.run, hash, bytes })),
   };
+}
+
+function unreadableTimes(fields: Field[], values: JsonObject): InputProblem[] {
+  return fields.flatMap(({ name, isTime }): InputProblem[] => {
+    const reading =
+      isTime && values[name] !== undefined ? readTime(asText(values[name]), Date.now(), "UTC") : undefined;
+    return reading && "problem" in reading ? [{ input: name, problem: "invalid", message: reading.problem }] : [];
+  });
 }
 
 export function whatItOffers({ title, allow, asks, editable }: Gate): string {

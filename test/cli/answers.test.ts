@@ -19,7 +19,7 @@ test("an ask is answered and a gate edited by commands that the output names", a
   expect((await run("approve", "flow-0001")).stderr).toContain("needs an answer");
   expect((await run("answer", "flow-0001", "keep=1,c", "notes=mine.txt")).stderr).toContain("--set draft=");
   expect((await run("approve", "flow-0001", "--set", "draft=a=b")).stdout).toBe('a=b ["a","c"] 1 noted.');
-  expect((await run("show", "flow-0001")).stdout).toMatch(/review, round 1: approve by .*"draft":"a=b"/);
+  expect((await run("show", "flow-0001")).stdout).toMatch(/review, round 1: edit by .*"draft":"a=b"/);
 });
 
 test("a run stays for a short wait, and says what a long one is for", async () => {

@@ -8,6 +8,7 @@ import { lookupIn } from "../lookup.js";
 import { type Machine, type Node, save, setTask, stateOf, taskBase } from "../machine.js";
 import { waitTopic } from "../notice.js";
 import { archive } from "../rewind.js";
+import { OPERATOR } from "../state.js";
 import type { Outcome, Task } from "../task.js";
 import type { Gate } from "../wait.js";
 import { closeWait, deadlineAround, openWait, replaceWait, waitBase, withdrawWaits } from "../waits/waiting.js";
@@ -51,7 +52,7 @@ export function cardOf(machine: Machine, node: PeopleNode, shown: ShownFiles): O
   const to = people(step.to, named.to);
   const wrong = Object.values(named)
     .flat()
-    .find((address) => !ADDRESS.test(address));
+    .find((address) => address !== OPERATOR && !ADDRESS.test(address));
   if (wrong !== undefined || approvers?.length === 0 || to?.length === 0) {
     // With no approvers at all, anyone could decide.
     const empty = `the references in "${to?.length === 0 ? "to" : "approvers"}" give nobody`;

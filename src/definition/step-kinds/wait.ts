@@ -1,12 +1,13 @@
 import * as z from "zod/mini";
 import { readTime } from "../../system/read-time.js";
 import { readDuration } from "../compile/fields.js";
+import type { Unit } from "../compile/unit.js";
 import { templateAt } from "../compile/unit.js";
 import { EVENT_PATTERN, NOT_AN_EVENT, readConditions } from "../conditions.js";
 import { later } from "../document/read.js";
 import { data, duration, filled, may } from "../field-types.js";
-import type { WaitStep } from "../plan.js";
-import { readArguments } from "../references.js";
+import type { Reference, WaitStep } from "../plan.js";
+import { loneReference, readArguments } from "../references.js";
 import { commonFields } from "./common-fields.js";
 import type { StepContext, StepKind } from "./step-kind-port.js";
 
@@ -56,5 +57,14 @@ function compile({ unit, node, fields, base }: StepContext<typeof schema>): Wait
     if (reading && "problem" in reading) place.get(way).error(reading.problem);
     if (way === "for") readDuration(place.get(way));
   }
+  if (way === "until") markAskedTime(unit, loneReference(template));
   return { ...base, kind: "wait", on: way === "for" ? { length: template } : { until: template } };
+}
+
+/** So that an answer which is no time is asked for again, and does not fail the wait once the person has gone. */
+function markAskedTime(unit: Unit, reference: Reference | undefined): void {
+  const [id = "", name] = reference?.root === "steps" ? reference.path : [];
+  const step = unit.nodes.get(id)?.step;
+  const field = step?.kind === "ask" ? step.fields.find((one) => one.name === name) : undefined;
+  if (field) field.isTime = true;
 }
