@@ -44,7 +44,6 @@ steps:
   - id: review
     kind: gate
     title: Keep this checkup? (Revise adds a note to it)
-    summary: Once it is kept, everyone who may use this bot can find and read it.
     summaryFrom: "{{run.key}}.md"
     reviseTo: report
 

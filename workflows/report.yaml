@@ -14,7 +14,6 @@ steps:
   - id: review
     kind: gate
     title: File this report?
-    summary: Once it is filed, everyone who may use this bot can find and read it.
     summaryFrom: "reports/{{run.key}}.md"
     reviseTo: draft
 

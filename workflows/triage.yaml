@@ -70,7 +70,6 @@ steps:
     kind: gate
     phase: file
     title: "File this under {{steps.classify.type}}?"
-    summary: Once it is filed, everyone who may use this bot can find and read it.
     summaryFrom: "notes/{{run.key}}.md"
     reviseTo: route
 

@@ -83,6 +83,7 @@ const gateSchema = z
       .openapi({ description: "The summary in pieces. An exact one is not Markdown" }),
     files: z.array(snapshotSchema),
     missing: z.string().optional().openapi({ description: "A glob that matched no file" }),
+    leadsToKnowledge: z.boolean().optional().openapi({ description: "A later step files what everyone can read" }),
     foreign: z.array(z.string()).optional().openapi({ description: "Files that this run did not write" }),
     changed: z.array(z.string()).optional().openapi({ description: "Files whose change made it ask again" }),
     failures: z.array(failure),

@@ -4,7 +4,7 @@ import type { HookEvent } from "./hook-event.js";
 import type { OutboxMessage, Rewrite } from "./notice.js";
 import type { Actor, MapItems } from "./state.js";
 import type { Attempt, StepState } from "./step-state.js";
-import type { Outcome, RecordWrite, SlotRequest, TaskId } from "./task.js";
+import type { Approval, Outcome, RecordWrite, SlotRequest, TaskId } from "./task.js";
 import type { Wait, WaitAnswer } from "./wait.js";
 
 export interface AnswerEvent {
@@ -33,7 +33,7 @@ export interface ResumeEvent {
 export type RunEvent =
   /** The run has got its workspace. */
   | { type: "begin" }
-  | { type: "finished"; task: TaskId; outcome: Outcome }
+  | { type: "finished"; task: TaskId; outcome: Outcome; changedApprovals?: Approval[] }
   | AnswerEvent
   | RequestEvent
   | { type: "computed"; key: string; computed: Computed }

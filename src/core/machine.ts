@@ -46,6 +46,8 @@ export interface Node<Kind extends Step["kind"] = Step["kind"]> {
   unopened?: number[];
   /** The `out` file that an agent step is about to write. */
   out?: string;
+  /** The gates in its own list that it waits for, where they show files. */
+  gatesBefore?: StepState[];
   computed?: Partial<Record<Computation["kind"], Computed>>;
 }
 

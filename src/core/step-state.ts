@@ -1,5 +1,5 @@
 import type { Json, JsonObject, Step } from "../definition/plan.js";
-import type { Actor, Exchange, MapItems, Observation, Run, StepStatus, Usage } from "./state.js";
+import type { Actor, Exchange, MapItems, Observation, Run, Snapshot, StepStatus, Usage } from "./state.js";
 import type { Decision, Gate, Wait } from "./wait.js";
 
 /** What a step gives to those that refer to it. */
@@ -107,7 +107,8 @@ export interface FieldsOfKind {
   switch: { chosen?: number };
   workflow: { inputs?: JsonObject };
   repeat: LoopFields;
-  gate: LoopFields & PeopleFields & EditFields;
+  /** `leftFiles` are the approved ones, once steps behind the gate have changed them. */
+  gate: LoopFields & PeopleFields & EditFields & { leftFiles?: Snapshot[] };
   ask: PeopleFields;
   /** Whether the events that came before it was reached have been searched. */
   wait: { hasSearched?: boolean };

@@ -9,6 +9,18 @@ interface TaskBase {
   round: number;
   attempt: number;
   run: Run;
+  /** Those of the gates that it waits for, directly or not. */
+  approvals?: Approval[];
+}
+
+/** The files that a gate showed and someone approved. */
+export interface Approval {
+  /** The gate's token, key and title. */
+  token: string;
+  step: string;
+  title: string;
+  glob: string;
+  files: Snapshot[];
 }
 
 /** All that a step's references stand for, taken when its task was made. `lookupOf` reads it. */

@@ -1,5 +1,6 @@
 import { advance, startReadySteps } from "./advance.js";
 import { emit, refreshProgress } from "./announce.js";
+import { attachApprovals, noteLeftFiles } from "./approvals.js";
 import { budgetReached, sumUsage } from "./budget.js";
 import { receiveComputed } from "./computation.js";
 import type { Computation } from "./computation-port.js";
@@ -35,6 +36,7 @@ export function transition(machine: Machine, events: RunEvent[], world: World): 
   if (isUnderWay(machine)) startReadySteps(machine);
   if (machine.computations.size > 0) return { computations: [...machine.computations] };
   updateStatus(machine);
+  attachApprovals(machine);
   refreshProgress(machine);
   logStatuses(machine);
   const { changes } = machine;
@@ -52,6 +54,7 @@ function apply(machine: Machine, event: RunEvent): Objection | undefined {
       emit(machine, "run.started", { source: run.trigger.source, inputs: run.inputs });
       return undefined;
     case "finished":
+      if (event.changedApprovals) noteLeftFiles(machine, event.changedApprovals);
       receive(machine, event);
       return undefined;
     case "request":

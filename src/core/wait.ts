@@ -53,6 +53,8 @@ export interface Gate extends WaitBase {
   missing?: string;
   /** Those of `files` that this run did not write. */
   foreign?: string[];
+  /** A step behind it files knowledge, which everyone who may use the bot can read. */
+  leadsToKnowledge?: boolean;
   /** The files that changed after the round before had shown them. */
   changed?: string[];
   /** The first of the run's failures so far, and how many there are. */

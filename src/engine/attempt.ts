@@ -27,6 +27,9 @@ export interface AttemptDeps {
   askPermission(task: Task, request: string, signal: AbortSignal): Promise<boolean>;
 }
 
+/** What keeps an attempt from beginning, and would keep the next one too. */
+export class Hopeless extends Error {}
+
 /** One task being performed: its clock, its signal and the bytes that it keeps. */
 export class Attempt implements TaskContext {
   readonly blobs: Blob[] = [];
@@ -53,7 +56,7 @@ export class Attempt implements TaskContext {
     });
     this.perform(after).then(
       (outcome) => this.finish(outcome),
-      (error) => this.finish({ ok: false, error: messageOf(error) }),
+      (error) => this.finish({ ok: false, error: messageOf(error), final: error instanceof Hopeless }),
     );
   }
 

@@ -1,6 +1,6 @@
 import type { Gate } from "../core/wait.js";
 import { readAnswerValues, whatItOffers } from "./answer-values.js";
-import { changedFiles } from "./changed-files.js";
+import { changedFiles, nameFiles } from "./changed-files.js";
 import type { Answer, EngineCommand } from "./command.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
@@ -70,8 +70,7 @@ export async function decide(
 }
 
 function changedMessage({ title }: Gate, changed: string[]): string {
-  const files = changed.length > 3 ? `${changed.length} files` : changed.join(", ");
-  return `Nothing was approved: ${files} changed after "${title}" was shown. It asks again with what is there now.`;
+  return `Nothing was approved: ${nameFiles(changed)} changed after "${title}" was shown. It asks again with what is there now.`;
 }
 
 type RunCommand<Type> = Extract<EngineCommand, { type: Type }>;

@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { approvalOf } from "../core/approvals.js";
 import { isResumable } from "../core/resume.js";
 import type { Run } from "../core/state.js";
-import type { RunState } from "../core/step-state.js";
-import { hasWorked } from "../core/step-state.js";
-import type { Gate } from "../core/wait.js";
-import { flatten, type Plan } from "../definition/plan.js";
+import { hasWorked, outOf, type RunState } from "../core/step-state.js";
+import { flatten, type Plan, type Step } from "../definition/plan.js";
 import { changedFiles } from "./changed-files.js";
 import type { Answer, Command, Refusal } from "./command.js";
 import type { Deps } from "./decisions.js";
@@ -11,8 +12,7 @@ import type { EngineOptions } from "./engine-options.js";
 import { busy, duplicate, refuse, unknownRun } from "./refusal.js";
 import type { ExtraWrites } from "./store-port.js";
 
-/** Enough to reach the runs that were last at work in a folder. */
-const RECENT_RUNS = 200;
+const PAGE = 500;
 
 export async function resume(
   { options, loops, plans }: Deps,
@@ -59,21 +59,43 @@ export async function resume(
 
 /** A run that has ended has let go of its workspace. This names one that has written there since. */
 async function laterUser(options: EngineOptions, { run, steps }: RunState, plan: Plan): Promise<string | undefined> {
+  const { store, workspaces } = options;
   const { finishedAt } = run;
   if (finishedAt === undefined || !hasWorked(steps) || plan.mode === "session") return undefined;
-  const recent = await options.store.runs({ workspace: run.workspace, limit: RECENT_RUNS });
-  const later = recent
-    .map((header) => header.run)
-    .filter((other) => other.id !== run.id && other.startedAt !== undefined && (other.finishedAt ?? 0) > finishedAt);
-  return later.length > 0 && (await options.workspaces.wasUsedBy(run, later)) ? later[0]?.id : undefined;
+  const later: Run[] = [];
+  for (let before: string | undefined, isLastPage = false; !isLastPage; ) {
+    const page = (await store.runs({ workspace: run.workspace, before, limit: PAGE })).map((header) => header.run);
+    later.push(...page.filter((other) => other.startedAt !== undefined && (other.finishedAt ?? 0) > finishedAt));
+    before = page.at(-1)?.id;
+    isLastPage = page.length < PAGE;
+  }
+  if (later.length === 0) return undefined;
+  const done = [...steps.values()].filter(({ status }) => status === "done");
+  // A file that is named after another run cannot pass for this one's, unless a script had cleared a folder for a glob.
+  const isOpenToAny = done.some(({ kind }) => kind === "script") && usesWildcard(plan);
+  const written = await workspaces.writtenBy(run, later);
+  const isOverwritten = written.some((file) => isOpenToAny || !later.some(({ id }) => file.includes(id)));
+  const outs = done.flatMap((state) => outOf(state) ?? []);
+  const hasLostFiles = written.length > 0 && outs.some((out) => !existsSync(resolve(run.workspace, out)));
+  return isOverwritten || hasLostFiles ? later[0]?.id : undefined;
+}
+
+/** In a prompt, a star is Markdown. */
+function usesWildcard(root: Plan): boolean {
+  const steps = [root, ...Object.values(root.children)].flatMap((plan) => flatten(plan.steps));
+  const fieldsOf = (step: Step): unknown => (step.kind === "map" ? step.over : step.kind === "switch" ? "" : step);
+  return steps.some((step) => step.kind !== "agent" && JSON.stringify(fieldsOf(step)).includes("*"));
 }
 
 async function gatesWithChangedFiles({ workspaces }: EngineOptions, { run, steps }: RunState): Promise<string[]> {
-  const approved = [...steps.values()].flatMap((state): Gate[] =>
-    state.kind === "gate" && state.status === "done" && state.gate ? [state.gate] : [],
-  );
+  const states = [...steps.values()];
+  // The files of an item that was rejected have been set aside, and nobody wants to be asked about it again.
+  const rejected = states.flatMap(({ key, isRejected }) => (isRejected ? key.slice(0, key.lastIndexOf("/") + 1) : []));
   const keys: string[] = [];
-  for (const gate of approved) if ((await changedFiles(workspaces, run, gate)).length > 0) keys.push(gate.step);
+  for (const approval of states.flatMap((state) => approvalOf(state) ?? [])) {
+    const isKept = !rejected.some((item) => approval.step.startsWith(item));
+    if (isKept && (await changedFiles(workspaces, run, approval)).length > 0) keys.push(approval.step);
+  }
   return keys;
 }
 

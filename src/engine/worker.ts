@@ -3,7 +3,10 @@ import type { Machine } from "../core/machine.js";
 import type { Run, Snapshot } from "../core/state.js";
 import { hasWorked } from "../core/step-state.js";
 import type { Task } from "../core/task.js";
-import { Attempt, type AttemptDeps, STOPPED } from "./attempt.js";
+import { contentHash } from "../system/content-hash.js";
+import { LOST_SECRET, LOST_SECRET_ERROR } from "../system/lost-secret.js";
+import { ApprovalGuard } from "./approval-guard.js";
+import { Attempt, type AttemptDeps, Hopeless, STOPPED } from "./attempt.js";
 import { SharedBudgets } from "./shared-budgets.js";
 import type { Blob } from "./store-port.js";
 import type { Tenancy } from "./workspaces-port.js";
@@ -20,6 +23,7 @@ export class Worker {
   private readonly attempts = new Map<string, Attempt>();
   private readonly stopping = new Set<Promise<unknown>>();
   private readonly budgets = new SharedBudgets();
+  private readonly guard: ApprovalGuard;
   private acquired?: Promise<void> | true;
   private attachmentCount = 0;
   private readonly tenancy: Omit<Tenancy, "read">;
@@ -29,6 +33,7 @@ export class Worker {
     private readonly deps: AttemptDeps,
     private readonly report: (report: Report) => void,
   ) {
+    this.guard = new ApprovalGuard(deps.options.workspaces);
     this.tenancy = { hasWorked: hasWorked(steps), isSession: plan.mode === "session" };
   }
 
@@ -58,12 +63,20 @@ export class Worker {
   private start(task: Task): void {
     const releaseSlot = task.kind === "step" ? this.deps.reservations.handOver(task.key) : undefined;
     const budget = this.budgets.shareOf(task.kind === "step" ? task.budgets : []);
-    const attempt = new Attempt(task, budget, this.deps, this.obstacles(task));
+    const ready = this.obstacles(task);
+    const attempt = new Attempt(task, budget, this.deps, task.approvals ? this.whenApproved(task, ready) : ready);
     this.attempts.set(task.key, attempt);
-    void attempt.outcome.then((outcome) => {
+    void attempt.outcome.then(async (outcome) => {
       releaseSlot?.();
-      this.report({ event: { type: "finished", task, outcome }, blobs: attempt.blobs });
+      const changedApprovals = task.approvals && (await this.guard.leave(task));
+      this.report({ event: { type: "finished", task, outcome, changedApprovals }, blobs: attempt.blobs });
     });
+  }
+
+  private async whenApproved(task: Task, ready: Promise<unknown> | undefined): Promise<void> {
+    const [problem] = await Promise.all([this.guard.enter(task, ready), ready]);
+    // Setting files aside uses none of them.
+    if (problem && task.kind !== "wrap-up") throw new Hopeless(problem);
   }
 
   /** A new round must not share the workspace with a process of the old one. */
@@ -86,6 +99,8 @@ export class Worker {
     const read = async ({ name, hash }: Snapshot): Promise<Uint8Array> => {
       const bytes = await store.blob(run.id, hash);
       if (!bytes) throw new Error(`the store has lost the attachment ${name}`);
+      if (Buffer.from(bytes).includes(LOST_SECRET) && contentHash(bytes) !== hash)
+        throw new Hopeless(LOST_SECRET_ERROR);
       return bytes;
     };
     const acquiring = workspaces.acquire(run, { ...this.tenancy, read });

@@ -29,14 +29,14 @@ export interface Workspaces {
   locate(request: WorkspaceRequest): string;
   /** Makes the folder, unless it is there. */
   create(folder: string): string;
-  /** Readies the folder and its `uploads/`, once each time that this process takes the run up. */
+  /** Readies the folder, and clears it of what was kept there for other runs, each time a process takes the run up. */
   acquire(run: Run, tenancy: Tenancy): Promise<void>;
   /** Removes what was there for this run alone, once it is gone from the history. */
   release(run: Run): Promise<void>;
   /** The files that a glob matches now, without keeping their bytes. */
   fingerprint(run: Run, glob: string): Promise<Snapshot[]>;
-  /** Whether files that the run could take for its own were written while these other runs were at work there. */
-  wasUsedBy(run: Run, others: Run[]): Promise<boolean>;
+  /** The files in a stopped run's workspace that were written while these later runs were at work there. */
+  writtenBy(run: Run, others: Run[]): Promise<string[]>;
   /** Files are named after runs, so numbers are kept beside them too: a restored store must not give one out again. */
   lastNumber(workflow: string): number;
   keepNumber(workflow: string, number: number): void;

@@ -58,7 +58,7 @@ function gateStep(root: Plan | undefined, key: string): GateStep | AskStep | und
   for (const id of key.replace(/\[\d+\]/g, "").split("/")) {
     step = flatten(steps).find((one) => one.id === id);
     if (step?.kind === "workflow") {
-      plan = childPlan(plan, step.call);
+      plan = childPlan(root, step.call);
       steps = [...plan.steps, ...plan.onFailure];
     } else {
       steps = step?.kind === "map" ? step.do : [];

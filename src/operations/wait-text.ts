@@ -5,9 +5,10 @@ import { asText } from "../definition/render.js";
 // Waits in plain English, for the operator and for models. Chat has its own words, in each language.
 
 /** What the operator must know of a gate's files before deciding. */
-export function gateWarnings({ missing, foreign = [], changed = [] }: Gate): string[] {
+export function gateWarnings({ missing, foreign = [], changed = [], leadsToKnowledge }: Gate): string[] {
   return [
     changed.length > 0 && `Changed since the last round showed it: ${changed.join(", ")}`,
+    leadsToKnowledge === true && "What is filed after this can be read by everyone who may use this bot.",
     foreign.length > 0 && `Not written by this run: ${foreign.join(", ")}`,
     missing !== undefined && `No file matches ${missing}.`,
   ].filter((warning) => warning !== false);

@@ -60,7 +60,8 @@ export function commitStatements(commit: Commit, now: number, codec: RowCodec): 
     all.push(sql(keep, now, json(event), ...patterns));
   }
   for (const id of commit.handledEvents ?? []) all.push(sql("DELETE FROM events WHERE id = ?", id));
-  for (const { run, hash, bytes } of [...(commit.blobs ?? []), ...(apart?.blobs ?? [])]) {
+  const files = (commit.blobs ?? []).map((blob) => ({ ...blob, bytes: codec.sealFile(blob.bytes) }));
+  for (const { run, hash, bytes } of [...files, ...(apart?.blobs ?? [])]) {
     all.push(sql("INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO NOTHING", run, hash, bytes));
   }
   // Last, because other runs' commits may wait for the same row.

@@ -30,7 +30,8 @@ export class RowCodec extends StoredJson {
 
   async blob(run: string, hash: string): Promise<Uint8Array | undefined> {
     const text = "SELECT bytes FROM blobs WHERE run = ? AND hash = ?";
-    return (await this.database.all<{ bytes: Uint8Array }>(text, run, hash))[0]?.bytes;
+    const [row] = await this.database.all<{ bytes: Uint8Array }>(text, run, hash);
+    return row && this.unsealFile(row.bytes);
   }
 
   /** A folder in the home is stored relative to it, so that a home that is copied or moved works in its own. */

@@ -8,6 +8,8 @@ const EXCERPT_LENGTH = 300;
 /** Begins a text that stands for another. It is a NUL, which JSON writes as an escape and ordinary text never has. */
 const MARK = "\0";
 const MARK_IN_JSON = '"\\u0000';
+/** Begins a blob that holds a file's `SealedText`, and not its bytes. */
+const SEALED_FILE = `${MARK}sealed${MARK}`;
 
 /** What stands in a row for a long text. The text is the blob with this hash. */
 interface LongText {
@@ -33,10 +35,31 @@ export class StoredJson {
   stringify(value: unknown, apart?: LongTexts): string {
     const secrets = this.secrets();
     return JSON.stringify(value, (_, part) => {
-      if (typeof part !== "string") return part;
+      if (typeof part !== "string") return withSealedNames(part, secrets);
       if (!apart || part.length <= MAX_INLINE_LENGTH) return seal(part, secrets);
       return MARK + JSON.stringify(apart.add(part, secrets));
     });
+  }
+
+  /** A file's bytes as they are stored. An upload has to reach its run whole, so its secrets are sealed as a text's are. */
+  sealFile(file: Uint8Array): Uint8Array {
+    const bytes = bufferOf(file);
+    const secrets = this.secretsAsBytes().filter((secret) => bytes.includes(secret, 0, "latin1"));
+    if (secrets.length === 0 && !isSealedFile(bytes)) return file;
+    return Buffer.from(SEALED_FILE + JSON.stringify(split(bytes.toString("latin1"), secrets)), "latin1");
+  }
+
+  unsealFile(stored: Uint8Array): Uint8Array {
+    const bytes = bufferOf(stored);
+    if (!isSealedFile(bytes)) return stored;
+    const pieces = JSON.parse(bytes.toString("latin1", SEALED_FILE.length));
+    return Buffer.from(join(pieces, this.secretsAsBytes()), "latin1");
+  }
+
+  /** In both encodings that files use, with a character for each byte. */
+  private secretsAsBytes(): string[] {
+    const encoded = this.secrets().flatMap((secret) => [Buffer.from(secret), Buffer.from(secret, "utf16le")]);
+    return encoded.map((bytes) => bytes.toString("latin1"));
   }
 
   async parse<T>(json: string, readBlob?: ReadBlob): Promise<T> {
@@ -44,23 +67,29 @@ export class StoredJson {
     const root = { value: JSON.parse(json) };
     const parents: Record<string, unknown>[] = [root];
     for (const parent of parents) {
+      if (Object.keys(parent).some(isMarked)) await this.restoreNames(parent);
       for (const [field, part] of Object.entries(parent)) {
         if (typeof part === "object" && part !== null) parents.push(part as Record<string, unknown>);
-        else if (typeof part === "string" && part.startsWith(MARK)) parent[field] = await this.restore(part, readBlob);
+        else if (typeof part === "string" && isMarked(part)) parent[field] = await this.restore(part, readBlob);
       }
     }
     return root.value;
   }
 
-  private async restore(text: string, readBlob: ReadBlob | undefined): Promise<string> {
-    if (!text.startsWith(MARK)) return text;
-    const stored: LongText | SealedText = JSON.parse(text.slice(1));
-    if (Array.isArray(stored)) {
-      const known = new Map(this.secrets().map((secret) => [fingerprint(secret), secret]));
-      return stored
-        .map((piece) => (typeof piece === "string" ? piece : (known.get(piece.secret) ?? LOST_SECRET)))
-        .join("");
+  /** All fields are set anew, which keeps their order. */
+  private async restoreNames(object: Record<string, unknown>): Promise<void> {
+    const fields = Object.entries(object);
+    for (const [name] of fields) delete object[name];
+    for (const [name, value] of fields) {
+      const field = { value, enumerable: true, writable: true, configurable: true };
+      Object.defineProperty(object, await this.restore(name, undefined), field);
     }
+  }
+
+  private async restore(text: string, readBlob: ReadBlob | undefined): Promise<string> {
+    if (!isMarked(text)) return text;
+    const stored: LongText | SealedText = JSON.parse(text.slice(1));
+    if (Array.isArray(stored)) return join(stored, this.secrets());
     if (!readBlob) return `[the first ${EXCERPT_LENGTH} of ${stored.length} characters]\n${stored.excerpt}…`;
     const bytes = await readBlob(stored.hash);
     if (!bytes) throw new Error(`the store has lost a text of ${stored.length} characters`);
@@ -91,9 +120,28 @@ export class LongTexts {
   }
 }
 
+const isMarked = (text: string): boolean => text.startsWith(MARK);
+const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+const isSealedFile = (bytes: Buffer): boolean => bytes.toString("latin1", 0, SEALED_FILE.length) === SEALED_FILE;
+
+function isPlain(text: string, secrets: readonly string[]): boolean {
+  return !isMarked(text) && !secrets.some((secret) => text.includes(secret));
+}
+
 function seal(text: string, secrets: readonly string[]): string {
-  const isPlain = !text.startsWith(MARK) && !secrets.some((secret) => text.includes(secret));
-  return isPlain ? text : MARK + JSON.stringify(split(text, secrets));
+  return isPlain(text, secrets) ? text : MARK + JSON.stringify(split(text, secrets));
+}
+
+/** The names of fields are data too, in a payload or in a step's outputs. */
+function withSealedNames(part: unknown, secrets: readonly string[]): unknown {
+  if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
+  if (Object.keys(part).every((name) => isPlain(name, secrets))) return part;
+  return Object.fromEntries(Object.entries(part).map(([name, field]) => [seal(name, secrets), field]));
+}
+
+function join(pieces: SealedText, secrets: readonly string[]): string {
+  const known = new Map(secrets.map((secret) => [fingerprint(secret), secret]));
+  return pieces.map((piece) => (typeof piece === "string" ? piece : (known.get(piece.secret) ?? LOST_SECRET))).join("");
 }
 
 function split(text: string, secrets: readonly string[]): SealedText {

@@ -23,7 +23,7 @@ export function withoutSecrets<T>(value: T, secrets: string[]): T {
     if (typeof part === "string") return redact(part, secrets);
     if (Array.isArray(part)) return part.map(clean);
     if (typeof part !== "object" || part === null) return part;
-    return Object.fromEntries(Object.entries(part).map(([name, field]) => [name, clean(field)]));
+    return Object.fromEntries(Object.entries(part).map(([name, field]) => [redact(name, secrets), clean(field)]));
   };
   return secrets.length === 0 ? value : (clean(value) as T);
 }

@@ -1,9 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
-import { basename, extname, join, resolve } from "node:path";
+import { basename, dirname, extname, join, resolve } from "node:path";
 import type { FileItem, Snapshot } from "../core/state.js";
 import { type ReadOptions, readDocument } from "../documents/read.js";
 import type { TaskContext } from "../engine/executor-port.js";
 import { type Bounds, resolveInside, shownPath } from "../system/workspace-path.js";
+import { findFiles } from "./find-files.js";
 
 export const REJECTED_FOLDER = ".rejected";
 /** The most that any chat platform takes. */
@@ -29,13 +30,23 @@ export async function expandGlob(bounds: Bounds, glob: string): Promise<FileItem
   if (stats?.isFile() && wild < 0) return [itemOf(shownPath(workspace, start), basename(start))];
   if (!stats?.isDirectory()) return [];
   const pattern = wild < 0 ? "**/*" : parts.slice(wild).join("/");
-  const { glob: find } = await import("tinyglobby");
-  const found = await find(pattern, { cwd: real, expandDirectories: false, ignore: [`**/${REJECTED_FOLDER}/**`] });
+  const found = await findFiles(real, pattern, [`**/${REJECTED_FOLDER}/**`]);
   return found.sort().map((relative) => {
     const path = shownPath(workspace, join(start, relative));
-    resolveInside(bounds, path, "read");
+    checkInside(bounds, path);
     return itemOf(path, relative);
   });
+}
+
+/** Blames the link that leads out, since the names of what lies behind it are not the run's to know. */
+function checkInside(bounds: Bounds, path: string): void {
+  try {
+    resolveInside(bounds, path, "read");
+  } catch (error) {
+    const folder = dirname(path);
+    if (folder !== path) checkInside(bounds, folder);
+    throw error;
+  }
 }
 
 function itemOf(path: string, relative: string): FileItem {

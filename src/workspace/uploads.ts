@@ -1,18 +1,24 @@
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Run } from "../core/state.js";
 import type { Tenancy } from "../engine/workspaces-port.js";
 import { contentHash } from "../system/content-hash.js";
 import { resolveInside } from "../system/workspace-path.js";
+import { listFolder, move, moveEntries, removeIfEmpty } from "./folders.js";
 import { moveAside, writeInside } from "./writing.js";
 
-const UPLOADS = "uploads";
-const UPLOADER = ".uploads/current.json";
+export const UPLOADS = "uploads";
+export const UPLOAD_RECORDS = ".uploads";
+const UPLOADER = join(UPLOAD_RECORDS, "current.json");
+const DISPLACED = "before-";
 
-/** The run whose attachments are in `uploads/`, and what someone else had put there, which is left alone. */
+/** The last run that put attachments in `uploads/`. */
 interface Uploader {
   run: string;
+  /** What was there before it, which is left alone. */
   found: string[];
+  /** The run that each attachment came with, by its path. In a session they are of many. */
+  senders?: Record<string, string>;
 }
 
 /** Leaves in `uploads/` this run's attachments and no other's. Those of the run before go to `earlier/RUN`. */
@@ -20,17 +26,25 @@ export async function layOutUploads(run: Run, { hasWorked, isSession, read }: Te
   const last = uploaderOf(run);
   const isBack = last?.run === run.id;
   // A conversation's later turns may ask about its earlier files.
-  if (last && !isBack && !isSession) clearUploads(run, last, join(earlier, basename(last.run)));
+  if (!isBack && !isSession) clearUploads(run, last, earlier);
   if (run.attachments.length === 0) return;
-  if (!isBack) {
-    for (const { name } of run.attachments) moveAside(run, name, join(".uploads", `before-${run.id}`, basename(name)));
-    const uploader: Uploader = { run: run.id, found: listUploads(run) };
+  const kept = isBack || isSession ? last : undefined;
+  const senders = { ...kept?.senders };
+  const arriving = run.attachments.filter(({ name }) => senderOf(kept, name) !== run.id);
+  for (const { name } of arriving) {
+    const sender = senderOf(kept, name);
+    const file = resolveInside(run, name, "write");
+    if (sender && existsSync(file)) move(file, join(earlier, basename(sender), basename(name)));
+    else moveAside(run, name, join(UPLOAD_RECORDS, DISPLACED + run.id, basename(name)));
+    senders[name] = run.id;
+  }
+  if (arriving.length > 0) {
+    const found = isBack ? last.found : listFolder(join(run.workspace, UPLOADS));
+    const uploader: Uploader = { run: run.id, found, senders };
     renameSync(writeInside(run, `${UPLOADER}.new`, JSON.stringify(uploader)), join(run.workspace, UPLOADER));
   }
   // A resumed run finds its uploads as it left them, with what it made of them.
-  const own = join(earlier, run.id);
-  if (existsSync(own)) cpSync(own, resolveInside(run, UPLOADS, "write"), { recursive: true, verbatimSymlinks: true });
-  rmSync(own, { recursive: true, force: true });
+  moveEntries(join(earlier, run.id), resolveInside(run, UPLOADS, "write"));
   for (const file of run.attachments) {
     if (!hasWorked || !existsSync(join(run.workspace, file.name))) writeInside(run, file.name, await read(file));
   }
@@ -41,54 +55,43 @@ export function removeUploads(run: Run, earlier: string): void {
   if (run.attachments.length === 0) return;
   rmSync(join(earlier, run.id), { recursive: true, force: true });
   if (!existsSync(run.workspace)) return;
-  // A later turn of a session that is sent a file of the same name moves this one aside.
-  const asides = listFolder(join(run.workspace, ".uploads"))
-    .filter((folder) => folder.startsWith("before-") && folder !== `before-${run.id}`)
-    .map((folder) => join(".uploads", folder));
+  const last = uploaderOf(run);
   for (const { name, hash } of run.attachments) {
-    const places = [...(mayHold(run, name) ? [name] : []), ...asides.map((folder) => join(folder, basename(name)))];
-    const found = places.map((place) => join(run.workspace, place)).filter((file) => isFileWith(hash, file));
-    for (const file of found) rmSync(file);
+    const file = join(run.workspace, name);
+    // A later run may have been sent the very same file.
+    if (senderOf(last, name) === run.id && isFileWith(hash, file)) rmSync(file);
   }
-  for (const folder of asides) removeIfEmpty(join(run.workspace, folder));
 }
 
 /** Removes a parallel run's own folder, unless the run has left a file in it. */
 export function removeOwnFolder(run: Run): void {
   if (basename(run.workspace) !== run.id) return;
   rmSync(join(run.workspace, UPLOADER), { force: true });
-  for (const folder of [UPLOADS, ".uploads", ".observe", "."]) removeIfEmpty(join(run.workspace, folder));
+  for (const folder of [UPLOADS, UPLOAD_RECORDS, ".observe", "."]) removeIfEmpty(join(run.workspace, folder));
+}
+
+function clearUploads(run: Run, last: Uploader | undefined, earlier: string): void {
+  if (!existsSync(join(run.workspace, UPLOAD_RECORDS))) return;
+  const [uploads, records] = [resolveInside(run, UPLOADS, "write"), resolveInside(run, UPLOAD_RECORDS, "write")];
+  if (last) {
+    const sender = basename(last.run);
+    const sent = listFolder(uploads).filter((name) => !last.found.includes(name));
+    for (const name of sent) move(join(uploads, name), join(earlier, sender, name));
+    rmSync(join(run.workspace, UPLOADER));
+    moveEntries(join(records, DISPLACED + sender), uploads);
+  }
+  // Version 0.1 kept earlier runs' attachments here.
+  for (const name of listFolder(records).filter((one) => /-\d+$/.test(one) && !one.startsWith(DISPLACED)))
+    moveEntries(join(records, name), join(earlier, name));
+}
+
+function senderOf(uploader: Uploader | undefined, path: string): string | undefined {
+  if (uploader?.senders) return uploader.senders[path];
+  return uploader?.found.includes(basename(path)) ? undefined : uploader?.run;
 }
 
 function isFileWith(hash: string, file: string): boolean {
   return statSync(file, { throwIfNoEntry: false })?.isFile() === true && contentHash(readFileSync(file)) === hash;
-}
-
-function removeIfEmpty(folder: string): void {
-  if (existsSync(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
-}
-
-const listFolder = (folder: string): string[] => (existsSync(folder) ? readdirSync(folder) : []);
-
-/** False when the file is a later run's, which may have been sent the very same one. */
-function mayHold(run: Run, name: string): boolean {
-  const last = uploaderOf(run);
-  const isSession = run.audience.length > 0 && last?.found.includes(basename(name));
-  return last?.run === run.id || Boolean(isSession);
-}
-
-function clearUploads(run: Run, { found }: Uploader, target: string): void {
-  for (const name of listUploads(run).filter((one) => !found.includes(one))) {
-    const source = join(resolveInside(run, UPLOADS, "write"), name);
-    // A copy, since the workspace may be on another disk.
-    cpSync(source, join(target, name), { recursive: true, verbatimSymlinks: true });
-    rmSync(source, { recursive: true });
-  }
-  rmSync(join(run.workspace, UPLOADER));
-}
-
-function listUploads({ workspace }: Run): string[] {
-  return listFolder(join(workspace, UPLOADS));
 }
 
 function uploaderOf({ workspace }: Run): Uploader | undefined {

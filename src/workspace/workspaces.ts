@@ -2,15 +2,16 @@ import { existsSync, mkdirSync, readFileSync, realpathSync, statSync, writeFileS
 import { dirname, join, resolve } from "node:path";
 import type { Run } from "../core/state.js";
 import type { WorkspaceRequest, Workspaces } from "../engine/workspaces-port.js";
-import { contentHash } from "../system/content-hash.js";
 import { safeName } from "../system/safe-name.js";
 import { expandHome, realPathOf } from "../system/workspace-path.js";
-import { expandGlob, FILE_CLOCK_LAG_MS, REJECTED_FOLDER, snapshotFiles } from "./files.js";
-import { layOutUploads, removeOwnFolder, removeUploads } from "./uploads.js";
-import { workspaceGone } from "./writing.js";
+import { FILE_CLOCK_LAG_MS, REJECTED_FOLDER } from "./files.js";
+import { fingerprint } from "./fingerprint.js";
+import { RESULTS, removeLeftovers, swapLeftovers } from "./leftovers.js";
+import { layOutUploads, removeOwnFolder, removeUploads, UPLOAD_RECORDS, UPLOADS } from "./uploads.js";
+import { ORIGINALS, workspaceGone } from "./writing.js";
 
 /** What Cuegate itself writes in a workspace, and sorts out for each run. */
-const MANAGED = ["uploads", ".uploads", ".results", ".replaced", REJECTED_FOLDER];
+const MANAGED = [UPLOADS, UPLOAD_RECORDS, RESULTS, ORIGINALS, REJECTED_FOLDER];
 
 /** The provider of the folders under a home's `workspaces/`. */
 export function createWorkspaces(home: string): Workspaces {
@@ -29,19 +30,16 @@ export function createWorkspaces(home: string): Workspaces {
       // Going on without the files that were approved could publish an empty folder.
       if (tenancy.hasWorked && !existsSync(run.workspace)) throw workspaceGone(run);
       mkdirSync(run.workspace, { recursive: true });
+      swapLeftovers(run, tenancy, workspaces.root);
       await layOutUploads(run, tenancy, earlierUploads());
     },
     async release(run) {
+      removeLeftovers(run, workspaces.root);
       removeUploads(run, earlierUploads());
       removeOwnFolder(run);
     },
-    fingerprint: async (run, glob) =>
-      snapshotFiles(run, await expandGlob(run, glob), (name, bytes) => ({
-        name,
-        hash: contentHash(bytes),
-        size: bytes.length,
-      })),
-    wasUsedBy,
+    fingerprint,
+    writtenBy,
     lastNumber: (workflow) =>
       existsSync(numberFile(workflow)) ? Number(readFileSync(numberFile(workflow), "utf8")) || 0 : 0,
     keepNumber(workflow, number) {
@@ -70,16 +68,17 @@ function folderFor({ plan, trigger, chosen, isTrusted, conversation }: Workspace
   return `${shared}@${safeName(owner)}`;
 }
 
-async function wasUsedBy({ workspace, finishedAt = 0 }: Run, others: Run[]): Promise<boolean> {
+async function writtenBy({ id, workspace, finishedAt = 0 }: Run, others: Run[]): Promise<string[]> {
+  const firstStart = Math.max(finishedAt, Math.min(...others.map(({ startedAt = 0 }) => startedAt)));
+  const lastEnd = Math.max(...others.map((other) => other.finishedAt ?? Number.POSITIVE_INFINITY));
   const { glob } = await import("tinyglobby");
   const ignore = MANAGED.map((folder) => `${folder}/**`);
   const files = await glob("**", { cwd: workspace, dot: true, followSymbolicLinks: false, ignore });
-  const lastEnd = Math.max(...others.map((other) => other.finishedAt ?? Number.POSITIVE_INFINITY));
-  const firstStart = Math.max(finishedAt, Math.min(...others.map(({ startedAt = 0 }) => startedAt)));
-  return files.some((file) => {
-    // A file that is named after another run cannot pass for this one's.
-    if (others.some(({ id }) => file.includes(id))) return false;
-    const changedAt = statSync(join(workspace, file), { throwIfNoEntry: false })?.ctimeMs ?? 0;
-    return changedAt > firstStart - FILE_CLOCK_LAG_MS && changedAt <= lastEnd + FILE_CLOCK_LAG_MS;
+  return files.filter((file) => {
+    // A file's time is too coarse to tell this run's last write from the next run's first. Its name may.
+    const since = Math.max(firstStart - FILE_CLOCK_LAG_MS, file.includes(id) ? finishedAt + 1 : 0);
+    const { ctimeMs = 0, mtimeMs = 0 } = statSync(join(workspace, file), { throwIfNoEntry: false }) ?? {};
+    // A copy can bring an old time of modification along, and moving a home renews the other.
+    return [ctimeMs, mtimeMs].some((time) => time > since && time <= lastEnd + FILE_CLOCK_LAG_MS);
   });
 }

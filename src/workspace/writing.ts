@@ -1,10 +1,10 @@
-import { cpSync, existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Run } from "../core/state.js";
 import { resolveInside } from "../system/workspace-path.js";
 import { REJECTED_FOLDER } from "./files.js";
 
-const ORIGINALS = ".replaced";
+export const ORIGINALS = ".replaced";
 
 export function workspaceGone({ id, workspace }: Run): Error {
   return new Error(
@@ -21,10 +21,9 @@ export function writeInside(run: Run, path: string, content: string | Uint8Array
   return file;
 }
 
-/** Copies a file that an `out` is about to replace. Only the latest run's copies are kept. */
+/** Copies a file that an `out` is about to replace. */
 export function keepOriginal(run: Run, path: string): void {
   const folder = resolveInside(run, ORIGINALS, "write");
-  if (!existsSync(join(folder, run.id))) rmSync(folder, { recursive: true, force: true });
   if (!existsSync(join(folder, run.id, path))) copyInside(run, path, join(ORIGINALS, run.id, path));
 }
 

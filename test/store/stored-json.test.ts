@@ -15,7 +15,7 @@ function store(value) {
 it("any data comes back as it was, and no secret is written", async () => {
   const piece = fc.constantFrom("", "\0", '\0{"hash":"x"}', SECRET, "\ud800", "周报", "y".repeat(70_000));
   const text = fc.array(piece, { maxLength: 4 }).map((pieces) => pieces.join(""));
-  const data = fc.oneof(text, fc.array(text), fc.dictionary(fc.constantFrom("a", "b"), fc.array(text)));
+  const data = fc.oneof(text, fc.array(text), fc.dictionary(fc.constantFrom("a", "b", SECRET, "\0a"), fc.array(text)));
   const property = fc.asyncProperty(data, async (value) => {
     const { row, blobs, read } = store(value);
     expect([row, ...blobs.map(({ bytes }) => String(bytes))].join()).not.toContain("4711");
@@ -33,4 +33,15 @@ it("a long text is written once, and a reader that leaves it there is told so", 
 
 it("a secret that is no longer configured is marked as lost", async () => {
   expect(await new StoredJson(() => []).parse(store(`key ${SECRET}`).row)).toBe(`key ${LOST_SECRET}`);
+});
+
+it("any file comes back as it was, and no secret is written", () => {
+  const texts = [SECRET, "\0sealed\0", "周报"].flatMap((text) => [Buffer.from(text), Buffer.from(text, "utf16le")]);
+  const file = fc.array(fc.oneof(fc.uint8Array(), fc.constantFrom(...texts))).map((pieces) => Buffer.concat(pieces));
+  const property = fc.property(file, (bytes) => {
+    const stored = Buffer.from(codec.sealFile(bytes));
+    expect(stored.toString("latin1").replaceAll(/\0|\\u0000/g, "")).not.toContain("4711");
+    expect(Buffer.from(codec.unsealFile(stored))).toEqual(bytes);
+  });
+  fc.assert(property, { seed: 1 });
 });

@@ -43,7 +43,11 @@ export function runRoutes(api: Api): void {
 
   api.route(
     { method, path: "/api/runs", summary: "Runs, newest first", query: listQuery, reply: z.array(runSummarySchema) },
-    async ({ query: { status, ...query } }) => (await operator.runs({ ...query, statuses: status })).map(summaryOf),
+    async ({ query: { status, ...query } }) => {
+      // An empty page would pass for the end of the list.
+      if (query.before !== undefined && !(await operator.run(query.before))) return unknownRun(query.before);
+      return (await operator.runs({ ...query, statuses: status })).map(summaryOf);
+    },
   );
 
   const detail = z.enum(["outline"]).optional().openapi({ description: "Leaves out failures, to spare a large map" });

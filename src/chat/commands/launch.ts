@@ -1,7 +1,7 @@
 import type { Input, Plan } from "../../definition/plan.js";
 import type { InputProblem } from "../../engine/command.js";
 import { actionOf } from "../actions.js";
-import { download, namedApart, withoutTranscripts } from "../intake/attachments.js";
+import { download, namedApart, namesOf, unusedFiles, withoutTranscripts } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
 import {
   closeQuestion,
@@ -29,9 +29,11 @@ export async function launch(
 ): Promise<void> {
   const { words, incoming, isAdmin } = context;
   const isSilent = plan.quiet && draft.trigger.source === "chat";
+  const unused = unusedFiles(plan, draft.inputs, files);
   const answer = await context.send(
     { type: "start", ...draft, attachments: files, cwd: incoming.cwd },
     isSilent && words.startedQuietly(plan.name),
+    unused.length > 0 && words.attachmentsUnused(namesOf(unused), plan.name),
   );
   if (!answer.refused) {
     const { id, status } = answer.run;

@@ -1,9 +1,10 @@
+import type { Plan } from "../../definition/plan.js";
 import { MAX_ATTACHMENT_BYTES } from "../../engine/start-inputs.js";
 import { networkFetch, reasonOfFailure } from "../../network/fetch.js";
 import { oneLine } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
 import type { Context } from "./context.js";
-import type { Files } from "./questions.js";
+import type { Files, PendingStart } from "./questions.js";
 
 /** A message that starts several workflows is downloaded once. */
 const downloads = new WeakMap<Attachment, Promise<Uint8Array>>();
@@ -55,3 +56,13 @@ export function namedApart(files: Files): Files {
     return { ...file, name };
   });
 }
+
+/** Those that fill no input, unless the workflow finds its files otherwise: a session is told of all, and a step may read `uploads`. */
+export function unusedFiles(plan: Plan, given: PendingStart["inputs"], files: Files): Files {
+  if (files.length === 0 || plan.mode === "session" || /\buploads\b/.test(JSON.stringify(plan))) return [];
+  const inputs = plan.inputs.filter(({ type }) => type === "file");
+  const spare = files.filter((file) => !inputs.some(({ name }) => given[name] === file.name));
+  return spare.slice(inputs.filter(({ name }) => !given[name]).length);
+}
+
+export const namesOf = (files: { name: string }[]): string => files.map(({ name }) => oneLine(name, 80)).join(", ");

@@ -64,9 +64,10 @@ export class Context {
     return !(await this.operations.authorize("start", this.services.catalog.find(workflow) ?? { name: workflow }));
   }
 
-  /** `receipt` is posted if the command is accepted, unless the platform has a notice to say it in. */
-  send(request: Request, receipt?: Rich): Promise<Answer> {
-    const outbox = receipt && !this.incoming.notices ? [this.outboxMessage(receipt), ...this.outbox] : this.outbox;
+  /** `receipt` is posted if the command is accepted, unless the platform has a notice to say it in. `warning` is anyway. */
+  send(request: Request, receipt?: Rich, warning?: Rich): Promise<Answer> {
+    const said = [!this.incoming.notices && receipt, warning].filter(Boolean);
+    const outbox = [...said.map((rich) => this.outboxMessage(rich)), ...this.outbox];
     return this.operations.send(request, { key: this.incoming.key, outbox, records: this.records });
   }
 

@@ -9,6 +9,7 @@ import { cancel, permit, resend, resume } from "../commands/runs.js";
 import { draftFromText, invoke, startTyped, startWith } from "../commands/start.js";
 import { runCommand } from "../commands/table.js";
 import type { Incoming } from "../platform-port.js";
+import { namesOf, withoutTranscripts } from "./attachments.js";
 import type { Context } from "./context.js";
 import { closeQuestion, openQuestions, type PendingStart, type Question, questionIn } from "./questions.js";
 
@@ -102,6 +103,9 @@ async function answer(context: Context, question: Question, { text, attachments 
   if (question.person !== context.sender.id) return context.answer(context.words.notYourQuestion);
   if (question.kind === "inputs") return answerInputs(context, question, [text], attachments);
   await closeQuestion(context, question);
+  const unused = withoutTranscripts(attachments);
+  if (unused.length > 0)
+    context.outbox.push(context.outboxMessage(context.words.attachmentsNotFeedback(namesOf(unused))));
   return decide(context, question.gate, { choice: "revise", feedback: text, override: question.override });
 }
 

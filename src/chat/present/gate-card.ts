@@ -98,13 +98,14 @@ function layOut(target: Target, { heading, body, footer, isAttached }: Card): { 
   return { spans: paragraphs(heading, start, note, footer), isFaithful: false };
 }
 
-function warnings({ missing, foreign = [], changed = [], files }: Gate, words: Words): Rich {
+function warnings({ missing, foreign = [], changed = [], files, leadsToKnowledge }: Gate, words: Words): Rich {
   const withheld = files.filter((file) => file.withheld).map(({ name }) => name);
   const texts = [
     changed.length > 0 && words.askedAgain(nameList(changed, words)),
     missing !== undefined && words.noFiles(oneLine(missing, 100)),
     foreign.length > 0 && words.foreignFiles(nameList(foreign, words)),
     withheld.length > 0 && words.fileWithheld(nameList(withheld, words)),
+    leadsToKnowledge === true && words.filedForAll,
   ];
   return lines(...texts.map((text) => text && `⚠️ ${text}`));
 }

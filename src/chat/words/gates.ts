@@ -5,6 +5,7 @@ export const DECIDED = { approve: "批准", revise: "退回修改", reject: "拒
 const en = {
   emptySummary: "(The summary is empty.)",
   noFiles: (glob: string) => `No file matches ${glob}.`,
+  filedForAll: "What is filed after this can be read by everyone who may use this bot.",
   foreignFiles: (names: string) => `Not written by this run: ${names}`,
   askedAgain: (names: string) => `Asked again, because this changed after it was shown: ${names}`,
   approvers: (who: string) => `For ${who} to decide`,
@@ -31,6 +32,7 @@ const en = {
 const zh: typeof en = {
   emptySummary: "（摘要为空。）",
   noFiles: (glob) => `没有文件匹配 ${glob}。`,
+  filedForAll: "此后归档的内容，所有可以使用本机器人的人都能读到。",
   foreignFiles: (names) => `以下文件不是本次运行写入的：${names}`,
   askedAgain: (names) => `以下内容在展示后有改动，请重新审批：${names}`,
   approvers: (who) => `审批人：${who}`,

@@ -1,5 +1,6 @@
 import { type GateStep, listsIn, type Step } from "../../definition/plan.js";
 import { emit } from "../announce.js";
+import { leadsToKnowledge } from "../approvals.js";
 import { conclude, controlStep } from "../conclude.js";
 import type { Objection } from "../event.js";
 import { fail, openFrame } from "../frame.js";
@@ -59,6 +60,7 @@ function openGate(machine: Machine, node: Node<"gate">, shown: ShownFiles): void
     ...card,
     allow: step.allow.filter((choice) => choice !== "revise" || loops < step.maxRevisions),
     barred: step.notInitiator ? (machine.run.trigger.user?.id ?? "") : undefined,
+    leadsToKnowledge: leadsToKnowledge(machine, node) || undefined,
     approvals: step.approvals,
     editable: editableAt(machine, node),
     edited,

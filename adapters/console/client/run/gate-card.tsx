@@ -73,13 +73,14 @@ export function GateCard({ gate, linksToRun }: { gate: Gate; linksToRun?: boolea
 }
 
 /** What an approver could not tell from the content alone. */
-function Warnings({ gate: { changed = [], missing, foreign = [] } }: { gate: Gate }) {
+function Warnings({ gate: { changed = [], missing, foreign = [], leadsToKnowledge } }: { gate: Gate }) {
   const words = say();
   return (
     <>
       {changed.length > 0 && <p class="note warn">{words.askedAgain(changed.join(", "))}</p>}
       {missing !== undefined && <p class="note warn">{words.noFileMatches(missing)}</p>}
       {foreign.length > 0 && <p class="note warn">{words.foreignFiles(foreign.join(", "))}</p>}
+      {leadsToKnowledge && <p class="note warn">{words.filedForAll}</p>}
     </>
   );
 }

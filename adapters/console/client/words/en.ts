@@ -122,6 +122,7 @@ export const en = {
   unchangedLines: (count: number) => `${count} unchanged lines`,
   askedAgain: (names: string) => `Asked again, because this changed after it was shown: ${names}`,
   noFileMatches: (glob: string) => `No file matches ${glob}.`,
+  filedForAll: "What is filed after this can be read by everyone who may use this bot.",
   foreignFiles: (names: string) => `Not written by this run: ${names}`,
   fileWithheld: (name: string) => `${name} is withheld: it holds a secret, and blanking that would break the file.`,
   notComparable: "This file has changed. It is too large to compare, or is not text.",

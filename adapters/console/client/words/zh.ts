@@ -146,6 +146,7 @@ export const zh: typeof en = {
   unchangedLines: (count) => `${count} 行未改动`,
   askedAgain: (names) => `以下内容在展示后有改动，请重新审批：${names}`,
   noFileMatches: (glob) => `没有文件匹配 ${glob}。`,
+  filedForAll: "此后归档的内容，所有可以使用本机器人的人都能读到。",
   foreignFiles: (names) => `以下文件不是本次运行写入的：${names}`,
   fileWithheld: (name) => `${name} 未提供：其中含有密钥，抹去会损坏文件。`,
   notComparable: "这个文件有改动，但它太大或不是文本，无法比较。",
