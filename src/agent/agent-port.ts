@@ -13,11 +13,11 @@ export interface Traits {
   files?: boolean;
   /** It can give a report as data: natively, or through a `submit_result` tool. */
   structuredOutput?: boolean;
-  /** It takes a session workflow's earlier messages as `Turn.history`. Otherwise they are quoted in the prompt. */
+  /** It takes earlier messages, of a session workflow or a continued step, as `Turn.history`. Otherwise they are quoted in the prompt. */
   history?: boolean;
 }
 
-/** One message of a session workflow, and the answer to it. */
+/** One earlier message, and the answer to it. */
 export type PastTurn = { user: string; assistant: string };
 
 /** All that stays the same over the turns of one attempt at a step. */
@@ -38,7 +38,13 @@ export interface Briefing {
   skills: Skill[];
   /** The JSON Schema of the report, if one will be asked for. */
   schema?: JsonObject;
+  /** Variables for the commands of this step alone. An agent that sets them says so with `takesSecrets`. */
+  secrets?: Record<string, string>;
+  /** Set when the step goes on from another, with that conversation's `session` if it may be opened again. */
+  continues?: { session?: Json };
   signal: AbortSignal;
+  /** Tells the step's `idleTimeout` of work that is not emitted, such as reasoning. */
+  markActive?(): void;
   /** Asks a person for Allow or Deny. False when there is nobody to ask. */
   askPermission(request: string): Promise<boolean>;
   /** Adds to the run's activity log, which people can follow. */
@@ -82,6 +88,11 @@ export interface Conversation {
   lacks?: { tools?: string[]; mcpServers?: string[]; model?: string };
   /** The size of the model's context, which bounds a session's history and the values in a prompt. */
   contextTokens?: number;
+  takesSecrets?: boolean;
+  /** What would open this conversation again in a later step, even in another process. Read once it has ended. */
+  session?: Json;
+  /** It did open the briefing's session, so it needs no account of what was said. */
+  isResumed?: boolean;
   /** Rejects with the cause and the fix when the turn does not end in an answer. */
   ask(turn: Turn): Promise<Reply>;
   close?(): Promise<void>;

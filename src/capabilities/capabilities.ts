@@ -1,8 +1,8 @@
 import type { Services } from "../app/services-port.js";
 import { lookupOf } from "../core/lookup.js";
 import type { Success } from "../core/task.js";
-import type { Json } from "../definition/plan.js";
-import { renderArguments } from "../definition/render.js";
+import type { Argument, Json } from "../definition/plan.js";
+import { gapInPath, type Lookup, renderArguments, templateOf } from "../definition/render.js";
 import type { Capabilities, Capability } from "../steps/capability-port.js";
 import { BUILT_INS } from "./table.js";
 import type { ToolServers } from "./tool-server-port.js";
@@ -40,10 +40,17 @@ export function createCapabilities(
       }
       const builtIn = builtIns.get(step.call);
       if (!builtIn) throw new Error(unregistered(step.call));
+      for (const name of builtIn.paths ?? []) refuseGaps(name, step.with[name], lookup);
       const call = { args, written: step.with, step, lookup, item: task.values.item, run, plan, context };
       return { ok: true, ...(await builtIn.run({ ...call, services: services(), toolServers })) };
     },
   };
+}
+
+function refuseGaps(name: string, path: Argument | undefined, lookup: Lookup): void {
+  if (path && "list" in path) for (const one of path.list) refuseGaps(name, one, lookup);
+  const gap = gapInPath(templateOf(path), lookup);
+  if (gap) throw new Error(`"${name}" ${gap}`);
 }
 
 function successOf(returned: Json | undefined): Success {

@@ -12,6 +12,7 @@ import { redact } from "../system/redact.js";
 import { checkTools } from "./doctor-tools.js";
 import { EXIT, type Flags, inert, paint, print, printJson } from "./output.js";
 import { checkPlatforms } from "./platforms.js";
+import { withUpgradeHints } from "./upgrade-hints.js";
 import { checkHome } from "./validate.js";
 
 export async function doctor(services: OpenServices, flags: Flags): Promise<number> {
@@ -38,9 +39,9 @@ export function findingText({ level, message, fix }: Finding): string {
   return `${mark} ${inert(message)}${fix ? `\n    ${inert(fix)}` : ""}`;
 }
 
-function checkFiles(services: OpenServices): Finding[] {
+async function checkFiles(services: OpenServices): Promise<Finding[]> {
   const { home } = services.config;
-  const checked = checkHome(services);
+  const checked = await withUpgradeHints(services, checkHome(services));
   const troubled = checked.filter(({ diagnostics }) => diagnostics.length > 0);
   const isShared = (path: string): boolean => process.platform !== "win32" && (statSync(path).mode & 0o077) !== 0;
   const exposed = [home, findFile(home, ".env")].filter((path) => path !== undefined).filter(isShared);

@@ -5,7 +5,8 @@ import type { Run } from "../core/state.js";
 import type { StartCommand } from "../engine/command.js";
 import { badInputs, brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
 import { bindStart } from "../engine/start-inputs.js";
-import { type Rehearsed, rehearse } from "../steps/rehearsal.js";
+import { rehearse } from "../steps/rehearsal.js";
+import type { Rehearsed } from "../steps/rehearsed-step.js";
 import { runId } from "../system/safe-name.js";
 import { EXIT, type Flags, indent, inert, paint, print, printJson, remark, reportRefusal } from "./output.js";
 
@@ -65,6 +66,12 @@ function stepText({
   prompts = [],
   command,
   variables = {},
+  stdin,
+  shell = "",
+  secrets,
+  continues,
+  idleTimeoutMs,
+  check,
   call,
   with: args,
   title,
@@ -75,15 +82,20 @@ function stepText({
   const lines = [
     status === "skipped" && "not reached with these values",
     error && `would fail: ${error}`,
+    continues && `continues the conversation of ${continues}`,
+    secrets && `secrets: ${secrets.join(", ")}`,
     ...prompts.flatMap(({ stage, system, prompt }) => [
       system && `[system]\n${indent(system)}`,
       `[${stage}]\n${indent(prompt)}`,
     ]),
     ...Object.entries(variables).map(([name, value]) => `${name}=${JSON.stringify(value)}`),
-    command && `$ ${command.trimEnd().replaceAll("\n", "\n  ")}`,
+    stdin !== undefined && `stdin: ${JSON.stringify(stdin)}`,
+    command && `${shell}$ ${command.trimEnd().replaceAll("\n", "\n  ")}`,
     call && `${call} ${JSON.stringify(args)}`,
     title && `asks: ${title}`,
     out && `writes ${out}`,
+    idleTimeoutMs && `fails after ${idleTimeoutMs / 1000} s with no activity`,
+    check && `check: ${check.trimEnd()}`,
   ];
   return `${heading}\n${indent(inert(lines.filter(Boolean).join("\n")), "   ")}`;
 }

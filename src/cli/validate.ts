@@ -7,6 +7,7 @@ import { MAX_FILE_BYTES, tooLargeSource } from "../definition/document/source.js
 import type { InterfaceServices } from "../operations/operations-port.js";
 import { HOOK_FILES, loadHooks } from "../triggers/hooks-file.js";
 import { EXIT, type Flags, print, printJson } from "./output.js";
+import { withUpgradeHints } from "./upgrade-hints.js";
 
 export interface Checked {
   file: string;
@@ -14,7 +15,8 @@ export interface Checked {
 }
 
 export async function validate(services: InterfaceServices, files: string[], flags: Flags): Promise<number> {
-  const checked = files.length > 0 ? files.map((file) => checkFile(services, file)) : checkHome(services);
+  const loaded = files.length > 0 ? files.map((file) => checkFile(services, file)) : checkHome(services);
+  const checked = await withUpgradeHints(services, loaded);
   // A persona's problem is also that of each workflow that uses it.
   const diagnostics = [
     ...new Map(checked.flatMap((one) => one.diagnostics).map((one) => [JSON.stringify(one), one])).values(),

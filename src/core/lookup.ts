@@ -77,10 +77,10 @@ export function valueIn(machine: Machine, scope: Scope, id: string): SettledValu
 }
 
 function settledValue(state: StepState): SettledValue {
-  const { status, error, result, exact, outputs } = state;
+  const { status, error, result, exact, outputs, conversation } = state;
   // A gate that was turned down has not finished while its steps for that case run.
   const hasValue = status === "done" || loopsOf(state) > 0 || ("gate" in state && state.gate !== undefined);
-  return hasValue ? { status, result, exact, outputs } : { status, error };
+  return hasValue ? { status, result, exact, outputs, conversation } : { status, error };
 }
 
 /** Copies what a node's references stand for. Texts are shared and not copied, however long they are. */

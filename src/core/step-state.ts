@@ -9,6 +9,8 @@ export interface StepValue {
   exact?: boolean;
   /** An object of fields, or a map's list. */
   outputs?: Json;
+  /** The hash of the blob with an agent's conversation, where another step continues it. */
+  conversation?: string;
 }
 
 /** What the state of every kind of step has. */

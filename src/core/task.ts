@@ -57,7 +57,7 @@ export interface StepTask<S extends ExecutedStep = ExecutedStep> extends TaskBas
   /** The workflow that the step is written in, which for a child is not the run's. */
   plan: Plan;
   values: Values;
-  /** For a script: the steps that it waits for, directly or not, and every gate that has sent the run back. */
+  /** For a script or a check's command: the steps that it waits for, directly or not, and every gate that has sent the run back. */
   upstream?: UpstreamValue[];
   /** Set when a gate or repeat sent the run back to this step, or to one that holds it. */
   feedback?: string;

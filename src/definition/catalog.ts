@@ -60,11 +60,11 @@ export function createCatalog(options: Folders & Pick<Library, "capabilities">):
         const folders = files.ownFolders("personas").map((folder) => join(dirname(folder), "skills"));
         return findSkill(cache, folders, name);
       },
-      script(path) {
+      text(path) {
         if (cache.stat(path).type !== "file")
           return { problem: `there is no file at ${path}`, hint: "the path starts at this file's folder" };
         const { text, diagnostics } = cache.read(path);
-        return diagnostics.length > 0 ? unusable("the script", diagnostics) : { value: text };
+        return diagnostics.length > 0 ? unusable("the file", diagnostics) : { value: text };
       },
     };
   }

@@ -28,7 +28,7 @@ export function toMermaid(plan: Plan): string {
   function draw(step: Step): string[] {
     const key = keyOf(step.id);
     const kind = kindOf(step);
-    const { shape, calls, back } = kind.graph(step);
+    const { shape, calls, back, remarks = [] } = kind.graph(step);
     const title = `${step.id}: ${calls ?? step.kind}${step.when ? " (if)" : ""}`;
     edges.push(...step.needs.map((need) => `${keyOf(need)} --> ${key}`));
     if (back) edges.push(`${key} -. ${back.label} .-> ${keyOf(back.to)}`);
@@ -38,7 +38,7 @@ export function toMermaid(plan: Plan): string {
     });
     if (lists?.length) return group(key, title, lists);
     const [open, close] = BRACKETS[shape];
-    return [`${key}${open}${label(title)}${close}`];
+    return [`${key}${open}${label([title, ...remarks].join(", "))}${close}`];
   }
 
   const nodes = [

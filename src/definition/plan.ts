@@ -68,10 +68,12 @@ export interface Observe {
   as: "inline" | "artifact";
 }
 
-export interface Check {
+export interface BuiltInCheck {
   name: "file_nonempty" | "choice_in" | "collection_has";
   with: Arguments;
 }
+
+export type Check = BuiltInCheck | { name: "run"; command: string };
 
 interface StepBase {
   /** Unique in its workflow at every depth, and free of `/`, `[` and `]`. */
@@ -114,6 +116,19 @@ export interface AgentStep extends ExecutedStepBase {
   out?: Template;
   /** Other steps may write the same `out` at the same time. No file can say so: it keeps a migrated run's meaning. */
   sharesOut?: true;
+  /** Names of variables in `.env`. */
+  secrets?: string[];
+  idleTimeoutMs?: number;
+  continues?: {
+    /** The result of the step whose conversation it goes on in. */
+    from: Reference;
+    /** No other step or map item goes on from there, so it may have the agent's own session. */
+    isAlone: boolean;
+    /** Its role is that step's, and so gives it an identity and tools but no stages. */
+    inheritsRole?: true;
+  };
+  /** Another step continues it, so its conversation is kept. */
+  isContinued?: true;
 }
 
 export interface ScriptStep extends ExecutedStepBase {
@@ -124,6 +139,11 @@ export interface ScriptStep extends ExecutedStepBase {
   scriptFile?: string;
   schema?: JsonObject;
   sandbox: boolean;
+  shell?: "sh" | "bash";
+  stdin?: Template;
+  env?: Record<string, Template>;
+  /** Names of variables in `.env`. */
+  secrets?: string[];
 }
 
 export interface CapabilityStep extends ExecutedStepBase {

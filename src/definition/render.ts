@@ -58,3 +58,25 @@ export function referencesIn(part: unknown): Reference[] {
 
 /** A reference as messages name it. */
 export const nameOf = ({ root, path }: Reference): string => `{{${[root, ...path].join(".")}}}`;
+
+/** Why a reference cannot stand for empty text: it is a field that the map's item lacks. */
+export function lackingField(part: Template[number], lookup: Lookup): string | undefined {
+  if (typeof part === "string" || part.root !== "item" || part.path.length === 0) return undefined;
+  return (lookup(part) ?? null) === null ? `item.${part.path.join(".")}, which this item lacks` : undefined;
+}
+
+/**
+ * Why a path cannot be filled in. With a piece left empty it would be another path, such as a folder's parent. An
+ * absent input that is the whole path just names no file, and an unchosen step may be one of several alternatives.
+ */
+export function gapInPath(template: Template, lookup: Lookup): string | undefined {
+  for (const part of template) {
+    const field = lackingField(part, lookup);
+    if (field) return `names ${field}`;
+    if (typeof part === "string" || template.length === 1 || (lookup(part) ?? null) !== null) continue;
+    if (part.root === "input")
+      return `names the input "${part.path.join(".")}", which was not given. Give it a default, or make it required`;
+    if (part.root === "trigger") return `names ${nameOf(part)}, which this run lacks`;
+  }
+  return undefined;
+}

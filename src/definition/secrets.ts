@@ -3,6 +3,7 @@ import { referencesIn } from "./render.js";
 
 /** The variables of `.env` that a step is given. */
 export function secretsOf(step: Step): string[] {
+  if (step.kind === "script" || step.kind === "agent") return step.secrets ?? [];
   if (step.kind !== "capability") return [];
   return referencesIn(step.with).flatMap(({ root, path: [name] }) => (root === "secret" && name) || []);
 }

@@ -1,4 +1,4 @@
-import type { Arguments, Check, Input, JsonObject } from "./plan.js";
+import type { Arguments, BuiltInCheck, Input, JsonObject } from "./plan.js";
 
 /** The arguments that a capability or a check takes, as far as they can be judged when a workflow loads. */
 export interface Signature {
@@ -28,7 +28,7 @@ export interface CapabilitySignature extends Signature {
   isIdempotent: boolean | ((written: Arguments) => boolean);
 }
 
-export const CHECKS: Record<Check["name"], Signature> = {
+export const CHECKS: Record<BuiltInCheck["name"], Signature> = {
   file_nonempty: { required: ["path"], paths: ["path"] },
   choice_in: { required: ["path", "key", "allowed"], paths: ["path"] },
   collection_has: { required: ["collection", "path"] },

@@ -13,3 +13,15 @@ export function variableName(kind: "INPUT" | "CONFIG" | "STEP" | "ITEM" | "RUN",
     .toUpperCase()
     .replace(/[^A-Z0-9]/g, "_");
 }
+
+/** Whether shell code provides for a variable that is not set, as `${NAME:-default}` does, or sets it itself. */
+export function isOptionalIn(code: string, name: string): boolean {
+  return new RegExp(`\\$\\{${name}:?[-=+?]|(?<![\\w$])${name}=`).test(code);
+}
+
+/** The variables that shell code uses and cannot do without. */
+export function requiredVariables(code: string): string[] {
+  const uncommented = code.replace(/^[ \t]*#.*|[ \t]#[^"'\n]*$/gm, "");
+  const names = new Set(Array.from(uncommented.matchAll(/(?<!\\)\$\{?([A-Za-z_]\w*)/g), ([, name = ""]) => name));
+  return [...names].filter((name) => !isOptionalIn(uncommented, name));
+}

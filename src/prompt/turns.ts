@@ -15,6 +15,10 @@ export interface Assignment {
   out?: string;
   /** What the role asks for and this agent lacks, such as `the tool "browser"`. */
   lacking: string[];
+  /** The names of the variables that its commands are given. */
+  secrets?: string[];
+  /** Its answer in the step that this one continues, as a person has edited it. */
+  edited?: string;
   previous?: string;
   feedback?: string;
   lastError?: string;
@@ -86,11 +90,17 @@ function compose(stage: Turn["stage"], parts: Part[], { identity }: Assignment, 
 }
 
 function workSections(assignment: Assignment, traits: Traits): Part[] {
-  const { stages, task, out, lacking, previous, feedback, lastError, history } = assignment;
+  const { stages, task, out, lacking, previous, feedback, lastError, history, secrets = [] } = assignment;
   const before = [
     !traits.history && section("Conversation so far", history.map(quote).join("\n\n")),
+    section("Your last answer, as a person has edited it", assignment.edited),
     section("How to work", stages.execute),
     section("Guidance", join(assignment.guidance)),
+    secrets.length > 0 &&
+      section(
+        "Secrets",
+        `Your commands have these variables: ${secrets.join(", ")}. Use them by name, and never print them.`,
+      ),
     lacking.length > 0 &&
       section(
         "Hints",

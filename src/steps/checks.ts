@@ -2,8 +2,8 @@ import { lookupOf } from "../core/lookup.js";
 import type { Run } from "../core/state.js";
 import type { StepTask } from "../core/task.js";
 import { parseList } from "../definition/inputs.js";
-import type { Check, Json, JsonObject } from "../definition/plan.js";
-import { asText, dig, renderArguments } from "../definition/render.js";
+import type { BuiltInCheck, Json, JsonObject } from "../definition/plan.js";
+import { asText, dig, gapInPath, renderArguments, templateOf } from "../definition/render.js";
 import { Unreadable } from "../documents/unreadable.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
 import { parseJson } from "../system/json.js";
@@ -20,7 +20,7 @@ interface Checking {
 }
 
 /** Each gives what is wrong, if anything is. Their arguments are in `definition/signature.ts`. */
-const CHECKS: Record<Check["name"], (checking: Checking) => Promise<string | undefined>> = {
+const CHECKS: Record<BuiltInCheck["name"], (checking: Checking) => Promise<string | undefined>> = {
   file_nonempty: async ({ run, path }) => ((await hasContent(run, path)) ? undefined : `${path} is empty`),
 
   async collection_has({ args, path, run, knowledge }) {
@@ -44,8 +44,15 @@ const CHECKS: Record<Check["name"], (checking: Checking) => Promise<string | und
 };
 
 /** Why the step's work does not pass its check, if it does not. */
-export async function failedCheck(check: Check, task: StepTask, knowledge: Knowledge): Promise<string | undefined> {
-  const args = renderArguments(check.with, lookupOf(task));
+export async function failedCheck(
+  check: BuiltInCheck,
+  task: StepTask,
+  knowledge: Knowledge,
+): Promise<string | undefined> {
+  const lookup = lookupOf(task);
+  const gap = gapInPath(templateOf(check.with.path), lookup);
+  if (gap) return `"path" ${gap}`;
+  const args = renderArguments(check.with, lookup);
   const problem = await CHECKS[check.name]({ args, path: asText(args.path), run: task.run, knowledge }).catch(
     messageOf,
   );

@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.js";
-import type { Outcome, StepTask } from "../core/task.js";
+import type { Fault, Outcome, StepTask, Success } from "../core/task.js";
 import { type CapabilityStep, type ExecutedStep, flatten, type Plan } from "../definition/plan.js";
 import { secretsNamedIn } from "../definition/secrets.js";
 import type { Executors, TaskContext } from "../engine/executor-port.js";
@@ -33,13 +33,27 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
   };
   const execute = <K extends Kind>(kind: K, task: TaskOf<K>, context: TaskContext) => executors[kind](task, context);
 
+  async function check(task: StepTask, work: Success, context: TaskContext): Promise<Fault | undefined> {
+    const { check } = task.step;
+    if (check?.name === "run") {
+      const { runCheck } = await import("./script/check-run.js");
+      // The work has been paid for, so its usage is kept even when the check cannot start.
+      return runCheck(check.command, task, work, context, config()).catch((error) => ({
+        ok: false,
+        error: messageOf(error),
+      }));
+    }
+    const error = check && (await failedCheck(check, task, knowledge));
+    return error ? { ok: false, error } : undefined;
+  }
+
   async function performStep(task: StepTask, context: TaskContext): Promise<Outcome> {
     const { step } = task;
     if (holdsLostSecret(task.values)) return { ok: false, error: LOST_SECRET_ERROR, final: true };
     const outcome = await execute(step.kind, task, context);
     if (!outcome.ok) return outcome;
-    const error = step.check && (await failedCheck(step.check, task, knowledge));
-    if (error) return { ...outcome, ok: false, error };
+    const fault = await check(task, outcome, context);
+    if (fault) return { ...outcome, ...fault };
     if (!step.observe) return outcome;
     return { ...outcome, observation: observationOf(task, step.observe, outcome, context.keep) };
   }

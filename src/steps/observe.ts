@@ -3,7 +3,7 @@ import type { Observation } from "../core/state.js";
 import type { StepValue } from "../core/step-state.js";
 import type { StepTask } from "../core/task.js";
 import type { Observe } from "../definition/plan.js";
-import { renderText } from "../definition/render.js";
+import { gapInPath, renderText } from "../definition/render.js";
 import type { TaskContext } from "../engine/executor-port.js";
 import { messageOf } from "../system/log.js";
 import { safeName } from "../system/safe-name.js";
@@ -25,6 +25,8 @@ export function observationOf(
   const shown = { label: renderText(observe.label, lookup), as: observe.as };
   if (!observe.file && observe.as === "inline") return { ...shown, text: result, exact };
   if (!observe.file) return { ...shown, exact, file: keep(`${safeName(key)}.md`, Buffer.from(result)) };
+  const gap = gapInPath(observe.file, lookup);
+  if (gap) return { ...shown, problem: `its path ${gap}` };
   const path = renderText(observe.file, lookup);
   try {
     const bytes = readBytes(run, path);

@@ -1,35 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { createMachine } from "../core/create-machine.js";
 import type { RunEvent } from "../core/event.js";
-import { lookupOf } from "../core/lookup.js";
-import { type Exchange, hasEnded, type Item, OPERATOR, type Run, type StepStatus } from "../core/state.js";
-import type { Outcome, StepTask, Task } from "../core/task.js";
-import { type AgentStep, flatten, type Json, type JsonObject, type Plan, type ScriptStep } from "../definition/plan.js";
+import { hasEnded, OPERATOR, type Run } from "../core/state.js";
+import type { Outcome, Task } from "../core/task.js";
+import { flatten, type Json, type JsonObject, type Plan, type Step } from "../definition/plan.js";
 import { loneReference } from "../definition/references.js";
-import { asText, type Lookup, referencesIn, renderArguments, renderText } from "../definition/render.js";
+import { asText, referencesIn } from "../definition/render.js";
 import type { CapabilitySignature } from "../definition/signature.js";
 import { outputsOf } from "../definition/step-kinds/table.js";
 import { transitionFully } from "../engine/computations.js";
 import { expandGlob } from "../workspace/files.js";
 import type { AgentSteps } from "./agent/agent-steps.js";
-import { invocationOf } from "./script/variables.js";
-
-/** One step as it would be carried out. Steps of one `wave` would run side by side. */
-export interface Rehearsed {
-  id: string;
-  kind: string;
-  wave: number;
-  status: StepStatus;
-  prompts?: Exchange[];
-  command?: string;
-  /** Those that the command names. */
-  variables?: Record<string, string>;
-  call?: string;
-  with?: JsonObject;
-  title?: string;
-  out?: string;
-  error?: string;
-}
+import { describeStep, type Rehearsed, standInItem } from "./rehearsed-step.js";
 
 /** Drives the real scheduler with stand-in results, and approves every gate. It starts nothing and writes nothing. */
 export async function rehearse(
@@ -49,7 +31,7 @@ export async function rehearse(
     const before = steps.length;
     for (const task of machine.tasks.values()) {
       if (task.kind === "step")
-        steps.push({ id: task.key, kind: task.step.kind, wave, status: "pending", ...describe(task, preview) });
+        steps.push({ id: task.key, kind: task.step.kind, wave, status: "pending", ...describeStep(task, preview) });
       events.push({ type: "finished", task, outcome: await pretend(task, capabilities) });
     }
     for (const wait of result.changes.waits.values()) {
@@ -76,28 +58,6 @@ export async function rehearse(
   ];
 }
 
-function describe(real: StepTask, preview: AgentSteps["preview"]): Partial<Rehearsed> {
-  const task = { ...real, values: { ...real.values, item: standInItem(real) } };
-  const known = lookupOf(task);
-  const lookup: Lookup = (reference) =>
-    reference.root === "secret" ? `<secret ${reference.path[0]}>` : known(reference);
-  const { step } = task;
-  if (step.kind === "agent")
-    return { prompts: preview(task as StepTask<AgentStep>), out: step.out && renderText(step.out, lookup) };
-  if (step.kind === "capability") return { call: step.call, with: renderArguments(step.with, lookup) };
-  const { command, variables } = invocationOf(task as StepTask<ScriptStep>, (name) => `<${name}, in a file>`);
-  const named = new Set(command.match(/\bWF_\w+/g));
-  return { command, variables: Object.fromEntries(Object.entries(variables).filter(([name]) => named.has(name))) };
-}
-
-/** An item that stands in for an element of a step's list has no fields, so it is given those that the step names. */
-function standInItem({ step, values: { item } }: StepTask): Item | undefined {
-  if (!item || item.file || typeof item.value === "object") return item;
-  const named = referencesIn(step).flatMap(({ root, path: [field] }) => (root === "item" && field ? [field] : []));
-  const fields = named.map((field) => [field, `<item.${field}>`]);
-  return fields.length > 0 ? { ...item, value: Object.fromEntries(fields) } : item;
-}
-
 async function pretend(task: Task, capabilities: Record<string, CapabilitySignature>): Promise<Outcome> {
   if (task.kind === "expand") {
     const { glob } = task;
@@ -107,8 +67,14 @@ async function pretend(task: Task, capabilities: Record<string, CapabilitySignat
   }
   if (task.kind !== "step") return { ok: true };
   const { step, plan } = task;
+  const mapsOver = (field: string): Step[] =>
+    flatten(plan.steps).filter(
+      (map) =>
+        map.kind === "map" && referencesIn(map.over).some(({ path }) => path[0] === step.id && path[1] === field),
+    );
   const fieldValue = (field: string, schema: JsonObject): Json =>
-    steeredBy(plan, step.id).find((use) => use.field === field)?.value ?? standIn(`<${field} of ${step.id}>`, schema);
+    steeredBy(plan, step.id).find((use) => use.field === field)?.value ??
+    standIn(`<${field} of ${step.id}>`, schema, mapsOver(field));
   // What an embedder's capability returns is not declared, so the fields that steer the run stand for it.
   const steering = Object.fromEntries(steeredBy(plan, step.id).map(({ field }) => [field, {}]));
   const fields = Object.entries(outputsOf(step, { children: {}, capabilities }) ?? steering).map(([field, schema]) => [
@@ -136,8 +102,11 @@ function steeredBy({ steps }: Plan, id: string): { field: string; value: Json | 
   );
 }
 
-function standIn(label: string, { type, enum: members }: JsonObject): Json {
+function standIn(label: string, { type, enum: members }: JsonObject, maps: Step[]): Json {
   if (Array.isArray(members)) return members[0] ?? label;
-  if (type === "array") return [`<an item of ${label.slice(1)}`];
+  if (type === "array") return [standInItem(`<an item of ${label.slice(1)}`, maps)];
+  // Text that a map goes over is a list too, if its items are to have fields.
+  const item = standInItem(label, maps);
+  if (item !== label) return [item];
   return type === "boolean" ? true : type === "integer" || type === "number" ? 1 : label;
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
 import { type GroupOptions, type Launch, startGroup } from "./subprocess.js";
 
@@ -10,6 +11,8 @@ const STRAGGLER_WAIT_MS = 1000;
 
 export interface Ending {
   stdout: string;
+  /** It printed bytes that are not UTF-8, for which `stdout` has U+FFFD. */
+  isGarbled: boolean;
   /** Its last few thousand characters. */
   stderr: string;
   exitCode?: number;
@@ -71,7 +74,13 @@ export async function runToEnd(launch: Launch, { signal, input, onOutput, ...opt
   if (exitCode !== 0 || signal.aborted) group.kill();
   group.release();
 
-  const ending = { stdout: Buffer.concat(chunks).toString(), stderr: stderr.toString().trim(), exitCode };
+  const printed = Buffer.concat(chunks);
+  const ending = {
+    stdout: printed.toString(),
+    isGarbled: !isUtf8(printed),
+    stderr: stderr.toString().trim(),
+    exitCode,
+  };
   if (size > MAX_STDOUT_BYTES) return { ...ending, stdout: "", failure: "printed more than the limit of 16 MiB" };
   if (exitCode === 0) return ending;
   if (exitCode !== undefined) return { ...ending, failure: `exited with status ${exitCode}` };

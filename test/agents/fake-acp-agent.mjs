@@ -10,6 +10,7 @@ const {
   protocolVersion = 1,
   session: extras,
   needsLogin,
+  forgets,
   log,
 } = JSON.parse(process.env.FAKE);
 const sessions = new Map();
@@ -41,6 +42,7 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
     respond: (fields) => Object.assign(response, fields),
     print: (line) => process.stdout.write(`${line}\n`),
     env: (variable) => say(process.env[variable] ?? "unset"),
+    sleep: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),
     hang: () => new Promise(() => {}),
     wait: () => cancelled.then(() => (response.stopReason = "cancelled")),
     fail: (message) => Promise.reject(new RequestError(-32603, "Internal error", { details: message })),
@@ -65,6 +67,13 @@ async function prompt({ params: { sessionId, prompt: blocks }, client }) {
   return response;
 }
 
+function reopen(event, params) {
+  if (forgets) throw RequestError.resourceNotFound(params.sessionId);
+  sessions.set(params.sessionId, params);
+  record({ event, ...params });
+  return {};
+}
+
 const noting =
   (event) =>
   ({ params }) => {
@@ -85,6 +94,13 @@ agent({ name })
     sessions.set(sessionId, params);
     record({ event: "session", ...params });
     return { sessionId, ...extras };
+  })
+  .onRequest("session/resume", ({ params }) => reopen("resume", params))
+  .onRequest("session/load", ({ params, client }) => {
+    const update = { sessionUpdate: "agent_message_chunk", content: { type: "text", text: "An old message." } };
+    // It replays after it has answered.
+    setTimeout(() => client.notify("session/update", { sessionId: params.sessionId, update }), 5);
+    return reopen("load", params);
   })
   .onRequest("session/prompt", prompt)
   .onRequest("session/set_mode", noting("mode"))

@@ -7,7 +7,7 @@ import { processesOf } from "../agents/processes.js";
 import { workflow } from "../support/app.js";
 import { cuegate, cuegateJson } from "../support/command.js";
 import { makeHome, writeFiles } from "../support/home.js";
-import { startModel, withUsage } from "../support/model.js";
+import { startModel, toolCall, withUsage } from "../support/model.js";
 import { DUMMY_KEY } from "./agents-setups.js";
 import { homeAttempts, TOKEN } from "./confinement-attempts.js";
 
@@ -63,6 +63,28 @@ export function testAcpAgent(setup, installed) {
     expect(await json("approve", run.id)).toMatchObject({ status: "done" });
     await repository.git("apply", inWorkspace(`${run.id}.patch`));
     expect([repository.read("greet.js"), repository.read("greet.test.js")]).toEqual([GREETING, GREETING_TEST]);
+  });
+
+  test("goes on in its own session after a gate and a restart, where it can still report", async () => {
+    const answer = (request) => {
+      const submit = request.tools.find((name) => name?.endsWith("submit_result"));
+      if (!request.prompt.includes("## Report"))
+        return textOf(request).includes("TASK-second") ? "Second." : "The word is PLUM.";
+      return submit && request.toolResults.length === 0 ? toolCall(submit, { count: 2 }) : "Reported.";
+    };
+    const steps = [
+      { id: "first", kind: "agent", prompt: "TASK-first" },
+      { id: "review", kind: "gate" },
+      { id: "second", kind: "agent", continue: "first", prompt: "TASK-second", outputs: { count: "int" } },
+    ];
+    const { model, json } = await open(answer, workflow("w", steps));
+    const { id } = await json("run", "w");
+    const second = (await json("approve", id)).steps[2];
+    expect(second).toMatchObject({ error: null, result: "Second.", outputs: { count: 2 } });
+    const asked = model.requests.find((request) => request.tools.length > 0 && textOf(request).includes("TASK-second"));
+    expect(asked.messages.filter(({ role }) => role === "assistant").map(({ text }) => text)).toContain(
+      "The word is PLUM.",
+    );
   });
 
   test("asks before it does what the role does not list, and a model's error is no result", async () => {

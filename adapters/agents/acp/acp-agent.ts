@@ -37,8 +37,9 @@ export function acpAgent(name: string, agent: AcpConfig, setting: AgentSetting):
       const [file = "", ...args] = agent.acp;
       const need = {
         confinement: fingerprintOf({ file, args }, confinement, config),
+        isPrivate: Object.keys(briefing.secrets ?? {}).length > 0,
         servers: offered.serverNames,
-        start: () => startAgent(name, agent, confinement, config),
+        start: () => startAgent(name, { ...agent, env: { ...agent.env, ...briefing.secrets } }, confinement, config),
       };
       const lease = await pool.lease(need, briefing.signal);
       const conversation = new AcpConversation(lease, briefing, offered, config);

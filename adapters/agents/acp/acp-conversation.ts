@@ -1,5 +1,7 @@
 import type {
   ContentBlock,
+  NewSessionRequest,
+  NewSessionResponse,
   PromptResponse,
   RequestPermissionRequest,
   RequestPermissionResponse,
@@ -7,15 +9,16 @@ import type {
 } from "@agentclientprotocol/sdk";
 import type { Briefing, Conversation, Reply, Traits, Turn } from "../../../src/agent/agent-port.js";
 import type { Config } from "../../../src/config/config.js";
+import type { Json } from "../../../src/definition/plan.js";
 import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import { readImages } from "../../../src/steps/agent/images.js";
 import { sandboxProblem } from "../../../src/steps/script/confine.js";
-
 import { ToolGuard } from "../tool-guard.js";
 import { isClaudeCodeTool } from "../tool-names.js";
 import { unlessAborted } from "../unless-aborted.js";
 import type { AgentProcess } from "./agent-process.js";
 import type { Lease } from "./pool.js";
+import { canReopen, reopenSession } from "./reopen-session.js";
 import { chooseMode, chooseModel, claudeOptions, describeServer } from "./session-options.js";
 import { OWN_SERVER, type SessionTools } from "./session-tools.js";
 import { actionOf, describeCall } from "./tool-calls.js";
@@ -30,7 +33,9 @@ const PATIENCE_MS = 3000;
 export class AcpConversation implements Conversation {
   readonly traits: Traits;
   readonly contextTokens = 100_000;
+  readonly takesSecrets = true;
   lacks: Conversation["lacks"];
+  isResumed = false;
   private readonly process: AgentProcess;
   private sessionId?: string;
 
@@ -70,6 +75,10 @@ export class AcpConversation implements Conversation {
     };
   }
 
+  get session(): Json | undefined {
+    return this.sessionId && canReopen(this.process) ? { id: this.sessionId, usd: this.usd } : undefined;
+  }
+
   async begin(model: string | undefined, toolServer: () => Promise<ToolServer>): Promise<void> {
     const { process, briefing } = this;
     const { identity } = briefing;
@@ -89,17 +98,18 @@ export class AcpConversation implements Conversation {
     const names = servers.map(({ name }) => name);
 
     const open = async (): Promise<void> => {
-      const session = await process.call(
-        process.connection.agent.request("session/new", {
-          cwd: briefing.workspace,
-          mcpServers: servers,
-          ...(process.is("claude") && { _meta: claudeOptions(briefing.disallowedTools) }),
-          ...(identity &&
-            this.traits.systemPrompt && {
-              systemPrompt: { mode: "append", content: [{ type: "text", text: identity }] },
-            }),
-        }),
-      );
+      const settings: NewSessionRequest = {
+        cwd: briefing.workspace,
+        mcpServers: servers,
+        ...(process.is("claude") && { _meta: claudeOptions(briefing.disallowedTools) }),
+        ...(identity &&
+          this.traits.systemPrompt && {
+            systemPrompt: { mode: "append", content: [{ type: "text", text: identity }] },
+          }),
+      };
+      const session =
+        (await this.resume(settings)) ??
+        (await process.call(process.connection.agent.request("session/new", settings)));
       this.sessionId = session.sessionId;
       process.listeners.set(session.sessionId, {
         onUpdate: (update) => this.hear(update),
@@ -170,6 +180,20 @@ export class AcpConversation implements Conversation {
     await this.lease.release(patience.aborted);
   }
 
+  /** Gives nothing when the step has no session to go on in, or the agent no longer has it. */
+  private async resume(settings: NewSessionRequest): Promise<NewSessionResponse | undefined> {
+    const { process, briefing } = this;
+    const earlier = briefing.continues?.session as { id: string; usd: number } | undefined;
+    if (!earlier || !canReopen(process)) return undefined;
+    const session = await reopenSession(process, earlier.id, settings, this.signal);
+    if (!session)
+      briefing.note(`The agent "${process.name}" no longer had its session, so it was told what had been said.`);
+    // opencode adds up a session's stored messages, where the others count from when they opened it.
+    else if (process.is("opencode")) this.usd = earlier.usd;
+    this.isResumed = session !== undefined;
+    return session;
+  }
+
   /** When the wait is cut short, the request stays pending, and `close` sees it stopped. */
   private wait<T>(request: Promise<T>): Promise<T> {
     this.pending = request;
@@ -199,6 +223,7 @@ export class AcpConversation implements Conversation {
   }
 
   private hear(update: SessionUpdate): void {
+    this.briefing.markActive?.();
     this.turn.add(update);
     if (update.sessionUpdate === "notice" && update.severity !== "info") {
       this.briefing.note(`The agent "${this.process.name}" warns: ${update.title.slice(0, 300)}`);
@@ -209,7 +234,7 @@ export class AcpConversation implements Conversation {
     if (!this.hasBudget && update.sessionUpdate === "tool_call") this.halt.abort(new FinalFault(BUDGET_USED_UP));
     if (update.sessionUpdate !== "usage_update" || update.cost?.currency !== "USD") return;
     // The cost is that of the whole session so far.
-    const usd = update.cost.amount - this.usd;
+    const usd = Math.max(0, update.cost.amount - this.usd);
     this.usd = update.cost.amount;
     this.hasBudget = this.briefing.spend({ inputTokens: 0, outputTokens: 0, usd });
   }

@@ -19,6 +19,8 @@ interface Member {
 export interface Need {
   /** A process sees one workspace for all its life, so it serves only needs in which this is the same. */
   confinement: string;
+  /** Its process holds the step's secrets, so it serves no other session. */
+  isPrivate?: boolean;
   start(): AgentProcess;
   /** The names of the MCP servers that the session will bring. */
   servers: string[];
@@ -74,10 +76,10 @@ export class Pool {
     await Promise.all(this.stopping);
   }
 
-  private add({ confinement, start }: Need): Member {
+  private add({ confinement, isPrivate, start }: Need): Member {
     // An idle process that did not fit would only hold memory beside the new one.
     for (const member of this.members) if (member.users === 0) this.remove(member);
-    const member: Member = { process: start(), confinement, users: 0, sessions: 0 };
+    const member: Member = { process: start(), confinement, users: 0, sessions: 0, isRetired: isPrivate };
     this.members.add(member);
     return member;
   }
@@ -99,7 +101,9 @@ export class Pool {
 
 function fits(member: Member, need: Need): boolean {
   const { process, isRetired, confinement } = member;
-  return process.isAlive && !isRetired && confinement === need.confinement && staysApart(member, need);
+  return (
+    process.isAlive && !isRetired && !need.isPrivate && confinement === need.confinement && staysApart(member, need)
+  );
 }
 
 /** A server outlives its session there, until a later session brings one of the same name. */

@@ -12,15 +12,21 @@ export function commandAgent(name: string, { command, env }: CommandConfig, { co
   const [file = "", ...args] = command;
   const setting = `agents.${name}.command`;
   return {
-    open: async ({ run, workspace, readable, signal, tools, mcpServers, model, note }) => ({
+    open: async ({ run, workspace, readable, signal, tools, mcpServers, model, note, secrets, markActive }) => ({
       traits: {},
+      takesSecrets: true,
       lacks: { tools, mcpServers, model },
       async ask({ prompt, images, now }) {
         if (images) note(`The agent "${name}" takes no pictures, so it was given only their paths.`);
         noteIfUnconfined(name, config(), note);
-        const options = { env: { ...env, CUEGATE_RUN: run, ...(now && { CUEGATE_NOW: now }) }, signal, input: prompt };
+        const variables = { ...env, ...secrets, CUEGATE_RUN: run, ...(now && { CUEGATE_NOW: now }) };
+        const options = { env: variables, signal, input: prompt, onOutput: markActive };
         const ending = await runConfined({ file, args }, { workspace, readable }, config(), options);
         signal.throwIfAborted();
+        if (ending.failure === undefined && ending.isGarbled)
+          throw new Error(
+            `the answer of the agent "${name}" is not UTF-8 text. Set its locale under agents.${name}.env.`,
+          );
         if (ending.failure === undefined) return { text: stripVTControlCharacters(ending.stdout) };
         const cause = withStderr(`the agent "${name}" ${ending.failure}`, ending.stderr);
         throw (

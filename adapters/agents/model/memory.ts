@@ -68,8 +68,9 @@ export class Memory {
   }
 
   /** What was said and done since the first prompt, as plain text without reasoning. */
-  log(): string {
-    const own = this.messages.slice(this.shared + 1);
+  log(withHistory: boolean): string {
+    const history = withHistory ? this.messages.slice(this.system ? 1 : 0, this.shared) : [];
+    const own = [...history, ...this.messages.slice(this.shared + 1)];
     return own.map((message) => `[${message.role}]\n${describe(message)}`).join("\n\n");
   }
 

@@ -58,6 +58,7 @@ export function modelAgent(name: string, agent: ModelConfig, setting: AgentSetti
         },
         lacks: { ...toolbox.lacks, model: lacks },
         contextTokens: client.profile.contextTokens,
+        takesSecrets: "bash" in toolbox.tools,
         ask: (turn) => loop.run(turn),
         close: () => toolbox.close(),
       };

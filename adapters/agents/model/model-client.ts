@@ -80,10 +80,15 @@ export class ModelClient {
     if (schema) Object.assign(options, constraint(schema, options));
     const key = `${this.address.baseUrl} ${this.model}`;
     let reader = new AnswerReader();
-    const completion = await complete(profile.model, options, () => {
-      reader = new AnswerReader(show, beginInReasoning.has(key));
-      return (text) => reader.add(text);
-    });
+    const completion = await complete(
+      profile.model,
+      options,
+      () => {
+        reader = new AnswerReader(show, beginInReasoning.has(key));
+        return (text) => reader.add(text);
+      },
+      briefing.markActive,
+    );
     this.hasAnswered = true;
     this.hasBudget = briefing.spend(usageOf(completion.usage, profile.price));
     briefing.signal.throwIfAborted();

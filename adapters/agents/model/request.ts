@@ -19,16 +19,17 @@ const ENDLESS =
 
 /**
  * Sends one request and gathers its reply. No tool has run until that is whole, so a request that fails part-way is
- * sent again. `listen` is called for each try, and gives what takes that try's text.
+ * sent again. `listen` is called for each try, and gives what takes that try's text. `onPart` hears of anything at all.
  */
 export async function complete(
   model: Model,
   options: CallOptions,
   listen?: () => (text: string) => void,
+  onPart?: () => void,
 ): Promise<Completion> {
   for (let retries = 0; ; retries++) {
     try {
-      return await completeOnce(model, options, listen);
+      return await completeOnce(model, options, listen, onPart);
     } catch (error) {
       options.abortSignal?.throwIfAborted();
       const isPassing = APICallError.isInstance(error) ? error.isRetryable : isDropped(error);
@@ -42,8 +43,9 @@ export async function completeOnce(
   model: Model,
   options: CallOptions,
   listen: () => (text: string) => void = () => () => {},
+  onPart?: () => void,
 ): Promise<Completion> {
-  const streamed = await gather((await model.doStream(options)).stream, listen());
+  const streamed = await gather((await model.doStream(options)).stream, listen(), onPart);
   if (streamed) return streamed;
   // The stream was cut short, or the server ignores `stream`. Asked plainly, it answers or says what is wrong.
   const whole = await model.doGenerate(options);
@@ -54,12 +56,17 @@ export async function completeOnce(
 }
 
 /** Gives nothing for a stream that did not say how it ended. Leaving the loop early closes the connection. */
-async function gather(stream: Stream, onText: (text: string) => void): Promise<Completion | undefined> {
+async function gather(
+  stream: Stream,
+  onText: (text: string) => void,
+  onPart?: () => void,
+): Promise<Completion | undefined> {
   const content: Completion["content"] = [];
   const open = new Map<string, Prose>();
   let ending: Omit<Completion, "content"> | undefined;
   let length = 0;
   for await (const part of stream) {
+    onPart?.();
     switch (part.type) {
       case "text-start":
       case "text-delta":

@@ -1,13 +1,21 @@
 import type { Briefing } from "../../../src/agent/agent-port.js";
 import type { Config } from "../../../src/config/config.js";
 import { runConfined } from "../../../src/steps/script/confine.js";
+import { redact } from "../../../src/system/redact.js";
 import { MAX_RESULT_LENGTH, type OwnTool, textTool } from "../own-tools.js";
 
 /** A command that never ends, such as a server, must not use up the whole step. */
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 24 * 60 * 60;
 
-export function shellTool({ run, workspace, readable, signal: stop }: Briefing, config: Config): OwnTool {
+export function shellTool(briefing: Briefing, config: Config): OwnTool {
+  const { run, workspace, readable, secrets, signal: stop, markActive } = briefing;
+  // The commands are given the secrets, and the model's provider is not.
+  const blank = (text: string): string =>
+    redact(
+      text,
+      config.secrets.filter((one) => Object.values(secrets ?? {}).includes(one)),
+    );
   const fields = {
     command:
       "A shell command. It starts in the workspace, with no input. Start a server and use it in one command, as what is left in the background ends with it",
@@ -16,7 +24,11 @@ export function shellTool({ run, workspace, readable, signal: stop }: Briefing, 
   return textTool("bash", "Runs a shell command and gives its output.", fields, async ({ command, timeout }) => {
     const seconds = Number(timeout) > 0 ? Math.min(Number(timeout), MAX_SECONDS) : DEFAULT_SECONDS;
     const late = AbortSignal.timeout(Math.ceil(seconds * 1000));
-    const options = { env: { CUEGATE_RUN: run }, signal: AbortSignal.any([stop, late]) };
+    const options = {
+      env: { ...secrets, CUEGATE_RUN: run },
+      signal: AbortSignal.any([stop, late]),
+      onOutput: markActive,
+    };
     const { stdout, stderr, failure } = await runConfined(
       { script: command },
       { workspace, readable },
@@ -24,7 +36,11 @@ export function shellTool({ run, workspace, readable, signal: stop }: Briefing, 
       options,
     );
     const ending = late.aborted ? `was stopped after ${seconds} s` : failure;
-    const parts = [bothEnds(stdout.trim()), stderr && `[stderr]\n${stderr}`, ending && `[The command ${ending}]`];
+    const parts = [
+      bothEnds(blank(stdout).trim()),
+      stderr && `[stderr]\n${blank(stderr)}`,
+      ending && `[The command ${ending}]`,
+    ];
     return parts.filter(Boolean).join("\n") || "[no output]";
   });
 }

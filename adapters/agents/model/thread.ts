@@ -125,15 +125,17 @@ export class Thread {
     const promptTokens = estimateTokens(textOf(prompts.at(-1)));
     // A summary of the little that came before would not make such a prompt fit.
     const isPromptAtFault = this.isAtPrompt && promptTokens > client.profile.contextTokens / 2;
-    if (this.hasReplies && !isPromptAtFault) {
-      const notes = await this.summary();
+    // A session can lose its oldest messages. A step that continues another depends on them, so they are summed up too.
+    const sumsUpHistory = briefing.continues !== undefined && memory.history.length > 0;
+    if ((this.hasReplies || sumsUpHistory) && !isPromptAtFault) {
+      const notes = await this.summary(sumsUpHistory);
       if (notes === undefined) throw new FinalFault(cause);
-      this.memory = new Memory(memory.system, newerHalf(memory.history));
+      this.memory = new Memory(memory.system, sumsUpHistory ? [] : newerHalf(memory.history));
       this.memory.add({ role: "user", content: this.joinPrompts(notes) });
       this.hasReplies = false;
       this.notes = notes;
       briefing.note("The model's context filled up, so the agent went on from its own summary of the work so far.");
-    } else if (!this.hasReplies && memory.history.length > 0) {
+    } else if (!this.hasReplies && !sumsUpHistory && memory.history.length > 0) {
       const message = memory.withdraw();
       this.memory = new Memory(memory.system, newerHalf(memory.history));
       this.memory.add(message);
@@ -145,9 +147,9 @@ export class Thread {
     } else throw new FinalFault(cause);
   }
 
-  private async summary(): Promise<string | undefined> {
+  private async summary(withHistory: boolean): Promise<string | undefined> {
     const { client, explained } = this.options;
-    const own = this.memory.log();
+    const own = this.memory.log(withHistory);
     const log = this.notes ? `[notes from before]\n${this.notes}\n\n${own}` : own;
     const task = this.prompts.map(textOf).join("\n\n");
     const ask = async (text: string): Promise<string> => {

@@ -1,4 +1,4 @@
-import { renderText } from "../../definition/render.js";
+import { gapInPath, renderText } from "../../definition/render.js";
 import { budgetReachedAt, isUnderOnFailure } from "../budget.js";
 import { fail, settle } from "../frame.js";
 import { lookupIn } from "../lookup.js";
@@ -44,7 +44,7 @@ function start(machine: Machine, node: Node<"agent">): void {
       settle(machine, node, "skipped");
       return;
     }
-    const problem = usedUp ?? (path === undefined ? undefined : clash(machine, node, path));
+    const problem = usedUp ?? (path === undefined ? undefined : problemWithOut(machine, node, path));
     if (problem) {
       fail(machine, node, problem);
       return;
@@ -61,7 +61,9 @@ function start(machine: Machine, node: Node<"agent">): void {
   launch(machine, node, { previous: state.previous, out });
 }
 
-function clash(machine: Machine, node: Node<"agent">, path: string): string | undefined {
+function problemWithOut(machine: Machine, node: Node<"agent">, path: string): string | undefined {
+  const gap = gapInPath(node.step.out ?? [], lookupIn(machine, node.frame.scope));
+  if (gap) return `"out" ${gap}`;
   const rival = node.step.sharesOut ? undefined : rivalWriter(machine, node, path);
   return rival && `${rival} writes ${path} too. Give each its own "out", such as with {{run.key}} under a map`;
 }

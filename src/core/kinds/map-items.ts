@@ -1,6 +1,14 @@
 import { parseList, splitLines } from "../../definition/inputs.js";
 import type { MapStep } from "../../definition/plan.js";
-import { asText, dig, type Lookup, renderArgument, renderText, renderValue } from "../../definition/render.js";
+import {
+  asText,
+  dig,
+  gapInPath,
+  type Lookup,
+  renderArgument,
+  renderText,
+  renderValue,
+} from "../../definition/render.js";
 import { renderGlob } from "../glob.js";
 import { lookupIn } from "../lookup.js";
 import type { Machine, Node, Scope } from "../machine.js";
@@ -15,6 +23,8 @@ export function resolveItems({ over }: MapStep, lookup: Lookup): MapItems | { gl
     return /^\d+$/.test(size) ? { range: Number(size) } : { error: `a range needs a whole number, not "${size}"` };
   }
   if ("printed" in over) return { values: splitLines(asText(lookup(over.printed))) };
+  const gap = "glob" in over && gapInPath(over.glob, lookup);
+  if (gap) return { error: `"over" ${gap}` };
   const value = "list" in over ? renderArgument(over.list, lookup) : renderValue(over.glob, lookup);
   // An absent optional input or an unchosen step has no items.
   const values = Array.isArray(value) ? value : value === "" ? [] : parseList(asText(value));
@@ -51,6 +61,8 @@ export function findClash(machine: Machine, node: Node<"map">, items: MapItems):
     const writers = new Map<string, Item | undefined>();
     for (let index = 0; index < itemCount(items); index++) {
       const scope = itemScope(node, items, index);
+      // Such an item fails by itself.
+      if (gapInPath(out, lookupIn(machine, scope))) continue;
       const path = plainPath(renderText(out, lookupIn(machine, scope)), machine.run.workspace);
       if (writers.has(path)) {
         const pair = `${keyOf(writers.get(path))} and ${keyOf(scope.item)}`;

@@ -1,5 +1,5 @@
 import type { Address, PeopleStep } from "../../definition/plan.js";
-import { asText, renderText, renderValue } from "../../definition/render.js";
+import { asText, gapInPath, renderText, renderValue } from "../../definition/render.js";
 import { emit, listFailures, tell } from "../announce.js";
 import { audienceFor } from "../audience.js";
 import { fail } from "../frame.js";
@@ -24,8 +24,10 @@ const ADDRESS = /^[a-z][a-z0-9-]*:\S+$/;
 export function showFiles(machine: Machine, node: PeopleNode, open: Open): void {
   const { summaryFrom } = node.step;
   if (summaryFrom && "glob" in summaryFrom) {
-    const glob = renderGlob(summaryFrom.glob, lookupIn(machine, node.frame.scope));
-    setTask(machine, { ...taskBase(machine, node), kind: "snapshot", glob });
+    const lookup = lookupIn(machine, node.frame.scope);
+    const gap = gapInPath(summaryFrom.glob, lookup);
+    if (gap) fail(machine, node, `"summaryFrom" ${gap}`);
+    else setTask(machine, { ...taskBase(machine, node), kind: "snapshot", glob: renderGlob(summaryFrom.glob, lookup) });
   } else {
     open({ files: [] });
   }

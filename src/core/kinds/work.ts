@@ -45,7 +45,7 @@ export function launch(machine: Machine, node: WorkNode, more: Pick<StepTask, "p
     step,
     plan: frame.scope.plan,
     values: valuesFor(machine, node),
-    upstream: step.kind === "script" ? upstreamValues(machine, node) : undefined,
+    upstream: step.kind === "script" || step.check?.name === "run" ? upstreamValues(machine, node) : undefined,
     feedback: feedbackFor(machine, node),
     lastError,
     budgets: step.kind === "agent" ? allowancesOf(machine, node) : undefined,
@@ -97,6 +97,7 @@ function succeed(machine: Machine, node: WorkNode, outcome: Success): void {
   state.exact = outcome.exact;
   state.outputs = outcome.outputs;
   state.observation = outcome.observation;
+  state.conversation = outcome.conversation;
   state.toRemember = outcome.toRemember;
   for (const { text, files, to } of outcome.messages ?? []) {
     const audience = audienceFor(run, plan, { about: "message", to, notify: node.frame.scope.plan.notify });

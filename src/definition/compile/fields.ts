@@ -2,12 +2,13 @@ import { posix } from "node:path";
 import { readLength } from "../../system/read-time.js";
 import type { Place } from "../document/place.js";
 import { checkExpression } from "../expressions/check.js";
-import type { Arguments, Check, Observe, Template } from "../plan.js";
+import type { Arguments, BuiltInCheck, Check, Observe, Template } from "../plan.js";
 import { loneReference, readArgument } from "../references.js";
 import { dig, templateOf } from "../render.js";
 import { CHECKS, type Signature } from "../signature.js";
 import { fold, quoted, suggest } from "../suggest.js";
 import { schemaOf } from "./check-references.js";
+import { commandAt } from "./script-variables.js";
 import { type Node, templateAt, type Unit } from "./unit.js";
 
 export function readDuration(place: Place): number | undefined {
@@ -73,10 +74,17 @@ export function readCheck(unit: Unit, node: Node): Check | undefined {
       "a step takes one check",
       "write it as check: { file_nonempty: { path: report.md } }",
     );
-  const known = Object.keys(CHECKS) as Check["name"][];
+  if (fold(entry.name) === "run") return readCheckCommand(unit, node, entry);
+  const known = Object.keys(CHECKS) as BuiltInCheck["name"][];
   const name = known.find((one) => fold(one) === fold(entry.name));
-  if (!name) return entry.key.error(`no check is called "${entry.name}"`, suggest(entry.name, known));
+  if (!name) return entry.key.error(`no check is called "${entry.name}"`, suggest(entry.name, ["run", ...known]));
   return { name, with: readCall(unit, node, entry, name, CHECKS[name]) };
+}
+
+function readCheckCommand(unit: Unit, node: Node, place: Place): Check | undefined {
+  if (!place.text?.trim()) return place.error("this must be a shell command", "write it as check: { run: npm test }");
+  unit.scripts.push({ node, place, code: place.text, isFile: false, isCheck: true });
+  return { name: "run", command: commandAt(place, node) };
 }
 
 /** The arguments of a call, under the names that its signature has for them. */

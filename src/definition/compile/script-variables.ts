@@ -1,8 +1,9 @@
 import type { Place } from "../document/place.js";
 import type { Template } from "../plan.js";
 import { suggest } from "../suggest.js";
-import { variableName } from "../variables.js";
+import { requiredVariables, variableName } from "../variables.js";
 import { waitForField } from "./check-references.js";
+import { warnOfPitfalls } from "./script-pitfalls.js";
 import { type Node, templateAt, type Unit } from "./unit.js";
 
 const REFERENCE = /(\\?)\{\{\s*([^\s{}.]+)((?:\.[^\s{}]+)?)\s*\}\}/g;
@@ -12,16 +13,25 @@ const UNSPELT_VARIABLE = /WF_(STEP|INPUT|CONFIG)_(\w*(?!\w)\p{L}[\p{L}\p{M}\w]*)
 
 export function readCommand(unit: Unit, node: Node): Template {
   const place = node.place.get("run");
-  if (unit.notation.command) return templateAt(unit, place, node, unit.notation.command);
-  const command = (place.text ?? "").replace(REFERENCE, (written, backslash: string, first: string, rest: string) => {
+  return unit.notation.command ? templateAt(unit, place, node, unit.notation.command) : [commandAt(place, node)];
+}
+
+/** A command in which no reference may stand. */
+export function commandAt(place: Place, node: Node): string {
+  return (place.text ?? "").replace(REFERENCE, (written, backslash: string, first: string, rest: string) => {
     const root = first === node.loop?.item.name ? "item" : first;
+    if (root === "secret" && rest && !backslash)
+      place.error(
+        "only http_request can refer to a secret",
+        `add "secrets: [${rest.slice(1)}]", and write "$${rest.slice(1)}"`,
+        written,
+      );
     if (root !== "item" && !(rest && ROOTS.includes(root))) return written;
     const dotted = root + rest;
     if (backslash) return written.slice(1);
     place.error("a script gets values as variables, never as {{...}}", `write "$${variableFor(dotted)}"`, written);
     return written;
   });
-  return [command];
 }
 
 function variableFor(dotted: string): string {
@@ -39,23 +49,27 @@ interface Meaning {
 
 /** Gives a script an edge for each step's variable that it names, and finds the variables that would be empty or shared. */
 export function linkVariables(unit: Unit, root: Place): void {
+  for (const script of unit.scripts) warnOfPitfalls(script);
   if (unit.scripts.length === 0 || unit.notation.command) return;
   const meanings = findMeanings(unit, root);
   for (const script of unit.scripts) linkScript(unit, script, meanings);
 }
 
 function linkScript(unit: Unit, script: Unit["scripts"][number], meanings: Map<string, Meaning>): void {
-  const { node, place, isFile } = script;
+  const { node, place, isFile, isCheck } = script;
   const code = script.code.replace(/^[ \t]*#.*/gm, "");
   const uncommented = code.replace(/\s#.*/g, "");
   for (const [written, kind, rest = ""] of uncommented.matchAll(UNSPELT_VARIABLE)) {
     const name = variableName(kind as "STEP", rest);
     if (meanings.has(name)) place.error("a shell takes only A-Z, digits and _ in a name", `write "$${name}"`, written);
   }
+  const [itemField] = isFile || node.loop ? [] : requiredVariables(code).filter((name) => /^WF_ITEM(_|$)/.test(name));
+  if (itemField) place.error(`$${itemField} would be empty: there is an item only inside a map`, undefined, itemField);
   for (const [, sigil, name = "", fallback] of code.matchAll(VARIABLE)) {
     const step = meanings.has(name) ? meanings.get(name)?.step : stepWithOpenFields(unit, name);
-    // One file may serve several steps, and so name the step that is running it.
-    if (step && !(isFile && step.id === node.id)) waitForField(unit, node, step.id, step.field, place, name);
+    // One file may serve several steps, and so name the step that is running it. A check is given its step's work.
+    if (step && !((isFile || isCheck) && step.id === node.id))
+      waitForField(unit, node, step.id, step.field, place, name);
     const isOptional = sigil === "${" && fallback !== undefined && !name.startsWith("WF_STEP_");
     if (step || meanings.has(name) || !sigil || isOptional || !uncommented.includes(name)) continue;
     const [, kind = ""] = name.split("_");

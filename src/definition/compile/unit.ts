@@ -23,7 +23,8 @@ export interface Library {
   /** A skill that does not exist is no error: the agent may have its own. */
   skill(name: string): Found<Skill> | undefined;
   workflow(name: string): Found<Plan>;
-  script(path: string): Found<string>;
+  /** The text of a file that a step names, such as its script. */
+  text(path: string): Found<string>;
   capabilities: Record<string, CapabilitySignature>;
 }
 
@@ -83,7 +84,7 @@ export interface Unit {
   /** What a step gives beside `result`. */
   outputsOf(step: Step): OutputFields;
   /** The code of each script, to be searched for the variables that it names. */
-  scripts: { node: Node; place: Place; code: string; isFile: boolean }[];
+  scripts: { node: Node; place: Place; code: string; isFile: boolean; isCheck?: boolean }[];
   references: (WrittenReference & { place: Place; node?: Node; mayBeSecret?: boolean })[];
   /** Checks that need every step to have been read. */
   deferredChecks: (() => void)[];

@@ -1,5 +1,8 @@
+import { dirname, resolve } from "node:path";
 import * as z from "zod/mini";
 import { readCheck } from "../compile/fields.js";
+import type { Unit } from "../compile/unit.js";
+import type { Place } from "../document/place.js";
 import { later } from "../document/read.js";
 import { count, data, duration, filled, flag, may, names, text } from "../field-types.js";
 import type { ExecutedStep } from "../plan.js";
@@ -37,7 +40,7 @@ export type CommonFields = Partial<Omit<z.output<z.ZodMiniObject<typeof commonFi
 /** The fields of a step that does work, in attempts. */
 export const executedFields = {
   ...commonFields,
-  check: later(may(data, "file_nonempty, choice_in or collection_has, with its arguments")),
+  check: later(may(data, "run, with a command; or file_nonempty, choice_in or collection_has, with its arguments")),
   retries: may(count, "More attempts after a failure"),
   idempotent: may(flag, "Safe to run again after a crash"),
 };
@@ -45,9 +48,17 @@ export const executedFields = {
 export const outputsField = later(
   may(z.record(z.string(), z.union([outputType, outputSchema])), "Typed fields for later steps"),
 );
+export const secretsField = may(names, "Variables of .env, for this step alone");
 export const argumentsField = later(may(data, "Its arguments, which may hold references"));
 
 type Executed = Pick<ExecutedStep, "id" | "needs" | "timeoutMs" | "retries" | "idempotent" | "check">;
+
+/** The text of the file that a field names, by a path that starts at the workflow's folder. */
+export function readNamedFile(unit: Unit, field: Place): { path: string; text: string } | undefined {
+  const path = resolve(dirname(field.source.file), field.text ?? "");
+  const found = unit.library.text(path);
+  return "problem" in found ? field.error(found.problem, found.hint) : { path, text: found.value };
+}
 
 export function compileExecuted(
   { unit, node, fields, base }: StepContext<z.ZodMiniObject<typeof executedFields>>,
@@ -57,3 +68,6 @@ export function compileExecuted(
   const timeoutMs = base.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   return { ...base, timeoutMs, retries, idempotent, check: readCheck(unit, node) };
 }
+
+export const remarksOn = (check: ExecutedStep["check"]): string[] =>
+  check ? [`check: ${check.name === "run" ? check.command.trim().split("\n")[0]?.slice(0, 40) : check.name}`] : [];

@@ -72,6 +72,8 @@ export interface GraphNode {
   calls?: string;
   /** A line under its id. */
   detail?: string;
+  /** What else decides how it runs, such as its check. */
+  remarks?: string[];
   /** The step that it can send the run back to. */
   back?: { to: string; label: string };
 }

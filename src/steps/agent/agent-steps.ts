@@ -8,13 +8,16 @@ import type { Store } from "../../engine/store-port.js";
 import { renderTurns } from "../../prompt/turns.js";
 import { type Log, messageOf } from "../../system/log.js";
 import { withoutSecrets } from "../../system/redact.js";
+import { readAgentSecrets } from "../secrets.js";
 import { warningMessages } from "../warnings.js";
 import { FinalFault } from "./agent-fault.js";
 import { agentNameOf, agentsOf, assignmentOf, hintsOf, lackingIn, nowLine, roleOf } from "./assignment.js";
 import { textsOfAttachments } from "./attached-files.js";
+import { keepConversation, readEarlier, takeUp, WorkLog } from "./continuation.js";
 import { Dialogue } from "./dialogue.js";
 import { type AgentTry, tryInTurn, withFallbacks } from "./fallback.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
+import { IdleClock } from "./idle.js";
 import { addressOf, DEFAULT_CONTEXT_TOKENS, isModelConfig } from "./model-address.js";
 import { agentsUnderCostLimit, COST_UNKNOWN, priceToApply, whyUnpriced } from "./prices.js";
 
@@ -23,7 +26,7 @@ const HISTORY_SHARE = 0.5;
 
 export interface AgentStepsOptions {
   config: () => Config;
-  store: Pick<Store, "records">;
+  store: Pick<Store, "records" | "blob">;
   /** A host's own agents. They win over configured ones of the same name. */
   agents: Record<string, Agent>;
   openAgent: (name: string, config: AgentConfig) => Promise<Agent>;
@@ -37,6 +40,14 @@ export interface AgentSteps {
   /** The prompts that an agent with every trait would be sent. Nothing is started. */
   preview(task: StepTask<AgentStep>): Exchange[];
   close(): Promise<void>;
+}
+
+/** What the agents of one attempt share, when one falls back on another. */
+interface AgentAttempt {
+  task: StepTask<AgentStep>;
+  context: TaskContext;
+  dialogue: Dialogue;
+  idle: IdleClock;
 }
 
 export function createAgentSteps({ config, store, agents, openAgent, log }: AgentStepsOptions): AgentSteps {
@@ -73,23 +84,23 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     return Object.fromEntries(Object.entries(config().agents).filter(([name]) => !Object.hasOwn(agents, name)));
   }
 
-  function converse(task: StepTask<AgentStep>, context: TaskContext, dialogue: Dialogue): Promise<Success> {
+  function converse(attempt: AgentAttempt): Promise<Success> {
+    const { task, dialogue } = attempt;
     const names = withFallbacks(agentNameOf(task.plan, task.step), configured());
-    return tryInTurn(names, dialogue, (agent) =>
-      dialogue.with(agent.name, () => converseWith(agent, task, context, dialogue)),
-    );
+    return tryInTurn(names, dialogue, (agent) => dialogue.with(agent.name, () => converseWith(agent, attempt)));
   }
 
   async function converseWith(
     { name, handover, watch }: AgentTry,
-    task: StepTask<AgentStep>,
-    context: TaskContext,
-    dialogue: Dialogue,
+    { task, context, dialogue, idle }: AgentAttempt,
   ): Promise<Success> {
     const { run, plan, step } = task;
     const assignment = assignmentOf(task);
     if (handover) assignment.guidance.push(handover);
     dialogue.price = priceToApply(configured()[name]);
+    const earlier = step.continues && (await readEarlier(task, store, config().secrets));
+    const ownsSession = step.continues?.isAlone && earlier?.session?.agent === name;
+    const work = step.isContinued && new WorkLog();
     const warn = (text: string): void => void dialogue.warnings.add(text);
     const readAttachments = (): Promise<string> =>
       textsOfAttachments(assignment.task, run, { signal: context.signal, warn });
@@ -103,13 +114,18 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       identity: assignment.identity,
       skills: assignment.skills,
       schema: assignment.schema,
-      signal: context.signal,
-      askPermission: context.askPermission,
+      secrets: step.secrets && readAgentSecrets(step.secrets, config()),
+      continues: earlier && { session: ownsSession ? earlier.session?.handle : undefined },
+      signal: idle.signal,
+      markActive: idle.markActive,
+      askPermission: (request) => idle.paused(context.askPermission(request)),
       note: (text) => dialogue.notes.add(text),
       warn,
       readAttachments,
       emit(activity) {
+        idle.markActive();
         watch(activity);
+        work?.add(activity);
         context.emit(activity);
       },
       spend: dialogue.spend,
@@ -120,11 +136,23 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       if (conversation.traits.files === false) assignment.task += await readAttachments();
       for (const hint of assignment.lacking)
         dialogue.notes.add(`The agent "${name}" lacks ${hint}; it was told so in words.`);
-      if (plan.mode !== "session") return { ok: true, ...(await dialogue.hold(conversation, assignment)) };
+      if (step.secrets?.length && !conversation.takesSecrets)
+        throw new FinalFault(
+          `the agent "${name}" runs no commands that could be given "secrets". Add bash to its tools, or use another agent.`,
+        );
 
       const { contextTokens = DEFAULT_CONTEXT_TOKENS } = conversation;
-      const room = contextTokens * HISTORY_SHARE - estimateTokens(JSON.stringify(assignment));
-      const history = await readHistory(store, sessionSpace(plan.name, run.audience[0]), room);
+      const room = (): number => contextTokens * HISTORY_SHARE - estimateTokens(JSON.stringify(assignment));
+      if (step.continues) takeUp(earlier, assignment, conversation, room(), dialogue.notes);
+      if (plan.mode !== "session") {
+        const answer = await dialogue.hold(conversation, assignment);
+        if (!work) return { ok: true, ...answer };
+        const session = conversation.session === undefined ? undefined : { agent: name, handle: conversation.session };
+        const kept = keepConversation(earlier, { assignment, log: work, answer, session }, context, config().secrets);
+        return { ok: true, ...answer, conversation: kept };
+      }
+
+      const history = await readHistory(store, sessionSpace(plan.name, run.audience[0]), room());
       const answer = await dialogue.hold(conversation, { ...assignment, history: history.turns });
       return { ok: true, ...answer, records: history.append({ user: assignment.task, assistant: answer.result }) };
     } finally {
@@ -134,14 +162,17 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
 
   async function perform(task: StepTask<AgentStep>, context: TaskContext): Promise<Outcome> {
     const dialogue = new Dialogue(task, context);
+    const idle = new IdleClock(task.step.idleTimeoutMs, context.signal);
     let outcome: Outcome;
     try {
-      const answer = await converse(task, context, dialogue);
+      const answer = await converse({ task, context, dialogue, idle });
       const hasCostLimit = task.budgets?.some(({ usd }) => usd !== undefined);
       if (hasCostLimit && dialogue.usage?.usd === undefined) dialogue.warnings.add(COST_UNKNOWN);
       outcome = { ...answer, messages: warningMessages(task, [...dialogue.warnings]) };
     } catch (error) {
-      outcome = { ok: false, error: messageOf(error), final: error instanceof FinalFault };
+      outcome = { ok: false, error: messageOf(idle.fault ?? error), final: error instanceof FinalFault };
+    } finally {
+      idle.stop();
     }
     const { usage, transcript, notes } = dialogue;
     return { ...outcome, usage, agents: dialogue.agents, transcript, notes: [...notes, ...dialogue.warnings] };

@@ -44,13 +44,16 @@ export function assignmentOf(task: StepTask<AgentStep>): Assignment {
   const request = isSession ? sessionTask(task) : renderText(step.prompt, lookup);
   return {
     identity: [...identities].filter(Boolean).join("\n\n") || undefined,
-    stages: { prepare: role?.prepare, execute: role?.execute, report: role?.report },
+    stages: step.continues?.inheritsRole
+      ? {}
+      : { prepare: role?.prepare, execute: role?.execute, report: role?.report },
     guidance: [plan.guidance, step.guidance].flatMap((rules) => (rules ? [renderText(rules, lookup)] : [])),
     task: request,
     skills: (role?.skills ?? []).flatMap((name) => (Object.hasOwn(plan.skills, name) && plan.skills[name]) || []),
     schema: step.schema,
     out: task.out?.path,
     lacking: [],
+    secrets: step.secrets,
     previous: feedback === undefined ? undefined : task.previous,
     feedback,
     lastError: task.lastError,

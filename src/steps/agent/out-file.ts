@@ -1,5 +1,4 @@
 import { statSync } from "node:fs";
-import { lookupOf } from "../../core/lookup.js";
 import type { Outcome, StepTask } from "../../core/task.js";
 import type { AgentStep } from "../../definition/plan.js";
 import type { TaskContext } from "../../engine/executor-port.js";
@@ -13,15 +12,8 @@ export async function withOutFile(
   { signal }: TaskContext,
   work: () => Promise<Outcome>,
 ): Promise<Outcome> {
-  const { run, step, out } = task;
+  const { run, out } = task;
   if (!out) return work();
-  const lookup = lookupOf(task);
-  const lacking = step.out?.find(
-    (part) => typeof part !== "string" && part.root === "item" && lookup(part) === undefined,
-  );
-  if (typeof lacking === "object") {
-    return { ok: false, error: `"out" names item.${lacking.path.join(".")}, which this item lacks`, final: true };
-  }
   const { path } = out;
   // This also refuses a path out of bounds before the agent has been paid for.
   const stamp = (): bigint | undefined =>

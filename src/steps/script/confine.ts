@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, isAbsolute, join, relative, sep } from "node:path";
 import { accessTo, isSettingsName, type Reach } from "../../agent/tool-policy.js";
 import type { Config } from "../../config/config.js";
-import { type Ending, runToEnd } from "../../system/run-to-end.js";
+import { type Ending, type RunOptions, runToEnd } from "../../system/run-to-end.js";
 import { type Launch, shellOf } from "../../system/subprocess.js";
 import { type Bounds, isInside } from "../../system/workspace-path.js";
 import { FinalFault } from "../agent/agent-fault.js";
@@ -40,7 +40,7 @@ export async function runConfined(
   launch: Launch,
   confinement: Confinement,
   config: Config,
-  { env, ...options }: { env: Record<string, string>; signal: AbortSignal; input?: string },
+  { env, ...options }: Omit<RunOptions, "cwd">,
 ): Promise<Ending> {
   options.signal.throwIfAborted();
   const variables = { ...confinedEnvironment(config), ...env };

@@ -8,10 +8,14 @@ import type { TaskContext } from "../../engine/executor-port.js";
 import { redact } from "../../system/redact.js";
 import { type Ending, runToEnd } from "../../system/run-to-end.js";
 import { safeName } from "../../system/safe-name.js";
-import { type Launch, shellOf } from "../../system/subprocess.js";
+import type { Launch } from "../../system/subprocess.js";
 import { isInside } from "../../system/workspace-path.js";
 import { workspaceGone, writeInside } from "../../workspace/writing.js";
+import { readSecrets } from "../secrets.js";
+import { warningMessages } from "../warnings.js";
+import { isResultUsed } from "./result-use.js";
 import { type Program, sandboxAdvice, sandboxEnvironment, sandboxed } from "./sandbox.js";
+import { shellFor } from "./shell.js";
 import { type Invocation, invocationOf, OBSERVE_FOLDER, UnfitValue } from "./variables.js";
 
 /** A longer result is also saved in `.results/`. */
@@ -21,6 +25,22 @@ const MAX_INLINE_LENGTH = 30_000;
 const ERROR_TAIL_LENGTH = 2000;
 
 export async function runScript(task: StepTask<ScriptStep>, context: TaskContext, config: Config): Promise<Outcome> {
+  try {
+    return await withInvocation(task, async (invocation) => {
+      const outcome = await outcomeOf(task, await execute(task, invocation, context, config), config);
+      return { ...outcome, notes: [...invocation.notes, ...(outcome.notes ?? [])] };
+    });
+  } catch (error) {
+    if (error instanceof UnfitValue) return { ok: false, error: error.message, final: true };
+    throw error;
+  }
+}
+
+/** The files that an invocation's variables name last as long as `use` does. */
+export async function withInvocation<T>(
+  task: StepTask<ScriptStep>,
+  use: (invocation: Invocation) => Promise<T>,
+): Promise<T> {
   const { run, key } = task;
   if (!existsSync(run.workspace)) throw workspaceGone(run);
   mkdirSync(join(run.workspace, OBSERVE_FOLDER), { recursive: true });
@@ -31,45 +51,42 @@ export async function runScript(task: StepTask<ScriptStep>, context: TaskContext
     return files.at(-1) ?? "";
   };
   try {
-    const invocation = invocationOf(task, fileOf);
-    const outcome = await outcomeOf(task, await execute(task, invocation, context, config), config);
-    return { ...outcome, notes: invocation.notes };
-  } catch (error) {
-    if (error instanceof UnfitValue) return { ok: false, error: error.message, final: true };
-    throw error;
+    return await use(invocationOf(task, fileOf));
   } finally {
     for (const file of files) rmSync(file, { force: true });
   }
 }
 
 const resultPath = (name: string): string => `.results/${safeName(name)}.txt`;
-const isSandboxedBy = (config: Config, step: ScriptStep): boolean => step.sandbox && config.sandbox !== "none";
+export const isSandboxedBy = (config: Config, step: ScriptStep): boolean => step.sandbox && config.sandbox !== "none";
 
-function execute(
+export function execute(
   task: StepTask<ScriptStep>,
-  { command, variables }: Invocation,
+  { command, variables, stdin }: Invocation,
   context: TaskContext,
   config: Config,
 ): Promise<Ending> {
   const { run, step } = task;
   const isSandboxed = isSandboxedBy(config, step);
   const inherited = isSandboxed ? sandboxEnvironment(config.childEnv, run.workspace) : config.childEnv;
-  const env = { ...inherited, ...variables, CUEGATE_RUN: run.id };
-  const isOwnProgram = step.scriptFile !== undefined || command.startsWith("#!") || shellOf(env) === "cmd.exe";
+  const env = { ...inherited, ...variables, ...readSecrets(step.secrets ?? [], config), CUEGATE_RUN: run.id };
+  const shell = shellFor(step, env);
+  const isOwnProgram = step.scriptFile !== undefined || command.startsWith("#!") || shell.file === "cmd.exe";
   // On the first line, to keep line numbers true.
   const body = isOwnProgram ? command : `set -e; ${command}`;
   return withScriptFile(step, body, (file) => {
-    const program = file ? interpreterFor(body, file, env) : { file: shellOf(env), args: ["-c", body] };
+    const program = file ? interpreterFor(body, file, shell) : { ...shell, args: [...shell.args, "-c", body] };
     const cell = (): Program =>
       sandboxed(program, { workspace: run.workspace, home: config.home, visible: visibleTo(task, file) });
-    const launch: Launch = isSandboxed ? cell() : file ? program : { script: body };
+    const launch: Launch = isSandboxed ? cell() : file || step.shell ? program : { script: body };
     const onOutput = (stream: "stdout" | "stderr", text: string): void =>
       context.emit({ type: "output", stream, text });
-    return runToEnd(launch, { cwd: run.workspace, env, signal: context.signal, onOutput });
+    return runToEnd(launch, { cwd: run.workspace, env, input: stdin, signal: context.signal, onOutput });
   });
 }
 
-async function outcomeOf({ run, step, key }: StepTask<ScriptStep>, ending: Ending, config: Config): Promise<Outcome> {
+async function outcomeOf(task: StepTask<ScriptStep>, ending: Ending, config: Config): Promise<Outcome> {
+  const { run, plan, step, key } = task;
   const stdout = ending.stdout.trim();
   // Blanked before it is cut, as a piece of a secret would not be recognised later.
   const stderr = redact(ending.stderr, config.secrets) || undefined;
@@ -84,12 +101,19 @@ async function outcomeOf({ run, step, key }: StepTask<ScriptStep>, ending: Endin
     const tail = said.filter(Boolean).join("\n").slice(-ERROR_TAIL_LENGTH);
     return { ok: false, error: `the script ${ending.failure}${tail && `: ${tail}`}`, stderr };
   }
+  if (ending.isGarbled && (step.schema || isResultUsed(step, plan, plan.name !== run.workflow))) {
+    const fix = "Convert it, as with `| iconv -f GBK -t UTF-8`, or write it to a file";
+    return { ok: false, error: `the script's output is not UTF-8 text, so it cannot be passed on. ${fix}`, stderr };
+  }
   const reading = step.schema && (await import("../typed-outputs.js")).readOutputs(stdout, step.schema);
   if (reading && !reading.ok) {
     return { ok: false, error: `the script's output does not fit its outputs: ${reading.error}`, stderr };
   }
   if (stdout.length > SAVED_RESULT_LENGTH) writeInside(run, resultPath(key), stdout);
-  return { ok: true, result: stdout, exact: true, outputs: reading?.outputs, stderr };
+  const notes = ending.isGarbled ? [`The output of ${key} is not all UTF-8, so some of it is shown as \ufffd.`] : [];
+  const isShown = step.observe !== undefined || plan.steps.at(-1) === step;
+  const messages = warningMessages(task, isShown ? notes : []);
+  return { ok: true, result: stdout, exact: true, outputs: reading?.outputs, stderr, notes, messages };
 }
 
 /** A script file runs in place, where it finds its neighbours, unless it has changed since the run began. */
@@ -110,8 +134,9 @@ async function withScriptFile(
   }
 }
 
-function interpreterFor(body: string, file: string, env: Record<string, string>): Program {
-  const [, interpreter = shellOf(env), rest = ""] = /^#![ \t]*(\S+)[ \t]*(.*)/.exec(body) ?? [];
+function interpreterFor(body: string, file: string, shell: Program): Program {
+  const [, interpreter, rest = ""] = /^#![ \t]*(\S+)[ \t]*(.*)/.exec(body) ?? [];
+  if (interpreter === undefined) return { ...shell, args: [...shell.args, file] };
   // `env -S` splits its own argument, quotes and all.
   const options = rest.startsWith("-S") ? [rest] : (rest.match(/\S+/g) ?? []);
   return { file: interpreter, args: [...options, file] };

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { lookupOf } from "../../core/lookup.js";
 import type { StepTask, UpstreamValue } from "../../core/task.js";
-import type { Json, Reference, ScriptStep } from "../../definition/plan.js";
-import { asText, type Lookup } from "../../definition/render.js";
-import { variableName } from "../../definition/variables.js";
+import type { Json, Reference, ScriptStep, Template } from "../../definition/plan.js";
+import { asText, type Lookup, lackingField, renderText } from "../../definition/render.js";
+import { isOptionalIn, requiredVariables, variableName } from "../../definition/variables.js";
 import { holdsLostSecret, LOST_SECRET_ERROR } from "../../system/lost-secret.js";
 
 /** Linux takes 128 KiB in one variable. */
@@ -16,6 +16,7 @@ export const OBSERVE_FOLDER = ".observe";
 export interface Invocation {
   command: string;
   variables: Record<string, string>;
+  stdin?: string;
   notes: string[];
 }
 
@@ -29,7 +30,8 @@ export class UnfitValue extends Error {}
 export function invocationOf(task: StepTask<ScriptStep>, fileOf: (step: string, text: string) => string): Invocation {
   const lookup = lookupOf(task);
   const { command, references } = commandOf(task.step, lookup);
-  const named = new Set(command.match(/\bWF_\w+/g));
+  const own = ownVariables(task.step, command, lookup);
+  const named = new Set([...(command.match(/\bWF_\w+/g) ?? []), ...own.map(([name]) => name)]);
   // A step that was not chosen, or has no feedback yet, gives empty text even under `set -u`.
   const variables = Object.fromEntries(
     [...named].filter((name) => name.startsWith("WF_STEP_")).map((name) => [name, ""]),
@@ -56,7 +58,7 @@ export function invocationOf(task: StepTask<ScriptStep>, fileOf: (step: string, 
     if (isOptional) room -= name.length + size;
   };
 
-  for (const [name, value] of [...references, ...runVariables(task, lookup, command)]) set(name, value);
+  for (const [name, value] of [...references, ...runVariables(task, lookup, command), ...own]) set(name, value);
   // The nearest steps come first, as the room may run out.
   for (const step of (task.upstream ?? []).toReversed()) {
     const file = variableName("STEP", step.id, "file");
@@ -73,15 +75,47 @@ export function invocationOf(task: StepTask<ScriptStep>, fileOf: (step: string, 
   }
   const listed = `${leftOut.slice(0, 3).join(", ")}${leftOut.length > 3 ? ` and ${leftOut.length - 3} more` : ""}`;
   const note = `${listed} did not fit in the environment, and the script, which does not name them, ran without.`;
-  return { command, variables, notes: leftOut.length > 0 ? [note] : [] };
+  const stdin = task.step.stdin && fillIn('"stdin"', task.step.stdin, lookup);
+  return { command, variables, stdin, notes: leftOut.length > 0 ? [note] : [] };
 }
 
 type Variable = [name: string, value: Json | undefined];
+
+/** Empty text in place of a field would turn `out/$DIR` into all of `out`. */
+function fillIn(what: string, template: Template, lookup: Lookup): string {
+  const lacking = template.map((part) => lackingField(part, lookup)).find(Boolean);
+  if (lacking) throw new UnfitValue(`the script was not started: ${what} names ${lacking}`);
+  return renderText(template, lookup);
+}
+
+/** The step's `env`. A variable for which the script has a default is left unset where the item lacks its field. */
+function ownVariables({ env = {} }: ScriptStep, command: string, lookup: Lookup): Variable[] {
+  return Object.entries(env)
+    .filter(([name, template]) => !(isOptionalIn(command, name) && template.some((part) => lackingField(part, lookup))))
+    .map(([name, template]) => [name, fillIn(`$${name}`, template, lookup)]);
+}
+
+/** The fields of the map's item that the script names. */
+function itemVariables({ values }: StepTask<ScriptStep>, lookup: Lookup, command: string): Variable[] {
+  const item = (...path: string[]): Json | undefined => lookup({ root: "item", path });
+  const whole = values.item?.file ?? item();
+  const fields = Object.keys((typeof whole === "object" && whole) || {}).filter((field) => item(field) !== null);
+  const variables = fields.map((field): Variable => [variableName("ITEM", field), item(field)]);
+  const lacking = requiredVariables(values.item ? command : "").find(
+    (name) => name.startsWith("WF_ITEM_") && !variables.some(([given]) => given === name),
+  );
+  if (lacking) {
+    const fix = `If the field is optional, write \${${lacking}:-DEFAULT}`;
+    throw new UnfitValue(`the script was not started: this item has no field for $${lacking}. ${fix}`);
+  }
+  return variables.filter(([name]) => command.includes(name));
+}
 
 /** Where a dialect puts references in a command, each becomes a variable, quoted for its place. */
 function commandOf(step: ScriptStep, lookup: Lookup): { command: string; references: Variable[] } {
   const references: Variable[] = [];
   const expansionOf = (reference: Reference): string => {
+    fillIn("its command", [reference], lookup);
     const value = lookup(reference);
     // Some shells evaluate text in a sum, commands included.
     if (reference.quote === "arithmetic" && !/^-?\d+$/.test(asText(value)))
@@ -99,16 +133,14 @@ function commandOf(step: ScriptStep, lookup: Lookup): { command: string; referen
   return { command, references };
 }
 
-function runVariables({ run, plan, values }: StepTask<ScriptStep>, lookup: Lookup, command: string): Variable[] {
-  const item = (...path: string[]): Json | undefined => lookup({ root: "item", path });
-  const itemFields = typeof item() === "object" ? Object.keys(item() ?? {}) : ["name", "stem", "relative"];
+function runVariables(task: StepTask<ScriptStep>, lookup: Lookup, command: string): Variable[] {
+  const { run, plan, values, lastError } = task;
   return [
     ...plan.inputs.map(({ name }): Variable => [variableName("INPUT", name), values.inputs[name]]),
     ...Object.entries(plan.config).map(([name, value]): Variable => [variableName("CONFIG", name), value]),
-    ["WF_ITEM", item()],
-    ...itemFields
-      .map((field): Variable => [variableName("ITEM", field), item(field)])
-      .filter(([name]) => command.includes(name)),
+    ["WF_ITEM", lookup({ root: "item", path: [] })],
+    ...itemVariables(task, lookup, command),
+    ...(command.includes("WF_LAST_ERROR") || lastError ? [["WF_LAST_ERROR", lastError] satisfies Variable] : []),
     ...(values.error === undefined ? [] : [["WF_RUN_ERROR", values.error] satisfies Variable]),
     ["WF_TRIGGER_TEXT", run.trigger.text],
     ["WF_RUN_ID", run.id],

@@ -44,7 +44,9 @@ export function upgradePlan(root: OldPlan): OldPlan {
       if (step.kind === "agent") upgradeAgent(step, plan);
       if (step.kind === "map") step.failsOnReject = true;
       const isShellCode = step.kind === "script" && !step.scriptFile && !String(step.run?.[0]).startsWith("#!");
-      if (isShellCode) step.run?.unshift("set +e; ");
+      // A field that a map's item lacked was empty text, which a script now has to ask for.
+      const fields = [...new Set(String(step.run).match(/\bWF_ITEM_\w+/g))].map((name) => `: "\${${name}:=}"; `);
+      if (isShellCode) step.run?.unshift(`set +e; ${fields.join("")}`);
     }
   }
   return root;

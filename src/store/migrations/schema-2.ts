@@ -7,6 +7,7 @@ import { upgradeRuns } from "./schema-2-runs.js";
 import { updateRows } from "./update-rows.js";
 
 const RECEIPTS_AT_ONCE = 1000;
+const UPGRADE_NOTED_MS = 90 * 24 * 60 * 60_000;
 
 export const migrate: Migration = async (tx, context) => {
   const { clustered } = COLUMN_TYPES[tx.dialect];
@@ -31,7 +32,15 @@ export const migrate: Migration = async (tx, context) => {
   await upgradeReceipts(tx);
   await upgradeKnowledge(tx);
   await addEventTables(tx);
+  await noteUpgrade(tx);
 };
+
+/** For `validate`, which points at what may have changed for older files. A new home has had no run. */
+async function noteUpgrade(tx: Transaction): Promise<void> {
+  if ((await tx.all("SELECT 1 FROM counters LIMIT 1")).length === 0) return;
+  const now = Date.now();
+  await tx.run("INSERT INTO records VALUES ('upgrades', 'schema-2', ?, ?)", now + UPGRADE_NOTED_MS, String(now));
+}
 
 /** Whoever asked has been stopped for the upgrade. Its card is sent again, as an edit that takes the buttons away. */
 async function withdrawPermissions(tx: Transaction): Promise<void> {

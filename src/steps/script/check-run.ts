@@ -1,0 +1,92 @@
+import { stripVTControlCharacters } from "node:util";
+import type { Config } from "../../config/config.js";
+import type { Fault, StepTask, Success } from "../../core/task.js";
+import { flatten, type ScriptStep } from "../../definition/plan.js";
+import type { TaskContext } from "../../engine/executor-port.js";
+import { redact } from "../../system/redact.js";
+import type { Ending } from "../../system/run-to-end.js";
+import { runConfined, sandboxProblem } from "./confine.js";
+import { execute, isSandboxedBy, withInvocation } from "./script.js";
+import { shellFor } from "./shell.js";
+import { type Invocation, UnfitValue } from "./variables.js";
+
+/** A test runner's account of a few failures. Its verdict comes last. */
+const SHOWN_LENGTH = 6000;
+
+/** Runs `check: { run }`, and says why the work does not pass, if it does not. */
+export async function runCheck(
+  command: string,
+  checked: StepTask,
+  { result, outputs }: Success,
+  context: TaskContext,
+  config: Config,
+): Promise<Fault | undefined> {
+  const {
+    step: { id, needs, timeoutMs },
+    upstream = [],
+  } = checked;
+  const { env, shell, sandbox = false } = checked.step.kind === "script" ? checked.step : {};
+  // It has none of the step's secrets, as the tests that it runs may be a model's.
+  const step: ScriptStep = {
+    id,
+    needs,
+    timeoutMs,
+    kind: "script",
+    run: [command],
+    env,
+    shell,
+    sandbox,
+    retries: 0,
+    idempotent: true,
+  };
+  const task = { ...checked, step, upstream: [...upstream, { id, result, outputs }] };
+  const refusal = await refusalWithoutSandbox(command, task, context, config);
+  if (refusal) return { ok: false, error: refusal, final: true };
+  let ending: Ending;
+  try {
+    ending = await withInvocation(task, (invocation) =>
+      (isSandboxedBy(config, step) ? execute : executeConfined)(task, invocation, context, config),
+    );
+  } catch (error) {
+    if (!(error instanceof UnfitValue)) throw error;
+    return { ok: false, error: `the check failed, as ${error.message}`, final: true };
+  }
+  if (!ending.failure) return undefined;
+  const printed = [ending.stdout.trim(), ending.stderr].filter(Boolean).join("\n");
+  const said = redact(stripVTControlCharacters(printed), config.secrets);
+  const tail = said.length > SHOWN_LENGTH ? `…${said.slice(-SHOWN_LENGTH)}` : said;
+  return { ok: false, error: `the check ${nameOf(command)} ${ending.failure}${tail && `:\n${tail}`}` };
+}
+
+function nameOf(command: string): string {
+  const [first = "", ...more] = command.trim().split("\n");
+  return `\`${first.slice(0, 100)}${more.length > 0 || first.length > 100 ? " …" : ""}\``;
+}
+
+function executeConfined(
+  { run, step }: StepTask<ScriptStep>,
+  { command, variables }: Invocation,
+  { signal, emit }: TaskContext,
+  config: Config,
+): Promise<Ending> {
+  const { file, args } = shellFor(step, config.childEnv);
+  const launch = file === "cmd.exe" ? { script: command } : { file, args: [...args, "-c", `set -e; ${command}`] };
+  return runConfined(launch, { workspace: run.workspace, readable: run.readable }, config, {
+    env: { ...variables, CUEGATE_RUN: run.id },
+    signal,
+    onOutput: (stream, text) => emit({ type: "output", stream, text }),
+  });
+}
+
+/** What an agent has written could decide the run's gates, so with nothing to confine it a person is asked. */
+async function refusalWithoutSandbox(
+  command: string,
+  { plan }: StepTask,
+  { askPermission }: TaskContext,
+  config: Config,
+): Promise<string | undefined> {
+  const problem = flatten(plan.steps).some(({ kind }) => kind === "agent") && sandboxProblem(config);
+  if (!problem || (await askPermission(`Run this check on an agent's work, with no sandbox:\n${command}`)))
+    return undefined;
+  return `the check ${nameOf(command)} was not run, as it needs a sandbox or a person's leave. ${problem}`;
+}
