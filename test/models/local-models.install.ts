@@ -16,6 +16,7 @@ export default async function installLocalModels() {
   return {
     ollama: join(ollama, "ollama"),
     llamaServer: join(llamaCpp, "llama-server"),
+    llamaQuantize: join(llamaCpp, "llama-quantize"),
     whisperServer: join(whisperCpp, "whisper-server"),
     whisperCommand: join(whisperCpp, "whisper-cli"),
     chatModel,

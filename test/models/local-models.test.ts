@@ -9,7 +9,7 @@ import { startTelegramServer } from "../support/telegram-server.js";
 import { record, speak, startLlamaCpp, startOllama, startWhisper, whisperCommand } from "./local-servers.js";
 
 const LEASE = readFileSync(new URL("../documents/fixtures/lease.pdf", import.meta.url));
-const SLOW = { timeout: 120_000 };
+const SLOW = { timeout: 200_000 };
 const CALL = {
   type: "object",
   properties: { name: { const: "echo" }, arguments: { const: { text: "ping" } } },
@@ -27,12 +27,13 @@ steps:
     prompt: "Say in one short sentence what {{input.doc}} is about. The reader says: {{input.wish}}"
     outputs: { kind: { type: str, enum: [lease, invoice, letter] }, urgent: bool }
     out: "notes/{{run.id}}.md"
-    retries: 2
+    retries: 4
   - { id: check, kind: gate, title: "File this note?", summaryFrom: "notes/{{run.id}}.md", reviseTo: draft }
   - { id: file, kind: capability, call: ingest_to_collection, with: { collection: notes, path: "notes/{{run.id}}.md" } }
 `;
 
-// The model does not always stop by itself, so the server is told to end a reply with its first sentence.
+// The model does not always stop by itself, so the server is told to end a reply with its first sentence. One
+// that runs on all the same meets the output limit, and the step is tried again.
 const SERVERS = {
   Ollama: {
     start: startOllama,
@@ -66,7 +67,7 @@ describe.each(Object.entries(SERVERS))("on %s", (_name, server) => {
       "cuegate.yaml": {
         ...telegram.config([dana]),
         http: false,
-        agents: { default: { ...server.agent(url), temperature: 0.3, maxOutputTokens: 200 } },
+        agents: { default: { ...server.agent(url), temperature: 0.3, maxOutputTokens: 80 } },
         transcribe: await server.transcribe(),
       },
       "workflows/review.yaml": REVIEW,
@@ -74,7 +75,7 @@ describe.each(Object.entries(SERVERS))("on %s", (_name, server) => {
     const bot = cuegate(home, ["start"]);
     const messages = () => telegram.messages(dana.address);
     const seen = async (wanted) => {
-      const hasFailed = ({ text }) => /failed|could not/i.test(text);
+      const hasFailed = ({ text }) => /ended with failures/.test(text);
       const isOver = () => messages().some((message) => wanted(message) || hasFailed(message));
       await vi.waitUntil(isOver, SLOW).catch(() => {});
       const found = messages().findLast(wanted);

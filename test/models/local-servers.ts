@@ -75,20 +75,19 @@ export async function startOllama() {
   return OLLAMA;
 }
 
-export async function startLlamaCpp({ context = 8192, withTools = false } = {}) {
+/** conda-forge's llama.cpp writes about ten times as fast from 8-bit weights as from 16-bit ones. */
+async function quantizedModel() {
   const models = await importedModels();
   const { layers } = JSON.parse(readFileSync(join(models, "manifests/registry.ollama.ai/library/smol/latest"), "utf8"));
   const weights = layers.find(({ mediaType }) => mediaType.endsWith(".model")).digest.replace(":", "-");
-  const args = [
-    "-m",
-    join(models, "blobs", weights),
-    "--alias",
-    "smol",
-    "--ctx-size",
-    String(context),
-    "--port",
-    "8080",
-  ];
+  const folder = await cached("smol-q8", weights, (empty) =>
+    execa(tools.llamaQuantize, [join(models, "blobs", weights), join(empty, "smol.gguf"), "Q8_0", "1"]),
+  );
+  return join(folder, "smol.gguf");
+}
+
+export async function startLlamaCpp({ context = 8192, withTools = false } = {}) {
+  const args = ["-m", await quantizedModel(), "--alias", "smol", "--ctx-size", String(context), "--port", "8080"];
   const template = withTools ? ["--chat-template", JINJA_TOOLS] : [];
   await startServer(
     tools.llamaServer,
@@ -138,8 +137,11 @@ export async function record(target) {
   const chats = [];
   const server = createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray());
-    const outgoing = send(target + request.url, { method: request.method, headers: request.headers }).end(body);
-    const [answer] = await once(outgoing, "response");
+    const outgoing = send(target + request.url, { method: request.method, headers: request.headers, agent: false }).end(
+      body,
+    );
+    const [answer] = await once(outgoing, "response").catch(() => []);
+    if (!answer) return response.destroy();
     const chat = { path: request.url, status: answer.statusCode, answer: "" };
     if (request.url.includes("/chat")) chats.push(Object.assign(chat, { body: JSON.parse(body) }));
     answer.on("data", (chunk) => (chat.answer += chunk)).on("error", () => response.destroy());
