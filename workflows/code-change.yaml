@@ -1,63 +1,77 @@
 name: code-change
-description: Plan, write and review a code change on a copy of a repository, and hand over the patch once you approve
+description: Plan, write, test and review a code change, and put it on a branch once you approve
 inputs:
   - { name: task, required: true, description: The change to make }
-  - { name: repo, type: path, description: "A git repository to start from. Left out, the project starts empty" }
-concurrency: parallel
-guidance: The project is in the folder {{run.key}}/ of the workspace. Touch nothing outside that folder.
+  - { name: repo, type: repo, description: The repository to change }
+checkout: "{{input.repo}}"
+guidance: The working folder is the project. Leave your changes uncommitted; they are committed once a person approves.
 steps:
-  - id: checkout
-    kind: script
-    idempotent: true
-    run: |
-      set -e
-      rm -rf "$WF_RUN_KEY"
-      if [ -z "$WF_INPUT_REPO" ]; then mkdir "$WF_RUN_KEY"; exit; fi
-      git clone --quiet --shared -- "$WF_INPUT_REPO" "$WF_RUN_KEY"
-      git -C "$WF_RUN_KEY" rev-parse --verify --quiet HEAD || true
-      rm -rf "$WF_RUN_KEY/.git"
+  - id: setup
+    kind: capability
+    call: run_setup
+    timeout: 30m
 
   - id: plan
     kind: agent
     role: planner
-    dependsOn: checkout
+    dependsOn: setup
+    idempotent: true
     prompt: "Plan this change: {{input.task}}"
+    observe: { label: The plan }
 
   - id: code
     kind: agent
     role: coder
     timeout: 30m
+    # It changes nothing but the checkout, so after a crash it goes on from the files as they are.
+    idempotent: true
     prompt: |
       Make this change: {{input.task}}
 
       The plan:
       {{steps.plan.result}}
+    outputs:
+      subject: { description: "A commit's subject line for the whole change, in the project's style" }
+      summary: { description: "What the whole change does and why, over all rounds, in a few sentences" }
 
-  # Git runs commands that its own folder names, so that folder is made afresh, where no agent can have written to it.
-  - id: diff
-    kind: script
+  - id: test
+    kind: capability
+    call: run_tests
     dependsOn: code
-    idempotent: true
-    run: |
-      set -e
-      export GIT_DIR="$(mktemp -d)"
-      trap 'rm -rf "$GIT_DIR"' EXIT
-      base=$WF_STEP_CHECKOUT_RESULT
-      if [ -n "$base" ]; then git clone --quiet --bare --shared -- "$WF_INPUT_REPO" "$GIT_DIR"; else git init --quiet --bare; fi
-      find "$WF_RUN_KEY" -iname .git -prune -exec rm -rf {} +
-      export GIT_WORK_TREE="$PWD/$WF_RUN_KEY"
-      git read-tree ${base:---empty}
-      git add --all
-      git diff-index --cached --patch --binary --find-renames "${base:-$(git mktree </dev/null)}" > "$WF_RUN_KEY.patch"
-      if [ -s "$WF_RUN_KEY.patch" ]; then cat "$WF_RUN_KEY.patch"; else echo "No file was changed."; fi
+    timeout: 30m
+
+  # When either loop runs out of rounds, the person is shown how things stand, and decides.
+  - id: until_passing
+    kind: repeat
+    from: code
+    until: "{{steps.test.failed}}"
+    equals: false
+    feedback: |
+      {{steps.test.verdict}}
+
+      {{steps.test.result}}
+    max: 3
+    onError: continue
+
+  - id: diff
+    kind: capability
+    call: diff_changes
 
   - id: review
     kind: agent
     role: code-reviewer
+    idempotent: true
     prompt: |
       Review this change: {{input.task}}
 
+      What the person has asked for since, if anything, oldest first: {{steps.accept.revisions}}
+
       Its author says: {{steps.code.summary}}
+
+      {{steps.test.verdict}}
+      {{steps.test.result}}
+
+      {{steps.diff.stat}}
 
       The patch:
       {{steps.diff.result}}
@@ -68,20 +82,30 @@ steps:
     until: "{{steps.review.approved}}"
     feedback: "{{steps.review.comments}}"
     max: 3
+    onError: continue
 
   - id: accept
     kind: gate
     title: Accept this change?
     summary: |
+      {{steps.code.subject}}
+
+      {{steps.test.verdict}}
+
+      {{steps.diff.stat}}
+
       {{steps.code.summary}}
 
       Review: {{steps.review.comments}}
-    summaryFrom: "{{run.key}}.patch"
+    summaryFrom: "{{steps.diff.result}}"
     reviseTo: code
 
   - id: deliver
-    kind: script
-    idempotent: true
-    run: |
-      if [ -s "$WF_RUN_KEY.patch" ]; then echo "Apply it in your repository with: git apply \"$PWD/$WF_RUN_KEY.patch\""; else echo "No file was changed."; fi
-    observe: { label: The patch, from: { file: "{{run.key}}.patch" }, as: artifact }
+    kind: capability
+    call: commit_changes
+    with:
+      message: |
+        {{steps.code.subject}}
+
+        {{steps.code.summary}}
+      push: true

@@ -28,6 +28,7 @@ const OPTION_TYPES = {
   str: OptionType.String,
   list: OptionType.String,
   path: OptionType.String,
+  repo: OptionType.String,
   int: OptionType.Integer,
   float: OptionType.Number,
   bool: OptionType.Boolean,

@@ -70,6 +70,10 @@ const fieldSchema = z
 const gateSchema = z
   .object({
     kind: z.literal("gate"),
+    diff: z
+      .object({ tree: z.string(), patch: snapshotSchema, sinceLastRound: snapshotSchema.optional() })
+      .optional()
+      .openapi({ description: "In a checkout: the change to decide on, and its change since the last decision" }),
     run: z.string(),
     workflow: z.string(),
     step: z.string(),
@@ -196,6 +200,10 @@ export const runSummarySchema = z
       payload: jsonSchema.optional(),
     }),
     workspace: z.string(),
+    checkout: z
+      .object({ name: z.string(), path: z.string(), base: z.string(), commit: z.string(), remote: z.string() })
+      .partial()
+      .optional(),
     error: z.string().optional(),
     endedBy: actor.optional(),
     usage: usage.optional(),
@@ -276,7 +284,7 @@ export const workflowSchema = z
     inputs: z.array(
       z.object({
         name: z.string(),
-        type: z.enum(["str", "int", "float", "bool", "list", "file", "path"]),
+        type: z.enum(["str", "int", "float", "bool", "list", "file", "path", "repo"]),
         required: z.boolean(),
         default: jsonSchema.optional(),
         description: z.string().optional(),

@@ -28,7 +28,7 @@ export interface Reach {
   readable: string[];
   /** Cuegate's home, and what that links to. */
   hidden: string[];
-  /** Folders whose files Cuegate runs: its own code, and workflows and personas outside the home. */
+  /** Folders whose files Cuegate runs: its own code, definitions outside the home, and a checkout's repositories. */
   trusted: string[];
 }
 

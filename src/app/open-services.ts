@@ -85,7 +85,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
   });
   const database = await openDatabase(home, config().database, options.refusesEmptyStore);
   const now = (): number => Date.now();
-  const workspaces = createWorkspaces(home);
+  const workspaces = createWorkspaces(home, config);
   const store = createStore(database, now, { workspaceRoot: () => workspaces.root, secrets: () => config().secrets });
   const knowledge = createKnowledge(database, { now, timezone: () => config().timezone });
   const agentSteps = createAgentSteps({

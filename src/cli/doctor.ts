@@ -9,6 +9,7 @@ import { hasErrors } from "../definition/diagnostics.js";
 import { BOT_LOCK } from "../engine/engine-options.js";
 import type { Finding } from "../system/finding.js";
 import { redact } from "../system/redact.js";
+import { checkRepos } from "./doctor-repos.js";
 import { checkTools } from "./doctor-tools.js";
 import { EXIT, type Flags, inert, paint, print, printJson } from "./output.js";
 import { checkPlatforms } from "./platforms.js";
@@ -23,6 +24,7 @@ export async function doctor(services: OpenServices, flags: Flags): Promise<numb
     checkAgents(config),
     checkTools(services),
     checkMcpServers(config),
+    checkRepos(services),
     checkWorkflows(services),
     checkStore(services),
   ];

@@ -4,6 +4,7 @@ import { BUILT_INS } from "../capabilities/table.js";
 import type { Run } from "../core/state.js";
 import type { StartCommand } from "../engine/command.js";
 import { badInputs, brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
+import { planCheckout } from "../engine/start-checkout.js";
 import { bindStart } from "../engine/start-inputs.js";
 import { rehearse } from "../steps/rehearsal.js";
 import type { Rehearsed } from "../steps/rehearsed-step.js";
@@ -13,7 +14,7 @@ import { EXIT, type Flags, indent, inert, paint, print, printJson, remark, repor
 const ITEMS_SHOWN = 3;
 
 export async function printDryRun(
-  { catalog, workspaces, agentSteps, engine }: OpenServices,
+  { catalog, config, workspaces, agentSteps, engine }: OpenServices,
   command: StartCommand,
   flags: Flags,
 ): Promise<number> {
@@ -24,15 +25,18 @@ export async function printDryRun(
       flags,
     );
   const { plan } = entry;
-  const { inputs, readable, problems } = bindStart(plan.inputs, command);
+  const bound = bindStart(plan.inputs, command, Object.keys(config.repos));
+  const { inputs, problems } = bound;
   if (problems.length > 0) return reportRefusal(badInputs(plan.name, problems), flags);
+  const origin = await planCheckout({ workspaces, config }, plan, command, bound);
+  if ("refused" in origin) return reportRefusal(origin, flags);
   const workspace = workspaces.locate({ plan, chosen: command.workspace });
   const run: Run = {
     id: runId(plan.name, 0),
     workflow: plan.name,
     status: "queued",
     inputs,
-    readable,
+    ...origin,
     trigger: { ...command.trigger, time: new Date().toISOString() },
     workspace: existsSync(workspace) ? realpathSync(workspace) : workspace,
     attachments: [],

@@ -22,6 +22,7 @@ export async function sendAndFollow(
   if (answer.refused) return reportRefusal(answer, flags);
   const { id, status, workflow } = answer.run;
   if (command.type === "start" && !flags.json) remark(paint("bold", id) + (status === "queued" ? " is queued" : ""));
+  if (command.type === "start") for (const note of answer.run.checkout?.notes ?? []) remark(inert(note));
 
   if (answer.isOutdated)
     remark(

@@ -9,11 +9,22 @@ export type McpServerConfig =
   | { command: string; args: string[]; env: Record<string, string> }
   | { url: string; headers: Record<string, string>; type?: "sse" };
 
+export interface RepoConfig {
+  path: string;
+  base?: string;
+  setup?: string;
+  test?: string;
+  remote?: string;
+  /** Who may use it, beside the admins. Everyone who may use the bot, when it is absent. */
+  allow?: string[];
+}
+
 /** `cuegate.yaml` with its defaults filled in, `${NAME}` expanded, ids as text and paths absolute. */
 export interface Config {
   home: string;
   agents: Record<string, AgentConfig>;
   mcpServers: Record<string, McpServerConfig>;
+  repos: Record<string, RepoConfig>;
   transcribe?: TranscribeConfig;
   /** The section of each chat platform that Cuegate ships, by its name. */
   platforms: Record<string, PlatformConfig>;

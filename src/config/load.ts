@@ -64,6 +64,7 @@ export function loadConfig(
       ...mapValues(file.agents, toAgent),
     },
     mcpServers: mapValues(file.mcpServers, toServer),
+    repos: mapValues(file.repos, (repo) => ({ ...repo, path: folder(repo.path) })),
     platforms: resolved,
     http: http && {
       host: server?.host ?? "127.0.0.1",

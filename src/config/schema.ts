@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { people } from "../definition/field-types.js";
 import { isTimeZone } from "../system/cron-slots.js";
 import { agentSchema } from "./agent-settings.js";
 import { text, url, variables } from "./fields.js";
@@ -19,10 +20,20 @@ export const mcpServerSchema = z.object({
   headers: variables,
 });
 
+const repoSchema = z.object({
+  path: text,
+  base: z.optional(text),
+  setup: z.optional(text),
+  test: z.optional(text),
+  remote: z.optional(matching(/^\w[\w./-]*$/, "this is the name of one of the repository's remotes, such as origin")),
+  allow: z.optional(people),
+});
+
 /** All but the platforms' sections, which each platform brings. */
 export const configSchema = z.object({
   agents: z._default(z.record(z.string(), agentSchema), {}),
   mcpServers: z._default(z.record(z.string(), mcpServerSchema), {}),
+  repos: z._default(z.record(z.string(), repoSchema), {}),
   transcribe: z.optional(transcribeSchema),
   admins: z._default(
     z.array(matching(/^[a-z][\w-]*:[^\s-]\S*$/, "write a person with their platform, as PLATFORM:ID")),

@@ -39,6 +39,13 @@ export function postProgress(machine: Machine): void {
   tell(machine, progressAudience(machine), { kind: "progress", run: run.id }, progressTopic(run));
 }
 
+export function postCheckoutNotes(machine: Machine): void {
+  const { id, checkout } = machine.run;
+  // A branch's name is no Markdown.
+  const text = checkout?.notes.map((note) => `ℹ️ ${note.replace(/[\\`*_[<~|]/g, "\\$&")}`).join("\n\n");
+  if (text) tell(machine, progressAudience(machine), { kind: "message", run: id, text, files: [] });
+}
+
 export function refreshProgress(machine: Machine): void {
   const { run, changes } = machine;
   if (progressAudience(machine).length === 0) return;

@@ -2,7 +2,7 @@ import { ENDING_FIELDS, flatten, type Json, type Reference, type Step } from "..
 import { dig, type Lookup, referencesIn } from "../definition/render.js";
 import { upstreamOf } from "./graph.js";
 import { type Machine, type Node, type Scope, stateOf } from "./machine.js";
-import type { Run, Trigger } from "./state.js";
+import { branchOf, type Run, type Trigger } from "./state.js";
 import { hasFailed, hasPassed, loopsOf, type StepState } from "./step-state.js";
 import type { SettledValue, UpstreamValue, Values } from "./task.js";
 
@@ -37,6 +37,8 @@ function resolve(
       return triggerValue(run.trigger, path);
     case "run":
       return path[0] === "error" ? progress.error() : dig({ id: run.id, key: runKey }, path);
+    case "repo":
+      return run.checkout && dig({ ...run.checkout, branch: branchOf(run) }, path);
     case "steps":
       return fieldOf(progress.step(path[0] ?? ""), path.slice(1));
     case "secret":

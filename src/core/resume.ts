@@ -4,7 +4,7 @@ import type { Objection, ResumeEvent } from "./event.js";
 import { inDependencyOrder } from "./graph.js";
 import { emptyIndex, type Machine, type Namespace, rulesFor, save } from "./machine.js";
 import { supersede } from "./rewind.js";
-import type { RunStatus } from "./state.js";
+import type { Run } from "./state.js";
 import { type StepState, wasInterrupted } from "./step-state.js";
 
 /** Keeps what finished, and lines up again what did not, together with everything that waits for it. */
@@ -30,10 +30,10 @@ export function resume(machine: Machine, event: ResumeEvent): Objection | undefi
 
 /** A rejected or expired run stays so. A waiting one qualifies when another of its branches was interrupted. */
 export function isResumable(
-  { run, steps }: { run: { status: RunStatus }; steps: ReadonlyMap<string, StepState> },
+  { run, steps }: { run: Pick<Run, "status" | "checkout">; steps: ReadonlyMap<string, StepState> },
   from?: string,
 ): boolean {
-  if (run.status === "done") return from !== undefined;
+  if (run.status === "done") return from !== undefined && !run.checkout;
   if (run.status === "waiting") return [...steps.values()].some(wasInterrupted);
   return run.status === "partial-failed" || run.status === "interrupted" || run.status === "cancelled";
 }

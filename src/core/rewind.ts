@@ -1,5 +1,5 @@
-import { flatten, type Step } from "../definition/plan.js";
-import { asText } from "../definition/render.js";
+import { flatten, type Json, type Step } from "../definition/plan.js";
+import { asText, dig } from "../definition/render.js";
 import { halt, survey } from "./frame.js";
 import { graphOf, withDownstream } from "./graph.js";
 import { type Frame, type Machine, type Namespace, type Node, remove, rulesFor, save, stateOf } from "./machine.js";
@@ -15,9 +15,21 @@ export function lastFeedback({ outputs }: StepState): string {
   return typeof outputs === "object" && outputs !== null && "feedback" in outputs ? asText(outputs.feedback) : "";
 }
 
+/** All the feedback that a step has sent the run back with, oldest first. */
+export function revisionsOf({ outputs }: StepState): Json[] {
+  const revisions = dig(outputs, ["revisions"]);
+  return Array.isArray(revisions) ? revisions : [];
+}
+
 /** A step that has sent the run back keeps count, and earlier steps can still refer to its feedback. */
 export function carryLoops(state: StateOf<LoopKind>): LoopFields & Pick<CommonState, "outputs"> {
-  return state.loops ? { loops: state.loops, outputs: { feedback: lastFeedback(state) } } : {};
+  return state.loops
+    ? { loops: state.loops, outputs: feedbackOutputs(state, lastFeedback(state), revisionsOf(state)) }
+    : {};
+}
+
+function feedbackOutputs({ kind }: StepState, feedback: string, revisions: Json[]): Json {
+  return kind === "gate" ? { feedback, revisions } : { feedback };
 }
 
 /** Revise and repeat: stops the target and everything downstream of it, and starts them on a new round. */
@@ -25,7 +37,7 @@ export function sendBack(machine: Machine, cause: Node<LoopKind>, targetId: stri
   const state = stateOf(machine, cause);
   state.status = "done";
   state.loops = (state.loops ?? 0) + 1;
-  state.outputs = { feedback };
+  state.outputs = feedbackOutputs(state, feedback, [...revisionsOf(state), feedback]);
   state.finishedAt = machine.world.now;
 
   const [frame, target] = findTarget(cause.frame, targetId);

@@ -52,6 +52,36 @@ export interface Usage {
   usd?: number;
 }
 
+/** A git repository, with its settings from `repos` in the config. One that an admin gave by its path has no name. */
+export type Repository = { name?: string; path: string; base?: string; setup?: string; test?: string; remote?: string };
+
+/** Where a run's checkout starts. With no `path` it starts empty. */
+export type Checkout = Partial<Repository> & {
+  /** The real path of the repository's own git folder. */
+  gitFolder?: string;
+  /** What `base` stood for when the run was admitted. Absent when there is no commit yet. */
+  commit?: string;
+  /** What the person should know before the work begins, such as that their uncommitted work is not in it. */
+  notes: string[];
+};
+
+/** Git allows no two dots together in a name. */
+export const branchOf = ({ id }: Pick<RunStart, "id">): string => `cuegate/${id.replace(/\.(?=\.)/g, "_")}`;
+
+/** A checkout goes once its run has ended for good. After any other ending it is kept, for a resume. */
+export const isCheckoutOver = ({ checkout, status }: Run): boolean =>
+  checkout !== undefined && (status === "done" || status === "rejected" || status === "expired");
+
+/** The change in a checkout at one moment. */
+export interface Diff {
+  /** The git tree of its files, which is what gets committed if a gate approves it. */
+  tree: string;
+  /** Against the base. */
+  patch: Snapshot;
+  /** Against the diff that a gate last decided on. */
+  sinceLastRound?: Snapshot;
+}
+
 /** What is fixed when a run is admitted. */
 export interface RunStart {
   id: string;
@@ -62,6 +92,8 @@ export interface RunStart {
   workspace: string;
   /** Absolute paths outside the workspace that it may read. */
   readable: string[];
+  /** Set when the workspace is a checkout of its own. */
+  checkout?: Checkout;
   attachments: Snapshot[];
   /** Where progress and results go. Empty when the caller follows the run itself. */
   audience: string[];

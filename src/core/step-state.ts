@@ -1,5 +1,5 @@
 import type { Json, JsonObject, Step } from "../definition/plan.js";
-import type { Actor, Exchange, MapItems, Observation, Run, Snapshot, StepStatus, Usage } from "./state.js";
+import type { Actor, Diff, Exchange, MapItems, Observation, Run, Snapshot, StepStatus, Usage } from "./state.js";
 import type { Decision, Gate, Wait } from "./wait.js";
 
 /** What a step gives to those that refer to it. */
@@ -54,6 +54,8 @@ export interface WorkFields {
   /** The end of what a script wrote to standard error. */
   stderr?: string;
   toRemember?: Remembered;
+  /** The change that a `diff_changes` step found. */
+  diff?: Diff;
 }
 
 /** Keys that go into a record space, each with the time as its value, once the run ends `done`. */

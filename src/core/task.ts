@@ -1,5 +1,5 @@
 import type { ExecutedStep, Json, JsonObject, Observe, Plan } from "../definition/plan.js";
-import type { Exchange, Item, MapItems, Observation, Run, Snapshot, StepStatus, Usage } from "./state.js";
+import type { Diff, Exchange, Item, MapItems, Observation, Run, Snapshot, StepStatus, Usage } from "./state.js";
 import type { Remembered, StepValue } from "./step-state.js";
 import type { EventWait, StoredEvent } from "./wait.js";
 
@@ -143,6 +143,8 @@ interface Spent {
 export interface Success extends Spent, StepValue {
   ok: true;
   observation?: Observation;
+  /** The change that the result is the patch of. */
+  diff?: Diff;
   /** Committed with the step, so they take effect exactly once. */
   messages?: { text: string; files: Snapshot[]; to?: string[] }[];
   records?: RecordWrite[];

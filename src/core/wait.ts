@@ -1,6 +1,6 @@
 import type { Choice, Conditions, Field, JsonObject } from "../definition/plan.js";
 import type { HookEvent } from "./hook-event.js";
-import type { Actor, Failure, Snapshot } from "./state.js";
+import type { Actor, Diff, Failure, Snapshot } from "./state.js";
 
 /** What every wait has. It ends once: by an answer, by its deadline, or because its step was stopped. */
 export interface WaitBase {
@@ -61,6 +61,8 @@ export interface Gate extends WaitBase {
   failures: Failure[];
   failureCount: number;
   /** Empty for an ask. */
+  /** In a checkout, the change that is being decided on. */
+  diff?: Diff;
   allow: Choice[];
   /** What an ask asks for. */
   asks?: Field[];

@@ -72,6 +72,7 @@ const CONVERTERS: Record<Input["type"], { wanted: string; convert(raw: Json): Js
   list: { wanted: 'a list, as a,b,c or ["a", "b"]', convert: toList },
   file: { wanted: "a file", convert: toPath },
   path: { wanted: "a path", convert: toPath },
+  repo: { wanted: "the name of a repository", convert: toPath },
 };
 
 function toNumber(raw: Json, form: RegExp, isValid: (value: number) => boolean): number | undefined {

@@ -3,7 +3,7 @@ export type JsonObject = { [field: string]: Json };
 
 /** `{{steps.draft.result}}` is `{ root: "steps", path: ["draft", "result"] }`. A map's variable is always `item`. */
 export interface Reference {
-  root: "input" | "config" | "steps" | "item" | "trigger" | "run" | "secret";
+  root: "input" | "config" | "steps" | "item" | "trigger" | "run" | "repo" | "secret";
   path: string[];
   /** The shell quoting around it. Only the step-list dialect puts references in a command. */
   quote?: "bare" | "single" | "double" | "arithmetic";
@@ -11,6 +11,9 @@ export interface Reference {
 
 /** In a reference to a step, these stand for how it ended, where it declares no output of that name. */
 export const ENDING_FIELDS = { status: "@status", error: "@error" } as const;
+
+/** What `{{repo.*}}` gives. */
+export const REPO_FIELDS = ["name", "path", "base", "commit", "branch", "setup", "test", "remote"];
 
 /** Text split at load time, so that a value is never scanned for references. */
 export type Template = (string | Reference)[];
@@ -21,7 +24,7 @@ export type Arguments = Record<string, Argument>;
 
 export interface Input {
   name: string;
-  type: "str" | "int" | "float" | "bool" | "list" | "file" | "path";
+  type: "str" | "int" | "float" | "bool" | "list" | "file" | "path" | "repo";
   required: boolean;
   default?: Json;
   description?: string;
@@ -285,6 +288,8 @@ export interface Plan {
   phases: { id: string; title: string }[];
   /** As written: absolute, `~/...`, or relative to the home's `workspaces/`. */
   workspace?: string;
+  /** Each run has a checkout of its own, of the repository that an input names or of a configured one. */
+  checkout?: { input: string } | { repo: string };
   concurrency: "reject" | "queue" | "parallel";
   maxParallel: number;
   allow?: string[];

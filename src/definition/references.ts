@@ -12,7 +12,7 @@ export interface WrittenReference {
 export type Syntax = (place: Place, item: string | undefined) => (string | WrittenReference)[];
 
 export const NAME = "[\\p{L}\\p{M}\\p{N}_$-]+";
-const ROOTS: Reference["root"][] = ["input", "config", "steps", "trigger", "run", "item", "secret"];
+const ROOTS: Reference["root"][] = ["input", "config", "steps", "trigger", "run", "repo", "item", "secret"];
 const DOUBLE_BRACES = new RegExp(`\\\\\\{\\{|\\{\\{\\s*(${NAME}(?:\\.${NAME})*)\\s*\\}\\}`, "gu");
 /** It starts like a reference and is none: a filter, an index, or a brace too few. */
 const MALFORMED = /\{\{\s*(?:inputs?|config|steps|trigger|item)[.[][^\n{}]{0,100}\}{0,2}/;

@@ -20,7 +20,7 @@ export const inputSchema = z.object({
   name: z
     .string()
     .check(z.regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*$/u, { error: "an input's name is letters, digits, _ and -" })),
-  type: may(z.enum(["str", "int", "float", "bool", "list", "file", "path"]), "str by default"),
+  type: may(z.enum(["str", "int", "float", "bool", "list", "file", "path", "repo"]), "str by default"),
   required: z.optional(flag),
   default: later(z.optional(z.unknown())),
   description: z.optional(text),
@@ -94,6 +94,7 @@ export const workflowSchema = z.object({
     z.array(z.union([filled, z.object({ id: z.optional(filled), name: z.optional(filled), title: z.optional(text) })])),
   ),
   workspace: may(text, "A folder that lasts across runs"),
+  checkout: may(filled, "An input of type repo, or a name from `repos`: each run works in a checkout of it"),
   concurrency: may(z.enum(["reject", "queue", "parallel"]), "What a second run does while one is live"),
   sequential: may(flag, "Each step waits for the one above it"),
   allow: may(people, "Who may start it from chat"),

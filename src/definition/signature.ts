@@ -24,6 +24,8 @@ export interface ArgumentProblem {
 export interface CapabilitySignature extends Signature {
   /** JSON Schemas of its output fields. */
   outputs: Record<string, JsonObject>;
+  /** It works on the checkout, and so its workflow must have one. */
+  needsCheckout?: boolean;
   /** Whether it may run again by itself after a crash, unless its step says otherwise. */
   isIdempotent: boolean | ((written: Arguments) => boolean);
 }

@@ -5,7 +5,7 @@ export const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
  * The variable in which a script finds a value: `WF_STEP_FETCH_DATA_RESULT` for the result of `fetch-data`. A shell
  * takes only ASCII names, so any other letter is spelt by its code point, which keeps 草稿 and 审核 apart.
  */
-export function variableName(kind: "INPUT" | "CONFIG" | "STEP" | "ITEM" | "RUN", ...names: string[]): string {
+export function variableName(kind: "INPUT" | "CONFIG" | "STEP" | "ITEM" | "RUN" | "REPO", ...names: string[]): string {
   return ["WF", kind, ...names]
     .join("_")
     .normalize("NFC")

@@ -11,6 +11,7 @@ import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
 import { badInputs, brokenWorkflow, busy, duplicate, refuse, unknownWorkflow } from "./refusal.js";
 import type { Roster } from "./roster.js";
+import { planCheckout } from "./start-checkout.js";
 import { bindStart, type StartInputs } from "./start-inputs.js";
 import type { ExtraWrites } from "./store-port.js";
 
@@ -37,7 +38,7 @@ export class Admission {
   private async admit(command: StartCommand, extraWrites?: ExtraWrites): Promise<Answer> {
     const plan = await this.findPlan(command);
     if ("refused" in plan) return plan;
-    const bound = bindStart(plan.inputs, command);
+    const bound = bindStart(plan.inputs, command, Object.keys(this.options.config().repos));
     if (bound.problems.length > 0) return badInputs(plan.name, bound.problems);
     const draft = await this.draft(plan, command, bound);
     return "refused" in draft ? draft : this.enter(plan, draft, bound, extraWrites);
@@ -64,6 +65,8 @@ export class Admission {
     const { user } = trigger;
     const isTrusted = Boolean(command.trusted || user?.operator || (user && admins.includes(user.id)));
     const request = { plan, trigger, chosen: command.workspace, isTrusted, conversation: audience[0] };
+    const origin = await planCheckout({ ...this.options, config: this.options.config() }, plan, command, bound);
+    if ("refused" in origin) return origin;
     let workspace: string;
     try {
       workspace = this.options.workspaces.create(this.options.workspaces.locate(request));
@@ -75,7 +78,7 @@ export class Admission {
       hash: contentHash(bytes),
       size: bytes.length,
     }));
-    const { inputs, readable } = bound;
+    const { inputs } = bound;
     const workflow = plan.name;
     return {
       id: "",
@@ -84,7 +87,7 @@ export class Admission {
       inputs,
       trigger,
       workspace,
-      readable,
+      ...origin,
       attachments,
       audience,
       reviewers,

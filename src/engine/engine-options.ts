@@ -16,7 +16,7 @@ export interface EngineOptions {
   workspaces: Workspaces;
   config(): Pick<
     Config,
-    "home" | "admins" | "history" | "historyDays" | "limits" | "maxAgents" | "secrets" | "timezone"
+    "home" | "admins" | "history" | "historyDays" | "limits" | "maxAgents" | "repos" | "secrets" | "timezone"
   >;
   log: Log;
   now(): number;

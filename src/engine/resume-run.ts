@@ -99,7 +99,7 @@ async function gatesWithChangedFiles({ workspaces }: EngineOptions, { run, steps
   return keys;
 }
 
-function notResumable({ id, status }: Run, from: string | undefined): Refusal {
+function notResumable({ id, status, checkout }: Run, from: string | undefined): Refusal {
   const why: Partial<Record<Run["status"], string>> = {
     done:
       from === undefined
@@ -111,6 +111,7 @@ function notResumable({ id, status }: Run, from: string | undefined): Refusal {
     running: "It is still running.",
     queued: "It is waiting for its workspace.",
   };
+  if (checkout) why.done = "It is done, and its checkout is gone; start a new run.";
   return refuse("not-resumable", `${id} cannot be resumed. ${why[status] ?? "It has nothing left to run."}`, {
     run: id,
   });

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
-import { postProgress } from "../core/announce.js";
+import { postCheckoutNotes, postProgress } from "../core/announce.js";
 import { involvesAdmins } from "../core/audience.js";
 import { createMachine } from "../core/create-machine.js";
 import type { Changes, Objection, RunEvent, World } from "../core/event.js";
@@ -106,6 +106,7 @@ export class RunLoop {
     return this.inTurn(async () => {
       if (this.worker) return { problem: "locked" };
       const machine = createMachine(plan, { run, steps: new Map(), items: new Map() }, this.world(false));
+      postCheckoutNotes(machine);
       postProgress(machine);
       const loaded = { machine, base: { number, ...this.host.plans.freeze(plan) } };
       const result = await this.applyOnce(loaded, "free", batchOf(request));

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, extname, isAbsolute, resolve } from "node:path";
 import { bindInputs, type InputProblem } from "../definition/inputs.js";
 import type { Input, JsonObject } from "../definition/plan.js";
+import { repoNamed, withRepoChoices } from "../definition/repo-inputs.js";
 import { expandHome } from "../system/workspace-path.js";
 import type { StartCommand } from "./command.js";
 
@@ -21,7 +22,7 @@ export interface StartInputs {
 }
 
 /** Binds a start's inputs, and settles which files they bring and which outside paths they open. */
-export function bindStart(declared: Input[], command: GivenInputs): StartInputs {
+export function bindStart(declared: Input[], command: GivenInputs, repos: string[] = []): StartInputs {
   const bound: StartInputs = { inputs: {}, readable: [], attachments: new Map(), problems: [] };
   const given = { ...command.inputs };
   const uploads = (command.attachments ?? []).map(({ name, bytes }) => ({ name, path: attach(bound, name, bytes) }));
@@ -31,18 +32,45 @@ export function bindStart(declared: Input[], command: GivenInputs): StartInputs 
     const upload = given[name] ? uploads.find((one) => one.name === given[name]) : spare.shift();
     if (upload) given[name] = upload.path;
   }
-  const { values, problems } = bindInputs(declared, given);
+  // Unless the author has listed the choices, a repository may also be an admin's path.
+  const offered = withRepoChoices(declared, repos).map((input, index) => ({ ...input, enum: declared[index]?.enum }));
+  const { values, problems } = bindInputs(offered, given);
   bound.inputs = values;
   bound.problems.push(...problems);
   for (const input of declared) {
     const value = values[input.name];
     if (typeof value !== "string" || bound.attachments.has(value)) continue;
     const isAuthored = value === input.default || command.authored?.includes(input.name);
-    const problem = openPath(bound, input, value, isAuthored ? { trusted: true } : command);
+    const opener = isAuthored ? { trusted: true } : command;
+    const problem =
+      input.type === "repo" ? openRepo(bound, input, value, opener, repos) : openPath(bound, input, value, opener);
     if (problem)
       bound.problems.push({ input: input.name, problem: "invalid", message: `the input "${input.name}" ${problem}` });
   }
   return bound;
+}
+
+function openRepo(
+  bound: StartInputs,
+  { name }: Input,
+  value: string,
+  { trusted, cwd }: Pick<StartCommand, "trusted" | "cwd">,
+  repos: string[],
+): string | undefined {
+  const configured = repoNamed(value, repos);
+  if (configured !== undefined) {
+    bound.inputs[name] = configured;
+    return undefined;
+  }
+  if (!trusted) return "must name a repository that is configured. Only an admin may give a path";
+  const written = expandHome(value);
+  const path = resolve(cwd ?? "", written);
+  if ((cwd === undefined && !isAbsolute(written)) || !existsSync(path)) {
+    const known = repos.length > 0 ? repos.join(", ") : "it has none";
+    return `names ${value}, which is neither a folder nor one of \`repos\` in cuegate.yaml (${known})`;
+  }
+  bound.inputs[name] = realpathSync.native(path);
+  return undefined;
 }
 
 function openPath(

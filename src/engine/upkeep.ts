@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { hasEnded, type Run } from "../core/state.js";
+import { hasEnded, isCheckoutOver, type Run } from "../core/state.js";
 import { messageOf } from "../system/log.js";
 import { passOnEvents } from "./awaited-events.js";
 import type { EngineOptions } from "./engine-options.js";
@@ -40,10 +40,12 @@ export class Upkeep {
   }
 
   /** Looks after what follows once a run's status or deadline has changed. */
-  afterCommit({ id, status, workflow, workspace, wakeAt }: Run): void {
+  afterCommit(run: Run): void {
+    const { id, status, workflow, workspace, wakeAt } = run;
     if (wakeAt !== undefined && (status === "running" || this.loops.wants(id))) this.sweepBy(wakeAt);
     if (!hasEnded(status)) return;
     this.loops.promote(workspace);
+    if (isCheckoutOver(run)) this.loops.inBackground(() => this.release(run));
     this.unpruned.add(workflow);
     if (this.isClosed) return;
     this.pruneTimer ??= setTimeout(() => this.loops.inBackground(() => this.prune()), PRUNE_DELAY_MS).unref();
@@ -92,18 +94,29 @@ export class Upkeep {
   }
 
   private async pruneRuns(workflow: string): Promise<void> {
-    const { store, config, workspaces, now, log } = this.options;
+    const { store, config, now } = this.options;
     const { history, historyDays } = config();
     // A run is kept for its caller to read, even with a history of 0, until the next one ends.
     const rule = { keep: Math.max(history, 1), endedBy: now() - historyDays * DAY_MS };
     while (performance.now() < this.stopsPruningAt) {
       const { runs, hasMore } = await store.pruneRuns(workflow, rule);
-      for (const run of runs) {
-        await workspaces.release(run).catch((error) => {
-          log.warn({ run: run.id }, `the uploads of ${run.id} could not be removed: ${messageOf(error)}`);
-        });
-      }
+      for (const run of runs) await this.release(run);
       if (!hasMore) return;
+    }
+  }
+
+  private async release(run: Run): Promise<void> {
+    const { workspaces, log } = this.options;
+    await workspaces.release(run).catch((error) => {
+      log.warn({ run: run.id }, `the files of ${run.id} could not be removed: ${messageOf(error)}`);
+    });
+  }
+
+  /** A process may die between a run's end and the removal of its checkout. */
+  private async releaseLeftCheckouts(): Promise<void> {
+    for (const id of this.options.workspaces.checkouts()) {
+      const header = await this.options.store.header(id);
+      if (header && isCheckoutOver(header.run)) await this.release(header.run);
     }
   }
 
@@ -153,6 +166,7 @@ export class Upkeep {
     this.loops.inBackground(async () => {
       for (const workflow of await store.workflowsRun()) this.unpruned.add(workflow);
       await this.prune();
+      await this.releaseLeftCheckouts();
       await store.pruneAged(now, now - INBOX_KEPT_MS);
     });
   }

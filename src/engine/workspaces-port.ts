@@ -1,4 +1,4 @@
-import type { Run, Snapshot, Trigger } from "../core/state.js";
+import type { Checkout, Repository, Run, Snapshot, Trigger } from "../core/state.js";
 import type { Plan } from "../definition/plan.js";
 
 export interface WorkspaceRequest {
@@ -29,9 +29,13 @@ export interface Workspaces {
   locate(request: WorkspaceRequest): string;
   /** Makes the folder, unless it is there. */
   create(folder: string): string;
+  /** Where a checkout of the repository, or an empty one, would start now. Rejects with what is wrong with it. */
+  inspect(repository: Repository | undefined): Promise<Checkout>;
+  /** The runs that have a checkout on disk. */
+  checkouts(): string[];
   /** Readies the folder, and clears it of what was kept there for other runs, each time a process takes the run up. */
   acquire(run: Run, tenancy: Tenancy): Promise<void>;
-  /** Removes what was there for this run alone, once it is gone from the history. */
+  /** Removes what was there for this run alone, once it is gone from the history or its checkout is over. */
   release(run: Run): Promise<void>;
   /** The files that a glob matches now, without keeping their bytes. */
   fingerprint(run: Run, glob: string): Promise<Snapshot[]>;

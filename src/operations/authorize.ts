@@ -45,7 +45,7 @@ export async function authorize(backend: Backend, who: Identity, ...intent: Inte
     action === "read" || action === "permit" ? wasAskedHere(who, header) : reportsHere(who, header, plan);
   // To a conversation that is not its own, a run is as good as unknown.
   if (!isTheirs) return action === "see" && (await isApproverOf(backend, who, header)) ? undefined : unknownRun(run);
-  return action === "see" || action === "read" || isInAllow(who, plan) ? undefined : notInAllow(header.run.workflow);
+  return action === "see" || action === "read" ? undefined : whyNotSteer(backend, who, header, plan);
 }
 
 async function mayDecide(backend: Backend, who: Identity, header: RunHeader, gate: Gate): Promise<Refusal | undefined> {
@@ -66,7 +66,27 @@ async function mayDecide(backend: Backend, who: Identity, header: RunHeader, gat
   if (rules.approvers) return notApprover;
   if (who.isAdmin) return undefined;
   if (!(await wasPutHere(backend, who, header, gate, rules))) return notApprover;
-  return isInAllow(who, await currentPlan(backend, header)) ? undefined : notInAllow(gate.workflow);
+  return whyNotSteer(backend, who, header, await currentPlan(backend, header));
+}
+
+/** To move a run on takes what starting it would: its workflow, and its repository. */
+function whyNotSteer(backend: Backend, who: Identity, { run }: RunHeader, plan: Plan | undefined): Refusal | undefined {
+  return isInAllow(who, plan) ? whyNotRepo(backend, who, run.checkout?.name) : notInAllow(run.workflow);
+}
+
+/**
+ * Who may use a configured repository. An admin may use any, as they could give its path, and a trigger that no person
+ * set off is the author's own. One that has been taken out of the config is nobody else's.
+ */
+export function whyNotRepo(
+  { config }: Backend,
+  { user, isAdmin }: Identity,
+  name: string | undefined,
+): Refusal | undefined {
+  if (name === undefined || isAdmin || !user) return undefined;
+  const repo = config().repos[name];
+  const mayUse = repo !== undefined && (repo.allow?.includes(user.id) ?? true);
+  return mayUse ? undefined : refuse("not-allowed", `You are not among those who may use the repository ${name}.`);
 }
 
 /** A workflow's `allow` holds for admins too, when they start it. A trigger that no person set off is the author's own. */

@@ -6,6 +6,7 @@ import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
 import { findGate } from "./find-gate.js";
+import { chooseRepos } from "./repos.js";
 import { findWorkflow } from "./workflows.js";
 
 type Unsigned<One> = One extends { by: Actor } ? Omit<One, "by"> : One;
@@ -40,7 +41,9 @@ async function startCommand(backend: Backend, who: Identity, request: StartComma
   if (request.workspace !== undefined && !trusted) {
     return refuse("not-allowed", "Only an admin may choose the workspace.");
   }
-  return { ...request, trusted, trigger: { ...request.trigger, user: who.user } };
+  const chosen = entry.plan ? chooseRepos(backend, who, entry.plan, request.inputs) : request;
+  if ("refused" in chosen) return chosen;
+  return { ...request, inputs: chosen.inputs, trusted, trigger: { ...request.trigger, user: who.user } };
 }
 
 async function decideCommand(

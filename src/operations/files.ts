@@ -25,7 +25,9 @@ export async function readFile(
 async function mayOpen(backend: Backend, who: Identity, run: string, hash: string): Promise<boolean> {
   if (!(await authorize(backend, who, "read", { run }))) return true;
   const gates = await readableGates(backend, who, await backend.store.gates({ run }));
-  return gates.some(({ files }) => files.some((file) => file.hash === hash));
+  return gates.some(({ files, diff }) =>
+    [...files, diff?.patch, diff?.sinceLastRound].some((file) => file?.hash === hash),
+  );
 }
 
 /** A stored file as text, or a line about it when it is not text. */

@@ -6,6 +6,7 @@ import { unknownWorkflow } from "../engine/refusal.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
+import { withTheirRepos } from "./repos.js";
 
 export type Workflow = WorkflowEntry & { enabled: boolean };
 
@@ -13,7 +14,7 @@ export type Workflow = WorkflowEntry & { enabled: boolean };
 export async function listWorkflows(backend: Backend, who: Identity): Promise<Workflow[]> {
   const entries = await backend.engine.workflows();
   const refusals = await Promise.all(entries.map((entry) => authorize(backend, who, "start", entry)));
-  return entries.filter((_, index) => !refusals[index]).map((entry) => shownTo(who, entry));
+  return entries.filter((_, index) => !refusals[index]).map((entry) => shownTo(backend, who, entry));
 }
 
 /** A workflow that the caller may start. The guess at a mistyped name gives away none that they may not. */
@@ -21,14 +22,15 @@ export async function findWorkflow(backend: Backend, who: Identity, name: string
   const entry = backend.catalog.find(name);
   const refusal = await authorize(backend, who, "start", entry ?? { name });
   if (refusal) return refusal;
-  if (entry) return shownTo(who, entry);
+  if (entry) return shownTo(backend, who, entry);
   const names = (await listWorkflows(backend, who)).map((one) => one.name);
   return unknownWorkflow(name, nearest(name, names));
 }
 
 /** Only an admin is shown a broken file's folder and its lines. */
-function shownTo<Entry extends WorkflowEntry>({ isAdmin }: Identity, entry: Entry): Entry {
-  if (isAdmin || entry.diagnostics.length === 0) return entry;
+function shownTo<Entry extends WorkflowEntry>(backend: Backend, who: Identity, found: Entry): Entry {
+  const entry = found.plan ? { ...found, plan: withTheirRepos(backend, who, found.plan) } : found;
+  if (who.isAdmin || entry.diagnostics.length === 0) return entry;
   const diagnostics = entry.diagnostics.map((one) => ({ ...one, file: basename(one.file), excerpt: undefined }));
   return { ...entry, diagnostics };
 }

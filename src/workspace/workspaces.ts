@@ -1,9 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import type { Config } from "../config/config.js";
 import type { Run } from "../core/state.js";
 import type { WorkspaceRequest, Workspaces } from "../engine/workspaces-port.js";
 import { safeName } from "../system/safe-name.js";
 import { expandHome, realPathOf } from "../system/workspace-path.js";
+import { removeCheckout, runsWithCheckouts } from "./checkout-folders.js";
 import { FILE_CLOCK_LAG_MS, REJECTED_FOLDER } from "./files.js";
 import { fingerprint } from "./fingerprint.js";
 import { RESULTS, removeLeftovers, swapLeftovers } from "./leftovers.js";
@@ -12,9 +14,12 @@ import { ORIGINALS, workspaceGone } from "./writing.js";
 
 /** What Cuegate itself writes in a workspace, and sorts out for each run. */
 const MANAGED = [UPLOADS, UPLOAD_RECORDS, RESULTS, ORIGINALS, REJECTED_FOLDER];
+/** Nobody can cancel the making of a checkout, so a repository on a dead network disk must not hold it for ever. */
+const GIT_PATIENCE_MS = 10 * 60_000;
 
 /** The provider of the folders under a home's `workspaces/`. */
-export function createWorkspaces(home: string): Workspaces {
+export function createWorkspaces(home: string, config: () => Pick<Config, "childEnv" | "repos">): Workspaces {
+  const gitAccess = () => ({ env: config().childEnv, signal: AbortSignal.timeout(GIT_PATIENCE_MS) });
   const numberFile = (workflow: string): string => join(workspaces.root, ".runs", safeName(workflow));
   // Outside every workspace, so that no run can read what an earlier one was sent.
   const earlierUploads = (): string => join(workspaces.root, ".uploads");
@@ -26,14 +31,22 @@ export function createWorkspaces(home: string): Workspaces {
       // The real path, so that two ways to spell a folder share one lock.
       return realpathSync.native(folder);
     },
+    inspect: async (repository) => (await import("./git/repository.js")).inspectRepository(repository, gitAccess()),
+    checkouts: () => runsWithCheckouts(workspaces.root),
     async acquire(run, tenancy) {
       // Going on without the files that were approved could publish an empty folder.
       if (tenancy.hasWorked && !existsSync(run.workspace)) throw workspaceGone(run);
       mkdirSync(run.workspace, { recursive: true });
+      const { checkout } = run;
+      if (checkout) {
+        const others = Object.values(config().repos).map(({ path }) => path);
+        await (await import("./git/checkout.js")).ensureCheckout({ ...run, checkout }, gitAccess(), others);
+      }
       swapLeftovers(run, tenancy, workspaces.root);
       await layOutUploads(run, tenancy, earlierUploads());
     },
     async release(run) {
+      if (run.checkout) return removeCheckout(run);
       removeLeftovers(run, workspaces.root);
       removeUploads(run, earlierUploads());
       removeOwnFolder(run);

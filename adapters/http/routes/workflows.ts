@@ -33,9 +33,9 @@ export function workflowRoutes(api: Api): void {
   }
 
   async function describe(entry: WorkflowEntry): Promise<Workflow> {
-    const isEnabled = (await operator.workflows()).some(({ name, enabled }) => enabled && name === entry.name);
+    const listed = (await operator.workflows()).find(({ name }) => name === entry.name);
     const [latest] = await operator.runs({ workflow: entry.name, limit: 1 });
-    return present(entry, isEnabled, latest);
+    return present(listed ?? entry, listed?.enabled ?? false, latest);
   }
 
   api.route(

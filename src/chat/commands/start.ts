@@ -110,7 +110,9 @@ function draftOf(
 
 /** The only required input, or the only input of a workflow that has no other use for text. */
 function inputForText(plan: Plan): Input | undefined {
-  const typable = plan.inputs.filter(({ type }) => type !== "file");
+  const all = plan.inputs.filter(({ type }) => type !== "file");
+  // Words are the task and not the repository, which is asked for.
+  const typable = all.some(({ type }) => type !== "repo") ? all.filter(({ type }) => type !== "repo") : all;
   const needed = typable.filter(isNeeded);
   const candidates = needed.length > 0 || readsText(plan) ? needed : typable;
   return candidates.length === 1 ? candidates[0] : undefined;

@@ -38,19 +38,24 @@ export async function gateCard(target: Target, gate: Gate): Promise<RenderedMess
   const summary = summaryOf(gate);
   const hasSummary = summary.some(({ text }) => text.trim() !== "");
   const preview = await previewOf(target, gate);
-  const body = [hasSummary ? summary : [], preview].filter((parts) => lengthOf(parts) > 0);
+  const ending = paragraphs(failureList(gate, words, LISTED_FAILURES), isOpen && terms(target, gate));
+  // A diff is on the card whole or else attached, since its first lines say less than the summary that they push out.
+  const isDiff = gate.diff !== undefined && gate.files[0]?.hash === gate.diff.patch.hash;
+  const whole = { heading, body: [summary, preview], footer: ending, isAttached: false };
+  const isDiffInline = isDiff && preview.length > 0 && layOut(target, whole).isFaithful;
+  const attached = isDiffInline ? [] : gate.files;
+  const body = [hasSummary ? summary : [], isDiff && !isDiffInline ? [] : preview].filter((parts) => lengthOf(parts) > 0);
   const footer = paragraphs(
     !hasSummary && summary.some(({ exact }) => exact) && italic(words.emptySummary),
-    gate.files.length > 0 &&
+    attached.length > 0 &&
       `📎 ${nameList(
-        gate.files.map(({ name }) => name),
+        attached.map(({ name }) => name),
         words,
       )}`,
-    failureList(gate, words, LISTED_FAILURES),
-    isOpen && terms(target, gate),
+    ending,
   );
   const wholeSummary = hasSummary ? [wholeTextPart(target, gate.run, `${gate.run}-summary`, summary)] : [];
-  const files = isOpen ? await snapshotParts(target, gate.run, gate.files) : [];
+  const files = isOpen ? await snapshotParts(target, gate.run, attached) : [];
   const isAttached = isOpen && [...wholeSummary, ...(preview.length > 0 ? files : [])].every(({ file }) => file);
   const { spans, isFaithful } = layOut(target, { heading, body, footer, isAttached });
   if (!isOpen) return { parts: [], card: oneMessage(target, spans) };

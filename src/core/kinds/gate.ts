@@ -5,13 +5,14 @@ import { conclude, controlStep } from "../conclude.js";
 import type { Objection } from "../event.js";
 import { fail, openFrame } from "../frame.js";
 import { type Frame, type Machine, type Node, save, setTask, stateOf, taskBase } from "../machine.js";
-import { carryLoops, lastFeedback, sendBack } from "../rewind.js";
+import { carryLoops, lastFeedback, revisionsOf, sendBack } from "../rewind.js";
 import type { StepRules } from "../rules-port.js";
 import { ADMINS } from "../state.js";
 import type { StateOf } from "../step-state.js";
 import { turnDown, verdictOn } from "../turn-down.js";
 import type { AnswerTo, Decision, Gate } from "../wait.js";
 import { replaceWait } from "../waits/waiting.js";
+import { diffAt } from "./gate-diff.js";
 import { applyEdits, editableAt, editedFiles } from "./gate-edit.js";
 import { askAgain, cardOf, closeCard, postCard, receiveFiles, type ShownFiles, showFiles } from "./people.js";
 
@@ -58,6 +59,7 @@ function openGate(machine: Machine, node: Node<"gate">, shown: ShownFiles): void
   if (!card) return;
   const gate: Gate = {
     ...card,
+    ...diffAt(machine, node),
     allow: step.allow.filter((choice) => choice !== "revise" || loops < step.maxRevisions),
     barred: step.notInitiator ? (machine.run.trigger.user?.id ?? "") : undefined,
     leadsToKnowledge: leadsToKnowledge(machine, node) || undefined,
@@ -132,7 +134,13 @@ function record(machine: Machine, node: Node<"gate">, gate: Gate, decision: Deci
   emit(machine, "gate.decided", { gate: node.key, round: gate.round, choice, by: by.id, feedback: feedback ?? "" });
   const approvedBy = choice === "approve" ? (gate.approvedBy ?? [decision]).map((one) => one.by.id) : [];
   state.result = choice;
-  state.outputs = { choice, feedback: feedback ?? lastFeedback(state), by: by.id, approvedBy };
+  state.outputs = {
+    choice,
+    feedback: feedback ?? lastFeedback(state),
+    by: by.id,
+    approvedBy,
+    revisions: revisionsOf(state),
+  };
 }
 
 /** The gate was rejected or has expired. Its steps for that case run first. */

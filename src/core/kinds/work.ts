@@ -99,6 +99,7 @@ function succeed(machine: Machine, node: WorkNode, outcome: Success): void {
   state.observation = outcome.observation;
   state.conversation = outcome.conversation;
   state.toRemember = outcome.toRemember;
+  state.diff = outcome.diff;
   for (const { text, files, to } of outcome.messages ?? []) {
     const audience = audienceFor(run, plan, { about: "message", to, notify: node.frame.scope.plan.notify });
     tell(machine, audience, { kind: "message", run: run.id, text, files });

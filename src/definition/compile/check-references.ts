@@ -1,9 +1,10 @@
 import type { Place } from "../document/place.js";
-import { ENDING_FIELDS, type JsonObject, type Reference } from "../plan.js";
+import { ENDING_FIELDS, type JsonObject, REPO_FIELDS, type Reference } from "../plan.js";
 import { checkTriggerField } from "../references.js";
 import { asText, dig } from "../render.js";
 import { suggest } from "../suggest.js";
 import { VARIABLE_NAME } from "../variables.js";
+import { requireCheckout } from "./checkout.js";
 import { withAncestors } from "./order.js";
 import { JSON_TYPES } from "./outputs.js";
 import type { Node, Unit } from "./unit.js";
@@ -21,6 +22,7 @@ export function checkReferences(unit: Unit): void {
     const refuse: Refuse = (message, hint) => place.error(message, hint, written);
     if (root === "trigger") checkTriggerField(place, found);
     else if (root === "run") checkRunField(node, path.join("."), refuse);
+    else if (root === "repo") checkRepoField(unit, found);
     else if (root === "secret") checkSecret(path, found.mayBeSecret, refuse);
     else if (root === "item") checkItem(node, path, refuse);
     else if (root === "steps") checkStep(unit, found);
@@ -34,6 +36,12 @@ export function checkReferences(unit: Unit): void {
         refuse(`the input "${name}" has no fields`);
     }
   }
+}
+
+function checkRepoField(unit: Unit, { reference, place, written }: Unit["references"][number]): void {
+  const field = reference.path.join(".");
+  requireCheckout(unit, place, written, written);
+  if (!REPO_FIELDS.includes(field)) place.error(`a repository has no "${field}"`, suggest(field, REPO_FIELDS), written);
 }
 
 function checkSecret(path: string[], isAllowed: boolean | undefined, refuse: Refuse): void {

@@ -84,7 +84,7 @@ export function readCheck(unit: Unit, node: Node): Check | undefined {
 function readCheckCommand(unit: Unit, node: Node, place: Place): Check | undefined {
   if (!place.text?.trim()) return place.error("this must be a shell command", "write it as check: { run: npm test }");
   unit.scripts.push({ node, place, code: place.text, isFile: false, isCheck: true });
-  return { name: "run", command: commandAt(place, node) };
+  return { name: "run", command: commandAt(unit, place, node) };
 }
 
 /** The arguments of a call, under the names that its signature has for them. */

@@ -16,6 +16,7 @@ export const JSON_TYPES: Record<(typeof OUTPUT_TYPES)[number] | Input["type"], s
   obj: "object",
   file: "string",
   path: "string",
+  repo: "string",
 };
 
 /** A step's `outputs`, as the JSON Schema of an object. */

@@ -13,11 +13,11 @@ const UNSPELT_VARIABLE = /WF_(STEP|INPUT|CONFIG)_(\w*(?!\w)\p{L}[\p{L}\p{M}\w]*)
 
 export function readCommand(unit: Unit, node: Node): Template {
   const place = node.place.get("run");
-  return unit.notation.command ? templateAt(unit, place, node, unit.notation.command) : [commandAt(place, node)];
+  return unit.notation.command ? templateAt(unit, place, node, unit.notation.command) : [commandAt(unit, place, node)];
 }
 
 /** A command in which no reference may stand. */
-export function commandAt(place: Place, node: Node): string {
+export function commandAt(unit: Unit, place: Place, node: Node): string {
   return (place.text ?? "").replace(REFERENCE, (written, backslash: string, first: string, rest: string) => {
     const root = first === node.loop?.item.name ? "item" : first;
     if (root === "secret" && rest && !backslash)
@@ -26,7 +26,8 @@ export function commandAt(place: Place, node: Node): string {
         `add "secrets: [${rest.slice(1)}]", and write "$${rest.slice(1)}"`,
         written,
       );
-    if (root !== "item" && !(rest && ROOTS.includes(root))) return written;
+    const isOurs = ROOTS.includes(root) || (root === "repo" && unit.checkout !== undefined);
+    if (root !== "item" && !(rest && isOurs)) return written;
     const dotted = root + rest;
     if (backslash) return written.slice(1);
     place.error("a script gets values as variables, never as {{...}}", `write "$${variableFor(dotted)}"`, written);
@@ -37,6 +38,7 @@ export function commandAt(place: Place, node: Node): string {
 function variableFor(dotted: string): string {
   const [root = "", ...path] = dotted.split(".");
   if (root === "steps") return variableName("STEP", ...path);
+  if (root === "repo") return variableName("REPO", ...path);
   if (root === "config" || root.startsWith("input"))
     return variableName(root === "config" ? "CONFIG" : "INPUT", ...path);
   return root === "trigger" ? "WF_TRIGGER_TEXT" : variableName(root === "run" ? "RUN" : "ITEM", ...path);

@@ -73,6 +73,7 @@ export interface Unit {
   inputs: Input[];
   config: JsonObject;
   phases: string[];
+  checkout: Plan["checkout"];
   /** It may rightly name an absolute path: it has a `workspace` of its own or a `path` input. */
   allowsAbsolutePaths: boolean;
   inlineRoles: Map<string, Persona>;

@@ -6,6 +6,7 @@ import type { Plan, Template } from "../plan.js";
 import { workflowSchema } from "../schema.js";
 import { allSteps, outputsOf } from "../step-kinds/table.js";
 import { checkReferences } from "./check-references.js";
+import { readCheckout } from "./checkout.js";
 import { readInputs } from "./inputs.js";
 import { orderSteps } from "./order.js";
 import { refuseSharedOuts } from "./out-files.js";
@@ -34,6 +35,7 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
     inputs,
     config: Object.fromEntries(config.entries().map((entry) => [entry.name, entry.json(true) ?? null])),
     phases: declared.map(({ id }) => id),
+    checkout: readCheckout(root, inputs),
     allowsAbsolutePaths: Boolean(workspace) || inputs.some(({ type }) => type === "path"),
     inlineRoles: readRoles(root.get("roles")),
     roles: new Map(),
@@ -77,7 +79,8 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
     skills: Object.fromEntries(unit.skills),
     phases: declared.length > 0 ? declared : [...used].map((id) => ({ id, title: id })),
     workspace: workspace?.trim() || undefined,
-    concurrency: fields.concurrency ?? (mode === "session" ? "queue" : "reject"),
+    checkout: unit.checkout,
+    concurrency: unit.checkout ? "parallel" : (fields.concurrency ?? (mode === "session" ? "queue" : "reject")),
     maxParallel: fields.maxParallel ?? 5,
     allow: fields.allow,
     triggers,

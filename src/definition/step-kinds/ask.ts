@@ -53,6 +53,8 @@ function compile(context: StepContext<typeof schema>): AskStep {
     onRead({ enum: members, default: fallback, ...input }, place, left) {
       if (TAKEN.includes(input.name)) place.get("name").error(`"${input.name}" already means something on a step`);
       if (input.type === "path") place.get("type").error("an answer cannot open a path", "ask for a file, or for text");
+      if (input.type === "repo")
+        place.get("type").error("a repository is chosen when a run starts", "make it an input");
       const argumentOf = (literal: typeof fallback, at?: Place): Argument | undefined =>
         (at && written.get(at)) ?? (literal === undefined ? undefined : { literal });
       fields.push({ ...input, options: argumentOf(members, left.enum), default: argumentOf(fallback, left.default) });

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { requireCheckout } from "../compile/checkout.js";
 import { readCall } from "../compile/fields.js";
 import { templateAt } from "../compile/unit.js";
 import { filled } from "../field-types.js";
@@ -26,6 +27,7 @@ function compile(context: StepContext<typeof schema>): CapabilityStep | undefine
   if (builtIn) {
     const [call, signature] = builtIn;
     const written = readCall(unit, node, place, call, signature);
+    if (signature.needsCheckout) requireCheckout(unit, node.place.get("call"), call);
     const { isIdempotent } = signature;
     const isSafeToRepeat = typeof isIdempotent === "function" ? isIdempotent(written) : isIdempotent;
     return { ...compileExecuted(context, isSafeToRepeat), kind: "capability", call, with: written };

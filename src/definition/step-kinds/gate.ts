@@ -29,7 +29,13 @@ type Context = StepContext<typeof schema>;
 export const gateKind: StepKind<GateStep, typeof schema> = {
   schema,
   compile,
-  outputs: () => ({ choice: TEXT, feedback: TEXT, by: TEXT, approvedBy: { type: "array" } }),
+  outputs: () => ({
+    choice: TEXT,
+    feedback: TEXT,
+    by: TEXT,
+    approvedBy: { type: "array" },
+    revisions: { type: "array" },
+  }),
   lists: ({ onReject, onTimeout }) => [
     ...(onReject ? [{ branch: "rejected", steps: onReject }] : []),
     ...(onTimeout ? [{ branch: "timed out", steps: onTimeout }] : []),
@@ -37,7 +43,7 @@ export const gateKind: StepKind<GateStep, typeof schema> = {
   graph: ({ reviseTo }) => ({ shape: "hexagon", back: reviseTo ? { to: reviseTo, label: "revise" } : undefined }),
   isCheckpoint: true,
   isPassedOverForResult: true,
-  earlyFields: ["feedback"],
+  earlyFields: ["feedback", "revisions"],
   givesOutputsToItsLists: true,
 };
 

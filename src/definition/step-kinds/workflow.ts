@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { checkChildCheckout } from "../compile/checkout.js";
 import { checkPassedInputs } from "../compile/inputs.js";
 import { templateAt } from "../compile/unit.js";
 import type { Place } from "../document/place.js";
@@ -32,6 +33,7 @@ function compile({ unit, node, fields, base }: StepContext<typeof schema>, kinds
     return place.error(`this goes past the limit of ${MAX_CHILD_LEVELS} levels of child workflows`);
   checkPassedInputs(node.place.get("with"), passed, child);
   refuseOutsidePaths(place, passed, child);
+  checkChildCheckout(unit, place, passed, child);
   unit.children = { ...unit.children, ...child.children, [child.name]: { ...child, children: {} } };
   const steps = [child, ...Object.values(child.children)].flatMap((plan) => kinds.allSteps(plan.steps));
   node.isCheckpoint = steps.some((step) => kinds.kindOf(step).isCheckpoint);

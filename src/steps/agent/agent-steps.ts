@@ -20,6 +20,7 @@ import { estimateTokens, readHistory, sessionSpace } from "./history.js";
 import { IdleClock } from "./idle.js";
 import { addressOf, DEFAULT_CONTEXT_TOKENS, isModelConfig } from "./model-address.js";
 import { agentsUnderCostLimit, COST_UNKNOWN, priceToApply, whyUnpriced } from "./prices.js";
+import { repoInstructions } from "./repo-instructions.js";
 
 /** The rest of the context is for tools, their results and the answer. */
 const HISTORY_SHARE = 0.5;
@@ -96,8 +97,11 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
   ): Promise<Success> {
     const { run, plan, step } = task;
     const assignment = assignmentOf(task);
+    const settings = configured()[name];
+    const inFull = settings !== undefined && isModelConfig(settings);
+    if (run.checkout) assignment.guidance.unshift(...(await repoInstructions(run, { inFull })));
     if (handover) assignment.guidance.push(handover);
-    dialogue.price = priceToApply(configured()[name]);
+    dialogue.price = priceToApply(settings);
     const earlier = step.continues && (await readEarlier(task, store, config().secrets));
     const ownsSession = step.continues?.isAlone && earlier?.session?.agent === name;
     const work = step.isContinued && new WorkLog();

@@ -4,6 +4,7 @@ import type { Reach } from "../../agent/tool-policy.js";
 import type { Config } from "../../config/config.js";
 import { packageRoot } from "../../system/package-root.js";
 import type { Bounds } from "../../system/workspace-path.js";
+import { protectedFrom } from "../../workspace/checkout-folders.js";
 
 /** What in the home holds secrets or other people's data. Any of it may be a link to another disk. */
 export const PRIVATE_NAME = /^(\.env|cuegate\..*|http-token|workspaces|uploads|backups)$/i;
@@ -26,7 +27,10 @@ export function reachOf({ workspace, readable }: Bounds, config: Config): Reach 
     workspace,
     readable: readable.filter((path) => !isHomesOwnFile(path)),
     hidden: [home, ...inHome(PRIVATE_NAME), ...realPaths([...journals, ...passwords])],
-    trusted: [...inHome(DEFINITIONS), ...realPaths([INSTALLATION, ...config.workflowDirs, ...config.personaDirs])],
+    trusted: [
+      ...inHome(DEFINITIONS),
+      ...realPaths([INSTALLATION, ...config.workflowDirs, ...config.personaDirs, ...protectedFrom(workspace)]),
+    ],
   };
 }
 

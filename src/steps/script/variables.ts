@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { lookupOf } from "../../core/lookup.js";
 import type { StepTask, UpstreamValue } from "../../core/task.js";
-import type { Json, Reference, ScriptStep, Template } from "../../definition/plan.js";
+import { type Json, REPO_FIELDS, type Reference, type ScriptStep, type Template } from "../../definition/plan.js";
 import { asText, type Lookup, lackingField, renderText } from "../../definition/render.js";
 import { isOptionalIn, requiredVariables, variableName } from "../../definition/variables.js";
 import { holdsLostSecret, LOST_SECRET_ERROR } from "../../system/lost-secret.js";
@@ -138,6 +138,9 @@ function runVariables(task: StepTask<ScriptStep>, lookup: Lookup, command: strin
   return [
     ...plan.inputs.map(({ name }): Variable => [variableName("INPUT", name), values.inputs[name]]),
     ...Object.entries(plan.config).map(([name, value]): Variable => [variableName("CONFIG", name), value]),
+    ...(run.checkout ? REPO_FIELDS : []).map(
+      (field): Variable => [variableName("REPO", field), lookup({ root: "repo", path: [field] })],
+    ),
     ["WF_ITEM", lookup({ root: "item", path: [] })],
     ...itemVariables(task, lookup, command),
     ...(command.includes("WF_LAST_ERROR") || lastError ? [["WF_LAST_ERROR", lastError] satisfies Variable] : []),

@@ -1,0 +1,70 @@
+import type { Success } from "../../core/task.js";
+import {
+  baseTree,
+  type ChangedFile,
+  changedFiles,
+  patchBetween,
+  withoutFiles,
+} from "../../workspace/git/difference.js";
+import { counted } from "../../workspace/git/git.js";
+import { recordTree } from "../../workspace/git/working-tree.js";
+import type { Call } from "../built-in.js";
+import { checkoutOf, gatesWithDiffs } from "./checkout-call.js";
+
+/** With more, a card on a phone would have no room for anything else. */
+const LISTED_FILES = 15;
+
+export async function diff(call: Call): Promise<Omit<Success, "ok">> {
+  const { run, access } = checkoutOf(call);
+  const place = withoutFiles(run, access);
+  const [{ tree, filledSubmodules }, base] = await Promise.all([recordTree(run, access), baseTree(run, place)]);
+  const before = (await gatesWithDiffs(call)).findLast(({ decision }) => decision)?.diff?.tree;
+  const [files, patch, since] = await Promise.all([
+    changedFiles(place, base, tree),
+    patchBetween(place, base, tree),
+    before === undefined ? undefined : patchBetween(place, before, tree),
+  ]);
+  if (!patch) {
+    const { path } = files.reduce((one, other) => (linesIn(other) > linesIn(one) ? other : one));
+    throw new Error(
+      `the patch is over the limit of 16 MiB, and the file with the most changed lines is ${path}. Undo what does not belong in the change, and resume the run`,
+    );
+  }
+  const { keep } = call.context;
+  const leftOut = filledSubmodules.map((path) => `Left out: any change in the submodule ${shownName(path)}`);
+  return {
+    result: patch.toString(),
+    exact: true,
+    outputs: { files, stat: [...statOf(files), ...leftOut].join("\n"), ...totalsOf(files) },
+    diff: { tree, patch: keep(`${run.id}.diff`, patch), sinceLastRound: since && keep(`${run.id}-since.diff`, since) },
+  };
+}
+
+const linesIn = ({ added, removed }: ChangedFile): number => added + removed;
+
+function totalsOf(files: ChangedFile[]): { added: number; removed: number } {
+  const sum = (field: "added" | "removed"): number => files.reduce((total, file) => total + file[field], 0);
+  return { added: sum("added"), removed: sum("removed") };
+}
+
+function statOf(files: ChangedFile[]): string[] {
+  if (files.length === 0) return ["No file was changed."];
+  const { added, removed } = totalsOf(files);
+  // A binary file is not in the patch, so this list is the only place where it can be seen.
+  const weight = (file: ChangedFile): number => (file.binary ? Number.MAX_SAFE_INTEGER : linesIn(file));
+  const listed = new Set(files.toSorted((one, other) => weight(other) - weight(one)).slice(0, LISTED_FILES));
+  return [
+    `${counted(files.length, "file")} changed, +${added} -${removed}`,
+    ...files.filter((file) => listed.has(file)).map(lineFor),
+    ...(files.length > listed.size ? [`and ${counted(files.length - listed.size, "more file")}`] : []),
+  ];
+}
+
+function lineFor({ path, status, from, added, removed, binary }: ChangedFile): string {
+  const name = from === undefined ? shownName(path) : `${shownName(from)} → ${shownName(path)}`;
+  const mark = status === "added" ? " (new)" : status === "deleted" ? " (deleted)" : "";
+  return `${name}${mark} ${binary ? "binary" : `+${added} -${removed}`}`;
+}
+
+/** A name with a line break in it could pass for two files. */
+const shownName = (path: string): string => (/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
