@@ -3,7 +3,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { makeRepository } from "../agents/code-change.js";
+import { makeRepository } from "../code/repository.js";
 import { openApp, workflow } from "../support/app.js";
 import { builtCommand, cuegate, cuegateJson } from "../support/command.js";
 import { makeHome, writeFiles } from "../support/home.js";

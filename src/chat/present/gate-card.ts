@@ -44,7 +44,9 @@ export async function gateCard(target: Target, gate: Gate): Promise<RenderedMess
   const whole = { heading, body: [summary, preview], footer: ending, isAttached: false };
   const isDiffInline = isDiff && preview.length > 0 && layOut(target, whole).isFaithful;
   const attached = isDiffInline ? [] : gate.files;
-  const body = [hasSummary ? summary : [], isDiff && !isDiffInline ? [] : preview].filter((parts) => lengthOf(parts) > 0);
+  const body = [hasSummary ? summary : [], isDiff && !isDiffInline ? [] : preview].filter(
+    (parts) => lengthOf(parts) > 0,
+  );
   const footer = paragraphs(
     !hasSummary && summary.some(({ exact }) => exact) && italic(words.emptySummary),
     attached.length > 0 &&
