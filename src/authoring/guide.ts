@@ -23,6 +23,7 @@ export function briefingFor({ catalog, config }: Services, { trigger }: Readonly
   const facts = [
     `Today is ${new Date().toLocaleDateString("en-GB", { dateStyle: "full", timeZone })}.`,
     `MCP servers, for \`call_tool\` and \`tools\`: ${listed(Object.keys(config.mcpServers))}.`,
+    `Repositories, for \`checkout\`: ${listed(Object.keys(config.repos))}.`,
     `Personas: ${listed(personas)}.`,
     `Workflow names that are taken: ${listed(catalog.list().map(({ name }) => name))}.`,
     `A schedule with no \`timezone\` follows ${timeZone}.`,

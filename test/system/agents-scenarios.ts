@@ -2,7 +2,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { GREETING, GREETING_TEST, makeRepository, playRoles } from "../agents/code-change.js";
+import { COMMANDS, PROJECT, playRoles } from "../code/code-change.js";
+import { makeRepository } from "../code/repository.js";
 import { processesOf } from "../agents/processes.js";
 import { workflow } from "../support/app.js";
 import { cuegate, cuegateJson } from "../support/command.js";
@@ -37,32 +38,26 @@ export const isWorkDone = ({ messages, tools }) => tools.length === 0 || message
 export function testAcpAgent(setup, installed) {
   const open = (...args) => homeFor(setup, installed, ...args);
 
-  test("runs the shipped code-change workflow through its review loop and gate, and leaves no process", async () => {
-    const repository = await makeRepository();
+  test("runs the shipped code-change workflow through its test loop and gate, and leaves no process", async () => {
+    const repository = await makeRepository(PROJECT);
     const inWorkspace = (path) => join(home, "workspaces/code-change/code-change-0001", path);
     const play = playRoles((path, content) => setup.write(inWorkspace(path), content));
-    const { home, json } = await open((request) => withUsage(play(request), 100, 10));
+    const repos = { app: { path: repository.folder, ...COMMANDS } };
+    const { home, json } = await open((request) => withUsage(play(request), 100, 10), {}, { repos });
 
-    const run = await json("run", "code-change", "-i", "task=Add greet", "-i", `repo=${repository.folder}`);
+    const run = await json("run", "code-change", "-i", "task=Add greet");
     const steps = Object.fromEntries(run.steps.map((step) => [step.id, step]));
     expect(run.steps.flatMap(({ error }) => error ?? [])).toEqual([]);
     expect(run.status).toBe("waiting");
-    expect(steps.plan).toMatchObject({ result: "1. Add greet.js.", outputs: { files: ["greet.js"] } });
+    expect(steps.plan).toMatchObject({ result: "1. Write greet.js.", outputs: { files: ["greet.js"] } });
     expect(steps.plan.usage.inputTokens).toBeGreaterThanOrEqual(300);
     expect(steps.plan.usage.inputTokens).toBeLessThanOrEqual(400);
-    expect(steps.review).toMatchObject({ round: 2, outputs: { approved: true } });
+    expect(steps.test).toMatchObject({ round: 2, outputs: { failed: false } });
     await expect.poll(() => processesOf(home)).toEqual([]);
-
-    const shown = await json("show", run.id);
-    const stages = shown.attempts.flatMap(({ transcript }) =>
-      transcript ? [transcript.map(({ stage }) => stage)] : [],
-    );
-    expect(stages).toEqual(Array(5).fill(["prepare", "execute", "report"]));
-    expect(JSON.stringify(shown)).not.toContain(DUMMY_KEY);
+    expect(JSON.stringify(await json("show", run.id))).not.toContain(DUMMY_KEY);
 
     expect(await json("approve", run.id)).toMatchObject({ status: "done" });
-    await repository.git("apply", inWorkspace(`${run.id}.patch`));
-    expect([repository.read("greet.js"), repository.read("greet.test.js")]).toEqual([GREETING, GREETING_TEST]);
+    expect(await repository.git("diff", "--name-only", "main", `cuegate/${run.id}`)).toBe("greet.js\ngreet.test.js");
   });
 
   test("goes on in its own session after a gate and a restart, where it can still report", async () => {
