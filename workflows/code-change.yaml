@@ -22,6 +22,7 @@ steps:
   - id: code
     kind: agent
     role: coder
+    continue: code
     timeout: 30m
     # It changes nothing but the checkout, so after a crash it goes on from the files as they are.
     idempotent: true

@@ -63,6 +63,8 @@ export interface StepTask<S extends ExecutedStep = ExecutedStep> extends TaskBas
   feedback?: string;
   /** An agent's answer in the round before. */
   previous?: string;
+  /** For an agent that continues itself: its conversation at the end of the round before. */
+  conversation?: string;
   /** For an agent: the file to write, whether this run has written it already, and the file of the round before. */
   out?: { path: string; isOwn: boolean; previous?: string };
   /** Why the attempt before this one failed. */

@@ -127,6 +127,8 @@ export interface AgentStep extends ExecutedStepBase {
     from: Reference;
     /** No other step or map item goes on from there, so it may have the agent's own session. */
     isAlone: boolean;
+    /** It names itself, and so each round goes on from the one before. */
+    isOwn?: true;
     /** Its role is that step's, and so gives it an identity and tools but no stages. */
     inheritsRole?: true;
   };

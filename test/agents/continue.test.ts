@@ -134,7 +134,6 @@ test("it is the same agent that goes on, unless the step names a persona", () =>
 test.each([
   [[agent("a", "Go.", { continue: "plam" }), agent("plan")], 'no step is called "plam" (did you mean "plan"?)'],
   [[script("s"), agent("a", "Go.", { continue: "s" })], '"s" is no agent step'],
-  [[agent("a", "Go.", { continue: "a" })], "cannot wait for itself"],
   [[agent("a", "Go.", { continue: "b" }), agent("b", "Go.", { continue: "a" })], "in a cycle"],
   [[map("each", [1], agent("in")), agent("a", "Go.", { continue: "in" })], "runs once for each item"],
 ])("a continue that leads nowhere is refused at load (%#)", (steps, problem) => {

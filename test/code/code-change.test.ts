@@ -44,6 +44,11 @@ test("from chat it asks which repository, mends a failed test, takes revisions a
   expect(stage.messages().flatMap(({ files }) => files)).toEqual([]);
   const review = model.requests.findLast(({ prompt }) => prompt.includes("Review this change")).prompt;
   for (const words of ["Also one.md", "Also two.md", "Tests passed", INSTRUCTION]) expect(review).toContain(words);
+  const coder = model.requests.findLast(({ prompt }) => prompt.includes("Make this change"));
+  for (const words of ["UNTESTED greet", "Also one.md", INSTRUCTION]) {
+    expect(coder.messages.filter(({ text }) => text.includes(words))).toHaveLength(1);
+    expect(coder.prompt).not.toContain(words);
+  }
 
   await stage.press(card, "Approve");
   await stage.sees("The branch cuegate/code-change-0001 is pushed to origin");

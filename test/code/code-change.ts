@@ -25,7 +25,7 @@ export function playRoles(write) {
     const submit = tools.find((name) => name?.endsWith("submit_result"));
     const all = messages.map(({ text }) => text).join("\n");
     // Agents add messages of their own, so ours is found by its headings.
-    const isOurs = ({ role, text }) => role === "user" && /## (Prepare|Task|Report|Feedback)/.test(text);
+    const isOurs = ({ role, text }) => role === "user" && /## (Prepare|Task|Report)/.test(text);
     const asked = messages.findLastIndex(isOurs);
     const prompt = messages[asked]?.text ?? "";
     const hasCalled = messages.slice(asked).some(({ role }) => role === "tool");
@@ -36,9 +36,10 @@ export function playRoles(write) {
     if (all.includes("You are a software planner")) return `1. Write ${name}.js.`;
     if (all.includes("You are a code reviewer")) return "I have read the patch.";
     if (hasCalled) return "I wrote the file.";
-    const [, revision] = /Also (\w+\.md)/.exec(prompt) ?? [];
+    const feedback = prompt.split("## Requested changes").at(-1);
+    const [, revision] = /Also (\w+\.md)/.exec(feedback) ?? [];
     if (revision) return write(revision, "Words.\n", name);
-    if (prompt.includes(`UNTESTED ${name}`)) return write(`${name}.test.js`, `import "./${name}.js";\n`, name);
+    if (feedback.includes(`UNTESTED ${name}`)) return write(`${name}.test.js`, `import "./${name}.js";\n`, name);
     return write(`${name}.js`, sourceOf(name), name);
   };
 }

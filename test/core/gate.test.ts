@@ -24,6 +24,7 @@ describe("a gate", () => {
       approvedBy: ["telegram:1"],
       choice: "approve",
       feedback: "shorter",
+      revisions: ["shorter"],
       by: ann.id,
     });
   });

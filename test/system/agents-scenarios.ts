@@ -2,9 +2,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { processesOf } from "../agents/processes.js";
 import { COMMANDS, PROJECT, playRoles } from "../code/code-change.js";
 import { makeRepository } from "../code/repository.js";
-import { processesOf } from "../agents/processes.js";
 import { workflow } from "../support/app.js";
 import { cuegate, cuegateJson } from "../support/command.js";
 import { makeHome, writeFiles } from "../support/home.js";

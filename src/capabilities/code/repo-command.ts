@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { runConfined, sandboxProblem } from "../../steps/script/confine.js";
 import { redact } from "../../system/redact.js";
 import type { Call } from "../built-in.js";
@@ -42,7 +43,7 @@ export async function runRepoCommand(call: Call, name: "setup" | "test"): Promis
     },
   );
   // Blanked before it is cut, as a piece of a secret would not be recognised later.
-  const printed = redact(ending.stdout + ending.stderr, services.config.secrets).trim();
+  const printed = redact(stripVTControlCharacters(ending.stdout + ending.stderr), services.config.secrets).trim();
   const output = printed.length > KEPT_LENGTH ? `…${printed.slice(-KEPT_LENGTH)}` : printed;
   return { command, output, failure: ending.failure };
 }

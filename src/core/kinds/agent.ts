@@ -29,7 +29,7 @@ export const agentRules: StepRules<"agent"> = {
     finishAttempt(machine, node, outcome);
   },
   recover: recoverWork,
-  carryOver: ({ out }) => ({ out }),
+  carryOver: ({ out, conversation }) => ({ out, conversation }),
 };
 
 function start(machine: Machine, node: Node<"agent">): void {
@@ -58,7 +58,7 @@ function start(machine: Machine, node: Node<"agent">): void {
   node.out = path;
   if (path !== undefined) addWriter(machine, path, key);
   const out = path === undefined ? undefined : { path, isOwn: hasWritten(machine, path), previous: state.out };
-  launch(machine, node, { previous: state.previous, out });
+  launch(machine, node, { previous: state.previous, conversation: state.conversation, out });
 }
 
 function problemWithOut(machine: Machine, node: Node<"agent">, path: string): string | undefined {

@@ -32,7 +32,11 @@ export function enterWork(machine: Machine, node: WorkNode, start: () => void): 
   else machine.ready.set(node, start);
 }
 
-export function launch(machine: Machine, node: WorkNode, more: Pick<StepTask, "previous" | "out"> = {}): void {
+export function launch(
+  machine: Machine,
+  node: WorkNode,
+  more: Pick<StepTask, "previous" | "conversation" | "out"> = {},
+): void {
   const state = stateOf(machine, node);
   const { step, frame } = node;
   const lastError = state.error;

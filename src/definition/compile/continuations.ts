@@ -6,7 +6,7 @@ import type { Node, Unit } from "./unit.js";
 export function linkContinuation(unit: Unit, node: Node, step: AgentStep): void {
   const place = node.place.get("continue");
   const id = place.text?.trim() ?? "";
-  const target = waitForField(unit, node, id, "result", place, id);
+  const target = id === node.id ? node : waitForField(unit, node, id, "result", place, id);
   if (!target?.step) return;
   if (target.step.kind !== "agent") {
     place.error(`"${id}" is no agent step, so it has no conversation`, `refer to {{steps.${id}.result}} in the prompt`);
@@ -18,7 +18,8 @@ export function linkContinuation(unit: Unit, node: Node, step: AgentStep): void 
     from: { root: "steps", path: [id, "result"] },
     isAlone: rivals.length === 0 && node.loop === target.loop,
   };
-  inherit(unit, node, step);
+  if (target === node) step.continues.isOwn = true;
+  else inherit(unit, node, step);
 }
 
 function continuedBy(unit: Unit, { place }: Node): Node | undefined {

@@ -99,10 +99,13 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     const assignment = assignmentOf(task);
     const settings = configured()[name];
     const inFull = settings !== undefined && isModelConfig(settings);
-    if (run.checkout) assignment.guidance.unshift(...(await repoInstructions(run, { inFull })));
     if (handover) assignment.guidance.push(handover);
     dialogue.price = priceToApply(settings);
     const earlier = step.continues && (await readEarlier(task, store, config().secrets));
+    if (run.checkout && !earlier) assignment.guidance.unshift(...(await repoInstructions(run, { inFull })));
+    const isOwn = step.continues?.isOwn;
+    // It has prepared already, and its last answer is in the conversation.
+    if (isOwn && earlier) assignment.stages.prepare = assignment.previous = undefined;
     const ownsSession = step.continues?.isAlone && earlier?.session?.agent === name;
     const work = step.isContinued && new WorkLog();
     const warn = (text: string): void => void dialogue.warnings.add(text);
@@ -147,7 +150,7 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
 
       const { contextTokens = DEFAULT_CONTEXT_TOKENS } = conversation;
       const room = (): number => contextTokens * HISTORY_SHARE - estimateTokens(JSON.stringify(assignment));
-      if (step.continues) takeUp(earlier, assignment, conversation, room(), dialogue.notes);
+      if (earlier || (step.continues && !isOwn)) takeUp(earlier, assignment, conversation, room(), dialogue.notes);
       if (plan.mode !== "session") {
         const answer = await dialogue.hold(conversation, assignment);
         if (!work) return { ok: true, ...answer };

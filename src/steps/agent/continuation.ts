@@ -53,18 +53,19 @@ export class WorkLog {
   }
 }
 
-/** Undefined when the step continues none, or one that was skipped or failed. */
+/** Undefined when the step continues none, one that was skipped or failed, or itself in its first round. */
 export async function readEarlier(
-  { run, step, values }: StepTask<AgentStep>,
+  { run, step, values, conversation }: StepTask<AgentStep>,
   store: Pick<Store, "blob">,
   secrets: string[],
 ): Promise<Earlier | undefined> {
-  const value = step.continues && values.steps[step.continues.from.path[0] ?? ""];
+  const { isOwn, from } = step.continues ?? {};
+  const value: StepValue | undefined = isOwn ? { conversation } : values.steps[from?.path[0] ?? ""];
   if (!value?.conversation) return undefined;
   const bytes = await store.blob(run.id, value.conversation);
   if (!bytes) throw new FinalFault("the store has lost the conversation that this step continues");
   const saved: SavedConversation = JSON.parse(new TextDecoder().decode(bytes));
-  const isEdited = answerOf(withoutSecrets(value, secrets)) !== saved.parts.at(-1)?.answered;
+  const isEdited = !isOwn && answerOf(withoutSecrets(value, secrets)) !== saved.parts.at(-1)?.answered;
   return { ...saved, edited: isEdited ? answerOf(value) : undefined };
 }
 
