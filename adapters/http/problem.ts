@@ -32,6 +32,12 @@ export const STATUSES = {
   "needs-feedback": 400,
   "already-ended": 409,
   "not-resumable": 409,
+  "unknown-schedule": 404,
+  "not-owner": 403,
+  "too-many-schedules": 429,
+  "schedule-too-often": 400,
+  "schedule-too-long": 413,
+  "schedule-past": 400,
 
   malformed: 400,
   unauthorised: 401,

@@ -12,6 +12,7 @@ import { knowledgeRoutes } from "./routes/knowledge.js";
 import { healthRoutes, monitoringRoutes } from "./routes/monitoring.js";
 import { personaRoutes } from "./routes/personas.js";
 import { runRoutes } from "./routes/runs.js";
+import { scheduleRoutes } from "./routes/schedules.js";
 import { requireSignIn, sessionRoutes } from "./routes/session.js";
 import { streamRoutes } from "./routes/streams.js";
 import { webhookRoutes } from "./routes/webhooks.js";
@@ -36,6 +37,7 @@ export function createRouter(site: Site): RequestListener {
     streamRoutes,
     personaRoutes,
     eventRoutes,
+    scheduleRoutes,
     knowledgeRoutes,
     sessionRoutes,
     monitoringRoutes,

@@ -14,6 +14,7 @@ const VERBS = {
   resend: { letter: "s", style: "primary" },
   allow: { letter: "y", style: "success" },
   deny: { letter: "n", style: "danger" },
+  unschedule: { letter: "x", style: "neutral" },
   fill: { letter: "f", style: "primary" },
 } as const;
 

@@ -241,6 +241,19 @@ function addOperatorCommands(add: Add, program: Command): void {
     "cuegate doctor",
     served(async () => (await import("./doctor.js")).doctor, { refusesEmptyStore: true }),
   ).option(...JSON_FLAG);
+  const schedules = () => import("./schedules.js");
+  add(
+    "schedules",
+    "List the schedules and reminders that people made in chat",
+    "cuegate schedules",
+    served(async () => (await schedules()).listSchedules),
+  ).option(...JSON_FLAG);
+  add(
+    "unschedule <id>",
+    "Remove a schedule or a reminder",
+    "cuegate unschedule k3x9",
+    served(async () => (await schedules()).removeSchedule),
+  ).option(...JSON_FLAG);
   const people = () => import("./people.js");
   const remove = served(async () => (await people()).removePerson);
   const list = served(async () => (await people()).listPeople);

@@ -1,7 +1,7 @@
 import { toMermaid } from "../definition/mermaid.js";
 import type { Plan, TriggerRule } from "../definition/plan.js";
 import { brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
-import { nextFire } from "../triggers/schedules.js";
+import { nextFire } from "../triggers/cron-lines.js";
 import { EXIT, type Flags, inert, moment, print, printJson, remark, reportRefusal } from "./output.js";
 import { table } from "./table.js";
 import type { CliServices } from "./with-services.js";

@@ -40,7 +40,13 @@ export interface Config {
   sandbox: "auto" | "none";
   maxAgents: number;
   database?: string;
-  limits: { commandsPerMinute: number; queuedRuns: number; toolRounds: number };
+  limits: {
+    commandsPerMinute: number;
+    queuedRuns: number;
+    toolRounds: number;
+    schedules: number;
+    scheduleMinutes: number;
+  };
   /** The process's environment over the home's `.env`. */
   env: Record<string, string>;
   /** The environment for scripts and agents: the process's, less the bot's own secrets, plus `passEnv`. */

@@ -63,7 +63,16 @@ export const configSchema = z.object({
   sandbox: z._default(z.enum(["auto", "none"]), "auto"),
   maxAgents: count(8),
   database: z.optional(matching(/^postgres(ql)?:\/\//, "this must be a postgres:// URL; leave it out to use SQLite")),
-  limits: z.prefault(z.object({ commandsPerMinute: count(60), queuedRuns: count(1000), toolRounds: count(50) }), {}),
+  limits: z.prefault(
+    z.object({
+      commandsPerMinute: count(60),
+      queuedRuns: count(1000),
+      toolRounds: count(50),
+      schedules: count(25, 0),
+      scheduleMinutes: count(5),
+    }),
+    {},
+  ),
 });
 
 export type ConfigFile = z.output<typeof configSchema>;

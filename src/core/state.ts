@@ -42,6 +42,8 @@ export interface Trigger {
   /** The event's name, when one started it. */
   event?: string;
   payload?: Json;
+  /** The id of the person's schedule, when one started it. */
+  schedule?: string;
   /** How many hooks led here. */
   depth?: number;
 }

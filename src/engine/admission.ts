@@ -16,7 +16,7 @@ import { bindStart, type StartInputs } from "./start-inputs.js";
 import type { ExtraWrites } from "./store-port.js";
 
 /** Nobody is there to try these again, so they wait for a busy workspace whatever the workflow says. */
-const ALWAYS_QUEUED = new Set(["message", "event", "webhook"]);
+const ALWAYS_QUEUED = new Set(["message", "event", "webhook", "schedule"]);
 /** A conflict that outlasts this many tries is not a race. */
 const MAX_TRIES = 200;
 

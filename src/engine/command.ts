@@ -76,6 +76,12 @@ export type RefusalCode =
   | "already-approved"
   | "unchanged"
   | "already-ended"
+  | "unknown-schedule"
+  | "not-owner"
+  | "too-many-schedules"
+  | "schedule-too-often"
+  | "schedule-too-long"
+  | "schedule-past"
   | "not-resumable";
 
 export type { InputProblem };
@@ -87,6 +93,8 @@ export interface Refusal {
   /** The run concerned: the holder for `busy`, the first one for `duplicate`. */
   run?: string;
   nearest?: string;
+  /** The limit that a schedule went past. */
+  limit?: number;
   diagnostics?: Diagnostic[];
   problems?: InputProblem[];
   /** The gate as it stands, or the candidates for `several-gates`. */

@@ -3,11 +3,12 @@ import { ADMINS, OPERATOR } from "../core/state.js";
 import type { Gate } from "../core/wait.js";
 import type { Plan } from "../definition/plan.js";
 import type { Refusal } from "../engine/command.js";
-import { refuse, unknownRun } from "../engine/refusal.js";
+import { refuse, unknownRun, unknownSchedule } from "../engine/refusal.js";
 import type { RunHeader } from "../engine/store-port.js";
 import type { Backend } from "./backend.js";
 import { type Caller, type Identity, isInPrivate } from "./caller.js";
 import { currentPlan, type GateRules, gateRules } from "./current-rules.js";
+import type { PersonalSchedule } from "./schedule-records.js";
 
 /** An action with what it is done to. */
 export type Intent =
@@ -16,6 +17,9 @@ export type Intent =
   | [action: "decide", subject: { gate: Gate }]
   /** `see` is a run's status. `read` is its inputs, results, files and log. */
   | [action: "read" | "permit" | "cancel" | "resume" | "resend", subject: { run: string }]
+  | [action: "see" | "unschedule", subject: { schedule: PersonalSchedule }]
+  /** To have schedules and reminders of one's own. What a schedule starts is a `start`, each time. */
+  | [action: "schedule", subject?: undefined]
   | [action: "administer", subject?: undefined];
 
 /**
@@ -31,7 +35,8 @@ export async function authorize(backend: Backend, who: Identity, ...intent: Inte
   if (action === "start") return isInAllow(who, subject.plan) ? undefined : notInAllow(subject.name);
   if (!who.user) return refuse("not-allowed", "A trigger may only start runs.");
   if (action === "administer") return who.isAdmin ? undefined : refuse("not-allowed", "Only an admin may do that.");
-  if (subject === "knowledge" || (who.isAdmin && action !== "decide")) return undefined;
+  if (action === "schedule" || subject === "knowledge" || (who.isAdmin && action !== "decide")) return undefined;
+  if ("schedule" in subject) return mayTend(who, action, subject.schedule);
 
   const run = "gate" in subject ? subject.gate.run : subject.run;
   const header = await backend.store.header(run);
@@ -87,6 +92,13 @@ export function whyNotRepo(
   const repo = config().repos[name];
   const mayUse = repo !== undefined && (repo.allow?.includes(user.id) ?? true);
   return mayUse ? undefined : refuse("not-allowed", `You are not among those who may use the repository ${name}.`);
+}
+
+/** A conversation sees the schedules that report to it. Only their owners remove them. */
+function mayTend(who: Identity, action: Intent[0], { id, owner, conversation }: PersonalSchedule): Refusal | undefined {
+  if (owner.id === who.user?.id) return undefined;
+  if (conversation !== who.conversation) return unknownSchedule(id);
+  return action === "see" ? undefined : refuse("not-owner", "Only whoever made it, or an admin, may remove it.");
 }
 
 /** A workflow's `allow` holds for admins too, when they start it. A trigger that no person set off is the author's own. */

@@ -16,6 +16,7 @@ import type { Request } from "./commands.js";
 import type { StoredFile } from "./files.js";
 import type { Records } from "./records.js";
 import type { RunQueries } from "./run-queries.js";
+import type { ScheduleOperations } from "./schedules.js";
 import type { Workflow } from "./workflows.js";
 
 export { EVENTS_KEPT_MS } from "../engine/store-port.js";
@@ -31,7 +32,7 @@ export interface InterfaceServices {
 }
 
 /** What one caller can do. Each call is authorized afresh, and what it tells of runs and knowledge holds no secret. */
-export interface CallerOperations extends RunQueries {
+export interface CallerOperations extends RunQueries, ScheduleOperations {
   identify(): Promise<Identity>;
   /** Why they may not, if they may not. Commands and queries ask this themselves. */
   authorize(...intent: Intent): Promise<Refusal | undefined>;

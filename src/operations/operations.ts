@@ -13,6 +13,7 @@ import { mayReceive } from "./recipients.js";
 import { Records } from "./records.js";
 import { RefusedError } from "./refused-error.js";
 import { runQueries } from "./run-queries.js";
+import { scheduleOperations } from "./schedules.js";
 import { findWorkflow, listWorkflows } from "./workflows.js";
 
 export function createOperations(parts: Omit<Backend, "records">): Operations {
@@ -67,7 +68,7 @@ function operationsFor(backend: Backend, caller: Caller): CallerOperations {
     collections: () => knowledge.collections(),
   };
   return {
-    ...outward(backend, { ...commands, ...runQueries(backend, who) }),
+    ...outward(backend, { ...commands, ...runQueries(backend, who), ...scheduleOperations(backend, who) }),
     knowledge: outward(backend, searches, () => check("see", "knowledge")),
     admin: outward(backend, administration(backend), () => check("administer")),
     identify: who,

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { Config } from "../config/config.js";
 import type { Refusal } from "../engine/command.js";
-import { badInputs, brokenWorkflow, duplicate, refuse } from "../engine/refusal.js";
+import { badInputs, brokenWorkflow, duplicate, refuse, unknownSchedule } from "../engine/refusal.js";
 import { bindStart } from "../engine/start-inputs.js";
 import type { ExtraWrites } from "../engine/store-port.js";
 import { KeyedQueue } from "../system/keyed-queue.js";
@@ -18,7 +18,7 @@ import {
 } from "./schedule-records.js";
 import { findWorkflow, listWorkflows } from "./workflows.js";
 
-export const MAX_SCHEDULE_LENGTH = 4000;
+const MAX_LENGTH = 4000;
 const SHOWN_TIMES = 3;
 /** A line that names every minute has this many slots before it goes on to the next hour. */
 const SPACED_TIMES = 62;
@@ -105,19 +105,25 @@ async function objectionTo(backend: Backend, who: Identity, request: ScheduleReq
     (await authorize(backend, who, "schedule")) ??
     (workflow === undefined ? undefined : await objectionToStart(backend, who, workflow, inputs));
   if (refusal) return refusal;
-  if ((text?.length ?? 0) + JSON.stringify(inputs).length > MAX_SCHEDULE_LENGTH) {
-    return refuse("schedule-too-long", `A schedule holds at most ${MAX_SCHEDULE_LENGTH} characters of text and inputs.`);
+  if ((text?.length ?? 0) + JSON.stringify(inputs).length > MAX_LENGTH) {
+    return refuse("schedule-too-long", `A schedule holds at most ${MAX_LENGTH} characters of text and inputs.`, {
+      limit: MAX_LENGTH,
+    });
   }
   const { schedules: most, scheduleMinutes } = backend.config().limits;
   // In UTC a line's slots are as far apart as it says, whatever the clocks are about to do.
   const times = nextTimes(timing, "UTC", Date.now(), SPACED_TIMES);
   if (nextTimes(timing, zone, Date.now(), 1).length === 0) return refuse("schedule-past", "That time has passed.");
   if (times.some((time, index) => time - (times[index - 1] ?? 0) < scheduleMinutes * 60_000)) {
-    return refuse("schedule-too-often", `A schedule may fire at most once in ${scheduleMinutes} minutes.`);
+    return refuse("schedule-too-often", `A schedule may fire at most once in ${scheduleMinutes} minutes.`, {
+      limit: scheduleMinutes,
+    });
   }
   const own = (await allSchedules(backend.records)).filter(({ owner }) => owner.id === who.user?.id);
   if (own.length < most) return undefined;
-  return refuse("too-many-schedules", `One person may have ${most} schedules and reminders. Remove one first.`);
+  return refuse("too-many-schedules", `One person may have ${most} schedules and reminders. Remove one first.`, {
+    limit: most,
+  });
 }
 
 /** What would stop every run is said now, and not at eight tomorrow. */

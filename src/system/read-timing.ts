@@ -4,7 +4,7 @@ import { findTimeOfDay, withDigits, withoutPartOfDay } from "./time-of-day.js";
 import type { Timing } from "./timing.js";
 
 const HALF_DAY_MS = 12 * 60 * 60_000;
-export const MAX_TIMING_LENGTH = 100;
+const MAX_TIMING_LENGTH = 100;
 
 /** Why words do not settle a time. Each is a question to put to whoever wrote them. */
 export type Unclear = "unread" | "no-time-of-day" | "which-half" | "which-date" | "short-months" | "past";
@@ -13,7 +13,7 @@ export type TimingReading = { timing: Timing; zone: string } | { unclear: Unclea
 
 const WEEKDAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
 const UNITS: Record<string, string> = { 分: "m", 小: "h", 钟: "h", 天: "d", 周: "w", 星: "w" };
-const REPEATS = /\b(every|each|daily|weekly|monthly|(week|work) ?days|weekends|[a-z]+days)\b|[每]|工作日|天天/;
+const REPEATS = /\b(every|each|daily|weekly|monthly|(week|work) ?days|weekends|[a-z]+days)\b|每|工作日|天天/;
 const DAY_LIST = /\b(mon|tue|wed|thu|fri|sat|sun)[a-z]* ?(-|,|to|and) ?(mon|tue|wed|thu|fri|sat|sun)/;
 
 /**
@@ -61,7 +61,9 @@ function lengthOf(words: string): number | undefined {
 function repeating(given: string): Timing | Unclear | undefined {
   if (!REPEATS.test(given) && !DAY_LIST.test(given)) return undefined;
   // Here a last number can only be the hour.
-  const text = withEnglishDays(given).replace(/(?<!\bat|\bthe|month|monthly) (\d{1,2})$/, " at $1");
+  const text = withEnglishDays(given)
+    .replace(/every (?=morning|afternoon|evening|night)/, "daily ")
+    .replace(/(?<!\bat|\bthe|month|monthly) (\d{1,2})$/, " at $1");
   const time = findTimeOfDay(text);
   const days = daysIn(typeof time === "object" ? time.rest : withoutPartOfDay(text));
   if (time === undefined) return days === undefined ? "unread" : "no-time-of-day";
@@ -95,7 +97,7 @@ function daysIn(text: string): string | undefined {
     .replace(/ *(-|\bto\b|\bthrough\b) */g, "-")
     .split(" ")
     .filter(Boolean);
-  if (/^(day|daily|)$/.test(words.join(" "))) return "* * *";
+  if (/^(day|daily)$/.test(words.join(" "))) return "* * *";
   if (words.some((word) => /^month(ly)?$/.test(word))) {
     const day = words.length === 2 ? Number(/\b(\d{1,2})(st|nd|rd|th)?\b/.exec(words.join(" "))?.[1]) : 0;
     return day >= 1 && day <= 31 ? `${day} * *` : undefined;
@@ -125,7 +127,10 @@ function once(given: string, now: number, zone: string): Timing | Unclear {
   const text = given
     .replace("tonight", "today evening")
     .replace(/([今明])([早晚])上?/, "$1天$2上")
-    .replace(/[零一二两兩三四五六七八九十]+(?=[分刻])|(?<![周週期拜])[一二两兩三四五六七八九十]+(?=[点點])/g, withDigits);
+    .replace(
+      /[零一二两兩三四五六七八九十]+(?=[分刻])|(?<![周週期拜])[一二两兩三四五六七八九十]+(?=[点點])/g,
+      withDigits,
+    );
   const time = findTimeOfDay(text);
   if (typeof time === "string") return time;
   if (!time) {
@@ -151,6 +156,8 @@ export function takeTiming(line: string, now: number, zone: string): { when: str
     // Chinese has no spaces, so a time may end anywhere but inside a word or a number.
     if (/\s$/.test(line.slice(0, end)) || /^[\w:./+-]\w|^\w[:./+-]\w/.test(line.slice(end - 1))) continue;
     const when = line.slice(0, end);
+    // The number in "every day 10 push-ups" is no hour.
+    if (/(?<!\ba)\p{L} ?\d{1,2}$/iu.test(when)) continue;
     const read = readTiming(when, now, zone);
     if ("unclear" in read && read.unclear === "unread") continue;
     const reading = JSON.stringify(read);
@@ -159,4 +166,11 @@ export function takeTiming(line: string, now: number, zone: string): { when: str
     best = { when, rest: line.slice(end).replace(/^[\s,:，：、]+/, ""), reading };
   }
   return best && !QUALIFIER.test(best.rest) ? { when: best.when, rest: best.rest } : undefined;
+}
+
+/** Unclear words with what was said when they were asked about: "weekdays at 3" with "pm", with "15:00", or anew. */
+export function withAnswer(said: string, answer: string, now: number, zone: string): string {
+  const days = said.replace(/(at )?(\d{1,2}|[一二两三四五六]|十[一二]?)(:\d\d|[点點].*)?$/, "").trim();
+  const completions = [`${said} ${answer}`, `${days} ${answer}`].map((text) => text.trim());
+  return completions.find((text) => "timing" in readTiming(text, now, zone)) ?? answer;
 }

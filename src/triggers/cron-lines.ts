@@ -62,7 +62,9 @@ class CronLine implements Schedule {
       clearAlert(`schedule ${this.id}`),
       this.hookLog.entry({ event: "cron", hook: name, outcome: "fired", detail }),
     ];
-    const answer = await this.services.operations.as({}).send(startCommand(name, rule.inputs, trigger), { key, records });
+    const answer = await this.services.operations
+      .as({})
+      .send(startCommand(name, rule.inputs, trigger), { key, records });
     if (!answer.refused) return now;
     if (answer.refused === "duplicate") return this.skip(slot, now, `the slot of ${time} has already run`);
     return this.skip(slot, now, answer.message, answer);

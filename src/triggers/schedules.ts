@@ -41,7 +41,11 @@ export class Scheduler {
       const cursorAt = stored.get(id)?.at ?? since ?? Date.now();
       if (!stored.has(id) && since === undefined) records.push(CURSORS.put(id, { workflow: name, at: cursorAt }));
       const known = this.armed.get(id);
-      armed.set(id, { schedule, cursorAt, due: known?.cursorAt === cursorAt ? known.due : dueAfter(schedule, cursorAt) });
+      armed.set(id, {
+        schedule,
+        cursorAt,
+        due: known?.cursorAt === cursorAt ? known.due : dueAfter(schedule, cursorAt),
+      });
     }
     for (const [key, { workflow }] of stored) {
       if (!armed.has(key) && !broken.has(workflow)) records.push(CURSORS.remove(key), clearAlert(`schedule ${key}`));

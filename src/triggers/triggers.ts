@@ -6,15 +6,18 @@ import { matchesEvent } from "../engine/conditions.js";
 import { SWITCHES } from "../engine/record-space.js";
 import { THE_OPERATOR } from "../operations/caller.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
+import { schedulesStamp } from "../operations/schedule-records.js";
 import { messageOf } from "../system/log.js";
 import { BrokenFiles } from "./broken-files.js";
+import { cronLinesOf, nextFire } from "./cron-lines.js";
 import { Dispatcher } from "./dispatch.js";
 import { eventCommit, isRoutine } from "./event.js";
 import { hooksOf, inactiveHook } from "./hook.js";
 import { HookLog } from "./hook-log.js";
 import { HOOK_FILES, type HooksFile, loadHooks } from "./hooks-file.js";
 import { keywordStarts } from "./keywords.js";
-import { nextFire, Schedules } from "./schedules.js";
+import { personalSchedules } from "./personal-schedules.js";
+import { Scheduler } from "./schedules.js";
 import type { Triggers } from "./triggers-port.js";
 import { Webhooks } from "./webhook.js";
 
@@ -24,7 +27,7 @@ const TICK_MS = 1000;
 export function createTriggers(services: InterfaceServices, onPlans: (plans: (Plan | undefined)[]) => void): Triggers {
   const { catalog, operations, log } = services;
   const hookLog = new HookLog(operations);
-  const schedules = new Schedules(services, hookLog);
+  const schedules = new Scheduler(services);
   const dispatcher = new Dispatcher(services, hookLog);
   const webhooks = new Webhooks(services, hookLog);
   const brokenFiles = new BrokenFiles(services, hookLog);
@@ -54,7 +57,9 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
   async function refresh(): Promise<void> {
     const switches = await operations.records.list(SWITCHES);
     // A new admin has yet to hear of a broken file.
-    const current = JSON.stringify([hooksFile().stamp, services.config.timezone, switches, await operations.admins()]);
+    const admins = await operations.admins();
+    const stamps = [hooksFile().stamp, await schedulesStamp(operations.records)];
+    const current = JSON.stringify([stamps, services.config.timezone, switches, admins]);
     if (current === basis) return;
     basis = current;
     const entries = await operations.as(THE_OPERATOR).workflows();
@@ -74,7 +79,8 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
     ].sort((one, other) => one.priority - other.priority);
     listeners = plans.filter(({ triggers }) => triggers.some(({ kind }) => kind === "message"));
     const broken = [...entries.filter(({ plan }) => !plan), ...stopped];
-    await schedules.arm(plans, new Set(broken.map(({ name }) => name)));
+    const all = [...cronLinesOf(plans, services, hookLog), ...(await personalSchedules(services, hookLog))];
+    await schedules.arm(all, new Set(broken.map(({ name }) => name)));
   }
 
   /** One piece of work at a time, so that a slot or an event is never taken up twice. */

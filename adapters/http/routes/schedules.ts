@@ -32,7 +32,12 @@ export function scheduleRoutes(api: Api): void {
     async () => (await operator.schedules("all")).map(shown),
   );
   api.route(
-    { method: "delete", path: "/api/schedules/{id}", summary: "Remove a schedule or a reminder", reply: scheduleSchema },
+    {
+      method: "delete",
+      path: "/api/schedules/{id}",
+      summary: "Remove a schedule or a reminder",
+      reply: scheduleSchema,
+    },
     async ({ params }) => {
       const removed = await operator.unschedule(params.id);
       return isProblem(removed) ? removed : shown(removed as ScheduleView);

@@ -2,6 +2,7 @@ import { nearest } from "../../definition/suggest.js";
 import { takeWord, unquote } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
 import { bold, lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
+import { remindCommand, scheduleCommand, schedulesCommand, unscheduleCommand } from "../schedules/commands.js";
 import { type ChatCommand, OPTIONAL_WORKFLOW } from "./command.js";
 import { findPlan } from "./find-plan.js";
 import { approveCommand, gatesCommand, rejectCommand, reviseCommand } from "./gates.js";
@@ -10,6 +11,7 @@ import { pairCommand } from "./pair.js";
 import { cancelCommand, resendCommand, resumeCommand, statusCommand } from "./runs.js";
 import { bindCommand, resetCommand, unbindCommand } from "./sessions.js";
 import { newCommand, startCommand } from "./start.js";
+import { disableCommand, enableCommand } from "./switches.js";
 import { syntaxOf, typed, workflowUsage } from "./usage.js";
 
 const helpCommand: ChatCommand = {
@@ -31,11 +33,17 @@ export const COMMANDS: ChatCommand[] = [
   cancelCommand,
   resumeCommand,
   resendCommand,
+  scheduleCommand,
+  remindCommand,
+  schedulesCommand,
+  unscheduleCommand,
   knowledgeCommand,
   bindCommand,
   unbindCommand,
   resetCommand,
   newCommand,
+  enableCommand,
+  disableCommand,
   pairCommand,
   helpCommand,
 ];

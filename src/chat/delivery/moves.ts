@@ -4,6 +4,7 @@ import type { Services } from "../../app/services-port.js";
 import { waitTopic } from "../../core/notice.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Plan } from "../../definition/plan.js";
+import { rewriteSchedules } from "../../operations/schedule-records.js";
 import { sessionSpace } from "../../steps/agent/history.js";
 import { messageOf } from "../../system/log.js";
 import { BINDINGS } from "../bindings.js";
@@ -44,7 +45,10 @@ export async function recordMove(services: Services, from: string, to: string): 
       }
     }
   }
-  await engine.post({ records });
+  const schedules = await rewriteSchedules(services.operations.records, (one) =>
+    isWithin(one.conversation, from) ? { ...one, conversation: moved(one.conversation) } : one,
+  );
+  await engine.post({ records: [...records, ...schedules] });
   await readdress(services, from, to);
 }
 

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { StartCommand } from "../../engine/command.js";
 import { RecordSpace } from "../../engine/record-space.js";
 import type { OutboxEntry } from "../../operations/run-queries.js";
+import type { ScheduleRequest } from "../../operations/schedule-records.js";
 import { mayHaveLostCopy, receiptOf } from "../delivery/receipt.js";
 import type { Rich } from "../markdown/span.js";
 import type { Reply } from "../present/rendered-message.js";
@@ -16,10 +17,12 @@ export type PendingStart = Pick<StartCommand, "workflow" | "inputs" | "trigger" 
 export type Files = NonNullable<StartCommand["attachments"]>;
 
 export type Subject =
-  { kind: "feedback"; gate: string; override?: boolean } | { kind: "inputs"; draft: PendingStart; asked: string[] };
+  | { kind: "feedback"; gate: string; override?: boolean }
+  | { kind: "inputs"; draft: PendingStart; asked: string[] }
+  | { kind: "when"; said: string; task: Pick<ScheduleRequest, "workflow" | "inputs" | "text"> };
 
 /** What one person was asked in one conversation. It is stored, so the answer may come after a restart. */
-export type Question = Subject & { token: string; person: string };
+export type Question = Subject & { token: string; person: string; askedAt?: number };
 
 const spaceOf = (conversation: string): RecordSpace<Question> => new RecordSpace(`chat-questions:${conversation}`);
 const topicOf = (token: string): string => `question:${token}`;
@@ -27,7 +30,7 @@ const topicOf = (token: string): string => `question:${token}`;
 /** Adds a question to the event's commit, with the files that wait for its answer, and gives its token. */
 export function keepQuestion(context: Context, subject: Subject, files: Files = []): string {
   const token = randomBytes(12).toString("base64url");
-  const question: Question = { ...subject, token, person: context.sender.id };
+  const question: Question = { ...subject, token, person: context.sender.id, askedAt: Date.now() };
   const expiresAt = Date.now() + KEPT_MS;
   context.records.push(spaceOf(context.conversation).put(token, question, expiresAt));
   const held = files.map(({ name, bytes }) => ({ name, base64: Buffer.from(bytes).toString("base64") }));

@@ -9,6 +9,7 @@ import { cancel, permit, resend, resume } from "../commands/runs.js";
 import { draftFromText, invoke, startTyped, startWith } from "../commands/start.js";
 import { runCommand } from "../commands/table.js";
 import type { Incoming } from "../platform-port.js";
+import { answerWhen, unschedule } from "../schedules/commands.js";
 import { namesOf, withoutTranscripts } from "./attachments.js";
 import type { Context } from "./context.js";
 import { closeQuestion, openQuestions, type PendingStart, type Question, questionIn } from "./questions.js";
@@ -43,6 +44,8 @@ export async function handlerFor(context: Context, triggers: Triggers): Promise<
     case "allow":
     case "deny":
       return () => permit(context, subject, verb === "allow");
+    case "unschedule":
+      return () => unschedule(context, subject);
     case "fill":
       return () => fill(context, subject, values);
     default:
@@ -101,6 +104,7 @@ async function hint(context: Context): Promise<void> {
 
 async function answer(context: Context, question: Question, { text, attachments }: Message): Promise<void> {
   if (question.person !== context.sender.id) return context.answer(context.words.notYourQuestion);
+  if (question.kind === "when") return answerWhen(context, question, text);
   if (question.kind === "inputs") return answerInputs(context, question, [text], attachments);
   await closeQuestion(context, question);
   const unused = withoutTranscripts(attachments);

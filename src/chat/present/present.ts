@@ -39,8 +39,9 @@ export async function present(target: Target, entry: OutboxEntry): Promise<Rende
       return { parts: [...words, ...(run === undefined ? [] : await snapshotParts(target, run, files))] };
     }
     case "reply": {
-      const { spans, buttons, prompt } = notice.message as unknown as Reply;
-      return { parts: withLast(messages(target, spans), { buttons, prompt }) };
+      const { spans, buttons, prompt, isCard } = notice.message as unknown as Reply;
+      const parts = withLast(messages(target, spans), { buttons, prompt });
+      return isCard ? { parts: parts.slice(0, -1), card: parts.at(-1) } : { parts };
     }
   }
 }

@@ -34,8 +34,8 @@ export interface RenderedMessage {
   card?: Part;
 }
 
-/** What a `reply` notice holds. */
-export type Reply = { spans: Span[]; buttons?: Button[]; prompt?: Outgoing["prompt"] };
+/** What a `reply` notice holds. With `isCard`, a rewrite edits its last message. */
+export type Reply = { spans: Span[]; buttons?: Button[]; prompt?: Outgoing["prompt"]; isCard?: boolean };
 
 /** One message, cut short if need be. */
 export function oneMessage({ markup, maxLength }: Target, rich: Rich): Piece {

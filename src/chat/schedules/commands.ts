@@ -2,7 +2,7 @@ import type { Refusal } from "../../engine/command.js";
 import type { ExtraWrites } from "../../operations/operations-port.js";
 import type { ScheduleRequest } from "../../operations/schedule-records.js";
 import { type ScheduleView, zoneOf } from "../../operations/schedules.js";
-import { readTiming, takeTiming } from "../../system/read-timing.js";
+import { readTiming, takeTiming, withAnswer } from "../../system/read-timing.js";
 import { type ChatCommand, type Parameter, WORKFLOW } from "../commands/command.js";
 import { findPlan } from "../commands/find-plan.js";
 import { commandUsage, syntaxOf, workflowUsage } from "../commands/usage.js";
@@ -109,11 +109,8 @@ export const unscheduleCommand: ChatCommand = {
 /** Goes on with a schedule once its owner has said when. */
 export async function answerWhen(context: Context, question: Question & { kind: "when" }, text: string): Promise<void> {
   await closeQuestion(context, question);
-  const { said, task } = question;
-  // "9:00" after "tomorrow" completes it. Read alone, it might be today.
-  const joined = `${said} ${text}`;
-  const completes = "timing" in readTiming(joined, Date.now(), zoneOf(context.services.config));
-  return scheduleFor(context, completes ? joined.trim() : text, task);
+  const when = withAnswer(question.said, text, Date.now(), zoneOf(context.services.config));
+  return scheduleFor(context, when, question.task);
 }
 
 /** The card that told of it loses its button. `more` is committed with the removal. */
@@ -161,7 +158,8 @@ function partTime({ services }: Context, line: string): { when: string; rest: st
 
 async function refuseSchedule(context: Context, refusal: Refusal, subject: string): Promise<void> {
   const { services, words } = context;
-  const worded = scheduleWords(services.config).refusals(services.config)[refusal.refused];
+  const needsList = refusal.refused === "unknown-schedule" || refusal.refused === "too-many-schedules";
   const plan = refusal.problems && services.catalog.find(subject)?.plan;
-  return worded ? context.answer(worded) : context.refuse(refusal, subject, plan && workflowUsage(plan, words));
+  const advice = plan ? workflowUsage(plan, words) : needsList && scheduleWords(services.config).seeAll;
+  await context.refuse(refusal, subject, advice);
 }

@@ -1,6 +1,4 @@
 import type { Config } from "../../config/config.js";
-import type { RefusalCode } from "../../engine/command.js";
-import { MAX_SCHEDULE_LENGTH } from "../../operations/schedules.js";
 import type { Unclear } from "../../system/read-timing.js";
 
 const en = {
@@ -25,14 +23,11 @@ const en = {
   removed: "Removed",
   heading: "Schedules",
   none: "Nothing is scheduled here. Try /wf remind tomorrow 9:00 call the bank",
+  seeAll: "See them with /wf schedules",
   toRemove: "To remove one:",
   adminsOnly: "Only an admin may switch a workflow on or off.",
   enabled: (workflow: string) => `${workflow} is switched on.`,
   disabled: (workflow: string) => `${workflow} is switched off. Nothing starts it, and runs under way go on.`,
-  refusals: ({ limits }: Config): Partial<Record<RefusalCode, string>> => ({
-    "unknown-schedule": "There is no such schedule. See them with /wf schedules",
-    "too-many-schedules": `One person may have ${limits.schedules} schedules and reminders. Remove one first: /wf schedules`,
-  }),
 };
 
 const zh: typeof en = {
@@ -57,18 +52,11 @@ const zh: typeof en = {
   removed: "已取消",
   heading: "定时安排",
   none: "这里还没有定时安排。试试 /wf remind 明天9点 给银行打电话",
+  seeAll: "用 /wf schedules 查看。",
   toRemove: "取消其中一项：",
   adminsOnly: "只有管理员可以启用或停用工作流。",
   enabled: (workflow) => `已启用 ${workflow}。`,
   disabled: (workflow) => `已停用 ${workflow}。它不会再被启动，进行中的运行不受影响。`,
-  refusals: ({ limits }) => ({
-    "unknown-schedule": "没有这项安排。用 /wf schedules 查看。",
-    "not-owner": "只有安排它的人或管理员可以取消。",
-    "too-many-schedules": `每人最多 ${limits.schedules} 项定时安排和提醒。请先取消一项：/wf schedules`,
-    "schedule-too-often": `定时安排最多每 ${limits.scheduleMinutes} 分钟触发一次。`,
-    "schedule-too-long": `一项安排的文字和输入最多 ${MAX_SCHEDULE_LENGTH} 个字符。`,
-    "schedule-past": "这个时间已经过去了。",
-  }),
 };
 
 export const scheduleWords = ({ language }: Config): typeof en => ({ en, zh })[language];

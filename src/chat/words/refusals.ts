@@ -1,7 +1,7 @@
 import type { Refusal, RefusalCode } from "../../engine/command.js";
 import { DECIDED } from "./gates.js";
 
-function refusal({ refused, message, run, nearest, problems, gates = [] }: Refusal, subject: string): string {
+function refusal({ refused, message, run, nearest, problems, limit, gates = [] }: Refusal, subject: string): string {
   const [gate] = gates;
   const title = `“${gate?.title}”`;
   const decision = gate?.decision;
@@ -32,6 +32,12 @@ function refusal({ refused, message, run, nearest, problems, gates = [] }: Refus
     "needs-override": `${title}应由指定的人决定。操作员需要越权决定，且会留下记录。`,
     "choice-not-offered": `${title}只能${gate?.allow.map((choice) => DECIDED[choice]).join("或")}。`,
     "needs-feedback": "退回修改需要附上意见，请说明要改什么。",
+    "unknown-schedule": "没有这项安排。",
+    "not-owner": "只有安排它的人或管理员可以取消。",
+    "too-many-schedules": `每人最多 ${limit} 项定时安排和提醒，请先取消一项。`,
+    "schedule-too-often": `定时安排最多每 ${limit} 分钟触发一次。`,
+    "schedule-too-long": `一项安排的文字和输入最多 ${limit} 个字符。`,
+    "schedule-past": "这个时间已经过去了。",
     "already-ended": `${subject} 已经结束。`,
     "not-resumable": `${subject} 无法继续。只有失败、中断或已取消的运行才能继续。`,
   };
