@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 const PARTS = {
   peers: "./peers/compare.mjs",
   engine: "./engine.mjs",
+  waits: "./waits.mjs",
   wide: "./wide.mjs",
   chat: "./chat.mjs",
   discord: "./discord.mjs",

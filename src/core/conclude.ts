@@ -94,8 +94,13 @@ export function finishObservation(machine: Machine, node: Node, outcome: Outcome
 /** Files were set aside, either for a step that is being turned down or before its new round. */
 export function finishWrapUp(machine: Machine, node: Node, outcome: Outcome): void {
   const state = stateOf(machine, node);
-  if (!outcome.ok) {
-    fail(machine, node, [state.error, outcome.error].filter(Boolean).join("; "));
+  if (!outcome.ok && !state.closing) {
+    fail(machine, node, outcome.error);
+  } else if (!outcome.ok) {
+    // The item's files are still in place, so it is not simply left out, and no `onError` lets it go on.
+    state.error = [state.error, outcome.error].filter(Boolean).join("; ");
+    state.isRejected = undefined;
+    settle(machine, node, "failed");
   } else if (state.closing) {
     settle(machine, node, state.isRejected ? "skipped" : "failed");
   } else {

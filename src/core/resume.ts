@@ -62,6 +62,11 @@ function reopenList(machine: Machine, steps: Step[], namespace: Namespace, event
 function reopenStep(machine: Machine, step: Step, namespace: Namespace, state: StepState, event: ResumeEvent): boolean {
   if (state.status === "waiting") return true;
   if (state.isPassedOver) return false;
+  // It was stopped while its files were being set aside. The rejection stands, and only that chore is left.
+  if (state.isRejected) {
+    save(machine, { ...state, status: "running", error: undefined, finishedAt: undefined });
+    return true;
+  }
   const lists = rulesFor(machine, step).container?.enteredLists(machine, step, namespace, state);
   if (!lists) {
     if (state.status !== "done") restart(machine, step, namespace, state);

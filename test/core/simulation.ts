@@ -8,6 +8,13 @@ export const bob = { id: "telegram:2", name: "Bob" };
 
 const copy = (value) => JSON.parse(JSON.stringify(value));
 
+/** In these plans a condition is the text "true" or "false", and a length is in milliseconds. */
+const workOut = ([key, { expression, text }]) => ({
+  type: "computed",
+  key,
+  computed: { value: expression ? expression[0] === "true" : Number(text) },
+});
+
 /**
  * Drives the scheduler as the engine would. It keeps only what the changes say to store, and unless told otherwise
  * rebuilds the run from that before every event, so each test also shows that the stored state is complete.
@@ -51,7 +58,9 @@ export class Simulation {
       const state = { run: copy(run), steps: new Map(copy([...steps])), items: new Map(copy([...items])) };
       this.#machine = createMachine(this.plan, state, world);
     }
-    const { changes, objection } = transition(this.#machine, events, world);
+    let result = transition(this.#machine, events, world);
+    while (result.computations) result = transition(this.#machine, [...result.computations].map(workOut), world);
+    const { changes, objection } = result;
     if (objection) return objection;
     this.#store(changes);
     this.#dispatch();

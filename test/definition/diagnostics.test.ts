@@ -89,6 +89,11 @@ test.each([
     'write "$WF_ITEM_STEM"',
   ],
   ["a map over a number", { steps: [typed, map("m", "{{steps.a.n}}", [script("b")])] }, "must be a list or a glob"],
+  [
+    "a gate that goes on after errors",
+    { steps: [gate("g", { onError: "continue" })] },
+    "past a gate that nobody approved",
+  ],
   ["an oversized range", { steps: [map("m", { range: 50_001 }, [script("b")])] }, "limit of 50000"],
   [
     "a map in a switch in a map",

@@ -22,6 +22,25 @@ const ended = async (app, { id }) => {
   return app.engine.view(id);
 };
 
+test("a map of gates gives the items that were approved, however many wait at once", async () => {
+  const items = [..."abcdefgh"];
+  const app = await open([map("each", items, [gate("keep")])]);
+  const run = await app.run("flow");
+  expect(run.gates).toHaveLength(items.length);
+  for (const [index, { token }] of run.gates.entries()) {
+    await app.engine.send({ type: "decide", gate: { token }, choice: index % 4 ? "reject" : "approve", by: ann });
+  }
+  expect(await ended(app, run)).toMatchObject({ status: "done", result: '["a","e"]' });
+});
+
+test("an answer that a wait will take for its time is asked for again until it is one", async () => {
+  const app = await open([ask("a", [{ name: "time" }]), wait("w", { until: "{{steps.a.time}}" })]);
+  const run = await app.run("flow");
+  const answer = (time) => act(app, run, "answer", { values: { time } });
+  expect(await answer("soonish")).toMatchObject({ refused: "bad-answer", problems: [{ input: "time" }] });
+  expect((await answer("tomorrow 9:00")).refused).toBeUndefined();
+});
+
 describe("when", () => {
   test("skips a step that does not hold, whose references are empty, and what waits for it goes on", async () => {
     const steps = [

@@ -5,7 +5,7 @@ export default defineConfig({
   test: {
     globalSetup: "test/support/build-once.ts",
     include: [
-      "test/reliability/{kills,races}.test.ts",
+      "test/reliability/{kills,races,waits}.test.ts",
       "test/reliability/*.soak.ts",
       "test/definition/fuzz.test.ts",
       "test/chat/{arguments,markdown}.test.ts",

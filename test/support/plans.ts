@@ -31,6 +31,11 @@ export const gate = (id, more = {}) => ({
   ...more,
 });
 
+export const ask = (id, more = {}) =>
+  gate(id, { kind: "ask", allow: undefined, fields: [{ name: "note", type: "str", required: false }], ...more });
+
+export const wait = (id, on, more = {}) => ({ id, kind: "wait", needs: [], on, ...more });
+
 export const map = (id, items, body, more = {}) => ({
   id,
   kind: "map",

@@ -43,7 +43,7 @@ function* itemLists(machine: Machine, step: MapStep, { plan, prefix }: Namespace
 }
 
 const isRejectedItem = ({ steps }: Machine, map: MapStep, prefix: string): boolean =>
-  map.do.some(({ id }) => steps.get(prefix + id)?.isRejected);
+  map.do.map(({ id }) => steps.get(prefix + id)).some((state) => state?.isRejected && !state.closing);
 
 function enterMap(machine: Machine, node: Node<"map">): void {
   const items = machine.items.get(node.key);
@@ -153,15 +153,21 @@ function finishMap(machine: Machine, node: Node<"map">): void {
   for (let index = 0; index < total; index++) {
     const prefix = itemPrefix(node.key, index);
     if (node.step.do.every(({ id }) => hasPassed(machine.steps.get(prefix + id)))) {
-      outputs.push(itemValue(machine, node, prefix));
+      outputs.push(itemValue(machine, node, index));
     }
   }
   conclude(machine, node, { result: JSON.stringify(outputs), exact: true, outputs });
 }
 
-function itemValue(machine: Machine, { step, frame }: Node<"map">, prefix: string): Json {
+function itemValue(machine: Machine, node: Node<"map">, index: number): Json {
+  const { step, frame } = node;
+  const prefix = itemPrefix(node.key, index);
   if (step.collect !== undefined) return collectedFrom(machine.steps.get(prefix + step.collect));
   const namespace = { plan: frame.scope.plan, prefix };
+  // Gates and waits make nothing, so what passes through them is the item.
+  if (step.do.every(({ kind }) => kind === "gate" || kind === "wait")) {
+    return itemScope(node, machine.items.get(node.key), index).item?.value ?? null;
+  }
   if (step.do.length === 1 && step.do[0]?.kind !== "switch")
     return collectedFrom(lastFinished(machine, step.do, namespace));
   const body = [...statesIn(machine, step.do, namespace)].filter(
