@@ -28,8 +28,12 @@ export async function withUpgradeHints<Checked extends { file: string; diagnosti
 function hintsFor(file: string, plans: Plan[]): Diagnostic[] {
   const source = openSource(readFileSync(file), file);
   const warnAt = (name: string, message: string, hint: string): void => {
-    const named = new RegExp(`(?<=\\b(id|name)"?: *["']?)${name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}(?![\\w-])`);
-    source.report("warning", Math.max(0, source.text.search(named)), message, `${hint}. ${ONCE_CHECKED}`);
+    const word = `${name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}(?![\\w-])`;
+    // A plan keeps no places. An input may be declared by its name alone.
+    const offsets = [`(?<=\\b(id|name)"?: *["']?)${word}`, `(?<=\\binputs[^]{0,2000}\\W)${word}`].map((pattern) =>
+      source.text.search(pattern),
+    );
+    source.report("warning", offsets.find((offset) => offset >= 0) ?? 0, message, `${hint}. ${ONCE_CHECKED}`);
   };
   for (const { steps, onFailure, inputs } of plans) {
     const all = flatten([...steps, ...onFailure]);

@@ -4,6 +4,7 @@ import pg from "pg";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { openPostgres } from "../../adapters/postgres/database.js";
 import { migrate as createSchema1 } from "../../src/store/migrations/schema-1.js";
+import { runKilledJob } from "../capabilities/killed-job.js";
 import { storeContract } from "../store/contract.js";
 import { openApp, workflow } from "../support/app.js";
 import { cuegate, cuegateJson } from "../support/command.js";
@@ -236,3 +237,6 @@ test.each(["cuegate", "public"])(
     expect((await knowledge.read("long")).text === long).toBe(true);
   },
 );
+
+test("a conversation, a secret and what is new outlast kills", async () =>
+  runKilledJob({ database: await server.create() }));
