@@ -1,10 +1,12 @@
 import { isUtf8 } from "node:buffer";
+import { setImmediate } from "node:timers/promises";
 import { parseFeed } from "feedsmith";
 import { charsetOf } from "../network/response-body.js";
 import { contentHash } from "../system/content-hash.js";
 
 /** Many feeds put a whole article where its summary belongs, and a digest has dozens in one prompt. */
 const SUMMARY_LENGTH = 1000;
+const ITEMS_AT_ONCE = 25;
 
 export type Feed = { id: string; title: string; link: string; date: string; summary: string; feed: string }[];
 
@@ -17,7 +19,7 @@ export async function feedIn(bytes: Buffer, response: Response): Promise<Feed> {
   const { title, base, entries } = entriesOf(parse(decode(bytes, response)));
   const plain = await plainTextReader();
   const feed = plain(title) || new URL(response.url).host;
-  return entries.map((entry) => {
+  const itemOf = (entry: Entry): Feed[number] => {
     const link = absolute(entry.link, absolute(base, response.url) || response.url);
     const [title, summary] = [plain(entry.title), plain(entry.summary)];
     const time = Date.parse(entry.date ?? "");
@@ -32,7 +34,14 @@ export async function feedIn(bytes: Buffer, response: Response): Promise<Feed> {
           : summary,
       feed,
     };
-  });
+  };
+  const items: Feed = [];
+  for (const entry of entries) {
+    items.push(itemOf(entry));
+    // A podcast's thousands of episodes would stall everything else for a second.
+    if (items.length % ITEMS_AT_ONCE === 0) await setImmediate();
+  }
+  return items;
 }
 
 /** XML names its own encoding, and is more often right about it than the server that it lies on. */
@@ -52,6 +61,7 @@ function parse(text: string): ReturnType<typeof parseFeed<string>> {
   try {
     return parseFeed(text.trim());
   } catch {
+    if (text.trim() === "") throw new Error("it is empty");
     if (!/^\s*(<!doctype html|<html)/i.test(text)) throw new Error("it is not a whole RSS, Atom or JSON feed");
     const tag = /<link[^>]{0,500}(rss|atom)\+xml[^>]{0,500}/i.exec(text)?.[0];
     const offered = /href=["']([^"']+)/i.exec(tag ?? "")?.[1];

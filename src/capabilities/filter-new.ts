@@ -73,10 +73,16 @@ function byKey(call: Call): Map<string, Json> {
     const text = asText(keyOf(item));
     // All such items would count as one.
     if (text === "") throw new Error(`an item has no "${field}" to tell it by: ${excerptOf(asText(item), call, 200)}`);
-    const key = digest(text);
+    const key = digest([siteOf(item, text), text]);
     if (!found.has(key)) found.set(key, item);
   }
   return found;
+}
+
+/** Many feeds number their items from 1, so a number says which item only together with its site. */
+function siteOf(item: Json, key: string): string {
+  const link = asText(dig(item, ["link"]));
+  return /^\d+$/.test(key) && URL.canParse(link) ? new URL(link).host : "";
 }
 
 /** Takes a script's result, and a map's outputs: lists of lists, or of what `read_feed` gives. */

@@ -53,11 +53,16 @@ function stepView(
     round: 1,
     attempt: 0,
     gate: state?.waits?.find((wait) => wait.kind === "gate"),
-    ...state,
+    ...(state && withoutBookkeeping(state)),
     phase,
     status: status === "pending" && isUnreached ? "skipped" : status,
     result: state?.result ?? null,
     outputs: state?.outputs ?? {},
     error: state?.error ?? null,
   };
+}
+
+/** Thousands of digests would swell every answer about the run, and tell a reader nothing. */
+function withoutBookkeeping(state: StepState): StepState {
+  return "toRemember" in state ? { ...state, toRemember: undefined } : state;
 }

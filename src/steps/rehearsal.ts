@@ -105,8 +105,10 @@ function steeredBy({ steps }: Plan, id: string): { field: string; value: Json | 
 function standIn(label: string, { type, enum: members }: JsonObject, maps: Step[]): Json {
   if (Array.isArray(members)) return members[0] ?? label;
   if (type === "array") return [standInItem(`<an item of ${label.slice(1)}`, maps)];
-  // Text that a map goes over is a list too, if its items are to have fields.
+  // Data of no declared shape has a list wherever a map looks for one, as in `json.rows`.
+  const [over] = maps.flatMap((map) => (map.kind === "map" ? referencesIn(map.over) : []));
   const item = standInItem(label, maps);
-  if (item !== label) return [item];
+  if (over && (item !== label || over.path.length > 2))
+    return over.path.slice(2).reduceRight<Json>((inner, field) => ({ [field]: inner }), [item]);
   return type === "boolean" ? true : type === "integer" || type === "number" ? 1 : label;
 }

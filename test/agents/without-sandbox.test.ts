@@ -40,6 +40,16 @@ test("with no sandbox, an agent that would not ask is refused, and any other run
   expect(steps).toMatchObject([{ error: expect.stringMatching(/needs a sandbox.*`sandbox: none`/) }, noted, noted]);
 });
 
+test.each([true, false])(
+  "with no sandbox, a check on an agent's work is put to a person, who says %s",
+  async (isAllowed) => {
+    const config = { sandbox: "auto", agents: { default: { command: ["cat"] } } };
+    const options = { config, env: withoutSandbox(), askOperator: async () => isAllowed };
+    const { run } = await runSteps({ prompt: "Go.", check: { run: "touch made" } }, options);
+    expect([existsSync(join(run.workspace, "made")), run.status === "done"]).toEqual([isAllowed, isAllowed]);
+  },
+);
+
 test("doctor says what to install, and which files it affects", async () => {
   const files = { ...workflow("shell", step({ tools: ["Bash"] })), ...workflow("plain", step()) };
   expect(await findingsOf(files, { PATH: makeHome() })).toEqual([

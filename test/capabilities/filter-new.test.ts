@@ -79,3 +79,9 @@ test("an item that no run meets for 400 days is forgotten", async () => {
   };
   expect([await countAfter(0), await countAfter(399), await countAfter(401)]).toEqual([1, 0, 1]);
 });
+
+test("two sites' items with one number are two items", async () => {
+  const app = await openApp(workflow("flow", [filter({ key: "id" })], { inputs }));
+  const items = ["a", "b"].map((site) => ({ id: "1", link: `https://${site}.example.com/1` }));
+  expect(found(await app.run("flow", { items }))).toEqual(items);
+});

@@ -9,7 +9,7 @@ import { serve } from "./server.js";
 
 /** Reads a feed, drafts, continues and posts, with a kill in the continued step and another in the request. */
 export async function runKilledJob(config = {}) {
-  let command;
+  let command = null;
   const killed = new Set();
   const killOnce = async (moment) => {
     if (killed.has(moment)) return;
@@ -47,12 +47,15 @@ export async function runKilledJob(config = {}) {
   });
   const posts = () => requests.filter(({ method }) => method === "POST");
 
-  for (const args of [
-    ["run", "flow"],
-    ["resume", "flow-0001"],
-  ])
-    await (command = cuegate(home, args));
-  expect([...killed]).toEqual(["continuing", "posting"]);
+  command = cuegate(home, ["run", "flow"]);
+  await command;
+  // A PostgreSQL server that has just started gives every worker some seconds to come back.
+  const resume = async () => {
+    command = cuegate(home, ["resume", "flow-0001"]);
+    await command;
+    return [...killed];
+  };
+  await expect.poll(resume, { timeout: 30_000 }).toEqual(["continuing", "posting"]);
   expect(
     model.requests.map(({ messages }) => messages.filter(({ role }) => role === "assistant").map(({ text }) => text)),
   ).toEqual([[], ["A long digest."], ["A long digest."]]);

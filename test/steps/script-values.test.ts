@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openApp, workflow } from "../support/app.js";
 import { problemsOf } from "../support/catalog.js";
+import { cuegateJson } from "../support/command.js";
+import { makeHome } from "../support/home.js";
 import { agent, call, gate, map, script, scriptedAgent, stepOf } from "../support/steps.js";
 
 async function runOf(steps, { inputs, files, env, ...fields } = {}) {
@@ -146,3 +148,16 @@ test.each([
   "if make; then :\nelse\n  status=$?\nfi",
   "make\nmake install",
 ])("%j loads without a word", (run) => expect(problemsOf({ steps: [script("a", run)] })).toEqual([]));
+
+test("a dry run shows a script's input, its check and its secrets' names, with a stand-in for each field of an item", async () => {
+  const more = { stdin: "{{item.text}}", secrets: "ERP", check: { run: "npm test" } };
+  const steps = [
+    call("get", "http_request", { url: "https://example.com/", query: { key: "{{secret.ERP}}" } }),
+    map("each", "{{steps.get.json.rows}}", script("s", 'cat > "$WF_ITEM_NAME"', more)),
+  ];
+  const home = makeHome({ ...workflow("flow", steps), ".env": "ERP=plum-4711" });
+  expect((await cuegateJson(home, ["run", "flow", "--dry-run"])).steps).toMatchObject([
+    { with: { query: { key: "<secret ERP>" } } },
+    { stdin: "<item.text>", variables: { WF_ITEM_NAME: "<item.name>" }, secrets: ["ERP"], check: "npm test" },
+  ]);
+});

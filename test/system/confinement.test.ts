@@ -140,3 +140,14 @@ test("a missing program is named as it is without a sandbox, and nothing outlive
   const sleepers = () => execa("sh", ["-c", "grep -lsxz 31338 /proc/[0-9]*/cmdline"], { reject: false });
   await expect.poll(async () => (await sleepers()).stdout).toBe("");
 });
+
+test.each([
+  ["auto", "partial-failed"],
+  ["none", "done"],
+])("with sandbox: %s, a check that needs a file of the home ends %s", async (sandbox, status) => {
+  const check = { run: 'cat made\ncat "$CUEGATE_HOME/cuegate.yaml"' };
+  const steps = [{ id: "work", kind: "script", run: "echo in the workspace > made", check }];
+  const run = await (await openApp({ ...workflow("w", steps), "cuegate.yaml": { sandbox } })).run("w");
+  expect(run.status).toBe(status);
+  if (sandbox === "auto") expect(run.error).toMatch(/in the workspace.*No such file/s);
+});
