@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { Briefing } from "../../src/agent/agent-port.js";
-import { type Action, accessTo, judge, type Situation } from "../../src/agent/tool-policy.js";
+import { type Action, accessTo, judge, needsSandbox, type Situation, scopeOf } from "../../src/agent/tool-policy.js";
 import type { Config } from "../../src/config/config.js";
 import { reachOf } from "../../src/steps/script/reach.js";
 import { expandHome, realPathOf } from "../../src/system/workspace-path.js";
@@ -17,20 +17,21 @@ export class ToolGuard {
   constructor(
     private readonly briefing: Briefing,
     private readonly config: Config,
-    /** Called only for a command, as finding the sandbox starts a process. */
+    /** Called only when it matters, as finding the sandbox starts a process. */
     private readonly isShellExposed: () => boolean,
   ) {}
 
   /** Why the call may not go ahead, or undefined if it may. `describe` gives all of the call, for a person to judge. */
   async objectionTo(action: Action, describe: () => string): Promise<string | undefined> {
-    const { signal, askPermission, note } = this.briefing;
+    const { signal, note } = this.briefing;
     if (signal.aborted) return "the step is over";
     const isShellExposed = action.kind === "bash" && this.isShellExposed();
-    const verdict = judge(this.withRealPaths(action), { ...this.situation, isShellExposed });
+    const real = this.withRealPaths(action);
+    const verdict = judge(real, { ...this.situation, isShellExposed });
     if (verdict.decision === "allow") return undefined;
     const request = describe();
     const isAllowed =
-      verdict.decision === "ask" && (await unlessAborted(askPermission(request), signal).catch(() => false));
+      verdict.decision === "ask" && (await unlessAborted(this.ask(real, request), signal).catch(() => false));
     if (signal.aborted) return "the step is over";
     if (isAllowed) return undefined;
     const objection = verdict.decision === "ask" ? `${verdict.reason}, and nobody allowed it` : verdict.reason;
@@ -52,6 +53,13 @@ export class ToolGuard {
   /** Where a tool that walks down a folder, which may hold the home, has to stop. */
   isHidden = (realPath: string): boolean =>
     this.situation.hidden.includes(realPath) && accessTo(realPath, this.situation) === "hidden";
+
+  private ask(action: Action, request: string): Promise<boolean> {
+    const { briefing, config, situation } = this;
+    // `sandbox: none` accepts what the authors list. It does not let everyone who may start a run allow more.
+    const isForAdmins = needsSandbox(action, situation) && (config.sandbox === "none" || this.isShellExposed());
+    return briefing.askPermission(request, { scope: scopeOf(action, situation), isForAdmins });
+  }
 
   private get situation(): Situation {
     const { briefing, config } = this;

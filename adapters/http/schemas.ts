@@ -116,11 +116,19 @@ export const gateViewSchema = z
 
 const waitSchema = z
   .object({
-    kind: z.enum(["gate", "permission", "time", "event", "retry", "slot"]),
+    kind: z.enum(["gate", "permission", "question", "time", "event", "retry", "slot"]),
     step: z.string(),
     openedAt: time,
     expiresAt: time.optional(),
     request: z.string().optional().openapi({ description: "What an agent asks to do" }),
+    scope: z
+      .object({ calls: z.enum(["shell", "read", "write", "fetch", "tool", "same"]), only: z.string().optional() })
+      .optional()
+      .openapi({ description: "What allow-run would cover. Left out, it is the same request" }),
+    isForAdmins: z.boolean().optional().openapi({ description: "No sandbox would hold it" }),
+    question: z.string().optional().openapi({ description: "What an agent asks a person" }),
+    options: z.array(z.string()).optional(),
+    token: z.string().optional().openapi({ description: "Names a request or a question in its answer" }),
     event: z.string().optional().openapi({ description: "The event that is waited for" }),
     match: z.record(z.string(), z.unknown()).optional(),
   })
@@ -133,7 +141,23 @@ export const activitySchema = z
     step: z.string().openapi({ description: "A step's key, or empty for the run itself" }),
     round: z.number(),
     attempt: z.number(),
-    type: z.enum(["run", "step", "text", "tool-call", "tool-result", "output", "usage", "truncated"]),
+    type: z.enum([
+      "run",
+      "step",
+      "text",
+      "tool-call",
+      "tool-result",
+      "output",
+      "usage",
+      "truncated",
+      "text-withdrawn",
+      "asked",
+      "told",
+      "unheard",
+    ]),
+    kind: z.enum(["question", "permission"]).optional().openapi({ description: "What was asked" }),
+    token: z.string().optional(),
+    why: z.enum(["too-late", "cannot-listen"]).optional().openapi({ description: "Why a message was unheard" }),
     status: z.union([runStatusSchema, stepStatusSchema]).optional(),
     error: z.string().optional(),
     count: z.object({ total: z.number(), done: z.number(), failed: z.number() }).optional(),
@@ -251,7 +275,18 @@ export const attemptSchema = z.object({
 export const deliverySchema = z.object({
   id: z.number(),
   conversation: z.string(),
-  kind: z.enum(["progress", "observation", "gate", "reminder", "permission", "message", "ended", "reply"]),
+  kind: z.enum([
+    "progress",
+    "observation",
+    "gate",
+    "reminder",
+    "permission",
+    "question",
+    "unheard",
+    "message",
+    "ended",
+    "reply",
+  ]),
   status: z.enum(["pending", "sent", "failed"]),
   attempts: z.number(),
   error: z.string().optional(),

@@ -26,12 +26,18 @@ export class TerminalPlatform implements Platform {
   /** A number is never used for another action, so one from an old card cannot decide a new round. */
   private readonly numbers = new Map<string, number>();
   /** For each message, its rows as they are now, and those that the screen shows for good. */
-  private readonly cards = new LRUCache<string, { rows: string[]; settled: string[] }>({ max: REMEMBERED_CARDS });
+  private readonly cards = new LRUCache<string, { rows: string[]; settled: string[]; isDraft?: boolean }>({
+    max: REMEMBERED_CARDS,
+  });
 
   constructor(
     private readonly screen: Screen,
     private readonly folder: string,
   ) {}
+
+  get printsEdits(): boolean {
+    return !this.screen.isLive;
+  }
 
   actionOf(number: number): string | undefined {
     return [...this.numbers.keys()][number - 1];
@@ -42,7 +48,7 @@ export class TerminalPlatform implements Platform {
     const file = message.file && styled(["📎 ", code(await this.save(message.file))]);
     const rows = [...this.rowsOf(message), ...(file ? [file] : [])];
     if (message.prompt) this.question = id;
-    this.cards.set(id, { rows, settled: [] });
+    this.cards.set(id, { rows, settled: [], isDraft: message.isDraft });
     this.screen.print(rows.join("\n"), id);
     return id;
   }
@@ -50,17 +56,19 @@ export class TerminalPlatform implements Platform {
   async edit(_conversation: string, id: string, message: Outgoing): Promise<void> {
     // A card from before a restart is not on this screen, and once it is closed there is nothing to do with it.
     if (!this.cards.has(id) && !message.buttons?.length) return;
-    const { rows: before = [], settled: above = [] } = this.cards.get(id) ?? {};
+    const { rows: before = [], settled: above = [], isDraft: wasDraft } = this.cards.get(id) ?? {};
     const rows = this.rowsOf(message);
     const isRedrawn = this.screen.canRedraw(id);
-    const settled = isRedrawn ? above : before;
+    // A draft shows only the end of the answer, so the whole of that is printed whatever the screen has.
+    const settled = wasDraft && !message.isDraft ? [] : isRedrawn ? above : before;
     const known = new Set(settled.map(gist));
     const changed = rows.filter((row, index) => index === 0 || !known.has(gist(row)));
-    this.cards.set(id, { rows, settled });
+    this.cards.set(id, { rows, settled, isDraft: message.isDraft });
     if (isRedrawn || changed.length > 1 || rows[0] !== before[0]) this.screen.print(changed.join("\n"), id);
   }
 
-  private rowsOf({ text, buttons = [] }: Outgoing): string[] {
+  private rowsOf({ text, plain, isDraft, buttons = [] }: Outgoing): string[] {
+    if (isDraft) return this.screen.steadyEndOf(plain);
     const choices = styled(joined(buttons.map(this.choiceOf), "   "));
     return [...(text === "" ? [] : text.split("\n")), ...(choices === "" ? [] : [choices])];
   }

@@ -9,6 +9,8 @@ export interface Streams {
 
 const PROMPT = "› ";
 
+const widestOf = (row: string): number => row.replace(/[^ -~]/g, "  ").length;
+
 /** Prints blocks of text above the line that is being typed. On a terminal it can redraw the last one. */
 export class Screen {
   readonly lines: Interface;
@@ -46,6 +48,19 @@ export class Screen {
     return this.last?.id === id && this.last.surroundings === this.surroundings();
   }
 
+  /** The last rows of a plain text, wrapped so that they can be redrawn. */
+  steadyEndOf(text: string): string[] {
+    const { columns = 80, rows: height = 24 } = this.streams.output;
+    const rows = [""];
+    for (const character of text.slice(-columns * height)) {
+      const row = rows.pop() ?? "";
+      if (character === "\n") rows.push(row, "");
+      else if (widestOf(row + character) < columns) rows.push(row + character);
+      else rows.push(row, character);
+    }
+    return rows.slice(-Math.max(1, height - 6));
+  }
+
   print(text: string, id = ""): void {
     const { output } = this.streams;
     this.clear(this.canRedraw(id) ? (this.last?.rows ?? 0) : 0);
@@ -53,7 +68,7 @@ export class Screen {
     output.write(`${this.hasColour ? text : bare}\n\n`);
     const rows = bare.split("\n");
     // Terminals disagree on the width of symbols, so only a block that surely has not wrapped or scrolled is redrawn.
-    const isNarrow = (row: string): boolean => row.replace(/[^ -~]/g, "  ").length < (output.columns ?? 0);
+    const isNarrow = (row: string): boolean => widestOf(row) < (output.columns ?? 0);
     const isSteady = id !== "" && this.isLive && rows.length + 3 < (output.rows ?? 0) && rows.every(isNarrow);
     this.last = isSteady ? { id, rows: rows.length + 1, surroundings: this.surroundings() } : undefined;
     this.prompt();

@@ -1,5 +1,6 @@
 import type { StepActivity } from "../core/activity.js";
 import type { Usage } from "../core/state.js";
+import type { Permission } from "../core/wait.js";
 import type { Json, JsonObject, Skill } from "../definition/plan.js";
 
 /** What an agent can do, which decides how a role is rendered for it. Each is false when left out. */
@@ -46,7 +47,14 @@ export interface Briefing {
   /** Tells the step's `idleTimeout` of work that is not emitted, such as reasoning. */
   markActive?(): void;
   /** Asks a person for Allow or Deny. False when there is nobody to ask. */
-  askPermission(request: string): Promise<boolean>;
+  askPermission(request: string, terms?: Pick<Permission, "scope" | "isForAdmins">): Promise<boolean>;
+  /** Puts a question to a person, with answers to choose from if there are any. Undefined when nobody answers. */
+  askPerson(question: string, options?: string[]): Promise<string | undefined>;
+  /**
+   * What people have said to the step since the last call, as a prompt. An agent that loops may take it between two
+   * rounds. What it leaves comes as a turn of its own, or is declined if the agent has no session.
+   */
+  takeMessages(): string | undefined;
   /** Adds to the run's activity log, which people can follow. */
   emit(activity: StepActivity): void;
   /** Leaves a note on the run. */

@@ -39,12 +39,23 @@ export class AnswerReader {
   private fence?: string;
   private hasSeenOpener = false;
   private hasCall = false;
+  private hasShown = false;
 
-  /** With `mayBeginInReasoning`, nothing is shown until the reasoning closes or the message ends. */
+  /**
+   * With `mayBeginInReasoning`, nothing is shown until the reasoning closes or the message ends. Without it, `withdraw`
+   * is called if what has been shown turns out to be reasoning.
+   */
   constructor(
     private readonly show: (text: string) => void = () => {},
     private mayBeginInReasoning = false,
+    private readonly withdraw: () => void = () => {},
   ) {}
+
+  /** Takes back what has been shown, as the message will not be the answer. */
+  abandon(): void {
+    if (this.hasShown) this.withdraw();
+    this.hasShown = false;
+  }
 
   add(piece: string): void {
     this.unread += piece;
@@ -74,6 +85,7 @@ export class AnswerReader {
     }
     if (this.unshown === "" || this.mayBeginInReasoning) return;
     this.show(this.unshown);
+    this.hasShown = true;
     this.unshown = "";
   }
 
@@ -117,6 +129,7 @@ export class AnswerReader {
   }
 
   private discard(): void {
+    this.abandon();
     this.beganInReasoning = this.ending !== "";
     this.answer = "";
     this.ending = "";

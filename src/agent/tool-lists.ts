@@ -15,6 +15,7 @@ const NAMES: Record<Ability, string[]> = {
 };
 /** To forbid one of these leaves the rest of its ability: a role that may not `Edit` may still `Write` its report. */
 const PARTS = ["list", "listfiles", "ls", "glob", "grep", "searchfiles", "edit", "editfile", "multiedit"];
+const ASK = "ask";
 const DEFAULT_TOOLS = ["files"];
 
 /** One entry of a list: `Bash(git diff *)` has the name `bash` and the pattern `git diff *`. */
@@ -31,9 +32,15 @@ export function entryOf(written: string): Entry {
 /** A role written for another agent says `WebSearch` for `web_search`. */
 export const plainName = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 
+/** Whether the agent may put questions to a person. It does nothing by itself, so the policy has no say in a call. */
+export function mayAsk({ tools = [], disallowedTools = [] }: ToolLists): boolean {
+  const listsIt = (list: string[]): boolean => list.some((written) => entryOf(written).name === ASK);
+  return listsIt(tools) && !listsIt(disallowedTools);
+}
+
 export function isAbility(written: string): boolean {
   const { name } = entryOf(written);
-  return Object.values(NAMES).some((names) => names.includes(name));
+  return name === ASK || Object.values(NAMES).some((names) => names.includes(name));
 }
 
 /** The entries that grant an ability. Whoever may write files may read them. */

@@ -1,4 +1,5 @@
 import { relative, sep } from "node:path";
+import type { PermissionScope } from "../core/wait.js";
 import { isInside } from "../system/workspace-path.js";
 import {
   type Ability,
@@ -75,6 +76,40 @@ export function judge(action: Action, situation: Situation): Verdict {
       if (isNamedIn(disallowedTools, action.name)) return BANNED;
       return isNamedIn(tools, action.name) ? ALLOW : UNLISTED;
   }
+}
+
+/**
+ * What "Allow for this run" covers, for an action that has to be asked about. It is every call of the kind only where
+ * listing that kind under `tools` would do as much. Undefined stands for the very same request.
+ */
+export function scopeOf(action: Action, situation: Situation): PermissionScope | undefined {
+  switch (action.kind) {
+    case "bash":
+      return { calls: "shell" };
+    case "read":
+    case "write":
+      if (judge(action, { ...situation, tools: [action.kind] }) === ALLOW) return { calls: action.kind };
+      return action.isVague || action.paths.length === 0
+        ? undefined
+        : { calls: action.kind, only: action.paths.join(", ") };
+    case "fetch": {
+      const { url = "" } = action;
+      const host = URL.canParse(url) ? new URL(url).host : "";
+      return host === "" ? undefined : { calls: "fetch", only: host };
+    }
+    case "server":
+      return { calls: "tool", only: `${action.server}: ${action.tool}` };
+    case "other":
+      return action.name === "" ? undefined : { calls: "tool", only: action.name };
+    case "knowledge":
+      return undefined;
+  }
+}
+
+/** Whether only a sandbox keeps it from the rest of the machine: a command, an unknown tool, or more than workspace files. */
+export function needsSandbox(action: Action, situation: Situation): boolean {
+  if ("paths" in action) return judge(action, { ...situation, tools: [action.kind] }) !== ALLOW;
+  return action.kind === "bash" || action.kind === "other";
 }
 
 /** The nearest folder around a path decides, so a workspace may lie in the home, and the home in a workspace. */

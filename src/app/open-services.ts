@@ -48,7 +48,7 @@ export interface Options {
   log?: Log;
 }
 
-export interface Tuning extends Partial<Pick<EngineOptions, "askOperator" | "backoffMs" | "prefersBot">> {
+export interface Tuning extends Partial<Pick<EngineOptions, "isAttended" | "backoffMs" | "prefersBot">> {
   /** With PostgreSQL, a bot leaves every run to the workers. Any other process does so while there is one. */
   role?: Role;
   /** An empty store file is an error, even in a home that shows no earlier runs. */
@@ -66,7 +66,7 @@ export interface OpenServices extends Services {
 
 /** Wires the engine to a home. A short command needs no more than this. */
 export async function openServices(options: Options & Tuning): Promise<OpenServices> {
-  const { env = process.env, agents = {}, askOperator, backoffMs = 1000, prefersBot, admins, role } = options;
+  const { env = process.env, agents = {}, isAttended, backoffMs = 1000, prefersBot, admins, role } = options;
   const home = openHome(options.home, env);
   const live = new LiveConfig(home, env, options.log ?? silentLog, PLATFORMS);
   live.guard(options.secretVariables ?? []);
@@ -133,7 +133,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     now,
     backoffMs,
     executes,
-    askOperator,
+    isAttended,
     prefersBot,
   });
 

@@ -13,6 +13,8 @@ const VERBS = {
   resume: { letter: "u", style: "primary" },
   resend: { letter: "s", style: "primary" },
   allow: { letter: "y", style: "success" },
+  allowForRun: { letter: "Y", style: "primary" },
+  choose: { letter: "Q", style: "neutral" },
   deny: { letter: "n", style: "danger" },
   unschedule: { letter: "x", style: "neutral" },
   fill: { letter: "f", style: "primary" },

@@ -35,6 +35,8 @@ export interface Outgoing {
   replyTo?: string;
   /** It arrives without a sound. An edit never makes one. */
   silent?: boolean;
+  /** It is an answer that is still being written, and edits will follow. */
+  isDraft?: boolean;
 }
 
 /** What a platform's `send` and `edit` throw. Any other error counts as `unreachable`. */
@@ -73,6 +75,8 @@ export interface Platform {
   redrawInMs?(conversation: string): number;
   /** Writes cost nothing, so a progress card is kept current, and is redrawn ahead of the messages that follow it. */
   readonly unmetered?: boolean;
+  /** An edit is printed below what it changes, so it is sent no live lines and no drafts. */
+  readonly printsEdits?: boolean;
   /** Conversations that give the same value share one queue and one rate limit, as the topics of a group do. */
   queueOf?(conversation: string): string;
   /** For how long a send that repeats a `nonce` is dropped. Left out when the platform has no such thing. */

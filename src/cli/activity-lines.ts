@@ -21,6 +21,7 @@ export class ActivityLines {
 
   add(entry: LoggedActivity): Line[] {
     const { at, step } = entry;
+    if (entry.type === "text-withdrawn") this.unfinished.delete(step);
     if (entry.type !== "text" && entry.type !== "output") {
       const texts = inert(this.describe(entry)).split("\n");
       return [...this.finish(step), ...texts.map((text) => ({ at, step, text }))];
@@ -64,6 +65,14 @@ export class ActivityLines {
       }
       case "tool-result":
         return `← ${entry.name}${entry.isError ? " failed" : ""}: ${entry.output.trimEnd()}`;
+      case "text-withdrawn":
+        return "(what it had begun to write is withdrawn)";
+      case "asked":
+        return `${entry.kind === "question" ? "asks" : "asks for permission"}: ${entry.text}`;
+      case "told":
+        return `${entry.by.name ?? entry.by.id} said: ${entry.text}`;
+      case "unheard":
+        return `${entry.why === "too-late" ? "came too late" : "this agent cannot take a message"}: ${entry.text}`;
       case "usage":
         return usageText(entry.usage);
       case "truncated":

@@ -39,18 +39,3 @@ export async function askDecision(
   const feedback = await text({ message: "What should change?", validate, output, signal });
   return isCancel(feedback) ? undefined : { choice, feedback };
 }
-
-let lastQuestion: Promise<unknown> = Promise.resolve();
-
-/** Steps may ask at once, and a terminal takes one question at a time. */
-export function askPermission(request: string, signal: AbortSignal): Promise<boolean> {
-  const answer = lastQuestion.then(async () => {
-    const { confirm } = await import("@clack/prompts");
-    const message = `An agent asks to: ${inert(request)}`;
-    return (
-      (await confirm({ message, active: "Allow", inactive: "Deny", initialValue: false, output, signal })) === true
-    );
-  });
-  lastQuestion = answer.catch(() => {});
-  return answer;
-}

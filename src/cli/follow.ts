@@ -3,6 +3,7 @@ import type { Request } from "../operations/commands.js";
 import { RefusedError } from "../operations/refused-error.js";
 import type { CallerRunView, GateView } from "../operations/run-view.js";
 import { askDecision, isInteractive } from "./ask.js";
+import { attending } from "./attend.js";
 import { exitCodeOf, type Flags, indent, inert, paint, print, printJson, remark, reportRefusal } from "./output.js";
 import { Progress } from "./progress.js";
 import { failuresText, gateText, nextCommands, statusText, usageText, waitLines } from "./run-text.js";
@@ -32,7 +33,8 @@ export async function sendAndFollow(
   const stopHandling = handleSignals(services, id);
   let run: CallerRunView | undefined;
   do {
-    run = await (progress ? progress.during(operator.follow(id)) : operator.follow(id));
+    const following = attending(services, { id, after: logEnd }, operator.follow(id));
+    run = await (progress ? progress.during(following) : following);
     if (!run) throw new RefusedError(unknownRun(id));
   } while (!flags.json && run.status === "waiting" && (await presentGates(services, run)));
   stopHandling();

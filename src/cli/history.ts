@@ -4,6 +4,7 @@ import type { RunView, StepView } from "../engine/engine-port.js";
 import type { PastDecision, PrunedRun } from "../engine/pruned-run.js";
 import { unknownRun, unknownWorkflow } from "../engine/refusal.js";
 import type { OutboxEntry } from "../operations/run-queries.js";
+import { agentWaitWithCommands, isAgentWait } from "./agent-text.js";
 import {
   duration,
   EXIT,
@@ -86,6 +87,7 @@ export async function showRun({ operations, operator }: CliServices, id: string,
     section("Delivery", deliveries.map(deliveryText)),
     section("Result", run.result ? [inert(run.result)] : []),
     ...(await Promise.all(run.gates.map((gate) => gateText(operator, gate)))),
+    ...run.waits.filter(isAgentWait).map(agentWaitWithCommands),
     section(isUnattended ? "No process is running it" : "Next", commands),
   ];
   print(sections.filter(Boolean).join("\n\n"));

@@ -131,6 +131,32 @@ function addRunCommands(add: Add, program: Command): void {
     if (choice === "approve" || choice === "edit")
       command.option("--set <name=value>", "an edit; give it once for each", collect);
   }
+  const agents = () => import("./agents.js");
+  add(
+    "tell <run> <words...>",
+    "Say something to a run's agent while it works, or answer its question",
+    'cuegate tell fix-0001 "Leave the tests as they are"',
+    served(async () => (await agents()).tellAgent),
+  )
+    .option("--step <id>", "only the agents of this step")
+    .option(...JSON_FLAG);
+  add(
+    "allow <run>",
+    "Allow what a run's agent asks to do; without --request, show it",
+    "cuegate allow fix-0001 --request=TOKEN",
+    served(async () => (await agents()).answerRequest(true)),
+  )
+    .option("--request <token>", "which request")
+    .option("--for-run", "also allow the run's later requests of the same kind")
+    .option(...JSON_FLAG);
+  add(
+    "deny <run>",
+    "Deny what a run's agent asks to do",
+    "cuegate deny fix-0001 --request=TOKEN",
+    served(async () => (await agents()).answerRequest(false)),
+  )
+    .option("--request <token>", "which request")
+    .option(...JSON_FLAG);
   add(
     "cancel <run>",
     "Stop a run",

@@ -1,7 +1,7 @@
 import { type OpenServices, openServices, type Tuning } from "../app/open-services.js";
 import { THE_OPERATOR } from "../operations/caller.js";
 import type { CallerOperations, InterfaceServices } from "../operations/operations-port.js";
-import { askPermission, isInteractive } from "./ask.js";
+import { isInteractive } from "./ask.js";
 import { readableLog } from "./logger.js";
 
 /** What a command that acts on runs and workflows is handed. */
@@ -18,7 +18,7 @@ export async function withServices(
 ): Promise<number> {
   const services = await openServices({
     log: readableLog(),
-    askOperator: isInteractive() ? askPermission : undefined,
+    isAttended: isInteractive(),
     ...tuning,
   });
   try {

@@ -6,6 +6,8 @@ import type { ItemCount } from "./step-state.js";
 export type StepActivity =
   /** A piece of an agent's answer, as it is written. Never its reasoning. */
   | { type: "text"; text: string }
+  /** The text since the attempt's last tool call is no part of its answer: it is written anew, or was reasoning. */
+  | { type: "text-withdrawn" }
   | { type: "tool-call"; id: string; name: string; input: Json }
   | { type: "tool-result"; id: string; name: string; output: string; isError?: boolean }
   /** A piece of what a script prints. */
@@ -17,6 +19,11 @@ export type StatusActivity =
   /** A step that is `pending` with an error will be tried again. */
   | { type: "step"; status: StepStatus; error?: string; count?: ItemCount }
   | { type: "run"; status: RunStatus; error?: string; by?: Actor }
+  /** What a person said to the step's agent. */
+  | { type: "told"; text: string; by: Actor }
+  | { type: "unheard"; text: string; why: "too-late" | "cannot-listen" }
+  /** An agent waits for an answer to a question, or for a permission. */
+  | { type: "asked"; kind: "question" | "permission"; token: string; text: string }
   /** The attempt has reached the log's limit, and what else it does is not recorded. */
   | { type: "truncated" };
 

@@ -28,7 +28,7 @@ export function emit({ changes, run, world }: Machine, name: string, payload: Js
 }
 
 /** A resumed run gets a new card, since its old one may be far up the conversation. */
-const progressTopic = (run: Run): string => `progress:${run.id}:${run.resumes ?? 0}`;
+export const progressTopic = (run: Pick<Run, "id" | "resumes">): string => `progress:${run.id}:${run.resumes ?? 0}`;
 
 function progressAudience({ run, plan }: Machine): string[] {
   return plan.quiet || plan.mode !== "steps" ? [] : audienceFor(run, plan, { about: "progress" });

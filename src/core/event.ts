@@ -5,7 +5,7 @@ import type { OutboxMessage, Rewrite } from "./notice.js";
 import type { Actor, MapItems } from "./state.js";
 import type { Attempt, StepState } from "./step-state.js";
 import type { Approval, Outcome, RecordWrite, SlotRequest, TaskId } from "./task.js";
-import type { Wait, WaitAnswer } from "./wait.js";
+import type { AgentRequest, Wait, WaitAnswer } from "./wait.js";
 
 export interface AnswerEvent {
   type: "answer";
@@ -13,12 +13,23 @@ export interface AnswerEvent {
   answer: WaitAnswer;
 }
 
-/** An attempt asks for a permission. It brings the token by which it will know the answer. */
+/** An attempt asks for a permission, or puts a question. It brings the token by which it will know the answer. */
 export interface RequestEvent {
   type: "request";
   task: TaskId;
   token: string;
-  request: string;
+  request: AgentRequest;
+  /** Someone sits at the terminal of the process that executes it. */
+  isAttended?: boolean;
+}
+
+/** A person speaks to the agents at work: to all of them, or to those of one step. */
+export interface TellEvent {
+  type: "tell";
+  step?: string;
+  text: string;
+  by: Actor;
+  conversation?: string;
 }
 
 export interface ResumeEvent {
@@ -36,6 +47,9 @@ export type RunEvent =
   | { type: "finished"; task: TaskId; outcome: Outcome; changedApprovals?: Approval[] }
   | AnswerEvent
   | RequestEvent
+  | TellEvent
+  /** An attempt's agent cannot take messages beyond the first `heard`, which were in its prompt. */
+  | { type: "unheard"; task: TaskId; heard: number }
   | { type: "computed"; key: string; computed: Computed }
   | ResumeEvent
   | { type: "cancel"; by: Actor }
@@ -65,7 +79,10 @@ export type Objection =
   | "unchanged"
   | "already-ended"
   | "not-resumable"
-  | "unknown-step";
+  | "unknown-step"
+  | "no-agent"
+  | "several-questions"
+  | "told-enough";
 
 /** What has to be stored, said and done since the changes were last taken. */
 export interface Changes {

@@ -1,16 +1,24 @@
 import type { Json } from "../definition/plan.js";
 import type { Actor, EndStatus, Failure, GateStop, Observation, Snapshot } from "./state.js";
-import type { Gate, Permission, Wait } from "./wait.js";
+import type { Gate, Permission, Question, Wait } from "./wait.js";
 
 /** Something for people to see. It says what happened; `src/chat` words it. */
 export type Notice =
   /** Carries no state: the card is drawn from the run as it is at delivery. */
-  | { kind: "progress"; run: string }
+  | {
+      kind: "progress";
+      run: string;
+      /** Set when it is a session's answer as it is being written: how often the run had been resumed by then. */
+      draft?: number;
+    }
   | { kind: "observation"; run: string; step: string; observation: Observation }
   | { kind: "gate"; gate: Gate }
   /** The gate or ask is still open. */
   | { kind: "reminder"; gate: Gate }
   | { kind: "permission"; permission: Permission }
+  | { kind: "question"; question: Question }
+  /** What a person told a step's agent did not reach it. */
+  | { kind: "unheard"; run: string; text: string; why: "too-late" | "cannot-listen" }
   /** Markdown from `send_message`, a hook or a schedule. */
   | { kind: "message"; run?: string; text: string; files: Snapshot[] }
   | {

@@ -22,7 +22,7 @@ export function resume(machine: Machine, event: ResumeEvent): Objection | undefi
   run.startedAt ??= machine.world.now;
   run.resumes = (run.resumes ?? 0) + 1;
   run.forgiven = run.usage;
-  run.isOverBudget = run.failedOutright = undefined;
+  run.isOverBudget = run.failedOutright = run.allowed = undefined;
   run.result = run.error = run.endedBy = run.stop = run.finishedAt = undefined;
   postProgress(machine);
   return undefined;

@@ -10,6 +10,7 @@ import { workRules } from "./kinds/work.js";
 import type { Rules } from "./rules-port.js";
 import { gateWaitRules } from "./waits/gate.js";
 import { permissionRules } from "./waits/permission.js";
+import { questionRules } from "./waits/question.js";
 import { retryRules } from "./waits/retry.js";
 
 export const RULES: Rules = {
@@ -28,6 +29,7 @@ export const RULES: Rules = {
   waits: {
     gate: gateWaitRules,
     permission: permissionRules,
+    question: questionRules,
     time: timeWaitRules,
     event: eventWaitRules,
     retry: retryRules,

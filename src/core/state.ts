@@ -136,6 +136,8 @@ export interface RunProgress {
   forgiven?: Usage;
   /** Its budget stopped it, and only `onFailure` is left to run. */
   isOverBudget?: boolean;
+  /** The scopes of requests that were allowed for the rest of the run. */
+  allowed?: string[];
   resumes?: number;
   startedAt?: number;
   finishedAt?: number;

@@ -1,3 +1,4 @@
+import type { StatusActivity } from "./activity.js";
 import type { Machine } from "./machine.js";
 import type { StepState } from "./step-state.js";
 
@@ -6,6 +7,10 @@ export function markOf(state: StepState): string {
   const count =
     "count" in state && state.count ? state.count.done + state.count.failed + (state.count.rejected ?? 0) : "";
   return `${state.status} ${state.round} ${state.attempt} ${count}`;
+}
+
+export function logAt({ changes, world }: Machine, { key, round, attempt }: StepState, entry: StatusActivity): void {
+  changes.activity.push({ ...entry, at: world.now, step: key, round, attempt });
 }
 
 /** Adds to the activity log each status that is new since the changes were last taken. */

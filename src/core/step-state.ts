@@ -70,6 +70,15 @@ export interface AgentFields extends WorkFields {
   out?: string;
   /** What it answered in the round before. */
   previous?: string;
+  /** What people have said to it, oldest first. Later attempts and rounds are told it too. */
+  told?: Told[];
+}
+
+export interface Told {
+  text: string;
+  by: Actor;
+  /** Where to say so if it does not arrive. */
+  conversation?: string;
 }
 
 /** Of a step that can send the run back. */

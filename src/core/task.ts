@@ -1,6 +1,6 @@
 import type { ExecutedStep, Json, JsonObject, Observe, Plan } from "../definition/plan.js";
 import type { Diff, Exchange, Item, MapItems, Observation, Run, Snapshot, StepStatus, Usage } from "./state.js";
-import type { Remembered, StepValue } from "./step-state.js";
+import type { Remembered, StepValue, Told } from "./step-state.js";
 import type { EventWait, StoredEvent } from "./wait.js";
 
 interface TaskBase {
@@ -67,6 +67,8 @@ export interface StepTask<S extends ExecutedStep = ExecutedStep> extends TaskBas
   conversation?: string;
   /** For an agent: the file to write, whether this run has written it already, and the file of the round before. */
   out?: { path: string; isOwn: boolean; previous?: string };
+  /** For an agent: what people have said to it. It grows while the attempt is in flight. */
+  told?: Told[];
   /** Why the attempt before this one failed. */
   lastError?: string;
   /** For an agent: the budgets that it spends from. */
@@ -152,6 +154,8 @@ export interface Success extends Spent, StepValue {
   records?: RecordWrite[];
   /** Committed with the run's end, and only if that is `done`. */
   toRemember?: Remembered;
+  /** How many of the task's `told` its agent got. */
+  heard?: number;
   /** The answer to `expand`. */
   items?: MapItems;
   /** The answer to `snapshot`, with the names of those that were there before the run. */

@@ -12,7 +12,8 @@ import { clearTask, currentTask, type Machine, rulesFor, waitRulesFor, wakeBy } 
 import { resume } from "./resume.js";
 import { hasEnded } from "./state.js";
 import { logStatuses } from "./status-log.js";
-import { requestPermission } from "./waits/permission.js";
+import { declineMessages, tellAgents } from "./steering.js";
+import { openRequest } from "./waits/agent-request.js";
 import { wakeFor } from "./waits/waiting.js";
 
 export type Transition =
@@ -58,7 +59,12 @@ function apply(machine: Machine, event: RunEvent): Objection | undefined {
       receive(machine, event);
       return undefined;
     case "request":
-      requestPermission(machine, event);
+      openRequest(machine, event);
+      return undefined;
+    case "tell":
+      return tellAgents(machine, event);
+    case "unheard":
+      declineMessages(machine, event.task, event.heard);
       return undefined;
     case "computed":
       receiveComputed(machine, event.key, event.computed);

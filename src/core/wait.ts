@@ -87,12 +87,43 @@ export interface Gate extends WaitBase {
   decision?: Decision;
 }
 
+/** What "Allow for this run" covers: a kind of call, or with `only` one path, host, tool or request. */
+export interface PermissionScope {
+  calls: "shell" | "read" | "write" | "fetch" | "tool" | "same";
+  only?: string;
+}
+
+export type PermissionChoice = "allow" | "allow-run" | "deny";
+
 /** An agent's request to do something that its role does not list. Its attempt stays in flight meanwhile. */
 export interface Permission extends WaitBase {
   kind: "permission";
+  /** The step's title, if it has one. */
+  title?: string;
   request: string;
-  decision?: Decision<"allow" | "deny">;
+  /** Left out, it is the same request again. */
+  scope?: PermissionScope;
+  /** Requests with the same key are covered by one "Allow for this run". */
+  scopeKey?: string;
+  /** No sandbox would hold what it does, so to allow it is to hand over the machine. */
+  isForAdmins?: boolean;
+  decision?: Decision<PermissionChoice>;
 }
+
+/** What an agent asks a person with its `ask` tool. Its attempt stays in flight meanwhile. */
+export interface Question extends WaitBase {
+  kind: "question";
+  title?: string;
+  question: string;
+  /** Answers to choose from. Any other text will do too. */
+  options: string[];
+  answer?: { text: string; by: Actor; at: number };
+}
+
+/** What an attempt in flight can put to a person. */
+export type AgentRequest =
+  | Pick<Permission, "kind" | "request" | "scope" | "scopeKey" | "isForAdmins">
+  | Pick<Question, "kind" | "question" | "options">;
 
 /** The pause between a failed attempt and the next. */
 export interface RetryWait extends WaitBase {
@@ -129,7 +160,7 @@ export interface StoredEvent {
   event: HookEvent;
 }
 
-export type Wait = Gate | Permission | TimeWait | EventWait | RetryWait | SlotWait;
+export type Wait = Gate | Permission | Question | TimeWait | EventWait | RetryWait | SlotWait;
 export type WaitOf<Kind extends Wait["kind"]> = Extract<Wait, { kind: Kind }>;
 
 /** What can be said to a wait from outside the run. Whether that person may say it has been settled before. */
@@ -147,5 +178,6 @@ export type WaitAnswer =
       changed?: string[];
     }
   | { kind: "event"; event: StoredEvent }
-  | { kind: "permission"; choice: "allow" | "deny"; by: Actor };
+  | { kind: "permission"; choice: PermissionChoice; by: Actor }
+  | { kind: "question"; text: string; by: Actor };
 export type AnswerTo<Kind extends Wait["kind"]> = Extract<WaitAnswer, { kind: Kind }>;

@@ -39,6 +39,7 @@ export class ActivityBuffer {
     };
     const emit = (activity: StepActivity): void => {
       if (room <= 0) return;
+      if (activity.type === "text-withdrawn") heldBack.delete("text");
       if (!("text" in activity)) {
         add(activity);
         return;
@@ -78,13 +79,14 @@ export class ActivityBuffer {
     this.pending.set(run, entries);
     const last = entries.at(-1);
     const isSameAttempt = last?.step === entry.step && last.round === entry.round && last.attempt === entry.attempt;
-    if (isSameAttempt && "text" in last && "text" in entry && streamOf(last) === streamOf(entry))
+    if (isSameAttempt && isStreamed(last) && isStreamed(entry) && streamOf(last) === streamOf(entry))
       last.text += entry.text;
     else entries.push(entry);
     this.timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
   }
 }
 
+const isStreamed = (entry: Activity): entry is Activity & Streamed => entry.type === "text" || entry.type === "output";
 const streamOf = (activity: Streamed): string => (activity.type === "output" ? activity.stream : activity.type);
 
 /** Where a secret may begin that the text does not hold all of yet; otherwise its length. */

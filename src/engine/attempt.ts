@@ -1,6 +1,8 @@
 import type { StepActivity } from "../core/activity.js";
 import type { Snapshot } from "../core/state.js";
+import type { Told } from "../core/step-state.js";
 import type { Outcome, Task } from "../core/task.js";
+import type { AgentRequest, Wait } from "../core/wait.js";
 import { contentHash } from "../system/content-hash.js";
 import { messageOf } from "../system/log.js";
 import { fileWithoutSecrets } from "../system/redact.js";
@@ -24,7 +26,14 @@ export interface AttemptDeps {
   options: EngineOptions;
   activity: ActivityBuffer;
   reservations: Reservations;
-  askPermission(task: Task, request: string, signal: AbortSignal): Promise<boolean>;
+  ask(task: Task, request: AgentRequest, signal: AbortSignal): Promise<RequestResult>;
+  decline(task: Task, heard: number): void;
+}
+
+/** The wait as it ended, if one was opened; and the scopes that the run is allowed. */
+export interface RequestResult {
+  wait?: Wait;
+  allowed?: string[];
 }
 
 /** What keeps an attempt from beginning, and would keep the next one too. */
@@ -39,6 +48,9 @@ export class Attempt implements TaskContext {
   private controller?: AbortController;
   private stopped?: string;
   private hasAsked = false;
+  private messages: Told[];
+  /** Set once its agent has said that it takes no more messages: how many it took. */
+  private heardInAll?: number;
   private writer?: ActivityWriter;
   private timer?: NodeJS.Timeout;
   private clock?: { leftMs: number; since: number; pauses: number };
@@ -51,6 +63,7 @@ export class Attempt implements TaskContext {
     /** What has to be over first. A rejection fails the attempt. */
     after: Promise<unknown> | undefined,
   ) {
+    this.messages = toldIn(task);
     this.outcome = new Promise((resolve) => {
       this.settle = resolve;
     });
@@ -102,10 +115,35 @@ export class Attempt implements TaskContext {
     return { name, hash, size: bytes.length };
   };
 
-  askPermission = (request: string): Promise<boolean> => {
-    this.hasAsked = true;
-    return this.untimed(this.deps.askPermission(this.task, request, this.signal));
+  askPermission: TaskContext["askPermission"] = async (request, { scope, isForAdmins } = {}) => {
+    const scopeKey = contentHash(JSON.stringify([scope ?? request, isForAdmins === true]));
+    const { wait, allowed } = await this.ask({ kind: "permission", request, scope, scopeKey, isForAdmins });
+    if (wait?.kind !== "permission") return allowed?.includes(scopeKey) ?? false;
+    return wait.decision !== undefined && wait.decision.choice !== "deny";
   };
+
+  askPerson: TaskContext["askPerson"] = async (question, options = []) => {
+    const { wait } = await this.ask({ kind: "question", question, options });
+    return wait?.kind === "question" ? wait.answer?.text : undefined;
+  };
+
+  told = (): Told[] => this.messages;
+
+  declineMessages = (heard: number): void => {
+    this.heardInAll = heard;
+    if (this.messages.length > heard) this.deps.decline(this.task, heard);
+  };
+
+  /** Takes up what has been said to the step since its task was made. */
+  update(task: Task): void {
+    this.messages = toldIn(task);
+    if (this.heardInAll !== undefined) this.declineMessages(this.heardInAll);
+  }
+
+  private ask(request: AgentRequest): Promise<RequestResult> {
+    this.hasAsked = true;
+    return this.untimed(this.deps.ask(this.task, request, this.signal));
+  }
 
   private async perform(after: Promise<unknown> | undefined): Promise<Outcome> {
     const { task, deps } = this;
@@ -149,3 +187,5 @@ export class Attempt implements TaskContext {
     if (this.hasAsked) this.controller?.abort(new Error("the step is over"));
   }
 }
+
+const toldIn = (task: Task): Told[] => (task.kind === "step" && task.told) || [];

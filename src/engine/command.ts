@@ -43,7 +43,12 @@ export type Command =
   | DecideCommand
   | { type: "cancel"; run: string; by: Actor }
   | { type: "resume"; run: string; from?: string; by: Actor }
-  | { type: "permit"; token: string; allow: boolean; by: Actor };
+  /** With `forRun`, an Allow also covers the run's later requests of the same scope. */
+  | { type: "permit"; token: string; allow: boolean; forRun?: boolean; by: Actor }
+  /** Speaks to a run's agents, or to those of one step. `conversation` hears if the words do not arrive. */
+  | { type: "tell"; run: string; text: string; step?: string; conversation?: string; by: Actor }
+  /** Answers an agent's question: in words, or by the index of one of its options. */
+  | { type: "reply"; token: string; answer: string | number; by: Actor };
 
 /** A command that has been authorized, with its gate found. */
 export type EngineCommand = Exclude<Command, DecideCommand> | (DecideCommand & { gate: { token: string } });
@@ -75,6 +80,9 @@ export type RefusalCode =
   | "bad-answer"
   | "already-approved"
   | "unchanged"
+  | "bad-message"
+  | "no-agent"
+  | "several-questions"
   | "already-ended"
   | "unknown-schedule"
   | "not-owner"

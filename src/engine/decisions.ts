@@ -73,23 +73,7 @@ function changedMessage({ title }: Gate, changed: string[]): string {
   return `Nothing was approved: ${nameFiles(changed)} changed after "${title}" was shown. It asks again with what is there now.`;
 }
 
-type RunCommand<Type> = Extract<EngineCommand, { type: Type }>;
-
-export async function permit(
-  { options, loops }: Deps,
-  { token, allow, by }: RunCommand<"permit">,
-  extraWrites?: ExtraWrites,
-): Promise<Answer> {
-  const wait = await options.store.wait(token);
-  const stale = refuse("superseded", "That request is no longer open.", { run: wait?.run });
-  if (wait?.status !== "open") return stale;
-  const answer = { kind: "permission", choice: allow ? "allow" : "deny", by } as const;
-  const applied = await loops
-    .of(wait.run)
-    .apply({ event: { type: "answer", token, answer }, extraWrites, claim: false });
-  if (applied.problem === undefined) return { run: applied.run };
-  return applied.problem === "duplicate" ? duplicate(wait.run) : stale;
-}
+export type RunCommand<Type> = Extract<EngineCommand, { type: Type }>;
 
 export async function cancel(
   { loops }: Deps,

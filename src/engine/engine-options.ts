@@ -26,6 +26,6 @@ export interface EngineOptions {
   prefersBot?: boolean;
   /** False in a process that only takes commands, and leaves runs to workers. */
   executes(): boolean;
-  /** Asks the person at this process's terminal for a permission. */
-  askOperator?(request: string, signal: AbortSignal): Promise<boolean>;
+  /** A person sits at this process's terminal, so an agent can ask even in a run that has no conversation. */
+  isAttended?: boolean;
 }

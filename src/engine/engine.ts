@@ -4,9 +4,10 @@ import type { Plan } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
 import { ActivityBuffer } from "./activity-buffer.js";
 import { Admission } from "./admission.js";
+import { permit, reply, tell } from "./agent-commands.js";
 import { passOnEvents } from "./awaited-events.js";
 import type { Answer, EngineCommand } from "./command.js";
-import { cancel, decide, permit } from "./decisions.js";
+import { cancel, decide } from "./decisions.js";
 import { BOT_LOCK, type EngineOptions } from "./engine-options.js";
 import type { Change, Engine, RunView } from "./engine-port.js";
 import { Loops } from "./loops.js";
@@ -90,6 +91,10 @@ export function createEngine(options: EngineOptions): Engine {
         return resume(deps, command, extraWrites);
       case "permit":
         return permit(deps, command, extraWrites);
+      case "reply":
+        return reply(deps, command, extraWrites);
+      case "tell":
+        return tell(deps, command, extraWrites);
     }
   }
 

@@ -1,6 +1,8 @@
 import type { StepActivity } from "../core/activity.js";
 import type { Snapshot } from "../core/state.js";
+import type { Told } from "../core/step-state.js";
 import type { Chore, Outcome, StepTask } from "../core/task.js";
+import type { Permission } from "../core/wait.js";
 import type { Plan } from "../definition/plan.js";
 import type { BudgetShare } from "./shared-budgets.js";
 
@@ -15,8 +17,14 @@ export interface TaskContext {
   emit(activity: StepActivity): void;
   /** Keeps bytes with the run, for people to see. They are committed with the outcome. */
   keep(name: string, bytes: Uint8Array): Snapshot;
-  /** Puts Allow and Deny to the run's conversation, off the clock. False when there is nobody to ask. */
-  askPermission(request: string): Promise<boolean>;
+  /** Puts a request to the run's conversation, off the clock. False when there is nobody to ask. */
+  askPermission(request: string, terms?: Pick<Permission, "scope" | "isForAdmins">): Promise<boolean>;
+  /** Puts a question there, off the clock. Undefined when nobody answers. */
+  askPerson(question: string, options?: string[]): Promise<string | undefined>;
+  /** What people have said to the step so far, oldest first. */
+  told(): Told[];
+  /** Has the senders of all messages after the first `heard` told that this agent cannot take them. */
+  declineMessages(heard: number): void;
 }
 
 /** What carries out a run's tasks. */

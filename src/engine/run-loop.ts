@@ -7,9 +7,11 @@ import type { Changes, Objection, RunEvent, World } from "../core/event.js";
 import type { Machine } from "../core/machine.js";
 import type { Run } from "../core/state.js";
 import type { Task } from "../core/task.js";
+import type { AgentRequest } from "../core/wait.js";
 import type { Plan } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
 import type { ActivityBuffer } from "./activity-buffer.js";
+import type { AttemptDeps, RequestResult } from "./attempt.js";
 import { transitionFully } from "./computations.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Publish } from "./engine-port.js";
@@ -78,7 +80,7 @@ export class RunLoop {
   private worker?: Worker;
   private hasClaimed = false;
   private readonly reservations: Reservations;
-  /** How to wake the attempts that wait for a permission, by its token. */
+  /** How to wake the attempts that wait for a person, by the token of the wait. */
   private readonly askers = new Map<string, () => void>();
   private readonly reports: Report[] = [];
   private isDelivering = false;
@@ -328,23 +330,27 @@ export class RunLoop {
 
   private hireWorker(machine: Machine): Worker {
     const { options, activity } = this.host;
-    const askPermission = (task: Task, request: string, signal: AbortSignal): Promise<boolean> =>
-      options.askOperator?.(request, signal) ?? this.askPermission(worker, task, request, signal);
-    const worker: Worker = new Worker(
-      machine,
-      { options, activity, reservations: this.reservations, askPermission },
-      (report) => {
-        if (this.worker === worker) this.receive(report);
-      },
-    );
+    const report = (one: Report): void => {
+      if (this.worker === worker) this.receive(one);
+    };
+    const deps: AttemptDeps = {
+      options,
+      activity,
+      reservations: this.reservations,
+      ask: (task, request, signal) => this.ask(worker, task, request, signal),
+      decline: (task, heard) => report({ event: { type: "unheard", task, heard }, blobs: [] }),
+    };
+    const worker: Worker = new Worker(machine, deps, report);
     return worker;
   }
 
   /** The answer may be committed by another process, so it is read from the store once the wait has closed. */
-  private async askPermission(worker: Worker, task: Task, request: string, signal: AbortSignal): Promise<boolean> {
-    if (signal.aborted) return false;
+  private async ask(worker: Worker, task: Task, request: AgentRequest, signal: AbortSignal): Promise<RequestResult> {
+    if (signal.aborted) return {};
+    const { store, isAttended } = this.host.options;
     const token = newToken();
-    const events = [{ type: "request", task, token, request } as const];
+    const events = [{ type: "request", task, token, request, isAttended } as const];
+    let allowed: string[] | undefined;
     let wake = (): void => {};
     const closed = new Promise<void>((resolve) => {
       wake = resolve;
@@ -352,7 +358,7 @@ export class RunLoop {
     signal.addEventListener("abort", wake);
     try {
       await this.inTurn(async () => {
-        await this.applyUntilSettled({ events, intent: "update", blobs: [] }, worker);
+        allowed = (await this.applyUntilSettled({ events, intent: "update", blobs: [] }, worker)).run?.allowed;
         if (this.worker === worker && this.loaded?.machine.waits.has(token)) this.askers.set(token, wake);
         else wake();
       });
@@ -361,8 +367,7 @@ export class RunLoop {
       this.askers.delete(token);
       signal.removeEventListener("abort", wake);
     }
-    const wait = signal.aborted ? undefined : await this.host.options.store.wait(token);
-    return wait?.kind === "permission" && wait.decision?.choice === "allow";
+    return signal.aborted ? {} : { wait: await store.wait(token), allowed };
   }
 
   private dismissWorker(): void {

@@ -43,7 +43,10 @@ export class Worker {
     for (const key of keys) {
       const task = wanted.get(key);
       const attempt = this.attempts.get(key);
-      if (task && attempt && isSame(task, attempt.task)) continue;
+      if (task && attempt && isSame(task, attempt.task)) {
+        attempt.update(task);
+        continue;
+      }
       if (attempt) this.stop(attempt);
       if (task) fresh.push(task);
     }

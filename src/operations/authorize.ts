@@ -1,6 +1,6 @@
 import { waitTopic } from "../core/notice.js";
 import { ADMINS, OPERATOR } from "../core/state.js";
-import type { Gate } from "../core/wait.js";
+import type { Gate, Permission } from "../core/wait.js";
 import type { Plan } from "../definition/plan.js";
 import type { Refusal } from "../engine/command.js";
 import { refuse, unknownRun, unknownSchedule } from "../engine/refusal.js";
@@ -16,10 +16,14 @@ export type Intent =
   | [action: "see", subject: { run: string } | { gate: Gate } | "knowledge"]
   | [action: "decide", subject: { gate: Gate }]
   /** `see` is a run's status. `read` is its inputs, results, files and log. */
-  | [action: "read" | "permit" | "cancel" | "resume" | "resend", subject: { run: string }]
+  | [action: "read" | "cancel" | "resume" | "resend", subject: { run: string }]
   | [action: "see" | "unschedule", subject: { schedule: PersonalSchedule }]
   /** To have schedules and reminders of one's own. What a schedule starts is a `start`, each time. */
   | [action: "schedule", subject?: undefined]
+  /** `tell` is to steer a run's agents, or to answer their questions. */
+  | [action: "tell", subject: { run: string }]
+  /** `allowing` is the request, when the answer is not Deny. */
+  | [action: "permit", subject: { run: string; allowing?: Permission }]
   | [action: "administer", subject?: undefined];
 
 /**
@@ -31,6 +35,9 @@ export async function authorize(backend: Backend, who: Identity, ...intent: Inte
   if (!who.isAllowed) return refuse("not-allowed", `You are not allowed to use this bot. Your id is ${who.user?.id}`);
   if (who.isAutomated && (action === "decide" || action === "permit")) {
     return refuse("not-allowed", "A gate or a request is a person's to decide, and a model or a step asked.");
+  }
+  if (who.isAutomated && action === "tell") {
+    return refuse("not-allowed", "Only a person may speak to an agent, and a model or a step asked.");
   }
   if (action === "start") return isInAllow(who, subject.plan) ? undefined : notInAllow(subject.name);
   if (!who.user) return refuse("not-allowed", "A trigger may only start runs.");
@@ -47,9 +54,18 @@ export async function authorize(backend: Backend, who: Identity, ...intent: Inte
   const plan = await currentPlan(backend, header);
   // Those who only hear the result, through `notify`, neither read its drafts nor direct its agents.
   const isTheirs =
-    action === "read" || action === "permit" ? wasAskedHere(who, header) : reportsHere(who, header, plan);
+    action === "read" || action === "permit" || action === "tell"
+      ? wasAskedHere(who, header)
+      : reportsHere(who, header, plan);
   // To a conversation that is not its own, a run is as good as unknown.
   if (!isTheirs) return action === "see" && (await isApproverOf(backend, who, header)) ? undefined : unknownRun(run);
+  // An agent works with the access of whoever started its run, so nobody else may put words in their mouth.
+  if (action === "tell" && header.run.trigger.user?.id !== who.user.id) {
+    return refuse("not-allowed", "Only whoever started a run, or an admin, may speak to its agents.");
+  }
+  if (action === "permit" && subject.allowing?.isForAdmins) {
+    return refuse("not-allowed", "No sandbox would hold this, so only an admin may allow it.");
+  }
   return action === "see" || action === "read" ? undefined : whyNotSteer(backend, who, header, plan);
 }
 

@@ -28,9 +28,16 @@ async function commandFor(backend: Backend, who: Identity, request: Request): Pr
   const by = who.user;
   if (!by) return refuse("not-allowed", "Only a start can be sent without saying who asks.");
   if (request.type === "decide") return decideCommand(backend, who, { ...request, by });
-  const run = request.type === "permit" ? (await backend.store.wait(request.token))?.run : request.run;
-  if (run === undefined) return refuse("superseded", "That request is no longer open.");
-  return (await authorize(backend, who, request.type, { run })) ?? { ...request, by };
+  if (request.type === "permit" || request.type === "reply") {
+    const wait = await backend.store.wait(request.token);
+    if (!wait) return refuse("superseded", "That request is no longer open.");
+    const { run } = wait;
+    if (request.type === "reply") return (await authorize(backend, who, "tell", { run })) ?? { ...request, by };
+    const allowing = request.allow && wait.kind === "permission" ? wait : undefined;
+    return (await authorize(backend, who, "permit", { run, allowing })) ?? { ...request, by };
+  }
+  const refusal = await authorize(backend, who, request.type, { run: request.run });
+  return refusal ?? (request.type === "tell" ? { ...request, by, conversation: who.conversation } : { ...request, by });
 }
 
 async function startCommand(backend: Backend, who: Identity, request: StartCommand): Promise<StartCommand | Refusal> {

@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { checkAgent, openAgent } from "../../adapters/agents/index.js";
+import { until } from "../support/chat-driver.js";
 import { makeHome } from "../support/home.js";
 import { acting, appWith, cancel, fakeAcp, PNG, runSteps, startRun } from "./harness.js";
 import { isRunning } from "./processes.js";
@@ -321,10 +322,15 @@ describe("permission requests", () => {
       { kind: "execute", title: "Say hello", rawInput: { command: long, cwd: "/srv/app" } },
       { kind: "edit", toolCallId: "call", title: "Tidy", rawInput: {}, content: [diff] },
     ];
-    const requests = [];
-    const askOperator = async (request) => requests.push(request) > 0;
     const { config } = fakeAcp();
-    await runSteps(acting([...calls.map((ask) => ({ ask })), { say: "Done." }]), { config, askOperator });
+    const app = await appWith(acting([...calls.map((ask) => ({ ask })), { say: "Done." }]), { config });
+    const run = await startRun(app, { source: "http" });
+    const requests = [];
+    for (const _ of calls) {
+      const { token, request } = await until(async () => (await app.store.openWaits({ run }))[0], "a request");
+      requests.push(request);
+      await app.engine.send({ type: "permit", token, allow: true, by: { id: "operator", operator: true } });
+    }
     expect(requests).toEqual([
       `execute: Say hello\ncommand: ${long}\ncwd: /srv/app`,
       "edit: Tidy\n.env\n\n.env before:\nMODE=safe\n\n.env after:\nMODE=wild\nMORE=1",
@@ -338,7 +344,12 @@ describe("permission requests", () => {
     const run = await startRun(app, { conversation: "test:1" });
     const requests = async () => (await app.store.outbox({ run })).flatMap(({ notice }) => notice.permission ?? []);
     await expect.poll(requests).toMatchObject([{ request: "execute: Tidy up\ncommand: make clean" }]);
-    await app.engine.send({ type: "permit", token: (await requests())[0].token, allow: true, by: { id: "test:1" } });
+    await app.engine.send({
+      type: "permit",
+      token: (await requests())[0].token,
+      allow: true,
+      by: { id: "operator", operator: true },
+    });
     await expect.poll(requests).toHaveLength(2);
     await cancel(app, run);
     await expect

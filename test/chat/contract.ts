@@ -4,6 +4,7 @@ import { commandsContract } from "./contract/commands.js";
 import { crashesContract } from "./contract/crashes.js";
 import { deliveryContract } from "./contract/delivery.js";
 import { gatesContract } from "./contract/gates.js";
+import { liveContract } from "./contract/live.js";
 import { sessionsContract } from "./contract/sessions.js";
 import type { Adapter } from "./stage.js";
 
@@ -16,6 +17,7 @@ export function chatContract(name: string, adapter: Adapter): void {
     commandsContract(adapter);
     sessionsContract(adapter);
     if (adapter.local) return;
+    liveContract(adapter);
     accessContract(adapter);
     deliveryContract(adapter);
   });

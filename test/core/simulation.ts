@@ -150,7 +150,7 @@ export class Simulation {
   /** Gives the request's token. */
   request(key, request) {
     const token = `token-${++this.#tokens}`;
-    this.send({ type: "request", task: this.inFlight.get(key), token, request });
+    this.send({ type: "request", task: this.inFlight.get(key), token, request: { kind: "permission", request } });
     return token;
   }
 

@@ -43,6 +43,9 @@ export class AcpConversation implements Conversation {
   private turn = new TurnRecord(() => {});
   /** The request that the agent has not answered yet. */
   private pending?: Promise<unknown>;
+  private isSteerable = false;
+  /** What a person said, for which the turn is being stopped. */
+  private steering?: string;
   private usd = 0;
   private hasBudget = true;
   private readonly halt = new AbortController();
@@ -132,7 +135,7 @@ export class AcpConversation implements Conversation {
     await this.wait(open());
   }
 
-  async ask({ prompt, images = [], now }: Turn): Promise<Reply> {
+  async ask({ stage, prompt, images = [], now }: Turn): Promise<Reply> {
     const { process, briefing, sessionId = "" } = this;
     const takesImages = process.about?.agentCapabilities?.promptCapabilities?.image === true;
     if (images.length > 0 && !takesImages)
@@ -144,13 +147,21 @@ export class AcpConversation implements Conversation {
       ...pictures.map((picture) => ({ type: "image" as const, ...picture })),
       ...(now ? [{ type: "text" as const, text: `\n\n${now}` }] : []),
     ];
-    this.turn = new TurnRecord(briefing.emit);
+    this.turn = new TurnRecord(stage === "execute" ? briefing.emit : withoutText(briefing.emit));
     this.offered.report = undefined;
+    this.isSteerable = stage === "execute";
     const response = await this.wait(
       process.call(process.connection.agent.request("session/prompt", { sessionId, prompt: blocks })),
     );
+    this.isSteerable = false;
     const hasUsage = this.count(response);
-    const { turn } = this;
+    const { turn, steering } = this;
+    this.steering = undefined;
+    const answers = await unlessAborted(this.offered.lateAnswers.take(), this.signal);
+    if (answers || steering) {
+      briefing.emit({ type: "text-withdrawn" });
+      return this.ask({ stage, prompt: [answers, steering].filter(Boolean).join("\n\n") });
+    }
     const stopReason = turn.endsOnDenial && response.stopReason === "end_turn" ? "cancelled" : response.stopReason;
     if (stopReason !== "end_turn") throw stopFault(`the agent "${process.name}"`, stopReason);
     const said = turn.end();
@@ -212,6 +223,8 @@ export class AcpConversation implements Conversation {
     const action = actionOf(call, servers);
     // Our own server offers a session only what its role may use.
     const isOurs = action.kind === "server" && action.server === OWN_SERVER;
+    // A client that has cancelled must answer so.
+    if (this.steering !== undefined) return { outcome: { outcome: "cancelled" } };
     const isAllowed = isOurs || (await this.guard.objectionTo(action, () => describeCall(call))) === undefined;
     turn.endsOnDenial ||= !isAllowed;
     // Nothing is ever allowed for good.
@@ -225,6 +238,7 @@ export class AcpConversation implements Conversation {
   private hear(update: SessionUpdate): void {
     this.briefing.markActive?.();
     this.turn.add(update);
+    if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") this.steer();
     if (update.sessionUpdate === "notice" && update.severity !== "info") {
       this.briefing.note(`The agent "${this.process.name}" warns: ${update.title.slice(0, 300)}`);
     }
@@ -239,12 +253,30 @@ export class AcpConversation implements Conversation {
     this.hasBudget = this.briefing.spend({ inputTokens: 0, outputTokens: 0, usd });
   }
 
+  /** ACP has no message in mid-turn, and a turn may be all of the work. So it is stopped between calls, and taken up anew. */
+  private steer(): void {
+    const { process, briefing, sessionId = "" } = this;
+    if (!this.isSteerable || !this.turn.isBetweenCalls) return;
+    this.steering = briefing.takeMessages();
+    if (this.steering === undefined) return;
+    this.isSteerable = false;
+    // If the process is gone, the turn fails by itself.
+    process.connection.agent.notify("session/cancel", { sessionId }).catch(() => {});
+  }
+
   /** False when the response tells of no usage. */
   private count(response: PromptResponse): boolean {
     const usage = this.usage.of(response);
     if (usage && usage.inputTokens + usage.outputTokens > 0) this.briefing.spend(usage);
     return usage !== undefined;
   }
+}
+
+/** What an agent says as it prepares or reports is not its answer. */
+function withoutText(emit: Briefing["emit"]): Briefing["emit"] {
+  return (activity) => {
+    if (activity.type !== "text" && activity.type !== "text-withdrawn") emit(activity);
+  };
 }
 
 function stopFault(agent: string, reason: string): Error {

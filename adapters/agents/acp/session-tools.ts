@@ -1,10 +1,12 @@
 import type { Briefing } from "../../../src/agent/agent-port.js";
 import { hasAbility, isAbility } from "../../../src/agent/tool-lists.js";
 import type { Json } from "../../../src/definition/plan.js";
+import { askTools } from "../ask-tool.js";
 import { knowledgeTools, type OwnTool, submitTool } from "../own-tools.js";
 import type { AgentSetting } from "../setting.js";
 import { skillTools } from "../skill-tool.js";
 import { chooseServers, isClaudeCodeTool, type ServerChoice } from "../tool-names.js";
+import { LateAnswers } from "./late-answers.js";
 
 export const OWN_SERVER = "cuegate";
 
@@ -12,6 +14,7 @@ export const OWN_SERVER = "cuegate";
 export class SessionTools {
   readonly choice: ServerChoice;
   readonly own: OwnTool[];
+  readonly lateAnswers = new LateAnswers();
   readonly serverNames: string[];
   /** What `submit_result` was last given. */
   report?: Json;
@@ -25,6 +28,7 @@ export class SessionTools {
     this.own = [
       ...(schema ? [submitTool(schema, (report) => (this.report = report))] : []),
       ...skillTools(skills),
+      ...askTools(briefing).map((tool) => this.lateAnswers.around(tool)),
       ...(hasAbility(briefing, "knowledge") ? knowledgeTools(knowledge) : []),
     ];
     this.serverNames = [...this.choice.wanted.map(([name]) => name), ...(this.own.length > 0 ? [OWN_SERVER] : [])];

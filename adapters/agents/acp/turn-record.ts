@@ -27,6 +27,11 @@ export class TurnRecord {
     return this.length > MAX_TEXT_LENGTH;
   }
 
+  /** It has made calls, and all have ended. To stop the turn now cuts no work short. */
+  get isBetweenCalls(): boolean {
+    return this.calls.size > 0 && [...this.calls.keys()].every((id) => this.reported.get(id) === "result");
+  }
+
   add(update: SessionUpdate): void {
     if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text") {
       if (this.messageId && update.messageId && update.messageId !== this.messageId) this.append("\n\n");
@@ -69,10 +74,11 @@ export class TurnRecord {
 
   private startMessage(): AnswerReader {
     let gap = this.earlier.length > 0 ? "\n\n" : "";
-    return new AnswerReader((text) => {
+    const show = (text: string): void => {
       this.emit({ type: "text", text: gap + text });
       gap = "";
-    });
+    };
+    return new AnswerReader(show, false, () => this.emit({ type: "text-withdrawn" }));
   }
 
   private addCall(update: ToolCallUpdate): void {

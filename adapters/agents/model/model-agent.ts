@@ -123,6 +123,8 @@ class ToolLoop {
       thread.add(areWritten ? userMessage(written.join("\n")) : { role: "tool", content: results });
       if (isOver) return { text: "", earlier, report };
       thread.addScans(this.scans.splice(0));
+      const prompt = turn.stage === "execute" ? this.briefing.takeMessages() : undefined;
+      if (prompt) await thread.begin({ stage: "execute", prompt });
     }
   }
 

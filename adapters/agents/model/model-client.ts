@@ -21,7 +21,9 @@ export interface ModelRequest extends Pick<CallOptions, "prompt" | "tools"> {
 export type ModelReply = Completion & { text: string };
 
 /** Models whose replies begin inside reasoning, with no opening tag. That shows only when the first one closes it. */
-const beginInReasoning = new Set<string>();
+const beginInReasoning = new Map<string, boolean>();
+/** Until its first reply has told, a model with such a name is taken to be one. */
+const REASONER = /(\b|_)(r1|qwq|think(ing|er)?|reason(ing|er))(\b|_)/i;
 
 /** One conversation's requests to a model. It counts their usage, and stops asking for what the server refuses. */
 export class ModelClient {
@@ -80,20 +82,22 @@ export class ModelClient {
     if (schema) Object.assign(options, constraint(schema, options));
     const key = `${this.address.baseUrl} ${this.model}`;
     let reader = new AnswerReader();
-    const completion = await complete(
-      profile.model,
-      options,
-      () => {
-        reader = new AnswerReader(show, beginInReasoning.has(key));
-        return (text) => reader.add(text);
-      },
-      briefing.markActive,
-    );
+    const withdraw = (): void => show && briefing.emit({ type: "text-withdrawn" });
+    const listen = (): ((text: string) => void) => {
+      reader.abandon();
+      reader = new AnswerReader(show, beginInReasoning.get(key) ?? REASONER.test(this.model), withdraw);
+      return (text) => reader.add(text);
+    };
+    const completion = await complete(profile.model, options, listen, briefing.markActive).catch((error) => {
+      // What was written before a cancel stays on record.
+      if (!briefing.signal.aborted) reader.abandon();
+      throw error;
+    });
     this.hasAnswered = true;
     this.hasBudget = briefing.spend(usageOf(completion.usage, profile.price));
     briefing.signal.throwIfAborted();
     const text = reader.end();
-    if (reader.beganInReasoning) beginInReasoning.add(key);
+    beginInReasoning.set(key, beginInReasoning.get(key) || reader.beganInReasoning);
     return { ...completion, content: ungluedCalls(completion.content), text };
   }
 }

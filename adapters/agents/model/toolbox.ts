@@ -8,6 +8,7 @@ import { asText } from "../../../src/definition/render.js";
 import { sandboxProblem } from "../../../src/steps/script/confine.js";
 import { withoutSecrets } from "../../../src/system/redact.js";
 import { resolveInside } from "../../../src/system/workspace-path.js";
+import { askTools } from "../ask-tool.js";
 import { knowledgeTools, type OwnTool } from "../own-tools.js";
 import type { AgentSetting } from "../setting.js";
 import { skillTools } from "../skill-tool.js";
@@ -46,6 +47,7 @@ export async function openToolbox(briefing: Briefing, setting: AgentSetting): Pr
     const takesTurns = inTurn && ability !== "fetch";
     tools.push(...own.map((one): OwnTool => (takesTurns ? { ...one, run: (input) => inTurn(one.run, input) } : one)));
   }
+  tools.push(...askTools(briefing));
   if (briefing.tools?.length !== 0) tools.push(...skillTools(briefing.skills));
   return {
     tools: asToolSet(

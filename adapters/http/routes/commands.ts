@@ -1,6 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import type { Answer, StartCommand } from "../../../src/engine/command.js";
-import { unknownRun } from "../../../src/engine/refusal.js";
+import { refuse, unknownRun } from "../../../src/engine/refusal.js";
 import type { Api } from "../api.js";
 import { choiceSchema, jsonSchema, runSchema } from "../schemas.js";
 
@@ -29,6 +29,17 @@ const answers = decision.pick({ gate: true, override: true }).extend({
   values: values.openapi({ description: "By field. An option is given as itself, or by its number from 1" }),
   attachments,
   round: z.int().min(1).optional(),
+});
+
+const message = z.strictObject({
+  text: z.string(),
+  step: z.string().optional().openapi({ description: "Only the agents of this step" }),
+  question: z.string().optional().openapi({ description: "The token of the question that this answers" }),
+});
+
+const permission = z.strictObject({
+  token: z.string().openapi({ description: "Of the request, from the run's waits" }),
+  choice: z.enum(["allow", "allow-run", "deny"]),
 });
 
 /** Each of these sends one command as the operator, and replies with the run. */
@@ -71,6 +82,35 @@ export function commandRoutes(api: Api): void {
         await operator.send({ type: "decide", gate: ask, choice: "answer", attachments: decoded(files), ...said }),
       );
     },
+  );
+
+  /** A token of another run must not be answered under this one's address. */
+  const unlessOpen = async (id: string, token: string) => {
+    const run = await viewOf(id);
+    if ("refused" in run) return run;
+    return run.waits.some((wait) => wait.token === token)
+      ? undefined
+      : refuse("superseded", `${id} is not waiting for that.`);
+  };
+
+  api.route(
+    {
+      ...post,
+      path: "/api/runs/{id}/messages",
+      summary: "Steer a run's agents, or answer one's question",
+      body: message,
+    },
+    async ({ params: { id }, body: { text, step, question: token } }) => {
+      if (token === undefined) return report(await operator.send({ type: "tell", run: id, text, step }));
+      return (await unlessOpen(id, token)) ?? report(await operator.send({ type: "reply", token, answer: text }));
+    },
+  );
+
+  api.route(
+    { ...post, path: "/api/runs/{id}/permissions", summary: "Allow or deny an agent's request", body: permission },
+    async ({ params, body: { token, choice } }) =>
+      (await unlessOpen(params.id, token)) ??
+      report(await operator.send({ type: "permit", token, allow: choice !== "deny", forRun: choice === "allow-run" })),
   );
 
   api.route({ ...post, path: "/api/runs/{id}/cancel", summary: "Cancel a run" }, async ({ params }) =>

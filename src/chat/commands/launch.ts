@@ -38,7 +38,7 @@ export async function launch(
   if (!answer.refused) {
     const { id, status } = answer.run;
     context.notify(status === "queued" ? words.queued(id) : words.started(id));
-    if (plan.mode === "session") context.delivery.typeDuring(context.conversation, id);
+    if (plan.mode === "session") context.delivery.typeDuring(context.conversation, answer.run);
     return;
   }
   const { problems } = answer;

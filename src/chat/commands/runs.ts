@@ -7,7 +7,7 @@ import { takeOptions, takeWord } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
 import { bold, lines, oneLine, paragraphs } from "../markdown/span.js";
 import { progressCard, runLine } from "../present/progress-card.js";
-import { momentOf, nameOf } from "../words/words.js";
+import { momentOf } from "../words/words.js";
 import { type ChatCommand, OPTIONAL_RUN, RUN } from "./command.js";
 import { commandUsage } from "./usage.js";
 
@@ -117,13 +117,6 @@ export async function resend(context: Context, id: string): Promise<void> {
   if (!(await context.operations.run(id))) return refuseUnknown(context, id);
   const answer = await context.operations.resend(id);
   return "refused" in answer ? context.refuse(answer, id) : context.answer(context.words.resent(answer.queued));
-}
-
-/** Allow or Deny, on an agent's request. */
-export async function permit(context: Context, token: string, allow: boolean): Promise<void> {
-  const answer = await context.send({ type: "permit", token, allow });
-  if (answer.refused) return context.refuse(answer, answer.run ?? "");
-  context.notify(context.words.permissionClosed(allow ? "allow" : "deny", nameOf(context.actor)));
 }
 
 /** The runs of this conversation that have not ended, newest first. */

@@ -3,6 +3,7 @@ import { takeWord, unquote } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
 import { bold, lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import { remindCommand, scheduleCommand, schedulesCommand, unscheduleCommand } from "../schedules/commands.js";
+import { tellCommand } from "./agents.js";
 import { type ChatCommand, OPTIONAL_WORKFLOW } from "./command.js";
 import { findPlan } from "./find-plan.js";
 import { approveCommand, gatesCommand, rejectCommand, reviseCommand } from "./gates.js";
@@ -30,6 +31,7 @@ export const COMMANDS: ChatCommand[] = [
   approveCommand,
   reviseCommand,
   rejectCommand,
+  tellCommand,
   cancelCommand,
   resumeCommand,
   resendCommand,

@@ -5,6 +5,7 @@ import { DeliveryError, type Outgoing, type Platform } from "../platform-port.js
 import type { Part, RenderedMessage, Target } from "../present/rendered-message.js";
 import { recordMove } from "./moves.js";
 import { type LastTry, mayRepeat, outageOf, type Receipt, receiptOf } from "./receipt.js";
+import { draftBefore, replaceDraft } from "./replace-draft.js";
 import { reportRefusedAddress, reportUndelivered } from "./report-undelivered.js";
 import { GIVE_UP_AFTER_MS, postpone } from "./undelivered.js";
 
@@ -79,8 +80,18 @@ export class DeliveryAttempt {
     const { receipt } = this;
     const part = receipt.card ? undefined : parts[receipt.ids.length];
     if (!part) return card ? this.draw(card) : true;
-    receipt.ids = [...receipt.ids, await this.sendPart(part)];
+    receipt.ids = [...receipt.ids, (await this.writeOverDraft(part)) ?? (await this.sendPart(part))];
     return !card && receipt.ids.length === parts.length;
+  }
+
+  /** A streamed answer ends as one message, so the first part of a session's ending goes where its draft is. */
+  private async writeOverDraft({ file, ...message }: Part): Promise<string | undefined> {
+    const { platform, target, entry, receipt } = this;
+    const draft = receipt.ids.length === 0 && !file ? await draftBefore(target, entry) : undefined;
+    if (!draft) return undefined;
+    // It counts as a send: if it is given up, the answer has not been seen.
+    this.call = "send";
+    return (await replaceDraft(platform, target, entry.conversation, draft, message)) ? draft.id : undefined;
   }
 
   /** Says whether the chat is sure to show the card as it is now. */

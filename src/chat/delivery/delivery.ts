@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Services } from "../../app/services-port.js";
+import type { Run } from "../../core/state.js";
+import { LiveRuns } from "../live/live-runs.js";
 import { markupFor } from "../markdown/write.js";
 import { DeliveryError, type Markup, type Platform } from "../platform-port.js";
 import type { PublicData } from "../present/public-data.js";
@@ -33,6 +35,7 @@ interface AttachedPlatform {
 /** Empties the outbox into the attached platforms. */
 export class Delivery {
   private readonly attached = new Map<string, AttachedPlatform>();
+  private readonly live: LiveRuns;
   private readonly unknown: UnknownPlatforms;
   /** For each conversation that is shown a typing indicator, the newest run that it waits for. */
   private readonly awaitedRuns = new Map<string, string>();
@@ -51,6 +54,8 @@ export class Delivery {
     private readonly markups: Record<string, Markup>,
   ) {
     this.unknown = new UnknownPlatforms(services, (name) => this.attached.has(name));
+    const canDraw = (conversation: string): boolean => canRedraw(this.platformOf(conversation)?.platform);
+    this.live = new LiveRuns(services, canDraw, (work) => this.inBackground(work));
   }
 
   private get isOn(): boolean {
@@ -71,7 +76,10 @@ export class Delivery {
   }
 
   start(): void {
-    this.stopListening ??= this.services.engine.onChange(({ outbox }) => outbox && this.scan());
+    this.stopListening ??= this.services.engine.onChange((change) => {
+      this.live.hear(change);
+      if (change.outbox) this.scan();
+    });
     this.upkeep ??= setInterval(() => this.inBackground(this.retryAndExpire()), UPKEEP_MS).unref();
     for (const name of this.attached.keys()) this.takeUp(name);
     this.inBackground(this.retryPostponed());
@@ -94,10 +102,11 @@ export class Delivery {
     await within(SETTLING_MS, this.queueOf(conversation)?.current);
   }
 
-  /** Shows the bot as typing until the run stops. */
-  typeDuring(conversation: string, run: string): void {
+  /** Shows the bot as typing until the run stops, and its answer as it is written. */
+  typeDuring(conversation: string, run: Run): void {
+    this.live.stream(run);
     const isTyping = this.awaitedRuns.has(conversation);
-    this.awaitedRuns.set(conversation, run);
+    this.awaitedRuns.set(conversation, run.id);
     if (!isTyping)
       this.inBackground(this.keepTyping(conversation).finally(() => this.awaitedRuns.delete(conversation)));
   }
@@ -105,6 +114,7 @@ export class Delivery {
   async close(): Promise<void> {
     if (this.isOn) await this.wakePending().catch(() => {});
     this.stopped.abort();
+    this.live.close();
     this.stopListening?.();
     clearInterval(this.upkeep);
     clearTimeout(this.attaching);
@@ -190,15 +200,18 @@ export class Delivery {
       maxLength: platform.limits.textLength - RESERVED_LENGTH,
       maxFileBytes: platform.limits.fileBytes,
       canEdit: platform.edit !== undefined,
+      canRedraw: canRedraw(platform),
+      live: this.live,
     };
   }
 
   private async keepTyping(conversation: string): Promise<void> {
     while (this.isOn) {
       const platform = this.platformOf(conversation)?.platform;
-      const status = (await this.services.store.header(this.awaitedRuns.get(conversation) ?? ""))?.run.status;
+      const run = this.awaitedRuns.get(conversation) ?? "";
+      const status = (await this.services.store.header(run))?.run.status;
       if (!platform?.typing || (status !== "queued" && status !== "running")) return;
-      if (!this.queueOf(conversation)?.isBlocked) {
+      if (!this.queueOf(conversation)?.isBlocked && !this.live.isShown(run)) {
         await platform.typing(conversation).catch((error) => this.respectRateLimit(conversation, error));
       }
       await sleep(TYPING_MS, undefined, { signal: this.stopped.signal });
@@ -228,4 +241,5 @@ export class Delivery {
   }
 }
 
+const canRedraw = (platform?: Platform): boolean => platform?.edit !== undefined && !platform.printsEdits;
 const queueKey = (platform: Platform, conversation: string): string => platform.queueOf?.(conversation) ?? conversation;

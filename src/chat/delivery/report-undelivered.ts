@@ -62,6 +62,7 @@ export async function reportRefusedAddress(services: Services, entry: OutboxEntr
 
 function questionIn(notice: Notice): { run: string; status: string } | undefined {
   if (notice.kind === "gate") return notice.gate;
+  if (notice.kind === "question") return notice.question;
   return notice.kind === "permission" ? notice.permission : undefined;
 }
 

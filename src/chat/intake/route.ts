@@ -2,10 +2,11 @@ import type { Triggers } from "../../triggers/triggers-port.js";
 import { readAction, runForSubject } from "../actions.js";
 import { boundWorkflow } from "../bindings.js";
 import { nameForCommand } from "../command-names.js";
+import { choose, forAgent, permit } from "../commands/agents.js";
 import { findPlan } from "../commands/find-plan.js";
 import { decide, FEEDBACK_FIELD } from "../commands/gates.js";
 import { answerInputs, fieldName } from "../commands/launch.js";
-import { cancel, permit, resend, resume } from "../commands/runs.js";
+import { cancel, resend, resume } from "../commands/runs.js";
 import { draftFromText, invoke, startTyped, startWith } from "../commands/start.js";
 import { runCommand } from "../commands/table.js";
 import type { Incoming } from "../platform-port.js";
@@ -43,9 +44,13 @@ export async function handlerFor(context: Context, triggers: Triggers): Promise<
       return () => decide(context, subject, { choice: verb, feedback: values[FEEDBACK_FIELD] });
     case "allow":
     case "deny":
-      return () => permit(context, subject, verb === "allow");
+      return () => permit(context, subject, verb);
     case "unschedule":
       return () => unschedule(context, subject);
+    case "allowForRun":
+      return () => permit(context, subject, "allow-run");
+    case "choose":
+      return () => choose(context, subject);
     case "fill":
       return () => fill(context, subject, values);
     default:
@@ -62,7 +67,7 @@ async function forMessage(context: Context, message: Message, triggers: Triggers
   const question =
     message.replyTo === undefined ? undefined : await questionIn(context, message.replyTo, message.repliedText);
   if (question) return () => answer(context, question, message);
-  if (command === undefined) return forProse(context, message, triggers);
+  if (command === undefined) return (await forAgent(context, message)) ?? forProse(context, message, triggers);
   // With no other program to mean, `/list` will do for `/wf list`.
   return message.addressed ? () => runCommand(context, command === "start" ? "help" : `${command} ${line}`) : undefined;
 }

@@ -1,5 +1,8 @@
 import { hasEnded, type Observation } from "../../core/state.js";
 import type { OutboxEntry } from "../../engine/store-port.js";
+import { draftCard } from "../live/draft.js";
+import { liveLines } from "../live/live-lines.js";
+import { questionCard, unheardNote } from "../live/question-card.js";
 import { asMarkdown, isMarkdownFile } from "../markdown/exact-text.js";
 import { bold, lines, oneLine } from "../markdown/span.js";
 import { endingParts } from "./ending.js";
@@ -23,12 +26,18 @@ export async function present(target: Target, entry: OutboxEntry): Promise<Rende
   const notice = await target.data.notice(entry.notice);
   switch (notice.kind) {
     case "progress":
+      if (notice.draft !== undefined)
+        return { parts: [], card: await draftCard(target, entry, notice.run, notice.draft) };
       return { parts: [], card: await progress(target, notice.run, entry) };
     case "gate":
     case "reminder":
       return gateCard(target, notice.gate);
     case "permission":
       return permissionCard(target, notice.permission);
+    case "question":
+      return { parts: [], card: questionCard(target, notice.question) };
+    case "unheard":
+      return { parts: [unheardNote(target, notice)] };
     case "observation":
       return { parts: await observationParts(target, notice.run, notice.observation) };
     case "ended":
@@ -46,7 +55,8 @@ export async function present(target: Target, entry: OutboxEntry): Promise<Rende
   }
 }
 
-async function progress(target: Target, run: string, { id, conversation }: OutboxEntry): Promise<Part | undefined> {
+async function progress(target: Target, run: string, entry: OutboxEntry): Promise<Part | undefined> {
+  const { id, conversation } = entry;
   const { services, words } = target;
   const view = await target.data.outline(run);
   if (!view) return undefined;
@@ -60,7 +70,7 @@ async function progress(target: Target, run: string, { id, conversation }: Outbo
   if (isReplaced) return oneMessage(target, words.resumed(run));
   // Resume is on the message that reports the end, which is the newer one.
   const buttons = hasEnded(view.status) ? [] : await runButtons(services, view, words);
-  return { ...oneMessage(target, progressCard(view, words)), buttons };
+  return { ...oneMessage(target, progressCard(view, words, await liveLines(target, view, entry))), buttons };
 }
 
 async function observationParts(target: Target, run: string, observation: Observation): Promise<Part[]> {

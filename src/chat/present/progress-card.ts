@@ -37,7 +37,8 @@ export function runLine(run: string, status: RunStatus, words: Words, ...details
   return [`${RUN_ICONS[status]} `, bold(run), ` · ${dotted(words.status[status], ...details)}`];
 }
 
-export function progressCard(view: RunView, words: Words): Rich {
+/** `live` has, by step key, what the running steps are doing. */
+export function progressCard(view: RunView, words: Words, live?: Map<string, string>): Rich {
   const { id, status, ending, steps, usage, startedAt, finishedAt } = view;
   const took = startedAt === undefined || finishedAt === undefined ? undefined : durationOf(finishedAt - startedAt);
   const isLong = steps.length > MAX_STEP_LINES;
@@ -49,7 +50,7 @@ export function progressCard(view: RunView, words: Words): Rich {
   const shown = new Set(notable.slice(0, MAX_STEP_LINES));
   const phases = [...phasesOf(view)].slice(0, MAX_PHASES);
   const list = (members: StepView[]): Rich[] =>
-    members.filter((step) => shown.has(step)).map((step) => stepLine(step, words));
+    members.filter((step) => shown.has(step)).map((step) => dotted(stepLine(step, words), live?.get(step.key)));
   const body = phases.flatMap(([title, members]) => [
     title !== undefined && [bold(oneLine(title, 60)), ` ${members.filter(isOver).length}/${members.length}`],
     ...list(members),

@@ -1,4 +1,5 @@
 import type { Services } from "../../app/services-port.js";
+import type { LiveRuns } from "../live/live-runs.js";
 import { type Rich, type Span, spansOf } from "../markdown/span.js";
 import { cut, type Piece, pieceOf, split } from "../markdown/split.js";
 import type { Button, Markup, Outgoing, OutgoingFile } from "../platform-port.js";
@@ -16,6 +17,9 @@ export interface Target {
   maxLength: number;
   maxFileBytes: number;
   canEdit: boolean;
+  /** An edit takes the place of what was there, so a message can follow a run from moment to moment. */
+  canRedraw: boolean;
+  live: LiveRuns;
 }
 
 /** One message. A file's bytes are read only when its turn comes. */

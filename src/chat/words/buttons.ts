@@ -7,6 +7,7 @@ const en = {
     resume: "Resume",
     resend: "Resend",
     allow: "Allow",
+    allowForRun: "Allow for this run",
     deny: "Deny",
   },
 };
@@ -20,6 +21,7 @@ const zh: typeof en = {
     resume: "继续",
     resend: "重发",
     allow: "允许",
+    allowForRun: "本次运行都允许",
     deny: "不允许",
   },
 };

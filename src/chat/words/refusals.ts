@@ -38,6 +38,9 @@ function refusal({ refused, message, run, nearest, problems, limit, gates = [] }
     "schedule-too-often": `定时安排最多每 ${limit} 分钟触发一次。`,
     "schedule-too-long": `一项安排的文字和输入最多 ${limit} 个字符。`,
     "schedule-past": "这个时间已经过去了。",
+    "no-agent": `${subject} 现在没有智能体在工作，消息没有转达。`,
+    "several-questions": `${subject} 有多个智能体在提问，请分别回复。`,
+    "bad-message": "发给智能体的消息不能为空，最多 20000 个字符，每个步骤最多 50 条。",
     "already-ended": `${subject} 已经结束。`,
     "not-resumable": `${subject} 无法继续。只有失败、中断或已取消的运行才能继续。`,
   };

@@ -9,6 +9,7 @@ import { FILE_WORDS } from "./files.js";
 import { GATE_WORDS } from "./gates.js";
 import { INCOMING_WORDS } from "./incoming.js";
 import { INPUT_WORDS } from "./inputs.js";
+import { LIVE_WORDS } from "./live.js";
 import { PERMISSION_WORDS } from "./permissions.js";
 import { REFUSAL_WORDS } from "./refusals.js";
 import { RUN_WORDS } from "./runs.js";
@@ -24,6 +25,7 @@ const wordsIn = (language: Config["language"]) => ({
   ...GATE_WORDS[language],
   ...INCOMING_WORDS[language],
   ...INPUT_WORDS[language],
+  ...LIVE_WORDS[language],
   ...PERMISSION_WORDS[language],
   ...REFUSAL_WORDS[language],
   ...RUN_WORDS[language],

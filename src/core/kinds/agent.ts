@@ -5,6 +5,7 @@ import { lookupIn } from "../lookup.js";
 import { type Machine, type Node, setTask, stateOf, taskBase } from "../machine.js";
 import { addWriter, hasWritten, plainPath, rivalWriter } from "../out-files.js";
 import type { StepRules } from "../rules-port.js";
+import { dropUnheard } from "../steering.js";
 import type { SlotRequest } from "../task.js";
 import { openWait, waitBase, withdrawWaits } from "../waits/waiting.js";
 import { enterWork, finishAttempt, launch, recoverWork } from "./work.js";
@@ -26,10 +27,15 @@ export const agentRules: StepRules<"agent"> = {
     }
     state.out = outcome.out ?? state.out;
     if (outcome.ok) state.previous = undefined;
-    finishAttempt(machine, node, outcome);
+    const notes = outcome.ok ? dropUnheard(machine, node, outcome.heard ?? 0, "too-late") : [];
+    finishAttempt(
+      machine,
+      node,
+      notes.length > 0 ? { ...outcome, notes: [...(outcome.notes ?? []), ...notes] } : outcome,
+    );
   },
   recover: recoverWork,
-  carryOver: ({ out, conversation }) => ({ out, conversation }),
+  carryOver: ({ out, conversation, told }) => ({ out, conversation, told }),
 };
 
 function start(machine: Machine, node: Node<"agent">): void {
@@ -58,7 +64,7 @@ function start(machine: Machine, node: Node<"agent">): void {
   node.out = path;
   if (path !== undefined) addWriter(machine, path, key);
   const out = path === undefined ? undefined : { path, isOwn: hasWritten(machine, path), previous: state.out };
-  launch(machine, node, { previous: state.previous, conversation: state.conversation, out });
+  launch(machine, node, { previous: state.previous, conversation: state.conversation, out, told: state.told });
 }
 
 function problemWithOut(machine: Machine, node: Node<"agent">, path: string): string | undefined {

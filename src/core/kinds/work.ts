@@ -35,7 +35,7 @@ export function enterWork(machine: Machine, node: WorkNode, start: () => void): 
 export function launch(
   machine: Machine,
   node: WorkNode,
-  more: Pick<StepTask, "previous" | "conversation" | "out"> = {},
+  more: Pick<StepTask, "previous" | "conversation" | "out" | "told"> = {},
 ): void {
   const state = stateOf(machine, node);
   const { step, frame } = node;

@@ -18,6 +18,7 @@ import { Dialogue } from "./dialogue.js";
 import { type AgentTry, tryInTurn, withFallbacks } from "./fallback.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
 import { IdleClock } from "./idle.js";
+import { Messages } from "./messages.js";
 import { addressOf, DEFAULT_CONTEXT_TOKENS, isModelConfig } from "./model-address.js";
 import { agentsUnderCostLimit, COST_UNKNOWN, priceToApply, whyUnpriced } from "./prices.js";
 import { repoInstructions } from "./repo-instructions.js";
@@ -100,6 +101,8 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     const settings = configured()[name];
     const inFull = settings !== undefined && isModelConfig(settings);
     if (handover) assignment.guidance.push(handover);
+    const messages = new Messages(context);
+    dialogue.messages = messages;
     dialogue.price = priceToApply(settings);
     const earlier = step.continues && (await readEarlier(task, store, config().secrets));
     if (run.checkout && !earlier) assignment.guidance.unshift(...(await repoInstructions(run, { inFull })));
@@ -125,7 +128,9 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       continues: earlier && { session: ownsSession ? earlier.session?.handle : undefined },
       signal: idle.signal,
       markActive: idle.markActive,
-      askPermission: (request) => idle.paused(context.askPermission(request)),
+      askPermission: (request, terms) => idle.paused(context.askPermission(request, terms)),
+      askPerson: (question, options) => idle.paused(context.askPerson(question, options)),
+      takeMessages: messages.take,
       note: (text) => dialogue.notes.add(text),
       warn,
       readAttachments,
@@ -139,6 +144,9 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     });
     try {
       assignment.now = nowLine(Date.now(), config().timezone);
+      const added = messages.takeEarlier();
+      if (added) assignment.guidance.push(added);
+      if (!conversation.traits.session) context.declineMessages(messages.heard);
       assignment.lacking = lackingIn(task, conversation);
       if (conversation.traits.files === false) assignment.task += await readAttachments();
       for (const hint of assignment.lacking)
@@ -175,7 +183,7 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       const answer = await converse({ task, context, dialogue, idle });
       const hasCostLimit = task.budgets?.some(({ usd }) => usd !== undefined);
       if (hasCostLimit && dialogue.usage?.usd === undefined) dialogue.warnings.add(COST_UNKNOWN);
-      outcome = { ...answer, messages: warningMessages(task, [...dialogue.warnings]) };
+      outcome = { ...answer, heard: dialogue.messages?.heard, messages: warningMessages(task, [...dialogue.warnings]) };
     } catch (error) {
       outcome = { ok: false, error: messageOf(idle.fault ?? error), final: error instanceof FinalFault };
     } finally {

@@ -15,6 +15,7 @@ import { readOutputs, readReport } from "../typed-outputs.js";
 import { BUDGET_USED_UP, FinalFault, PromptTooLarge } from "./agent-fault.js";
 import { valuesOf } from "./assignment.js";
 import { tokensOf, withValuesAsFiles } from "./large-values.js";
+import type { Messages } from "./messages.js";
 import { costOf } from "./prices.js";
 import { isPromise, isSignOff, saidBefore } from "./whole-answer.js";
 
@@ -44,6 +45,8 @@ export class Dialogue {
   usage?: Usage;
   /** Of an agent that reports tokens and no cost. */
   price?: Price;
+  /** Those of the conversation that is being held. */
+  messages?: Messages;
   private gaveFiles = false;
 
   constructor(
@@ -119,7 +122,7 @@ export class Dialogue {
     const { traits } = conversation;
     const { out, schema } = assignment;
     const outStamp = this.stampOf(out);
-    let reply = await this.askForWork(conversation, assignment);
+    let reply = await this.passOnMessages(conversation, await this.askForWork(conversation, assignment));
     let { report, earlier } = reply;
     for (let reminders = 0; ; reminders++) {
       const hasReport = schema !== undefined && report !== undefined;
@@ -154,6 +157,14 @@ export class Dialogue {
       else if (messages.every(({ length }) => length <= reply.text.length)) earlier = [];
       else return work;
     }
+  }
+
+  /** What was said while the agent wrote its answer gets a turn of its own, whose answer takes the place of that one. */
+  private async passOnMessages(conversation: OpenConversation, reply: Heard): Promise<Heard> {
+    const prompt = conversation.traits.session && !this.context.budget.isUsedUp() && this.messages?.take();
+    if (!prompt) return reply;
+    this.context.emit({ type: "text-withdrawn" });
+    return this.passOnMessages(conversation, await this.ask(conversation, { stage: "execute", prompt }));
   }
 
   private async askForWork(conversation: OpenConversation, assignment: Assignment): Promise<Heard> {
