@@ -6,6 +6,7 @@ import { emptyIndex, type Machine, type Namespace, rulesFor, save } from "./mach
 import { supersede } from "./rewind.js";
 import type { Run } from "./state.js";
 import { type StepState, wasInterrupted } from "./step-state.js";
+import { verdictOn } from "./turn-down.js";
 
 /** Keeps what finished, and lines up again what did not, together with everything that waits for it. */
 export function resume(machine: Machine, event: ResumeEvent): Objection | undefined {
@@ -69,8 +70,10 @@ function reopenStep(machine: Machine, step: Step, namespace: Namespace, state: S
   }
   const lists = rulesFor(machine, step).container?.enteredLists(machine, step, namespace, state);
   if (!lists) {
-    if (state.status !== "done") restart(machine, step, namespace, state);
-    return state.status !== "done";
+    // A rejected gate is `done` too, and nothing may go past it.
+    const isKept = state.status === "done" && !(state.kind === "gate" && state.gate && verdictOn(state.gate));
+    if (!isKept) restart(machine, step, namespace, state);
+    return !isKept;
   }
   const reopened = lists.filter(([list, inside]) => reopenList(machine, list, inside, event));
   if (reopened.length === 0 && state.status === "done") return false;

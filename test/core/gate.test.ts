@@ -167,6 +167,16 @@ describe("a gate in a child workflow", () => {
     expect(sim.view.steps[0].outputs).toHaveLength(2);
   });
 
+  it("under a map asks again on a resume, if the rejected item's files could not be set aside", () => {
+    const sim = new Simulation(mapped).drain();
+    sim.decide("each[1]/sub/ok", "reject");
+    sim.fail("each[1]/sub", "the disk is full");
+    for (const index of [0, 2]) sim.decide(`each[${index}]/sub/ok`, "approve");
+    expect(sim.drain().run.status).toBe("partial-failed");
+    sim.resume();
+    expect(sim.drain().openGates).toMatchObject([{ step: "each[1]/sub/ok", round: 2 }]);
+  });
+
   it("under a map of a migrated run fails its item, which a resume makes again", () => {
     const each = { ...map("each", 3, [call("sub", "child")]), failsOnReject: true };
     const sim = new Simulation(plan(chain(each, work("end")), { children })).drain(({ key }) => ({
