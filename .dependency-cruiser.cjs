@@ -39,7 +39,7 @@ module.exports = {
     only("prompt", "definition/plan", "agent"),
     only("definition", "system"),
     only("config", "definition", "system"),
-    only("core", "definition/plan", "definition/render", "definition/inputs"),
+    only("core", "definition/plan", "definition/render", "definition/inputs", "definition/answers"),
     {
       name: "core-is-pure",
       comment: "Nothing that the scheduler reaches may import one of Node's modules or a package.",

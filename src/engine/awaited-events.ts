@@ -5,7 +5,6 @@ import { flatten, type Plan } from "../definition/plan.js";
 import { asText } from "../definition/render.js";
 import { type Facts, isEquality, matchesEvent, spellingsOf, unmet } from "./conditions.js";
 import type { EngineOptions } from "./engine-options.js";
-import type { Loops } from "./loops.js";
 
 const PAGE = 200;
 /** Only so much of a value is indexed. The conditions are checked in full afterwards. */
@@ -54,26 +53,11 @@ export async function searchEvents(
   }
 }
 
-/** Brings each new event to the open waits that it fits. Doing so twice is harmless, so any process may. */
-export async function passOnEvents({ store, config }: EngineOptions, loops: Loops): Promise<void> {
-  for (;;) {
-    const fresh = await store.freshEvents(PAGE);
-    for (const kept of fresh) {
-      const facts = factsOf(kept.event);
-      const valuesOf = (field: string): string[] =>
-        field === "" ? [""] : spellingsOf(field, facts).map((value) => value.slice(0, MAX_KEY_LENGTH));
-      const waits = await store.eventWaits(patternsOf(kept.event.name), valuesOf, kept.storedAt);
-      const fitting = waits.filter((wait) => fits(wait, kept, config().timezone));
-      await Promise.all(
-        fitting.map(({ run, token }) =>
-          loops.of(run).apply({
-            event: { type: "answer", token, answer: { kind: "event", event: kept } },
-            claim: loops.wants(run),
-          }),
-        ),
-      );
-    }
-    if (fresh.length > 0) await store.markPassedOn(fresh.map(({ id }) => id));
-    if (fresh.length < PAGE) return;
-  }
+/** The open waits that an event fits. */
+export async function waitsFor({ store, config }: EngineOptions, kept: StoredEvent): Promise<EventWait[]> {
+  const facts = factsOf(kept.event);
+  const valuesOf = (field: string): string[] =>
+    field === "" ? [""] : spellingsOf(field, facts).map((value) => value.slice(0, MAX_KEY_LENGTH));
+  const waits = await store.eventWaits(patternsOf(kept.event.name), valuesOf, kept.storedAt);
+  return waits.filter((wait) => fits(wait, kept, config().timezone));
 }

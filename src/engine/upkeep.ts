@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import { hasEnded, isCheckoutOver, type Run } from "../core/state.js";
 import { messageOf } from "../system/log.js";
-import { passOnEvents } from "./awaited-events.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
+import { passOnEvents } from "./pass-on-events.js";
 
 /** A worker's death and a change of the clock make no commit, so they are looked for this often. */
 const SWEEP_MS = 1000;
