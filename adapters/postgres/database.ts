@@ -126,7 +126,8 @@ export class PostgresDatabase implements Database {
 
   /** A restart of the server drops every lock, so all count as alive until they have had time to come back. */
   async isAlive(worker: string): Promise<boolean> {
-    if (await this.isHeld(worker)) return true;
+    // The server's own age includes its recovery, which after a crash can take longer than a lease.
+    if ((await this.isHeld(worker)) || this.session.wasJustCutOff) return true;
     const young = `SELECT 1 WHERE pg_postmaster_start_time() > now() - interval '${LEASE_SECONDS} seconds'`;
     return (await this.all(young)).length > 0;
   }

@@ -53,6 +53,11 @@ export class Session {
     );
   }
 
+  /** Whether it is cut off from the server, or came back too lately for all others to have done so. */
+  get wasJustCutOff(): boolean {
+    return this.isCutOff || performance.now() - this.cutOffAt < LEASE_SECONDS * 1000;
+  }
+
   open(): Promise<Client> {
     this.client ??= this.connect();
     return this.client;
