@@ -27,7 +27,7 @@ import { type Words, wordsIn } from "./words.js";
 
 const MAX_SUGGESTION_LENGTH = 100;
 /** The subcommands that ask for what was left out. */
-const ASKING = new Set(["run", "revise"]);
+const ASKING = new Set(["run", "revise", "answer"]);
 
 interface Deps {
   app: Cuegate;

@@ -56,8 +56,7 @@ export function telegramPlatform(api: Api, pacing = createPacing()): Platform {
       caption: text,
       parse_mode,
     });
-    // As a photo, an animation would be cut to its first frame.
-    if (file.image && file.bytes.length <= PHOTO_BYTES && !/\.gif$/i.test(file.name)) {
+    if (file.image) {
       try {
         return await write(target, message, (formatted) =>
           api.raw.sendPhoto({ ...fields(formatted), photo: upload() }, within(UPLOAD_TIMEOUT_MS)),

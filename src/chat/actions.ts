@@ -17,6 +17,15 @@ const VERBS = {
   choose: { letter: "Q", style: "neutral" },
   deny: { letter: "n", style: "danger" },
   unschedule: { letter: "x", style: "neutral" },
+  edit: { letter: "e", style: "primary" },
+  answer: { letter: "w", style: "primary" },
+  pick: { letter: "p", style: "neutral" },
+  field: { letter: "i", style: "neutral" },
+  next: { letter: "b", style: "success" },
+  submit: { letter: "k", style: "success" },
+  values: { letter: "m", style: "primary" },
+  useAsRevision: { letter: "o", style: "primary" },
+  useAsEdit: { letter: "t", style: "primary" },
   fill: { letter: "f", style: "primary" },
 } as const;
 
@@ -34,7 +43,7 @@ export function readAction(action: string): { verb: Verb; subject: string } | un
   return verb && { verb, subject };
 }
 
-export function buttonFor(verb: keyof Words["button"], subject: string, words: Words): Button {
+export function buttonFor(verb: Verb & keyof Words["button"], subject: string, words: Words): Button {
   return { label: words.button[verb], action: actionOf(verb, subject), style: VERBS[verb].style };
 }
 

@@ -72,7 +72,7 @@ export function createChat(services: Services, triggers: Triggers, markups: Reco
 
 async function workflowNames(asker: CallerOperations): Promise<string[]> {
   const entries = await asker.workflows();
-  return entries.filter(({ plan, enabled }) => plan && enabled).map(({ name }) => name);
+  return entries.filter(({ plan, enabled }) => plan && enabled && !plan.hidden).map(({ name }) => name);
 }
 
 /** Live runs first. */

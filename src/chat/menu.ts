@@ -1,3 +1,4 @@
+import type { Plan } from "../definition/plan.js";
 import { SWITCHES } from "../engine/record-space.js";
 import { THE_OPERATOR } from "../operations/caller.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
@@ -6,6 +7,11 @@ import type { MenuEntry } from "./platform-port.js";
 
 /** Saving a folder of workflows should make one new menu, since platforms ration those. */
 const SETTLE_MS = 200;
+
+/** What a menu says of a workflow. A session's description is its system prompt, and is not for people. */
+export function aboutWorkflow({ title, description, mode }: Plan): string {
+  return [title, mode !== "session" && description].filter(Boolean).join(": ");
+}
 
 /** Tells the listener of the enabled workflows now and whenever they differ, until the returned function is called. */
 export function watchMenu(
@@ -28,7 +34,7 @@ export function watchMenu(
     if (current === switches) return;
     switches = current;
     const entries = (await operations.as(THE_OPERATOR).workflows()).flatMap(({ name, plan, enabled }) =>
-      plan && enabled ? [{ workflow: name, description: plan.description ?? "", inputs: plan.inputs }] : [],
+      plan && enabled && !plan.hidden ? [{ workflow: name, description: aboutWorkflow(plan), inputs: plan.inputs }] : [],
     );
     const listing = JSON.stringify(entries);
     if (!isOn || listing === told) return;

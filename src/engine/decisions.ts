@@ -5,7 +5,7 @@ import type { Answer, EngineCommand } from "./command.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
 import type { Plans } from "./plans.js";
-import { closedGate, duplicate, refuse, unknownRun } from "./refusal.js";
+import { closedGate, duplicate, refuse, unknownGate, unknownRun } from "./refusal.js";
 import type { ExtraWrites } from "./store-port.js";
 
 export interface Deps {
@@ -20,7 +20,7 @@ export async function decide(
   extraWrites?: ExtraWrites,
 ): Promise<Answer> {
   const gate = await options.store.gate(command.gate.token);
-  if (!gate) return refuse("unknown-gate", "That gate's run is no longer in the history.");
+  if (!gate) return unknownGate();
   if (gate.status !== "open") return closedGate(gate);
   const { token, run } = gate;
   const { choice, feedback, by, override } = command;

@@ -10,6 +10,7 @@ export const unknownRun = (run: string): Refusal =>
   refuse("unknown-run", `There is no run called "${run}" in the history.`);
 export const unknownSchedule = (id: string): Refusal =>
   refuse("unknown-schedule", `There is no schedule with the id "${id}".`);
+export const unknownGate = (): Refusal => refuse("unknown-gate", "That gate's run is no longer in the history.");
 export const duplicate = (run?: string): Refusal => refuse("duplicate", "That was already received.", { run });
 
 export function unknownWorkflow(name: string, nearest: string | undefined): Refusal {

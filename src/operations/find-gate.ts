@@ -1,6 +1,6 @@
 import type { Gate } from "../core/wait.js";
 import type { DecideCommand, Refusal } from "../engine/command.js";
-import { refuse, unknownRun } from "../engine/refusal.js";
+import { refuse, unknownGate, unknownRun } from "../engine/refusal.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
@@ -13,7 +13,7 @@ export async function findGate(
 ): Promise<Gate | Refusal> {
   const { store } = backend;
   if ("token" in wanted) {
-    return (await store.gate(wanted.token)) ?? refuse("unknown-gate", "That gate's run is no longer in the history.");
+    return (await store.gate(wanted.token)) ?? unknownGate();
   }
   const { run, step, round } = wanted;
   const all = await readableGates(backend, who, await store.gates({ run }));

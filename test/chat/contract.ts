@@ -1,5 +1,6 @@
 import { describe } from "vitest";
 import { accessContract } from "./contract/access.js";
+import { asksContract } from "./contract/asks.js";
 import { commandsContract } from "./contract/commands.js";
 import { crashesContract } from "./contract/crashes.js";
 import { deliveryContract } from "./contract/delivery.js";
@@ -14,6 +15,7 @@ export function chatContract(name: string, adapter: Adapter): void {
     // These wait the longest, so they start first.
     crashesContract(adapter);
     gatesContract(adapter);
+    asksContract(adapter);
     commandsContract(adapter);
     sessionsContract(adapter);
     if (adapter.local) return;

@@ -100,7 +100,7 @@ export async function openWorld() {
       const isCard = buttons.some(({ label }) => label.includes("Approve"));
       if (isCard && now.refusesCards.has(to)) throw new DeliveryError("the bot is blocked", { kind: "refused" });
       const message = { to, text: contentOf(outgoing), buttons, isFile: Boolean(file) };
-      if (isCard) now.cards.push(Object.assign(message, cardFacts(to, text)));
+      if (isCard) now.cards.push(Object.assign(message, await cardFacts(to, text, buttons)));
       now.sent.push({ to, text: message.text, isFile: message.isFile });
       messages.set(String(++serial), message);
       return String(serial);
@@ -112,8 +112,9 @@ export async function openWorld() {
   });
 
   /** Whose card it is, by its own heading; and all that it shows, with the files just above it. */
-  function cardFacts(to, text) {
-    const [, lane, run, key] = /Card (s\d+)\s+(\S+) · (\S+)/.exec(text);
+  async function cardFacts(to, text, [{ action }]) {
+    const [, lane, run] = /Card (s\d+)\s+(\S+)/.exec(text);
+    const { step: key } = await app.store.gate(action.split(":").at(-1));
     const above = now.sent.filter((one) => one.to === to && !one.isEdit);
     const files = above.slice(above.findLastIndex(({ isFile }) => !isFile) + 1);
     return {

@@ -9,7 +9,7 @@ import { writeFiles } from "../support/home.js";
 
 const CONVERSATION = "terminal:local";
 /** A stream does not mark where a message ends, so the driver goes by how each kind of message opens. */
-const OPENING = /\n\n(?=[⏳✋✅⚠🚫⌛⏹🕓🔐✏])/u;
+const OPENING = /\n\n(?=[❓⏰⏳✋✅⚠🚫⌛⏹🕓🔐✏])/u;
 
 /** Drives a terminal through its streams. Everyone is the operator, and an edit is what it prints. */
 function terminalDriver() {

@@ -5,11 +5,13 @@ import type { DecideCommand } from "../../engine/command.js";
 import { unknownRun } from "../../engine/refusal.js";
 import type { OutboxEntry } from "../../operations/run-queries.js";
 import { actionOf } from "../actions.js";
+import { answerTyped } from "../answers/answer.js";
 import { receiptOf } from "../delivery/receipt.js";
 import { takeOptions, takeWord } from "../intake/arguments.js";
 import { type Context, callerOf } from "../intake/context.js";
 import { keepQuestion, prompt } from "../intake/questions.js";
 import { bold, code, lines, oneLine, type Rich } from "../markdown/span.js";
+import { itemIn } from "../present/names.js";
 import { dotted } from "../present/progress-card.js";
 import { nameOf } from "../words/words.js";
 import { type ChatCommand, type Parameter, RUN, type Translated } from "./command.js";
@@ -41,6 +43,26 @@ export const rejectCommand = decisionCommand(
   { ...NOTE, placeholder: "REASON" },
 );
 
+export const answerCommand: ChatCommand = {
+  name: "answer",
+  about: { en: "answer a run's question, or edit what a gate shows", zh: "回答运行提出的问题，或编辑待审批的内容" },
+  parameters: [
+    RUN,
+    {
+      name: "values",
+      about: { en: 'As name=value name="two words"', zh: '如 name=value name="两个 词"' },
+      as: "text",
+      placeholder: "name=value …",
+    },
+    GATE,
+    { name: "file", about: { en: "A file that it asks for", zh: "它需要的文件" }, as: "file" },
+  ],
+  async run(context, line) {
+    const found = await typedGate(context, "answer", line, commandUsage(answerCommand, context.words));
+    if (found) await answerTyped(context, found.token, found.rest, { isCommand: true, override: found.override });
+  },
+};
+
 export const gatesCommand: ChatCommand = {
   name: "gates",
   about: { en: "show the open gates again", zh: "重新显示待处理的审批" },
@@ -53,7 +75,11 @@ function decisionCommand(choice: Choice, about: Translated, remark: Parameter): 
     name: choice,
     about,
     parameters: [RUN, remark, GATE],
-    run: (context, line) => decideTyped(context, choice, line, commandUsage(command, context.words)),
+    async run(context, line) {
+      const found = await typedGate(context, choice, line, commandUsage(command, context.words));
+      if (!found) return;
+      await decide(context, found.token, { choice, feedback: found.rest || undefined, override: found.override });
+    },
   };
   return command;
 }
@@ -66,7 +92,12 @@ export async function decide(
 ): Promise<void> {
   const { operations, words, actor } = context;
   const gate = await operations.gate(token);
-  const verdict = words.decided(decision.choice, nameOf(actor));
+  const { approvals = 1, approvedBy = [] } = gate ?? {};
+  const isCounted = decision.choice === "approve" && approvals > 1;
+  const verdict = dotted(
+    words.decided(decision.choice, nameOf(actor)),
+    isCounted && words.approvalCount(approvedBy.length + 1, approvals),
+  );
   // In a terminal the rewritten card is printed anew, and says the same.
   const receipt = !actor.operator && dotted(gate?.run, verdict);
   const answer = await context.send({ type: "decide", gate: { token }, ...decision }, receipt);
@@ -91,35 +122,46 @@ async function askFeedback(context: Context, { token, title }: Gate, override?: 
   await context.commit();
 }
 
-/** `/wf approve|revise|reject [RUN] [gate=ID] [round=N] [TEXT]`. It counts only for a card that has been read here. */
-async function decideTyped(context: Context, choice: Choice, line: string, usage: Rich): Promise<void> {
+/**
+ * Reads `[RUN] [gate=ID] [round=N] [TEXT]`, and finds the gate. It counts only for a card that has been read here.
+ * Undefined when there is none; the sender has then been told.
+ */
+async function typedGate(
+  context: Context,
+  choice: GateAction,
+  line: string,
+  usage: Rich,
+): Promise<{ token: string; rest: string; override: boolean } | undefined> {
   const { words, operations } = context;
-  const [run, rest] = takeOptions(line, OPTIONS)[0].size > 0 ? ["", line] : takeWord(line);
-  const [options, feedback] = takeOptions(rest, OPTIONS);
+  const startsWithPair = takeOptions(line, OPTIONS)[0].size > 0 || (choice === "answer" && /^[^\s"]+[=＝]/.test(line));
+  const [run, afterRun] = startsWithPair ? ["", line] : takeWord(line);
+  const [options, rest] = takeOptions(afterRun, OPTIONS);
+  const tell = (text: Rich): Promise<undefined> => context.answer(text).then(() => undefined);
   await context.delivery.whenSettled(context.conversation);
   const gates = await readable(context, run === "" ? { limit: MAX_OPEN_GATES } : { run });
   const named = gates.filter(({ gate, cards }) => (run !== "" || cards.length > 0) && isNamed(gate, options));
-  const open = named.filter(({ gate }) => gate.status === "open");
+  const allOpen = named.filter(({ gate }) => gate.status === "open");
+  const fitting = allOpen.filter(({ gate }) => (gate.asks !== undefined) === (choice === "answer"));
+  const open = fitting.length > 0 ? fitting : allOpen;
   if (open.length > 1) {
     const commands = open.slice(0, LISTED_GATES).map(({ gate }) => code(commandFor(choice, gate)));
-    return context.answer(lines(words.whichGate, ...commands));
+    return tell(lines(words.whichGate, ...commands));
   }
   const found = open[0] ?? named.at(-1);
   if (!found) {
-    if (run === "") return context.answer(lines(words.noGates, usage));
-    if (gates.length > 0) return context.answer(words.noSuchGate(run));
+    if (run === "") return tell(lines(words.noGates, usage));
+    if (gates.length > 0) return tell(words.noSuchGate(run));
     const shown = oneLine(run, 80);
-    if (await operations.run(run)) return context.answer(words.noGateOf(shown));
-    return context.refuse(unknownRun(shown), shown, usage);
+    if (await operations.run(run)) return tell(words.noGateOf(shown));
+    return context.refuse(unknownRun(shown), shown, usage).then(() => undefined);
   }
   const { gate, cards } = found;
   if (gate.status === "open" && !wasRead(context, cards)) {
     const isPrivate = cards.length === 0 && repost(context, found) !== context.conversation;
     if (cards.length > 0 && cards.every(({ status }) => status === "failed")) repost(context, found);
-    return context.answer(lines(words.lookFirst, isPrivate && words.sentPrivately));
+    return tell(lines(words.lookFirst, isPrivate && words.sentPrivately));
   }
-  const override = /^(yes|true)$/i.test(options.get("override") ?? "");
-  return decide(context, gate.token, { choice, feedback: feedback || undefined, override });
+  return { token: gate.token, rest, override: /^(yes|true)$/i.test(options.get("override") ?? "") };
 }
 
 async function showGates(context: Context): Promise<void> {
@@ -128,7 +170,7 @@ async function showGates(context: Context): Promise<void> {
   if (open.length === 0) return context.answer(words.noGates);
   const places = open.slice(-REPOSTED_CARDS).map((one) => repost(context, one));
   const line = ({ gate }: Readable): Rich =>
-    `• ${dotted(gate.run, gate.step, gate.round > 1 && words.round(gate.round))}`;
+    `• ${dotted(gate.run, oneLine(gate.title, 80), itemIn(gate.step, words), gate.round > 1 && words.round(gate.round))}`;
   const more = open.length - LISTED_GATES;
   await context.answer(
     lines(

@@ -77,7 +77,7 @@ async function showRun(context: Context, name: string): Promise<void> {
   );
   const subject = await subjectForRun(services, view.id);
   const buttons = view.actions.filter(hasButton).map((action) => buttonFor(action, subject, words));
-  await context.answer(paragraphs(progressCard(view, words), delivery), { buttons });
+  await context.answer(paragraphs(progressCard(view, services.config), delivery), { buttons });
 }
 
 /** A rerun needs the name of a step. */
@@ -87,10 +87,12 @@ async function listRuns(context: Context): Promise<void> {
   const { services, operations, words } = context;
   const runs = await operations.runs({ limit: LISTED_RUNS });
   if (runs.length === 0) return context.answer(words.noRuns);
-  const rows = runs.map(async ({ id, status, createdAt }) => {
+  const rows = runs.map(async (run) => {
+    const { id, createdAt } = run;
     const failed = (await operations.deliveries(id, "failed"))?.length;
     const trouble = failed ? words.undelivered(failed) : undefined;
-    return runLine(id, status, words, momentOf(createdAt, services.config), trouble);
+    // By its id, which is what a command takes.
+    return runLine({ ...run, title: undefined }, words, momentOf(createdAt, services.config), trouble);
   });
   await context.answer(lines(bold(words.recentRuns), ...(await Promise.all(rows))));
 }

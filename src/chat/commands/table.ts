@@ -6,7 +6,7 @@ import { remindCommand, scheduleCommand, schedulesCommand, unscheduleCommand } f
 import { tellCommand } from "./agents.js";
 import { type ChatCommand, OPTIONAL_WORKFLOW } from "./command.js";
 import { findPlan } from "./find-plan.js";
-import { approveCommand, gatesCommand, rejectCommand, reviseCommand } from "./gates.js";
+import { answerCommand, approveCommand, gatesCommand, rejectCommand, reviseCommand } from "./gates.js";
 import { knowledgeCommand, listCommand } from "./look-up.js";
 import { pairCommand } from "./pair.js";
 import { cancelCommand, resendCommand, resumeCommand, statusCommand } from "./runs.js";
@@ -32,6 +32,7 @@ export const COMMANDS: ChatCommand[] = [
   reviseCommand,
   rejectCommand,
   tellCommand,
+  answerCommand,
   cancelCommand,
   resumeCommand,
   resendCommand,

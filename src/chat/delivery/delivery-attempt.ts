@@ -3,6 +3,7 @@ import type { DeliveryState, OutboxEntry } from "../../engine/store-port.js";
 import { contentHash } from "../../system/content-hash.js";
 import { DeliveryError, type Outgoing, type Platform } from "../platform-port.js";
 import type { Part, RenderedMessage, Target } from "../present/rendered-message.js";
+import { SHOWN_GATES, shownAs } from "../shown-gates.js";
 import { recordMove } from "./moves.js";
 import { type LastTry, mayRepeat, outageOf, type Receipt, receiptOf } from "./receipt.js";
 import { draftBefore, replaceDraft } from "./replace-draft.js";
@@ -60,6 +61,7 @@ export class DeliveryAttempt {
       if (!this.call) throw error;
       return this.recover(error);
     }
+    if (this.call === "send") await this.noteShownGate();
     const note = this.receipt.possibleDuplicate ? "possible duplicate: an earlier try may have arrived" : undefined;
     await this.settle(isComplete ? "sent" : "pending", settled(), note);
     return { outcome: this.call ? "answered" : "idle" };
@@ -154,6 +156,17 @@ export class DeliveryAttempt {
     receipt.possibleDuplicate ||= isDoubtful;
     receipt.next = { state: "unsent" };
     return id;
+  }
+
+  /** Notes which gate the newest message is about, for whoever replies to it. */
+  private async noteShownGate(): Promise<void> {
+    const { notice, conversation } = this.entry;
+    const id = this.receipt.card?.id ?? this.receipt.ids.at(-1);
+    if ((notice.kind !== "gate" && notice.kind !== "reminder") || notice.gate.status !== "open" || !id) return;
+    const { token, expiresAt } = notice.gate;
+    await this.target.services.operations.commit({
+      records: [SHOWN_GATES.put(shownAs(conversation, id), token, expiresAt)],
+    });
   }
 
   private markedAsRepeat(message: Outgoing): Outgoing {

@@ -199,6 +199,7 @@ export class Delivery {
       markup,
       maxLength: platform.limits.textLength - RESERVED_LENGTH,
       maxFileBytes: platform.limits.fileBytes,
+      recompressedBytes: platform.limits.recompressedBytes,
       canEdit: platform.edit !== undefined,
       canRedraw: canRedraw(platform),
       live: this.live,

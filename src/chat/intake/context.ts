@@ -1,11 +1,11 @@
-import type { OutboxMessage } from "../../core/notice.js";
+import type { OutboxMessage, Rewrite } from "../../core/notice.js";
 import type { Actor } from "../../core/state.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Json } from "../../definition/plan.js";
 import type { Answer, Refusal } from "../../engine/command.js";
 import type { Caller, Identity } from "../../operations/caller.js";
 import type { Request } from "../../operations/commands.js";
-import type { CallerOperations, InterfaceServices } from "../../operations/operations-port.js";
+import type { CallerOperations, ExtraWrites, InterfaceServices } from "../../operations/operations-port.js";
 import type { Delivery } from "../delivery/delivery.js";
 import { paragraphs, type Rich, spansOf } from "../markdown/span.js";
 import { plain } from "../markdown/write.js";
@@ -29,6 +29,7 @@ export class Context {
   /** These go into the commit, whether the command is accepted or refused. */
   readonly records: RecordWrite[] = [];
   readonly outbox: OutboxMessage[] = [];
+  readonly rewrites: Rewrite[] = [];
 
   constructor(
     readonly shared: Shared,
@@ -65,10 +66,14 @@ export class Context {
   }
 
   /** `receipt` is posted if the command is accepted, unless the platform has a notice to say it in. `warning` is anyway. */
-  send(request: Request, receipt?: Rich, warning?: Rich): Promise<Answer> {
+  send(request: Request, receipt?: Rich, warning?: Rich, ifAccepted: ExtraWrites = {}): Promise<Answer> {
     const said = [!this.incoming.notices && receipt, warning].filter(Boolean);
-    const outbox = [...said.map((rich) => this.outboxMessage(rich)), ...this.outbox];
-    return this.operations.send(request, { key: this.incoming.key, outbox, records: this.records });
+    return this.operations.send(request, {
+      key: this.incoming.key,
+      outbox: [...said.map((rich) => this.outboxMessage(rich, { silent: rich === receipt })), ...this.outbox],
+      records: [...this.records, ...(ifAccepted.records ?? [])],
+      rewrites: [...this.rewrites, ...(ifAccepted.rewrites ?? [])],
+    });
   }
 
   /** Says this to the sender alone where that is possible, and otherwise nothing. */
@@ -79,7 +84,7 @@ export class Context {
   }
 
   /** Ends an event that sends no command. */
-  async answer(rich: Rich, extras: Pick<Reply, "buttons"> = {}): Promise<void> {
+  async answer(rich: Rich, extras: Pick<Reply, "buttons" | "silent"> = {}): Promise<void> {
     if (this.incoming.notices && !extras.buttons?.length) this.notify(rich);
     else this.outbox.unshift(this.outboxMessage(rich, extras));
     await this.commit();
@@ -92,7 +97,8 @@ export class Context {
 
   /** Even a refusal keeps its key: the same event must not succeed when it comes again later. */
   async commit(): Promise<void> {
-    await this.services.operations.commit({ key: this.incoming.key, outbox: this.outbox, records: this.records });
+    const { outbox, records, rewrites } = this;
+    await this.services.operations.commit({ key: this.incoming.key, outbox, records, rewrites });
   }
 
   outboxMessage(rich: Rich, extras: Omit<Reply, "spans"> = {}): OutboxMessage {

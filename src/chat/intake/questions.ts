@@ -19,7 +19,8 @@ export type Files = NonNullable<StartCommand["attachments"]>;
 export type Subject =
   | { kind: "feedback"; gate: string; override?: boolean }
   | { kind: "inputs"; draft: PendingStart; asked: string[] }
-  | { kind: "when"; said: string; task: Pick<ScheduleRequest, "workflow" | "inputs" | "text"> };
+  | { kind: "when"; said: string; task: Pick<ScheduleRequest, "workflow" | "inputs" | "text"> }
+  | { kind: "field"; gate: string; field: string };
 
 /** What one person was asked in one conversation. It is stored, so the answer may come after a restart. */
 export type Question = Subject & { token: string; person: string; askedAt?: number };
@@ -42,7 +43,10 @@ export function keepQuestion(context: Context, subject: Subject, files: Files = 
 export async function prompt(context: Context, token: string, text: Rich, placeholder: string): Promise<void> {
   const { incoming, sender } = context;
   const replyTo = incoming.kind === "message" && !incoming.forms ? incoming.id : undefined;
-  const outboxMessage = context.outboxMessage(text, { prompt: { placeholder, person: sender.id, replyTo } });
+  const outboxMessage = context.outboxMessage(text, {
+    prompt: { placeholder, person: sender.id, replyTo },
+    silent: true,
+  });
   context.outbox.push({ ...outboxMessage, topic: topicOf(token) });
   context.notify(context.words.answerBelow);
   await context.commit();

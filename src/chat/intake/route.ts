@@ -1,8 +1,10 @@
 import type { Triggers } from "../../triggers/triggers-port.js";
 import { readAction, runForSubject } from "../actions.js";
+import { answerField, onAnswerAction } from "../answers/answer.js";
 import { boundWorkflow } from "../bindings.js";
 import { nameForCommand } from "../command-names.js";
 import { choose, forAgent, permit } from "../commands/agents.js";
+import { gateShownAs, replyToCard, useReply } from "../commands/card-replies.js";
 import { findPlan } from "../commands/find-plan.js";
 import { decide, FEEDBACK_FIELD } from "../commands/gates.js";
 import { answerInputs, fieldName } from "../commands/launch.js";
@@ -51,6 +53,17 @@ export async function handlerFor(context: Context, triggers: Triggers): Promise<
       return () => permit(context, subject, "allow-run");
     case "choose":
       return () => choose(context, subject);
+    case "answer":
+    case "edit":
+    case "pick":
+    case "field":
+    case "next":
+    case "submit":
+    case "values":
+      return () => onAnswerAction(context, verb, subject);
+    case "useAsRevision":
+    case "useAsEdit":
+      return () => useReply(context, subject, verb);
     case "fill":
       return () => fill(context, subject, values);
     default:
@@ -67,6 +80,8 @@ async function forMessage(context: Context, message: Message, triggers: Triggers
   const question =
     message.replyTo === undefined ? undefined : await questionIn(context, message.replyTo, message.repliedText);
   if (question) return () => answer(context, question, message);
+  const gate = message.replyTo === undefined ? undefined : await gateShownAs(context, message.replyTo);
+  if (gate) return () => replyToCard(context, gate, message.text);
   if (command === undefined) return (await forAgent(context, message)) ?? forProse(context, message, triggers);
   // With no other program to mean, `/list` will do for `/wf list`.
   return message.addressed ? () => runCommand(context, command === "start" ? "help" : `${command} ${line}`) : undefined;
@@ -112,6 +127,7 @@ async function answer(context: Context, question: Question, { text, attachments 
   if (question.kind === "when") return answerWhen(context, question, text);
   if (question.kind === "inputs") return answerInputs(context, question, [text], attachments);
   await closeQuestion(context, question);
+  if (question.kind === "field") return answerField(context, question, { text, attachments });
   const unused = withoutTranscripts(attachments);
   if (unused.length > 0)
     context.outbox.push(context.outboxMessage(context.words.attachmentsNotFeedback(namesOf(unused))));

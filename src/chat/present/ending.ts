@@ -19,7 +19,7 @@ export async function endingParts(target: Target, notice: Ended): Promise<Part[]
   const { cause = "", failures } = explanation(target, notice);
   const wholeCause = cause.length > MAX_CAUSE_LENGTH ? textPart(target, run, `${run}-${status}.txt`, cause) : undefined;
   const heading = paragraphs(
-    !(session && status === "done") && runLine(run, status, words, by && words.by(nameOf(by))),
+    !(session && status === "done") && runLine({ ...notice, id: run }, words, by && words.by(nameOf(by))),
     { text: clip(cause, MAX_CAUSE_LENGTH), quote: status === "rejected" },
     wholeCause && shortfallNote(target, "cut", wholeCause.file !== undefined),
     failures,

@@ -31,7 +31,7 @@ function filePart(target: Target, { name, size, read, location }: Upload, captio
   if (size === 0) return oneMessage(target, paragraphs(caption, `📎 ${shown} (${sizeOf(0)})`));
   const fallback = (reason: string): Part =>
     instead(reason === "withheld" ? words.fileWithheld(shown) : words.fileNotSent(shown, sizeOf(size)));
-  return { ...oneMessage(target, caption), file: { name: basename(name), image: isImage(name), read, fallback } };
+  return { ...oneMessage(target, caption), file: { name: basename(name), image: isImage(name), size, read, fallback } };
 }
 
 async function workspaceOf({ services }: Target, run: string): Promise<string> {
@@ -81,4 +81,16 @@ async function bundle({ data, words }: Target, run: string, files: Snapshot[]): 
   }
   // The first heading needs no blank lines above it.
   return { status: "ready", bytes: Buffer.concat(chunks).subarray(2) };
+}
+
+/** Where pictures are recompressed, a GIF would lose its frames and a PNG its sharp text, so their own bytes go too. */
+export function withOriginals({ recompressedBytes }: Target, parts: Part[]): Part[] {
+  if (recompressedBytes === undefined) return parts;
+  return parts.flatMap((part) => {
+    const { file } = part;
+    if (!file?.image || /\.jpe?g$/i.test(file.name)) return [part];
+    const original = { ...file, image: false };
+    if (/\.gif$/i.test(file.name) || file.size > recompressedBytes) return [{ ...part, file: original }];
+    return [part, { text: "", plain: "", file: original }];
+  });
 }

@@ -1,44 +1,50 @@
 import type { Gate } from "../../core/wait.js";
-import { buttonFor } from "../actions.js";
 import { asMarkdown, isMarkdownFile, type TextPart } from "../markdown/exact-text.js";
 import { parseMarkdown } from "../markdown/parse.js";
-import { bold, italic, lines, oneLine, paragraphs, type Rich, type Span } from "../markdown/span.js";
+import { bold, italic, lines, oneLine, paragraphs, type Rich, type Span, textOf } from "../markdown/span.js";
 import { fits, pieceOf } from "../markdown/split.js";
 import { altersCode } from "../markdown/write.js";
-import { momentOf, nameOf, type Words } from "../words/words.js";
 import { failureList } from "./failures.js";
-import { isImage, snapshotParts } from "./files.js";
+import { questionList } from "./fields.js";
+import { isImage, snapshotParts, textPart } from "./files.js";
+import { gateButtons } from "./gate-buttons.js";
+import { nameList, standing, terms, verdict } from "./gate-state.js";
 import { lengthOf, opening, readText, shortfallNote, wholeTextPart } from "./long-text.js";
+import { itemIn, originOf } from "./names.js";
 import { dotted } from "./progress-card.js";
-import { oneMessage, type RenderedMessage, type Target } from "./rendered-message.js";
+import { messages, oneMessage, type Part, type RenderedMessage, type Target } from "./rendered-message.js";
 
 const TITLE_LENGTH = 200;
 const LISTED_FAILURES = { listed: 5, length: 100 };
-const LISTED_FILES = 5;
 /** A card is one message, whatever a platform would allow. */
 const MAX_BODY_LENGTH = 8000;
 const MIN_PREVIEW_LENGTH = 80;
-const VERDICT_ICONS = { approve: "✅", revise: "✏️", reject: "🚫", edit: "✏️", answer: "✅" };
+const MAX_QUESTIONS_LENGTH = 16_000;
 
 /**
  * A gate's card, which shows the summary whole and exactly, or says that it does not and has it attached. The files go
  * first, so that the buttons are the last thing on the screen.
  */
-export async function gateCard(target: Target, gate: Gate): Promise<RenderedMessage> {
+export async function gateCard(target: Target, gate: Gate, conversation: string): Promise<RenderedMessage> {
   const { words } = target;
   const isOpen = gate.status === "open";
   const heading = lines(
-    [isOpen && "✋ ", bold(oneLine(gate.title, TITLE_LENGTH))],
-    dotted(gate.run, oneLine(gate.step, 80), gate.round > 1 && words.round(gate.round)),
+    [isOpen && (gate.asks ? "❓ " : "✋ "), bold(oneLine(gate.title, TITLE_LENGTH))],
+    dotted(...(await originOf(target, gate.run)), itemIn(gate.step, words), gate.round > 1 && words.round(gate.round)),
     // Above the text, where they are seen first and never cut off.
-    isOpen ? warnings(gate, words) : await verdict(target, gate),
+    isOpen ? await standing(target, gate) : await verdict(target, gate),
   );
   if (!isOpen && !target.canEdit) return { parts: [], card: oneMessage(target, heading) };
 
+  const questions = isOpen ? questionsOf(target, gate) : { above: [] };
   const summary = summaryOf(gate);
   const hasSummary = summary.some(({ text }) => text.trim() !== "");
   const preview = await previewOf(target, gate);
-  const ending = paragraphs(failureList(gate, words, LISTED_FAILURES), isOpen && terms(target, gate));
+  const ending = paragraphs(
+    failureList(gate, words, LISTED_FAILURES),
+    questions.onCard,
+    isOpen && (await terms(target, gate)),
+  );
   // A diff is on the card whole or else attached, since its first lines say less than the summary that they push out.
   const isDiff = gate.diff !== undefined && gate.files[0]?.hash === gate.diff.patch.hash;
   const whole = { heading, body: [summary, preview], footer: ending, isAttached: false };
@@ -61,9 +67,10 @@ export async function gateCard(target: Target, gate: Gate): Promise<RenderedMess
   const isAttached = isOpen && [...wholeSummary, ...(preview.length > 0 ? files : [])].every(({ file }) => file);
   const { spans, isFaithful } = layOut(target, { heading, body, footer, isAttached });
   if (!isOpen) return { parts: [], card: oneMessage(target, spans) };
+  const buttons = gateButtons(gate, await target.data.choicesAt(conversation, gate), words);
   return {
-    parts: isFaithful ? files : [...wholeSummary, ...files],
-    card: { ...oneMessage(target, spans), buttons: gate.allow.map((choice) => buttonFor(choice, gate.token, words)) },
+    parts: [...(isFaithful ? [] : wholeSummary), ...files, ...questions.above],
+    card: { ...oneMessage(target, spans), buttons },
   };
 }
 
@@ -105,43 +112,14 @@ function layOut(target: Target, { heading, body, footer, isAttached }: Card): { 
   return { spans: paragraphs(heading, start, note, footer), isFaithful: false };
 }
 
-function warnings({ missing, foreign = [], changed = [], files, leadsToKnowledge }: Gate, words: Words): Rich {
-  const withheld = files.filter((file) => file.withheld).map(({ name }) => name);
-  const texts = [
-    changed.length > 0 && words.askedAgain(nameList(changed, words)),
-    missing !== undefined && words.noFiles(oneLine(missing, 100)),
-    foreign.length > 0 && words.foreignFiles(nameList(foreign, words)),
-    withheld.length > 0 && words.fileWithheld(nameList(withheld, words)),
-    leadsToKnowledge === true && words.filedForAll,
-  ];
-  return lines(...texts.map((text) => text && `⚠️ ${text}`));
-}
-
-function nameList(names: string[], words: Words): string {
-  const listed = names.slice(0, LISTED_FILES).map((name) => oneLine(name, 50));
-  const more = names.length - listed.length;
-  return `${listed.join(", ")}${more > 0 ? ` ${words.more(more)}` : ""}`;
-}
-
-function terms({ words, services }: Target, { approvers, barred, expiresAt }: Gate): Rich {
-  return italic(
-    dotted(
-      approvers && words.approvers(oneLine(approvers.join(", "), 150)),
-      barred !== undefined && words.notInitiator,
-      words.expires(momentOf(expiresAt, services.config)),
-    ),
-  );
-}
-
-async function verdict({ words, services }: Target, { run, status, decision }: Gate): Promise<Rich> {
-  if (status === "expired") return bold(`⌛ ${words.gateExpired}`);
-  if (!decision) {
-    const now = (await services.store.header(run))?.run;
-    return bold(`⏹️ ${(now?.ending ?? now?.status) === "cancelled" ? words.gateCancelled : words.gateWithdrawn}`);
-  }
-  const { choice, by, feedback, override } = decision;
-  return lines(
-    bold(dotted(`${VERDICT_ICONS[choice]} ${words.decided(choice, nameOf(by))}`, override && words.overridden)),
-    feedback !== undefined && { text: oneLine(feedback, 300), quote: true },
-  );
+/** What an ask asks for. Long options go whole in messages above the card, or, if they are very long, in a file. */
+function questionsOf(target: Target, { asks, run }: Gate): { onCard?: Rich; above: Part[] } {
+  const { words, markup, maxLength } = target;
+  if (!asks) return { above: [] };
+  const list = questionList(asks, words);
+  if (fits(list, markup, maxLength / 2)) return { onCard: list, above: [] };
+  const text = textOf(list);
+  const above =
+    text.length <= MAX_QUESTIONS_LENGTH ? messages(target, list) : [textPart(target, run, `${run}-choices.txt`, text)];
+  return { onCard: italic(words.optionsAbove), above };
 }

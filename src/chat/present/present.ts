@@ -1,3 +1,4 @@
+import type { Notice } from "../../core/notice.js";
 import { hasEnded, type Observation } from "../../core/state.js";
 import type { OutboxEntry } from "../../engine/store-port.js";
 import { draftCard } from "../live/draft.js";
@@ -6,11 +7,12 @@ import { questionCard, unheardNote } from "../live/question-card.js";
 import { asMarkdown, isMarkdownFile } from "../markdown/exact-text.js";
 import { bold, lines, oneLine } from "../markdown/span.js";
 import { endingParts } from "./ending.js";
-import { snapshotPart, snapshotParts } from "./files.js";
+import { snapshotPart, snapshotParts, withOriginals } from "./files.js";
 import { gateCard } from "./gate-card.js";
 import { readText, textParts } from "./long-text.js";
 import { permissionCard } from "./permission-card.js";
 import { progressCard, runButtons } from "./progress-card.js";
+import { reminderParts } from "./reminder.js";
 import {
   messages,
   oneMessage,
@@ -20,18 +22,25 @@ import {
   type Target,
   withLast,
 } from "./rendered-message.js";
+import { withSound } from "./sound.js";
 
 /** Words an outbox entry for one platform. */
 export async function present(target: Target, entry: OutboxEntry): Promise<RenderedMessage> {
   const notice = await target.data.notice(entry.notice);
+  const { parts, card } = await render(target, notice, entry);
+  return withSound(notice, { parts: withOriginals(target, parts), card });
+}
+
+async function render(target: Target, notice: Notice, entry: OutboxEntry): Promise<RenderedMessage> {
   switch (notice.kind) {
     case "progress":
       if (notice.draft !== undefined)
         return { parts: [], card: await draftCard(target, entry, notice.run, notice.draft) };
       return { parts: [], card: await progress(target, notice.run, entry) };
     case "gate":
+      return gateCard(target, notice.gate, entry.conversation);
     case "reminder":
-      return gateCard(target, notice.gate);
+      return { parts: await reminderParts(target, notice.gate, entry.conversation) };
     case "permission":
       return permissionCard(target, notice.permission);
     case "question":
@@ -47,12 +56,20 @@ export async function present(target: Target, entry: OutboxEntry): Promise<Rende
       const words = await textParts(target, undefined, { run, name: "message", body: asMarkdown(text) });
       return { parts: [...words, ...(run === undefined ? [] : await snapshotParts(target, run, files))] };
     }
-    case "reply": {
-      const { spans, buttons, prompt, isCard } = notice.message as unknown as Reply;
-      const parts = withLast(messages(target, spans), { buttons, prompt });
-      return isCard ? { parts: parts.slice(0, -1), card: parts.at(-1) } : { parts };
-    }
+    case "reply":
+      return reply(target, notice.message as unknown as Reply);
   }
+}
+
+async function reply(target: Target, message: Reply): Promise<RenderedMessage> {
+  const { spans, buttons, prompt, isCard, silent, exactText } = message;
+  if (exactText !== undefined) {
+    return { parts: await textParts(target, undefined, { name: "text", body: [{ text: exactText, exact: true }] }) };
+  }
+  const parts = withLast(messages(target, spans), { buttons, prompt });
+  if (!isCard) return { parts };
+  // Where nothing can be edited, taking the buttons off would only post another message.
+  return silent && !buttons && !target.canEdit ? { parts: [] } : { parts: parts.slice(0, -1), card: parts.at(-1) };
 }
 
 async function progress(target: Target, run: string, entry: OutboxEntry): Promise<Part | undefined> {
@@ -70,7 +87,7 @@ async function progress(target: Target, run: string, entry: OutboxEntry): Promis
   if (isReplaced) return oneMessage(target, words.resumed(run));
   // Resume is on the message that reports the end, which is the newer one.
   const buttons = hasEnded(view.status) ? [] : await runButtons(services, view, words);
-  return { ...oneMessage(target, progressCard(view, words, await liveLines(target, view, entry))), buttons };
+  return { ...oneMessage(target, progressCard(view, services.config, await liveLines(target, view, entry))), buttons };
 }
 
 async function observationParts(target: Target, run: string, observation: Observation): Promise<Part[]> {

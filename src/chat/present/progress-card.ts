@@ -1,11 +1,13 @@
 import type { Services } from "../../app/services-port.js";
-import type { RunStatus, StepStatus } from "../../core/state.js";
+import type { Run, RunStatus, StepStatus } from "../../core/state.js";
 import type { RunView, StepView } from "../../engine/engine-port.js";
 import { possibleActions } from "../../operations/run-view.js";
 import { buttonFor, subjectForRun } from "../actions.js";
 import { bold, italic, lines, oneLine, type Rich } from "../markdown/span.js";
 import type { Button } from "../platform-port.js";
-import { durationOf, type Words } from "../words/words.js";
+import { durationOf, momentOf, type Words, wordsFor } from "../words/words.js";
+import { runName, stepName } from "./names.js";
+import type { Config } from "../../config/config.js";
 
 /** Past this many steps, the card lists only those that are under way or have failed. */
 const MAX_STEP_LINES = 16;
@@ -33,24 +35,35 @@ const STEP_ICONS: Record<StepStatus, string> = {
 
 export const dotted = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(" · ");
 
-export function runLine(run: string, status: RunStatus, words: Words, ...details: (string | undefined)[]): Rich {
-  return [`${RUN_ICONS[status]} `, bold(run), ` · ${dotted(words.status[status], ...details)}`];
+type RunFacts = Pick<Run, "id" | "title" | "status" | "failedOutright"> & Partial<Pick<RunView, "gates">>;
+
+export function runLine(run: RunFacts, words: Words, ...details: (string | undefined)[]): Rich {
+  const [icon, state] = stateOf(run, words);
+  return [`${icon} `, bold(runName(run)), ` · ${dotted(state, ...details)}`];
+}
+
+function stateOf({ status, failedOutright, gates }: RunFacts, words: Words): [icon: string, state: string] {
+  if (failedOutright) return [RUN_ICONS[status], words.failed];
+  if (status !== "waiting" || !gates) return [RUN_ICONS[status], words.status[status]];
+  if (gates.length === 0) return [RUN_ICONS.queued, words.status.waiting];
+  return [RUN_ICONS.waiting, gates.every(({ asks }) => asks) ? words.waitingForAnswer : words.waitingForDecision];
 }
 
 /** `live` has, by step key, what the running steps are doing. */
-export function progressCard(view: RunView, words: Words, live?: Map<string, string>): Rich {
-  const { id, status, ending, steps, usage, startedAt, finishedAt } = view;
+export function progressCard(view: RunView, config: Config, live?: Map<string, string>): Rich {
+  const words = wordsFor(config);
+  const { status, ending, steps, usage, startedAt, finishedAt } = view;
   const took = startedAt === undefined || finishedAt === undefined ? undefined : durationOf(finishedAt - startedAt);
   const isLong = steps.length > MAX_STEP_LINES;
   const tally = isLong ? words.steps(steps.filter(isOver).length, steps.length) : undefined;
-  const heading = runLine(id, status, words, ending && words.stopping, tally, took);
+  const heading = runLine(view, words, ending && words.stopping, tally, took);
   if (status === "queued") return heading;
 
   const notable = isLong ? steps.filter(isNotable) : steps;
   const shown = new Set(notable.slice(0, MAX_STEP_LINES));
   const phases = [...phasesOf(view)].slice(0, MAX_PHASES);
   const list = (members: StepView[]): Rich[] =>
-    members.filter((step) => shown.has(step)).map((step) => dotted(stepLine(step, words), live?.get(step.key)));
+    members.filter((step) => shown.has(step)).map((step) => dotted(stepLine(step, view, config), live?.get(step.key)));
   const body = phases.flatMap(([title, members]) => [
     title !== undefined && [bold(oneLine(title, 60)), ` ${members.filter(isOver).length}/${members.length}`],
     ...list(members),
@@ -85,15 +98,30 @@ function phasesOf({ steps, phases }: RunView): Map<string | undefined, StepView[
   return groups;
 }
 
-function stepLine({ id, kind, status, result, count, round, attempt, error }: StepView, words: Words): string {
+function stepLine(step: StepView, view: RunView, config: Config): string {
+  const { id, title, kind, status, result, count, round, attempt, error } = step;
+  const words = wordsFor(config);
+  const awaited = awaitedBy(step, view, config);
   const isRejected = kind === "gate" && status === "done" && result === "reject";
   const details = dotted(
     isRejected && words.status.rejected,
+    awaited,
     count && `${count.done}/${count.total}`,
     count && count.failed > 0 && words.failedCount(count.failed),
     round > 1 && words.round(round),
     status === "running" && attempt > 1 && words.attempt(attempt),
     status === "failed" && error !== null && oneLine(error, 60),
   );
-  return dotted(`${STEP_ICONS[isRejected ? "failed" : status]} ${oneLine(id, 40)}`, details);
+  const icon = awaited ? RUN_ICONS.queued : STEP_ICONS[isRejected ? "failed" : status];
+  return dotted(`${icon} ${stepName(id, title)}`, details);
+}
+
+/** The soonest time, or else the event, that a step or anything inside it waits for. */
+function awaitedBy({ key }: StepView, { waits }: RunView, config: Config): string | undefined {
+  const words = wordsFor(config);
+  const own = waits.filter(({ step }) => step === key || step.startsWith(`${key}[`) || step.startsWith(`${key}/`));
+  const times = own.flatMap((wait) => (wait.kind === "time" ? wait.expiresAt : []));
+  if (times.length > 0) return words.waitingUntil(momentOf(times.reduce((one, other) => Math.min(one, other)), config));
+  const event = own.find((wait) => wait.kind === "event");
+  return event && words.waitingForEvent(oneLine(event.event, 60));
 }

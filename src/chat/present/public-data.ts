@@ -1,7 +1,10 @@
 import type { Services } from "../../app/services-port.js";
 import type { Notice } from "../../core/notice.js";
-import type { Snapshot } from "../../core/state.js";
+import type { Run, Snapshot } from "../../core/state.js";
+import type { Gate, GateAction } from "../../core/wait.js";
 import type { RunView } from "../../engine/engine-port.js";
+import type { CallerOperations } from "../../operations/operations-port.js";
+import { possibleChoices } from "../../operations/run-view.js";
 import { messageOf } from "../../system/log.js";
 import { fileWithoutSecrets, withoutSecrets } from "../../system/redact.js";
 import { plain } from "../markdown/write.js";
@@ -19,13 +22,36 @@ export class PublicData {
   constructor(private readonly services: Services) {}
 
   async notice(notice: Notice): Promise<Notice> {
-    if (notice.kind !== "gate") return this.blank(notice);
+    if (notice.kind !== "gate" && notice.kind !== "reminder") return this.blank(notice);
     // A card that was asked for again may have missed the rewrite of a decision made at that moment.
     return this.blank({ ...notice, gate: (await this.services.store.gate(notice.gate.token)) ?? notice.gate });
   }
 
   async outline(run: string): Promise<RunView | undefined> {
     return this.blank(await this.services.engine.view(run, "outline"));
+  }
+
+  async run(id: string): Promise<Run | undefined> {
+    return this.blank((await this.services.store.header(id))?.run);
+  }
+
+  /** Undefined for someone who has never spoken to the bot. */
+  async nameOf(person: string): Promise<string | undefined> {
+    return this.blank((await this.services.operations.absentCaller(person)).user?.name);
+  }
+
+  /** The person whose private conversation this is. A group has many readers, and each press is checked instead. */
+  async soleReader(conversation: string): Promise<CallerOperations | undefined> {
+    const { operations } = this.services;
+    const caller = await operations.absentCaller(conversation);
+    return caller.user?.name === undefined ? undefined : operations.as(caller);
+  }
+
+  /** What those who read a conversation can do with an open card. */
+  async choicesAt(conversation: string, gate: Gate): Promise<GateAction[]> {
+    const reader = await this.soleReader(conversation);
+    if (!reader) return possibleChoices(gate);
+    return (await reader.authorize("decide", { gate })) ? [] : possibleChoices(gate, conversation);
   }
 
   async file(run: string, { hash }: Snapshot): Promise<FileContent> {

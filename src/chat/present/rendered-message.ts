@@ -2,7 +2,7 @@ import type { Services } from "../../app/services-port.js";
 import type { LiveRuns } from "../live/live-runs.js";
 import { type Rich, type Span, spansOf } from "../markdown/span.js";
 import { cut, type Piece, pieceOf, split } from "../markdown/split.js";
-import type { Button, Markup, Outgoing, OutgoingFile } from "../platform-port.js";
+import type { Markup, Outgoing, OutgoingFile } from "../platform-port.js";
 import type { Words } from "../words/words.js";
 import type { FileContent, PublicData } from "./public-data.js";
 
@@ -16,6 +16,8 @@ export interface Target {
   /** The length of a message, less what delivery may add to it. */
   maxLength: number;
   maxFileBytes: number;
+  /** As `Platform.limits` has it. */
+  recompressedBytes?: number;
   canEdit: boolean;
   /** An edit takes the place of what was there, so a message can follow a run from moment to moment. */
   canRedraw: boolean;
@@ -25,6 +27,7 @@ export interface Target {
 /** One message. A file's bytes are read only when its turn comes. */
 export interface Part extends Omit<Outgoing, "file"> {
   file?: Omit<OutgoingFile, "bytes"> & {
+    size: number;
     read(): Promise<FileContent>;
     /** What to say in its place. */
     fallback(reason: "withheld" | "not-sent"): Piece;
@@ -38,8 +41,14 @@ export interface RenderedMessage {
   card?: Part;
 }
 
-/** What a `reply` notice holds. With `isCard`, a rewrite edits its last message. */
-export type Reply = { spans: Span[]; buttons?: Button[]; prompt?: Outgoing["prompt"]; isCard?: boolean };
+/** What a `reply` notice holds. */
+export interface Reply extends Pick<Outgoing, "buttons" | "prompt" | "silent"> {
+  spans: Span[];
+  /** A rewrite of the notice edits its last message. */
+  isCard?: boolean;
+  /** In place of `spans`: a text to copy, which is attached if it cannot be shown as it is. */
+  exactText?: string;
+}
 
 /** One message, cut short if need be. */
 export function oneMessage({ markup, maxLength }: Target, rich: Rich): Piece {

@@ -9,6 +9,15 @@ const en = {
     allow: "Allow",
     allowForRun: "Allow for this run",
     deny: "Deny",
+    edit: "Edit",
+    answer: "Answer",
+    next: "Next",
+    submit: "Send",
+    confirm: "Confirm",
+    change: "Change",
+    skip: "Skip",
+    useAsRevision: "Send as the revision",
+    useAsEdit: "Use as the new text",
   },
 };
 
@@ -23,6 +32,15 @@ const zh: typeof en = {
     allow: "允许",
     allowForRun: "本次运行都允许",
     deny: "不允许",
+    edit: "编辑",
+    answer: "回答",
+    next: "下一步",
+    submit: "提交",
+    confirm: "确认",
+    change: "更改",
+    skip: "跳过",
+    useAsRevision: "作为修改意见发送",
+    useAsEdit: "用作新的内容",
   },
 };
 

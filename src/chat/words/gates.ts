@@ -1,6 +1,6 @@
 import type { GateAction } from "../../core/wait.js";
 
-export const DECIDED = { approve: "批准", revise: "退回修改", reject: "拒绝", edit: "修改", answer: "回答" };
+export const DECIDED = { approve: "批准", revise: "退回修改", reject: "拒绝", edit: "编辑", answer: "回答" };
 
 const en = {
   emptySummary: "(The summary is empty.)",
@@ -27,6 +27,13 @@ const en = {
   noSuchGate: (run: string) => `${run} has no such gate or round. See the open ones with /wf gates`,
   sentPrivately: "Cards that were not put to this conversation go to you in private.",
   openGates: "Open gates",
+  answerers: (who: string) => `For ${who} to answer`,
+  askExpired: "Expired: nobody answered in time",
+  needsApprovals: (needed: number) => `Needs ${needed} approvals`,
+  approvalCount: (given: number, needed: number) => `${given} of ${needed}`,
+  escalated: (who: string) => `Overdue, so it has also gone to ${who}`,
+  stillWaiting: "Still waiting:",
+  showAgain: "To see its card again:",
 };
 
 const zh: typeof en = {
@@ -53,6 +60,13 @@ const zh: typeof en = {
   noSuchGate: (run) => `${run} 没有这项审批或这一轮。发送 /wf gates 查看待处理的审批。`,
   sentPrivately: "不属于这个对话的卡片会私下发给你。",
   openGates: "待处理的审批",
+  answerers: (who) => `回答人：${who}`,
+  askExpired: "已过期：无人按时回答",
+  needsApprovals: (needed) => `需要 ${needed} 人批准`,
+  approvalCount: (given, needed) => `${given}/${needed}`,
+  escalated: (who) => `久未处理，已同时转给 ${who}`,
+  stillWaiting: "仍在等待处理：",
+  showAgain: "重新显示卡片：",
 };
 
 export const GATE_WORDS = { en, zh };

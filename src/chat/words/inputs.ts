@@ -23,6 +23,7 @@ const en = {
   answerBelow: "Reply to the message that follows.",
   formExpired: "That form is no longer open. Start again.",
   problem: ({ message }: InputProblem, _wanted: string) => `${message[0]?.toUpperCase()}${message.slice(1)}.`,
+  someOf: (choices: string) => `any of ${choices}`,
 };
 
 const zh: typeof en = {
@@ -52,6 +53,7 @@ const zh: typeof en = {
       undeclared: `没有名为“${input}”的输入。`,
       invalid: `输入“${input}”的值无效，应为${wanted}。`,
     })[problem],
+  someOf: (choices) => `${choices} 中的任意几项`,
 };
 
 export const INPUT_WORDS = { en, zh };

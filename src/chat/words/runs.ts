@@ -5,7 +5,7 @@ const en = {
   status: {
     queued: "queued",
     running: "running",
-    waiting: "waiting for a decision",
+    waiting: "waiting",
     done: "done",
     "partial-failed": "ended with failures",
     rejected: "rejected",
@@ -31,13 +31,19 @@ const en = {
   resumed: (run: string) => `Resumed ${run}.`,
   noRuns: "Nothing has run here yet. See what can with /wf list",
   recentRuns: "Runs",
+  failed: "failed",
+  waitingForDecision: "waiting for a decision",
+  waitingForAnswer: "waiting for an answer",
+  waitingUntil: (when: string) => `until ${when}`,
+  waitingForEvent: (event: string) => `waiting for ${event}`,
+  item: (place: string) => `item ${place}`,
 };
 
 const zh: typeof en = {
   status: {
     queued: "排队中",
     running: "运行中",
-    waiting: "等待审批",
+    waiting: "等待中",
     done: "已完成",
     "partial-failed": "已结束，有失败",
     rejected: "已拒绝",
@@ -63,6 +69,12 @@ const zh: typeof en = {
   resumed: (run) => `已继续 ${run}。`,
   noRuns: "这里还没有运行过工作流。发送 /wf list 查看可用的工作流。",
   recentRuns: "运行记录",
+  failed: "失败",
+  waitingForDecision: "等待审批",
+  waitingForAnswer: "等待回答",
+  waitingUntil: (when) => `等到 ${when}`,
+  waitingForEvent: (event) => `等待事件 ${event}`,
+  item: (place) => `第 ${place} 项`,
 };
 
 export const RUN_WORDS = { en, zh };

@@ -2,6 +2,7 @@ import type { Config } from "../../config/config.js";
 import type { Actor } from "../../core/state.js";
 import { oneLine } from "../markdown/span.js";
 import { ACCESS_WORDS } from "./access.js";
+import { ANSWER_WORDS } from "./answers.js";
 import { BUTTON_WORDS } from "./buttons.js";
 import { COMMAND_WORDS } from "./commands.js";
 import { DELIVERY_WORDS } from "./delivery.js";
@@ -10,6 +11,7 @@ import { GATE_WORDS } from "./gates.js";
 import { INCOMING_WORDS } from "./incoming.js";
 import { INPUT_WORDS } from "./inputs.js";
 import { LIVE_WORDS } from "./live.js";
+import { PEOPLE_WORDS } from "./people.js";
 import { PERMISSION_WORDS } from "./permissions.js";
 import { REFUSAL_WORDS } from "./refusals.js";
 import { RUN_WORDS } from "./runs.js";
@@ -18,6 +20,7 @@ import { SESSION_WORDS } from "./sessions.js";
 /** Everything that chat says, as literal text. Each subject has a file, with every language in it. */
 const wordsIn = (language: Config["language"]) => ({
   ...ACCESS_WORDS[language],
+  ...ANSWER_WORDS[language],
   ...BUTTON_WORDS[language],
   ...COMMAND_WORDS[language],
   ...DELIVERY_WORDS[language],
@@ -26,6 +29,7 @@ const wordsIn = (language: Config["language"]) => ({
   ...INCOMING_WORDS[language],
   ...INPUT_WORDS[language],
   ...LIVE_WORDS[language],
+  ...PEOPLE_WORDS[language],
   ...PERMISSION_WORDS[language],
   ...REFUSAL_WORDS[language],
   ...RUN_WORDS[language],

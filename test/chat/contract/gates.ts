@@ -105,7 +105,7 @@ export function gatesContract(adapter) {
     await stage.ask("/wf gates", "No gate is open");
     await stage.say("/wf run ship");
     const first = await stage.card();
-    await stage.ask("/wf gates", "ship-0001 · review");
+    await stage.ask("/wf gates", "ship-0001 · Ship it?");
     await stage.press(await stage.sees(({ id, buttons }) => id !== first.id && buttons.length === 2), "Approve");
     expect((await stage.reaches("ship-0001", "done")).result).toBe("finish 1");
   });

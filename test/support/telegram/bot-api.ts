@@ -45,7 +45,7 @@ export function botApi(world) {
       topic,
       files: file ? [file] : [],
       edits: 0,
-      silent: parameters.disable_notification === true,
+      silent: String(parameters.disable_notification) === "true",
       replyTo: parameters.reply_parameters && String(parameters.reply_parameters.message_id),
       isPrompt: parameters.reply_markup?.force_reply === true,
     };
