@@ -34,7 +34,9 @@ export function watchMenu(
     if (current === switches) return;
     switches = current;
     const entries = (await operations.as(THE_OPERATOR).workflows()).flatMap(({ name, plan, enabled }) =>
-      plan && enabled && !plan.hidden ? [{ workflow: name, description: aboutWorkflow(plan), inputs: plan.inputs }] : [],
+      plan && enabled && !plan.hidden
+        ? [{ workflow: name, description: aboutWorkflow(plan), inputs: plan.inputs }]
+        : [],
     );
     const listing = JSON.stringify(entries);
     if (!isOn || listing === told) return;

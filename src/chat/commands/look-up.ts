@@ -1,4 +1,5 @@
 import { bold, code, italic, lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
+import { aboutWorkflow } from "../menu.js";
 import type { ChatCommand } from "./command.js";
 import { startCommand } from "./start.js";
 import { commandUsage, syntaxOf } from "./usage.js";
@@ -13,10 +14,11 @@ export const listCommand: ChatCommand = {
   parameters: [],
   async run(context) {
     const { services, operations, words } = context;
-    const entries = await operations.workflows();
+    const entries = (await operations.workflows()).filter(({ plan }) => !plan?.hidden);
     if (entries.length === 0) return context.answer(words.noWorkflows);
     const rows = entries.map(({ name, plan, enabled }): Rich => {
-      const about = entries.length <= MAX_DESCRIBED && plan?.description && `: ${oneLine(plan.description, 110)}`;
+      const described = entries.length <= MAX_DESCRIBED && plan && oneLine(aboutWorkflow(plan), 110);
+      const about = described && `: ${described}`;
       const lacking = plan && services.operations.missing(plan).length > 0 && words.needsSetUp;
       const state = plan ? (enabled ? lacking : words.disabled) : words.broken;
       return ["• ", code(name), about, state && [" ", italic(`(${state})`)]];

@@ -1,4 +1,5 @@
 import type { Services } from "../../app/services-port.js";
+import type { Config } from "../../config/config.js";
 import type { Run, RunStatus, StepStatus } from "../../core/state.js";
 import type { RunView, StepView } from "../../engine/engine-port.js";
 import { possibleActions } from "../../operations/run-view.js";
@@ -7,7 +8,6 @@ import { bold, italic, lines, oneLine, type Rich } from "../markdown/span.js";
 import type { Button } from "../platform-port.js";
 import { durationOf, momentOf, type Words, wordsFor } from "../words/words.js";
 import { runName, stepName } from "./names.js";
-import type { Config } from "../../config/config.js";
 
 /** Past this many steps, the card lists only those that are under way or have failed. */
 const MAX_STEP_LINES = 16;
@@ -121,7 +121,13 @@ function awaitedBy({ key }: StepView, { waits }: RunView, config: Config): strin
   const words = wordsFor(config);
   const own = waits.filter(({ step }) => step === key || step.startsWith(`${key}[`) || step.startsWith(`${key}/`));
   const times = own.flatMap((wait) => (wait.kind === "time" ? wait.expiresAt : []));
-  if (times.length > 0) return words.waitingUntil(momentOf(times.reduce((one, other) => Math.min(one, other)), config));
+  if (times.length > 0)
+    return words.waitingUntil(
+      momentOf(
+        times.reduce((one, other) => Math.min(one, other)),
+        config,
+      ),
+    );
   const event = own.find((wait) => wait.kind === "event");
   return event && words.waitingForEvent(oneLine(event.event, 60));
 }
