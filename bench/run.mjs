@@ -7,6 +7,7 @@ const PARTS = {
   engine: "./engine.mjs",
   waits: "./waits.mjs",
   wide: "./wide.mjs",
+  values: "./values.mjs",
   chat: "./chat.mjs",
   discord: "./discord.mjs",
   agents: "./agents.mjs",
