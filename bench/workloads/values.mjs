@@ -11,8 +11,8 @@ export async function pass(length, isInput) {
     make: () => value,
     async read({ text }) {
       if (text.length !== value.length) throw new Error("the value was cut");
-      // So that the card is drawn between any two steps.
-      await sleep(5);
+      // Longer than a card waits between two edits, so that it is drawn for every step.
+      await sleep(120);
       return "read";
     },
   };
@@ -44,6 +44,7 @@ export async function pass(length, isInput) {
   await run();
   value = Buffer.alloc(length, "lorem ipsum\n").toString();
   const before = { bytes: bytesWritten(), cpu: process.cpuUsage(), rss: process.memoryUsage.rss() };
+  cards = 0;
   const id = await run();
   const { user, system } = process.cpuUsage(before.cpu);
   const figures = {
@@ -52,6 +53,6 @@ export async function pass(length, isInput) {
     memory: (process.resourceUsage().maxRSS * 1024 - before.rss) / 1e6,
   };
   const { error } = await app.engine.view(id, "outline");
-  if (error || cards < 4) throw new Error(error ?? "no progress card was drawn");
+  if (error || cards < 2) throw new Error(error ?? "no progress card was drawn");
   return figures;
 }

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { basename } from "node:path";
 import { checkAgent } from "../../adapters/agents/index.js";
 import type { OpenServices } from "../app/open-services.js";
 import type { Config } from "../config/config.js";
@@ -26,6 +27,7 @@ export async function doctor(services: OpenServices, flags: Flags): Promise<numb
     checkMcpServers(config),
     checkRepos(services),
     checkWorkflows(services),
+    checkWorkspaces(services),
     checkStore(services),
   ];
   const findings = (await Promise.all(checks))
@@ -108,6 +110,28 @@ async function checkWorkflows({ engine, config, executors }: OpenServices): Prom
         fix: "give it `notify`, or add an admin",
       });
     }
+  }
+  return findings;
+}
+
+/** Finds the workflows that someone who is no admin ran in the shared folder, as all did before version 0.2. */
+async function checkWorkspaces({ engine, store, workspaces }: OpenServices): Promise<Finding[]> {
+  const admins = await engine.admins();
+  const findings: Finding[] = [];
+  for (const { plan, file, shipped } of await engine.workflows()) {
+    if (!plan || shipped || plan.mode === "session") continue;
+    const shared = workspaces.locate({ plan });
+    const runs = await store.runs({ workspace: shared, limit: 1000 });
+    const isMoved = runs.some(({ run: { trigger } }) => {
+      const isTrusted = trigger.user?.operator || admins.includes(trigger.user?.id ?? "");
+      return trigger.conversation !== undefined && workspaces.locate({ plan, trigger, isTrusted }) !== shared;
+    });
+    if (!isMoved) continue;
+    findings.push({
+      level: "warning",
+      message: `${file}: people who are not admins have run it in ${shared}, and now get a workspace for each conversation`,
+      fix: `if they need the files there, add \`workspace: ${basename(shared)}\``,
+    });
   }
   return findings;
 }

@@ -7,7 +7,7 @@ import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
 import { artifactsOf, type InnerSteps, type InnerStepsQuery, innerSteps } from "./run-contents.js";
-import { type CallerRunView, type GateView, gatesFor, viewFor, withoutContents } from "./run-view.js";
+import { type CallerRunView, type GateView, gatesFor, stepFor, viewFor, withoutContents } from "./run-view.js";
 
 export type { OutboxEntry };
 
@@ -48,13 +48,14 @@ export function runQueries(backend: Backend, identify: () => Promise<Identity>):
     return (await authorize(backend, who, "see", { run })) ? undefined : read(who);
   }
 
-  async function ifReadable<Value>(run: string, read: () => Promise<Value>): Promise<Value | undefined> {
-    return (await authorize(backend, await identify(), "read", { run })) ? undefined : read();
+  async function ifReadable<Value>(run: string, read: (who: Identity) => Promise<Value>): Promise<Value | undefined> {
+    const who = await identify();
+    return (await authorize(backend, who, "read", { run })) ? undefined : read(who);
   }
 
   /** For what would otherwise be an empty list when there is no such run. */
-  const ifStored = <Value>(run: string, read: () => Promise<Value>): Promise<Value | undefined> =>
-    ifReadable(run, async () => (await store.header(run)) && read());
+  const ifStored = <Value>(run: string, read: (who: Identity) => Promise<Value>): Promise<Value | undefined> =>
+    ifReadable(run, async (who) => (await store.header(run)) && read(who));
 
   async function shownTo(who: Identity, run: Run): Promise<Run> {
     return (await authorize(backend, who, "read", { run: run.id })) ? withoutContents(run) : run;
@@ -89,11 +90,22 @@ export function runQueries(backend: Backend, identify: () => Promise<Identity>):
         const header = await store.header(id);
         return header && store.plan(header.planHash);
       }),
-    step: (id, key) => ifReadable(id, () => store.step(id, key)),
+    step: (id, key) =>
+      ifReadable(id, async (who) => {
+        const state = await store.step(id, key);
+        return state && stepFor(who, state);
+      }),
     activity: (id, after, limit) => ifStored(id, () => engine.activity(id, after, limit)),
     lastActivity: (id) => ifReadable(id, () => store.lastActivity(id)),
-    innerSteps: (id, query) => ifReadable(id, () => innerSteps(store, id, query)),
-    attempts: (id, step) => ifStored(id, () => store.attempts(id, step)),
+    innerSteps: (id, query) =>
+      ifReadable(id, async (who) => {
+        const page = await innerSteps(store, id, query);
+        return page && { ...page, steps: page.steps.map((state) => stepFor(who, state)) };
+      }),
+    attempts: (id, step) =>
+      ifStored(id, async (who) =>
+        (await store.attempts(id, step)).map((past) => ({ ...past, state: stepFor(who, past.state) })),
+      ),
     artifacts: (id) => ifReadable(id, () => artifactsOf(store, id)),
     deliveries: (id, status) =>
       ifVisible(id, async (who) => {

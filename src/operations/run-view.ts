@@ -55,12 +55,14 @@ export async function viewFor(backend: Backend, who: Identity, run: RunView): Pr
   if (who.isAdmin) return { ...run, actions, gates };
   const mayRead = !(await authorize(backend, who, "read", { run: run.id }));
   const mayPermit = !(await authorize(backend, { ...who, isAutomated: false }, "permit", { run: run.id }));
-  // A step's state holds its waits too, each with the token that answers it.
-  const steps = run.steps.map((step) =>
-    mayRead ? { ...step, gate: undefined, waits: undefined } : statusOfStep(step),
-  );
+  const steps = run.steps.map((step) => (mayRead ? stepFor(who, step) : statusOfStep(step)));
   const shown = mayRead ? run : { ...withoutContents(run), result: null };
   return { ...shown, steps, actions, gates, waits: mayPermit ? run.waits : [] };
+}
+
+/** A step's state holds its waits too, with their tokens and with cards that may be for others. Those are asked for apart. */
+export function stepFor<Step extends object>({ isAdmin }: Identity, step: Step): Step {
+  return isAdmin ? step : { ...step, gate: undefined, waits: undefined };
 }
 
 /** A run for someone who may see how it stands, and not what it works on. */

@@ -1,6 +1,7 @@
 import type { Blob } from "../engine/store-port.js";
 import { contentHash } from "../system/content-hash.js";
 import { LOST_SECRET } from "../system/lost-secret.js";
+import { RecentTexts } from "./recent-texts.js";
 
 /** A longer text is stored once with its run, however many rows and commits hold it. */
 const MAX_INLINE_LENGTH = 65_536;
@@ -29,6 +30,8 @@ export type ReadBlob = (hash: string) => Promise<Uint8Array | undefined>;
  * secrets, so no reader has anything to resolve; below it there is no secret, and no second copy of a long text.
  */
 export class StoredJson {
+  private readonly recent = new RecentTexts();
+
   constructor(private readonly secrets: () => readonly string[]) {}
 
   /** Long texts are added to `apart`, as blobs. Without that they stay in the row. */
@@ -37,7 +40,9 @@ export class StoredJson {
     return JSON.stringify(value, (_, part) => {
       if (typeof part !== "string") return withSealedNames(part, secrets);
       if (!apart || part.length <= MAX_INLINE_LENGTH) return seal(part, secrets);
-      return MARK + JSON.stringify(apart.add(part, secrets));
+      const long = apart.add(part, secrets);
+      if (isPlain(part, secrets)) this.recent.add(long.hash, part);
+      return MARK + JSON.stringify(long);
     });
   }
 
@@ -91,9 +96,15 @@ export class StoredJson {
     const stored: LongText | SealedText = JSON.parse(text.slice(1));
     if (Array.isArray(stored)) return join(stored, this.secrets());
     if (!readBlob) return `[the first ${EXCERPT_LENGTH} of ${stored.length} characters]\n${stored.excerpt}…`;
-    const bytes = await readBlob(stored.hash);
-    if (!bytes) throw new Error(`the store has lost a text of ${stored.length} characters`);
-    return this.restore(JSON.parse(new TextDecoder().decode(bytes)), undefined);
+    return this.restore(this.recent.get(stored.hash) ?? (await this.readLong(stored, readBlob)), undefined);
+  }
+
+  private async readLong({ hash, length }: LongText, readBlob: ReadBlob): Promise<string> {
+    const bytes = await readBlob(hash);
+    if (!bytes) throw new Error(`the store has lost a text of ${length} characters`);
+    const sealed: string = this.recent.get(hash) ?? JSON.parse(bufferOf(bytes).toString());
+    this.recent.add(hash, sealed);
+    return sealed;
   }
 }
 

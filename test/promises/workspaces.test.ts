@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openPlatform } from "../chat/bare-platform.js";
 import { openApp, workflow } from "../support/app.js";
-import { makeHome } from "../support/home.js";
+import { cuegate } from "../support/command.js";
+import { makeHome, writeFiles } from "../support/home.js";
 import { agent, decide, gate, map, operator, script, scriptedAgent, sendAndFollow } from "../support/steps.js";
 import { filesUnder } from "./world.js";
 
@@ -93,4 +94,47 @@ test("the files of a message that fill no input are named to their sender", asyn
     attachments: ["a", "b", "c"].map((name) => ({ name: `${name}.txt`, read: async () => Buffer.from(name) })),
   });
   expect((await sees("Not used")).text).toContain("Not used: b.txt, c.txt. flow has no input left for a file.");
+});
+
+test("validate points at an out that all items of a map would write, also in a child", async () => {
+  const steps = [
+    map("direct", [1, 2], [agent("a", "x", { out: "a.md" }), agent("b", "x", { out: "{{run.key}}.md" })]),
+    map("nested", [1, 2], [{ id: "c", kind: "workflow", call: "child" }]),
+  ];
+  const app = await openApp({ ...workflow("flow", steps), ...workflow("child", [agent("d", "x", { out: "d.md" })]) });
+  expect(app.catalog.find("flow").diagnostics.map(({ message }) => message)).toEqual(
+    ["a.md", "d.md"].map((out) => `every item of the map writes ${out}, so a second item fails`),
+  );
+});
+
+test("doctor points at a workflow whose users no longer get the folder that they ran it in", async () => {
+  const { app, say, sees } = await openPlatform(workflow("flow", [script("a", "echo ran")], { workspace: "flow" }));
+  await say("/flow");
+  await sees("ran");
+  const advice = async () => (await cuegate(app.config.home, ["doctor"])).stdout;
+  expect(await advice()).not.toContain("workspace: flow");
+  writeFiles(app.config.home, workflow("flow", [script("a")]));
+  expect(await advice()).toMatch(/flow\.yaml: people who are not admins.*`workspace: flow`/s);
+});
+
+test("someone who is no admin is not shown a card for others through the steps of their run", async () => {
+  const steps = [gate("review", { summary: "For finance only", to: "irc:finance" })];
+  const { app, say, sees, from } = await openPlatform(
+    workflow("flow", [map("each", [1], [{ id: "c", kind: "workflow", call: "child" }])]),
+  );
+  writeFiles(app.config.home, workflow("child", steps));
+  await say("/flow");
+  await sees("For finance only");
+  const ann = app.operations.as({ user: from.sender, conversation: from.conversation, authorised: true });
+  const read = async () => {
+    const inner = await ann.innerSteps("flow-0001", { under: "each", offset: 0, limit: 10 });
+    return JSON.stringify([
+      inner,
+      await ann.view("flow-0001"),
+      await ann.step("flow-0001", "each[0]/c/review"),
+      await ann.attempts("flow-0001"),
+    ]);
+  };
+  expect(await read()).toContain("each[0]/c/review");
+  expect(await read()).not.toContain("For finance only");
 });

@@ -19,7 +19,7 @@ it("any data comes back as it was, and no secret is written", async () => {
   const property = fc.asyncProperty(data, async (value) => {
     const { row, blobs, read } = store(value);
     expect([row, ...blobs.map(({ bytes }) => String(bytes))].join()).not.toContain("4711");
-    expect(await codec.parse(row, read)).toEqual(value);
+    for (const reader of [codec, new StoredJson(() => [SECRET])]) expect(await reader.parse(row, read)).toEqual(value);
   });
   await fc.assert(property, { seed: 1, numRuns: 150 });
 });

@@ -22,6 +22,7 @@ export function refuseSharedOuts(unit: Unit, top: Node[]): void {
   const writers = nodes.filter(
     ({ step, isOnFailure }) => step && !isOnFailure && outsOf(step, unit.children).length > 0,
   );
+  for (const node of writers) warnOfSharingItems(unit, node);
   if (writers.length < 2) return;
   const writesByPath = new Map<string, Write[]>();
   const upstream = upstreamSets(top);
@@ -36,13 +37,27 @@ export function refuseSharedOuts(unit: Unit, top: Node[]): void {
     earlier.push(write);
     writesByPath.set(write.path, earlier);
     if (!other) continue;
-    const { id, place } = write.node;
-    (place.get("out").exists ? place.get("out") : place.get("call")).error(
-      `"${other.node.id}" and "${id}" can run at once, and both write ${write.path}`,
+    placeOfOut(write.node).error(
+      `"${other.node.id}" and "${write.node.id}" can run at once, and both write ${write.path}`,
       `give each its own "out", or make "${write.top.id}" wait with dependsOn: ${other.top.id}`,
     );
   }
 }
+
+/** It is no error, since a map may have one item, or a switch may let only one get this far. */
+function warnOfSharingItems(unit: Unit, node: Node): void {
+  const outs = node.loop && node.step ? outsOf(node.step, unit.children) : [];
+  const mayDiffer = (out: Template): boolean =>
+    differsByItem(out) || out.some((part) => typeof part !== "string" && part.root === "steps");
+  const shared = outs.find((out) => !mayDiffer(out));
+  if (!shared) return;
+  placeOfOut(node).warn(
+    `every item of the map writes ${asWritten(shared).replaceAll("{{run.key}}", "{{run.id}}")}, so a second item fails`,
+    'put {{run.key}} in that "out"',
+  );
+}
+
+const placeOfOut = ({ place }: Node): Node["place"] => (place.get("out").exists ? place.get("out") : place.get("call"));
 
 function writesOf(unit: Unit, node: Node): Write[] {
   const top = withAncestors(node).at(-1);
