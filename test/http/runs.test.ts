@@ -143,6 +143,7 @@ test("the list of runs filters and pages", async () => {
   const ids = async (query) => (await get(`/api/runs?${query}`)).map(({ id }) => id);
   expect(await ids("limit=2")).toEqual(["ok-0002", "bad-0001"]);
   expect(await ids("before=bad-0001")).toEqual(["ok-0001"]);
+  expect(await send("GET", "/api/runs?before=gone-0001")).toMatchObject(refusal(404, "unknown-run"));
   expect(await ids("workflow=ok")).toEqual(["ok-0002", "ok-0001"]);
   expect(await ids("status=partial-failed,queued")).toEqual(["bad-0001"]);
   for (const query of ["status=finished", "limit=0", "limit=501", "limit=x"]) {

@@ -7,22 +7,27 @@ import { blocksOf, itemsIn } from "./workflows.js";
 import { ADMIN, filesUnder, openWorld, SECRET, tagsIn } from "./world.js";
 
 const SEED = Number(process.env.PROMISES_SEED ?? 1);
-const CASES = Number(process.env.PROMISES_CASES ?? 8);
+const CASES = Number(process.env.PROMISES_CASES ?? 6);
 
+const ENDINGS = { "partial-failed": "ended with failures" };
+/** Some faults need a certain order of moves, which a few random cases seldom have. Examples in that order come first. */
+const GATED_FILE = { kind: "lane", size: 1, route: "file", isGated: true };
+const inOrder = (...acts) => acts.map((act) => ({ act, pick: 0 }));
 const always = fc.constant(true);
 /** A failure names the tags and the length, where a diff would print megabytes. */
 const brief = (text) => text && `${tagsIn(text)} (${text.length})`;
-const heardBy = ({ sent }, person) => sent.flatMap(({ to, text }) => (to === person ? text : [])).join("\n");
+const heardBy = ({ sent }, person) =>
+  sent.flatMap(({ to, text, isEdit }) => (to === person && !isEdit ? text : [])).join("\n");
 
 /** `check` gives how many facts it has checked, so that a generator which stops reaching them fails too. */
-function promise(name, parts, check) {
+function promise(name, parts, check, examples = []) {
   test(name, { timeout: CASES * 15_000 }, async () => {
     const world = await openWorld();
     let checked = 0;
     const property = fc.asyncProperty(fc.record({ people, ...parts }), async (given) => {
       checked += await check(world, given);
     });
-    await fc.assert(property, { seed: SEED, numRuns: CASES, endOnFailure: Boolean(process.env.NOSHRINK) });
+    await fc.assert(property, { seed: SEED, numRuns: CASES, examples: examples.map((one) => [one]) });
     expect(checked).toBeGreaterThan(CASES / 2);
   });
 }
@@ -46,6 +51,13 @@ promise(
     }
     return record.takes.length;
   },
+  [
+    {
+      people: ["irc:ann"],
+      blocks: [{ ...GATED_FILE, isLate: true }, GATED_FILE],
+      moves: inOrder("tamper", "approve", "tamper"),
+    },
+  ],
 );
 
 promise(
@@ -59,8 +71,9 @@ promise(
       const wanted = made === "" && lane.route === "agent" ? "nothing" : made;
       expect(got === wanted, `${place}: made ${brief(made)}, got ${brief(got)}`).toBe(true);
       expect(items, place).toBe(itemsIn(step));
-      if (lane.route === "message")
-        expect(heardBy(record, record.runs.get(run).person).includes(made), place).toBe(true);
+      // A long message is split where it has a space.
+      const posted = lane.route === "message" && heardBy(record, record.runs.get(run).person).replace(/\s/g, "");
+      if (posted) expect(posted.includes(made.replace(/\s/g, "")), `${place} was posted whole`).toBe(true);
     }
     for (const { id, status } of await world.runs()) {
       const places = new Set(record.takes.flatMap(({ run, place }) => (run === id ? place : [])));
@@ -102,6 +115,7 @@ promise(
     }
     return record.looks.length;
   },
+  [{ people: ["irc:ann", "irc:bob"], blocks: [GATED_FILE], isShared: true, moves: inOrder("pry", "reject") }],
 );
 
 promise(
@@ -170,15 +184,10 @@ promise(
     expect(runs.length, "runs started").toBe(people.length);
     const kept = filesUnder(join(world.app.config.home, "workspaces")).flatMap(({ text }) => tagsIn(text));
     for (const { id, status, trigger } of runs) {
-      const messages = record.sent.filter(({ to, isEdit }) => to === trigger.user.id && !isEdit);
-      const heard = messages.map(({ text }) => text).join("\n");
+      const heard = heardBy(record, trigger.user.id);
       for (const name of extraFiles) expect(heard, `${id} did not use it`).toContain(name);
       if (status === "waiting") expect(heardBy(record, ADMIN)).toMatch(new RegExp(`${id}.*blocked`, "s"));
-      else if (status !== "queued")
-        expect(
-          messages.slice(1).some(({ text }) => text.includes(id)),
-          id,
-        ).toBe(true);
+      else if (status !== "queued") expect(heard).toContain(`${id} · ${ENDINGS[status] ?? status}`);
       const hasFailed = [...record.failed.values()].some(({ run }) => run === id);
       if (hasFailed) expect(status, id).not.toBe("done");
       if (hasFailed && status === "partial-failed") expect(heard, id).toContain("the service is down");

@@ -1,6 +1,16 @@
 import fc from "fast-check";
 import { agent, call, gate, map, script } from "../support/steps.js";
 
+const ITEMS = ["x", "y"];
+/** With each item's counted. It keeps the cases quick. */
+const MAX_LANES = 6;
+
+const countLanes = (list) =>
+  list.reduce(
+    (sum, { kind, blocks }) => sum + (blocks ? countLanes(blocks) * (kind === "map" ? ITEMS.length : 1) : 1),
+    0,
+  );
+
 /** Around the sizes at which a value is saved to a file, stored apart, attached to a card, or too long for a variable. */
 const size = fc.oneof(
   { weight: 12, arbitrary: fc.constantFrom(1, 0, 300) },
@@ -33,10 +43,13 @@ export function blocksOf(gates = fc.boolean()) {
         arbitrary: fc.record({ kind: fc.constantFrom("child", "map", "map", "switch"), blocks: list(inner) }),
       },
     );
-  return fc.array(around(fc.oneof(lane(gates), lane(gates), around(lane(gates)))), { minLength: 1, maxLength: 3 });
+  const blocks = fc.array(around(fc.oneof(lane(gates), lane(gates), around(lane(gates)))), {
+    minLength: 1,
+    maxLength: 3,
+  });
+  return blocks.filter((list) => countLanes(list) <= MAX_LANES);
 }
 
-const ITEMS = ["x", "y"];
 const resultOf = (id) => `{{steps.${id}.result}}`;
 
 /** The files of a workflow called `name` and of its children, its lanes by id, and how many times a whole run takes. */

@@ -131,13 +131,14 @@ export async function openWorld() {
   async function isAtRest() {
     const statuses = (await live()).map(({ status }) => status);
     if (statuses.includes("running") || (statuses.includes("queued") && !statuses.includes("waiting"))) return false;
-    return (await app.store.pendingConversations()).length === 0;
+    // A progress card waits a while between two edits, and holds no value.
+    return (await app.store.outbox({ status: "pending" })).every(({ notice }) => notice.kind === "progress");
   }
 
   async function receive(person, event) {
     const sender = { id: person, name: person, authorised: person !== "irc:eve" && !now.removed.has(person) };
     await app.chat.receive({ key: `irc:${++serial}`, conversation: person, sender, ...event });
-    for (const giveUpAt = Date.now() + 10_000; !(await isAtRest()); await sleep(1)) {
+    for (const giveUpAt = Date.now() + 10_000; !(await isAtRest()); await sleep(2)) {
       if (Date.now() > giveUpAt)
         throw new Error(`no rest: ${(await live()).map(({ id, status }) => `${id} ${status}`)}`);
     }
