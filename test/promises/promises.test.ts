@@ -55,7 +55,7 @@ promise(
     {
       people: ["irc:ann"],
       blocks: [{ ...GATED_FILE, isLate: true }, GATED_FILE],
-      moves: inOrder("tamper", "approve", "tamper"),
+      moves: inOrder("tamper", "approve", "approve", "tamper"),
     },
   ],
 );
@@ -199,4 +199,5 @@ promise(
       expect(kept.includes(tagsIn(text)[0]), name).toBe(true);
     return runs.length;
   },
+  [{ people: ["irc:ann", ADMIN], blocks: [GATED_FILE], extraFiles: ["second.txt"], moves: inOrder("reject") }],
 );
