@@ -12,6 +12,7 @@ const PARTS = {
   discord: "./discord.mjs",
   agents: "./agents.mjs",
   documents: "./documents.mjs",
+  checkout: "./checkout.mjs",
   web: "./web.mjs",
   hosts: "./hosts.mjs",
   cluster: "./cluster.mjs",

@@ -1,4 +1,5 @@
 name: code-change
+title: Code change
 description: Plan, write, test and review a code change, and put it on a branch once you approve
 inputs:
   - { name: task, required: true, description: The change to make }
@@ -7,11 +8,13 @@ checkout: "{{input.repo}}"
 guidance: The working folder is the project. Leave your changes uncommitted; they are committed once a person approves.
 steps:
   - id: setup
+    title: Set up
     kind: capability
     call: run_setup
     timeout: 30m
 
   - id: plan
+    title: Plan
     kind: agent
     role: planner
     dependsOn: setup
@@ -20,6 +23,7 @@ steps:
     observe: { label: The plan }
 
   - id: code
+    title: Write the code
     kind: agent
     role: coder
     continue: code
@@ -36,6 +40,7 @@ steps:
       summary: { description: "What the whole change does and why, over all rounds, in a few sentences" }
 
   - id: test
+    title: Run the tests
     kind: capability
     call: run_tests
     dependsOn: code
@@ -43,6 +48,7 @@ steps:
 
   # When either loop runs out of rounds, the person is shown how things stand, and decides.
   - id: until_passing
+    title: Mend failing tests
     kind: repeat
     from: code
     until: "{{steps.test.failed}}"
@@ -55,10 +61,12 @@ steps:
     onError: continue
 
   - id: diff
+    title: List the changes
     kind: capability
     call: diff_changes
 
   - id: review
+    title: Review
     kind: agent
     role: code-reviewer
     idempotent: true
@@ -78,6 +86,7 @@ steps:
       {{steps.diff.result}}
 
   - id: until_approved
+    title: Answer the review
     kind: repeat
     from: code
     until: "{{steps.review.approved}}"
@@ -102,6 +111,7 @@ steps:
     reviseTo: code
 
   - id: deliver
+    title: Commit and push
     kind: capability
     call: commit_changes
     with:

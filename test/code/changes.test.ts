@@ -122,6 +122,13 @@ test("a submodule stays as it was, and the person is told of work inside it", as
   expect(await changesOn(repository)).toBe("A\ta");
 });
 
+test("a change that adds a secret says so, since the patch shows it blanked", async () => {
+  const files = { ".env": "ERP_TOKEN=tok-4f9a77c21be0\n" };
+  const done = await (await appOn(await makeRepository(), [edit('cp "$HOME/.env" a'), DIFF], { files })).run();
+  expect(stepOf(done, "diff").outputs.stat).toContain("adds one of this bot's secrets");
+  expect(done.result).not.toContain("4f9a77");
+});
+
 test("an empty change makes no branch", async () => {
   const repository = await makeRepository(undefined, { remote: true });
   const { run, decide } = await appOn(repository, [edit("touch README.md"), DIFF, GATE, COMMIT], PUSHED);

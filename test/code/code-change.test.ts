@@ -80,6 +80,7 @@ test("tests that keep failing stop after three rounds, and the gate says that th
   const run = await app.run("code-change", { task: "Add a" });
   expect(stepOf(run, "code").round).toBe(3);
   expect(run.gates[0].summary).toContain("❌ Tests failed");
+  expect(run.gates[0].failures).toMatchObject([{ error: expect.stringContaining("after 3 rounds") }]);
 });
 
 test("at the command line it takes a path, and with no repository it makes one", async () => {

@@ -1,4 +1,5 @@
 import type { Success } from "../../core/task.js";
+import { redact } from "../../system/redact.js";
 import {
   baseTree,
   type ChangedFile,
@@ -13,6 +14,7 @@ import { checkoutOf, gatesWithDiffs } from "./checkout-call.js";
 
 /** With more, a card on a phone would have no room for anything else. */
 const LISTED_FILES = 15;
+const HOLDS_SECRET = "⚠️ The change adds one of this bot's secrets. It is blanked here, and would be committed.";
 
 export async function diff(call: Call): Promise<Omit<Success, "ok">> {
   const { run, access } = checkoutOf(call);
@@ -31,11 +33,15 @@ export async function diff(call: Call): Promise<Omit<Success, "ok">> {
     );
   }
   const { keep } = call.context;
-  const leftOut = filledSubmodules.map((path) => `Left out: any change in the submodule ${shownName(path)}`);
+  const text = patch.toString();
+  const remarks = filledSubmodules.map((path) => `Left out: any change in the submodule ${shownName(path)}`);
+  // The person sees the patch with its secrets blanked, and the commit would have them.
+  const addedLines = text.match(/^\+.*/gm)?.join("\n") ?? "";
+  if (redact(addedLines, call.services.config.secrets) !== addedLines) remarks.push(HOLDS_SECRET);
   return {
-    result: patch.toString(),
+    result: text,
     exact: true,
-    outputs: { files, stat: [...statOf(files), ...leftOut].join("\n"), ...totalsOf(files) },
+    outputs: { files, stat: [...statOf(files), ...remarks].join("\n"), ...totalsOf(files) },
     diff: { tree, patch: keep(`${run.id}.diff`, patch), sinceLastRound: since && keep(`${run.id}-since.diff`, since) },
   };
 }

@@ -98,14 +98,12 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
   ): Promise<Success> {
     const { run, plan, step } = task;
     const assignment = assignmentOf(task);
-    const settings = configured()[name];
-    const inFull = settings !== undefined && isModelConfig(settings);
     if (handover) assignment.guidance.push(handover);
     const messages = new Messages(context);
     dialogue.messages = messages;
-    dialogue.price = priceToApply(settings);
+    dialogue.price = priceToApply(configured()[name]);
     const earlier = step.continues && (await readEarlier(task, store, config().secrets));
-    if (run.checkout && !earlier) assignment.guidance.unshift(...(await repoInstructions(run, { inFull })));
+    if (run.checkout && !earlier) assignment.guidance.unshift(...(await repoInstructions(run)));
     const isOwn = step.continues?.isOwn;
     // It has prepared already, and its last answer is in the conversation.
     if (isOwn && earlier) assignment.stages.prepare = assignment.previous = undefined;

@@ -1,23 +1,21 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Run } from "../../core/state.js";
 import { readText } from "../../workspace/files.js";
 
 const FILES = ["AGENTS.md", "CLAUDE.md"];
-/** The same as Codex reads. */
-const MAX_LENGTH = 32 * 1024;
+/** In characters, for each file. It leaves a small model room for its task. */
+const MAX_LENGTH = 32_000;
 
 /**
- * Guidance from a checkout's instructions for agents. A coding agent loads one of these files by itself, though not
- * both, so it is only pointed at them. The built-in agent loads none, and is given their text.
+ * A checkout's instructions for agents, as guidance. Every agent is given them, since each coding agent loads only the
+ * file with the name that it prefers, and some load neither.
  */
-export async function repoInstructions(run: Run, { inFull }: { inFull: boolean }): Promise<string[]> {
-  const names = FILES.filter((name) => existsSync(join(run.workspace, name)));
-  if (names.length === 0) return [];
-  if (!inFull) return [`Follow the repository's instructions in ${names.join(" and ")}.`];
-  // One is often a link to the other. A link that leads out of the checkout is not followed.
-  const texts = new Set(await Promise.all(names.map((name) => readText(run, name).catch(() => ""))));
-  return [...texts]
-    .filter((text) => text.trim() !== "")
-    .map((text) => `The repository's instructions for agents:\n\n${text.trim().slice(0, MAX_LENGTH)}`);
+export async function repoInstructions(run: Run): Promise<string[]> {
+  // A file that is missing, or is a link out of the checkout, says nothing. One is often a link to the other.
+  const texts = await Promise.all(FILES.map((name) => readText(run, name).catch(() => "")));
+  return FILES.flatMap((name, index) => {
+    const text = texts[index] ?? "";
+    if (text.trim() === "" || texts.indexOf(text) < index) return [];
+    const rest = text.length > MAX_LENGTH ? `\n[Read the rest in ${name}.]` : "";
+    return `The repository's instructions, from ${name}:\n\n${text.slice(0, MAX_LENGTH).trim()}${rest}`;
+  });
 }

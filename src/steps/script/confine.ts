@@ -6,6 +6,7 @@ import type { Config } from "../../config/config.js";
 import { type Ending, type RunOptions, runToEnd } from "../../system/run-to-end.js";
 import { type Launch, shellOf } from "../../system/subprocess.js";
 import { type Bounds, isInside } from "../../system/workspace-path.js";
+import { protectedFrom } from "../../workspace/checkout-folders.js";
 import { FinalFault } from "../agent/agent-fault.js";
 import { findSandbox, type Sandbox, type View } from "./confinement-tools.js";
 import { PRIVATE_NAME, reachOf, realPaths } from "./reach.js";
@@ -113,6 +114,7 @@ function viewFor({ file, args }: Program, confinement: Confinement, config: Conf
       // An agent keeps its login and its state in the settings of the user's home folder.
       ...(asksToWrite || workspace === userHome ? [] : settingsIn(workspace)),
     ],
+    fixed: realPaths(protectedFrom(workspace)),
     scratch: userHome === home ? home : undefined,
   };
 }

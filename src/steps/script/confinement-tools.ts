@@ -11,6 +11,8 @@ export interface View {
   hidden: string[];
   readOnly: string[];
   writable: string[];
+  /** No folder above one of these can be renamed, so nothing else can be put at its path. */
+  fixed: string[];
   /** A hidden folder that takes new files all the same, and forgets them. */
   scratch?: string;
 }
@@ -64,7 +66,10 @@ function bubblewrap(file: string, program: Program, view: View): Launch {
     return [option, String(FIRST_PASSED_DESCRIPTOR + descriptors.push(descriptor) - 1), path];
   };
   // A mount cannot be renamed, and so nothing else can be put in the place of the home or of a repository's `.git`.
-  const pinned = [...hidden.flatMap(ancestorsOf), ...view.readOnly.map(dirname).filter(isGitFolder)].filter(
+  const pinned = [
+    ...[...hidden, ...view.fixed].flatMap(ancestorsOf),
+    ...view.readOnly.map(dirname).filter(isGitFolder),
+  ].filter(
     (path) => !view.readOnly.some((folder) => isInside(folder, path)) && (isGitFolder(path) || !isUnder(hidden, path)),
   );
   const mounts = [
