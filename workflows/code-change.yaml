@@ -106,7 +106,7 @@ steps:
 
       {{steps.code.summary}}
 
-      Review: {{steps.review.comments}}
+      Review (approved: {{steps.review.approved}}): {{steps.review.comments}}
     summaryFrom: "{{steps.diff.result}}"
     reviseTo: code
 

@@ -30,6 +30,8 @@ export interface Config {
   platforms: Record<string, PlatformConfig>;
   admins: string[];
   http: false | { host: string; port: number; token?: string; allowedHosts: string[] };
+  /** A call to `/hooks/NAME` that proves its secret becomes the event `webhook.NAME`. */
+  webhooks: Record<string, { secret: string }>;
   workflowDirs: string[];
   personaDirs: string[];
   history: number;

@@ -51,6 +51,13 @@ export const configSchema = z.object({
     ]),
     true,
   ),
+  webhooks: z._default(
+    z.record(
+      matching(/^[\p{L}\p{N}_.-]{1,100}$/u, "a name is letters, digits, _, . and -"),
+      z.object({ secret: text }),
+    ),
+    {},
+  ),
   workflowDirs: texts,
   personaDirs: texts,
   history: count(100, 0),

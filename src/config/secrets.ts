@@ -69,7 +69,14 @@ function passwordsIn(address: string): string[] {
   return [password, new URLSearchParams(`p=${password.replace(/[+&]/g, encodeURIComponent)}`).get("p") ?? password];
 }
 
-function configuredSecrets({ http, database, agents, mcpServers, transcribe }: Settings): (string | undefined)[] {
+function configuredSecrets({
+  http,
+  database,
+  agents,
+  mcpServers,
+  transcribe,
+  webhooks,
+}: Settings): (string | undefined)[] {
   const tables = [...Object.values(agents), ...Object.values(mcpServers), ...(transcribe ? [transcribe] : [])].flatMap(
     (one) => [
       ...("env" in one ? Object.entries(one.env) : []),
@@ -80,6 +87,7 @@ function configuredSecrets({ http, database, agents, mcpServers, transcribe }: S
     http ? http.token : undefined,
     database,
     transcribe?.apiKey,
+    ...Object.values(webhooks).map(({ secret }) => secret),
     ...passwordsIn(database ?? ""),
     ...Object.values(agents).map((agent) => ("apiKey" in agent ? agent.apiKey : undefined)),
     ...tables.filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value.replace(/^(Bearer|Basic) /i, "")),

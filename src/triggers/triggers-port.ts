@@ -20,7 +20,9 @@ export interface WebhookCall {
 
 export type WebhookAnswer =
   /** An unknown workflow is `unauthorised` too, so that names cannot be probed. */
-  { outcome: "unauthorised" | "malformed" | "ignored"; message: string } | { outcome: "sent"; answer: Answer };
+  | { outcome: "unauthorised" | "malformed" | "ignored"; message: string }
+  | { outcome: "sent"; answer: Answer }
+  | { outcome: "stored" | "duplicate"; event: string };
 
 /** A chat message from an allowed person. */
 export interface ChatMessage {
@@ -36,7 +38,7 @@ export interface Triggers {
   wants(name: string): boolean;
   /** The starts that a message's keywords call for. Chat sends those that the sender may, with the attachments. */
   keywordStarts(message: ChatMessage): StartCommand[];
-  webhook(workflow: string, call: WebhookCall): Promise<WebhookAnswer>;
+  webhook(name: string, call: WebhookCall): Promise<WebhookAnswer>;
   /** When a workflow's schedules next fire, whether or not it is enabled. */
   nextFire(workflow: string): Date | undefined;
   /** Problems in the hooks file. */

@@ -7,6 +7,7 @@ import type { InterfaceServices } from "../operations/operations-port.js";
 import { contentHash } from "../system/content-hash.js";
 import { parseJson } from "../system/json.js";
 import { clearAlert, raiseAlert } from "./alerts.js";
+import { eventCommit } from "./event.js";
 import type { Outcome } from "./hook-actions.js";
 import type { HookLog } from "./hook-log.js";
 import { startCommand } from "./start-command.js";
@@ -14,10 +15,11 @@ import type { WebhookAnswer, WebhookCall } from "./triggers-port.js";
 
 /** Anyone can send a call that is refused, so each cause gets one entry in this time, and cannot flush the hook log. */
 const REFUSAL_ENTRY_MS = 60_000;
+const WRONG_PROOF = "its signature or token is wrong";
 
 type WebhookRule = Extract<TriggerRule, { kind: "webhook" }>;
 
-/** Turns calls into starts. Whatever comes of a call is in the hook log. */
+/** Turns calls into starts, or into events for the names in the config. What comes of a call is in the hook log. */
 export class Webhooks {
   private readonly refusedAt = new Map<string, number>();
 
@@ -34,9 +36,30 @@ export class Webhooks {
       const secret = expand(rule.secret, config.env);
       return secret && isSigned(call, secret);
     });
+    const secret = Object.hasOwn(config.webhooks, name) ? config.webhooks[name]?.secret : undefined;
+    // A workflow of the same name and the same secret is started as well.
+    const stored = secret && isSigned(call, secret) ? await this.store(name, call) : undefined;
     if (entry && signed.length > 0) return this.start(entry.name, signed, call);
-    await this.recordRefusal(name, entry, rules);
+    if (stored) return stored;
+    await this.recordRefusal(name, entry, secret ? WRONG_PROOF : causeOfRefusal(entry, rules, config.env));
     return { outcome: "unauthorised", message: "The signature or token is wrong." };
+  }
+
+  private async store(name: string, { headers, body }: WebhookCall): Promise<WebhookAnswer> {
+    const turnDown = async (outcome: "ignored" | "malformed", message: string): Promise<WebhookAnswer> => {
+      const result = { outcome: outcome === "ignored" ? "skipped" : "failed", detail: message } as const;
+      await this.services.operations.commit({
+        records: [this.hookLog.entry({ event: "webhook", hook: name, ...result })],
+      });
+      return { outcome, message };
+    };
+    if (headers["x-github-event"] === "ping") return turnDown("ignored", "A ping is no event.");
+    const payload = readPayload(new TextDecoder().decode(body), headers["content-type"] ?? "");
+    if (payload === undefined) return turnDown("malformed", "The body is not valid JSON.");
+    const event = `webhook.${name}`;
+    const origin = { source: "webhook", key: deliveryKey(name, headers) };
+    const committed = await this.services.operations.commit(eventCommit(event, payload, origin));
+    return { outcome: committed === "duplicate" ? "duplicate" : "stored", event };
   }
 
   private async start(workflow: string, rules: WebhookRule[], { headers, body }: WebhookCall): Promise<WebhookAnswer> {
@@ -53,8 +76,7 @@ export class Webhooks {
     const rule = rules[reasons.indexOf(undefined)];
     if (!rule) return turnDown("ignored", `Nothing was started: ${reasons[0]}.`);
 
-    const delivery = headers["idempotency-key"] || headers["x-github-delivery"];
-    const key = delivery ? `webhook:${contentHash(JSON.stringify([workflow, delivery]))}` : undefined;
+    const key = deliveryKey(workflow, headers);
     // In the run's own commit, so that a call costs one write to the disk.
     const fired = this.hookLog.entry({ event: "webhook", hook: workflow, outcome: "fired", detail: "started a run" });
     const records = [fired, clearAlert(`webhook ${workflow}`)];
@@ -85,9 +107,8 @@ export class Webhooks {
   }
 
   /** The caller learns nothing of the cause, so the operator has to find it here. */
-  private async recordRefusal(name: string, entry: WorkflowEntry | undefined, rules: WebhookRule[]): Promise<void> {
-    const { config, operations, log } = this.services;
-    const cause = causeOfRefusal(entry, rules, config.env);
+  private async recordRefusal(name: string, entry: WorkflowEntry | undefined, cause: string): Promise<void> {
+    const { operations, log } = this.services;
     const key = `${entry?.name ?? ""} ${cause}`;
     if (performance.now() - (this.refusedAt.get(key) ?? Number.NEGATIVE_INFINITY) < REFUSAL_ENTRY_MS) return;
     this.refusedAt.set(key, performance.now());
@@ -103,7 +124,13 @@ function causeOfRefusal(entry: WorkflowEntry | undefined, rules: WebhookRule[], 
   if (!entry.plan) return "its workflow's file has errors";
   if (rules.length === 0) return "its workflow has no webhook trigger";
   const unset = rules.find((rule) => !expand(rule.secret, env));
-  return unset ? `its secret ${unset.secret} is not set` : "its signature or token is wrong";
+  return unset ? `its secret ${unset.secret} is not set` : WRONG_PROOF;
+}
+
+/** The same for a call that its sender repeats. */
+function deliveryKey(name: string, headers: WebhookCall["headers"]): string | undefined {
+  const delivery = headers["idempotency-key"] || headers["x-github-delivery"];
+  return delivery ? `webhook:${contentHash(JSON.stringify([name, delivery]))}` : undefined;
 }
 
 function isSigned({ headers, body }: WebhookCall, secret: string): boolean {

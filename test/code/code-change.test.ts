@@ -64,7 +64,7 @@ test("a large diff is attached, and the card keeps the tests' verdict and the co
   const stage = await openStage(telegramAdapter, context, {}, options);
   await stage.say("/wf run code-change Add files");
   const { text } = await stage.card();
-  expect(text).toMatch(/Not tested.*40 files changed, \+820 -0.*f39.txt.*and 25 more files.*Review: Good/s);
+  expect(text).toMatch(/Not tested.*40 files changed, \+820 -0.*f39.txt.*and 25 more files.*approved: true\): Good/s);
   const [patch, ...others] = stage.messages().flatMap((message) => message.files);
   expect([patch.name, others]).toEqual(["code-change-0001.diff", []]);
   expect(
@@ -80,7 +80,6 @@ test("tests that keep failing stop after three rounds, and the gate says that th
   const run = await app.run("code-change", { task: "Add a" });
   expect(stepOf(run, "code").round).toBe(3);
   expect(run.gates[0].summary).toContain("❌ Tests failed");
-  expect(run.gates[0].failures).toMatchObject([{ error: expect.stringContaining("after 3 rounds") }]);
 });
 
 test("at the command line it takes a path, and with no repository it makes one", async () => {

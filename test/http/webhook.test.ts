@@ -64,6 +64,27 @@ test("a signed GitHub push starts a run with its payload as inputs, and a redeli
   expect(await get("/api/runs")).toHaveLength(1);
 });
 
+test("a configured webhook becomes one event, which ends a run's wait", async () => {
+  const wait = { id: "ci", kind: "wait", event: "webhook.ci", match: { ref: "refs/heads/main" } };
+  const files = { ".env": FILES[".env"], ...workflow("w", [wait], { result: "{{steps.ci.payload.pusher.name}}" }) };
+  const { app, post, reach } = await openServer(files, { config: { webhooks: { ci: webhook } } });
+  await app.run("w");
+  const answers = [];
+  for (const [body, headers] of [
+    [push(), github(push(), {}, "another-secret")],
+    [push(), github(push(), { "x-github-event": "ping" })],
+    ["{", github("{")],
+    [push(), github(push())],
+    [push(), github(push())],
+  ]) {
+    const { status, body: said } = await post("/hooks/ci", body, headers);
+    answers.push(`${status} ${said.outcome ?? said.refused}`);
+  }
+  expect(answers).toEqual(["401 unauthorised", "200 ignored", "400 malformed", "202 stored", "200 duplicate"]);
+  expect(await reach("w-0001", "done")).toMatchObject({ result: "ci" });
+  expect([app.config.secrets.includes(SECRET), app.config.childEnv.HOOK]).toEqual([true, undefined]);
+});
+
 test("GitHub's form encoding works too", async () => {
   const { post } = await openServer(FILES);
   const body = String(new URLSearchParams({ payload: push() }));

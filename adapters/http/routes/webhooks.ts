@@ -8,15 +8,20 @@ export function webhookRoutes(api: Api): void {
   api.describe({
     method: "post",
     path: "/hooks/{name}",
-    summary: "Start a workflow by its webhook trigger, with that trigger's secret as a bearer token or a signature",
+    summary:
+      "Start a workflow by its webhook trigger, or send a configured webhook's event, with its secret as a bearer token or a signature",
     body: jsonSchema,
-    reply: z.object({ outcome: z.literal("started"), id: z.string(), workflow: z.string(), status: z.string() }),
+    reply: z.union([
+      z.object({ outcome: z.literal("started"), id: z.string(), workflow: z.string(), status: z.string() }),
+      z.object({ outcome: z.literal("stored"), event: z.string() }),
+    ]),
     status: 202,
     otherwise: {
       description: "Nothing was started: a repeat, a ping, or conditions that do not hold",
       reply: z.object({
         outcome: z.enum(["duplicate", "ignored"]),
         id: z.string().optional(),
+        event: z.string().optional(),
         message: z.string().optional(),
       }),
     },
@@ -31,6 +36,7 @@ export function webhookRoutes(api: Api): void {
     }
     const call = { headers: context.req.header(), body: context.var.body };
     const received = await api.site.app.triggers.webhook(context.req.param("name") ?? "", call);
+    if ("event" in received) return api.json(context, received, received.outcome === "stored" ? 202 : 200);
     if (received.outcome !== "sent") {
       const { outcome, message } = received;
       if (outcome === "ignored") return api.json(context, { outcome, message }, 200);
