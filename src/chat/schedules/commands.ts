@@ -36,10 +36,12 @@ export const scheduleCommand: ChatCommand = {
   ],
   async run(context, line) {
     const { words } = context;
-    const [name, rest] = takeWord(line);
+    const [name, typed] = takeWord(line);
     if (name === "") return context.answer(commandUsage(scheduleCommand, words));
     const plan = await findPlan(context, name);
     if (!plan) return;
+    // Only a session's message has to be parted from the time, so elsewhere quotes around it mean nothing.
+    const rest = plan.mode === "session" ? typed : takeWord(typed).join(" ");
     // Inputs are read apart from the time, so that a mistyped name is not taken for a part of it.
     const start = /(?<!\S)[^\s=＝]+[=＝]|$/.exec(rest)?.index;
     const names = plan.inputs.map((input) => input.name);
@@ -50,7 +52,7 @@ export const scheduleCommand: ChatCommand = {
     if (complaints.length > 0) return context.answer(paragraphs(lines(...complaints), workflowUsage(plan, words)));
     const parted = plan.mode === "session" ? partTime(context, before) : undefined;
     const task = { workflow: plan.name, inputs: Object.fromEntries(values), text: parted?.rest || undefined };
-    return scheduleFor(context, parted?.when ?? (unquote(before) || text), task);
+    return scheduleFor(context, parted?.when ?? (before || text), task);
   },
 };
 
