@@ -19,7 +19,7 @@ const BELOW_ENGINE = ["system", "definition", "core", "config"];
 const ABOVE_ENGINE = [...BELOW_ENGINE, "engine", "network", "documents"];
 const SERVED = [...ABOVE_ENGINE, "operations", "app/services-port", "knowledge/knowledge-port"];
 
-const INTERFACES = ["src/(cli|chat|triggers|tools)/", "adapters/(?!postgres/|agents/)"];
+const INTERFACES = ["src/(cli|chat|triggers|tools|sessions)/", "adapters/(?!postgres/|agents/)"];
 /** Delivery works the outbox off, and these commands tend the store itself. `hook` only appends an event, at speed. */
 const BEHIND_OPERATIONS = ["src/chat/(chat\\.ts|delivery/|present/)", "src/cli/(cluster|doctor|hook)"];
 
@@ -59,6 +59,7 @@ module.exports = {
     only("triggers", ...SERVED),
     only("chat", ...SERVED, "triggers/triggers-port", "steps/agent/history"),
     only("tools", ...SERVED, "authoring/draft", "authoring/guide"),
+    only("sessions", ...SERVED, "tools", "chat", "agent", "workspace/files", "steps/agent/session-tools-port"),
     only("authoring", ...SERVED),
     only("capabilities", ...SERVED, "steps", "workspace", "authoring", "network", "documents"),
     {

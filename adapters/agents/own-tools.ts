@@ -1,15 +1,9 @@
+import type { OwnTool } from "../../src/agent/agent-port.js";
 import { withItems } from "../../src/agent/json-schema.js";
 import type { Json, JsonObject } from "../../src/definition/plan.js";
 import type { Knowledge } from "../../src/knowledge/knowledge-port.js";
 
-/** A tool in a form that both the built-in loop and the MCP server for outside agents can offer. */
-export interface OwnTool {
-  name: string;
-  description: string;
-  schema: JsonObject;
-  /** What it throws is shown to the model, which can then try something else. */
-  run(input: JsonObject): string | Promise<string>;
-}
+export type { OwnTool };
 
 export const SUBMIT_RESULT = "submit_result";
 /** Keeps one result from filling the model's context. */

@@ -55,6 +55,7 @@ export function incomingOf(bot: Identity, updates: Updates): Incoming | undefine
     text: command ? typed.replace(`${command}@${addressee}`, command) : typed,
     attachments,
     addressed: bot.isAlone && (isPrivateChat || addressee !== undefined),
+    namesBot: answered?.from?.id === bot.me.id || new RegExp(`(?<!\\w)@${bot.me.username}(?!\\w)`, "i").test(typed),
     hearsOnlyReplies: !isPrivateChat && !bot.me.can_read_all_group_messages,
     replyTo: answered && String(answered.message_id),
     repliedText: answered?.from?.id === bot.me.id ? answered.text : undefined,

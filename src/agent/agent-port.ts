@@ -21,6 +21,15 @@ export interface Traits {
 /** One earlier message, and the answer to it. */
 export type PastTurn = { user: string; assistant: string };
 
+/** A tool in a form that both the built-in loop and the MCP server for outside agents can offer. */
+export interface OwnTool {
+  name: string;
+  description: string;
+  schema: JsonObject;
+  /** What it throws is shown to the model, which can then try something else. */
+  run(input: JsonObject): string | Promise<string>;
+}
+
 /** All that stays the same over the turns of one attempt at a step. */
 export interface Briefing {
   run: string;
@@ -37,6 +46,8 @@ export interface Briefing {
   mcpServers?: string[];
   model?: string;
   skills: Skill[];
+  /** Those with which a session acts for whoever spoke. They check each call themselves, and `tools` need not list them. */
+  sessionTools?: OwnTool[];
   /** The JSON Schema of the report, if one will be asked for. */
   schema?: JsonObject;
   /** Variables for the commands of this step alone. An agent that sets them says so with `takesSecrets`. */

@@ -93,6 +93,8 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     store,
     agents,
     log,
+    openSessionTools: async (task, context) =>
+      (await import("../sessions/session-tools.js")).openSessionTools(services, task, context),
     openAgent: (name, agent) => openAgent(name, agent, { config, knowledge, log }),
   });
   const capabilities = createCapabilities(

@@ -16,6 +16,7 @@ const VERBS = {
   allowForRun: { letter: "Y", style: "primary" },
   choose: { letter: "Q", style: "neutral" },
   deny: { letter: "n", style: "danger" },
+  accept: { letter: "j", style: "primary" },
   unschedule: { letter: "x", style: "neutral" },
   edit: { letter: "e", style: "primary" },
   answer: { letter: "w", style: "primary" },

@@ -17,11 +17,11 @@ const MAX_SUGGESTIONS = 25;
 const SEARCHED_RUNS = 200;
 
 /** Commands, access, cards and delivery, for every platform. */
-export function createChat(services: Services, triggers: Triggers, markups: Record<string, Markup>): Chat {
+export function createChat(services: Services, triggers: Triggers, markups: Record<string, Markup>, isStandalone: boolean): Chat {
   const { operations } = services;
   const data = new PublicData(services);
   const delivery = new Delivery(services, data, markups);
-  const router = new Router(services, triggers, delivery, isListening);
+  const router = new Router(services, triggers, delivery, isListening, isStandalone);
   const menus = new Set<() => void>();
   operations.onResend(() => delivery.scan());
 

@@ -118,6 +118,8 @@ interface IncomingBase {
   notices?: boolean;
   /** It can be meant for no other program or person, so what is not understood gets a hint instead of passing on. */
   addressed?: boolean;
+  /** It mentions the bot, or answers one of the bot's messages. A host may be the one that is meant. */
+  namesBot?: boolean;
   /** The platform may keep this conversation's ordinary messages from the bot, other than replies to it. */
   hearsOnlyReplies?: boolean;
   /** For a sender at this machine: the folder that their relative paths start from. */

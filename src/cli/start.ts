@@ -18,7 +18,7 @@ export async function startBot({ chat = isInteractive() }: { chat?: boolean }): 
   const signal = stopSignal();
   const stops: Promise<unknown>[] = [once(signal, "abort")];
   const services = await openServices({ log: chat ? readableLog() : await serviceLog(), role: "bot" });
-  const app = assemble(services);
+  const app = assemble(services, { isStandalone: true });
   process.on("unhandledRejection", (error) => app.log.error({}, `unexpected: ${messageOf(error)}`));
   const parts: Part[] = [];
   try {

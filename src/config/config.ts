@@ -32,6 +32,8 @@ export interface Config {
   http: false | { host: string; port: number; token?: string; allowedHosts: string[] };
   /** A call to `/hooks/NAME` that proves its secret becomes the event `webhook.NAME`. */
   webhooks: Record<string, { secret: string }>;
+  /** The session that gets what is said to the bot and starts nothing else. `true` is the one called `assistant`. */
+  assistant?: string | boolean;
   workflowDirs: string[];
   personaDirs: string[];
   history: number;

@@ -58,6 +58,7 @@ export const configSchema = z.object({
     ),
     {},
   ),
+  assistant: z.optional(z.union([z.boolean(), text])),
   workflowDirs: texts,
   personaDirs: texts,
   history: count(100, 0),

@@ -280,6 +280,10 @@ export interface Plan {
   enabled: boolean;
   /** A session has one agent step, whose prompt is the task for a trigger that brings no text. */
   mode: "steps" | "session";
+  /** A session acts for whoever speaks if it has this. These it starts at once, and any other it proposes. */
+  workflows?: string[];
+  /** In a group, a session answers only when the bot is named or replied to. */
+  respond?: "mentioned";
   inputs: Input[];
   config: JsonObject;
   guidance?: Template;

@@ -110,5 +110,7 @@ export const workflowSchema = z.object({
   persona: may(filled, "A session's persona"),
   model: may(filled, "A session's model"),
   tools: may(z.array(text), "A session's tools"),
+  workflows: may(z.array(filled), "Those that a session may start at once. With this, it may propose any other"),
+  respond: may(z.enum(["always", "mentioned"]), "When a session answers in a group"),
   timeout: may(duration, "For one turn of a session"),
 });

@@ -16,6 +16,8 @@ export interface Caller {
   seesAllRuns?: boolean;
   /** A model or a step asks in the user's name. It has their rights, less those that need a person. */
   isAutomated?: boolean;
+  /** A whole group reads what they are told, so an admin has only a member's rights. */
+  isOverheard?: boolean;
 }
 
 /** A caller, with their standing at one moment. */

@@ -1,3 +1,4 @@
+import type { StartToCheck } from "./check-start.js";
 import type { Config } from "../config/config.js";
 import type { HookEvent } from "../core/hook-event.js";
 import type { OutboxMessage } from "../core/notice.js";
@@ -38,6 +39,8 @@ export interface CallerOperations extends RunQueries, ScheduleOperations {
   authorize(...intent: Intent): Promise<Refusal | undefined>;
   /** Resolves once the command and the writes are on disk together. A refusal commits neither. */
   send(request: Request, writes?: ExtraWrites): Promise<Answer>;
+  /** Why a start would be refused, for one that is to be sent later. */
+  checkStart(start: StartToCheck): Promise<Refusal | undefined>;
   resend(run: string): Promise<{ queued: number } | Refusal>;
   /** The run's log as it is written. It ends at the signal, with all that is stored by then. */
   watch(run: string, options: WatchOptions): AsyncIterable<LoggedActivity>;

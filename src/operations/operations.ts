@@ -1,3 +1,4 @@
+import { checkStart } from "./check-start.js";
 import type { Refusal } from "../engine/command.js";
 import { withoutSecrets } from "../system/redact.js";
 import { watchRun } from "./activity.js";
@@ -58,8 +59,9 @@ function operationsFor(backend: Backend, caller: Caller): CallerOperations {
   const who = (): Promise<Identity> => identify(backend, caller);
   const check: CallerOperations["authorize"] = async (...intent) => authorize(backend, await who(), ...intent);
   const file: CallerOperations["file"] = async (run, hash) => readFile(backend, await who(), run, hash);
-  const commands: Pick<CallerOperations, "send" | "resend"> = {
+  const commands: Pick<CallerOperations, "send" | "checkStart" | "resend"> = {
     send: async (request, writes) => send(backend, await who(), request, writes),
+    checkStart: async (start) => checkStart(backend, await who(), start),
     resend: async (run) => resend(backend, await who(), run),
   };
   const searches: CallerOperations["knowledge"] = {

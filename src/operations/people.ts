@@ -28,7 +28,8 @@ export async function identify({ config, engine }: Backend, caller: Caller): Pro
   if (!user) return { ...caller, isAdmin: isOwner, isAllowed: true };
   if (user.operator || isOwner) return { ...caller, isAdmin: true, isAllowed: true };
   const isAdmin = (await engine.admins()).includes(user.id);
-  return { ...caller, isAdmin, isAllowed: isAdmin || (authorised ?? isOnAllowList(config(), user.id, roles)) };
+  const isAllowed = isAdmin || (authorised ?? isOnAllowList(config(), user.id, roles));
+  return { ...caller, isAdmin: isAdmin && !caller.isOverheard, isAllowed };
 }
 
 /** Notes what the platform says of someone who has just spoken. A stranger leaves no record. */

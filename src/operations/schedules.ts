@@ -1,8 +1,8 @@
+import { checkStart, choosesPaths } from "./check-start.js";
 import { randomInt } from "node:crypto";
 import type { Config } from "../config/config.js";
 import type { Refusal } from "../engine/command.js";
-import { badInputs, brokenWorkflow, duplicate, refuse, unknownSchedule } from "../engine/refusal.js";
-import { bindStart } from "../engine/start-inputs.js";
+import { duplicate, refuse, unknownSchedule } from "../engine/refusal.js";
 import type { ExtraWrites } from "../engine/store-port.js";
 import { KeyedQueue } from "../system/keyed-queue.js";
 import { nextTimes } from "../system/timing.js";
@@ -16,7 +16,6 @@ import {
   type ScheduleRequest,
   withNewStamp,
 } from "./schedule-records.js";
-import { findWorkflow, listWorkflows } from "./workflows.js";
 
 const MAX_LENGTH = 4000;
 const SHOWN_TIMES = 3;
@@ -97,13 +96,11 @@ async function add(
 
 const NEEDS_A_CONVERSATION = refuse("not-allowed", "A schedule is made in a chat, since that is where it reports.");
 
-const choosesPaths = ({ isAdmin, isAutomated }: Identity): boolean => isAdmin && !isAutomated;
-
 async function objectionTo(backend: Backend, who: Identity, request: ScheduleRequest): Promise<Refusal | undefined> {
   const { timing, zone, workflow, inputs, text } = request;
   const refusal =
     (await authorize(backend, who, "schedule")) ??
-    (workflow === undefined ? undefined : await objectionToStart(backend, who, workflow, inputs));
+    (workflow === undefined ? undefined : await checkStart(backend, who, { workflow, inputs }));
   if (refusal) return refusal;
   if ((text?.length ?? 0) + JSON.stringify(inputs).length > MAX_LENGTH) {
     return refuse("schedule-too-long", `A schedule holds at most ${MAX_LENGTH} characters of text and inputs.`, {
@@ -124,24 +121,6 @@ async function objectionTo(backend: Backend, who: Identity, request: ScheduleReq
   return refuse("too-many-schedules", `One person may have ${most} schedules and reminders. Remove one first.`, {
     limit: most,
   });
-}
-
-/** What would stop every run is said now, and not at eight tomorrow. */
-async function objectionToStart(
-  backend: Backend,
-  who: Identity,
-  name: string,
-  inputs: ScheduleRequest["inputs"],
-): Promise<Refusal | undefined> {
-  const entry = await findWorkflow(backend, who, name);
-  if ("refused" in entry) return entry;
-  if (!entry.plan) return brokenWorkflow(entry);
-  const isEnabled = (await listWorkflows(backend, who)).some((one) => one.name === entry.name && one.enabled);
-  if (!isEnabled) return refuse("disabled", `${entry.name} is disabled.`);
-  const missing = backend.engine.missing(entry.plan);
-  if (missing.length > 0) return refuse("not-configured", `${entry.name} cannot run yet: ${missing.join("\n")}`);
-  const { problems } = bindStart(entry.plan.inputs, { inputs, trusted: choosesPaths(who) });
-  return problems.length > 0 ? badInputs(entry.name, problems) : undefined;
 }
 
 function viewOf(schedule: PersonalSchedule): ScheduleView {

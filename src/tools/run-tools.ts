@@ -13,7 +13,7 @@ const CANCEL_WAIT_MS = 10_000;
 const RECENT_RUNS = 20;
 
 const runArgument = requiredText("A run's id, such as weekly-report-0007");
-const waitArgument = (seconds: number): z.ZodMiniDefault<z.ZodMiniNumber<number>> =>
+export const waitArgument = (seconds: number): z.ZodMiniDefault<z.ZodMiniNumber<number>> =>
   withDefault(
     z.number().check(z.gte(0), z.lte(MAX_WAIT_SECONDS)),
     seconds,
@@ -47,7 +47,7 @@ export const runTool = defineTool({
   },
 });
 
-function withInputs({ services }: ToolCaller, workflow: string, refusal: Refusal): Refusal {
+export function withInputs({ services }: ToolCaller, workflow: string, refusal: Refusal): Refusal {
   if (refusal.refused !== "bad-inputs") return refusal;
   return {
     ...refusal,

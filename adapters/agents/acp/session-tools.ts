@@ -28,6 +28,7 @@ export class SessionTools {
     this.own = [
       ...(schema ? [submitTool(schema, (report) => (this.report = report))] : []),
       ...skillTools(skills),
+      ...(briefing.sessionTools ?? []),
       ...askTools(briefing).map((tool) => this.lateAnswers.around(tool)),
       ...(hasAbility(briefing, "knowledge") ? knowledgeTools(knowledge) : []),
     ];

@@ -37,7 +37,7 @@ export function modelAgent(name: string, agent: ModelConfig, setting: AgentSetti
       const reading: ReadingBriefing = { ...briefing, scans: client.profile.readsPdf ? scans : undefined };
       const toolbox = await openToolbox(reading, setting);
       // An empty list is how a role says that it wants no tools at all.
-      const hasTools = briefing.tools?.length !== 0;
+      const hasTools = briefing.tools?.length !== 0 || briefing.sessionTools !== undefined;
       // The list holds for the whole conversation, so the report's tool is in it from the first turn.
       const submit = hasTools && briefing.schema ? [submitTool(briefing.schema, () => {})] : [];
       const tools = await ToolRunner.of({ ...toolbox.tools, ...asToolSet(submit) }, briefing);

@@ -49,6 +49,7 @@ export async function openToolbox(briefing: Briefing, setting: AgentSetting): Pr
   }
   tools.push(...askTools(briefing));
   if (briefing.tools?.length !== 0) tools.push(...skillTools(briefing.skills));
+  tools.push(...(briefing.sessionTools ?? []));
   return {
     tools: asToolSet(
       tools.map((one) => ({ ...one, run: async (input) => withoutSecrets(await one.run(input), config.secrets) })),

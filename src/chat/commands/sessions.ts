@@ -1,3 +1,4 @@
+import { assistantOf } from "../assistant/listener.js";
 import { sessionSpace } from "../../steps/agent/history.js";
 import { BINDINGS, boundWorkflow } from "../bindings.js";
 import { unquote } from "../intake/arguments.js";
@@ -49,7 +50,7 @@ export const resetCommand: ChatCommand = {
   parameters: [OPTIONAL_WORKFLOW],
   async run(context, line) {
     const { services, words, conversation } = context;
-    const name = unquote(line) || (await boundWorkflow(services, conversation));
+    const name = unquote(line) || ((await boundWorkflow(services, conversation)) ?? (await assistantOf(context)));
     if (name === undefined) return context.answer(lines(words.notBound, commandUsage(resetCommand, words)));
     const plan = await findPlan(context, name);
     if (!plan) return;

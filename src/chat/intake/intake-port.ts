@@ -9,4 +9,6 @@ export interface Shared {
   delivery: Delivery;
   pairing: Pairing;
   limits: Limits;
+  /** No host program shares the bot. */
+  isStandalone: boolean;
 }

@@ -1,3 +1,5 @@
+import { assistantListener, boundListener } from "../assistant/listener.js";
+import { accept } from "../assistant/proposals.js";
 import type { Triggers } from "../../triggers/triggers-port.js";
 import { readAction, runForSubject } from "../actions.js";
 import { answerField, onAnswerAction } from "../answers/answer.js";
@@ -47,6 +49,8 @@ export async function handlerFor(context: Context, triggers: Triggers): Promise<
     case "allow":
     case "deny":
       return () => permit(context, subject, verb);
+    case "accept":
+      return () => accept(context, subject);
     case "unschedule":
       return () => unschedule(context, subject);
     case "allowForRun":
@@ -74,7 +78,9 @@ export async function handlerFor(context: Context, triggers: Triggers): Promise<
 async function forMessage(context: Context, message: Message, triggers: Triggers): Promise<Handler | undefined> {
   const { command, line = "" } = commandIn(message.text) ?? {};
   if (command === "wf") return () => runCommand(context, line);
-  const names = command === undefined ? [] : context.services.catalog.list().map(({ name }) => name);
+  const entries = command === undefined ? [] : context.services.catalog.list();
+  // A host may have an `/assistant` of its own.
+  const names = entries.filter(({ shipped, plan }) => !(shipped && plan?.mode === "session")).map(({ name }) => name);
   const workflow = command && nameForCommand(command, names);
   if (workflow) return () => startTyped(context, workflow, line);
   const question =
@@ -87,7 +93,7 @@ async function forMessage(context: Context, message: Message, triggers: Triggers
   return message.addressed ? () => runCommand(context, command === "start" ? "help" : `${command} ${line}`) : undefined;
 }
 
-/** Ordinary text goes to hooks, to keyword triggers and to the bound workflow. It never decides a gate. */
+/** Ordinary text goes to hooks, to keyword triggers, and to the bound workflow or else the assistant. It never decides a gate. */
 async function forProse(context: Context, message: Message, triggers: Triggers): Promise<Handler | undefined> {
   const { services, conversation, actor: user } = context;
   const { text, key, attachments, addressed } = message;
@@ -99,20 +105,20 @@ async function forProse(context: Context, message: Message, triggers: Triggers):
     await triggers.emit(MESSAGE_EVENT, payload, { source: "chat", conversation, user, key });
   }
   const bound = await boundWorkflow(services, conversation);
-  // A group is not told at every message that someone is left out of its workflow.
-  const goesToBound = bound !== undefined && (addressed || (await context.mayStart(bound)));
   const starts: PendingStart[] = [];
   for (const start of triggers.keywordStarts({ text, conversation, user })) {
     if (start.workflow !== bound && (await context.mayStart(start.workflow))) starts.push(start);
   }
-  if (!goesToBound && starts.length === 0) return isHooked ? undefined : giveHint;
+  const isUnwanted = bound === undefined && starts.length === 0;
+  const listener = await (isUnwanted ? assistantListener(context, isHooked) : boundListener(context));
+  if (listener === undefined && starts.length === 0) return isHooked ? undefined : giveHint;
   return async () => {
     for (const draft of starts) {
       const branch = context.branch(draft.workflow);
       const plan = await findPlan(branch, draft.workflow);
       if (plan) await startWith(branch, plan, draft);
     }
-    const plan = goesToBound ? await findPlan(context, bound) : undefined;
+    const plan = listener === undefined ? undefined : await findPlan(context, listener);
     if (plan) await startWith(context, plan, draftFromText(context, plan, text, "message"));
   };
 }

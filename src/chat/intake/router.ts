@@ -25,6 +25,7 @@ export class Router implements Shared {
     private readonly triggers: Triggers,
     readonly delivery: Delivery,
     isListening: () => Promise<boolean>,
+    readonly isStandalone: boolean,
   ) {
     this.pairing = new Pairing(services);
     this.limits = new Limits(services);

@@ -1,12 +1,12 @@
 import { messageOf } from "../../system/log.js";
 import type { Triggers } from "../../triggers/triggers-port.js";
-import { boundWorkflow } from "../bindings.js";
+import { assistantListener, boundListener } from "../assistant/listener.js";
 import { oneLine } from "../markdown/span.js";
 import type { Attachment, Incoming } from "../platform-port.js";
 import { bytesOf, transcriptOf } from "./attachments.js";
 import type { Context } from "./context.js";
 import { questionIn } from "./questions.js";
-import { commandIn, type Handler, handlerFor } from "./route.js";
+import { commandIn, type Handler, handlerFor, MESSAGE_EVENT } from "./route.js";
 
 type Message = Extract<Incoming, { kind: "message" }>;
 
@@ -50,8 +50,8 @@ export class VoiceNotes {
     if (addressed) return true;
     if (commandIn(text)) return (await handlerFor(context, this.triggers)) !== undefined;
     if (replyTo !== undefined && (await questionIn(context, replyTo, repliedText))) return true;
-    const bound = await boundWorkflow(context.services, context.conversation);
-    return bound !== undefined && context.mayStart(bound);
+    const isHooked = this.triggers.wants(MESSAGE_EVENT);
+    return ((await boundListener(context)) ?? (await assistantListener(context, isHooked))) !== undefined;
   }
 
   /** Gives what to tell the sender if that fails. */

@@ -71,6 +71,8 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
     version: fields.version,
     enabled: fields.enabled ?? true,
     mode,
+    workflows: fields.workflows,
+    respond: fields.respond === "mentioned" ? "mentioned" : undefined,
     inputs,
     config: unit.config,
     guidance,
@@ -118,6 +120,9 @@ function stepList(root: Place): Place {
   for (const field of SESSION_FIELDS.map((name) => root.get(name))) {
     if (field.exists)
       field.key.error(`"${field.name}" belongs on a step`, "only a workflow with mode: session has it at the top");
+  }
+  for (const field of [root.get("workflows"), root.get("respond")]) {
+    if (field.exists) field.key.error(`"${field.name}" is for a session`, "only a workflow with mode: session has it");
   }
   return steps;
 }

@@ -1,3 +1,4 @@
+import type { OpenSessionTools } from "./session-tools-port.js";
 import type { Agent } from "../../agent/agent-port.js";
 import type { AgentConfig, Config } from "../../config/config.js";
 import type { Exchange } from "../../core/state.js";
@@ -32,6 +33,7 @@ export interface AgentStepsOptions {
   /** A host's own agents. They win over configured ones of the same name. */
   agents: Record<string, Agent>;
   openAgent: (name: string, config: AgentConfig) => Promise<Agent>;
+  openSessionTools?: OpenSessionTools;
   log: Log;
 }
 
@@ -52,7 +54,7 @@ interface AgentAttempt {
   idle: IdleClock;
 }
 
-export function createAgentSteps({ config, store, agents, openAgent, log }: AgentStepsOptions): AgentSteps {
+export function createAgentSteps({ config, store, agents, openAgent, openSessionTools, log }: AgentStepsOptions): AgentSteps {
   /** By name and settings, so that an edit takes effect while steps on the old settings finish. */
   const opened = new Map<string, Promise<Agent>>();
 
@@ -112,6 +114,7 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
     const warn = (text: string): void => void dialogue.warnings.add(text);
     const readAttachments = (): Promise<string> =>
       textsOfAttachments(assignment.task, run, { signal: context.signal, warn });
+    const acting = plan.workflows && (await openSessionTools?.(task, context));
     const conversation = await (await agentFor(name)).open({
       ...hintsOf(task),
       run: run.id,
@@ -121,6 +124,7 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       readable: [...run.readable, ...assignment.skills.flatMap(({ folder }) => folder ?? [])],
       identity: assignment.identity,
       skills: assignment.skills,
+      sessionTools: acting?.tools,
       schema: assignment.schema,
       secrets: step.secrets && readAgentSecrets(step.secrets, config()),
       continues: earlier && { session: ownsSession ? earlier.session?.handle : undefined },
@@ -167,7 +171,8 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
 
       const history = await readHistory(store, sessionSpace(plan.name, run.audience[0]), room());
       const answer = await dialogue.hold(conversation, { ...assignment, history: history.turns });
-      return { ok: true, ...answer, records: history.append({ user: assignment.task, assistant: answer.result }) };
+      const records = history.append({ user: assignment.task, assistant: answer.result });
+      return { ok: true, ...answer, records, messages: acting?.files.length ? [{ text: "", files: acting.files }] : [] };
     } finally {
       await conversation.close?.()?.catch((error) => log.warn({ agent: name }, messageOf(error)));
     }
@@ -181,7 +186,8 @@ export function createAgentSteps({ config, store, agents, openAgent, log }: Agen
       const answer = await converse({ task, context, dialogue, idle });
       const hasCostLimit = task.budgets?.some(({ usd }) => usd !== undefined);
       if (hasCostLimit && dialogue.usage?.usd === undefined) dialogue.warnings.add(COST_UNKNOWN);
-      outcome = { ...answer, heard: dialogue.messages?.heard, messages: warningMessages(task, [...dialogue.warnings]) };
+      const messages = [...(warningMessages(task, [...dialogue.warnings]) ?? []), ...(answer.messages ?? [])];
+      outcome = { ...answer, heard: dialogue.messages?.heard, messages };
     } catch (error) {
       outcome = { ok: false, error: messageOf(idle.fault ?? error), final: error instanceof FinalFault };
     } finally {

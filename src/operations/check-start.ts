@@ -1,0 +1,25 @@
+import type { Refusal, StartCommand } from "../engine/command.js";
+import { badInputs, brokenWorkflow, refuse } from "../engine/refusal.js";
+import { bindStart } from "../engine/start-inputs.js";
+import type { Backend } from "./backend.js";
+import type { Identity } from "./caller.js";
+import { findWorkflow, listWorkflows } from "./workflows.js";
+
+export type StartToCheck = Pick<StartCommand, "workflow" | "inputs" | "attachments">;
+
+/** A model that acts for an admin may have read anybody's text, so it opens no path. */
+export const choosesPaths = ({ isAdmin, isAutomated }: Identity): boolean => isAdmin && !isAutomated;
+
+/** Why a start that is to be sent later would be refused as things stand. A busy workspace is no reason. */
+export async function checkStart(backend: Backend, who: Identity, start: StartToCheck): Promise<Refusal | undefined> {
+  const entry = await findWorkflow(backend, who, start.workflow);
+  if ("refused" in entry) return entry;
+  const { name, plan } = entry;
+  if (!plan) return brokenWorkflow(entry);
+  const isEnabled = (await listWorkflows(backend, who)).some((one) => one.name === name && one.enabled);
+  if (!isEnabled) return refuse("disabled", `${name} is disabled.`);
+  const missing = backend.engine.missing(plan);
+  if (missing.length > 0) return refuse("not-configured", `${name} cannot run yet: ${missing.join("\n")}`);
+  const { problems } = bindStart(plan.inputs, { ...start, trusted: choosesPaths(who) });
+  return problems.length > 0 ? badInputs(name, problems) : undefined;
+}
