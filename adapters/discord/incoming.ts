@@ -52,7 +52,7 @@ export function incomingMessage(
     conversation: channels.conversationOf({ channel: message.channel_id, guild, user: author.id }),
     sender: senderOf(author, member, guild),
     addressed: hints && (guild === undefined || text !== written),
-    namesBot: new RegExp(`<@!?${botId}>`).test(written) || message.referenced_message?.author.id === botId,
+    namesBot: [...message.mentions, message.referenced_message?.author].some((user) => user?.id === botId),
     id,
     text,
     sentAt: Date.parse(message.timestamp),

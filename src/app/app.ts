@@ -17,10 +17,18 @@ export async function createCuegate(options: Options & Tuning = {}): Promise<Cue
 }
 
 /** The store is there for the process that owns the app. Adapters are handed a `Cuegate`, which has none. */
-export function assemble(services: OpenServices, { isStandalone = false } = {}): Cuegate & Pick<OpenServices, "store" | "knowledge" | "workspaces"> {
+export function assemble(
+  services: OpenServices,
+  { isStandalone = false } = {},
+): Cuegate & Pick<OpenServices, "store" | "knowledge" | "workspaces"> {
   const { catalog, engine, store, knowledge, operations, log } = services;
   const triggers = createTriggers(services, services.guardWebhookSecrets);
-  const chat = createChat(services, triggers, Object.assign({}, ...PLATFORMS.map(({ markups }) => markups)), isStandalone);
+  const chat = createChat(
+    services,
+    triggers,
+    Object.assign({}, ...PLATFORMS.map(({ markups }) => markups)),
+    isStandalone,
+  );
   const library = libraryEngine(operations, engine);
   let starting: Promise<void> | undefined;
   let closing: Promise<void> | undefined;

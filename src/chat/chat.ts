@@ -17,7 +17,12 @@ const MAX_SUGGESTIONS = 25;
 const SEARCHED_RUNS = 200;
 
 /** Commands, access, cards and delivery, for every platform. */
-export function createChat(services: Services, triggers: Triggers, markups: Record<string, Markup>, isStandalone: boolean): Chat {
+export function createChat(
+  services: Services,
+  triggers: Triggers,
+  markups: Record<string, Markup>,
+  isStandalone: boolean,
+): Chat {
   const { operations } = services;
   const data = new PublicData(services);
   const delivery = new Delivery(services, data, markups);

@@ -1,4 +1,3 @@
-import type { StartToCheck } from "./check-start.js";
 import type { Config } from "../config/config.js";
 import type { HookEvent } from "../core/hook-event.js";
 import type { OutboxMessage } from "../core/notice.js";
@@ -13,6 +12,7 @@ import type { LoggedActivity, WatchOptions } from "./activity.js";
 import type { Administration } from "./administration.js";
 import type { Intent } from "./authorize.js";
 import type { Caller, Identity } from "./caller.js";
+import type { StartToCheck } from "./check-start.js";
 import type { Request } from "./commands.js";
 import type { StoredFile } from "./files.js";
 import type { Records } from "./records.js";

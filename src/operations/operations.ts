@@ -1,4 +1,3 @@
-import { checkStart } from "./check-start.js";
 import type { Refusal } from "../engine/command.js";
 import { withoutSecrets } from "../system/redact.js";
 import { watchRun } from "./activity.js";
@@ -6,6 +5,7 @@ import { administration } from "./administration.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Caller, Identity } from "./caller.js";
+import { checkStart } from "./check-start.js";
 import { resend, send } from "./commands.js";
 import { readFile, textOf } from "./files.js";
 import type { CallerOperations, Operations } from "./operations-port.js";

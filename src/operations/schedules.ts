@@ -1,4 +1,3 @@
-import { checkStart, choosesPaths } from "./check-start.js";
 import { randomInt } from "node:crypto";
 import type { Config } from "../config/config.js";
 import type { Refusal } from "../engine/command.js";
@@ -9,6 +8,7 @@ import { nextTimes } from "../system/timing.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
+import { checkStart, choosesPaths } from "./check-start.js";
 import {
   allSchedules,
   type PersonalSchedule,

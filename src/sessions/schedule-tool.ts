@@ -44,7 +44,8 @@ export const scheduleTool = (turn: ActingTurn): Tool =>
       const refusal = await operations.checkSchedule(request);
       if (refusal) throw new RefusedError(withInputs(caller, workflow ?? "", refusal));
       const key = turn.keyFor("schedule", said, workflow, inputs, text);
-      if (workflow === undefined || !turn.startsAtOnce(workflow)) return turn.propose({ kind: "schedule", request }, key);
+      if (workflow === undefined || !turn.startsAtOnce(workflow))
+        return turn.propose({ kind: "schedule", request }, key);
       const made = await operations.schedule(request, (one) => ({ key, outbox: [confirmation(services, one)] }));
       if (!("refused" in made)) return { status: "scheduled", ...lineOf(turn, made), note: TOLD };
       if (made.refused === "duplicate") return { status: "scheduled already", note: TOLD };

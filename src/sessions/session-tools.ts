@@ -35,7 +35,9 @@ export async function openSessionTools(
     follow: (id, { waitMs }) => followFor({ services, operations }, id, waitMs, context.signal),
     gateAdvice: () => "They decide it on its card. /wf gates shows the cards again.",
   };
-  const own = [sessionListTool, sessionRunTool, sessionCancelTool, scheduleTool, sendFileTool].map((make) => make(turn));
+  const own = [sessionListTool, sessionRunTool, sessionCancelTool, scheduleTool, sendFileTool].map((make) =>
+    make(turn),
+  );
   const shared = TOOLS.filter(({ name }) => !own.some((one) => one.name === name));
   const banned = Object.values(plan.roles).flatMap(({ disallowedTools = [] }) => disallowedTools.map(plainName));
   const tools = [...own, ...shared].filter(({ name }) => !banned.includes(plainName(name)));

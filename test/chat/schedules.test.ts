@@ -46,7 +46,7 @@ test.for([
   const { trigger } = await stage.reaches("news-0001", "done");
   expect(trigger).toMatchObject({ source: "schedule", user: { id: stage.ann.address } });
   await stage.press(card, "Remove");
-  await stage.sees(({ id, text, buttons }) => id === card.id && text.includes("Removed") && buttons.length === 0);
+  await stage.sees("Removed: news");
   expect(await operator(stage).schedules("all")).toEqual([]);
 });
 

@@ -48,7 +48,9 @@ export function proposalWrites(
     describe(services, proposed),
     isShared && words.forWhom(nameOf(user)),
   );
-  const buttons = [{ label: words.button[proposed.kind], action: actionOf("accept", token), style: "primary" as const }];
+  const buttons = [
+    { label: words.button[proposed.kind], action: actionOf("accept", token), style: "primary" as const },
+  ];
   return {
     outbox: [{ ...replyTo(services, conversation, text, { buttons, isCard: true }), topic: topicOf(token) }],
     records: [PROPOSALS.put(token, { proposed, person: user.id, conversation, until }, until)],

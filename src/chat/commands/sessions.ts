@@ -1,5 +1,5 @@
-import { assistantOf } from "../assistant/listener.js";
 import { sessionSpace } from "../../steps/agent/history.js";
+import { assistantOf } from "../assistant/listener.js";
 import { BINDINGS, boundWorkflow } from "../bindings.js";
 import { unquote } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";

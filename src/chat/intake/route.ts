@@ -1,8 +1,8 @@
-import { assistantListener, boundListener } from "../assistant/listener.js";
-import { accept } from "../assistant/proposals.js";
 import type { Triggers } from "../../triggers/triggers-port.js";
 import { readAction, runForSubject } from "../actions.js";
 import { answerField, onAnswerAction } from "../answers/answer.js";
+import { assistantListener, boundListener } from "../assistant/listener.js";
+import { accept } from "../assistant/proposals.js";
 import { boundWorkflow } from "../bindings.js";
 import { nameForCommand } from "../command-names.js";
 import { choose, forAgent, permit } from "../commands/agents.js";

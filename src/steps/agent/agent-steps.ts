@@ -1,4 +1,3 @@
-import type { OpenSessionTools } from "./session-tools-port.js";
 import type { Agent } from "../../agent/agent-port.js";
 import type { AgentConfig, Config } from "../../config/config.js";
 import type { Exchange } from "../../core/state.js";
@@ -23,6 +22,7 @@ import { Messages } from "./messages.js";
 import { addressOf, DEFAULT_CONTEXT_TOKENS, isModelConfig } from "./model-address.js";
 import { agentsUnderCostLimit, COST_UNKNOWN, priceToApply, whyUnpriced } from "./prices.js";
 import { repoInstructions } from "./repo-instructions.js";
+import type { OpenSessionTools } from "./session-tools-port.js";
 
 /** The rest of the context is for tools, their results and the answer. */
 const HISTORY_SHARE = 0.5;
@@ -54,7 +54,14 @@ interface AgentAttempt {
   idle: IdleClock;
 }
 
-export function createAgentSteps({ config, store, agents, openAgent, openSessionTools, log }: AgentStepsOptions): AgentSteps {
+export function createAgentSteps({
+  config,
+  store,
+  agents,
+  openAgent,
+  openSessionTools,
+  log,
+}: AgentStepsOptions): AgentSteps {
   /** By name and settings, so that an edit takes effect while steps on the old settings finish. */
   const opened = new Map<string, Promise<Agent>>();
 
@@ -172,7 +179,12 @@ export function createAgentSteps({ config, store, agents, openAgent, openSession
       const history = await readHistory(store, sessionSpace(plan.name, run.audience[0]), room());
       const answer = await dialogue.hold(conversation, { ...assignment, history: history.turns });
       const records = history.append({ user: assignment.task, assistant: answer.result });
-      return { ok: true, ...answer, records, messages: acting?.files.length ? [{ text: "", files: acting.files }] : [] };
+      return {
+        ok: true,
+        ...answer,
+        records,
+        messages: acting?.files.length ? [{ text: "", files: acting.files }] : [],
+      };
     } finally {
       await conversation.close?.()?.catch((error) => log.warn({ agent: name }, messageOf(error)));
     }
