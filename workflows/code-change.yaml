@@ -27,6 +27,7 @@ steps:
     kind: agent
     role: coder
     continue: code
+    tools: [read, write, ask]
     timeout: 30m
     # It changes nothing but the checkout, so after a crash it goes on from the files as they are.
     idempotent: true
@@ -73,7 +74,10 @@ steps:
     prompt: |
       Review this change: {{input.task}}
 
-      What the person has asked for since, if anything, oldest first: {{steps.accept.revisions}}
+      What the person has said since, if anything. It counts as part of the request.
+      - To the planner: {{steps.plan.told}}
+      - To the coder: {{steps.code.told}}
+      - On seeing the change, oldest first: {{steps.accept.revisions}}
 
       Its author says: {{steps.code.summary}}
 

@@ -51,6 +51,7 @@ function fieldOf(value: SettledValue | undefined, path: string[]): Json | undefi
   const [field] = path;
   if (field === "result") return value?.result;
   if (field === ENDING_FIELDS.status) return dig(value?.outputs, ["status"]) ?? value?.status;
+  if (field === ENDING_FIELDS.told) return value?.told;
   if (field === ENDING_FIELDS.error) return dig(value?.outputs, ["error"]) ?? value?.error;
   if (field === "outputs") return dig(value?.outputs, path) ?? dig(value?.outputs, path.slice(1));
   return dig(value?.outputs, path);
@@ -82,7 +83,13 @@ function settledValue(state: StepState): SettledValue {
   const { status, error, result, exact, outputs, conversation } = state;
   // A gate that was turned down has not finished while its steps for that case run.
   const hasValue = status === "done" || loopsOf(state) > 0 || ("gate" in state && state.gate !== undefined);
-  return hasValue ? { status, result, exact, outputs, conversation } : { status, error };
+  const told = toldOf(state);
+  return hasValue ? { status, result, exact, outputs, conversation, told } : { status, error, told };
+}
+
+function toldOf(state: StepState): string[] | undefined {
+  if (state.kind !== "agent" || !(state.told || state.answered)) return undefined;
+  return [...(state.told ?? []).map(({ text }) => text), ...(state.answered ?? [])];
 }
 
 /** Copies what a node's references stand for. Texts are shared and not copied, however long they are. */

@@ -72,6 +72,8 @@ export interface AgentFields extends WorkFields {
   previous?: string;
   /** What people have said to it, oldest first. Later attempts and rounds are told it too. */
   told?: Told[];
+  /** The questions that it has put to people, each with its answer. */
+  answered?: string[];
 }
 
 export interface Told {

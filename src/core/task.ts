@@ -37,6 +37,8 @@ export interface Values {
 
 /** What a step gave, and how it ended. */
 export interface SettledValue extends StepValue {
+  /** What people said to an agent step in all its rounds, unasked or in answer. */
+  told?: string[];
   status?: StepStatus;
   error?: string;
 }

@@ -9,8 +9,8 @@ export interface Reference {
   quote?: "bare" | "single" | "double" | "arithmetic";
 }
 
-/** In a reference to a step, these stand for how it ended, where it declares no output of that name. */
-export const ENDING_FIELDS = { status: "@status", error: "@error" } as const;
+/** In a reference to a step, these stand for how it ended and what people told it, where it declares no output of that name. */
+export const ENDING_FIELDS = { status: "@status", error: "@error", told: "@told" } as const;
 
 /** What `{{repo.*}}` gives. */
 export const REPO_FIELDS = ["name", "path", "base", "commit", "branch", "setup", "test", "remote"];

@@ -57,6 +57,31 @@ test("from chat it asks which repository, mends a failed test, takes revisions a
   );
 });
 
+test("the coder can ask and be steered, and the reviewer is told of both", async (context) => {
+  const { folder } = await makeRepository();
+  const play = playRoles((path, content) => toolCall("write_file", { path, content }));
+  let goOn = (_value = undefined) => {};
+  const steered = new Promise((resolve) => (goOn = resolve));
+  let isAtWork = false;
+  const model = await startModel(async (request) => {
+    if (!request.prompt.includes("Make this change") || request.toolResults.length > 0) return play(request);
+    isAtWork = true;
+    await steered;
+    return toolCall("ask", { question: "Which language?", options: ["Welsh", "Irish"] });
+  });
+  const config = { agents: { default: model.agent }, repos: { app: { path: folder } } };
+  const stage = await openStage(telegramAdapter, context, {}, { config });
+  await stage.say("/wf run code-change Add greet");
+  await expect.poll(() => isAtWork).toBe(true);
+  await stage.say("/wf tell code-change-0001 Keep it short");
+  await expect.poll(async () => stepOf(await stage.app.engine.view("code-change-0001"), "code").told).toHaveLength(1);
+  goOn();
+  await stage.press(await stage.sees("Which language?"), "Welsh");
+  await stage.card();
+  const review = model.requests.findLast(({ prompt }) => prompt.includes("Review this change")).prompt;
+  expect(review).toContain('To the coder: ["Keep it short","Which language? Answer: Welsh"]');
+});
+
 test("a large diff is attached, and the card keeps the tests' verdict and the counts", async (context) => {
   const { folder } = await makeRepository();
   const files = Object.fromEntries(Array.from({ length: 40 }, (_, at) => [`f${at}.txt`, "A line.\n".repeat(at + 1)]));

@@ -35,7 +35,7 @@ export const agentRules: StepRules<"agent"> = {
     );
   },
   recover: recoverWork,
-  carryOver: ({ out, conversation, told }) => ({ out, conversation, told }),
+  carryOver: ({ out, conversation, told, answered }) => ({ out, conversation, told, answered }),
 };
 
 function start(machine: Machine, node: Node<"agent">): void {

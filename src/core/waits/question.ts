@@ -17,6 +17,7 @@ export const questionRules: WaitRules<"question"> = {
 
 export function answerQuestion(machine: Machine, node: Node, question: Question, text: string, by: Actor): void {
   const state = stateOf(machine, node);
+  if (state.kind === "agent") state.answered = [...(state.answered ?? []), `${question.question} Answer: ${text}`];
   closeWait(machine, state, { ...question, status: "decided", answer: { text, by, at: machine.world.now } });
   logAt(machine, state, { type: "told", text, by });
 }

@@ -81,7 +81,11 @@ function checkStep(unit: Unit, { reference, place, node, written }: Unit["refere
     );
   const step = waitForField(unit, node, id, field, place, written)?.step;
   const fields = step && unit.outputsOf(step);
-  if ((field === "status" || field === "error") && rest.length === 0 && !fields?.[field]) {
+  if (
+    (field === "status" || field === "error" || (field === "told" && step?.kind === "agent")) &&
+    rest.length === 0 &&
+    !fields?.[field]
+  ) {
     reference.path[1] = ENDING_FIELDS[field];
     return undefined;
   }
