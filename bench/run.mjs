@@ -10,6 +10,7 @@ const PARTS = {
   values: "./values.mjs",
   chat: "./chat.mjs",
   discord: "./discord.mjs",
+  activity: "./activity.mjs",
   agents: "./agents.mjs",
   documents: "./documents.mjs",
   checkout: "./checkout.mjs",

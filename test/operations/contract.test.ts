@@ -24,6 +24,7 @@ const TABLE = [
   ["decide", "not-initiator", "admin colleague"],
   ["override", "approver-colleague", "operator colleague"],
   ["permit", "asks", "operator admin initiator"],
+  ["tell", "listens", "operator admin initiator"],
   ["cancel", "open", "operator admin initiator colleague"],
   ["cancel", "allow-initiator", "operator admin initiator"],
   ["cancel", "approver-colleague", "operator admin", "in private"],
@@ -32,7 +33,7 @@ const TABLE = [
   ["administer", "spare", "operator admin"],
 ];
 /** Whoever a model or a step acts for, it may not do these. */
-const NEEDS_A_PERSON = ["decide", "override", "permit"];
+const NEEDS_A_PERSON = ["decide", "override", "permit", "tell"];
 
 function files({ ann, bob }) {
   const gated = (name, rules = {}, fields = {}) =>
@@ -46,6 +47,7 @@ function files({ ann, bob }) {
     ...gated("approver-admins", { approvers: ["admins"] }),
     ...gated("not-initiator", { notInitiator: true }),
     ...workflow("asks", [{ id: "work", kind: "agent", prompt: "Work" }], { concurrency: "parallel", allow }),
+    ...workflow("listens", [{ id: "work", kind: "agent", prompt: "Work" }], { concurrency: "parallel" }),
   };
 }
 
@@ -70,6 +72,7 @@ function effects({ store, engine }) {
       was: async ({ run }) =>
         (await store.outbox({ run })).some(({ notice }) => notice.permission?.decision?.choice === "deny"),
     },
+    tell: { was: async ({ run }) => (await engine.activity(run)).some(({ type }) => type === "told") },
     cancel: { was: async ({ run }) => (await header(run)).status === "cancelled" },
     resume: {
       prepare: (run) => engine.send({ type: "cancel", run, by: { id: "operator", operator: true } }),
@@ -89,7 +92,7 @@ function effects({ store, engine }) {
 
 test.for(Object.entries(INTERFACES))("%s keeps to the table of who may do what", async ([, using], context) => {
   const { adapter = telegramAdapter, isAutomated, hasNoConversations } = using;
-  const config = { http: { port: 0 } };
+  const config = { http: { port: 0 }, maxAgents: 20 };
   const written = adapter.local ? () => files({ ann: { address: "chat:ann" }, bob: { address: "chat:bob" } }) : files;
   const stage = await openStage(adapter, context, written, { config, agents: { default: asking } });
   const { app, ann, bob, root, eve, driver } = stage;
@@ -106,7 +109,7 @@ test.for(Object.entries(INTERFACES))("%s keeps to the table of who may do what",
     if (action !== "start" && action !== "administer") {
       const trigger = { source: "chat", user, conversation: group };
       target.run = (await app.engine.send({ type: "start", workflow, inputs: {}, trigger })).run.id;
-      if (action !== "permit") await app.engine.follow(target.run);
+      if (action !== "permit" && action !== "tell") await app.engine.follow(target.run);
       await prepare?.(target.run);
     }
     return was(target, await actions[action](who, target));
