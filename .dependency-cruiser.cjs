@@ -21,7 +21,7 @@ const SERVED = [...ABOVE_ENGINE, "operations", "app/services-port", "knowledge/k
 
 const INTERFACES = ["src/(cli|chat|triggers|tools|sessions)/", "adapters/(?!postgres/|agents/)"];
 /** Delivery works the outbox off, and these commands tend the store itself. `hook` only appends an event, at speed. */
-const BEHIND_OPERATIONS = ["src/chat/(chat\\.ts|delivery/|present/)", "src/cli/(cluster|doctor|hook)"];
+const BEHIND_OPERATIONS = ["src/chat/(chat\\.ts|delivery/|live/|present/)", "src/cli/(cluster|doctor|hook)"];
 
 module.exports = {
   forbidden: [
@@ -35,7 +35,15 @@ module.exports = {
     only("system"),
     only("network", "system"),
     only("documents", "system", "network", "config"),
-    only("agent", "definition/plan", "core/state", "core/activity", "system/json", "system/workspace-path"),
+    only(
+      "agent",
+      "definition/plan",
+      "core/state",
+      "core/activity",
+      "core/wait",
+      "system/json",
+      "system/workspace-path",
+    ),
     only("prompt", "definition/plan", "agent"),
     only("definition", "system"),
     only("config", "definition", "system"),

@@ -9,6 +9,7 @@ import {
   SnowflakeUtil,
 } from "discord.js";
 import { LRUCache } from "lru-cache";
+import { redrawTurns } from "../../src/chat/delivery/redraw-turns.js";
 import { DeliveryError, type Outgoing, type Platform } from "../../src/chat/platform-port.js";
 import { type Api, hasCode } from "./api.js";
 import type { Channels } from "./channels.js";
@@ -20,11 +21,14 @@ export const MAX_TEXT_LENGTH = 2000;
 const HOUR_MS = 3_600_000;
 /** Discord promises to remember a nonce only for "a few minutes". */
 const NONCE_LIFE_MS = 120_000;
+/** Cards and drafts get half of the 50 requests a second. */
+const REDRAW_TURN_MS = 40;
 
 export function createPlatform(api: Api, channels: Channels, now: () => number = Date.now): Platform {
   /** By nonce, the time of the first try that may have arrived. */
   const firstDoubts = new LRUCache<string, number>({ max: 2000 });
   const spareInMs = (conversation: string): number => api.spareInMs(channels.idOf(conversation));
+  const turnInMs = redrawTurns<string>(REDRAW_TURN_MS);
 
   async function edit(channel: string, id: string, message: Outgoing): Promise<void> {
     const patch = (): Promise<unknown> => api.call("Patch", Routes.channelMessage(channel, id), requestOf(message));
@@ -44,7 +48,7 @@ export function createPlatform(api: Api, channels: Channels, now: () => number =
     name: "discord",
     markup: discordMarkdown,
     limits: { textLength: MAX_TEXT_LENGTH, fileBytes: 10 * 1024 * 1024 },
-    redrawInMs: spareInMs,
+    redrawInMs: (conversation) => spareInMs(conversation) || turnInMs(conversation),
     nonceLifeMs: NONCE_LIFE_MS,
 
     async send(conversation, message, nonce) {

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
+import { redrawTurns } from "../../src/chat/delivery/redraw-turns.js";
 import { isGroup, type Target } from "./address.js";
 
 /** Telegram allows a chat one message a second, a group 20 a minute and a bot 30 a second, and forgives short bursts. */
@@ -24,9 +25,8 @@ export function createPacing(): Pacing {
   /** For each chat, oldest first: when it was last written to, and when its whole burst is available again. */
   const chats = new Map<Target["chat_id"], { lastAt: number; restedAt: number }>();
   const intervalOf = (target: Target): number => (isGroup(target) ? GROUP_INTERVAL_MS : PRIVATE_INTERVAL_MS);
-  const turns = new Map<Target["chat_id"], number>();
+  const turnInMs = redrawTurns<Target["chat_id"]>(REDRAW_TURN_MS);
   const room = pLimit(PER_WINDOW);
-  let nextTurnAt = 0;
 
   function count(target: Target): void {
     const now = performance.now();
@@ -48,11 +48,7 @@ export function createPacing(): Pacing {
       const now = performance.now();
       const restedAt = chats.get(chat)?.restedAt ?? 0;
       if (restedAt > now) return Math.ceil(restedAt - now);
-      const turnAt = turns.get(chat) ?? Math.max(now, nextTurnAt);
-      nextTurnAt = Math.max(nextTurnAt, turnAt + REDRAW_TURN_MS);
-      if (turnAt > now) turns.set(chat, turnAt);
-      else turns.delete(chat);
-      return Math.max(0, Math.ceil(turnAt - now));
+      return turnInMs(chat);
     },
     write: (target, call) =>
       new Promise((resolve, reject) => {

@@ -30,7 +30,8 @@ export async function printRunLog(
   const timer = setInterval(() => operations.wake(id).catch(() => over.abort()), RECONCILE_MS);
   const lines = new ActivityLines(true);
   try {
-    for await (const entry of operator.watch(id, { signal: over.signal })) {
+    const entries = operator.watch(id, { signal: over.signal });
+    for await (const entry of flags.follow ? entries : withoutWithdrawn(entries)) {
       if (flags.json) print(JSON.stringify(entry));
       else for (const line of lines.add(entry)) print(lineText(line));
       // An ending in the log may be one that the run was resumed from.
@@ -52,10 +53,30 @@ export async function logTail(operator: CallerOperations, id: string, count: num
     total += more.length;
     tail = [...tail, ...more].slice(-count);
   };
-  for await (const entry of operator.watch(id, { signal: AbortSignal.abort() })) keep(lines.add(entry));
+  for await (const entry of withoutWithdrawn(operator.watch(id, { signal: AbortSignal.abort() })))
+    keep(lines.add(entry));
   keep(lines.flush());
   const earlier = total > count ? [paint("dim", `${total - count} earlier lines: cuegate logs ${id}`)] : [];
   return [...earlier, ...tail.map(lineText)];
+}
+
+/** Holds each step's text back until its next call or status, after which it can no longer be withdrawn. */
+async function* withoutWithdrawn(entries: AsyncIterable<LoggedActivity>): AsyncGenerator<LoggedActivity> {
+  const held = new Map<string, LoggedActivity[]>();
+  for await (const entry of entries) {
+    const { step, type } = entry;
+    const earlier = held.get(step) ?? [];
+    held.delete(step);
+    if (type === "text-withdrawn") {
+      yield* earlier.filter((one) => one.type !== "text");
+    } else if (type === "tool-call" || type === "step" || (type !== "text" && earlier.length === 0)) {
+      yield* [...earlier, entry];
+    } else {
+      earlier.push(entry);
+      held.set(step, earlier);
+    }
+  }
+  for (const rest of held.values()) yield* rest;
 }
 
 async function storedLog(operator: CallerOperations, id: string): Promise<LoggedActivity[]> {

@@ -62,6 +62,18 @@ describe("a message to an agent at work", () => {
     ]);
   });
 
+  test("can be passed on to a later step", async () => {
+    const told = latch();
+    const { turns, agents } = hostAgent(() => told.then(() => "Done"));
+    const app = await appWith([{ prompt: "Write" }, { prompt: "Review. They said: {{steps.s0.told}}" }], { agents });
+    const run = await startRun(app);
+    await until(() => turns.length, "the first turn");
+    await tell(app, run, "In French");
+    told.open();
+    await app.engine.follow(run);
+    expect(turns.at(-1).prompt).toMatch(/They said:.*In French/s);
+  });
+
   test("is refused when it is empty, too long, or for a step with no agent at work", async () => {
     const app = await appWith({ kind: "gate", title: "Go?" });
     const { id } = await app.run("w");
@@ -89,6 +101,18 @@ describe("a message to an agent at work", () => {
   });
 });
 
+test("text that was withdrawn is left out of the printed log", async () => {
+  const { agents } = hostAgent((_turn, { emit }) => {
+    emit({ type: "text", text: "First try\n" });
+    emit({ type: "text-withdrawn" });
+    emit({ type: "text", text: "Second try" });
+    return "Second try";
+  });
+  const app = await appWith({ prompt: "Go" }, { agents });
+  const { stdout } = await cuegate(app.config.home, ["logs", (await app.run("w")).id]);
+  expect(stdout.match(/\w+ try/g)).toEqual(["Second try"]);
+});
+
 describe("the tool ask", () => {
   test("is offered only to a step that lists it, and says so when nobody can be asked", async () => {
     const model = await startModel(({ tools, toolResults }) =>
@@ -101,7 +125,7 @@ describe("the tool ask", () => {
   });
 
   test("is shown and answered at the command line, for an ACP agent too", async () => {
-    const fake = fakeAcp();
+    const fake = fakeAcp({ capabilities: { mcpCapabilities: { http: true } } });
     const step = acting([{ tool: ["ask", { question: "Which colour?" }] }, { say: "Done." }], { tools: ["ask"] });
     const app = await appWith(step, { config: fake.config });
     const run = await startRun(app);

@@ -8,6 +8,7 @@ import type {
   SessionUpdate,
 } from "@agentclientprotocol/sdk";
 import type { Briefing, Conversation, Reply, Traits, Turn } from "../../../src/agent/agent-port.js";
+import { mayAsk } from "../../../src/agent/tool-lists.js";
 import type { Config } from "../../../src/config/config.js";
 import type { Json } from "../../../src/definition/plan.js";
 import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
@@ -127,7 +128,10 @@ export class AcpConversation implements Conversation {
       const isThere = (tool: string): boolean =>
         (process.is("claude") && isClaudeCodeTool(tool)) || names.some((name) => tool.startsWith(`mcp__${name}__`));
       this.lacks = {
-        tools: otherTools.filter((tool) => !isThere(tool)),
+        tools: [
+          ...otherTools.filter((tool) => !isThere(tool)),
+          ...(mayAsk(briefing) && !this.traits.tools ? ["ask"] : []),
+        ],
         mcpServers: [...unknownServers, ...whole.filter((name) => !names.includes(name))],
         model: hasModel ? undefined : briefing.model,
       };

@@ -16,6 +16,7 @@ type Message = Extract<Incoming, { kind: "message" }>;
 const SEARCHED_RUNS = 20;
 /** For so long after a run's end, a reply to its card was probably meant for its agent. */
 const LATE_MS = 2 * 60_000;
+const MAY_HOLD_AGENTS = ["agent", "map", "workflow"];
 
 export const tellCommand: ChatCommand = {
   name: "tell",
@@ -37,7 +38,10 @@ export const tellCommand: ChatCommand = {
 export async function forAgent(context: Context, message: Message): Promise<(() => Promise<void>) | undefined> {
   const { text, replyTo, attachments } = message;
   if (!context.isAllowed) return undefined;
-  const meant = replyTo === undefined ? await awaitedAnswer(context) : await repliedTo(context, replyTo);
+  const isToBot =
+    message.addressed || context.conversation === context.privateConversation || message.repliedText !== undefined;
+  const meant =
+    (replyTo !== undefined && (await repliedTo(context, replyTo))) || (isToBot && (await awaitedAnswer(context)));
   if (!meant) return undefined;
   // A voice note has become its transcript by now.
   if (attachments.some(({ transcript }) => transcript === undefined))
@@ -62,7 +66,9 @@ async function repliedTo(context: Context, id: string): Promise<{ token: string 
     )?.notice;
     if (card?.kind === "question") return { token: card.question.token };
     // A reply to a session's answer is its next message, even while that answer is being written.
-    if (card?.kind === "progress" && card.draft === undefined) return { run };
+    if (card?.kind !== "progress" || card.draft !== undefined) continue;
+    const steps = (await operations.view(run, "outline"))?.steps ?? [];
+    return steps.some(({ kind }) => MAY_HOLD_AGENTS.includes(kind)) ? { run } : undefined;
   }
   return undefined;
 }

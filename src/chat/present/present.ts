@@ -42,7 +42,7 @@ async function render(target: Target, notice: Notice, entry: OutboxEntry): Promi
     case "reminder":
       return { parts: await reminderParts(target, notice.gate, entry.conversation) };
     case "permission":
-      return permissionCard(target, notice.permission);
+      return permissionCard(target, notice.permission, entry.conversation);
     case "question":
       return { parts: [], card: questionCard(target, notice.question) };
     case "unheard":

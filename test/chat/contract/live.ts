@@ -89,16 +89,20 @@ export function liveContract(adapter) {
       context,
       fix({ tools: ["Bash(git status)"] }),
       ({ number, prompt, call, write }) =>
-        number < 3 ? call("bash", { command: `echo ran $((${number}+40))` }) : write(prompt),
+        number !== 3 ? call("bash", { command: `echo ran $((${number}+40))` }) : write(prompt),
       { config: { sandbox: "none" } },
     );
-    await stage.say("/wf run fix");
-    const card = await stage.sees("covers every shell command");
+    const group = stage.driver.group();
+    await stage.say("/wf run fix", stage.ann, group);
+    const card = await stage.sees("covers every shell command", group);
     expect(card.buttons.map(({ label }) => label)).toEqual(["Allow", "Allow for this run", "Deny"]);
     await stage.pressAndHear(card, "Allow for this run", "only an admin may allow it");
     await stage.press(await stage.sees("echo ran", stage.root.address), "Allow for this run", stage.root);
-    await stage.sees("ran 42");
-    expect(stage.texts().filter((text) => text.includes("asks for permission"))).toHaveLength(1);
+    await stage.sees("ran 42", group);
+    expect(stage.texts(group).filter((text) => text.includes("asks for permission"))).toHaveLength(1);
+    // Her own chat offers only what she may do, and the new run has to ask again.
+    await stage.say("/wf run fix");
+    expect((await stage.sees("only an admin can")).buttons.map(({ label }) => label)).toEqual(["Deny"]);
   });
 
   test("an answer appears as it is written and ends as that one message, with a secret in two pieces blanked", async (context) => {
