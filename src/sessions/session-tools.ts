@@ -8,6 +8,7 @@ import type { SessionTools } from "../steps/agent/session-tools-port.js";
 import { followFor } from "../tools/follow-for.js";
 import { TOOLS } from "../tools/index.js";
 import type { Tool, ToolCaller } from "../tools/tool.js";
+import { validateTool } from "../tools/workflow-tools.js";
 import { sessionCancelTool, sessionListTool, sessionRunTool } from "./run-tools.js";
 import { scheduleTool } from "./schedule-tool.js";
 import { sendFileTool } from "./send-file-tool.js";
@@ -31,6 +32,7 @@ export async function openSessionTools(
   const caller: ToolCaller = {
     services,
     operations,
+    session: plan.name,
     start: { trigger: { source: "session", conversation } },
     follow: (id, { waitMs }) => followFor({ services, operations }, id, waitMs, context.signal),
     gateAdvice: () => "They decide it on its card. /wf gates shows the cards again.",
@@ -40,6 +42,8 @@ export async function openSessionTools(
   );
   const shared = TOOLS.filter(({ name }) => !own.some((one) => one.name === name));
   const banned = Object.values(plan.roles).flatMap(({ disallowedTools = [] }) => disallowedTools.map(plainName));
+  // A draft may name any file on the machine as its prompt, and its problems quote that file.
+  if (await operations.authorize("administer")) banned.push(plainName(validateTool.name));
   const tools = [...own, ...shared].filter(({ name }) => !banned.includes(plainName(name)));
   return { tools: tools.map((tool) => asOwnTool(tool, caller)), files: turn.files };
 }

@@ -52,7 +52,7 @@ function interval(text: string, now: number): Timing | undefined {
 
 /** Every number needs its unit: "every 8" may as well be a time of day. */
 function lengthOf(words: string): number | undefined {
-  const text = withDigits(words.replace(/^半个?(小时|钟头)$/, "30m"))
+  const text = withDigits(words.replace(/^(half an hour|半个?(小时|钟头))$/, "30m"))
     .replace(/个?(分钟|小时|钟头|天|周|星期)/g, (_, unit: string) => UNITS[unit.charAt(0)] ?? "")
     .replace(/^an? /, "1 ");
   return /^(\d+(\.\d+)? ?[a-z]+ ?)+$/.test(text) ? readLength(text) || undefined : undefined;
@@ -61,7 +61,7 @@ function lengthOf(words: string): number | undefined {
 function repeating(given: string): Timing | Unclear | undefined {
   if (!REPEATS.test(given) && !DAY_LIST.test(given)) return undefined;
   // Here a last number can only be the hour.
-  const text = withEnglishDays(given)
+  const text = withEnglishDays(given.replace("midnight", "0:00"))
     .replace(/every (?=morning|afternoon|evening|night)/, "daily ")
     .replace(/(?<!\bat|\bthe|month|monthly) (\d{1,2})$/, " at $1");
   const time = findTimeOfDay(text);

@@ -11,6 +11,7 @@ import { defineTool, noSuchRun, type ToolCaller } from "./tool.js";
 const MAX_WAIT_SECONDS = 50;
 const CANCEL_WAIT_MS = 10_000;
 const RECENT_RUNS = 20;
+const SEARCHED_RUNS = 500;
 
 const runArgument = requiredText("A run's id, such as weekly-report-0007");
 export const waitArgument = (seconds: number): z.ZodMiniDefault<z.ZodMiniNumber<number>> =>
@@ -93,8 +94,9 @@ export const cancelTool = defineTool({
   },
 });
 
-async function recentRuns({ services, operations }: ToolCaller): Promise<object[]> {
+async function recentRuns({ services, operations, session }: ToolCaller): Promise<object[]> {
   await services.operations.reconcile();
-  const runs = await operations.runs({ limit: RECENT_RUNS });
+  const latest = await operations.runs({ limit: session === undefined ? RECENT_RUNS : SEARCHED_RUNS });
+  const runs = latest.filter(({ workflow }) => workflow !== session).slice(0, RECENT_RUNS);
   return runs.map(({ id, status, createdAt }) => ({ id, status, started: new Date(createdAt).toISOString() }));
 }

@@ -15,6 +15,8 @@ export interface ToolCaller {
   /** Those of the person, with `isAutomated`. */
   operations: CallerOperations;
   start: Pick<StartCommand, "trigger" | "cwd">;
+  /** The session that asks. Its own turns would crowd all else out of the latest runs. */
+  session?: string;
   /** Gives the run at its next stop, or as it is after `waitMs`. */
   follow(run: string, options: { waitMs: number; ask?: boolean }): Promise<CallerRunView>;
   /** Tells the model how a person decides a gate in this host. */

@@ -51,7 +51,8 @@ class OwnedSchedule implements Schedule {
   ) {
     this.id = `${schedule.id}@${schedule.createdAt}`;
     this.name = schedule.workflow ?? "reminder";
-    this.since = schedule.createdAt;
+    // A single time may have come while the schedule was being stored.
+    this.since = "at" in schedule.timing ? 0 : schedule.createdAt;
   }
 
   next(after: number): number | undefined {

@@ -2,6 +2,7 @@ import type { Run } from "../../core/state.js";
 import { unknownRun } from "../../engine/refusal.js";
 import type { RunAction } from "../../operations/run-view.js";
 import { buttonFor, subjectForRun } from "../actions.js";
+import { assistantOf } from "../assistant/listener.js";
 import { receiptOf } from "../delivery/receipt.js";
 import { takeOptions, takeWord } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
@@ -11,6 +12,7 @@ import { momentOf } from "../words/words.js";
 import { type ChatCommand, OPTIONAL_RUN, RUN } from "./command.js";
 import { commandUsage } from "./usage.js";
 
+const SEARCHED_RUNS = 500;
 const LISTED_RUNS = 10;
 
 export const statusCommand: ChatCommand = {
@@ -85,7 +87,12 @@ const hasButton = (action: RunAction): action is Exclude<RunAction, "rerun"> => 
 
 async function listRuns(context: Context): Promise<void> {
   const { services, operations, words } = context;
-  const runs = await operations.runs({ limit: LISTED_RUNS });
+  // Each answer of the assistant is a run, and those would crowd out all others.
+  const assistant = await assistantOf(context);
+  const latest = await operations.runs({ limit: assistant === undefined ? LISTED_RUNS : SEARCHED_RUNS });
+  const runs = latest
+    .filter(({ workflow, status }) => workflow !== assistant || status !== "done")
+    .slice(0, LISTED_RUNS);
   if (runs.length === 0) return context.answer(words.noRuns);
   const rows = runs.map(async (run) => {
     const { id, createdAt } = run;
