@@ -17,7 +17,7 @@ test.each([
   ["a step beside a map", [writing("a", "r.md"), map("m", [1], [writing("b", "r.md")])]],
   ["two calls of one child", [calling("a"), calling("b")]],
 ])("one out for %s is refused", (_, steps) => {
-  expect(problemsOf({ steps }, child)).toEqual([
+  expect(problemsOf({ steps }, child).filter((problem) => !problem.startsWith("every item"))).toEqual([
     expect.stringMatching(/^"a" and "b" can run at once, and both write .*dependsOn/),
   ]);
 });

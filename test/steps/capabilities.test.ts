@@ -134,7 +134,7 @@ test("a map over the shipped report files each topic's own text, and each card s
   await expect.poll(async () => (await app.engine.view(id)).gates).toHaveLength(2);
   const run = await app.engine.view(id);
   for (const gate of run.gates) {
-    expect(gate.summary).toContain("everyone who may use this bot");
+    expect(gate.leadsToKnowledge).toBe(true);
     await decide(app, run, "approve", { step: gate.step });
   }
   await expect
