@@ -24,7 +24,7 @@ export function filesUnder(folder) {
 
 /**
  * An app with an embedder's agent, capabilities and platform, which note all that they are given. The store is read
- * only to know when the app has come to rest. `begin` starts a case, and gives its record.
+ * only to tell which gate a card is, and when the app is at rest. `begin` starts a case, and gives its record.
  */
 export async function openWorld() {
   let now: ReturnType<typeof begin>;

@@ -85,7 +85,7 @@ export function upgradeContract(name, fresh) {
       await telegram.press(bob, old("payslip-0002 · review"), "Approve");
       await sees(bob, "Bob earns 8");
       await telegram.say(bob, bob.address, "/wf run payslip", [{ name: "next.txt", bytes: Buffer.from("x") }]);
-      await sees(bob, "payslip-0003 · review");
+      await sees(bob, "payslip-0003 · from Bob");
       expect(existsSync(join(home, "workspaces/payslip/uploads/next.txt"))).toBe(false);
       await telegram.say(bob, bob.address, "What is my cat called?");
       await sees(bob, "Miso.");
