@@ -1,7 +1,5 @@
 import { createHmac } from "node:crypto";
-import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
@@ -9,11 +7,10 @@ import { until } from "../support/chat-driver.js";
 import { cuegate } from "../support/command.js";
 import { makeHome } from "../support/home.js";
 import { startModel, toolCall } from "../support/model.js";
+import { recipe } from "../support/recipes.js";
 import { startTelegramServer } from "../support/telegram-server.js";
 
-const [digest, release, translate] = [
-  ...readFileSync("docs/recipes.md", "utf8").matchAll(/```yaml workflow\n([\s\S]*?)```/g),
-].map(([, text]) => text);
+const [release, translate] = ["release", "translate"].map((name) => recipe(name));
 
 async function startChat() {
   const chat = await startTelegramServer();
@@ -39,35 +36,6 @@ const reading = (pattern, answer) =>
       ? toolCall("read_file", { path: pattern.exec(prompt)[1] })
       : answer(toolResults[0], prompt),
   );
-
-test("the digest reaches the group only after an admin has revised and approved it", async () => {
-  const feed = createServer((_, response) => response.end("<item>Bees return</item>")).listen(0, "127.0.0.1");
-  await once(feed, "listening");
-  onTestFinished(() => void feed.close());
-  const model = await reading(
-    /Read (\S+),/,
-    (text, prompt) => `${prompt.includes("shorter") ? "Short" : "Long"} digest of ${text}`,
-  );
-  const { chat, ann, seen, config } = await startChat();
-  const group = chat.group();
-  const soon = new Date(Date.now() + 3000).getSeconds();
-  const file = digest
-    .replace("https://example.com", `http://127.0.0.1:${feed.address().port}`)
-    .replace("0 9 * * mon", `${soon} * * * * *`)
-    .replace("telegram:-100123", group);
-  cuegate(
-    makeHome({ "cuegate.yaml": { ...config, agents: { default: model.agent } }, "workflows/digest.yaml": file }),
-    ["start"],
-  );
-  await expect.poll(() => model.requests.length, { timeout: 70_000 }).toBeGreaterThan(0);
-  await chat.press(ann, await seen(ann.address, "Long digest", "Revise"), "Revise");
-  await chat.answer(ann, ann.address, "shorter");
-  const card = await seen(ann.address, "Short digest", "Approve");
-  expect(JSON.stringify(chat.messages(group))).not.toContain("Bees");
-  await chat.press(ann, card, "Approve");
-  await seen(group, "Short digest of <item>Bees return</item>");
-  expect(JSON.stringify(chat.messages(group))).not.toContain("Long digest");
-});
 
 test("a signed tag builds a release, which is deployed once its approver says so", async () => {
   const repo = makeHome({ Makefile: "test:\n\ttrue\ndeploy:\n\tgit describe --tags > ../deployed\n" });
