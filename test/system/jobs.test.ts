@@ -124,7 +124,7 @@ describe.each([
     const { stage, driver, ann, group, kill } = await open(context, model, ({ group }) => ({
       "workflows/posts.yaml": recipe("posts", { "telegram:-100123": group }),
     }));
-    const asked = (words) => stage.sees(({ text, buttons }) => words.every((one) => text.includes(one)) && buttons.length > 0);
+    const asked = (words) => stage.sees(({ text, buttons }) => text.startsWith("❓") && words.every((one) => text.includes(one)) && buttons.length > 0);
     await stage.say("/wf run posts topic=animals");
     const pick = await asked(["Which posts"]);
     await kill();
