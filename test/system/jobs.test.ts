@@ -35,8 +35,12 @@ describe.each([
 
   test("the digest skips what it has sent, survives a dead feed, and says nothing when nothing is new", async (context) => {
     const titles = ["Bees", "Owls"];
-    const feeds = await serve(({ url }) => (url === "/dead" ? { status: 500 } : feedOf(url === "/a" ? titles : ["Bats"])));
-    const model = await startModel(({ prompt }) => `Today: ${[...new Set(prompt.match(/Bees|Owls|Bats|Eels/g))].sort()}`);
+    const feeds = await serve(({ url }) =>
+      url === "/dead" ? { status: 500 } : feedOf(url === "/a" ? titles : ["Bats"]),
+    );
+    const model = await startModel(
+      ({ prompt }) => `Today: ${[...new Set(prompt.match(/Bees|Owls|Bats|Eels/g))].sort()}`,
+    );
     const addresses = ["a", "b", "dead"].map((path) => `${feeds.url}/${path}`).join(", ");
     const { stage, root, group, kill } = await open(context, model, ({ group }) => ({
       "workflows/team-digest.yaml": recipe("team-digest", {
@@ -111,11 +115,11 @@ describe.each([
     expect(erp.requests).toEqual([]);
     await stage.press(escalated, "Approve", dan);
     await stage.sees("Booked as C-17");
+    await stage.sees("✓ Book it");
     expect(erp.requests).toMatchObject([{ method: "POST", headers: { authorization: `Bearer ${TOKEN}` } }]);
     expect(JSON.parse(erp.requests[0].body)).toEqual({ person: ann.address, vendor: "Hotel Adler", amount: 900 });
     expect(stage.messages(bob.address).flatMap(({ files }) => files.map(({ name }) => name))).toEqual(["hotel.pdf"]);
     expect(JSON.stringify([stage.logged, model.requests])).not.toContain(TOKEN);
-    if (process.env.SHOW) for (const p of [ann,bob,dan]) console.log(p.name, stage.messages(p.address).map(m=>`${m.silent?"(silent) ":""}${m.text} ${m.buttons.map(b=>`[${b.label}]`)} ${m.files.map(f=>f.name)}`).join("\n-----\n"));
   });
 
   test("of five posts three are kept and one is edited, and each goes out at its own time", async (context) => {
@@ -124,7 +128,10 @@ describe.each([
     const { stage, driver, ann, group, kill } = await open(context, model, ({ group }) => ({
       "workflows/posts.yaml": recipe("posts", { "telegram:-100123": group }),
     }));
-    const asked = (words) => stage.sees(({ text, buttons }) => text.startsWith("❓") && words.every((one) => text.includes(one)) && buttons.length > 0);
+    const asked = (words) =>
+      stage.sees(
+        ({ text, buttons }) => text.startsWith("❓") && words.every((one) => text.includes(one)) && buttons.length > 0,
+      );
     await stage.say("/wf run posts topic=animals");
     const pick = await asked(["Which posts"]);
     await kill();
@@ -134,7 +141,7 @@ describe.each([
     const times = [20, 12, 16].map((seconds) => new Date(Date.now() + seconds * 1000));
     for (const [index, card] of cards.entries()) {
       const Text = index === 1 ? "Cats are *fine*." : posts[index * 2];
-      await fillInCard(driver, ann, card, { When: times[index].toISOString(), Text });
+      await fillInCard(driver, ann, card, { Time: times[index].toISOString(), Text });
     }
     await until(async () => (await stage.app.engine.view("posts-0001")).gates.length === 0, "the answers");
     for (const words of ["Cats are", "Eels are", "Ants are"]) {
@@ -144,7 +151,7 @@ describe.each([
     await stage.sees("All the posts are out.");
     const sent = driver.writes.filter(({ kind, conversation }) => kind === "send" && conversation === group);
     expect(stage.texts(group)).toEqual([expect.stringMatching(/^Cats are \*?fine/), posts[4], posts[0]]);
-    for (const [index, time] of times.toSorted((a, b) => a - b).entries()) expect(sent[index].at).toBeGreaterThanOrEqual(+time);
-    if (process.env.SHOW) for (const p of [ann]) console.log(p.name, stage.messages(p.address).map(m=>`${m.silent?"(silent) ":""}${m.text} ${m.buttons.map(b=>`[${b.label}]`)} ${m.files.map(f=>f.name)}`).join("\n-----\n"));
+    for (const [index, time] of times.toSorted((a, b) => a - b).entries())
+      expect(sent[index].at).toBeGreaterThanOrEqual(+time);
   });
 });
