@@ -5,7 +5,7 @@ import {
 } from "discord.js";
 import type { Attachment, MenuEntry } from "../../src/chat/platform-port.js";
 import { inputsByOption } from "./command-definitions.js";
-import { attachmentOf } from "./incoming.js";
+import { attachmentOf } from "./content.js";
 
 /** What a person filled in, by the names of the options. */
 export function optionsOf({ options = [], resolved }: APIChatInputApplicationCommandInteractionData): {

@@ -13,7 +13,7 @@ import {
 } from "discord.js";
 import { LRUCache } from "lru-cache";
 import type { Cuegate } from "../../src/app/app-port.js";
-import { hasVoiceNote } from "../../src/chat/intake/voice-notes.js";
+import { Inbox } from "../../src/chat/intake/inbox.js";
 import { openApi } from "./api.js";
 import { createChannels } from "./channels.js";
 import { keepCommands } from "./command-menu.js";
@@ -21,8 +21,10 @@ import { actionOf } from "./components.js";
 import { incomingMessage } from "./incoming.js";
 import { createInteractions } from "./interactions.js";
 import { createPlatform } from "./platform.js";
-import { openVoiceJournal } from "./voice-journal.js";
 import { ENABLE_INTENT, NEEDS_INTENT } from "./words.js";
+
+/** Pinning a message or previewing its link is an update too, and repeats the time of an edit made long ago. */
+const RECENT_EDIT_MS = 5 * 60_000;
 
 export interface DiscordPlugin {
   /** Whether Cuegate answers this interaction, so that a host's catch-all handler can leave it alone. */
@@ -61,10 +63,19 @@ function plugInto(app: Cuegate, client: Client<true>, hints: boolean): DiscordPl
   const readsServers = client.options.intents.has([GatewayIntentBits.GuildMessages, GatewayIntentBits.MessageContent]);
   const interact = createInteractions({ app, rest: client.rest, channels, menu, readsServers });
   const detach = app.chat.attach(createPlatform(api, channels));
-  const voiceNotes = openVoiceJournal(app, client.user.id);
   const seen = new LRUCache<string, true>({ max: 2000 });
 
   const report = (error: unknown): void => app.log.error({ error }, "A Discord event could not be handled");
+  // Discord sends no message twice, so one that takes a while would be lost to a crash without the inbox's journal.
+  const inbox = new Inbox<GatewayMessageCreateDispatchData>(app.operations, {
+    name: `discord-inbox:${client.user.id}`,
+    idOf: ({ id, edited_timestamp: edited }) => `${id.padStart(20, "0")}${edited ?? ""}`,
+    queueOf: ({ channel_id }) => channel_id,
+    incomingOf: (message) => incomingMessage(message, { botId: client.user.id, channels, hints }),
+    deliver: async (incoming) => incoming !== undefined && (await app.chat.receive(incoming)).handled,
+    onFailure: report,
+  });
+  const replayed = inbox.replay().catch(report);
 
   function onInteraction(interaction: APIInteraction): void {
     // Chat would not act twice on a repeat, but Discord counts a second acknowledgement as an error.
@@ -74,9 +85,11 @@ function plugInto(app: Cuegate, client: Client<true>, hints: boolean): DiscordPl
   }
 
   function onMessage(message: GatewayMessageCreateDispatchData): void {
-    const incoming = incomingMessage(message, { botId: client.user.id, channels, hints });
-    if (!incoming) return;
-    voiceNotes.keepDuring(message, hasVoiceNote(incoming), app.chat.receive(incoming)).catch(report);
+    if (!message.author.bot) replayed.then(() => inbox.accept(message).stored).catch(report);
+  }
+
+  function onUpdate(message: GatewayMessageCreateDispatchData): void {
+    if (Date.now() - Date.parse(message.edited_timestamp ?? "") < RECENT_EDIT_MS) onMessage(message);
   }
 
   /** A host's bulk overwrite removes our commands along with its old ones. */
@@ -91,9 +104,9 @@ function plugInto(app: Cuegate, client: Client<true>, hints: boolean): DiscordPl
   // Raw events arrive whatever the client caches, and whether or not it has the partials that direct messages need.
   client.ws.on(GatewayDispatchEvents.InteractionCreate, onInteraction);
   client.ws.on(GatewayDispatchEvents.MessageCreate, onMessage);
+  client.ws.on(GatewayDispatchEvents.MessageUpdate, onUpdate);
   client.rest.on(RESTEvents.Response, onHostCall);
   warnOfIntent().catch(report);
-  voiceNotes.unfinished().then((messages) => messages.forEach(onMessage), report);
 
   return {
     owns(interaction) {
@@ -104,7 +117,9 @@ function plugInto(app: Cuegate, client: Client<true>, hints: boolean): DiscordPl
     close() {
       client.ws.off(GatewayDispatchEvents.InteractionCreate, onInteraction);
       client.ws.off(GatewayDispatchEvents.MessageCreate, onMessage);
+      client.ws.off(GatewayDispatchEvents.MessageUpdate, onUpdate);
       client.rest.off(RESTEvents.Response, onHostCall);
+      inbox.close().catch(report);
       menu.close();
       detach();
       api.close();

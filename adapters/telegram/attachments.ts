@@ -8,9 +8,16 @@ import { isBadRequest, reasonOf, within } from "./failures.js";
 
 const DOWNLOAD_TIMEOUT_MS = 300_000;
 /** A message has one of these at most, or an animation together with the same file as a document. */
-const EXTENSIONS = { document: "bin", audio: "mp3", video: "mp4", voice: "ogg", video_note: "mp4" } as const;
+const EXTENSIONS = {
+  document: "bin",
+  audio: "mp3",
+  video: "mp4",
+  voice: "ogg",
+  video_note: "mp4",
+  live_photo: "mp4",
+} as const;
 
-export function attachmentOf(api: Api, message: Message): Attachment | undefined {
+export function attachmentOf(api: Api, message: Partial<Message>): Attachment | undefined {
   const attach = (file: { file_id: string; file_size?: number; file_name?: string }, fallback: string): Attachment => ({
     name: file.file_name ?? fallback,
     size: file.file_size,

@@ -1,9 +1,10 @@
 import { Api } from "grammy";
-import type { UserFromGetMe } from "grammy/types";
+import type { Update, UserFromGetMe } from "grammy/types";
 import type { Cuegate } from "../../src/app/app-port.js";
+import type { Inbox } from "../../src/chat/intake/inbox.js";
 import { type Fetch, networkFetch } from "../../src/network/fetch.js";
 import type { ProxyVariables } from "../../src/network/proxies.js";
-import { Inbox } from "./inbox.js";
+import { openInbox } from "./inbox.js";
 import type { Identity } from "./incoming.js";
 import { Menu } from "./menu.js";
 import type { Pacing } from "./pacing.js";
@@ -24,7 +25,7 @@ export function createApi(token: string, apiRoot: string, env: () => ProxyVariab
 }
 
 export interface Connection {
-  inbox: Inbox;
+  inbox: Inbox<Update>;
   menu?: Menu;
   close(): Promise<void>;
 }
@@ -36,7 +37,7 @@ export async function connect(
   { hasMenu = true, pacing }: { hasMenu?: boolean; pacing?: Pacing },
 ): Promise<Connection> {
   if (isPrivate(bot.me) && (await app.chat.readsMessages())) app.log.warn({}, `${PRIVACY.message} ${PRIVACY.fix}`);
-  const inbox = new Inbox(app, bot);
+  const inbox = openInbox(app, bot);
   await inbox.replay();
   const detach = app.chat.attach(telegramPlatform(bot.api, pacing));
   const menu = hasMenu ? new Menu(app, bot) : undefined;

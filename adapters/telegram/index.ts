@@ -27,7 +27,8 @@ export function telegram(
   let connecting: Promise<Connection> | undefined;
   let connection: Connection | undefined;
   const early: Parameters<NonNullable<Connection["menu"]>["noteHostCall"]>[] = [];
-  let lastAlbum: string | undefined;
+  /** The messages in pieces that are kept from the host. */
+  const claimed = new WeakSet<Promise<boolean>>();
 
   function open(identity: Identity): Promise<Connection> {
     connecting ??= connect(app, identity, { hasMenu: menu }).then(
@@ -69,20 +70,19 @@ export function telegram(
   return async (context, next) => {
     const identity = { api: bot?.api ?? context.api, me: context.me };
     const { inbox, menu } = await open(identity);
-    const incoming = incomingOf(identity, [context.update]);
+    const incoming = incomingOf(identity, context.update);
     const command = commandOf(incoming);
     const isCandidate = incoming ? !menu?.isForeign(command) : moveOf(context.update) !== undefined;
     if (!isCandidate) return next();
 
-    const { stored, handled } = inbox.accept(context.update);
+    const { stored, handled, isPiece } = inbox.accept(context.update);
     await stored;
-    const album = context.message?.media_group_id;
-    if (!incoming || album === undefined) return (await handled) ? undefined : next();
-    // A host may hold the next part back until we return, so an album cannot wait for chat's verdict.
+    if (!incoming || !isPiece) return (await handled) ? undefined : next();
+    // A host may hold the next piece back until we return, so a piece cannot wait for chat's verdict.
     const names = app.catalog.list().map(({ name }) => name);
     const isAddressed = command === "wf" || nameForCommand(command, names) !== undefined;
-    if (isAddressed || (await boundWorkflow(app, incoming.conversation))) lastAlbum = album;
-    if (album !== lastAlbum) await next();
+    if (isAddressed || (await boundWorkflow(app, incoming.conversation))) claimed.add(handled);
+    if (!claimed.has(handled)) await next();
   };
 }
 

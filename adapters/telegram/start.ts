@@ -63,7 +63,7 @@ async function serve(app: Cuegate, stopped: AbortSignal, pacing?: Pacing): Promi
       const { inbox } = connection;
       // The choice of updates outlasts a call, so another program's could otherwise still hold.
       const updates = await api.getUpdates(
-        { offset, timeout: POLL_SECONDS, allowed_updates: ["message", "callback_query"] },
+        { offset, timeout: POLL_SECONDS, allowed_updates: ["message", "edited_message", "callback_query"] },
         signal,
       );
       await Promise.all(updates.map((update) => inbox.accept(update).stored));

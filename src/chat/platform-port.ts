@@ -100,10 +100,23 @@ export interface Attachment {
   size?: number;
   /** A voice note, as against audio that was sent as a file. */
   isVoice?: boolean;
-  /** Set by chat, on the text file that takes a voice note's place. */
+  /** The platform made this file of a text that was too long for a message. */
+  isPaste?: boolean;
+  /** Set by chat, on a text file that counts as the sender's words: a voice note's, or a paste. */
   transcript?: string;
   /** Called only for a sender who is allowed, and when a run needs it. `fetch` follows the proxy variables. */
   read(fetch: Fetch): Promise<Uint8Array>;
+}
+
+/** Someone else's message, as part of the sender's. It is never read as a command, a keyword or an answer to a gate. */
+export interface Quote {
+  kind: "forwarded" | "replied";
+  author?: string;
+  /** The bot wrote it. */
+  isOurs?: boolean;
+  /** Only the part that the sender picked, if they did. Empty, with no attachments, when the platform withholds it. */
+  text: string;
+  attachments: Attachment[];
 }
 
 interface IncomingBase {
@@ -132,8 +145,18 @@ export type Incoming = IncomingBase &
         /** Anything typed. A command is `/wf ...` or `/weekly_report ...`, with any `@bot` suffix removed. */
         kind: "message";
         id: string;
+        /** The sender's own words alone. `intake/message-text.ts` writes labelled links, locations and the like as text. */
         text: string;
         attachments: Attachment[];
+        quotes?: Quote[];
+        /** For typed text on a platform that cuts a long one into several messages. `Inbox` joins them. */
+        size?: { length: number; limit: number };
+        /** The same for messages that are the files of one album. */
+        album?: string;
+        /** It is a change to an earlier message. Its key is that of the change. */
+        isEdit?: boolean;
+        /** It holds something that the platform does not show to bots. */
+        hasUnreadable?: boolean;
         /** The id of the message that it answers. */
         replyTo?: string;
         /** The words of that message, when it is the bot's own. */
@@ -153,6 +176,8 @@ export type Incoming = IncomingBase &
         chosen?: Record<string, number[]>;
       }
   );
+
+export type Message = Extract<Incoming, { kind: "message" }>;
 
 /** A box to type in, or with `options` a menu. */
 export interface FormField {

@@ -6,6 +6,7 @@ import { crashesContract } from "./contract/crashes.js";
 import { deliveryContract } from "./contract/delivery.js";
 import { gatesContract } from "./contract/gates.js";
 import { liveContract } from "./contract/live.js";
+import { messagesContract } from "./contract/messages.js";
 import { sessionsContract } from "./contract/sessions.js";
 import type { Adapter } from "./stage.js";
 
@@ -20,6 +21,7 @@ export function chatContract(name: string, adapter: Adapter): void {
     sessionsContract(adapter);
     if (adapter.local) return;
     liveContract(adapter);
+    messagesContract(adapter);
     accessContract(adapter);
     deliveryContract(adapter);
   });

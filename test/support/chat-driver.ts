@@ -37,6 +37,14 @@ export interface ChatDriver {
   reply(person: Person, message: SeenMessage, text: string, files?: SentFile[]): unknown;
   /** On a platform with forms: waits for one, and changes these fields, named by part of their label, before submitting it. */
   fill?(person: Person, values: Record<string, string | string[]>): Promise<void>;
+  /** Sends text of any length as the platform's own client does: in several messages, or as a file. */
+  paste(person: Person, conversation: string, text: string): void;
+  /** Forwards what someone else wrote, with the sender's own comment if there is one. */
+  forward(person: Person, conversation: string, original: { text: string; file?: SentFile }, comment?: string): void;
+  /** Replies with `text` to what someone else wrote. */
+  quote(person: Person, conversation: string, original: { text: string; file?: SentFile }, text: string): void;
+  /** Changes the text of the last message that anyone sent. */
+  editLast(text: string): void;
   /** Delivers the last `say`, `press` or `answer` again, with the same ids. */
   repeat(): Promise<void>;
 

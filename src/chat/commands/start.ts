@@ -1,7 +1,7 @@
 import { parseList } from "../../definition/inputs.js";
 import type { Input, Json, Plan } from "../../definition/plan.js";
 import { parseArguments, takeWord } from "../intake/arguments.js";
-import { download, transcriptOf, withoutTranscripts } from "../intake/attachments.js";
+import { download, namedApart, transcriptOf, withoutTranscripts } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
 import type { PendingStart } from "../intake/questions.js";
 import { lines, oneLine, paragraphs } from "../markdown/span.js";
@@ -9,6 +9,7 @@ import type { Attachment } from "../platform-port.js";
 import { type ChatCommand, WORKFLOW } from "./command.js";
 import { findPlan } from "./find-plan.js";
 import { launch } from "./launch.js";
+import { repliedFiles, withQuotedText } from "./quotes.js";
 import { commandUsage, isNeeded, workflowUsage } from "./usage.js";
 
 const AUTHORING_WORKFLOW = "new-workflow";
@@ -90,11 +91,15 @@ export function draftFromText(context: Context, plan: Plan, text: string, source
   return draftOf(context, plan, input && isNeeded(input) ? { [input.name]: text } : {}, source, text);
 }
 
-/** Starts a draft with the attachments of the event's message. */
+/** Starts a draft with the attachments of the event's message, and what it quotes. */
 export async function startWith(context: Context, plan: Plan, draft: PendingStart): Promise<void> {
   const sent = attachmentsOf(context);
   const files = await download(context, takesVoiceAsFile(plan) ? sent : withoutTranscripts(sent));
-  if (files) await launch(context, plan, draft, files);
+  if (!files) return;
+  const input = inputForText(plan);
+  const use = { input, isInputNeeded: input !== undefined && isNeeded(input), readsText: readsText(plan) };
+  const replied = await repliedFiles(context, plan, draft, files);
+  await launch(context, plan, withQuotedText(context, draft, use), namedApart([...files, ...replied]));
 }
 
 function draftOf(

@@ -1,7 +1,7 @@
 import { KeyedQueue } from "../../system/keyed-queue.js";
 
 /**
- * Keeps a conversation's messages in order. A voice note may take minutes, so it steps aside: only its sender's later
+ * Keeps a conversation's messages in order. A slow one, such as a voice note, steps aside: only its sender's later
  * messages wait for it.
  */
 export class MessageOrder {
@@ -9,11 +9,11 @@ export class MessageOrder {
   private readonly speakers = new KeyedQueue();
 
   run<Result>(
-    { conversation, sender, hasVoice }: { conversation: string; sender: string; hasVoice: boolean },
+    { conversation, sender, isSlow }: { conversation: string; sender: string; isSlow: boolean },
     work: () => Promise<Result>,
   ): Promise<Result> {
     const speaker = `${conversation} ${sender}`;
-    if (!hasVoice && !this.speakers.isBusy(speaker)) return this.conversations.run(conversation, work);
+    if (!isSlow && !this.speakers.isBusy(speaker)) return this.conversations.run(conversation, work);
     const earlierMessages = this.conversations.run(conversation, async () => {});
     return this.speakers.run(speaker, () => earlierMessages.then(work));
   }

@@ -1,3 +1,4 @@
+import type { JsonObject } from "../../definition/plan.js";
 import type { Triggers } from "../../triggers/triggers-port.js";
 import { readAction, runForSubject } from "../actions.js";
 import { answerField, onAnswerAction } from "../answers/answer.js";
@@ -13,13 +14,12 @@ import { answerInputs, fieldName } from "../commands/launch.js";
 import { cancel, resend, resume } from "../commands/runs.js";
 import { draftFromText, invoke, startTyped, startWith } from "../commands/start.js";
 import { runCommand } from "../commands/table.js";
-import type { Incoming } from "../platform-port.js";
+import type { Message } from "../platform-port.js";
 import { answerWhen, unschedule } from "../schedules/commands.js";
 import { namesOf, withoutTranscripts } from "./attachments.js";
 import type { Context } from "./context.js";
+import { withForwarded, withQuotes } from "./message-text.js";
 import { closeQuestion, openQuestions, type PendingStart, type Question, questionIn } from "./questions.js";
-
-type Message = Extract<Incoming, { kind: "message" }>;
 
 /** What an event asks for. It is carried out only for someone who passes the checks. */
 export type Handler = () => Promise<void>;
@@ -85,10 +85,11 @@ async function forMessage(context: Context, message: Message, triggers: Triggers
   if (workflow) return () => startTyped(context, workflow, line);
   const question =
     message.replyTo === undefined ? undefined : await questionIn(context, message.replyTo, message.repliedText);
-  if (question) return () => answer(context, question, message);
+  if (question) return () => answer(context, question, withForwarded(message));
   const gate = message.replyTo === undefined ? undefined : await gateShownAs(context, message.replyTo);
-  if (gate) return () => replyToCard(context, gate, message.text);
-  if (command === undefined) return (await forAgent(context, message)) ?? forProse(context, message, triggers);
+  if (gate) return () => replyToCard(context, gate, withForwarded(message).text);
+  if (command === undefined)
+    return (await forAgent(context, withForwarded(message))) ?? forProse(context, message, triggers);
   // With no other program to mean, `/list` will do for `/wf list`.
   return message.addressed ? () => runCommand(context, command === "start" ? "help" : `${command} ${line}`) : undefined;
 }
@@ -101,7 +102,8 @@ async function forProse(context: Context, message: Message, triggers: Triggers):
   if (!context.isAllowed) return giveHint;
   const isHooked = triggers.wants(MESSAGE_EVENT);
   if (isHooked) {
-    const payload = { text, attachments: attachments.map(({ name }) => name) };
+    const quoted: JsonObject = message.quotes?.length ? { quoted: withQuotes("", message.quotes) } : {};
+    const payload = { text, attachments: attachments.map(({ name }) => name), ...quoted };
     await triggers.emit(MESSAGE_EVENT, payload, { source: "chat", conversation, user, key });
   }
   const bound = await boundWorkflow(services, conversation);

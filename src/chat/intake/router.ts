@@ -6,12 +6,20 @@ import type { Incoming, Reaction } from "../platform-port.js";
 import { Context, callerOf } from "./context.js";
 import type { Shared } from "./intake-port.js";
 import { Limits } from "./limits.js";
+import {
+  hasPaste,
+  isForUs,
+  MAX_TEXT_BYTES,
+  objectionTo,
+  readPasteInPlace,
+  warningsAbout,
+  withForwardedFiles,
+} from "./message-kinds.js";
 import { MessageOrder } from "./message-order.js";
+import { withQuotes } from "./message-text.js";
 import { Pairing } from "./pairing.js";
-import { commandIn, handlerFor } from "./route.js";
+import { commandIn, type Handler, handlerFor } from "./route.js";
 import { hasVoiceNote, VoiceNotes } from "./voice-notes.js";
-
-const MAX_TEXT_BYTES = 1024 * 1024;
 
 /** Takes in events: each once, from those who may send them, and a conversation's messages in order. */
 export class Router implements Shared {
@@ -24,7 +32,7 @@ export class Router implements Shared {
     readonly services: InterfaceServices,
     private readonly triggers: Triggers,
     readonly delivery: Delivery,
-    isListening: () => Promise<boolean>,
+    private readonly isListening: () => Promise<boolean>,
     readonly isStandalone: boolean,
   ) {
     this.pairing = new Pairing(services);
@@ -36,8 +44,8 @@ export class Router implements Shared {
     // A press must not wait for someone's download.
     if (incoming.kind !== "message") return this.take(incoming);
     const { conversation, sender } = incoming;
-    return this.messages.run({ conversation, sender: sender.id, hasVoice: hasVoiceNote(incoming) }, () =>
-      this.take(incoming),
+    return this.messages.run({ conversation, sender: sender.id, isSlow: hasVoiceNote(incoming) }, () =>
+      this.take(withForwardedFiles(incoming)),
     );
   }
 
@@ -47,25 +55,39 @@ export class Router implements Shared {
     const context = new Context(this, await operations.meet(callerOf(incoming)), incoming);
     const { words, sender } = context;
     const code = await this.pairingCodeIn(incoming);
-    const handle =
-      code === undefined
-        ? ((await this.voiceNotes.handlerFor(context)) ?? (await handlerFor(context, this.triggers)))
-        : () => pairCommand.run(context, code);
+    const handle = code === undefined ? await this.handlerFor(context) : () => pairCommand.run(context, code);
     if (!handle) return { handled: false };
 
     if (code === undefined && !context.isAllowed) {
       await this.limits.turnAway(context, words.stranger(sender.id));
     } else if (await this.limits.admit(context)) {
-      const isTooLong = incoming.kind === "message" && Buffer.byteLength(incoming.text) > MAX_TEXT_BYTES;
+      const isTooLong =
+        incoming.kind === "message" &&
+        Buffer.byteLength(withQuotes(incoming.text, incoming.quotes ?? [])) > MAX_TEXT_BYTES;
       await (isTooLong ? context.answer(words.tooLong) : handle());
     }
     this.delivery.heardFrom(incoming.conversation);
     return context.reaction;
   }
 
+  /** A message is first made into what its sender sees, or is turned down with the reason. */
+  private async handlerFor(context: Context): Promise<Handler | undefined> {
+    const { incoming, words } = context;
+    if (incoming.kind !== "message") return handlerFor(context, this.triggers);
+    const isOurs = (): Promise<boolean> => isForUs(context, incoming, this.triggers);
+    const objection = objectionTo(incoming, words);
+    if (objection) return (await isOurs()) ? () => context.answer(objection) : undefined;
+    if (context.isAllowed) {
+      context.outbox.push(...warningsAbout(incoming, words).map((warning) => context.outboxMessage(warning)));
+      const isPasteRead = hasPaste(incoming) && ((await isOurs()) || (await this.isListening()));
+      if (isPasteRead) await readPasteInPlace(context, incoming);
+    }
+    return (await this.voiceNotes.handlerFor(context)) ?? handlerFor(context, this.triggers);
+  }
+
   /** In a host's bot `/start` is the host's, unless it brings our code. */
   private async pairingCodeIn(incoming: Incoming): Promise<string | undefined> {
-    if (incoming.kind !== "message") return undefined;
+    if (incoming.kind !== "message" || incoming.isEdit) return undefined;
     const { command, line = "" } = commandIn(incoming.text) ?? {};
     if (command === "wf") return /^pair(?!\S)/i.test(line) ? line.slice("pair".length) : undefined;
     if (command !== "start" || line === "") return undefined;

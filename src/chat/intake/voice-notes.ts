@@ -1,19 +1,20 @@
 import { messageOf } from "../../system/log.js";
 import type { Triggers } from "../../triggers/triggers-port.js";
-import { assistantListener, boundListener } from "../assistant/listener.js";
 import { oneLine } from "../markdown/span.js";
-import type { Attachment, Incoming } from "../platform-port.js";
-import { bytesOf, transcriptOf } from "./attachments.js";
+import type { Attachment, Message } from "../platform-port.js";
+import { bytesOf, transcriptOf, withoutTranscripts } from "./attachments.js";
 import type { Context } from "./context.js";
-import { questionIn } from "./questions.js";
-import { commandIn, type Handler, handlerFor, MESSAGE_EVENT } from "./route.js";
-
-type Message = Extract<Incoming, { kind: "message" }>;
+import { isForUs } from "./message-kinds.js";
+import { isForwarded } from "./message-text.js";
+import { commandIn, type Handler, handlerFor } from "./route.js";
 
 const MAX_REASON_LENGTH = 500;
 
-export const hasVoiceNote = (incoming: Incoming): incoming is Message =>
-  incoming.kind === "message" && incoming.attachments.some(({ isVoice }) => isVoice);
+type Spoken = Pick<Message, "text" | "attachments">;
+
+const hasVoice = ({ attachments }: Spoken): boolean => attachments.some(({ isVoice }) => isVoice);
+
+export const hasVoiceNote = (message: Message): boolean => [message, ...(message.quotes ?? [])].some(hasVoice);
 
 /** Puts a voice note's transcript in its place, and then routes the message like any other. */
 export class VoiceNotes {
@@ -28,13 +29,16 @@ export class VoiceNotes {
   /** Undefined when there is nothing to transcribe. Talk that nothing here would read is never sent anywhere. */
   async handlerFor(context: Context): Promise<Handler | undefined> {
     const { incoming, services, words } = context;
-    if (!hasVoiceNote(incoming) || !context.isAllowed) return undefined;
-    const isForUs = await this.isForUs(context, incoming);
-    if (!services.config.transcribe) return isForUs ? () => context.answer(words.voiceNotSetUp) : undefined;
-    if (!isForUs && !(await this.isListening())) return undefined;
+    if (incoming.kind !== "message" || !hasVoiceNote(incoming) || !context.isAllowed) return undefined;
+    const isOurs = await isForUs(context, incoming, this.triggers);
+    // A reply to a voice note has words of its own, and goes on without the note's.
+    const isSent = [incoming, ...(incoming.quotes ?? []).filter(isForwarded)].some(hasVoice);
+    if (!services.config.transcribe) return isOurs && isSent ? () => context.answer(words.voiceNotSetUp) : undefined;
+    if (!isOurs && !(isSent && (await this.isListening()))) return undefined;
     return async () => {
       const problem = await this.transcribeInPlace(context, incoming);
-      if (problem && isForUs) return context.answer(problem);
+      if (problem && isOurs && isSent) return context.answer(problem);
+      if (problem && isOurs) context.outbox.push(context.outboxMessage(problem));
       const handle = await handlerFor(context, this.triggers);
       if (handle) await handle();
       else context.reaction.handled = false;
@@ -46,16 +50,26 @@ export class VoiceNotes {
     this.closing.abort(new Error("Cuegate is stopping"));
   }
 
-  private async isForUs(context: Context, { addressed, text, replyTo, repliedText }: Message): Promise<boolean> {
-    if (addressed) return true;
-    if (commandIn(text)) return (await handlerFor(context, this.triggers)) !== undefined;
-    if (replyTo !== undefined && (await questionIn(context, replyTo, repliedText))) return true;
-    const isHooked = this.triggers.wants(MESSAGE_EVENT);
-    return ((await boundListener(context)) ?? (await assistantListener(context, isHooked))) !== undefined;
+  /** Gives what to tell the sender if that fails. */
+  private async transcribeInPlace(context: Context, message: Message): Promise<string | undefined> {
+    if (hasVoice(message)) {
+      const attachments = await this.transcribed(context, message);
+      if (typeof attachments === "string") return attachments;
+      message.attachments = attachments;
+      // What is misheard must never act as a command, nor be taken apart as the arguments of one.
+      if (!commandIn(message.text)) message.text = withTranscript(message).replace(/^[/\s]+(?=.)/s, "");
+    }
+    for (const quote of (message.quotes ?? []).filter(hasVoice)) {
+      const attachments = await this.transcribed(context, quote);
+      if (typeof attachments === "string") return attachments;
+      quote.text = withTranscript({ ...quote, attachments });
+      quote.attachments = withoutTranscripts(attachments);
+    }
+    return undefined;
   }
 
-  /** Gives what to tell the sender if that fails. */
-  private async transcribeInPlace({ services, words }: Context, message: Message): Promise<string | undefined> {
+  /** The attachments with a text file in each voice note's place, or what to tell the sender. */
+  private async transcribed({ services, words }: Context, message: Spoken): Promise<Attachment[] | string> {
     const { config, log } = services;
     const { signal } = this.closing;
     const { transcribe } = await import("../../documents/transcribe.js");
@@ -80,13 +94,8 @@ export class VoiceNotes {
       const file = Buffer.from(`${transcript}\n`);
       attachments.push({ name: name.replace(/(\.\w+)?$/, ".txt"), transcript, read: async () => file });
     }
-    message.attachments = attachments;
-    // What is misheard must never act as a command, nor be taken apart as the arguments of one.
-    if (commandIn(message.text)) return undefined;
-    message.text = [message.text, transcriptOf(attachments)]
-      .join("\n")
-      .trim()
-      .replace(/^[/\s]+(?=.)/s, "");
-    return undefined;
+    return attachments;
   }
 }
+
+const withTranscript = ({ text, attachments }: Spoken): string => `${text}\n${transcriptOf(attachments)}`.trim();

@@ -11,6 +11,7 @@ import { GATE_WORDS } from "./gates.js";
 import { INCOMING_WORDS } from "./incoming.js";
 import { INPUT_WORDS } from "./inputs.js";
 import { LIVE_WORDS } from "./live.js";
+import { MESSAGE_KIND_WORDS } from "./message-kinds.js";
 import { PEOPLE_WORDS } from "./people.js";
 import { PERMISSION_WORDS } from "./permissions.js";
 import { REFUSAL_WORDS } from "./refusals.js";
@@ -30,6 +31,7 @@ const wordsIn = (language: Config["language"]) => ({
   ...INPUT_WORDS[language],
   ...LIVE_WORDS[language],
   ...PEOPLE_WORDS[language],
+  ...MESSAGE_KIND_WORDS[language],
   ...PERMISSION_WORDS[language],
   ...REFUSAL_WORDS[language],
   ...RUN_WORDS[language],

@@ -84,11 +84,11 @@ export function openGateway(world: World, server: Server) {
     dispatch,
     socket: () => session?.socket,
     /** Sends a message as the session's intents allow. */
-    dispatchMessage(message): void {
+    dispatchMessage(message, event = "MESSAGE_CREATE"): void {
       const intents = session?.intents ?? 0;
       if (!(intents & (message.guild_id ? INTENT.guildMessages : INTENT.directMessages))) return;
       const isReadable = !message.guild_id || intents & INTENT.messageContent || message.mentions.includes(me);
-      dispatch("MESSAGE_CREATE", isReadable ? message : { ...message, content: "", attachments: [] });
+      dispatch(event, isReadable ? message : { ...message, content: "", attachments: [] });
     },
     noteListing() {
       if (session) session.hasListed = true;

@@ -13,6 +13,13 @@ export function people(world: World, gateway) {
   const { me, guild, channels, members, newId } = world;
   const known = new Map<string, Person>();
   let sendAgain = () => {};
+  let lastMessage: object;
+  const bodyOf = ({ text, file }) => ({
+    type: 0,
+    content: text,
+    attachments: file ? [attachment(file)] : [],
+    embeds: [],
+  });
 
   function addChannel(fields) {
     const channel = { id: newId(), messages: [], ...fields };
@@ -48,6 +55,7 @@ export function people(world: World, gateway) {
       mentions: content.includes(`<@${me.id}>`) ? [me] : [],
       ...fields,
     };
+    lastMessage = message;
     sendAgain = () => gateway.dispatchMessage(message);
     sendAgain();
     return message;
@@ -186,9 +194,36 @@ export function people(world: World, gateway) {
       else post(person, conversation, text, { files });
     },
     /** A reply mentions the author of the message that it answers, unless the person switches that off. */
-    reply(person: Person, { id, conversation }: SeenMessage, text: string, files: SentFile[] = []) {
+    reply(person: Person, { id, conversation, text: content }: SeenMessage, text: string, files: SentFile[] = []) {
       const message_reference = { message_id: id, channel_id: channel(conversation).id };
-      return post(person, conversation, text, { files, type: 19, message_reference, mentions: [me] });
+      const referenced_message = { id, author: me, ...bodyOf({ text: content, file: undefined }) };
+      return post(person, conversation, text, {
+        files,
+        type: 19,
+        message_reference,
+        referenced_message,
+        mentions: [me],
+      });
+    },
+    paste(person: Person, conversation: string, text: string): void {
+      if (text.length <= 2000) post(person, conversation, text);
+      else post(person, conversation, "", { files: [{ name: "message.txt", bytes: Buffer.from(text) }] });
+    },
+    forward(person: Person, conversation: string, original, comment?: string): void {
+      const message_reference = { type: 1, message_id: newId(), channel_id: newId() };
+      post(person, conversation, "", { message_reference, message_snapshots: [{ message: bodyOf(original) }] });
+      if (comment) post(person, conversation, comment);
+    },
+    quote(person: Person, conversation: string, original, text: string): void {
+      const referenced_message = { id: newId(), author: { id: newId(), username: "Carol" }, ...bodyOf(original) };
+      const message_reference = { message_id: referenced_message.id, channel_id: channel(conversation).id };
+      post(person, conversation, text, { type: 19, message_reference, referenced_message });
+    },
+    editLast(content: string): void {
+      gateway.dispatchMessage(
+        { ...lastMessage, content, edited_timestamp: new Date().toISOString() },
+        "MESSAGE_UPDATE",
+      );
     },
     /** What Discord offers while a person types in an option. */
     async complete(person: Person, conversation: string, path: string, name: string, value: string): Promise<string[]> {

@@ -7,6 +7,8 @@ export function people(world) {
   const known = new Map<string, Person>();
   const userOf = ({ id, name }: Person) => ({ id: Number(id), is_bot: false, first_name: name });
   let last = [];
+  const carol = { id: 99, is_bot: false, first_name: "Carol" };
+  const contentOf = ({ text, file }) => (file ? { ...media(file), caption: text || undefined } : { text });
 
   function addChat(info) {
     chats.set(info.id, { info, messages: [], topics: new Set(), lastMessage: 0 });
@@ -123,6 +125,22 @@ export function people(world) {
       message.answered = true;
       const content = file ? { ...media(file), caption: text || undefined } : { text };
       post(person, seen.conversation, { ...content, reply_to_message: world.wire(chat, message) });
+    },
+    paste(person: Person, conversation: string, text: string): void {
+      for (let at = 0; at < text.length; at += 4096) post(person, conversation, { text: text.slice(at, at + 4096) });
+    },
+    forward(person: Person, conversation: string, original, comment?: string): void {
+      if (comment) post(person, conversation, { text: comment });
+      const forward_origin = { type: "user", date: 1, sender_user: carol };
+      post(person, conversation, { ...contentOf(original), forward_origin });
+    },
+    quote(person: Person, conversation: string, original, text: string): void {
+      const message_id = ++place(conversation).chat.lastMessage;
+      post(person, conversation, { text, reply_to_message: { message_id, from: carol, ...contentOf(original) } });
+    },
+    editLast(text: string): void {
+      const { message } = last.at(-1);
+      updates.push({ edited_message: { ...message, text, edit_date: message.date + 1 } });
     },
     async repeat(): Promise<void> {
       const repeated = last;

@@ -1,6 +1,6 @@
 import { Refusal } from "./refusal.js";
 
-const LIFETIME_MS = { message: 24 * 3_600_000, callback_query: 150_000 };
+const LIFETIME_MS = { message: 24 * 3_600_000, edited_message: 24 * 3_600_000, callback_query: 150_000 };
 
 /** The queue behind `getUpdates`. `onHandOver` hears of an update each time that a bot is given it. */
 export function updateQueue(onHandOver: (update) => void) {
@@ -8,7 +8,7 @@ export function updateQueue(onHandOver: (update) => void) {
   let nextId = 500_000;
   let allowed: string[] = [];
   let poller: { wake(): void; fail(refusal: Refusal): void } | undefined;
-  const kindOf = (update) => (update.callback_query ? "callback_query" : "message");
+  const kindOf = (update) => Object.keys(LIFETIME_MS).find((kind) => kind in update) ?? "message";
 
   function add(update) {
     if (allowed.length > 0 && !allowed.includes(kindOf(update))) return update;
