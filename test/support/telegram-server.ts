@@ -35,6 +35,7 @@ export async function startTelegramServer({ floodLimits = false }: DriverOptions
   const flood = floodControl(floodLimits);
 
   const updates = updateQueue(({ message, callback_query: press }) => {
+    if (!message && !press) return;
     if (message && !message.text?.startsWith("/") && message.reply_to_message?.from.id !== me.id) return;
     const key = press?.id ?? addressOf(message.chat.id, message.is_topic_message && message.message_thread_id);
     if (!awaited.has(key)) awaited.set(key, performance.now());
