@@ -245,7 +245,7 @@ export const runSchema = z
     failures: z.array(failure),
     gates: z.array(gateViewSchema).openapi({ description: "The open ones" }),
     actions: z
-      .array(z.enum(["cancel", "resume", "rerun", "resend"]))
+      .array(z.enum(["cancel", "resume", "resumeLatest", "rerun", "resend"]))
       .openapi({ description: "What can be done with it now. A rerun is a resume from a step" }),
     waits: z.array(waitSchema).openapi({ description: "What else is open and needs a person" }),
     stop: z
@@ -253,6 +253,7 @@ export const runSchema = z
       .optional()
       .openapi({ description: "The gate at which it was rejected or expired" }),
     title: z.string().optional(),
+    isEdited: z.boolean().optional().openapi({ description: "Its file has been edited since it took its plan" }),
     failedOutright: z.boolean().optional().openapi({ description: "It is partial-failed, and nothing succeeded" }),
     phases: z.array(z.object({ id: z.string(), title: z.string() })),
   })

@@ -11,6 +11,8 @@ const VERBS = {
   reject: { letter: "r", style: "danger" },
   cancel: { letter: "c", style: "neutral" },
   resume: { letter: "u", style: "primary" },
+  resumeLatest: { letter: "U", style: "primary" },
+  resumeSame: { letter: "S", style: "neutral" },
   resend: { letter: "s", style: "primary" },
   allow: { letter: "y", style: "success" },
   allowForRun: { letter: "Y", style: "primary" },

@@ -27,7 +27,7 @@ export async function sendAndFollow(
 
   if (answer.isOutdated)
     remark(
-      `${workflow} has been edited, and a resume keeps to the version that it began with. For the new one: cuegate run ${workflow}`,
+      `${workflow} has been edited, and a resume keeps to the version that it began with. For the new one: cuegate resume ${id} --latest`,
     );
   const progress = flags.json ? undefined : new Progress(operator, answer.run, logEnd);
   const stopHandling = handleSignals(services, id);

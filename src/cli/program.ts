@@ -170,6 +170,8 @@ function addRunCommands(add: Add, program: Command): void {
     served(async () => (await run()).resumeRun),
   )
     .option("--from <step>", "run this step and all that follows it again")
+    .option("--latest", "go on with the edited file; unchanged steps keep their results")
+    .option("--dry-run", "with --latest, only say what would be kept and what would run")
     .option(...JSON_FLAG);
   add(
     "resend <run>",

@@ -90,6 +90,7 @@ export function failuresText(failures: RunView["failures"], count = failures.len
 /** The commands that move a stopped run on. */
 export function nextCommands(run: CallerRunView): string[] {
   const resume = run.actions.includes("resume") ? [`cuegate resume ${run.id}`] : [];
+  if (run.actions.includes("resumeLatest")) resume.push(`cuegate resume ${run.id} --latest`);
   const resend = run.actions.includes("resend") ? [`cuegate resend ${run.id}`] : [];
   const decisions = run.gates.flatMap((gate) =>
     gate.actions.map((choice) => {

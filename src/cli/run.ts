@@ -5,7 +5,7 @@ import type { GateAction } from "../core/wait.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { StartCommand } from "../engine/command.js";
 import { sendAndFollow } from "./follow.js";
-import { EXIT, type Flags, printJson, remark, reportRefusal } from "./output.js";
+import { EXIT, type Flags, inert, printJson, remark, reportRefusal } from "./output.js";
 import type { CliServices } from "./with-services.js";
 
 export interface RunFlags extends Flags {
@@ -70,8 +70,22 @@ export const decideGate =
     return sendAndFollow(services, { type: "decide", ...decision }, flags, run);
   };
 
-export function resumeRun(services: CliServices, run: string, flags: Flags & { from?: string }): Promise<number> {
-  return sendAndFollow(services, { type: "resume", run, from: flags.from }, flags, run);
+const FATES = { kept: "kept", partly: "kept in part", runs: "to run" };
+
+export async function resumeRun(
+  services: CliServices,
+  run: string,
+  flags: Flags & { from?: string; latest?: boolean; dryRun?: boolean },
+): Promise<number> {
+  const { from, latest, dryRun } = flags;
+  if (dryRun && !latest) throw new SetupError("--dry-run goes with --latest.");
+  if (latest) {
+    const preview = await services.operator.previewResume(run, from);
+    if ("refused" in preview) return reportRefusal(preview, flags);
+    if (!flags.json) remark(inert(preview.map(({ id, fate }) => `${FATES[fate].padEnd(13)}${id}`).join("\n")));
+    else if (dryRun) printJson(preview);
+  }
+  return dryRun ? EXIT.done : sendAndFollow(services, { type: "resume", run, from, latest }, flags, run);
 }
 
 /** How long to wait for another process to stop the run's steps. */

@@ -1,3 +1,4 @@
+import type { JsonObject, Plan } from "../definition/plan.js";
 import type { Activity } from "./activity.js";
 import type { Computed } from "./computation-port.js";
 import type { HookEvent } from "./hook-event.js";
@@ -39,6 +40,8 @@ export interface ResumeEvent {
   changedGates: string[];
   /** Another run has written in the workspace since, so no finished step's files can be trusted. */
   startsOver?: boolean;
+  /** The edited plan to go on with, and the defaults of the inputs that it has gained. */
+  latest?: { plan: Plan; inputs?: JsonObject };
 }
 
 export type RunEvent =

@@ -3,6 +3,7 @@ import { postProgress, refreshProgress } from "./announce.js";
 import type { Objection, ResumeEvent } from "./event.js";
 import { inDependencyOrder } from "./graph.js";
 import { emptyIndex, type Machine, type Namespace, rulesFor, save } from "./machine.js";
+import { replan } from "./replan.js";
 import { supersede } from "./rewind.js";
 import type { Run } from "./state.js";
 import { type StepState, wasInterrupted } from "./step-state.js";
@@ -10,11 +11,19 @@ import { verdictOn } from "./turn-down.js";
 
 /** Keeps what finished, and lines up again what did not, together with everything that waits for it. */
 export function resume(machine: Machine, event: ResumeEvent): Objection | undefined {
-  const { run, plan } = machine;
+  const { run } = machine;
+  const { latest } = event;
+  const plan = latest?.plan ?? machine.plan;
   if (event.from !== undefined && !flatten(plan.steps).some(({ id }) => id === event.from)) return "unknown-step";
-  if (!isResumable(machine, event.from)) return "not-resumable";
+  if (!(latest ? canReplan(run) : isResumable(machine, event.from))) return "not-resumable";
+  if (latest) replan(machine, plan);
+  if (latest?.inputs) {
+    run.addedInputs = { ...run.addedInputs, ...latest.inputs };
+    run.inputs = { ...run.inputs, ...latest.inputs };
+  }
   const top = { plan, prefix: "" };
-  if (!reopenList(machine, plan.steps, top, event)) return "not-resumable";
+  // An edit may leave no step to run, and still change what the run answers.
+  if (!reopenList(machine, plan.steps, top, event) && !latest) return "not-resumable";
   forgetCleanUp(machine, top);
 
   refreshProgress(machine);
@@ -37,6 +46,12 @@ export function isResumable(
   if (run.status === "done") return from !== undefined && !run.checkout;
   if (run.status === "waiting") return [...steps.values()].some(wasInterrupted);
   return run.status === "partial-failed" || run.status === "interrupted" || run.status === "cancelled";
+}
+
+/** A run that waits or is done may take up an edit too. One that is done has lost its checkout. */
+export function canReplan({ status, ending, checkout }: Pick<Run, "status" | "ending" | "checkout">): boolean {
+  if (status === "waiting") return !ending;
+  return status === "done" ? !checkout : isResumable({ run: { status }, steps: new Map() });
 }
 
 function forgetCleanUp(machine: Machine, namespace: Namespace): void {

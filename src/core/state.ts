@@ -129,6 +129,8 @@ export interface RunProgress {
   title?: string;
   /** Those of its attachments that came with answers, after it had begun. */
   received?: Snapshot[];
+  /** The defaults of inputs that an edit added after the start. They are among `inputs` too. */
+  addedInputs?: JsonObject;
   /** The ids of the events that its waits have used. */
   usedEvents?: number[];
   usage?: Usage;

@@ -3,7 +3,7 @@ import type { AgentFields, CommonState, FieldsOfKind, StepState } from "../core/
 import type { Gate, Wait } from "../core/wait.js";
 import type { WorkflowEntry } from "../definition/catalog-port.js";
 import type { Json, Plan, Step } from "../definition/plan.js";
-import type { Answer, EngineCommand } from "./command.js";
+import type { Answer, EngineCommand, Refusal } from "./command.js";
 import type { Commit, Committed, ExtraWrites, LoggedActivity } from "./store-port.js";
 
 /** The fields of every kind of step, side by side. */
@@ -24,8 +24,13 @@ export type StepView = Omit<CommonState, "result" | "error" | "outputs"> &
   };
 
 /** A run as every interface reports it; `--json` prints this. */
+/** What becomes of each top-level step in a resume with the edited file. */
+export type ResumePreview = { id: string; title?: string; fate: "kept" | "partly" | "runs" }[];
+
 export type RunView = Omit<Run, "result"> & {
   result: string | null;
+  /** Its workflow's file is no longer the plan that it follows. */
+  isEdited?: boolean;
   /** The steps outside maps and child workflows, in file order, reached or not. */
   steps: StepView[];
   /** Failed map items. An outline leaves them out; the maps' counts still tell. */
@@ -56,6 +61,7 @@ export interface Engine {
   post(extraWrites: ExtraWrites): Promise<Committed>;
 
   view(run: string, detail?: "outline"): Promise<RunView | undefined>;
+  previewResume(run: string, from?: string): Promise<ResumePreview | Refusal>;
   /** Resolves when the run ends or waits, unless only for a time within a minute, and executes it meanwhile if nobody else does. */
   follow(run: string, signal?: AbortSignal): Promise<RunView>;
   /** A page of a run's log, from the entries after `after` on. */

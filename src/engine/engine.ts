@@ -13,7 +13,8 @@ import { Loops } from "./loops.js";
 import { passOnEvents } from "./pass-on-events.js";
 import { Plans } from "./plans.js";
 import { duplicate } from "./refusal.js";
-import { resume } from "./resume-run.js";
+import { editedPlan } from "./resume-latest.js";
+import { previewResume, resume } from "./resume-run.js";
 import { createRoster } from "./roster.js";
 import { Slots } from "./slots.js";
 import type { Commit, Committed, ExtraWrites } from "./store-port.js";
@@ -161,7 +162,8 @@ export function createEngine(options: EngineOptions): Engine {
     const stored = await store.load(id, detail);
     if (!stored) return undefined;
     const open = hasEnded(stored.run.status) ? [] : await store.openWaits({ run: id });
-    return viewOf(stored, await plans.get(stored.planHash), open);
+    const isEdited = editedPlan(deps, stored) !== undefined || undefined;
+    return { ...viewOf(stored, await plans.get(stored.planHash), open), isEdited };
   }
 
   async function follow(id: string, signal?: AbortSignal): Promise<RunView> {
@@ -222,6 +224,7 @@ export function createEngine(options: EngineOptions): Engine {
     send,
     post: publish,
     view,
+    previewResume: (run, from) => previewResume(deps, run, from),
     follow,
     activity: (run, after = 0, limit = ACTIVITY_PAGE) => store.activity(run, { after, limit }),
     watch: (run, page) => watchActivity({ store, onChange }, run, page),

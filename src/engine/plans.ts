@@ -2,20 +2,18 @@ import { LRUCache } from "lru-cache";
 import type { Plan } from "../definition/plan.js";
 import { contentHash } from "../system/content-hash.js";
 import { awaitedBy } from "./awaited-events.js";
-import type { Store } from "./store-port.js";
-
-type Frozen = { planHash: string; planJson: string; awaited: string[] };
+import type { FrozenPlan, Store } from "./store-port.js";
 
 const PLANS_KEPT = 200;
 
 /** Frozen plans by content hash. Runs of one definition share one object, and one row. */
 export class Plans {
-  private readonly frozen = new WeakMap<Plan, Frozen>();
+  private readonly frozen = new WeakMap<Plan, FrozenPlan>();
   private readonly byHash = new LRUCache<string, Plan>({ max: PLANS_KEPT });
 
   constructor(private readonly store: Store) {}
 
-  freeze(plan: Plan): Frozen {
+  freeze(plan: Plan): FrozenPlan {
     let frozen = this.frozen.get(plan);
     if (!frozen) {
       // A run has no use for triggers, and a webhook's holds a secret.

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { approvalOf } from "../core/approvals.js";
-import { isResumable } from "../core/resume.js";
+import { canReplan, isResumable } from "../core/resume.js";
 import type { Run } from "../core/state.js";
 import { hasWorked, outOf, type RunState } from "../core/step-state.js";
 import { flatten, type Plan, type Step } from "../definition/plan.js";
@@ -9,30 +9,37 @@ import { changedFiles } from "./changed-files.js";
 import type { Answer, Command, Refusal } from "./command.js";
 import type { Deps } from "./decisions.js";
 import type { EngineOptions } from "./engine-options.js";
+import type { ResumePreview } from "./engine-port.js";
 import { busy, duplicate, refuse, unknownRun } from "./refusal.js";
+import { editedPlan, latestFor, previewOf } from "./resume-latest.js";
 import type { ExtraWrites } from "./store-port.js";
 
 const PAGE = 500;
 
 export async function resume(
-  { options, loops, plans }: Deps,
-  { run: id, from }: Extract<Command, { type: "resume" }>,
+  deps: Deps,
+  { run: id, from, latest: wantsLatest }: Extract<Command, { type: "resume" }>,
   extraWrites?: ExtraWrites,
 ): Promise<Answer> {
+  const { options, loops, plans } = deps;
   const { store, workspaces } = options;
   await loops.reconcileRun(id, false);
   const stored = await store.load(id);
   if (!stored) return unknownRun(id);
   const { run } = stored;
-  const plan = await plans.get(stored.planHash);
+  const found = wantsLatest ? await latestFor(deps, stored) : undefined;
+  if (found && "refused" in found) return found;
+  const isEdited = editedPlan(deps, stored) !== undefined;
+  const latest = isEdited ? found : undefined;
+  const plan = latest?.plan ?? (await plans.get(stored.planHash));
   const missing = options.executors.missing(plan);
   if (missing.length > 0) return refuse("not-configured", `${id} cannot run here: ${missing.join("\n")}`);
   // A run whose process died between steps only lacks a worker.
-  if (run.status === "running" && stored.owner === null && from === undefined) {
+  if (run.status === "running" && stored.owner === null && from === undefined && !latest) {
     const taken = await loops.of(id).apply({ event: { type: "recover" }, extraWrites, claim: true });
     return taken.problem ? duplicate(id) : { run: taken.run };
   }
-  if (!isResumable(stored, from)) return notResumable(run, from);
+  if (!(latest ? canReplan(run) : isResumable(stored, from))) return notResumable(run, from);
 
   const { holder } = await store.admission(run.workflow, run.workspace);
   if (holder !== undefined && holder !== id && !(await loops.clearUp(holder))) return busy(holder);
@@ -45,16 +52,32 @@ export async function resume(
     return refuse("not-resumable", message, { run: id });
   }
   const changedGates = await gatesWithChangedFiles(options, stored);
-  const event = { type: "resume", from, changedGates, startsOver: intruder !== undefined } as const;
+  const event = { type: "resume", from, changedGates, latest, startsOver: intruder !== undefined } as const;
   const applied = await loops.of(id).apply({ event, extraWrites, claim: true });
-  const current = options.catalog.find(run.workflow)?.plan;
-  const isOutdated = current !== undefined && plans.freeze(current).planHash !== stored.planHash;
-  if (applied.problem === undefined) return { run: applied.run, isOutdated };
+  if (applied.problem === undefined) return { run: applied.run, isOutdated: isEdited && !latest };
   if (applied.problem === "duplicate") return duplicate(id);
   if (applied.problem === "locked") return busy((await store.admission(run.workflow, run.workspace)).holder);
   if (applied.problem !== "unknown-step") return notResumable(applied.run ?? run, from);
   const steps = flatten(plan.steps).map((step) => step.id);
   return refuse("unknown-step", `${id} has no step called "${from}". Its steps are ${steps.join(", ")}.`, { run: id });
+}
+
+export async function previewResume(deps: Deps, id: string, from?: string): Promise<ResumePreview | Refusal> {
+  const { options, plans } = deps;
+  const stored = await options.store.load(id);
+  if (!stored) return unknownRun(id);
+  if (!canReplan(stored.run)) return notResumable(stored.run, undefined);
+  const latest = await latestFor(deps, stored);
+  if ("refused" in latest) return latest;
+  const changedGates = await gatesWithChangedFiles(options, stored);
+  const startsOver = (await laterUser(options, stored, latest.plan)) !== undefined;
+  return previewOf(stored, await plans.get(stored.planHash), {
+    type: "resume",
+    from,
+    changedGates,
+    startsOver,
+    latest,
+  });
 }
 
 /** A run that has ended has let go of its workspace. This names one that has written there since. */

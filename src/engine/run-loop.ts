@@ -273,8 +273,8 @@ export class RunLoop {
 
   private async applyOnce(loaded: Loaded, lease: Lease, batch: Batch): Promise<Applied | "conflict"> {
     const { machine } = loaded;
-    const { run } = machine;
-    const { claims, startsSteps, holder } = await this.termsFor(lease, batch.intent, machine.plan);
+    const { run, plan } = machine;
+    const { claims, startsSteps, holder } = await this.termsFor(lease, batch.intent, plan);
     const result = await transitionFully(
       machine,
       batch.events,
@@ -284,6 +284,7 @@ export class RunLoop {
     if (result.objection) return { run, problem: result.objection };
 
     const { changes } = result;
+    if (machine.plan !== plan) loaded.base = { ...loaded.base, edited: this.host.plans.freeze(machine.plan) };
     // A step between two attempts has no task, and keeps the lease for the next.
     const holds = holder === "this-process" && (machine.tasks.size > 0 || (startsSteps && machine.busy.size > 0));
     const other = holder === "unchanged" && run.status === "running" ? loaded.index?.owner : undefined;

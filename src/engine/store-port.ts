@@ -29,10 +29,17 @@ export interface RunHeader {
 
 export interface StoredRun extends RunHeader, RunState {}
 
+export interface FrozenPlan {
+  planHash: string;
+  planJson: string;
+  /** The events that it may wait for. */
+  awaited?: string[];
+}
+
 export interface RunWrite {
   run: Run;
-  /** The version that was read, or for a new run its number, its plan and the events that it may wait for. */
-  base: { version: number } | { number: number; planHash: string; planJson: string; awaited?: string[] };
+  /** The version that was read, with its plan if that is another now; or a new run's number and plan. */
+  base: { version: number; edited?: FrozenPlan } | ({ number: number } & FrozenPlan);
   /** Left out when it has not changed. */
   index?: RunIndex;
   steps: StepState[];

@@ -1,6 +1,8 @@
 import type { Run, Snapshot } from "../core/state.js";
 import type { Attempt, StepState } from "../core/step-state.js";
 import type { Plan } from "../definition/plan.js";
+import type { Refusal } from "../engine/command.js";
+import type { ResumePreview } from "../engine/engine-port.js";
 import type { OutboxEntry, RunQuery } from "../engine/store-port.js";
 import type { LoggedActivity } from "./activity.js";
 import { authorize } from "./authorize.js";
@@ -20,8 +22,10 @@ export interface RunQueries {
   view(id: string, detail?: "outline"): Promise<CallerRunView | undefined>;
   /** Resolves when the run ends or waits, or at the signal. Meanwhile this process executes it if no other does. */
   follow(id: string, signal?: AbortSignal): Promise<CallerRunView | undefined>;
-  /** The plan that the run began with. */
+  /** The plan that the run follows. */
   plan(id: string): Promise<Plan | undefined>;
+  /** What a resume with today's file would keep, and what it would run. */
+  previewResume(id: string, from?: string): Promise<ResumePreview | Refusal>;
   step(id: string, key: string): Promise<StepState | undefined>;
   /** A page of the run's log. `limit` counts the commits that the entries were stored in. */
   activity(id: string, after?: number, limit?: number): Promise<LoggedActivity[] | undefined>;
@@ -90,6 +94,8 @@ export function runQueries(backend: Backend, identify: () => Promise<Identity>):
         const header = await store.header(id);
         return header && store.plan(header.planHash);
       }),
+    previewResume: async (id, from) =>
+      (await authorize(backend, await identify(), "resume", { run: id })) ?? engine.previewResume(id, from),
     step: (id, key) =>
       ifReadable(id, async (who) => {
         const state = await store.step(id, key);

@@ -1,4 +1,4 @@
-import { isResumable } from "../core/resume.js";
+import { canReplan, isResumable } from "../core/resume.js";
 import type { Run } from "../core/state.js";
 import { hasEnded } from "../core/state.js";
 import type { StepState } from "../core/step-state.js";
@@ -9,8 +9,8 @@ import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
 import { readableGates } from "./find-gate.js";
 
-/** `rerun` is a resume from a step that the caller names. */
-export type RunAction = "cancel" | "resume" | "rerun" | "resend";
+/** `rerun` is a resume from a step that the caller names, and `resumeLatest` one with the edited file. */
+export type RunAction = "cancel" | "resume" | "resumeLatest" | "rerun" | "resend";
 
 export interface GateView extends Gate {
   /** The choices that are open to the caller. */
@@ -34,6 +34,7 @@ export function possibleActions(run: RunView): RunAction[] {
   const actions: RunAction[] = hasEnded(run.status) ? [] : ["cancel"];
   if (isResumable(state)) actions.push("resume");
   if (isResumable(state, "any step")) actions.push("rerun");
+  if (run.isEdited && canReplan(run)) actions.push("resumeLatest");
   return actions;
 }
 
@@ -49,7 +50,12 @@ export async function viewFor(backend: Backend, who: Identity, run: RunView): Pr
   const isUndelivered = (await backend.store.outbox({ run: run.id, status: "failed", limit: 1 })).length > 0;
   const actions: RunAction[] = [];
   for (const action of isUndelivered ? [...possibleActions(run), "resend" as const] : possibleActions(run)) {
-    if (!(await authorize(backend, who, action === "rerun" ? "resume" : action, { run: run.id }))) actions.push(action);
+    if (
+      !(await authorize(backend, who, action === "rerun" || action === "resumeLatest" ? "resume" : action, {
+        run: run.id,
+      }))
+    )
+      actions.push(action);
   }
   const gates = await gatesFor(backend, who, run.gates);
   if (who.isAdmin) return { ...run, actions, gates };

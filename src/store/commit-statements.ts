@@ -1,9 +1,9 @@
-import { hasEnded, type RunProgress, type RunStart } from "../core/state.js";
+import { hasEnded, type Run, type RunProgress, type RunStart } from "../core/state.js";
 import type { RecordWrite } from "../core/task.js";
 import { isNested } from "../core/tree.js";
 import type { EventWait } from "../core/wait.js";
 import { indexKeyOf, patternsOf } from "../engine/awaited-events.js";
-import type { Commit, Committed, RunWrite } from "../engine/store-port.js";
+import type { Commit, Committed, FrozenPlan, RunWrite } from "../engine/store-port.js";
 import { EVENTS_KEPT_MS } from "../engine/store-port.js";
 import type { SqlValue, Statement } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
@@ -92,6 +92,12 @@ function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringif
     const reindex = index ? "status = ?, owner = ?, lock = ?, wake_at = ?, ended_at = ?," : "";
     const text = `UPDATE runs SET ${reindex} progress = ?, version = version + 1 WHERE id = ? AND version = ?`;
     all.push(guarded("conflict", text, ...indexed, progress, id, base.version));
+    if (base.edited) {
+      all.push(
+        sql("UPDATE runs SET plan_id = ? WHERE id = ?", base.edited.planHash, id),
+        ...planStatements(base.edited, run),
+      );
+    }
     return;
   }
   const start: RunStart = {
@@ -117,9 +123,17 @@ function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringif
     guarded("conflict", count, workflow, base.number),
     guarded("conflict", insert, ...indexed, id, workflow, workspace, conversation, base.planHash, progress),
     sql("INSERT INTO starts VALUES (?, ?)", id, json(start)),
-    sql("INSERT INTO plans VALUES (?, ?) ON CONFLICT DO NOTHING", base.planHash, base.planJson),
-    ...(base.awaited ?? []).map((pattern) => sql("INSERT INTO listeners VALUES (?, ?, ?)", id, pattern, createdAt)),
+    ...planStatements(base, run),
   );
+}
+
+function planStatements({ planHash, planJson, awaited = [] }: FrozenPlan, { id, createdAt }: Run): Statement[] {
+  return [
+    sql("INSERT INTO plans VALUES (?, ?) ON CONFLICT DO NOTHING", planHash, planJson),
+    ...awaited.map((pattern) =>
+      sql("INSERT INTO listeners VALUES (?, ?, ?) ON CONFLICT DO NOTHING", id, pattern, createdAt),
+    ),
+  ];
 }
 
 function addRunParts(

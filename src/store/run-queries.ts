@@ -120,6 +120,7 @@ export async function toHeader(row: RunRow, codec: RowCodec, blobs?: ReadBlob): 
   const progress = await codec.parse<RunProgress>(row.progress, blobs);
   const run = Object.assign(start, progress, { workspace: codec.realPath(start.workspace) });
   if (run.received) run.attachments = [...run.attachments, ...run.received];
+  if (run.addedInputs) run.inputs = { ...run.inputs, ...run.addedInputs };
   return { run, version: row.version, owner: row.owner, planHash: row.plan_id };
 }
 

@@ -122,8 +122,23 @@ export function commandRoutes(api: Api): void {
       ...post,
       path: "/api/runs/{id}/resume",
       summary: "Continue a run, keeping what finished",
-      body: z.strictObject({ from: z.string().optional().openapi({ description: "A step to run again" }) }),
+      body: z.strictObject({
+        from: z.string().optional().openapi({ description: "A step to run again" }),
+        latest: z.boolean().optional().openapi({ description: "Goes on with the edited file" }),
+      }),
     },
-    async ({ params, body }) => report(await operator.send({ type: "resume", run: params.id, from: body.from })),
+    async ({ params, body }) => report(await operator.send({ type: "resume", run: params.id, ...body })),
+  );
+
+  api.route(
+    {
+      method: "get",
+      path: "/api/runs/{id}/resume",
+      summary: "What a resume with the edited file would keep, and what it would run",
+      reply: z.array(
+        z.object({ id: z.string(), title: z.string().optional(), fate: z.enum(["kept", "partly", "runs"]) }),
+      ),
+    },
+    ({ params }) => operator.previewResume(params.id),
   );
 }

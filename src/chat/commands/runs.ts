@@ -4,7 +4,7 @@ import type { RunAction } from "../../operations/run-view.js";
 import { buttonFor, subjectForRun } from "../actions.js";
 import { assistantOf } from "../assistant/listener.js";
 import { receiptOf } from "../delivery/receipt.js";
-import { takeOptions, takeWord } from "../intake/arguments.js";
+import { takeWord } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
 import { bold, lines, oneLine, paragraphs } from "../markdown/span.js";
 import { progressCard, runLine } from "../present/progress-card.js";
@@ -31,26 +31,6 @@ export const cancelCommand: ChatCommand = {
     const live = line === "" ? await liveRuns(context, 2) : [];
     const id = (live.length === 1 && live[0]?.id) || takeWord(line)[0];
     return id === "" ? context.answer(commandUsage(cancelCommand, context.words)) : cancel(context, id);
-  },
-};
-
-export const resumeCommand: ChatCommand = {
-  name: "resume",
-  about: { en: "continue a run, keeping what finished", zh: "继续运行，保留已完成的步骤" },
-  parameters: [
-    RUN,
-    {
-      name: "from",
-      about: { en: "The step to run again from", zh: "从哪一步重新执行" },
-      as: "pair",
-      placeholder: "from=STEP",
-    },
-  ],
-  run(context, line) {
-    const [id, rest] = takeWord(line);
-    const [options, stray] = takeOptions(rest, ["from"]);
-    if (id === "" || stray !== "") return context.answer(commandUsage(resumeCommand, context.words));
-    return resume(context, id, options.get("from"));
   },
 };
 
@@ -82,8 +62,9 @@ async function showRun(context: Context, name: string): Promise<void> {
   await context.answer(paragraphs(progressCard(view, services.config), delivery), { buttons });
 }
 
-/** A rerun needs the name of a step. */
-const hasButton = (action: RunAction): action is Exclude<RunAction, "rerun"> => action !== "rerun";
+/** A rerun needs the name of a step, and Resume offers an edited file once it has said what that would run. */
+const hasButton = (action: RunAction): action is "cancel" | "resume" | "resend" =>
+  action !== "rerun" && action !== "resumeLatest";
 
 async function listRuns(context: Context): Promise<void> {
   const { services, operations, words } = context;
@@ -112,16 +93,6 @@ export async function cancel(context: Context, id: string): Promise<void> {
   return answer.refused ? context.refuse(answer, id) : context.notify(receipt);
 }
 
-export async function resume(context: Context, id: string, from?: string): Promise<void> {
-  const { words, services, operations } = context;
-  const run = await operations.run(id);
-  if (!run) return refuseUnknown(context, id);
-  const plan = services.catalog.find(run.workflow)?.plan;
-  const getsCard = isAudience(context, run) && plan?.mode === "steps" && !plan.quiet;
-  const answer = await context.send({ type: "resume", run: id, from }, !getsCard && words.resumed(id));
-  return answer.refused ? context.refuse(answer, id) : context.notify(words.resumed(id));
-}
-
 export async function resend(context: Context, id: string): Promise<void> {
   if (!(await context.operations.run(id))) return refuseUnknown(context, id);
   const answer = await context.operations.resend(id);
@@ -133,9 +104,9 @@ export function liveRuns({ operations, conversation }: Context, limit: number, w
   return operations.runs({ conversation, workflow, statuses: ["queued", "running", "waiting"], limit });
 }
 
-function refuseUnknown(context: Context, id: string): Promise<void> {
+export function refuseUnknown(context: Context, id: string): Promise<void> {
   const shown = oneLine(id, 80);
   return context.refuse(unknownRun(shown), shown);
 }
 
-const isAudience = ({ conversation }: Context, { audience }: Run): boolean => audience.includes(conversation);
+export const isAudience = ({ conversation }: Context, { audience }: Run): boolean => audience.includes(conversation);

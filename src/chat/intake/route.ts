@@ -11,7 +11,8 @@ import { gateShownAs, replyToCard, useReply } from "../commands/card-replies.js"
 import { findPlan } from "../commands/find-plan.js";
 import { decide, FEEDBACK_FIELD } from "../commands/gates.js";
 import { answerInputs, fieldName } from "../commands/launch.js";
-import { cancel, resend, resume } from "../commands/runs.js";
+import { resume } from "../commands/resume.js";
+import { cancel, resend } from "../commands/runs.js";
 import { draftFromText, invoke, startTyped, startWith } from "../commands/start.js";
 import { runCommand } from "../commands/table.js";
 import type { Message } from "../platform-port.js";
@@ -70,6 +71,11 @@ export async function handlerFor(context: Context, triggers: Triggers): Promise<
       return () => useReply(context, subject, verb);
     case "fill":
       return () => fill(context, subject, values);
+    case "resumeLatest":
+    case "resumeSame": {
+      const version = verb === "resumeLatest" ? "latest" : "same";
+      return async () => resume(context, await runForSubject(context.services, subject), { version });
+    }
     default:
       return async () => ({ cancel, resume, resend })[verb](context, await runForSubject(context.services, subject));
   }
