@@ -69,6 +69,8 @@ export class ActivityLines {
         return "(what it had begun to write is withdrawn)";
       case "asked":
         return `${entry.kind === "question" ? "asks" : "asks for permission"}: ${entry.text}`;
+      case "permitted":
+        return `${{ allow: "allowed", "allow-run": "allowed for this run", deny: "denied" }[entry.choice]} by ${entry.by.name ?? entry.by.id}`;
       case "told":
         return `${entry.by.name ?? entry.by.id} said: ${entry.text}`;
       case "unheard":

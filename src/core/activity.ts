@@ -1,6 +1,7 @@
 import type { Json } from "../definition/plan.js";
 import type { Actor, RunStatus, StepStatus, Usage } from "./state.js";
 import type { ItemCount } from "./step-state.js";
+import type { PermissionChoice } from "./wait.js";
 
 /** What a step does while it runs. Its executor emits these. */
 export type StepActivity =
@@ -24,6 +25,7 @@ export type StatusActivity =
   | { type: "unheard"; text: string; why: "too-late" | "cannot-listen" }
   /** An agent waits for an answer to a question, or for a permission. */
   | { type: "asked"; kind: "question" | "permission"; token: string; text: string }
+  | { type: "permitted"; choice: PermissionChoice; by: Actor }
   /** The attempt has reached the log's limit, and what else it does is not recorded. */
   | { type: "truncated" };
 

@@ -82,7 +82,7 @@ describe("a message to an agent at work", () => {
   });
 
   test("stops an ACP agent's turn once its call has ended, and goes on in the same session", async () => {
-    const fake = fakeAcp();
+    const fake = fakeAcp({ name: "opencode" });
     const ended = { sessionUpdate: "tool_call_update", toolCallId: "call", status: "completed" };
     const call = { kind: "execute", rawInput: { command: "make" } };
     const app = await appWith(acting([{ ask: call }, { update: ended }, { wait: true }]), { config: fake.config });

@@ -6,9 +6,11 @@ import { processesOf } from "../agents/processes.js";
 import { COMMANDS, PROJECT, playRoles } from "../code/code-change.js";
 import { makeRepository } from "../code/repository.js";
 import { workflow } from "../support/app.js";
+import { until } from "../support/chat-driver.js";
 import { cuegate, cuegateJson } from "../support/command.js";
 import { makeHome, writeFiles } from "../support/home.js";
 import { startModel, toolCall, withUsage } from "../support/model.js";
+import { latch } from "../support/streaming-model.js";
 import { DUMMY_KEY } from "./agents-setups.js";
 import { homeAttempts, TOKEN } from "./confinement-attempts.js";
 
@@ -143,6 +145,32 @@ export function testAcpAgent(setup, installed) {
     expect(await json("run", "w")).toMatchObject({ status: "done" });
     expect(readFileSync(join(home, "workspaces/w/reached"), "utf8")).toBe("nothing else\n");
     expect(await json("show", "gated-0001")).toMatchObject({ status: "waiting" });
+  });
+
+  test("logs its calls, is redirected without forgetting them, and puts a question", async () => {
+    const told = latch();
+    const answer = async (request) => {
+      const all = textOf(request);
+      if (request.tools.length === 0) return "Finished.";
+      if (all.includes("answered: PLUM")) return "Plum it is.";
+      const ask = request.tools.find((name) => /cuegate.*ask$|^ask$/.test(name ?? ""));
+      if (all.includes("STEER-ask")) return toolCall(ask, { question: "Which fruit?" });
+      if (!setup.isStoppedForMessages && all.includes("ROUND-")) return told.then(() => "Finished.");
+      // Left alone, the others never end their turn.
+      return setup.shell(`sleep 1; echo ROUND-${request.messages.length}`);
+    };
+    const steps = [{ id: "work", kind: "agent", prompt: "Go.", tools: ["bash", "ask"] }];
+    const { model, start, json } = await open(answer, workflow("w", steps));
+    const running = json("run", "w");
+    const logged = (wanted) =>
+      until(async () => wanted.test((await start("logs", "w-0001")).stdout), `${wanted} in the log`);
+    await logged(/→ .*sleep 1.*← .*ROUND-/s);
+    await start("tell", "w-0001", "STEER-ask");
+    told.open();
+    await logged(/asks: Which fruit/);
+    await start("tell", "w-0001", "PLUM");
+    expect(await running).toMatchObject({ status: "done", result: "Plum it is." });
+    expect(textOf(model.requests.findLast(({ tools }) => tools.length > 0))).toContain("ROUND-");
   });
 
   test("serves a second step from the warm process", async ({ annotate }) => {

@@ -12,6 +12,7 @@ export const NO_CLOUD_LOOKUPS = { METADATA_SERVER_DETECTION: "none", AWS_EC2_MET
 /** `configure` gives the entry under `agents`, and the files for the scratch HOME. */
 export const SETUPS = {
   "Claude Code": {
+    isStoppedForMessages: true,
     write: (path, content) => toolCall("Write", { file_path: path, content }),
     shell: (command) => toolCall("Bash", { command }),
     configure: (modules, url) => ({
@@ -27,6 +28,7 @@ export const SETUPS = {
     }),
   },
   Codex: {
+    isStoppedForMessages: true,
     write: (path, content) => {
       const lines = content.trimEnd().replace(/^/gm, "+");
       const cmd = `apply_patch <<'END'\n*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch\nEND`;
@@ -78,6 +80,7 @@ export const SETUPS = {
     }),
   },
   opencode: {
+    isStoppedForMessages: true,
     write: (path, content) => toolCall("write", { filePath: path, content }),
     shell: (command) => toolCall("bash", { command, description: "Runs a command" }),
     configure: (modules, url) => ({

@@ -30,6 +30,9 @@ import { TurnUsage } from "./turn-usage.js";
 /** An agent that takes longer than this to stop a turn or close a session is hung. */
 const PATIENCE_MS = 3000;
 
+/** Gemini CLI forgets a cancelled turn, the task included. Any agent that is not known to do better ends its turn first. */
+const KEEP_A_CANCELLED_TURN = ["claude", "codex", "opencode"] as const;
+
 /** One ACP session. */
 export class AcpConversation implements Conversation {
   readonly traits: Traits;
@@ -153,7 +156,7 @@ export class AcpConversation implements Conversation {
     ];
     this.turn = new TurnRecord(stage === "execute" ? briefing.emit : withoutText(briefing.emit));
     this.offered.report = undefined;
-    this.isSteerable = stage === "execute";
+    this.isSteerable = stage === "execute" && KEEP_A_CANCELLED_TURN.some((product) => process.is(product));
     const response = await this.wait(
       process.call(process.connection.agent.request("session/prompt", { sessionId, prompt: blocks })),
     );

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Services } from "../../app/services-port.js";
 import { progressTopic } from "../../core/announce.js";
 import type { Rewrite } from "../../core/notice.js";
@@ -38,6 +39,7 @@ const draftTopic = (run: string, resumes: number): string => `draft:${run}:${res
  */
 export class LiveRuns {
   private readonly followed = new Map<string, Followed>();
+  private readonly notStreamed = new LRUCache<string, true>({ max: 500 });
   private timer?: NodeJS.Timeout;
   private isClosed = false;
 
@@ -62,9 +64,12 @@ export class LiveRuns {
   stream(run: Run): void {
     const { conversation } = run.trigger;
     if (conversation === undefined || this.followed.has(run.id) || !this.canDraw(conversation)) return;
+    // A wide run commits thousands of times a second, and each look-up checks the disk.
+    if (this.notStreamed.has(run.id)) return;
     const plan = this.services.catalog.find(run.workflow)?.plan;
     // A quiet session may end with no message, and nothing would then take the draft's place.
     if (plan?.mode === "session" && !plan.quiet) this.follow(run, { conversation, isPosted: false });
+    else this.notStreamed.set(run.id, true);
   }
 
   /** For a card that is about to be drawn: the run as its log has it now. It is then kept up to date. */

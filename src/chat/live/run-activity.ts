@@ -9,7 +9,7 @@ const KEPT_OUTPUT = 1000;
 const SUBJECTS = ["path", "file_path", "url", "query", "pattern"];
 
 /** What a step was last seen to do. */
-export type Doing = { kind: "call" | "output"; text: string } | { kind: "writing" | "asking" };
+export type Doing = { kind: "call" | "output"; text: string } | { kind: "writing" } | { kind: "asking"; call?: Doing };
 
 /** What a run's log says of the present: what each running step does, and the answer so far. */
 export class RunActivity {
@@ -65,11 +65,15 @@ export class RunActivity {
         return true;
       }
       case "asked":
-        this.set(entry.step, { kind: "asking" });
+        this.set(entry.step, { kind: "asking", call: entry.kind === "permission" ? before : undefined });
         return true;
-      case "told":
+      case "permitted":
       case "tool-result":
-        return before?.kind === "asking" && this.steps.delete(entry.step);
+        if (before?.kind !== "asking") return false;
+        this.steps.delete(entry.step);
+        // The call that it asked about is what it does now.
+        if (entry.type === "permitted" && entry.choice !== "deny" && before.call) this.set(entry.step, before.call);
+        return true;
       case "truncated":
         return this.steps.delete(entry.step);
       default:

@@ -105,6 +105,38 @@ export function liveContract(adapter) {
     expect((await stage.sees("only an admin can")).buttons.map(({ label }) => label)).toEqual(["Deny"]);
   });
 
+  test("the card says when an agent waits, and shows its command once that is allowed", async (context) => {
+    const stage = await stageWith(
+      context,
+      fix({ tools: ["Bash(git status)"] }),
+      ({ call }) => call("bash", { command: "sleep 60" }),
+      { config: { sandbox: "none" } },
+    );
+    const { root } = stage;
+    await stage.say("/wf run fix", root);
+    await stage.sees("▸ Write the fix · waiting for an answer", root.address);
+    await stage.press(await stage.sees("asks for permission", root.address), "Allow", root);
+    await stage.sees("▸ Write the fix · sleep 60", root.address);
+  });
+
+  test("an answer that outgrows a message is followed at its end, and comes whole", async (context) => {
+    const end = latch();
+    const text = Array.from({ length: 400 }, (_, number) => `Line number ${number}`).join("\n");
+    const stage = await talking(context, ({ write }) => {
+      write(text);
+      return end;
+    });
+    await stage.sees(/Line number 399\n\n✍️/);
+    end.open();
+    await stage.sees(/Line number 399$/);
+    expect(
+      stage
+        .texts()
+        .filter((one) => one.includes("Line"))
+        .join("\n"),
+    ).toBe(text);
+  });
+
   test("an answer appears as it is written and ends as that one message, with a secret in two pieces blanked", async (context) => {
     const [middle, end] = [latch(), latch()];
     const stage = await talking(context, async ({ write }) => {
@@ -144,7 +176,14 @@ export function liveContract(adapter) {
   });
 
   test("a kill in mid-answer leaves a clear word in the place of the fragment", async (context) => {
-    const stage = await talking(context, ({ write }) => write("Bees are") && never, { built: true });
+    const stage = await talking(
+      context,
+      ({ write }) => {
+        write("Bees are");
+        return never;
+      },
+      { built: true },
+    );
     const draft = await stage.sees("Bees are");
     await until(
       async () => (await stage.app.store.outbox({ run: "talk-0001" }))[0].receipt?.card,
