@@ -113,11 +113,21 @@ describe.concurrent("delivery", () => {
     const { server, platform } = await openPlatform(context, { floodLimits: true });
     const [group, other] = [server.group(), server.group()];
     let sent = 0;
-    while (platform.redrawInMs(group) === 0) await platform.send(group, hello, `n${sent++}`);
-    expect([sent, platform.redrawInMs(other)]).toEqual([4, 0]);
+    const turnOf = (channel) => until(() => platform.redrawInMs(channel) === 0, "its turn");
+    while (sent < 4) await turnOf(group).then(() => platform.send(group, hello, `n${sent++}`));
+    await turnOf(other);
+    // Far longer than a turn: until the channel's bucket is refilled.
+    expect(platform.redrawInMs(group)).toBeGreaterThan(100);
     await platform.send(group, hello, "gate");
     await expect(platform.send(group, hello, "more")).rejects.toMatchObject({ reason: { kind: "rate-limited" } });
     expect(server.writes).toHaveLength(5);
+  });
+
+  test("cards that fall due together take turns, and so leave the bot's requests for gates", async (context) => {
+    const { server, platform } = await openPlatform(context);
+    const waits = Array.from({ length: 50 }, () => platform.redrawInMs(server.group()));
+    expect(waits[0]).toBe(0);
+    expect(waits.at(-1)).toBeGreaterThan(1000);
   });
 
   test("a burst over many channels stays under the global limit", async (context) => {
