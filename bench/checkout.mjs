@@ -1,11 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { inProcess } from "./support/fresh.mjs";
-import { envOf, median, timed, withFolder } from "./support/measure.mjs";
+import { envOf, median, withFolder } from "./support/measure.mjs";
 
 const FILES = 20_000;
 const COMMITS = 10_000;
-const ROUNDS = 5;
+const ROUNDS = 7;
 
 /** For `git fast-import`: a first commit with every file, and then commits that each change one. */
 function history() {
@@ -41,11 +42,11 @@ export default function checkout(cuegate) {
     git(app, ["init", "--quiet", "--initial-branch=main"]);
     git(app, ["fast-import", "--quiet"], history());
     git(app, ["reset", "--quiet", "--hard"]);
-    const [theirs, ours] = [[], []];
-    for (let round = 0; round < ROUNDS; round++) {
-      theirs.push(await timed(() => git(app, ["worktree", "add", "--quiet", join(folder, `tree${round}`)])));
-      ours.push(await inProcess(cuegate, home, "checkout.mjs", "checkOut"));
-    }
+    // Git reads again each file that is as new as the index, which in a repository that is in use is hardly any.
+    await sleep(1000);
+    git(app, ["status"]);
+    const ours = await inProcess(cuegate, home, "checkout.mjs", "checkOut", app, ROUNDS);
+    const theirs = ours.map((one) => one.worktreeMs);
     const copied = ["flow/flow-0001/.git", ".checkouts/flow-0001"].flatMap((path) =>
       git(join(home, "workspaces", path), ["count-objects", "-v"]).match(/(?<=^(count|in-pack): )\d+/gm),
     );

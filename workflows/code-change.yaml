@@ -6,6 +6,7 @@ inputs:
   - { name: repo, type: repo, description: The repository to change }
 checkout: "{{input.repo}}"
 guidance: The working folder is the project. Leave your changes uncommitted; they are committed once a person approves.
+result: "{{steps.deliver.result}}"
 steps:
   - id: setup
     title: Set up

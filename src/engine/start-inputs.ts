@@ -36,7 +36,7 @@ export function bindStart(declared: Input[], command: GivenInputs, repos: string
   const offered = withRepoChoices(declared, repos).map((input, index) => ({ ...input, enum: declared[index]?.enum }));
   const { values, problems } = bindInputs(offered, given);
   bound.inputs = values;
-  bound.problems.push(...problems);
+  bound.problems.push(...problems.map((problem) => withRepoNames(problem, declared, command.trusted ? repos : [])));
   for (const input of declared) {
     const value = values[input.name];
     if (typeof value !== "string" || bound.attachments.has(value)) continue;
@@ -48,6 +48,12 @@ export function bindStart(declared: Input[], command: GivenInputs, repos: string
       bound.problems.push({ input: input.name, problem: "invalid", message: `the input "${input.name}" ${problem}` });
   }
   return bound;
+}
+
+function withRepoNames(problem: InputProblem, declared: Input[], repos: string[]): InputProblem {
+  const isRepo = declared.some(({ name, type }) => name === problem.input && type === "repo");
+  if (!isRepo || problem.problem !== "missing" || repos.length === 0) return problem;
+  return { ...problem, message: `${problem.message}: one of ${repos.join(", ")}` };
 }
 
 function openRepo(

@@ -40,6 +40,7 @@ test("each person is offered the repositories that they may use, and the only on
   expect(await offered(ANN)).toMatchObject({ enum: ["app", "site"], required: true, default: undefined });
   expect(await offered(BOB)).toMatchObject({ enum: ["site"], default: "site" });
   expect((await start(ANN)).problems).toMatchObject([{ input: "repo", problem: "missing" }]);
+  expect((await start(ROOT)).message).toContain("one of app, site");
   expect((await start(BOB)).run.inputs).toEqual({ repo: "site" });
 });
 

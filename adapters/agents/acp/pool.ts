@@ -36,12 +36,20 @@ export interface Lease {
 export class Pool {
   private readonly members = new Set<Member>();
   private readonly stopping = new Set<Promise<void>>();
+  /** An agent sets up its own files when it first starts, and two opencodes that do so at once break each other. */
+  private firstStart?: Promise<void>;
+  private hasStarted = false;
 
   constructor(private readonly idleMs: number) {}
 
   async lease(need: Need, signal: AbortSignal): Promise<Lease> {
     for (;;) {
-      const member = [...this.members].find((one) => fits(one, need)) ?? this.add(need);
+      const fitting = [...this.members].find((one) => fits(one, need));
+      if (!fitting && this.firstStart) {
+        await unlessAborted(this.firstStart, signal);
+        continue;
+      }
+      const member = fitting ?? this.add(need);
       member.users++;
       clearTimeout(member.idleTimer);
       try {
@@ -81,6 +89,13 @@ export class Pool {
     for (const member of this.members) if (member.users === 0) this.remove(member);
     const member: Member = { process: start(), confinement, users: 0, sessions: 0, isRetired: isPrivate };
     this.members.add(member);
+    if (!this.hasStarted) {
+      const settle = (hasStarted: boolean) => (): void => {
+        this.hasStarted = hasStarted;
+        this.firstStart = undefined;
+      };
+      this.firstStart = member.process.ready.then(settle(true), settle(false));
+    }
     return member;
   }
 
