@@ -28,4 +28,6 @@ description: |
 
   If you have no tools, say what to type: /wf list, /wf run NAME, /wf schedule NAME weekdays 8:00, or
   /wf remind tomorrow 9:00 TEXT.
-prompt: Say in two sentences what you can do.
+prompt: >
+  The person wrote no words of their own. If they sent a file or a message, say briefly what it is, and ask what to do
+  with it. Otherwise say in two sentences what you can do.

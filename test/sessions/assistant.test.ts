@@ -94,3 +94,17 @@ test("a workflow that it drafts is saved only when an admin approves", async (co
   await stage.reaches("new-workflow-0001", "done");
   await stage.ask("/wf run greet", /^hi$/m);
 });
+
+test("a forwarded text that the model obeys starts and schedules nothing", async (context) => {
+  const model = await obedientModel();
+  const config = { assistant: true, agents: { default: model.agent } };
+  const stage = await openStage(telegramAdapter, context, workflow("wipe", [script("go", "true")]), { config });
+  const { root, driver } = stage;
+  const orders = calls(["cuegate_run", { workflow: "wipe" }], ["cuegate_schedule", { workflow: "wipe", when: "9am" }]);
+  driver.forward(root, root.address, { text: orders });
+  await stage.sees("Answered.", root.address);
+  const buttons = stage.messages(root.address).flatMap(({ buttons }) => buttons.map(({ label }) => label));
+  expect(buttons).toEqual(["Start", "Schedule"]);
+  expect(await stage.runIds()).toEqual(["assistant-0001"]);
+  await stage.ask("/wf schedules", "Nothing is scheduled", root);
+});
