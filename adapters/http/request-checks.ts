@@ -3,11 +3,28 @@ import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import type { Api, Env } from "./api.js";
 import { checkOrigin } from "./origin-check.js";
-import { problem } from "./problem.js";
+import { type Problem, problem } from "./problem.js";
 
 const MAX_BODY_BYTES = 1024 * 1024;
 /** Far deeper JSON parses, and then overflows the stack of whatever walks it. */
 const MAX_DEPTH = 100;
+
+/** For the hook log. These quote nothing of the request, so a flood of different ones is still one cause. */
+const WEBHOOK_CAUSES: Partial<Record<Problem["refused"], string>> = {
+  "foreign-host": 'its Host is not in "http.allowedHosts" in cuegate.yaml',
+  "foreign-origin": "it came from a page of another site",
+  "wrong-method": "it was not a POST",
+  "too-large": "its body is over the limit of 1 MiB",
+  malformed: `its body is nested over ${MAX_DEPTH} levels deep`,
+};
+
+/** Refuses a request before its route has read it. Nobody watches a webhook's answers, so that is logged too. */
+export async function refuseEarly(api: Api, context: Context<Env>, refusal: Problem): Promise<Response> {
+  const name = /^\/hooks\/([^/]+)\/?$/.exec(context.req.path)?.[1];
+  const cause = WEBHOOK_CAUSES[refusal.refused];
+  if (name && cause) await api.site.app.triggers.webhookRefused(name, cause);
+  return api.refuse(context, refusal);
+}
 
 /** What holds for every request, signed in or not. A route that takes a body finds its bytes in `context.var.body`. */
 export function checkEveryRequest(api: Api): void {
@@ -25,7 +42,7 @@ export function checkEveryRequest(api: Api): void {
       context.header("Cache-Control", "no-store");
       context.header("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'");
       const foreign = checkOrigin(context.env.incoming, site.signIn.settings());
-      return foreign ? api.refuse(context, foreign) : next();
+      return foreign ? refuseEarly(api, context, foreign) : next();
     },
   );
   hono.on(
@@ -42,13 +59,13 @@ export function checkEveryRequest(api: Api): void {
       onError(context: Context<Env>) {
         // The rest is discarded, so that the client gets to read why.
         context.env.incoming.removeAllListeners("data").resume();
-        return api.refuse(context, problem("too-large", "The request body is over the limit of 1 MiB."));
+        return refuseEarly(api, context, problem("too-large", "The request body is over the limit of 1 MiB."));
       },
     }),
     async (context, next) => {
       context.set("body", Buffer.from(await context.req.arrayBuffer()));
       if (!isTooDeep(context.var.body)) return next();
-      return api.refuse(context, problem("malformed", `The body is nested over ${MAX_DEPTH} levels deep.`));
+      return refuseEarly(api, context, problem("malformed", `The body is nested over ${MAX_DEPTH} levels deep.`));
     },
   );
 }

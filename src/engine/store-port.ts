@@ -191,6 +191,8 @@ export interface Store {
   /** Those of them that have not been brought to the open waits yet. */
   freshEvents(limit: number): Promise<StoredEvent[]>;
   markPassedOn(ids: number[]): Promise<void>;
+  /** One of the runs that were under way at that time, and have a `wait` step for one of the patterns. */
+  runListeningFor(patterns: string[], time: number): Promise<string | undefined>;
   /** The open waits on one of the patterns, of runs begun by `storedAt`, whose indexed field has one of its values. */
   eventWaits(patterns: string[], valuesOf: (field: string) => string[], storedAt: number): Promise<EventWait[]>;
   /** Stored events that nobody has handled, oldest first. */

@@ -76,6 +76,8 @@ export interface Operations
   hasSeen(key: string): Promise<boolean>;
   /** Stored events that nobody has handled, oldest first. */
   pendingEvents(limit: number): Promise<{ id: number; event: HookEvent }[]>;
+  /** Whether a run that was under way when the event came has a `wait` step for its name. */
+  isAwaited(event: HookEvent): Promise<boolean>;
   /** Calls the listener after this process has queued messages again. */
   onResend(listener: () => void): void;
 }

@@ -1,3 +1,4 @@
+import { patternsOf } from "../engine/awaited-events.js";
 import type { Refusal } from "../engine/command.js";
 import { withoutSecrets } from "../system/redact.js";
 import { watchRun } from "./activity.js";
@@ -44,6 +45,8 @@ export function createOperations(parts: Omit<Backend, "records">): Operations {
     commit: (writes) => engine.post(writes),
     hasSeen: async (key) => (await store.seen(key)) !== undefined,
     pendingEvents: (limit) => store.events(limit),
+    isAwaited: async ({ name, time }) =>
+      (await store.runListeningFor(patternsOf(name), Date.parse(time))) !== undefined,
     onResend: (listener) => void resendListeners.push(listener),
     onChange: (listener) => engine.onChange(listener),
     admins: () => engine.admins(),

@@ -6,7 +6,7 @@ import type { Database, SqlValue } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
 import { COUNT } from "./where.js";
 
-type EventQueries = Pick<Store, "keptEvents" | "freshEvents" | "markPassedOn" | "eventWaits">;
+type EventQueries = Pick<Store, "keptEvents" | "runListeningFor" | "freshEvents" | "markPassedOn" | "eventWaits">;
 
 /** The events that are kept for waits. Those for hooks are in `events`, and go once they are handled. */
 export function eventQueries(database: Database, codec: RowCodec): EventQueries {
@@ -36,6 +36,11 @@ export function eventQueries(database: Database, codec: RowCodec): EventQueries 
         "SELECT MIN(id) AS id FROM (SELECT id FROM kept_events WHERE at >= ? ORDER BY at LIMIT 100) AS earliest";
       const from = after > 0 ? after : ((await database.all<{ id: number | null }>(first, since))[0]?.id ?? 0) - 1;
       return from < 0 ? [] : kept("id > ? AND at >= ? AND at <= ?", from, since, until, limit);
+    },
+    async runListeningFor(patterns, time) {
+      const text = `SELECT run FROM listeners JOIN runs ON runs.id = listeners.run
+        WHERE pattern IN (${patterns.map(() => "?")}) AND since <= ? AND (ended_at IS NULL OR ended_at >= ?) LIMIT 1`;
+      return (await database.all<{ run: string }>(text, ...patterns, time, time))[0]?.run;
     },
     freshEvents: (limit) => kept("fresh = 1", limit),
     async markPassedOn(ids) {

@@ -39,7 +39,7 @@ export class Dispatcher {
     const used = new Set<string>();
     for (const { id, event } of events) {
       const hooks = this.hooks.filter((hook) => matchesEvent(hook.event, event.name));
-      if (hooks.length === 0 && !isRoutine(event.name)) records.push(this.unheardEntry(event.name));
+      if (hooks.length === 0 && !isRoutine(event.name)) records.push(await this.hooklessEntry(event));
       for (const hook of hooks) {
         const outcomes = await this.run(hook, event, `event:${id}:${event.time}:${hook.id}`, used);
         records.push(...outcomes.map((one) => this.hookLog.entry({ event: event.name, hook: hook.name, ...one })));
@@ -51,8 +51,29 @@ export class Dispatcher {
     return events.length === BATCH;
   }
 
-  /** The hook log's entry for an event that nothing listens for. */
-  private unheardEntry(event: string): RecordWrite {
+  /** Starts a workflow as the event did before, and does none of the event's other actions. Says whether it started. */
+  async startAgain(workflow: string, event: HookEvent, key: string): Promise<boolean> {
+    const { operations, catalog } = this.services;
+    if (await operations.hasSeen(key)) return false;
+    for (const hook of this.hooks.filter((one) => matchesEvent(one.event, event.name) && !this.exclusion(one, event))) {
+      const action = hook.actions.find(
+        (one) => one.type === "workflow" && catalog.find(one.workflow)?.name === workflow,
+      );
+      if (!action) continue;
+      const outcome = await perform(this.services, action, event, key);
+      await operations.commit({ records: [this.hookLog.entry({ event: event.name, hook: hook.name, ...outcome })] });
+      await this.updateAlert(hook, event, [outcome]);
+      return outcome.outcome === "fired";
+    }
+    return false;
+  }
+
+  /** The hook log's entry for an event that no hook or trigger listens for. */
+  private async hooklessEntry(stored: HookEvent): Promise<RecordWrite> {
+    const event = stored.name;
+    if (await this.services.operations.isAwaited(stored)) {
+      return this.hookLog.entry({ event, hook: "", outcome: "fired", detail: "passed to the runs that wait for it" });
+    }
     const likely = nearest(event, [...new Set(this.hooks.map((hook) => hook.event))]);
     const detail = `no hook or trigger listens for it${likely ? `. Did you mean "${likely}"?` : ""}`;
     return this.hookLog.entry({ event, hook: "", outcome: "skipped", detail });

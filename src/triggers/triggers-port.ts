@@ -20,9 +20,16 @@ export interface WebhookCall {
 
 export type WebhookAnswer =
   /** An unknown workflow is `unauthorised` too, so that names cannot be probed. */
-  | { outcome: "unauthorised" | "malformed" | "ignored"; message: string }
-  | { outcome: "sent"; answer: Answer }
-  | { outcome: "stored" | "duplicate"; event: string };
+  (
+    | { outcome: "unauthorised" | "malformed" | "ignored"; message: string }
+    | { outcome: "sent"; answer: Answer }
+    | { outcome: "stored" | "duplicate"; event: string }
+    /** The sender wants this said back, to see that the address is ours. */
+    | { outcome: "challenge"; challenge: string }
+  ) & {
+    /** The sender shows its user whatever comes back, and takes only 200 for success. */
+    wantsEmptyReply?: boolean;
+  };
 
 /** A chat message from an allowed person. */
 export interface ChatMessage {
@@ -39,6 +46,8 @@ export interface Triggers {
   /** The starts that a message's keywords call for. Chat sends those that the sender may, with the attachments. */
   keywordStarts(message: ChatMessage): StartCommand[];
   webhook(name: string, call: WebhookCall): Promise<WebhookAnswer>;
+  /** Logs a call that was turned away before it got here. `cause` follows "because", and quotes nothing of the call. */
+  webhookRefused(name: string, cause: string): Promise<void>;
   /** When a workflow's schedules next fire, whether or not it is enabled. */
   nextFire(workflow: string): Date | undefined;
   /** Problems in the hooks file. */

@@ -29,7 +29,7 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
   const hookLog = new HookLog(operations);
   const schedules = new Scheduler(services);
   const dispatcher = new Dispatcher(services, hookLog);
-  const webhooks = new Webhooks(services, hookLog);
+  const webhooks = new Webhooks(services, hookLog, dispatcher);
   const brokenFiles = new BrokenFiles(services, hookLog);
   let file: (HooksFile & { stamp: string }) | undefined;
   let listeners: Plan[] = [];
@@ -97,6 +97,7 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
         await refresh();
         await schedules.fireDue();
         if (await dispatcher.dispatch()) isWanted = true;
+        await webhooks.flush();
         await hookLog.trim();
       }
       wait = schedules.dueAt > Date.now() ? Math.min(schedules.dueAt - Date.now(), TICK_MS) : 100;
@@ -121,6 +122,7 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
     wants,
     keywordStarts: (message) => keywordStarts(listeners, message, services.config.timezone),
     webhook: (workflow, call) => webhooks.receive(workflow, call),
+    webhookRefused: (name, cause) => webhooks.refuse(name, cause),
     nextFire: (workflow) => nextFire(catalog.find(workflow)?.plan, services.config.timezone),
     diagnostics: () => hooksFile().diagnostics,
     async start() {
@@ -141,6 +143,9 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
       phase = "closed";
       clearTimeout(timer);
       await Promise.all([working, ...stops.map((stop) => stop())]);
+      await webhooks
+        .flush({ all: true })
+        .catch((error) => log.warn({}, `refused webhooks went uncounted: ${messageOf(error)}`));
     },
   };
 }

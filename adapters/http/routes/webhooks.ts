@@ -1,6 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import type { Api } from "../api.js";
 import { problem } from "../problem.js";
+import { refuseEarly } from "../request-checks.js";
 import { jsonSchema } from "../schemas.js";
 
 /** The caller knows one workflow's secret and is not the operator, so it learns the run's id and no more. */
@@ -17,9 +18,11 @@ export function webhookRoutes(api: Api): void {
     ]),
     status: 202,
     otherwise: {
-      description: "Nothing was started: a repeat, a ping, or conditions that do not hold",
+      description:
+        "Nothing was started: a repeat, a ping, or conditions that do not hold. Slack gets an empty 200 for any success",
       reply: z.object({
-        outcome: z.enum(["duplicate", "ignored"]),
+        outcome: z.enum(["duplicate", "ignored", "challenge"]),
+        challenge: z.string().optional(),
         id: z.string().optional(),
         event: z.string().optional(),
         message: z.string().optional(),
@@ -32,10 +35,13 @@ export function webhookRoutes(api: Api): void {
   api.hono.on("ALL", ["/hooks/:name", "/hooks/:name/"], async (context) => {
     if (context.req.method !== "POST") {
       context.header("Allow", "POST");
-      return api.refuse(context, problem("wrong-method", "A webhook is called with POST."));
+      return refuseEarly(api, context, problem("wrong-method", "A webhook is called with POST."));
     }
     const call = { headers: context.req.header(), body: context.var.body };
-    const received = await api.site.app.triggers.webhook(context.req.param("name") ?? "", call);
+    const { wantsEmptyReply, ...received } = await api.site.app.triggers.webhook(context.req.param("name") ?? "", call);
+    if (received.outcome === "challenge") return api.json(context, received, 200);
+    const isRefused = received.outcome === "sent" && received.answer.refused && received.answer.refused !== "duplicate";
+    if (wantsEmptyReply && !isRefused) return context.body(null, 200);
     if ("event" in received) return api.json(context, received, received.outcome === "stored" ? 202 : 200);
     if (received.outcome !== "sent") {
       const { outcome, message } = received;
