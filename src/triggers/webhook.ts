@@ -22,7 +22,7 @@ import { type Delivery, payloadOf, type Sender, verify } from "./webhook-senders
 /** GitHub signs no time, so this also bounds what the replay of a call can do while its runs fail. */
 const MAX_REDELIVERIES = 10;
 /** A run that was cancelled or rejected was stopped on purpose. */
-const FAILED: RunStatus = "partial-failed";
+const FAILED: RunStatus[] = ["partial-failed", "interrupted"];
 const SEARCHED_RUNS = 200;
 
 /** When a delivery that may be sent again by hand became an event. The runs that it started carry that time. */
@@ -120,7 +120,7 @@ export class Webhooks {
     const { operations } = this.services;
     const time = await operations.records.get(EVENT_TIMES, key);
     if (time === undefined) return false;
-    const runs = await operations.as(THE_OPERATOR).runs({ statuses: [FAILED], limit: SEARCHED_RUNS });
+    const runs = await operations.as(THE_OPERATOR).runs({ statuses: FAILED, limit: SEARCHED_RUNS });
     const failed = runs.filter(({ trigger }) => trigger.event === repeat.name && trigger.time === time);
     if (failed.length > MAX_REDELIVERIES) return false;
     let hasStarted = false;
@@ -154,7 +154,8 @@ export class Webhooks {
     // Each failed run can be followed by one more, so two redeliveries at once still start only one.
     for (let count = 0; isRepeatedByHand && count < MAX_REDELIVERIES; count++) {
       const earlier = answer.refused === "duplicate" ? answer.run : undefined;
-      if (!earlier || (await operations.as(THE_OPERATOR).view(earlier, "outline"))?.status !== FAILED) break;
+      const run = earlier === undefined ? undefined : await operations.as(THE_OPERATOR).view(earlier, "outline");
+      if (!run || !FAILED.includes(run.status)) break;
       answer = await send(`${key}:${earlier}`, `started a run, since ${earlier} had failed`);
     }
     if (answer.refused === "duplicate") await this.noteRepeat(workflow, answer.run);

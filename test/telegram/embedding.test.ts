@@ -1,6 +1,7 @@
 import { Bot } from "grammy";
 import { expect, test } from "vitest";
 import { telegram } from "../../adapters/telegram/index.js";
+import { keep, PASTE } from "../chat/contract/messages.js";
 import { counted, gate, openStage } from "../chat/stage.js";
 import { workflow } from "../support/app.js";
 import { until } from "../support/chat-driver.js";
@@ -31,4 +32,14 @@ test("as middleware it runs workflows, passes on the rest, and keeps the host's 
   await stage.ask("hi", "host got hi", stage.eve);
   expect(await stage.runIds()).toEqual(["ship-0001"]);
   expect(stage.texts()).not.toContain("host got /ship");
+});
+
+test("a host that takes updates one by one gets no piece of our paste, and all of a forward", async (context) => {
+  const stage = await openStage(hosted, context, keep);
+  const { driver, ann } = stage;
+  driver.paste(ann, ann.address, `/keep ${PASTE}`);
+  expect((await stage.reaches("keep-0001", "done")).inputs.text).toBe(PASTE);
+  driver.forward(ann, ann.address, { text: "/keep this" });
+  await stage.sees("host got /keep this");
+  expect(stage.texts().filter((text) => text.startsWith("host got"))).toHaveLength(1);
 });

@@ -77,6 +77,8 @@ describe.concurrent("what people send on Telegram", () => {
     driver.updates.push({ edited_message: { ...message, location, edit_date: message.date } });
     driver.post(ann, ann.address, { story: { id: 1 } });
     await stage.sees("Bots are not shown what is in this kind of message");
+    driver.forward(ann, ann.address, { text: "hello" }, "/wf list");
+    await stage.sees("Not used: the forwarded message");
     expect(turns).toHaveLength(KINDS.length + 1);
     expect(stage.texts().join()).not.toContain("Editing");
   });

@@ -19,7 +19,7 @@ import type { Message } from "../platform-port.js";
 import { answerWhen, unschedule } from "../schedules/commands.js";
 import { namesOf, withoutTranscripts } from "./attachments.js";
 import type { Context } from "./context.js";
-import { withForwarded, withQuotes } from "./message-text.js";
+import { isForwarded, withForwarded, withQuotes } from "./message-text.js";
 import { closeQuestion, openQuestions, type PendingStart, type Question, questionIn } from "./questions.js";
 
 /** What an event asks for. It is carried out only for someone who passes the checks. */
@@ -83,6 +83,10 @@ export async function handlerFor(context: Context, triggers: Triggers): Promise<
 
 async function forMessage(context: Context, message: Message, triggers: Triggers): Promise<Handler | undefined> {
   const { command, line = "" } = commandIn(message.text) ?? {};
+  // Of the `/wf` commands, only those that start a run read a forward that came with them.
+  if (command === "wf" && message.quotes?.some(isForwarded) && !/^(run|new)\b/i.test(line)) {
+    context.outbox.push(context.outboxMessage(context.words.forwardUnused));
+  }
   if (command === "wf") return () => runCommand(context, line);
   const entries = command === undefined ? [] : context.services.catalog.list();
   // A host may have an `/assistant` of its own.
