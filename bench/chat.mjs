@@ -38,6 +38,7 @@ export default async function chat(cuegate) {
     await sleep(IDLE_MS);
     const idle = Number((await execa("ps", ["-o", "rss=", "-p", String(bot.pid)])).stdout) / 1024;
     const replies = await measure(server, people.slice(-REPLIES), (person) => say(server, person, "/wf run quick"));
+    const sounds = await soundsOfGatedRun(server, people[0]);
     const loaded = await underLoad(server, people);
     return [
       { name: "Telegram: idle bot", value: idle, unit: "MB", target: 90 },
@@ -48,6 +49,7 @@ export default async function chat(cuegate) {
         unit: "ms",
         target: 100,
       },
+      { name: "Telegram: sounds for the initiator of a run with one gate", value: sounds, unit: "sounds", target: 2 },
       { name: "Telegram: rate limits broken", value: server.violations.length, unit: "calls", target: 0 },
     ];
   } finally {
@@ -56,6 +58,15 @@ export default async function chat(cuegate) {
     await server.close();
     rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   }
+}
+
+/** From the command to the result. The person must have been sent nothing before. */
+async function soundsOfGatedRun(server, person) {
+  const find = (wanted) => until(() => server.messages(person.address).find(wanted), "a message of the run");
+  await say(server, person, "/wf run gated");
+  await server.press(person, await find(({ buttons }) => buttons.length === 2), "Approve");
+  await find(({ text }) => text.endsWith("· done"));
+  return server.messages(person.address).filter(({ silent }) => !silent).length;
 }
 
 /** Everyone sends a command, those with a running workflow too, and a fifth of them then press Approve. */

@@ -29,6 +29,7 @@ const VERBS = {
   values: { letter: "m", style: "primary" },
   useAsRevision: { letter: "o", style: "primary" },
   useAsEdit: { letter: "t", style: "primary" },
+  begin: { letter: "g", style: "neutral" },
   fill: { letter: "f", style: "primary" },
 } as const;
 

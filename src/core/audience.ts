@@ -60,6 +60,13 @@ export function audienceFor(run: Route, plan: Pick<Plan, "notify">, news: News):
   }
 }
 
+/** Whoever resumed a run hears how it ends: in private, if that is not told where they asked. */
+export function resumerBeyond({ resumedFrom }: Pick<Run, "resumedFrom">, audience: string[]): string[] {
+  if (!resumedFrom) return [];
+  const { conversation, inPrivate } = resumedFrom;
+  return audience.includes(conversation) || audience.includes(inPrivate) ? [] : [inPrivate];
+}
+
 function gateAudience({ trigger, reviewers }: Route, gate: GateRoute): string[] {
   const people = (named: string[]): string[] =>
     named.flatMap((one) => (one === ADMINS ? reviewers : one === OPERATOR ? [] : [one]));

@@ -1,6 +1,6 @@
 import { flatten } from "../definition/plan.js";
 import { emit, isUnreviewed, listFailures, postObservation, tell } from "./announce.js";
-import { audienceFor } from "./audience.js";
+import { audienceFor, resumerBeyond } from "./audience.js";
 import { haltFrame, openFrame } from "./frame.js";
 import { rootScope, valueOfList } from "./list-value.js";
 import { type Frame, type Machine, rulesFor, setTask } from "./machine.js";
@@ -106,7 +106,8 @@ function postEnding(
   const { run, plan } = machine;
   const hasFailed = status === "partial-failed" || status === "interrupted";
   const audience = audienceFor(run, plan, { about: hasFailed ? "failure" : "progress" });
-  if (audience.length === 0 || (plan.quiet && status === "done" && !run.result?.trim())) return;
+  const hasNothingToSay = plan.quiet && status === "done" && !run.result?.trim();
+  if (!run.resumedFrom && (audience.length === 0 || hasNothingToSay)) return;
   if (plan.quiet && (status === "done" || status === "partial-failed")) {
     for (const state of machine.steps.values()) postObservation(machine, state);
   }
@@ -115,8 +116,10 @@ function postEnding(
   const outcome = { status, result: shown?.result, exact: shown?.exact, error, by, stop, failedOutright, ...failures };
   const notice = { kind: "ended", run: id, workflow, title, session: plan.mode === "session", ...outcome } as const;
   // Each interrupted run is told of, since it waits for someone to resume it.
-  if (status !== "partial-failed" || !isUnwatched(machine)) tell(machine, audience, notice);
-  else tellFailureOnce(machine, { ...notice, once: true }, failures.failures);
+  const isToldOnce = status === "partial-failed" && isUnwatched(machine);
+  const told = isToldOnce || hasNothingToSay ? [] : audience;
+  tell(machine, [...told, ...resumerBeyond(run, told)], notice);
+  if (isToldOnce) tellFailureOnce(machine, { ...notice, once: true }, failures.failures);
 }
 
 function hasSucceeded(machine: Machine): boolean {

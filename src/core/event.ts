@@ -3,7 +3,7 @@ import type { Activity } from "./activity.js";
 import type { Computed } from "./computation-port.js";
 import type { HookEvent } from "./hook-event.js";
 import type { OutboxMessage, Rewrite } from "./notice.js";
-import type { Actor, MapItems } from "./state.js";
+import type { Actor, MapItems, Run } from "./state.js";
 import type { Attempt, StepState } from "./step-state.js";
 import type { Approval, Outcome, RecordWrite, SlotRequest, TaskId } from "./task.js";
 import type { AgentRequest, Wait, WaitAnswer } from "./wait.js";
@@ -42,6 +42,7 @@ export interface ResumeEvent {
   startsOver?: boolean;
   /** The edited plan to go on with, and the defaults of the inputs that it has gained. */
   latest?: { plan: Plan; inputs?: JsonObject };
+  resumedFrom?: Run["resumedFrom"];
 }
 
 export type RunEvent =

@@ -31,6 +31,7 @@ export function resume(machine: Machine, event: ResumeEvent): Objection | undefi
   run.status = "running";
   run.startedAt ??= machine.world.now;
   run.resumes = (run.resumes ?? 0) + 1;
+  run.resumedFrom = event.resumedFrom;
   run.forgiven = run.usage;
   run.isOverBudget = run.failedOutright = run.allowed = undefined;
   run.result = run.error = run.endedBy = run.stop = run.finishedAt = undefined;

@@ -141,6 +141,8 @@ export interface RunProgress {
   /** The scopes of requests that were allowed for the rest of the run. */
   allowed?: string[];
   resumes?: number;
+  /** Where the last resume was asked for, and where that person alone reads. */
+  resumedFrom?: { conversation: string; inPrivate: string };
   startedAt?: number;
   finishedAt?: number;
 }

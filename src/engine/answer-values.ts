@@ -52,7 +52,7 @@ export function readAnswerValues(gate: Gate, command: DecideCommand): AnswerValu
   };
 }
 
-function unreadableTimes(fields: Field[], values: JsonObject): InputProblem[] {
+export function unreadableTimes(fields: Field[], values: JsonObject): InputProblem[] {
   return fields.flatMap(({ name, isTime }): InputProblem[] => {
     const reading =
       isTime && values[name] !== undefined ? readTime(asText(values[name]), Date.now(), "UTC") : undefined;

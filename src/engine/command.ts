@@ -42,8 +42,8 @@ export type Command =
   | StartCommand
   | DecideCommand
   | { type: "cancel"; run: string; by: Actor }
-  /** With `latest`, it goes on with today's file. */
-  | { type: "resume"; run: string; from?: string; latest?: boolean; by: Actor }
+  /** With `latest`, it goes on with today's file. `conversation` is where it was asked for, so that its end is heard. */
+  | { type: "resume"; run: string; from?: string; latest?: boolean; by: Actor; conversation?: string }
   /** With `forRun`, an Allow also covers the run's later requests of the same scope. */
   | { type: "permit"; token: string; allow: boolean; forRun?: boolean; by: Actor }
   /** Speaks to a run's agents, or to those of one step. `conversation` hears if the words do not arrive. */

@@ -18,7 +18,7 @@ const PAGE = 500;
 
 export async function resume(
   deps: Deps,
-  { run: id, from, latest: wantsLatest }: Extract<Command, { type: "resume" }>,
+  { run: id, from, latest: wantsLatest, by, conversation }: Extract<Command, { type: "resume" }>,
   extraWrites?: ExtraWrites,
 ): Promise<Answer> {
   const { options, loops, plans } = deps;
@@ -52,7 +52,16 @@ export async function resume(
     return refuse("not-resumable", message, { run: id });
   }
   const changedGates = await gatesWithChangedFiles(options, stored);
-  const event = { type: "resume", from, changedGates, latest, startsOver: intruder !== undefined } as const;
+  const resumedFrom =
+    conversation === undefined ? undefined : { conversation, inPrivate: by.operator ? conversation : by.id };
+  const event = {
+    type: "resume",
+    from,
+    changedGates,
+    latest,
+    resumedFrom,
+    startsOver: intruder !== undefined,
+  } as const;
   const applied = await loops.of(id).apply({ event, extraWrites, claim: true });
   if (applied.problem === undefined) return { run: applied.run, isOutdated: isEdited && !latest };
   if (applied.problem === "duplicate") return duplicate(id);

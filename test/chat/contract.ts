@@ -7,6 +7,7 @@ import { deliveryContract } from "./contract/delivery.js";
 import { gatesContract } from "./contract/gates.js";
 import { liveContract } from "./contract/live.js";
 import { messagesContract } from "./contract/messages.js";
+import { phoneContract } from "./contract/phone.js";
 import { sessionsContract } from "./contract/sessions.js";
 import type { Adapter } from "./stage.js";
 
@@ -22,6 +23,7 @@ export function chatContract(name: string, adapter: Adapter): void {
     if (adapter.local) return;
     liveContract(adapter);
     messagesContract(adapter);
+    phoneContract(adapter);
     accessContract(adapter);
     deliveryContract(adapter);
   });

@@ -75,7 +75,7 @@ describe.each(Object.entries(SERVERS))("on %s", (_name, server) => {
     const bot = cuegate(home, ["start"]);
     const messages = () => telegram.messages(dana.address);
     const seen = async (wanted) => {
-      const hasFailed = ({ text }) => /ended with failures/.test(text);
+      const hasFailed = ({ text }) => /· (failed|ended with failures)/.test(text);
       const isOver = () => messages().some((message) => wanted(message) || hasFailed(message));
       await vi.waitUntil(isOver, SLOW).catch(() => {});
       const found = messages().findLast(wanted);

@@ -131,7 +131,7 @@ describe.concurrent("Telegram", () => {
   test("/start pairs and greets, and in private anything else gets a hint", async (context) => {
     const stage = await openStage(telegram, context, once, { config: { admins: [] } });
     await stage.ask(`/start ${await stage.app.chat.pairingCode()}`, "Paired", stage.root);
-    await stage.ask("/start", "/wf run NAME", stage.root);
+    await stage.ask("/start", "Hello, Root", stage.root);
     await stage.ask("hello", "That starts nothing");
     await stage.ask("/once_mor", "Did you mean /wf run once-more?");
     const refusals = [await stage.ask("/once_more", /./, stage.eve), await stage.ask("/nothing", /./, stage.eve)];

@@ -3,6 +3,7 @@ import type { Gate } from "../../core/wait.js";
 import { bindAnswers } from "../../definition/answers.js";
 import type { Field, Json, JsonObject } from "../../definition/plan.js";
 import { asText } from "../../definition/render.js";
+import { unreadableTimes } from "../../engine/answer-values.js";
 import { RecordSpace } from "../../engine/record-space.js";
 import { namedApart } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
@@ -69,7 +70,7 @@ export class Draft {
   give(field: Field, given: Json | undefined): void {
     const { values, problems } = bindAnswers([field], { [field.name]: given });
     this.progress.settled = this.progress.settled.filter((name) => name !== field.name);
-    if (problems.length > 0) {
+    if (problems.length > 0 || unreadableTimes([field], values).length > 0) {
       this.mistakes.push(field);
       return;
     }

@@ -57,7 +57,9 @@ async function askForReply(context: Context, draft: Draft, field: Field): Promis
     oneLine(field.description ?? "", 300),
     // As code, which a tap copies.
     isLong ? words.presentValueAbove : present !== "" && lines(words.presentValue, { text: present, block: "" }),
-    words.replyWith(wantedForField(field, words)),
+    words.replyWith(
+      present !== "" && field.type === "str" && !field.isTime ? words.newValue : wantedForField(field, words),
+    ),
   );
   draft.keep();
   await prompt(

@@ -65,7 +65,7 @@ export const answerCommand: ChatCommand = {
 
 export const gatesCommand: ChatCommand = {
   name: "gates",
-  about: { en: "show the open gates again", zh: "重新显示待处理的审批" },
+  about: { en: "what is waiting for you to approve or answer", zh: "查看等你审批或回答的事项" },
   parameters: [],
   run: showGates,
 };
@@ -99,7 +99,7 @@ export async function decide(
     isCounted && words.approvalCount(approvedBy.length + 1, approvals),
   );
   // In a terminal the rewritten card is printed anew, and says the same.
-  const receipt = !actor.operator && dotted(gate?.run, verdict);
+  const receipt = !actor.operator && dotted(gate && oneLine(gate.title, 80), verdict);
   const answer = await context.send({ type: "decide", gate: { token }, ...decision }, receipt);
   if (!answer.refused) return context.notify(verdict);
   if (gate && answer.refused === "needs-feedback") return askFeedback(context, gate, decision.override);

@@ -13,6 +13,8 @@ import {
 } from "../intake/questions.js";
 import { lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
+import { runName } from "../present/names.js";
+import { refuseBusy } from "./busy.js";
 import { findPlan } from "./find-plan.js";
 import { wantedFor, workflowUsage } from "./usage.js";
 
@@ -32,15 +34,16 @@ export async function launch(
   const unused = unusedFiles(plan, draft.inputs, files);
   const answer = await context.send(
     { type: "start", ...draft, attachments: files, cwd: incoming.cwd },
-    isSilent && words.startedQuietly(plan.name),
+    isSilent && words.startedQuietly(plan.title ?? plan.name),
     unused.length > 0 && words.attachmentsUnused(namesOf(unused), plan.name),
   );
   if (!answer.refused) {
-    const { id, status } = answer.run;
-    context.notify(status === "queued" ? words.queued(id) : words.started(id));
+    const { status } = answer.run;
+    context.notify((status === "queued" ? words.queued : words.started)(runName(answer.run)));
     if (plan.mode === "session") context.delivery.typeDuring(context.conversation, answer.run);
     return;
   }
+  if (answer.refused === "busy") return refuseBusy(context, answer, plan.title ?? plan.name);
   const { problems } = answer;
   if (!problems) return context.refuse(answer, plan.name);
   const lacking = plan.inputs.filter(
@@ -100,7 +103,7 @@ async function ask(
   if (first && !isForm) {
     const text = lines(
       complaint,
-      words.askInput(plan.name, first.name),
+      words.askInput(plan.title ?? plan.name, first.name),
       oneLine(first.description ?? "", 500),
       words.replyWith(wantedFor(first, words)),
     );
@@ -113,7 +116,7 @@ async function ask(
     required: true,
     long: input.type === "str" && !input.enum,
   }));
-  context.reaction.form = { action: actionOf("fill", token), title: plan.name, fields };
+  context.reaction.form = { action: actionOf("fill", token), title: plan.title ?? plan.name, fields };
   if (mistakes.length > 0) context.notify(complaint);
   await context.commit();
 }

@@ -2,6 +2,8 @@ import { buttonFor, subjectForRun } from "../actions.js";
 import { takeOptions, takeWord } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
 import { lines, oneLine, paragraphs } from "../markdown/span.js";
+import { runName } from "../present/names.js";
+import { refuseBusy } from "./busy.js";
 import { type ChatCommand, RUN } from "./command.js";
 import { isAudience, refuseUnknown } from "./runs.js";
 import { commandUsage } from "./usage.js";
@@ -49,13 +51,20 @@ export async function resume(context: Context, id: string, { from, version }: Re
   if (!version && from === undefined && (await offerEdited(context, id))) return;
   const plan = services.catalog.find(run.workflow)?.plan;
   const getsCard = isAudience(context, run) && plan?.mode === "steps" && !plan.quiet;
-  const request = { type: "resume", run: id, from, latest: version === "latest" } as const;
+  const request = {
+    type: "resume",
+    run: id,
+    from,
+    latest: version === "latest",
+    conversation: context.conversation,
+  } as const;
   const answer = await context.send(
     request,
-    !getsCard && words.resumed(id),
+    !getsCard && words.resumed(runName(run)),
     !version && from !== undefined && (await operations.view(id, "outline"))?.isEdited && words.resumedUnedited,
   );
-  return answer.refused ? context.refuse(answer, id) : context.notify(words.resumed(id));
+  if (answer.refused === "busy") return refuseBusy(context, answer, runName(run));
+  return answer.refused ? context.refuse(answer, id) : context.notify(words.resumed(runName(run)));
 }
 
 /** Whoever has just mended a workflow expects a resume to use the fix, and must not find the old file run instead. */

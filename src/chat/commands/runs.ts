@@ -7,6 +7,7 @@ import { receiptOf } from "../delivery/receipt.js";
 import { takeWord } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
 import { bold, lines, oneLine, paragraphs } from "../markdown/span.js";
+import { runName } from "../present/names.js";
 import { progressCard, runLine } from "../present/progress-card.js";
 import { momentOf } from "../words/words.js";
 import { type ChatCommand, OPTIONAL_RUN, RUN } from "./command.js";
@@ -88,7 +89,7 @@ async function listRuns(context: Context): Promise<void> {
 export async function cancel(context: Context, id: string): Promise<void> {
   const run = await context.operations.run(id);
   if (!run) return refuseUnknown(context, id);
-  const receipt = context.words.cancelling(id);
+  const receipt = context.words.cancelling(runName(run));
   const answer = await context.send({ type: "cancel", run: id }, !isAudience(context, run) && receipt);
   return answer.refused ? context.refuse(answer, id) : context.notify(receipt);
 }

@@ -1,7 +1,8 @@
 import { nearest } from "../../definition/suggest.js";
 import { takeWord, unquote } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
-import { bold, lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
+import { bold, code, lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
+import { aboutWorkflow } from "../menu.js";
 import { remindCommand, scheduleCommand, schedulesCommand, unscheduleCommand } from "../schedules/commands.js";
 import { tellCommand } from "./agents.js";
 import { type ChatCommand, OPTIONAL_WORKFLOW } from "./command.js";
@@ -23,7 +24,7 @@ const helpCommand: ChatCommand = {
   run: help,
 };
 
-/** Every `/wf` command, in the order of the help. */
+/** Every `/wf` command, in the order of a menu. */
 export const COMMANDS: ChatCommand[] = [
   listCommand,
   startCommand,
@@ -52,6 +53,9 @@ export const COMMANDS: ChatCommand[] = [
   helpCommand,
 ];
 
+/** What the help leads with. */
+const MOST_NEEDED = [listCommand, startCommand, gatesCommand, statusCommand, scheduleCommand];
+
 export const commandCalled = (name: string): ChatCommand | undefined => COMMANDS.find((one) => one.name === name);
 
 /** Carries out what follows `/wf`. */
@@ -71,13 +75,22 @@ async function help(context: Context, line: string): Promise<void> {
   const name = unquote(line);
   const row = (command: ChatCommand): Rich => [syntaxOf(command), `: ${command.about[services.config.language]}`];
   if (name === "") {
-    return context.answer(lines(bold(words.helpTitle), ...COMMANDS.filter(({ isUnlisted }) => !isUnlisted).map(row)));
+    const others = COMMANDS.filter((one) => !one.isUnlisted && one !== helpCommand && !MOST_NEEDED.includes(one));
+    return context.answer(
+      paragraphs(
+        lines(bold(words.helpTitle), ...MOST_NEEDED.map(row)),
+        lines(
+          [bold(words.moreCommands), " ", others.map((one) => one.name).join(", ")],
+          [words.helpForOne, " ", code("/wf help NAME")],
+        ),
+      ),
+    );
   }
   const command = commandCalled(name);
   if (command && !services.catalog.find(name)) return context.answer(row(command));
   const plan = await findPlan(context, name);
   if (!plan) return;
   await context.answer(
-    paragraphs(lines(bold(plan.name), oneLine(plan.description ?? "", 500)), workflowUsage(plan, words)),
+    paragraphs(lines(bold(plan.name), oneLine(aboutWorkflow(plan), 500)), workflowUsage(plan, words)),
   );
 }

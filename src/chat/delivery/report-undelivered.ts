@@ -28,7 +28,7 @@ export async function reportUndelivered(
   if (question && question.status !== "open") return;
 
   const words = wordsFor(services.config);
-  const where = oneLine(conversation, 100);
+  const where = oneLine((await operations.absentCaller(conversation)).user?.name ?? conversation, 100);
   const reply: Reply = {
     spans: lines(
       `⚠️ ${question ? words.gateUndelivered(question.run, where) : words.messageUndelivered(id, where)}`,

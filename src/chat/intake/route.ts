@@ -15,6 +15,7 @@ import { resume } from "../commands/resume.js";
 import { cancel, resend } from "../commands/runs.js";
 import { draftFromText, invoke, startTyped, startWith } from "../commands/start.js";
 import { runCommand } from "../commands/table.js";
+import { begin, welcome } from "../commands/welcome.js";
 import type { Message } from "../platform-port.js";
 import { answerWhen, unschedule } from "../schedules/commands.js";
 import { namesOf, withoutTranscripts } from "./attachments.js";
@@ -69,6 +70,8 @@ export async function handlerFor(context: Context, triggers: Triggers): Promise<
     case "useAsRevision":
     case "useAsEdit":
       return () => useReply(context, subject, verb);
+    case "begin":
+      return async () => begin(context, await runForSubject(context.services, subject));
     case "fill":
       return () => fill(context, subject, values);
     case "resumeLatest":
@@ -101,7 +104,8 @@ async function forMessage(context: Context, message: Message, triggers: Triggers
   if (command === undefined)
     return (await forAgent(context, withForwarded(message))) ?? forProse(context, message, triggers);
   // With no other program to mean, `/list` will do for `/wf list`.
-  return message.addressed ? () => runCommand(context, command === "start" ? "help" : `${command} ${line}`) : undefined;
+  if (!message.addressed) return undefined;
+  return command === "start" ? () => welcome(context) : () => runCommand(context, `${command} ${line}`);
 }
 
 /** Ordinary text goes to hooks, to keyword triggers, and to the bound workflow or else the assistant. It never decides a gate. */

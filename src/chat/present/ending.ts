@@ -1,10 +1,10 @@
 import type { Notice } from "../../core/notice.js";
-import { clip, paragraphs, type Rich } from "../markdown/span.js";
-import { nameOf } from "../words/words.js";
-import { failureList } from "./failures.js";
+import { clip, lines, paragraphs, type Rich } from "../markdown/span.js";
+import { failedThing, failureList } from "./failures.js";
 import { textPart } from "./files.js";
 import { shortfallNote, textParts } from "./long-text.js";
-import { runButtons, runLine } from "./progress-card.js";
+import { personName } from "./names.js";
+import { dotted, runButtons, runLine } from "./progress-card.js";
 import { oneMessage, type Part, type Target } from "./rendered-message.js";
 
 type Ended = Extract<Notice, { kind: "ended" }>;
@@ -13,23 +13,27 @@ const MAX_CAUSE_LENGTH = 900;
 const LISTED_FAILURES = { listed: 10, length: 160 };
 
 /** How a run ended, with its result or what went wrong. */
-export async function endingParts(target: Target, notice: Ended): Promise<Part[]> {
-  const { services, words } = target;
+export async function endingParts(target: Target, notice: Ended, conversation: string): Promise<Part[]> {
+  const { words } = target;
   const { run, status, session, result = "", exact = false, by } = notice;
   const { cause = "", failures } = explanation(target, notice);
   const wholeCause = cause.length > MAX_CAUSE_LENGTH ? textPart(target, run, `${run}-${status}.txt`, cause) : undefined;
+  const line = runLine({ ...notice, id: run }, words, by && words.by(await personName(target, by)));
   const heading = paragraphs(
-    !(session && status === "done") && runLine({ ...notice, id: run }, words, by && words.by(nameOf(by))),
+    status !== "done" && line,
     { text: clip(cause, MAX_CAUSE_LENGTH), quote: status === "rejected" },
     wholeCause && shortfallNote(target, "cut", wholeCause.file !== undefined),
     failures,
     notice.once && words.toldOnce(notice.workflow),
   );
-  const parts = await textParts(target, heading, { run, name: `${run}-result`, body: [{ text: result, exact }] });
+  // A notification shows a message's first words, so those are the result's own.
+  const footer = status === "done" && !session && lines(line, heading);
+  const text = { run, name: `${run}-result`, body: [{ text: result, exact }], footer };
+  const parts = await textParts(target, !footer && heading, text);
   if (parts.length === 0) return [oneMessage(target, words.noAnswer)];
   const view = status === "done" ? undefined : await target.data.outline(run);
   // A run that has been resumed since has a newer card for its buttons.
-  const buttons = view?.status === status ? await runButtons(services, view, words) : [];
+  const buttons = view?.status === status ? await runButtons(target, view, conversation) : [];
   const lastText = parts.findLastIndex(({ file }) => file === undefined);
   const withButtons = parts.map((part, index) =>
     index === lastText && buttons.length > 0 ? { ...part, buttons } : part,
@@ -42,9 +46,9 @@ function explanation({ words }: Target, notice: Ended): { cause?: string; failur
   // The heading says who rejected or cancelled it.
   if (status === "rejected") return { cause: stop?.feedback };
   if (status === "cancelled") return {};
-  if (status === "expired") return { cause: words.gateExpired };
+  if (status === "expired") return { cause: dotted(words.gateExpired, stop?.title) };
   const [first] = failures;
   const isAboutFirst = first !== undefined && error?.endsWith(first.error);
-  if (isAboutFirst && failureCount === 1) return { cause: error };
+  if (isAboutFirst && failureCount === 1) return { cause: `${failedThing(first)}: ${first.error}` };
   return { cause: isAboutFirst ? undefined : error, failures: failureList(notice, words, LISTED_FAILURES) };
 }

@@ -64,7 +64,7 @@ export function isChosen(field: Field, option: Json, value: Json | undefined): b
 
 /** What has to be typed for it. */
 export function wantedForField(field: Field, words: Words): string {
-  if (!field.options) return words.type[field.type];
+  if (!field.options) return field.isTime ? words.aTime : words.type[field.type];
   if (isNumbered(field, words)) return field.type === "list" ? words.optionNumbers : words.optionNumber;
   const choices = oneLine(optionLabels(field, words).join(", "), 300);
   return field.type === "list" ? words.someOf(choices) : words.oneOf(choices);

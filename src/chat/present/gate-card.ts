@@ -4,6 +4,7 @@ import { parseMarkdown } from "../markdown/parse.js";
 import { bold, italic, lines, oneLine, paragraphs, type Rich, type Span, textOf } from "../markdown/span.js";
 import { fits, pieceOf } from "../markdown/split.js";
 import { altersCode } from "../markdown/write.js";
+import { withDataAsLists } from "./data-list.js";
 import { failureList } from "./failures.js";
 import { questionList } from "./fields.js";
 import { isImage, snapshotParts, textPart } from "./files.js";
@@ -32,7 +33,7 @@ export async function gateCard(target: Target, gate: Gate, conversation: string)
     [isOpen && (gate.asks ? "❓ " : "✋ "), bold(oneLine(gate.title, TITLE_LENGTH))],
     dotted(...(await originOf(target, gate.run)), itemIn(gate.step, words), gate.round > 1 && words.round(gate.round)),
     // Above the text, where they are seen first and never cut off.
-    isOpen ? await standing(target, gate) : await verdict(target, gate),
+    isOpen ? await standing(target, gate, conversation) : await verdict(target, gate),
   );
   if (!isOpen && !target.canEdit) return { parts: [], card: oneMessage(target, heading) };
 
@@ -43,14 +44,14 @@ export async function gateCard(target: Target, gate: Gate, conversation: string)
   const ending = paragraphs(
     failureList(gate, words, LISTED_FAILURES),
     questions.onCard,
-    isOpen && (await terms(target, gate)),
+    isOpen && (await terms(target, gate, conversation)),
   );
   // A diff is on the card whole or else attached, since its first lines say less than the summary that they push out.
   const isDiff = gate.diff !== undefined && gate.files[0]?.hash === gate.diff.patch.hash;
   const whole = { heading, body: [summary, preview], footer: ending, isAttached: false };
   const isDiffInline = isDiff && preview.length > 0 && layOut(target, whole).isFaithful;
   const attached = isDiffInline ? [] : gate.files;
-  const body = [hasSummary ? summary : [], isDiff && !isDiffInline ? [] : preview].filter(
+  const body = [hasSummary ? withDataAsLists(summary, words) : [], isDiff && !isDiffInline ? [] : preview].filter(
     (parts) => lengthOf(parts) > 0,
   );
   const footer = paragraphs(

@@ -11,7 +11,7 @@ const LISTED_FILES = 5;
 const VERDICT_ICONS = { approve: "✅", revise: "✏️", reject: "🚫", edit: "✏️", answer: "✅" };
 
 /** What a reader of an open card should know first: what is amiss, who has edited it, and who has approved. */
-export async function standing(target: Target, gate: Gate): Promise<Rich> {
+export async function standing(target: Target, gate: Gate, reader: string): Promise<Rich> {
   const { words } = target;
   const { approvals = 1, approvedBy = [], escalation } = gate;
   const count = words.approvalCount(approvedBy.length, approvals);
@@ -20,7 +20,7 @@ export async function standing(target: Target, gate: Gate): Promise<Rich> {
     warnings(gate, words),
     await lastEdit(target, gate),
     approvals > 1 && (approved ? `☑️ ${dotted(approved, count)}` : words.needsApprovals(approvals)),
-    escalation?.isDone && `⏫ ${words.escalated(await peopleNamed(target, escalation.to))}`,
+    escalation?.isDone && `⏫ ${words.escalated(await peopleNamed(target, escalation.to, reader))}`,
   );
 }
 
@@ -51,19 +51,24 @@ async function lastEdit(target: Target, gate: Gate): Promise<Rich> {
 }
 
 export function nameList(names: string[], words: Words): string {
-  const listed = names.slice(0, LISTED_FILES).map((name) => oneLine(name, 50));
+  const listed = names.slice(0, LISTED_FILES).map((name) => oneLine(name.replace(/^uploads\/(answer-\w+\/)?/, ""), 50));
   const more = names.length - listed.length;
   return `${listed.join(", ")}${more > 0 ? ` ${words.more(more)}` : ""}`;
 }
 
 /** Who it is for, and until when. */
-export async function terms(target: Target, { approvers, barred, expiresAt, asks }: Gate): Promise<Rich> {
+export async function terms(
+  target: Target,
+  { approvers, barred, expiresAt, asks }: Gate,
+  reader: string,
+): Promise<Rich> {
   const { words, services } = target;
   const people =
     approvers &&
     (await peopleNamed(
       target,
       approvers.filter((one) => one !== barred),
+      reader,
     ));
   return italic(
     dotted(
@@ -84,10 +89,11 @@ export async function verdict(target: Target, gate: Gate): Promise<Rich> {
   }
   const { choice, feedback, override, values = {} } = decision;
   const who = await namesOf(target, choice === "approve" && approvedBy ? approvedBy : [decision]);
-  const answered = asks?.filter(({ name }) => Object.hasOwn(values, name)) ?? [];
+  const answered = fieldsOf(gate).filter(({ name }) => Object.hasOwn(values, name));
   return lines(
     bold(dotted(`${VERDICT_ICONS[choice]} ${words.decided(choice, who)}`, override && words.overridden)),
     feedback !== undefined && { text: oneLine(feedback, 300), quote: true },
+    choice !== "edit" && (await lastEdit(target, gate)),
     valueLines(answered, fieldsOf(gate), ({ name }) => values[name], words),
   );
 }

@@ -5,6 +5,7 @@ import { parseMarkdown } from "../markdown/parse.js";
 import { clip, italic, paragraphs, type Rich, type Span, textOf } from "../markdown/span.js";
 import { cut, slice } from "../markdown/split.js";
 import { altersCode } from "../markdown/write.js";
+import { withDataAsLists } from "./data-list.js";
 import { snapshotPart, textPart } from "./files.js";
 import { messages, type Part, type Target } from "./rendered-message.js";
 
@@ -21,21 +22,34 @@ export type Shortfall = "cut" | "altered";
 export const lengthOf = (parts: TextPart[]): number => parts.reduce((sum, { text }) => sum + text.length, 0);
 const joinedText = (parts: TextPart[]): string => parts.map(({ text }) => text).join("");
 
+interface LongText {
+  run?: string;
+  /** Of the attachment, should there be one. */
+  name: string;
+  body: TextPart[];
+  /** The stored file that it was read from. */
+  file?: Snapshot;
+  footer?: Rich;
+  /** Data in it is not made into a list. That is so for a file. */
+  isVerbatim?: boolean;
+}
+
 /** A text under a heading: whole in a few messages, or else as much as can be shown, a note, and the whole as a file. */
 export async function textParts(
   target: Target,
   heading: Rich,
-  { run, name, body, file }: { run?: string; name: string; body: TextPart[]; file?: Snapshot },
+  { run, name, body, file, footer, isVerbatim = file !== undefined }: LongText,
 ): Promise<Part[]> {
-  const spans = lengthOf(body) <= MAX_INLINE_LENGTH ? parseMarkdown(body) : undefined;
-  const inline = spans && messages(target, paragraphs(heading, spans));
+  const readable = isVerbatim ? body : withDataAsLists(body, target.words);
+  const spans = lengthOf(body) <= MAX_INLINE_LENGTH ? parseMarkdown(readable) : undefined;
+  const inline = spans && messages(target, paragraphs(heading, spans, footer));
   const isShort = spans !== undefined && inline !== undefined && inline.length <= MAX_MESSAGES;
   if (isShort && !altersCode(spans, target.markup)) return inline;
 
   const whole = run && file ? await snapshotPart(target, run, file) : wholeTextPart(target, run, name, body);
   const shown = isShort ? spans : opening(target, body, Math.min(PREVIEW_LENGTH, target.maxLength));
   const note = shortfallNote(target, isShort ? "altered" : "cut", whole.file !== undefined);
-  return [...messages(target, paragraphs(heading, shown, note)), whole];
+  return [...messages(target, paragraphs(heading, shown, note, footer)), whole];
 }
 
 /** The text as a file. Only what is all Markdown is named so, since a viewer would format the rest as well. */

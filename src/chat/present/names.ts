@@ -27,8 +27,8 @@ export async function personName({ data }: Target, person: Actor): Promise<strin
 }
 
 /** The people at these addresses. The bot learns a name when its owner first speaks, and counts those who have not. */
-export async function peopleNamed({ data, words }: Target, addresses: string[]): Promise<string> {
-  const roles: Record<string, string> = { [ADMINS]: words.anAdmin, [OPERATOR]: words.theOperator };
+export async function peopleNamed({ data, words }: Target, addresses: string[], reader: string): Promise<string> {
+  const roles: Record<string, string> = { [ADMINS]: words.anAdmin, [OPERATOR]: words.theOperator, [reader]: words.you };
   const found = await Promise.all(addresses.slice(0, LISTED_PEOPLE).map((one) => roles[one] ?? data.nameOf(one)));
   const names = found.flatMap((name) => (name ? oneLine(name, 40) : []));
   const unnamed = addresses.length - names.length;

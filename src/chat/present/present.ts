@@ -10,6 +10,7 @@ import { endingParts } from "./ending.js";
 import { snapshotPart, snapshotParts, withOriginals } from "./files.js";
 import { gateCard } from "./gate-card.js";
 import { readText, textParts } from "./long-text.js";
+import { runName } from "./names.js";
 import { permissionCard } from "./permission-card.js";
 import { progressCard, runButtons } from "./progress-card.js";
 import { reminderParts } from "./reminder.js";
@@ -28,7 +29,7 @@ import { withSound } from "./sound.js";
 export async function present(target: Target, entry: OutboxEntry): Promise<RenderedMessage> {
   const notice = await target.data.notice(entry.notice);
   const { parts, card } = await render(target, notice, entry);
-  return withSound(notice, { parts: withOriginals(target, parts), card });
+  return withSound(notice, entry.conversation, { parts: withOriginals(target, parts), card });
 }
 
 async function render(target: Target, notice: Notice, entry: OutboxEntry): Promise<RenderedMessage> {
@@ -50,7 +51,7 @@ async function render(target: Target, notice: Notice, entry: OutboxEntry): Promi
     case "observation":
       return { parts: await observationParts(target, notice.run, notice.observation) };
     case "ended":
-      return { parts: await endingParts(target, notice) };
+      return { parts: await endingParts(target, notice, entry.conversation) };
     case "message": {
       const { run, text, files } = notice;
       const words = await textParts(target, undefined, { run, name: "message", body: asMarkdown(text) });
@@ -64,7 +65,8 @@ async function render(target: Target, notice: Notice, entry: OutboxEntry): Promi
 async function reply(target: Target, message: Reply): Promise<RenderedMessage> {
   const { spans, buttons, prompt, isCard, silent, exactText } = message;
   if (exactText !== undefined) {
-    return { parts: await textParts(target, undefined, { name: "text", body: [{ text: exactText, exact: true }] }) };
+    const body = [{ text: exactText, exact: true }];
+    return { parts: await textParts(target, undefined, { name: "text", body, isVerbatim: true }) };
   }
   const parts = withLast(messages(target, spans), { buttons, prompt });
   if (!isCard) return { parts };
@@ -78,15 +80,15 @@ async function progress(target: Target, run: string, entry: OutboxEntry): Promis
   const view = await target.data.outline(run);
   if (!view) return undefined;
   if (!target.canEdit) {
-    const line = view.status === "queued" ? words.queued(run) : words.started(run);
+    const line = view.status === "queued" ? words.queued(runName(view)) : words.started(runName(view));
     return hasEnded(view.status) ? undefined : oneMessage(target, line);
   }
   // A resumed run has a newer card, and this one is never drawn again.
   const outbox = view.resumes ? await services.store.outbox({ run, conversation }) : [];
   const isReplaced = outbox.some((later) => later.id > id && later.notice.kind === "progress");
-  if (isReplaced) return oneMessage(target, words.resumed(run));
+  if (isReplaced) return oneMessage(target, words.resumed(runName(view)));
   // Resume is on the message that reports the end, which is the newer one.
-  const buttons = hasEnded(view.status) ? [] : await runButtons(services, view, words);
+  const buttons = hasEnded(view.status) ? [] : await runButtons(target, view, conversation);
   return { ...oneMessage(target, progressCard(view, services.config, await liveLines(target, view, entry))), buttons };
 }
 

@@ -1,4 +1,3 @@
-import type { Services } from "../../app/services-port.js";
 import type { Config } from "../../config/config.js";
 import type { Run, RunStatus, StepStatus } from "../../core/state.js";
 import type { RunView, StepView } from "../../engine/engine-port.js";
@@ -8,6 +7,7 @@ import { bold, italic, lines, oneLine, type Rich } from "../markdown/span.js";
 import type { Button } from "../platform-port.js";
 import { durationOf, momentOf, type Words, wordsFor } from "../words/words.js";
 import { runName, stepName } from "./names.js";
+import type { Target } from "./rendered-message.js";
 
 /** Past this many steps, the card lists only those that are under way or have failed. */
 const MAX_STEP_LINES = 16;
@@ -74,10 +74,16 @@ export function progressCard(view: RunView, config: Config, live?: Map<string, s
   return lines(heading, ...body, hidden > 0 && words.more(hidden), italic(spent));
 }
 
-/** Cancel while the run is live, and Resume when that could help. */
-export async function runButtons(services: Services, view: RunView, words: Words): Promise<Button[]> {
+/** Cancel while the run is live, and Resume when that could help, for those who may press them. */
+export async function runButtons(
+  { services, data, words }: Target,
+  view: RunView,
+  conversation: string,
+): Promise<Button[]> {
   const verb = possibleActions(view).find((action) => action === "cancel" || action === "resume");
-  return verb ? [buttonFor(verb, await subjectForRun(services, view.id), words)] : [];
+  const reader = conversation === view.trigger.conversation ? undefined : await data.soleReader(conversation);
+  if (!verb || (await reader?.authorize(verb, { run: view.id }))) return [];
+  return [buttonFor(verb, await subjectForRun(services, view.id), words)];
 }
 
 const isOver = ({ status }: StepView): boolean => status === "done" || status === "failed" || status === "skipped";

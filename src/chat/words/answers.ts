@@ -14,6 +14,7 @@ const en = {
   presentValueAbove: "What it now says is above.",
   wrongValue: (field: string, wanted: string) => `${field} needs ${wanted}.`,
   aChoice: "a choice",
+  newValue: "what it should say",
   noSuchField: (name: string, names: string) => `There is nothing called "${name}" here. It asks for: ${names}`,
   noUseForFile: "This does not ask for a file.",
   answersSent: "Sent",
@@ -22,6 +23,7 @@ const en = {
   useButtons: "A reply decides nothing. Use the buttons on the card.",
   whichField: (text: string, example: string) =>
     `It is not clear what "${text}" is for. Use the card's button, or name it, as in ${example}`,
+  aTime: "a time, such as tomorrow 9:00",
 };
 
 const zh: typeof en = {
@@ -39,6 +41,7 @@ const zh: typeof en = {
   presentValue: "当前内容：",
   presentValueAbove: "当前内容见上方。",
   wrongValue: (field, wanted) => `“${field}”需要${wanted}。`,
+  newValue: "新的内容",
   aChoice: "从选项中选择",
   noSuchField: (name, names) => `这里没有“${name}”这一项。需要填写：${names}`,
   noUseForFile: "这里不需要文件。",
@@ -47,6 +50,7 @@ const zh: typeof en = {
   offerReply: (title) => `还没有做出决定。要如何处理你对“${title}”的回复？`,
   useButtons: "回复不会做出决定，请使用卡片上的按钮。",
   whichField: (text, example) => `不清楚“${text}”属于哪一项。请使用卡片上的按钮，或写明名称，如 ${example}`,
+  aTime: "时间（如：明天上午9点）",
 };
 
 export const ANSWER_WORDS = { en, zh };

@@ -11,6 +11,11 @@ const en = {
   listHint: "Start one with",
   noHits: "Nothing in the knowledge base matches.",
   helpTitle: "Cuegate runs saved workflows",
+  greeting: (name: string) => `Hello${name && `, ${name}`}. I run your saved workflows.`,
+  tapToStart: "Tap one to start it, and I will ask for what it needs.",
+  seeHelp: "For everything else, see /wf help",
+  moreCommands: "More:",
+  helpForOne: "To learn about one of them, or about a workflow:",
 };
 
 const zh: typeof en = {
@@ -26,6 +31,11 @@ const zh: typeof en = {
   listHint: "启动方法：",
   noHits: "知识库中没有匹配的内容。",
   helpTitle: "Cuegate 运行已保存的工作流",
+  greeting: (name) => `你好${name && `，${name}`}。我可以运行已保存的工作流。`,
+  tapToStart: "点击其中一个即可启动，需要的内容我会问你。",
+  seeHelp: "其他用法见 /wf help",
+  moreCommands: "更多命令：",
+  helpForOne: "查看某个命令或工作流的说明：",
 };
 
 export const COMMAND_WORDS = { en, zh };

@@ -2,6 +2,7 @@ import { count } from "./count.js";
 
 const en = {
   askedBy: (who: string) => `from ${who}`,
+  you: "you",
   anAdmin: "an admin",
   theOperator: "the operator",
   unnamedPeople: (people: number, followsNames: boolean): string =>
@@ -11,6 +12,7 @@ const en = {
 
 const zh: typeof en = {
   askedBy: (who) => `发起人：${who}`,
+  you: "你",
   anAdmin: "管理员",
   theOperator: "操作员",
   unnamedPeople: (people, followsNames) => (followsNames ? `另外 ${people} 人` : `指定的 ${people} 人`),

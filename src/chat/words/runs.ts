@@ -40,6 +40,12 @@ const en = {
   waitingUntil: (when: string) => `until ${when}`,
   waitingForEvent: (event: string) => `waiting for ${event}`,
   item: (place: string) => `item ${place}`,
+  busyWith: (what: string) => `${what} has to wait, because this run is using its workspace:`,
+  busyWithUnseen: (what: string) =>
+    `${what} has to wait, because someone else's run is using its workspace. Try again later, or ask an admin.`,
+  busyDecide: "It is waiting for you: /wf gates shows its card. Then try again.",
+  busyCancel: "Try again when it has ended, or cancel it.",
+  busyWait: "Try again when it has ended.",
 };
 
 const zh: typeof en = {
@@ -81,6 +87,11 @@ const zh: typeof en = {
   waitingUntil: (when) => `等到 ${when}`,
   waitingForEvent: (event) => `等待事件 ${event}`,
   item: (place) => `第 ${place} 项`,
+  busyWith: (what) => `${what} 暂时无法运行，它的工作区正被以下运行使用：`,
+  busyWithUnseen: (what) => `${what} 暂时无法运行，它的工作区正被别人的运行使用。请稍后再试，或联系管理员。`,
+  busyDecide: "它正在等你处理：发送 /wf gates 查看卡片，处理后再试。",
+  busyCancel: "请等它结束后再试，或将其取消。",
+  busyWait: "请等它结束后再试。",
 };
 
 export const RUN_WORDS = { en, zh };

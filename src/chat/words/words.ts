@@ -42,6 +42,8 @@ export type Words = ReturnType<typeof wordsIn>;
 
 const WORDS = { en: wordsIn("en"), zh: wordsIn("zh") };
 
+const HALF_A_YEAR_MS = 183 * 24 * 60 * 60_000;
+
 export const wordsFor = ({ language }: Config): Words => WORDS[language];
 
 export const nameOf = ({ id, name }: Actor): string => oneLine(name || id, 64);
@@ -60,5 +62,6 @@ export function durationOf(milliseconds: number): string {
 
 export function momentOf(time: number, { language, timezone }: Config): string {
   const fields = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
-  return new Date(time).toLocaleString(language, { ...fields, timeZone: timezone, timeZoneName: "short" });
+  const year = Math.abs(time - Date.now()) > HALF_A_YEAR_MS ? "numeric" : undefined;
+  return new Date(time).toLocaleString(language, { ...fields, year, timeZone: timezone, timeZoneName: "short" });
 }

@@ -70,7 +70,8 @@ export function commandsContract(adapter) {
     const stage = await openStage(adapter, context, greet);
     await stage.app.knowledge.ingest("notes", [{ path: "tides.md", text: "Spring tides follow the moon." }]);
     await stage.ask("/wf list", "greet: Greets someone");
-    await stage.ask("/wf help", "/wf resume RUN");
+    await stage.ask("/wf help", /workflows(\n`?\/wf .*){5}\n\nMore: approve/);
+    await stage.ask("/wf help resume", "/wf resume RUN");
     await stage.ask("/wf status", "Nothing has run here");
     await stage.ask("/wf kb moon", /tides\.md.*follow the moon/s);
     await stage.ask("/wf run greet Ada", "got [Ada]");

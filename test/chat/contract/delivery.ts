@@ -64,7 +64,7 @@ export function deliveryContract(adapter) {
     const stage = await openStage(adapter, context, { ...workflow("plan", steps), "plan.txt": lines.join("\n") });
     await stage.say("/wf run plan");
     await stage.press(await stage.card("removed"), "Approve");
-    await stage.sees(/done.*removed/s);
+    await stage.sees(/removed.*done/s);
     const shown = stage.driver.messages(stage.ann.address).filter(({ text }) => text.includes("removed"));
     expect(shown.map(({ text }) => text.includes(lines.join("\n")))).toEqual([true, true]);
   });
@@ -85,7 +85,7 @@ export function deliveryContract(adapter) {
     const group = stage.driver.group();
     await stage.say("/wf run loud", stage.ann, group);
     await stage.press(await stage.card("@everyone", group), "Approve");
-    await stage.sees(/ended with failures.*@everyone/s, group);
+    await stage.sees(/failed.*@everyone/s, group);
     await stage.delivered();
     for (const { text, mentions = [] } of stage.driver.messages(group)) {
       expect(mentions).toEqual([]);

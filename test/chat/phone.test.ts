@@ -1,0 +1,134 @@
+import { describe, expect, test } from "vitest";
+import { parseMarkdown } from "../../src/chat/markdown/parse.js";
+import { plain } from "../../src/chat/markdown/write.js";
+import { withDataAsLists } from "../../src/chat/present/data-list.js";
+import { wordsFor } from "../../src/chat/words/words.js";
+import { fillInCard } from "../support/answering.js";
+import { workflow } from "../support/app.js";
+import { telegramAdapter } from "../telegram/adapter.js";
+import { gate, held, openStage, script } from "./stage.js";
+
+const open = (context, files, options?) => openStage(telegramAdapter, context, files, options);
+
+describe("data", () => {
+  const shown = (...parts) => plain(parseMarkdown(withDataAsLists(parts, wordsFor({ language: "en" }))));
+  const exact = (text) => ({ text, exact: true });
+
+  test("is a list, with its digits and marks as they were", () => {
+    const json = '{"due_date": "3 May", "amount": 12.50, "paid": false, "run": "rm *.a *.b", "lines": [{"n": 1}, "x"]}';
+    expect(shown(exact(json))).toBe(
+      "• Due date: 3 May\n• Amount: 12.50\n• Paid: No\n• Run: rm *.a *.b\n• Lines:\n   ◦ #1\n      ◦ N: 1\n   ◦ x",
+    );
+  });
+
+  test.each(['{"a": 1, "a": 2}', "[]", "[1, 2", '{"a": {"b": {"c": {"d": 1}}}}'])("%s stays as it is", (json) => {
+    expect(shown(exact(json))).toBe(json);
+  });
+
+  test("stays JSON in an author's fence", () => {
+    expect(shown({ text: "```\n", exact: false }, exact('{"a": 1}'), { text: "\n```", exact: false })).toBe('{"a": 1}');
+  });
+});
+
+describe.concurrent("on a phone", () => {
+  test("cards use titles and names, and a result leads with its content", async (context) => {
+    const each = { id: "each", kind: "map", title: "Check them", over: ["a"], do: [gate("ok", { title: "Fine?" })] };
+    const steps = [each, script("book", `echo '{"claim_id": 7}'`, { title: "Book it" })];
+    const stage = await open(context, workflow("expense", steps, { title: "Expense claim" }));
+    await stage.say("/expense");
+    await stage.press(await stage.card("Fine?\nExpense claim #1 · from Ann · item 1"), "Approve");
+    await stage.sees(/^• Claim id: 7\n\n✅ Expense claim #1 · done$/);
+    await stage.sees("✓ Check them · 1/1\n✓ Book it");
+    expect(stage.texts().join()).not.toMatch(/each|telegram:|expense-0001/);
+  });
+
+  test("a run in which nothing succeeded has failed, and names its step by title", async (context) => {
+    const stage = await open(context, workflow("ship", [script("s1", "exit 3", { title: "Pack it" })]));
+    await stage.say("/ship");
+    await stage.sees(/ship-0001 · failed\n\nPack it: /);
+  });
+
+  test("a wait shows its time or its event", async (context) => {
+    const steps = [
+      { id: "later", kind: "wait", until: "2099-05-03T09:00Z" },
+      { id: "ci", kind: "wait", event: "ci.finished" },
+    ];
+    const stage = await open(context, workflow("ship", steps), { config: { timezone: "UTC" } });
+    await stage.say("/ship");
+    await stage.sees(/· waiting\n🕓 later · until May 3, 2099.* 09:00 UTC\n🕓 ci · waiting for ci.finished/);
+  });
+
+  test("/start is three lines and a button for each workflow that is not hidden", async (context) => {
+    const files = {
+      ...workflow("greet", [script("say", "echo hello $WF_INPUT_WHO")], {
+        title: "Say hello",
+        inputs: [{ name: "who", required: true }],
+      }),
+      ...workflow("inner", [script("say", "true")], { hidden: true }),
+    };
+    const stage = await open(context, files);
+    await stage.say("/start");
+    const welcome = await stage.sees("Hello, Ann");
+    expect(welcome.text.split("\n")).toHaveLength(3);
+    expect(JSON.stringify([welcome, await stage.ask("/list", "greet")])).not.toContain("inner");
+    await stage.press(welcome, "Say hello");
+    await stage.driver.answer(stage.ann, stage.ann.address, "Bob");
+    await stage.sees("hello Bob");
+  });
+
+  test("a busy workspace names its holder only to those who may see it", async (context) => {
+    const stage = await open(context, workflow("ship", [held("work")], { workspace: "shared" }));
+    await stage.say("/ship");
+    await stage.reaches("ship-0001", "running");
+    expect(await stage.ask("/ship", "someone else's run", stage.bob)).not.toContain("0001");
+    await stage.ask("/ship", "or cancel it");
+    await stage.press(await stage.sees("or cancel it"), "Cancel ship-0001");
+    await stage.reaches("ship-0001", "cancelled");
+  });
+
+  test("an admin who resumes someone else's run from a group hears the end in private", async (context) => {
+    const stage = await open(context, workflow("ship", [script("work", 'ls "$HOME/released" >&2; echo shipped')]));
+    await stage.say("/ship");
+    await stage.reaches("ship-0001", "partial-failed");
+    stage.release();
+    const group = stage.driver.group();
+    await stage.say("/wf resume ship-0001", stage.root, group);
+    await stage.sees("shipped", stage.root.address);
+    await stage.sees("shipped");
+    expect(stage.texts(group).join()).not.toContain("shipped");
+  });
+
+  test("a time that cannot be read is asked for again, in Chinese too", async (context) => {
+    const ask = { id: "when", kind: "ask", fields: [{ name: "time", required: true }] };
+    const steps = [ask, { id: "later", kind: "wait", until: "{{steps.when.time}}" }];
+    const stage = await open(context, workflow("post", steps), { config: { language: "zh" } });
+    await stage.say("/post");
+    stage.driver.reply(stage.ann, await stage.sees("❓"), "再说吧");
+    stage.driver.reply(stage.ann, await stage.sees("“Time”需要时间"), "明天上午9点");
+    await stage.sees("🕓 later · 等到");
+  });
+
+  test("a text too long for one message is offered whole, and its edit may come as a file", async (context) => {
+    const steps = [script("draft", "seq 1 4000"), gate("review", { edit: ["draft"] })];
+    const stage = await open(context, workflow("ship", steps));
+    await stage.say("/ship");
+    await fillInCard(stage.driver, stage.ann, await stage.card(), {
+      Draft: { name: "a.txt", bytes: Buffer.from("1 *2*") },
+    });
+    expect(String((await stage.sees(({ files }) => files.length > 0)).files[0].bytes)).toMatch(/^1\n.*\n4000$/s);
+    await stage.press(await stage.card("Draft: 1 *2*"), "Approve");
+    expect((await stage.reaches("ship-0001", "done")).result).toBe("1 *2*");
+  });
+
+  test("a PNG is shown and also sent as it is, and a GIF is only sent as it is", async (context) => {
+    const steps = [
+      script("draw", "printf '\\211PNG' > a.png; printf GIF89a > b.gif"),
+      gate("review", { summaryFrom: "*.*" }),
+    ];
+    const stage = await open(context, workflow("ship", steps));
+    await stage.say("/ship");
+    await stage.card();
+    const sent = stage.messages().flatMap(({ files }) => files.map(({ name, image }) => `${name} ${image}`));
+    expect(sent).toEqual(["a.png true", "a.png false", "b.gif false"]);
+  });
+});
