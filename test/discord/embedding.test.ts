@@ -48,7 +48,7 @@ async function tryHost(name, server, rewrite, ping) {
   await ping(ann);
   await sees("pong");
   await server.say(ann, ann.address, "/wf run weekly-report team=core");
-  await server.press(ann, await sees("Publish it?"), "Approve");
+  await server.press(ann, await sees("Open until"), "Approve");
   await sees("Approved by Ann");
   host.kill("SIGTERM");
   expect(await host).toMatchObject({ exitCode: 0, stderr: "" });
@@ -69,7 +69,7 @@ test("platform.mjs takes a run through its gate", async () => {
   let printed = "";
   child.stdout.on("data", (chunk) => (printed += chunk));
   await expect.poll(() => printed).toContain(promised("platform.mjs")[0]);
-  await expect.poll(() => printed).toMatch(/weekly-report-0001 · done\s+A good week for core/);
+  await expect.poll(() => printed).toMatch(/A good week for core\W+weekly-report-0001\W+done/);
 });
 
 test("telegram.mjs shares a grammY bot with its host", async () => {

@@ -186,7 +186,7 @@ describe.concurrent("interactions", () => {
     await stage.ask("/wf run @everyone", "@everyone");
     await stage.say("/wf run loud");
     await stage.press(await stage.card("@everyone"), "Approve");
-    await stage.sees(/failed.*@everyone/s);
+    await stage.sees(/ended with failures.*@everyone/s);
     await stage.delivered();
     const messages = stage.driver.calls
       .map(({ body }) => body?.data ?? body)

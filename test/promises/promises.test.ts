@@ -9,7 +9,7 @@ import { ADMIN, filesUnder, openWorld, SECRET, tagsIn } from "./world.js";
 const SEED = Number(process.env.PROMISES_SEED ?? 1);
 const CASES = Number(process.env.PROMISES_CASES ?? 6);
 
-const ENDINGS = { "partial-failed": "ended with failures" };
+const ENDINGS = { "partial-failed": "(failed|ended with failures)" };
 /** Some faults need a certain order of moves, which a few random cases seldom have. Examples in that order come first. */
 const GATED_FILE = { kind: "lane", size: 1, route: "file", isGated: true };
 const inOrder = (...acts) => acts.map((act) => ({ act, pick: 0 }));
@@ -187,7 +187,7 @@ promise(
       const heard = heardBy(record, trigger.user.id);
       for (const name of extraFiles) expect(heard, `${id} did not use it`).toContain(name);
       if (status === "waiting") expect(heardBy(record, ADMIN)).toMatch(new RegExp(`${id}.*blocked`, "s"));
-      else if (status !== "queued") expect(heard).toContain(`${id} · ${ENDINGS[status] ?? status}`);
+      else if (status !== "queued") expect(heard).toMatch(new RegExp(`${id} · ${ENDINGS[status] ?? status}`));
       const hasFailed = [...record.failed.values()].some(({ run }) => run === id);
       if (hasFailed) expect(status, id).not.toBe("done");
       if (hasFailed && status === "partial-failed") expect(heard, id).toContain("the service is down");

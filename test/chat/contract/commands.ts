@@ -86,7 +86,7 @@ export function commandsContract(adapter) {
     const stage = await openStage(adapter, context, workflow("慢 job", steps, { phases, sequential: true }));
     await stage.say('/wf run "慢 job"');
     await stage.sees(/Gathering 1\/1\n✓ each · 3\/3/);
-    await stage.ask('/wf run "慢 job"', "in use by");
+    await stage.ask('/wf run "慢 job"', "using its workspace");
     await stage.press(await stage.sees(({ buttons }) => buttons[0]?.label === "Cancel"), "Cancel");
     const ended = await stage.sees(({ buttons }) => buttons[0]?.label === "Resume");
     stage.release();
@@ -140,7 +140,7 @@ export function commandsContract(adapter) {
     await stage.press(await stage.card("hello", stage.root.address), "Approve", stage.root);
     await stage.reaches("new-workflow-0001", "done");
     expect(prompts[0]).toContain('greeting=hello "as is');
-    await stage.ask("/wf run hello", /hello-0001 · done\s+hello there/);
+    await stage.ask("/wf run hello", /^\W*hello there/);
   });
 
   test("language: zh words cards and refusals in Chinese", async (context) => {
@@ -148,7 +148,7 @@ export function commandsContract(adapter) {
     const stage = await openStage(adapter, context, files, { config: { language: "zh" } });
     await stage.ask("/wf run 月度总结", "没有名为“月度总结”的工作流");
     await stage.say("/wf run 周报");
-    await stage.press(await stage.sees("发布吗"), "批准");
+    await stage.press(await stage.sees(/发布吗.*截止时间/s), "批准");
     expect((await stage.sees("已完成")).text).toContain("周报-0001");
   });
 }

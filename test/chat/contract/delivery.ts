@@ -20,7 +20,7 @@ export function deliveryContract(adapter) {
     const refused = await until(() => driver.writes.find(({ status }) => status === 429), "a 429");
     await stage.ask("/wf run once", "work 1", bob);
     for (const run of runs) {
-      await stage.sees(new RegExp(`${run} · done\\s+released`), group);
+      await stage.sees(new RegExp(`released\\W+${run} · done`), group);
       await stage.sees(new RegExp(`${run} · done.*✓ wait`, "s"), group);
     }
     // The server also counts any call during the wait as a violation.
@@ -42,7 +42,7 @@ export function deliveryContract(adapter) {
   test("a refused command that comes again is not carried out later", async (context) => {
     const stage = await openStage(adapter, context, workflow("slow", [held("wait")]));
     await stage.ask("/wf run slow", "slow-0001");
-    await stage.ask("/wf run slow", "in use by slow-0001");
+    await stage.ask("/wf run slow", /using its workspace:.*slow-0001/s);
     stage.release();
     await stage.reaches("slow-0001", "done");
     await stage.driver.repeat();
@@ -85,7 +85,7 @@ export function deliveryContract(adapter) {
     const group = stage.driver.group();
     await stage.say("/wf run loud", stage.ann, group);
     await stage.press(await stage.card("@everyone", group), "Approve");
-    await stage.sees(/failed.*@everyone/s, group);
+    await stage.sees(/ended with failures.*@everyone/s, group);
     await stage.delivered();
     for (const { text, mentions = [] } of stage.driver.messages(group)) {
       expect(mentions).toEqual([]);
@@ -114,11 +114,11 @@ export function deliveryContract(adapter) {
 
   test("a send that may have arrived gives one decision, and any copy is flagged", async (context) => {
     const stage = await openStage(adapter, context, workflow("ship", [gate("review"), counted("finish")]));
-    stage.driver.inject({ kind: "cut", on: "send", containing: "Ship it?" });
+    stage.driver.inject({ kind: "cut", on: "send", containing: "Open until" });
     await stage.say("/wf run ship");
     await stage.card();
     await stage.delivered();
-    const cards = stage.messages().filter(({ text }) => text.includes("Ship it?"));
+    const cards = stage.messages().filter(({ text }) => text.includes("Open until"));
     const flags = cards.map(({ text }) => text.includes("possibly a repeat"));
     expect(flags).toEqual(adapter.honoursNonce ? [false] : [false, true]);
     await stage.press(cards[0], "Approve");

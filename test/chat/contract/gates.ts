@@ -77,7 +77,7 @@ export function gatesContract(adapter) {
     await stage.say("/wf reject ship-0001 not today");
     expect((await stage.sees(/ship-0001 · rejected · by/)).text).toContain("not today");
     expect([stage.runsOf("count"), stage.runsOf("finish")]).toEqual([2, 0]);
-    await stage.ask("/wf status ship-0001", "✗ review · rejected");
+    await stage.ask("/wf status ship-0001", "✗ Ship it? · rejected");
   });
 
   test("the card of a cancelled run says so", async (context) => {
