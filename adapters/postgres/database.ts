@@ -1,7 +1,7 @@
 import type { ClientConfig, Pool, PoolClient, QueryConfig } from "pg";
 import { SetupError } from "../../src/config/home.js";
+import { StoreError } from "../../src/engine/store-port.js";
 import type { Database, SqlValue, Statement } from "../../src/store/database.js";
-import { StoreError } from "../../src/store/migrate.js";
 import { messageOf } from "../../src/system/log.js";
 import { optional } from "./packages.js";
 import { numbered, prepareSchema } from "./schema.js";

@@ -2,7 +2,7 @@ import type { Api, GrammyError, HttpError } from "grammy";
 import { NEVER_CONNECTED } from "../../src/chat/delivery/network.js";
 import { DeliveryError } from "../../src/chat/platform-port.js";
 import { proxyErrorIn } from "../../src/network/proxies.js";
-import { StoreError } from "../../src/store/migrate.js";
+import { StoreError } from "../../src/operations/operations-port.js";
 import { messageOf } from "../../src/system/log.js";
 import { chatAddress } from "./address.js";
 

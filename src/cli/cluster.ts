@@ -11,7 +11,7 @@ import { sqliteFile } from "../app/open-database.js";
 import { type OpenServices, openServices } from "../app/open-services.js";
 import { SetupError } from "../config/home.js";
 import { BOT_LOCK } from "../engine/engine-options.js";
-import { StoreError } from "../store/migrate.js";
+import { StoreError } from "../engine/store-port.js";
 import { serviceLog } from "./logger.js";
 import { EXIT, remark } from "./output.js";
 import { stopSignal } from "./signals.js";

@@ -83,6 +83,9 @@ export type LoggedActivity = Activity & { seq: number };
 /** A conflict is a stale version, a taken run number or lock, or a record that is not as expected. */
 export type Committed = "committed" | "duplicate" | "conflict";
 
+/** A problem with the store that the person running Cuegate has to solve. Its message says how. */
+export class StoreError extends Error {}
+
 /** With no bot to handle them events would pile up, so each new one displaces one that has waited this long. */
 export const EVENTS_KEPT_MS = 7 * 24 * 60 * 60_000;
 

@@ -20,7 +20,7 @@ import type { RunQueries } from "./run-queries.js";
 import type { ScheduleOperations } from "./schedules.js";
 import type { Workflow } from "./workflows.js";
 
-export { EVENTS_KEPT_MS } from "../engine/store-port.js";
+export { EVENTS_KEPT_MS, StoreError } from "../engine/store-port.js";
 export type { ExtraWrites };
 
 /** All that an interface is handed. It has no store and no engine: those are behind `operations`. */

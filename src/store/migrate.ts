@@ -1,3 +1,4 @@
+import { StoreError } from "../engine/store-port.js";
 import type { Migration, MigrationContext, Transaction } from "./migrations/migration-port.js";
 
 /** One for each schema version, in order, and loaded only when it is needed. A released one is never edited. */
@@ -7,9 +8,6 @@ const MIGRATIONS: (() => Promise<{ migrate: Migration }>)[] = [
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
-
-/** A problem with the store that the person running Cuegate has to solve. Its message says how. */
-export class StoreError extends Error {}
 
 export async function migrateFrom(
   version: number,

@@ -77,9 +77,11 @@ describe.concurrent("what people send on Telegram", () => {
     driver.updates.push({ edited_message: { ...message, location, edit_date: message.date } });
     driver.post(ann, ann.address, { story: { id: 1 } });
     await stage.sees("Bots are not shown what is in this kind of message");
-    driver.forward(ann, ann.address, { text: "hello" }, "/wf list");
+    driver.forward(ann, ann.address, { text: "hello" }, "/list");
     await stage.sees("Not used: the forwarded message");
     expect(turns).toHaveLength(KINDS.length + 1);
+    driver.forward(ann, ann.address, { text: "apart" }, "/wf bind pal");
+    expect(await turn(KINDS.length + 2)).toMatch(/^\[Forwarded.*\n> apart$/);
     expect(stage.texts().join()).not.toContain("Editing");
   });
 

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { RecordSpace } from "../../engine/record-space.js";
-import type { Operations } from "../../operations/operations-port.js";
-import { StoreError } from "../../store/migrate.js";
+import { type Operations, StoreError } from "../../operations/operations-port.js";
 import type { Incoming, Message } from "../platform-port.js";
 import { MessageOrder } from "./message-order.js";
 import { belongsTo, joined, waitAfter } from "./pieces.js";

@@ -10,6 +10,9 @@ const MAX_PIECES = 600;
 
 const isForward = ({ quotes = [] }: Message): boolean => quotes.some(isForwarded);
 
+/** Of the `/wf` commands only those that start a run can read a forward. One sent after `/wf bind` is a turn. */
+const mayComment = ({ text }: Message): boolean => !/^\s*\/wf\s+(?!(run|new)\s)\S/i.test(text);
+
 /** Telegram Desktop cuts at the best break in the second half of what fits, so a piece can be half the limit. */
 export const mayBeCut = ({ size }: Message): boolean => size !== undefined && size.length >= size.limit / 2;
 
@@ -26,7 +29,7 @@ export function belongsTo(pieces: Message[], next: Message): boolean {
   if (!last || last.isEdit || next.isEdit || pieces.length >= MAX_PIECES) return false;
   if (last.album !== undefined && last.album === next.album) return true;
   if ((next.sentAt ?? 0) - (last.sentAt ?? 0) > LONGEST_GAP_MS) return false;
-  if (isForward(next) || pieces.every(isForward)) return true;
+  if (isForward(next) || pieces.every(isForward)) return [...pieces, next].every(mayComment);
   const answersAnother = next.replyTo !== undefined && next.replyTo !== pieces[0]?.replyTo;
   return !isForward(last) && mayBeCut(last) && next.size !== undefined && !answersAnother;
 }

@@ -86,10 +86,6 @@ export async function handlerFor(context: Context, triggers: Triggers): Promise<
 
 async function forMessage(context: Context, message: Message, triggers: Triggers): Promise<Handler | undefined> {
   const { command, line = "" } = commandIn(message.text) ?? {};
-  // Of the `/wf` commands, only those that start a run read a forward that came with them.
-  if (command === "wf" && message.quotes?.some(isForwarded) && !/^(run|new)\b/i.test(line)) {
-    context.outbox.push(context.outboxMessage(context.words.forwardUnused));
-  }
   if (command === "wf") return () => runCommand(context, line);
   const entries = command === undefined ? [] : context.services.catalog.list();
   // A host may have an `/assistant` of its own.
@@ -103,6 +99,7 @@ async function forMessage(context: Context, message: Message, triggers: Triggers
   if (gate) return () => replyToCard(context, gate, withForwarded(message).text);
   if (command === undefined)
     return (await forAgent(context, withForwarded(message))) ?? forProse(context, message, triggers);
+  if (message.quotes?.some(isForwarded)) context.outbox.push(context.outboxMessage(context.words.forwardUnused));
   // With no other program to mean, `/list` will do for `/wf list`.
   if (!message.addressed) return undefined;
   return command === "start" ? () => welcome(context) : () => runCommand(context, `${command} ${line}`);
