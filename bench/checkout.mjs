@@ -6,7 +6,7 @@ import { envOf, median, withFolder } from "./support/measure.mjs";
 
 const FILES = 20_000;
 const COMMITS = 10_000;
-const ROUNDS = 7;
+const ROUNDS = 5;
 
 /** For `git fast-import`: a first commit with every file, and then commits that each change one. */
 function history() {

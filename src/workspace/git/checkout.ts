@@ -38,8 +38,6 @@ export async function ensureCheckout(run: CheckoutRun, access: GitAccess, others
   mkdirSync(workspace, { recursive: true });
   writeGitFolder(own, run, { isBare: true });
   const place = inOwnFolder(own, access, { GIT_WORK_TREE: workspace });
-  // Writing the files is nearly all of the time, so git is let do it on every core.
-  place.settings.push("checkout.workers=0");
   const [inherited] = await Promise.all([
     inheritanceOf(checkout, access),
     git(place, checkout.commit ? ["read-tree", "--reset", "-u", checkout.commit] : ["read-tree", "--empty"]),
