@@ -58,7 +58,7 @@ test("from pairing to the result in a thread, with a SIGKILL while the modal is 
   const runs = await cuegateJson(home, ["runs"]);
   expect(runs).toMatchObject([{ id: "blog-post-0001", status: "done" }]);
   expect([readFileSync(join(home, "facts.count")).length, model.requests.length]).toEqual([1, 2]);
-  expect(discord.messages(thread).filter(({ text }) => text.includes("Ship it?"))).toHaveLength(2);
+  expect(discord.messages(thread).filter(({ text }) => text.startsWith("**Ship it?"))).toHaveLength(2);
   const stored = readdirSync(home).flatMap((name) =>
     name.includes(".db") ? readFileSync(join(home, name), "latin1") : [],
   );

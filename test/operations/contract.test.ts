@@ -37,7 +37,7 @@ const NEEDS_A_PERSON = ["decide", "override", "permit", "tell"];
 
 function files({ ann, bob }) {
   const gated = (name, rules = {}, fields = {}) =>
-    workflow(name, [gate("sign-off", rules)], { concurrency: "parallel", ...fields });
+    workflow(name, [gate("sign-off", { title: "sign-off", ...rules })], { concurrency: "parallel", ...fields });
   const allow = [ann.address];
   return {
     ...gated("open"),
