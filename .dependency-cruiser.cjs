@@ -63,6 +63,7 @@ module.exports = {
     only("store", ...ABOVE_ENGINE),
     only("knowledge", "system", "store/database"),
     only("steps", ...ABOVE_ENGINE, "agent", "prompt", "workspace", "knowledge/knowledge-port"),
+    only("rehearsal", ...ABOVE_ENGINE, "agent", "steps", "workspace", "operations/tests-port"),
     only("operations", ...ABOVE_ENGINE, "knowledge/knowledge-port"),
     only("triggers", ...SERVED),
     only("chat", ...SERVED, "triggers/triggers-port", "steps/agent/history"),

@@ -6,6 +6,7 @@ const PARTS = {
   peers: "./peers/compare.mjs",
   engine: "./engine.mjs",
   waits: "./waits.mjs",
+  authoring: "./authoring.mjs",
   wide: "./wide.mjs",
   values: "./values.mjs",
   chat: "./chat.mjs",

@@ -15,6 +15,7 @@ import { runRoutes } from "./routes/runs.js";
 import { scheduleRoutes } from "./routes/schedules.js";
 import { requireSignIn, sessionRoutes } from "./routes/session.js";
 import { streamRoutes } from "./routes/streams.js";
+import { testRoutes } from "./routes/tests.js";
 import { webhookRoutes } from "./routes/webhooks.js";
 import { workflowRoutes } from "./routes/workflows.js";
 import type { Site } from "./site.js";
@@ -31,6 +32,7 @@ export function createRouter(site: Site): RequestListener {
   hono.use(requireSignIn(api));
   for (const add of [
     workflowRoutes,
+    testRoutes,
     commandRoutes,
     runRoutes,
     artifactRoutes,

@@ -53,6 +53,8 @@ export interface Tuning extends Partial<Pick<EngineOptions, "isAttended" | "back
   role?: Role;
   /** An empty store file is an error, even in a home that shows no earlier runs. */
   refusesEmptyStore?: boolean;
+  /** For a test's real steps: a folder for the store and the workspaces, in place of the home. */
+  scratch?: string;
 }
 
 export interface OpenServices extends Services {
@@ -83,9 +85,13 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
       return config().personaDirs;
     },
   });
-  const database = await openDatabase(home, config().database, options.refusesEmptyStore);
+  const database = await openDatabase(
+    options.scratch ?? home,
+    options.scratch ? undefined : config().database,
+    options.refusesEmptyStore,
+  );
   const now = (): number => Date.now();
-  const workspaces = createWorkspaces(home, config);
+  const workspaces = createWorkspaces(options.scratch ?? home, config);
   const store = createStore(database, now, { workspaceRoot: () => workspaces.root, secrets: () => config().secrets });
   const knowledge = createKnowledge(database, { now, timezone: () => config().timezone });
   const agentSteps = createAgentSteps({
@@ -146,6 +152,11 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     store,
     knowledge,
     requeue: async (run) => (await import("../chat/delivery/undelivered.js")).requeueRun(services, run),
+    openTests: async () =>
+      (await import("./open-tests.js")).openTests(services, {
+        preview: agentSteps.preview,
+        openScratch: (scratch) => openServices({ ...options, scratch, role: undefined, refusesEmptyStore: false }),
+      }),
   });
 
   const services: OpenServices = {

@@ -6,8 +6,9 @@ import type { StartCommand } from "../engine/command.js";
 import { badInputs, brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
 import { planCheckout } from "../engine/start-checkout.js";
 import { bindStart } from "../engine/start-inputs.js";
-import { rehearse } from "../steps/rehearsal.js";
-import type { Rehearsed } from "../steps/rehearsed-step.js";
+import { THE_OPERATOR } from "../operations/caller.js";
+import type { Rehearsed } from "../rehearsal/describe-step.js";
+import { dryRun } from "../rehearsal/dry-run.js";
 import { runId } from "../system/safe-name.js";
 import { EXIT, type Flags, indent, inert, paint, print, printJson, remark, reportRefusal } from "./output.js";
 
@@ -37,14 +38,14 @@ export async function printDryRun(
     status: "queued",
     inputs,
     ...origin,
-    trigger: { ...command.trigger, time: new Date().toISOString() },
+    trigger: { ...command.trigger, time: new Date().toISOString(), user: THE_OPERATOR.user },
     workspace: existsSync(workspace) ? realpathSync(workspace) : workspace,
     attachments: [],
     audience: [],
     reviewers: [],
     createdAt: Date.now(),
   };
-  const steps = await rehearse(plan, run, agentSteps, BUILT_INS);
+  const steps = await dryRun(plan, run, { preview: agentSteps.preview, capabilities: BUILT_INS }, config.timezone);
   if (flags.json) {
     printJson({ dryRun: true, workflow: plan.name, inputs, steps });
     return EXIT.done;
@@ -79,6 +80,7 @@ function stepText({
   call,
   with: args,
   title,
+  waitsFor,
   out,
   error,
 }: Rehearsed): string {
@@ -97,6 +99,7 @@ function stepText({
     command && `${shell}$ ${command.trimEnd().replaceAll("\n", "\n  ")}`,
     call && `${call} ${JSON.stringify(args)}`,
     title && `asks: ${title}`,
+    waitsFor && `waits for ${waitsFor}`,
     out && `writes ${out}`,
     idleTimeoutMs && `fails after ${idleTimeoutMs / 1000} s with no activity`,
     check && `check: ${check.trimEnd()}`,

@@ -102,6 +102,15 @@ function addRunCommands(add: Add, program: Command): void {
     .option("-f, --follow", "go on printing until the run ends")
     .option("--json", "print the entries as one JSON array, or with -f one to a line");
   add(
+    "test [files...]",
+    "Run workflows' test cases, with no model and on a virtual clock",
+    "cuegate test expense",
+    served(async () => (await import("./test.js")).testWorkflows),
+  )
+    .option("--from <run>", "print a case that replays this run")
+    .option("--watch", "run them again whenever a workflow or a test is saved")
+    .option(...JSON_FLAG);
+  add(
     "usage",
     "Total the runs, failures, time, tokens and cost of each workflow, person and agent",
     "cuegate usage --since 7d",

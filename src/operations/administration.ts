@@ -3,6 +3,7 @@ import type { PrunedRun } from "../engine/pruned-run.js";
 import { RecordSpace } from "../engine/record-space.js";
 import type { Backend } from "./backend.js";
 import { listPeople, type Person, unpair } from "./people.js";
+import type { WorkflowTests } from "./tests-port.js";
 import { type UsageReport, usageSince } from "./usage.js";
 
 /** What a hook, an event trigger, a webhook or a schedule did about one event, call or slot. */
@@ -27,7 +28,7 @@ export interface Counts {
 }
 
 /** What only an admin may do. */
-export interface Administration {
+export interface Administration extends WorkflowTests {
   /** False when there is no such workflow. */
   setEnabled(workflow: string, enabled: boolean): Promise<boolean>;
   /** The newest run of each workflow. */
@@ -61,6 +62,8 @@ export function administration(backend: Backend): Administration {
     }),
     usage: (since) => usageSince(store, since),
     prunedRun: (id) => store.prunedRun(id),
+    test: async (request) => (await backend.openTests()).test(request),
+    caseFrom: async (run) => (await backend.openTests()).caseFrom(run),
     backUp: (file) => store.backup(file),
   };
 }

@@ -4,6 +4,7 @@ import type { Engine } from "../engine/engine-port.js";
 import type { Store } from "../engine/store-port.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
 import type { Records } from "./records.js";
+import type { WorkflowTests } from "./tests-port.js";
 
 /** What lies behind the operations. No interface is handed this. */
 export interface Backend {
@@ -16,4 +17,5 @@ export interface Backend {
   knowledge: Knowledge;
   /** Puts a run's undelivered messages back in the queue, and gives their number. */
   requeue(run: string): Promise<number>;
+  openTests(): Promise<WorkflowTests>;
 }

@@ -3,8 +3,8 @@ import type { Exchange, StepStatus } from "../core/state.js";
 import type { StepTask } from "../core/task.js";
 import type { AgentStep, Json, JsonObject, ScriptStep, Step } from "../definition/plan.js";
 import { type Lookup, referencesIn, renderArguments, renderText } from "../definition/render.js";
-import type { AgentSteps } from "./agent/agent-steps.js";
-import { invocationOf, UnfitValue } from "./script/variables.js";
+import type { AgentSteps } from "../steps/agent/agent-steps.js";
+import { invocationOf, UnfitValue } from "../steps/script/variables.js";
 
 /** One step as it would be carried out. Steps of one `wave` would run side by side. */
 export interface Rehearsed {
@@ -26,6 +26,10 @@ export interface Rehearsed {
   call?: string;
   with?: JsonObject;
   title?: string;
+  summary?: string;
+  waitsFor?: string;
+  /** What was decided, or why it failed. */
+  ending?: string;
   out?: string;
   error?: string;
 }

@@ -1,0 +1,22 @@
+import { childPlan } from "../core/tree.js";
+import { listsIn, type Plan, type Step } from "../definition/plan.js";
+
+export const withoutIndexes = (key: string): string => key.replace(/\[\d+\]/g, "");
+
+/** What a case may call the step with the key `each[2]/child/review`, the most exact first. */
+export const namesOfKey = (key: string): string[] => [key, withoutIndexes(key), key.slice(key.lastIndexOf("/") + 1)];
+
+/** Every step of a plan and of its children, by its key without the indexes of map items. */
+export function stepsByPath(root: Plan): Map<string, Step> {
+  const found = new Map<string, Step>();
+  function add(steps: Step[], prefix: string): void {
+    for (const step of steps) {
+      found.set(prefix + step.id, step);
+      const child = step.kind === "workflow" ? childPlan(root, step.call) : undefined;
+      const lists = child ? [child.steps, child.onFailure] : listsIn(step);
+      for (const list of lists) add(list, child || step.kind === "map" ? `${prefix}${step.id}/` : prefix);
+    }
+  }
+  add([...root.steps, ...root.onFailure], "");
+  return found;
+}

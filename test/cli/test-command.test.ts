@@ -1,0 +1,117 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { openApp, workflow } from "../support/app.js";
+import { askAndEdit } from "../support/ask-and-edit.js";
+import { cuegate } from "../support/command.js";
+import { makeHome, writeFiles } from "../support/home.js";
+import { agent, gate, script } from "../support/steps.js";
+
+const claim = (limit = 500) =>
+  workflow("claim", [
+    agent("read", "Read it", { outputs: { amount: "float", sort: { type: "str", enum: ["meal", "trip"] } } }),
+    gate("review", { when: `{{steps.read.amount}} > ${limit}`, reviseTo: "read" }),
+    script("book", 'touch "$HOME/booked"; echo "$WF_STEP_READ_AMOUNT"'),
+  ]);
+const cases = (...lines) => ({
+  "tests/claim.yaml": `workflow: claim\ncases:\n${lines.map((line) => `  - ${line}\n`).join("")}`,
+});
+const LARGE = "{ name: large, given: { read: { amount: 900 } }, expect: { status: done, ran: [review] } }";
+
+test("a failure shows the path taken beside the path expected, and nothing real happens", async () => {
+  const home = makeHome({
+    ...claim(),
+    ...cases(LARGE, "{ name: small, given: { read: { amount: 90 } }, expect: { ran: [review], skipped: [book] } }"),
+  });
+  const { exitCode, stdout } = await cuegate(home, ["test"], { cwd: home });
+  expect([exitCode, stdout]).toEqual([
+    1,
+    `tests/claim.yaml
+  ✓ large
+  ✗ small  tests/claim.yaml:4
+      review did not run
+      book ran, and should have been skipped
+
+        Taken    Expected
+        read
+      ! book     not book
+      !          review
+        → done
+
+1 passed, 1 failed`,
+  ]);
+  expect(existsSync(join(home, "booked"))).toBe(false);
+  expect(JSON.parse((await cuegate(home, ["runs", "--json"])).stdout)).toEqual([]);
+  const { passed, files } = JSON.parse((await cuegate(home, ["test", "claim", "--json"])).stdout);
+  expect([passed, files[0].cases[0].path]).toEqual([false, ["read", "review: approve", "book", "→ done"]]);
+});
+
+test.each([
+  ["given: { raed: x }, expect: { status: done }", 'claim has no step "raed"', "raed"],
+  ["given: { read: { amount: lots } }, expect: { status: done }", '"read" could not give this: amount', "lots"],
+  ["given: { read: { sort: hotel } }, expect: { status: done }", '"read" could not give this: sort', "hotel"],
+  ["given: { read: { amout: 1 } }, expect: { status: done }", '"read" gives no "amout"', "amout"],
+  ["given: { read: text }, expect: { status: done }", '"read" gives outputs', "text"],
+  ["given: { review: aprove }, expect: { status: done }", '"aprove" is no decision', "aprove"],
+  ["given: { review: revise }, expect: { status: done }", "needs feedback", "revise"],
+  ["inputs: { x: 1 }, expect: { status: done }", 'no input "x"', "1"],
+  ["expect: { ran: [bok] }", 'no step "bok"', "bok"],
+  ["expect: { ran: [] }", "expects nothing", "{ ran"],
+  ["real: [review], expect: { status: done }", "does no work", "review"],
+  ["given: {}", "expects nothing", "{ name"],
+])("a case with %s is an error at its place", async (fields, message, at) => {
+  const line = `{ name: a, ${fields} }`;
+  const app = await openApp({ ...claim(), ...cases(line) }, { start: false });
+  const [report] = await app.operations.as({ user: { id: "operator", operator: true } }).admin.test({});
+  expect(report).toMatchObject({
+    cases: [],
+    diagnostics: [{ message: expect.stringContaining(message), line: 3, column: line.indexOf(at) + 5 }],
+  });
+});
+
+test("a real step works in a scratch folder, on the case's file and on what pretended steps wrote", async () => {
+  const steps = [
+    agent("a", "Write", { out: "a.txt" }),
+    script("b", 'cat a.txt "$WF_INPUT_DOC"; touch left', { dependsOn: "a" }),
+  ];
+  const home = makeHome({
+    ...workflow("claim", steps, { inputs: [{ name: "doc", type: "file" }] }),
+    ...cases("{ name: a, inputs: { doc: files/doc.txt }, given: { a: one }, real: b, expect: { result: one two } }"),
+    "tests/files/doc.txt": " two",
+  });
+  expect(await cuegate(home, ["test"])).toMatchObject({ exitCode: 0 });
+  expect(readdirSync(home, { recursive: true }).filter((path) => path.endsWith("left"))).toEqual([]);
+});
+
+test("a case made from a run passes, with its answers and edits", async () => {
+  const home = makeHome(askAndEdit);
+  await cuegate(home, ["run", "flow"]);
+  await cuegate(home, ["answer", "flow-0001", "keep=a,c"]);
+  await cuegate(home, ["approve", "flow-0001", "--set", "draft=Mine"]);
+  const { stdout } = await cuegate(home, ["test", "--from", "flow-0001"]);
+  writeFiles(home, { "tests/flow.yaml": `${stdout}\n      prompts: { end: { contains: [Mine, '["a","c"]'] } }\n` });
+  expect(await cuegate(home, ["test"]), stdout).toMatchObject({ exitCode: 0 });
+});
+
+test("--watch runs them again when the workflow is saved", async () => {
+  const home = makeHome({ ...claim(), ...cases(LARGE) });
+  const watcher = cuegate(home, ["test", "--watch"]);
+  await expect.poll(watcher.output).toContain("Watching");
+  writeFiles(home, claim(5000));
+  await expect.poll(watcher.output).toContain("review did not run");
+});
+
+test("a dry run goes through asks, waits and several approvals", async () => {
+  const home = makeHome(
+    workflow("flow", [
+      { id: "a", kind: "ask", fields: [{ name: "time", required: true }] },
+      { id: "w", kind: "wait", until: "{{steps.a.time}}" },
+      { id: "ci", kind: "wait", event: "built", dependsOn: "w" },
+      gate("g", { approvals: 2 }),
+      script("never", "true", { when: false }),
+      script("end", "true"),
+    ]),
+  );
+  const { steps } = JSON.parse((await cuegate(home, ["run", "flow", "--dry-run", "--json"])).stdout);
+  expect(steps.map(({ id, wave }) => `${wave} ${id}`)).toEqual(["1 a", "2 w", "3 ci", "4 g", "5 end", "0 never"]);
+});
