@@ -71,7 +71,7 @@ async function underLoad(server, seats) {
     return server.invoke(...seat, `wf ${["status", "list", "gates"][number % 3]}`);
   });
   const decided = await steadily(deciders, async ([person, channel]) => {
-    const { sentAt } = await server.press(person, await find(channel, "Go on?"), "Approve");
+    const { sentAt } = await server.press(person, await find(channel, " · from "), "Approve");
     await find(channel, "Approved");
     return performance.now() - sentAt;
   });

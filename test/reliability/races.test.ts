@@ -33,7 +33,7 @@ test("buttons, the command line, HTTP and the deadline race for a gate, and one 
     const { server, people } = rig.chats[number % 2];
     const person = people[number];
     await server.say(person, person.address, "/wf run race");
-    const card = await rig.sees(server, person.address, "Ship it?");
+    const card = await rig.sees(server, person.address, " · from ");
     const [run] = card.text.match(/race-\d+/);
     const gateNow = async () => (await rig.api(`/api/runs/${run}/gates`)).body[0];
     const { expiresAt } = await gateNow();

@@ -81,7 +81,7 @@ test("no planted secret reaches logs, errors, the store, chat, HTTP replies or a
     // A network error holds the request's address, and on Telegram that holds the token.
     server.inject({ kind: "cut" });
     await server.say(ann, ann.address, "/wf run leaky");
-    await server.press(ann, await rig.sees(server, ann.address, "Ship it?"), "Approve");
+    await server.press(ann, await rig.sees(server, ann.address, " · from "), "Approve");
     const { steps } = await rig.reaches(run, "partial-failed");
     expect(steps.filter(({ status }) => status === "failed").map(({ id }) => id)).toEqual(["fail", "refused"]);
     await server.say(ann, ann.address, `/wf kb planted`);
