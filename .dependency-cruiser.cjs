@@ -91,6 +91,7 @@ module.exports = {
     },
     sdk("grammy", "telegram"),
     sdk("discord\\.js", "discord"),
+    sdk("@slack", "slack"),
     sdk("ai|@ai-sdk|ollama-ai-provider-v2", "agents/model"),
     sdk("@agentclientprotocol", "agents/acp"),
     sdk("pg|graphile-worker", "postgres"),

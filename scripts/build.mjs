@@ -1,7 +1,7 @@
 // Builds the library, the command and the console. Usage: node scripts/build.mjs [FOLDER]
 import { execFileSync } from "node:child_process";
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildConsole } from "./build-console.mjs";
@@ -26,6 +26,13 @@ const BUNDLED = [
 ];
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
 
+// An adapter's sdk.ts is bundled into a file of its own, so that a home which does not use it never reads it.
+const withSdk = readdirSync(join(root, "adapters")).filter((name) =>
+  existsSync(join(root, "adapters", name, "sdk.ts")),
+);
+const sdkFile = ({ resolveDir }) =>
+  withSdk.includes(basename(resolveDir)) ? { path: `./${basename(resolveDir)}-sdk.cjs`, external: true } : undefined;
+
 const common = {
   absWorkingDir: root,
   outdir,
@@ -36,6 +43,7 @@ const common = {
   // The SDKs load the whole of zod anyway, so only zod/mini is bundled.
   plugins: [
     { name: "whole-zod", setup: (plugin) => plugin.onResolve({ filter: /^zod$/ }, () => ({ external: true })) },
+    { name: "sdk-apart", setup: (plugin) => plugin.onResolve({ filter: /^\.\/sdk\.js$/ }, sdkFile) },
   ],
   // Its `main` is a UMD file, whose own imports no bundler can follow.
   alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
@@ -76,6 +84,16 @@ const command = {
 // The thread that reads documents, for the command and the library alike.
 const documents = { entryPoints: { documents: "src/documents/worker.ts" }, format: "esm" };
 
+const sdks = {
+  entryPoints: Object.fromEntries(withSdk.map((name) => [`${name}-sdk`, `adapters/${name}/sdk.ts`])),
+  format: "cjs",
+  outExtension: { ".js": ".cjs" },
+  minifySyntax: true,
+  minifyWhitespace: true,
+  legalComments: "none",
+  metafile: true,
+};
+
 const launcher = {
   entryPoints: { cli: "src/cli/bin.ts", bundle: "src/cli/bundle.ts" },
   format: "cjs",
@@ -83,11 +101,11 @@ const launcher = {
 };
 
 rmSync(outdir, { recursive: true, force: true });
-const [{ metafile }] = await Promise.all([
-  ...[command, library, documents, launcher].map((part) => build({ ...common, ...part })),
+const [{ metafile }, { metafile: ofSdks }] = await Promise.all([
+  ...[command, sdks, library, documents, launcher].map((part) => build({ ...common, ...part })),
   buildConsole(outdir),
 ]);
-writeFileSync(join(outdir, "licenses.txt"), licencesOf(metafile, root));
+writeFileSync(join(outdir, "licenses.txt"), licencesOf({ inputs: { ...metafile.inputs, ...ofSdks.inputs } }, root));
 // PDF.js needs these for Chinese, Japanese and Korean. They come with their licence, and the rest of that package is 40 MB.
 cpSync(join(root, "node_modules/pdfjs-dist/cmaps"), join(outdir, "cmaps"), { recursive: true });
 chmodSync(join(outdir, "cli.cjs"), 0o755);

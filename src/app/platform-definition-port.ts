@@ -11,6 +11,10 @@ import type { Cuegate } from "./app-port.js";
 export interface PlatformDefinition<Settings extends object = object> extends ConfigurablePlatform<Settings> {
   /** Its markups, under the names by which any `Platform` may ask for them. */
   markups?: Record<string, Markup>;
+  /** An id for the sample config, where a number would not do. */
+  examplePerson?: string;
+  /** What `init` prints before it asks for the credentials. */
+  setUpGuide?(): string;
   /** What someone sends the bot there, to become the admin. */
   pairingCommand(code: string): string;
   /** Tries the credentials for `doctor` and `init`, without disturbing a bot that is running. */

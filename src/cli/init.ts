@@ -20,7 +20,7 @@ import { withServices } from "./with-services.js";
 
 const STARTER = `# Cuegate's settings. All are optional, and \${NAME} reads the environment, then .env.
 # admins: ["${PLATFORMS[0]?.name}:1234"]
-${PLATFORMS.map(({ name }) => `# ${name}: { allow: [1234] }`).join("\n")}
+${PLATFORMS.map(({ name, examplePerson = "1234" }) => `# ${name}: { allow: [${examplePerson}] }`).join("\n")}
 # language: en
 `;
 
@@ -64,6 +64,7 @@ async function setUpPlatform(platform: PlatformDefinition, { home, platforms, en
   const check = async (answers = {}): Promise<boolean> => report(await platform.check({ ...known, ...answers }, env));
   const missing = platform.credentials.filter(({ field }) => known?.[field] === undefined);
   if (missing.length === 0 && !(await check())) return false;
+  if (missing.length > 0 && platform.setUpGuide) print(`\n${platform.setUpGuide()}\n`);
   const answers = missing.length > 0 && isInteractive() ? await askCredentials(missing, check) : undefined;
   if (missing.length > 0 && !answers) return true;
   for (const { field, variable } of platform.credentials) {
