@@ -18,7 +18,8 @@ const IN_TIME_MS = 2500;
 const RESPONSES = { uses: 4, lifeMs: 29 * 60_000 };
 const RESPONSE_TIMEOUT_MS = 30_000;
 
-export type Acknowledge = (payload?: object) => Promise<void>;
+/** False when the socket has closed meanwhile. */
+export type Acknowledge = (payload?: object) => Promise<boolean>;
 
 export interface SlashCommand {
   command: string;
@@ -91,7 +92,8 @@ export class Interactions {
     const message = { kind: "message", id: trigger, text, attachments: [] as never[] } as const;
     const reaction = await this.receive({ ...baseOf(asker, sender), ...message, addressed: true });
     const [only, ...more] = reaction.form ? [] : this.noticesOf(asker, reaction);
-    if (only && more.length === 0 && performance.now() - began < IN_TIME_MS) return acknowledge(only);
+    const fits = only && more.length === 0 && performance.now() - began < IN_TIME_MS;
+    if (fits && (await acknowledge(only))) return;
     await Promise.all([acknowledge(), this.answer(asker, reaction)]);
   }
 
@@ -110,7 +112,7 @@ export class Interactions {
         ...answers,
       });
       const next = performance.now() - began < IN_TIME_MS ? this.modalFor(asker, reaction) : undefined;
-      if (next) return acknowledge({ response_action: "update", view: next });
+      if (next && (await acknowledge({ response_action: "update", view: next }))) return;
       await Promise.all([acknowledge(), this.answer(asker, reaction)]);
     } else if (body.type === "block_actions" && channel && pressed?.value) {
       const thread = threadOfButtons(pressed.block_id);

@@ -1,6 +1,5 @@
 import { within } from "../../src/chat/delivery/network.js";
 import { type Access, clientOptions, SILENT } from "./api.js";
-import type { Acknowledge } from "./interactions.js";
 import { SocketModeClient } from "./sdk.js";
 
 const GOODBYE_MS = 1000;
@@ -10,7 +9,7 @@ const PONG_PATIENCE_MS = 20_000;
 export interface Envelope {
   type: string;
   body: unknown;
-  ack: Acknowledge;
+  ack(payload?: object): Promise<void>;
 }
 
 interface Listener {
@@ -52,9 +51,8 @@ export async function listen(access: Access, listener: Listener, signal: AbortSi
     reason = control.reason;
     stop();
   });
-  const starting = client.start();
   try {
-    await Promise.race([starting.then(() => ended), ended]);
+    await Promise.race([client.start().then(() => ended), ended]);
     if (failure && !signal.aborted) throw failure;
     return reason;
   } catch (error) {
@@ -62,9 +60,9 @@ export async function listen(access: Access, listener: Listener, signal: AbortSi
   } finally {
     signal.removeEventListener("abort", stop);
     client.off("slack_event", listener.onEnvelope);
-    // A start that is still under way must not leave a socket open.
+    // A socket that opens from now on is closed too.
+    client.on("connected", () => client.disconnect());
     const closing = client.disconnect();
-    starting.then(() => client.disconnect()).catch(() => {});
     options.agent.destroy();
     if (signal.aborted) await within(GOODBYE_MS, closing);
   }

@@ -20,6 +20,8 @@ export interface Adapter<Driver = ChatDriver> {
   readable?(text: string): string;
   /** The platform drops a repeated send by its nonce. */
   honoursNonce?: boolean;
+  /** The platform has no way to send a message without a sound. */
+  alwaysSounds?: boolean;
 }
 
 export const script = (id, run, more = {}) => ({ id, kind: "script", run, ...more });

@@ -120,7 +120,8 @@ export function asksContract(adapter) {
     for (const person of [bob, root]) await stage.ask("/wf status", "Nothing has run", person);
     await stage.say("/wf run ship");
     const watched = await stage.sees("Needs 2 approvals");
-    expect(watched).toMatchObject({ buttons: [], silent: true, text: expect.stringContaining("For Bob and Root") });
+    const silent = !adapter.alwaysSounds;
+    expect(watched).toMatchObject({ buttons: [], silent, text: expect.stringContaining("For Bob and Root") });
     await stage.press(await stage.card("from Ann", bob.address), "Approve", bob);
     const counted = await stage.sees("Approved by Bob · 1 of 2", bob.address);
     expect(counted.buttons.map(({ label }) => label)).not.toContain("Approve");

@@ -43,7 +43,16 @@ export function socketMode(server: Server, workspace: Workspace) {
   });
 
   return {
-    isConnected: () => open().length > 0,
+    /** The socket of a bot that has just been killed still looks open, so it has to answer. */
+    async isConnected(): Promise<boolean> {
+      const socket = open().at(-1);
+      return new Promise((resolve) => {
+        if (!socket) return resolve(false);
+        const onClose = () => resolve(false);
+        socket.once("close", onClose).once("pong", () => resolve(socket.off("close", onClose).readyState === socket.OPEN));
+        socket.ping();
+      });
+    },
     unacknowledged: () => pending.size,
     send(type: string, payload, onAcknowledged = (_payload) => {}): void {
       const envelope = { envelope_id: randomUUID(), type, payload, onAcknowledged, tries: 0 };
