@@ -4,27 +4,10 @@ import { execa } from "execa";
 import { until } from "../test/support/chat-driver.ts";
 import { startDiscordServer } from "../test/support/discord-server.ts";
 import { startTelegramServer } from "../test/support/telegram-server.ts";
+import { CONVERSATIONS, GATES, RUNNING, steadily, WORKFLOWS } from "./support/chat-load.mjs";
 import { envOf, median, quantile, withFolder } from "./support/measure.mjs";
 
-const CONVERSATIONS = 200;
-const RUNNING = 50;
-const GATES = 50;
-/** Acknowledgements are exempt from Discord's limits, so people may act faster than the bot can post. */
-const EVENTS_PER_SECOND = 25;
 const IDLE_MS = 3000;
-
-const file = (name, step) => ({ [`workflows/${name}.yaml`]: { name, concurrency: "parallel", steps: [step] } });
-const WORKFLOWS = {
-  // Its count keeps changing, so its card always has an edit waiting.
-  ...file("busy", {
-    id: "each",
-    kind: "map",
-    over: { range: 100 },
-    concurrency: 1,
-    do: [{ id: "work", kind: "script", run: "sleep 5" }],
-  }),
-  ...file("ask", { id: "review", kind: "gate", title: "Go on?" }),
-};
 
 export default async function discord(cuegate) {
   const server = await startDiscordServer({ floodLimits: true });
@@ -77,11 +60,4 @@ async function underLoad(server, seats) {
   });
   await until(() => server.acknowledgements.length === RUNNING + CONVERSATIONS + GATES, "every acknowledgement");
   return { times: server.acknowledgements, decided };
-}
-
-/** Acts for each seat at a fixed rate, however the bot keeps up. */
-function steadily(seats, act) {
-  return Promise.all(
-    seats.map((seat, number) => sleep((number * 1000) / EVENTS_PER_SECOND).then(() => act(seat, number))),
-  );
 }

@@ -11,6 +11,7 @@ const PARTS = {
   values: "./values.mjs",
   chat: "./chat.mjs",
   discord: "./discord.mjs",
+  slack: "./slack.mjs",
   activity: "./activity.mjs",
   agents: "./agents.mjs",
   documents: "./documents.mjs",

@@ -130,7 +130,11 @@ class SlackBot {
 
   private async take({ type, body, ack }: Envelope, messages: Messages): Promise<void> {
     // If the socket has closed meanwhile, Slack sends an event again, and its key is then known.
-    const acknowledge = (payload?: object): Promise<boolean> => ack(payload).then(() => true, () => false);
+    const acknowledge = (payload?: object): Promise<boolean> =>
+      ack(payload).then(
+        () => true,
+        () => false,
+      );
     if (type === "slash_commands") return this.interactions.command(body as SlashCommand, acknowledge);
     if (type === "interactive") return this.interactions.interaction(body as Interaction, acknowledge);
     const { event } = body as { event?: MessageEvent & { type: string } };

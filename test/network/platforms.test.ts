@@ -1,9 +1,11 @@
 // The platforms have names that only the proxy knows.
 import { expect, test } from "vitest";
 import { checkDiscord } from "../../adapters/discord/check.js";
+import { checkSlack } from "../../adapters/slack/check.js";
 import { checkTelegram } from "../../adapters/telegram/check.js";
 import { openStage, script } from "../chat/stage.js";
 import { discordAdapter } from "../discord/adapter.js";
+import { slackAdapter } from "../slack/adapter.js";
 import { workflow } from "../support/app.js";
 import { telegramAdapter } from "../telegram/adapter.js";
 import { closedPort, httpProxy } from "./proxy-server.js";
@@ -44,9 +46,20 @@ test("Discord's calls and its gateway go through the proxy, also when the sessio
   expect(asked.filter((line) => line === "CONNECT api.test:80")).toHaveLength(2);
 });
 
-test.for([checkTelegram, checkDiscord])("a proxy that is down is named, with its fix", async (check) => {
+test("Slack's calls, its socket and its files go through the proxy", async (context) => {
+  const { stage, send, asked } = await behindProxy(slackAdapter, context, ({ workspace }) => {
+    workspace.origin = "http://api.test";
+  });
+  await send("by proxy");
+  await stage.sees("by proxy");
+  expect(asked).toEqual(
+    expect.arrayContaining(["CONNECT api.test:80", expect.stringContaining("GET http://api.test/files/")]),
+  );
+});
+
+test.for([checkTelegram, checkDiscord, checkSlack])("a proxy that is down is named, with its fix", async (check) => {
   const env = { HTTPS_PROXY: `127.0.0.1:${await closedPort()}` };
-  expect(await check({ token: "1:secret", apiRoot: "https://api.test" }, env)).toEqual([
+  expect(await check({ token: "1:secret", appToken: "xapp-1", apiRoot: "https://api.test" }, env)).toEqual([
     { level: "error", message: expect.stringContaining("from HTTPS_PROXY"), fix: expect.stringContaining("unset") },
   ]);
 });

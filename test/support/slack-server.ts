@@ -102,7 +102,7 @@ export async function startSlackServer(options: DriverOptions = {}) {
       slack: {
         token: BOT_TOKEN,
         appToken: APP_TOKEN,
-        apiRoot: `${workspace.origin}/api`,
+        apiRoot: `http://127.0.0.1:${port}/api`,
         allow: allowed.map(({ id }) => id),
       },
     }),

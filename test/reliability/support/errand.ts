@@ -12,7 +12,7 @@ export interface BotState {
 
 /**
  * One person taking one run to its end, by what their chat shows. Telegram keeps what they do for the bot, so they do
- * it once. Discord does not, so there they try again, but only what got no reply.
+ * it once. Discord and Slack keep no command or press, so there they try again, but only what got no reply.
  */
 export class Errand {
   readonly bornIn: number;
@@ -52,7 +52,7 @@ export class Errand {
   async act(): Promise<void> {
     const { server, person, tag, way } = this;
     const isDiscord = server.platform === "discord";
-    if (isDiscord && !this.bot.isUp) return;
+    if (server.platform !== "telegram" && !this.bot.isUp) return;
     if (!this.bot.tags.has(tag)) {
       await this.attempt("start", () =>
         isDiscord
@@ -98,12 +98,23 @@ export class Errand {
     }
     await this.press(gate, card, "Revise", "revised");
     const tried = this.tries.get(gate);
+    if (this.server.platform === "slack") return this.submitModal(gate, tried);
     const { response, replies } = tried.interaction ?? {};
     const hasForm = response?.type === RESPONSE.modal || replies?.[0]?.components?.length > 0;
     if (!hasForm) return;
     // A slow bot puts its form behind a button, and pressing Revise again does as well.
     if (response.type !== RESPONSE.modal) return void this.tries.delete(gate);
     this.tries.set(gate, { life: this.bot.life, interaction: await this.server.submit(this.person, ["shorter"]) });
+  }
+
+  /** A modal opens by a call of its own, after the acknowledgement, so a kill may fall between the two. */
+  private async submitModal(gate: string, { life, interaction }): Promise<void> {
+    if (interaction.hasForm) {
+      const submission = this.server.submit(this.person, ["shorter"]);
+      this.tries.set(gate, { life: this.bot.life, interaction: Object.assign(submission, { isSubmission: true }) });
+    } else if (!interaction.isSubmission && (life !== this.bot.life || interaction.responses > 0)) {
+      this.tries.delete(gate);
+    }
   }
 
   private press(key: string, message, label: string, verb: string): Promise<void> {

@@ -8,11 +8,12 @@ import { until } from "../../support/chat-driver.js";
 import { builtCommand } from "../../support/command.js";
 import { startDiscordServer } from "../../support/discord-server.js";
 import { cleanEnv, writeFiles } from "../../support/home.js";
+import { startSlackServer } from "../../support/slack-server.js";
 import { startTelegramServer } from "../../support/telegram-server.js";
 
 export const HTTP_TOKEN = "planted-http-token";
 export const SHIFTED_CLOCK = ["--require", fileURLToPath(new URL("shifted-clock.cjs", import.meta.url))];
-const SERVERS = { telegram: startTelegramServer, discord: startDiscordServer };
+const SERVERS = { telegram: startTelegramServer, discord: startDiscordServer, slack: startSlackServer };
 const KEPT_OUTPUT = 200_000;
 
 export type Rig = Awaited<ReturnType<typeof openRig>>;

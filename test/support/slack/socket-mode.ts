@@ -49,7 +49,9 @@ export function socketMode(server: Server, workspace: Workspace) {
       return new Promise((resolve) => {
         if (!socket) return resolve(false);
         const onClose = () => resolve(false);
-        socket.once("close", onClose).once("pong", () => resolve(socket.off("close", onClose).readyState === socket.OPEN));
+        socket
+          .once("close", onClose)
+          .once("pong", () => resolve(socket.off("close", onClose).readyState === socket.OPEN));
         socket.ping();
       });
     },
