@@ -1,5 +1,6 @@
 import type { Logger, LogLevel, WebAPICallResult, WebClientOptions } from "@slack/web-api";
 import { networkAgent } from "../../src/network/agent.js";
+import { networkFetch } from "../../src/network/fetch.js";
 import type { ProxyVariables } from "../../src/network/proxies.js";
 import { retryAfterMs, type SetUpProblem, setUpProblemIn } from "./failures.js";
 import { WebClient } from "./sdk.js";
@@ -70,6 +71,19 @@ export class Api {
     const url = URL.parse(address);
     if (url?.origin === new URL(this.access().apiRoot).origin) return true;
     return url?.protocol === "https:" && /(^|\.)slack(-gov)?\.com$/.test(url.hostname);
+  }
+
+  /** Answers a command or a press at the address that came with it. False when that did not work. */
+  async respond(address: string, message: object): Promise<boolean> {
+    if (!this.isSlacks(address)) return false;
+    const response = await networkFetch(this.access().env)(address, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify(message),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    }).catch(() => undefined);
+    await response?.body?.cancel();
+    return response?.ok === true;
   }
 
   close(): void {

@@ -80,8 +80,10 @@ export function incomingMessage(heard: Heard, bot: string, api: Api): Message {
     isOurs: one.author_id === bot,
     ...contentOf(one),
   }));
-  const answered = root && contentOf(root);
-  if (answered)
+  const { thread, replyTo } = threadRoleOf(channel, message, bot);
+  // A command in a thread is only given there, and is no answer to the thread's first message.
+  const answered = root && !(thread && own.text.startsWith("/")) ? contentOf(root) : undefined;
+  if (root && answered)
     quotes.push({ kind: "replied", author: names[root.user ?? ""], isOurs: root.user === bot, ...answered });
   const isBareMention = own.text === "" && own.attachments.length === 0 && quotes.length === 0;
   return {
@@ -99,7 +101,7 @@ export function incomingMessage(heard: Heard, bot: string, api: Api): Message {
     size: { length: written.length, limit: MESSAGE_LENGTH },
     isEdit: heard.isEdit,
     sentAt: Number(message.ts) * 1000,
-    replyTo: heard.prompt ?? threadRoleOf(channel, message, bot).replyTo,
+    replyTo: heard.prompt ?? replyTo,
     repliedText: root?.user === bot && isDirect(channel) ? answered?.text : undefined,
   };
 }

@@ -3,7 +3,6 @@ import type { Cuegate } from "../../src/app/app-port.js";
 import { nameForCommand } from "../../src/chat/command-names.js";
 import { split } from "../../src/chat/markdown/split.js";
 import type { Button, Incoming, Reaction, Sender } from "../../src/chat/platform-port.js";
-import { networkFetch } from "../../src/network/fetch.js";
 import { conversationOf, personOf, placeOf, threadOf } from "./address.js";
 import type { Api } from "./api.js";
 import { type Content, contentOf, MAX_TEXT_LENGTH, modalOf, threadOfButtons } from "./blocks.js";
@@ -14,9 +13,8 @@ import { type Words, wordsIn } from "./words.js";
 
 /** Slack waits three seconds for an acknowledgement, and drops what a later one holds. */
 const IN_TIME_MS = 2500;
-/** A response address works five times, for half an hour. One use is kept for saying that the bot cannot post. */
+/** A response address works five times, for half an hour. One use is kept for a card, or for saying that the bot cannot post. */
 const RESPONSES = { uses: 4, lifeMs: 29 * 60_000 };
-const RESPONSE_TIMEOUT_MS = 30_000;
 
 /** False when the socket has closed meanwhile. */
 export type Acknowledge = (payload?: object) => Promise<boolean>;
@@ -64,6 +62,8 @@ interface Asker {
 /** Slash commands, presses and forms. Each is acknowledged after its commit, and answered to its sender alone. */
 export class Interactions {
   private readonly lastAskers = new LRUCache<string, Asker>({ max: 1000, ttl: RESPONSES.lifeMs });
+  /** The response address of each card's last press. */
+  private readonly presses = new LRUCache<string, string>({ max: 1000, ttl: RESPONSES.lifeMs });
 
   constructor(
     private readonly app: Cuegate,
@@ -118,6 +118,7 @@ export class Interactions {
       const thread = threadOfButtons(pressed.block_id);
       const conversation = conversationOf({ channel: channel.id, user: user.id, thread });
       const asker = { user: user.id, conversation, trigger, responseUrl: body.response_url };
+      this.presses.set(`${conversation} ${body.container?.message_ts}`, body.response_url);
       const press = { kind: "press", action: pressed.value, messageId: body.container?.message_ts } as const;
       const reaction = await this.receive({ ...baseOf(asker, sender), ...press });
       await Promise.all([acknowledge(), this.answer(asker, reaction)]);
@@ -131,6 +132,13 @@ export class Interactions {
     const asker = this.lastAskers.get(conversation);
     this.lastAskers.delete(conversation);
     if (asker) await this.answer(asker, { handled: true, notice: this.words.notInChannel });
+  }
+
+  /** Rewrites a card that has just been pressed, which costs none of the workspace's edits. False when it cannot. */
+  async replacePressed(conversation: string, id: string, content: Content): Promise<boolean> {
+    const address = this.presses.get(`${conversation} ${id}`);
+    this.presses.delete(`${conversation} ${id}`);
+    return address !== undefined && this.api.respond(address, { ...content, replace_original: true });
   }
 
   private async senderOf(user: string, handle?: string): Promise<Sender> {
@@ -176,16 +184,8 @@ export class Interactions {
 
   private async whisper({ user, conversation, responseUrl }: Asker, content: Content): Promise<void> {
     const thread_ts = threadOf(conversation);
-    if (responseUrl && this.api.isSlacks(responseUrl)) {
-      const response = await networkFetch(this.app.config.env)(responseUrl, {
-        method: "POST",
-        headers: { "content-type": "application/json" },
-        body: JSON.stringify({ ...content, response_type: "ephemeral", replace_original: false, thread_ts }),
-        signal: AbortSignal.timeout(RESPONSE_TIMEOUT_MS),
-      });
-      await response.body?.cancel();
-      if (response.ok) return;
-    }
+    const ephemeral = { ...content, response_type: "ephemeral", replace_original: false, thread_ts };
+    if (responseUrl && (await this.api.respond(responseUrl, ephemeral))) return;
     const place = placeOf(conversation);
     const channel = place && "channel" in place ? place.channel : await this.directory.channelOf(user);
     await this.api

@@ -19,13 +19,15 @@ const EDITS = { gapMs: 1200, burst: 20, spare: 10 };
 const BAD_BLOCKS = /^(invalid_blocks|msg_blocks_too_long)/;
 const NO_THREAD = /^(thread_not_found|cannot_reply_to_message|invalid_thread_ts)$/;
 
-export interface PlatformEvents {
+/** What sending has to tell, or ask of, the side that takes things in. */
+export interface Intake {
   /** A question was put to a person, as the message with this id. */
   onPrompt(conversation: string, person: string, id: string): Promise<void>;
   onOutsideChannel(conversation: string): void;
+  replacePressed(conversation: string, id: string, content: Content): Promise<boolean>;
 }
 
-export function createPlatform(api: Api, directory: Directory, events: PlatformEvents): Platform {
+export function createPlatform(api: Api, directory: Directory, intake: Intake): Platform {
   const posts = new LRUCache<string, Allowance>({
     max: 2000,
     memoMethod: () => new Allowance(POSTS.gapMs, POSTS.burst),
@@ -110,16 +112,19 @@ export function createPlatform(api: Api, directory: Directory, events: PlatformE
       posts.memo(withoutThread(conversation)).spend();
       try {
         const id = await (message.file ? share(conversation, message, message.file) : post(conversation, message));
-        if (message.prompt) await events.onPrompt(conversation, message.prompt.person, id);
+        if (message.prompt) await intake.onPrompt(conversation, message.prompt.person, id);
         return id;
       } catch (error) {
-        if (isOutsideChannel(error)) events.onOutsideChannel(conversation);
+        if (isOutsideChannel(error)) intake.onOutsideChannel(conversation);
         throw asDeliveryError(error, true);
       }
     },
 
     async edit(conversation, ts, message) {
       const channel = await channelOf(conversation);
+      const isShort = edits.waitMs(EDITS.spare) > 0 || api.blockedForMs("chat.update") > 0;
+      if (isShort && (await intake.replacePressed(conversation, ts, contentOf(message, threadOf(conversation)))))
+        return;
       edits.spend();
       await write(conversation, message, (content) => api.call("chat.update", { channel, ts, ...content })).catch(
         (error) => Promise.reject(asDeliveryError(error, false)),

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cuegate } from "../../src/app/app-port.js";
+import { within } from "../../src/chat/delivery/network.js";
 import { settingsOf } from "../../src/config/platform-settings.js";
 import { backOffMs } from "../../src/system/back-off.js";
 import { Api } from "./api.js";
@@ -16,6 +17,7 @@ import { type Envelope, listen } from "./socket.js";
 const BACK_OFF = { firstMs: 500, longestMs: 60_000 };
 /** Slack replaces a connection every few hours. One that lasted this long is opened again at once. */
 const LASTED_MS = 10_000;
+const GOODBYE_MS = 2000;
 const SOCKET_MODE_OFF: SetUpProblem = {
   subject: "slack socket mode",
   message: "Socket Mode is switched off for the Slack app.",
@@ -48,6 +50,7 @@ class SlackBot {
     this.detach = app.chat.attach(
       createPlatform(this.api, this.directory, {
         onPrompt: (conversation, person, id) => notePrompt(app, conversation, person, id),
+        replacePressed: (conversation, id, content) => this.interactions.replacePressed(conversation, id, content),
         onOutsideChannel: (conversation) => this.inBackground(this.interactions.sayNotInChannel(conversation)),
       }),
     );
@@ -58,7 +61,7 @@ class SlackBot {
     this.stopping.abort();
     this.detach();
     this.api.close();
-    await this.running;
+    await within(GOODBYE_MS, this.running);
     await this.reading?.messages.close();
   }
 

@@ -133,18 +133,28 @@ test.concurrent("a form that comes too late to open is put behind a button", asy
 });
 
 test.concurrent("a message with more styles than Slack takes arrives without them", async (context) => {
-  const agents = { default: agentOf(() => "**a** `b` ".repeat(200)) };
+  const agents = { default: agentOf(() => "**x** `y` ".repeat(150)) };
   const stage = await openStage(slackAdapter, context, workflow("write", [{ id: "w", kind: "agent", prompt: "Go" }]), {
     agents,
   });
   await stage.say("/wf run write");
   await until(
-    () =>
-      stage
-        .texts()
-        .join(" ")
-        .match(/\ba b\b/g)?.length === 200,
-    "every word",
+    () => stage.texts().join(" ").match(/x y/g)?.length === 150,
+    () => stage.texts().join("\n"),
   );
   expect(stage.driver.writes.map(({ status }) => status)).toContain(400);
+});
+
+test.concurrent("while Slack takes no edits, a pressed card is still closed, and its run's result follows", async (context) => {
+  const stage = await openStage(slackAdapter, context, workflow("ship", [gate("review"), counted("finish")]));
+  const { driver, bob } = stage;
+  await stage.say("/wf run ship");
+  const card = await stage.card();
+  driver.inject({ kind: "rate-limit", seconds: 60, on: "edit", conversation: bob.address });
+  await stage.say("/wf run ship", bob);
+  await stage.press(await stage.card("", bob.address), "Reject", bob);
+  await until(() => driver.writes.some(({ status }) => status === 429), "a 429");
+  await stage.press(card, "Approve");
+  await stage.sees("Approved by Ann");
+  await stage.sees("finish 1");
 });

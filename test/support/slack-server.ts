@@ -40,10 +40,15 @@ export async function startSlackServer(options: DriverOptions = {}) {
     respond(trigger: string, body: Buffer, _token: string, response: ServerResponse) {
       const [interaction, message] = [workspace.interactions.get(trigger), JSON.parse(String(body))];
       if (++interaction.responses > RESPONSE_USES) throw new Refusal("used_url", { isViolation: true, status: 404 });
-      if (message.replace_original !== false) violations.push("a notice took the place of its card");
-      if (message.response_type !== "ephemeral") violations.push("a notice was shown to everyone");
       checkMessage(message);
-      workspace.notify(interaction.user, message, interaction.conversation);
+      if (message.response_type === "ephemeral") {
+        if (message.replace_original !== false) violations.push("a notice took the place of its card");
+        workspace.notify(interaction.user, message, interaction.conversation);
+      } else if (message.replace_original && interaction.card) {
+        Object.assign(interaction.card, { blocks: message.blocks, edits: interaction.card.edits + 1 });
+      } else {
+        violations.push("a notice was shown to everyone");
+      }
       response.end("ok");
     },
   };

@@ -1,8 +1,8 @@
 // Block Kit's limits, as the comments of @slack/types give them.
 import { Refusal } from "./workspace.js";
 
-/** Undocumented. People report `msg_blocks_too_long` from about here. */
-const ALL_TEXT = 11_000;
+/** Undocumented. People report `msg_blocks_too_long` from about here, and sooner for many elements, so the JSON is counted. */
+const ALL_TEXT = 13_200;
 
 function need(holds: unknown, why: string, code = "invalid_blocks"): void {
   if (!holds) throw new Refusal(code, { isViolation: true, why });
@@ -59,8 +59,7 @@ export function checkMessage({ text = "", blocks = [] }): void {
   need(text !== "" || blocks.length > 0, "a message is empty", "no_text");
   need(Buffer.byteLength(text) <= 4000, "a text has at most 4000 bytes", "msg_too_long");
   need(!/<[@!#]/.test(text), "a notification's text mentions someone");
-  const texts = JSON.stringify(blocks).match(/"text":"(\\.|[^"\\])*"/g) ?? [];
-  if (texts.join("").length > ALL_TEXT) throw new Refusal("msg_blocks_too_long");
+  if (JSON.stringify(blocks).length > ALL_TEXT) throw new Refusal("msg_blocks_too_long");
   checkBlocks(blocks, 50);
 }
 

@@ -44,6 +44,7 @@ export function people(workspace: Workspace, socket: ReturnType<typeof socketMod
   function interact(from: Person, conversation: string, type: string, payload, onAcknowledged = (_answer) => {}) {
     const trigger_id = `${workspace.newTs()}.trigger`;
     const interaction = { user: from.id, conversation, sentAt: performance.now(), responses: 0, replies: [] };
+    interaction.card = workspace.find(payload.channel?.id, payload.container?.message_ts);
     workspace.interactions.set(trigger_id, interaction);
     const response_url = payload.view ? undefined : `${workspace.origin}/respond/${trigger_id}`;
     again = () =>
