@@ -76,7 +76,10 @@ export function loadConfig(
     personaDirs: file.personaDirs.map(folder),
   };
   const credentials = platforms.flatMap(({ name, credentials }) =>
-    credentials.map(({ field, variable }) => ({ variable, value: resolved[name]?.[field] as string | undefined })),
+    credentials
+      .map(({ field, variable }) => ({ variable, value: resolved[name]?.[field] as string | undefined }))
+      // A variable that does not switch its platform on is there for a script, such as one that posts a message.
+      .filter(({ variable, value }) => resolved[name]?.isOn || value !== env[variable]),
   );
   return guardSecrets(settings, {
     inherited,

@@ -39,6 +39,13 @@ test("a key that the environment overrides is secret in both values, and scripts
   expect([childEnv.ERP_TOKEN, childEnv.DISCORD_BOT_TOKEN]).toEqual([env.ERP_TOKEN, undefined]);
 });
 
+test("a script keeps its Slack token, unless that is the bot's own", () => {
+  const env = { SLACK_BOT_TOKEN: "xoxb-for-a-script" };
+  expect(load({}, env).childEnv.SLACK_BOT_TOKEN).toBe(env.SLACK_BOT_TOKEN);
+  const { childEnv, secrets } = load({}, { ...env, SLACK_APP_TOKEN: "xapp-the-bots-1" });
+  expect([childEnv.SLACK_BOT_TOKEN, secrets]).toEqual([undefined, [env.SLACK_BOT_TOKEN, "xapp-the-bots-1"]]);
+});
+
 test("the generated HTTP token is a secret as soon as its file is there", async () => {
   const app = await openApp();
   writeFiles(app.config.home, { "http-token": "Zm9yLXRoaXMtdGVzdC1vbmx5\n" });

@@ -71,6 +71,7 @@ test.concurrent("in a thread, a question is answered by the next message of whoe
   const thread = stage.driver.thread();
   await stage.say("/wf run echo", stage.ann, thread);
   await stage.sees("Reply to this", thread);
+  await stage.delivered();
   await stage.say("not mine", stage.bob, thread);
   await stage.say("mine", stage.ann, thread);
   await stage.sees("got mine", thread);
@@ -133,7 +134,7 @@ test.concurrent("a form that comes too late to open is put behind a button", asy
 });
 
 test.concurrent("a message with more styles than Slack takes arrives without them", async (context) => {
-  const agents = { default: agentOf(() => "**x** `y` ".repeat(150)) };
+  const agents = { default: agentOf(() => "**x** `y`\n\n".repeat(150)) };
   const stage = await openStage(slackAdapter, context, workflow("write", [{ id: "w", kind: "agent", prompt: "Go" }]), {
     agents,
   });

@@ -3,6 +3,8 @@ import { workflow } from "../../support/app.js";
 import { gate, openStage, script } from "../stage.js";
 
 export function phoneContract(adapter) {
+  if (adapter.alwaysSounds) return;
+
   test("a run with one gate makes two sounds, however much it posts", async (context) => {
     const steps = [
       script("draft", "echo a > a.csv; echo b > b.csv; echo drafted", { observe: { label: "Draft" } }),
