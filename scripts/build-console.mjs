@@ -30,5 +30,5 @@ export async function buildConsole(outdir) {
     page = page.replace(`"./${entryPoint ?? Object.keys(inputs)[0]}"`, `"/assets/${basename(output)}"`);
   }
   writeFileSync(join(folder, "index.html"), page);
-  writeFileSync(join(folder, "licenses.txt"), licencesOf(metafile, client));
+  writeFileSync(join(folder, "licenses.txt"), licencesOf([{ metafile }], client));
 }

@@ -1,37 +1,23 @@
 // Builds the library, the command and the console. Usage: node scripts/build.mjs [FOLDER]
 import { execFileSync } from "node:child_process";
-import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildConsole } from "./build-console.mjs";
 import { licencesOf } from "./licences.mjs";
+import { buildVendor, importFromVendor, REQUIRE_BANNER } from "./vendor.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = resolve(root, process.argv[2] ?? "dist");
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-// Loading these file by file would take most of a short command's time. The rest stay in node_modules.
-const BUNDLED = [
-  "commander",
-  "dotenv",
-  "execa",
-  "fastest-levenshtein",
-  "jsonc-parser",
-  "ms",
-  "p-limit",
-  "yaml",
-  "zod",
-  "@cfworker/json-schema",
-];
-const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
-
-// An adapter's sdk.ts is bundled into a file of its own, so that a home which does not use it never reads it.
-const withSdk = readdirSync(join(root, "adapters")).filter((name) =>
-  existsSync(join(root, "adapters", name, "sdk.ts")),
-);
-const sdkFile = ({ resolveDir }) =>
-  withSdk.includes(basename(resolveDir)) ? { path: `./${basename(resolveDir)}-sdk.cjs`, external: true } : undefined;
+// Only what npm installs beside us stays outside the build.
+const external = Object.keys({
+  ...manifest.dependencies,
+  ...manifest.optionalDependencies,
+  ...manifest.peerDependencies,
+});
 
 const common = {
   absWorkingDir: root,
@@ -39,12 +25,9 @@ const common = {
   bundle: true,
   platform: "node",
   target: "node20.19",
-  external: packages.filter((name) => !BUNDLED.includes(name)),
-  // The SDKs load the whole of zod anyway, so only zod/mini is bundled.
-  plugins: [
-    { name: "whole-zod", setup: (plugin) => plugin.onResolve({ filter: /^zod$/ }, () => ({ external: true })) },
-    { name: "sdk-apart", setup: (plugin) => plugin.onResolve({ filter: /^\.\/sdk\.js$/ }, sdkFile) },
-  ],
+  external,
+  metafile: true,
+  legalComments: "none",
   // Its `main` is a UMD file, whose own imports no bundler can follow.
   alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
   logLevel: "warning",
@@ -59,10 +42,7 @@ const library = {
   },
   format: "esm",
   splitting: true,
-  // Bundled CommonJS packages call require for Node's own modules.
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
+  banner: { js: REQUIRE_BANNER },
 };
 
 // Each is one file, as a function for src/cli/bundle.ts to call. What is imported lazily is still run lazily.
@@ -71,8 +51,6 @@ const command = {
   format: "cjs",
   outExtension: { ".js": ".cjs" },
   minifySyntax: true,
-  legalComments: "none",
-  metafile: true,
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "__url" },
   banner: {
@@ -82,16 +60,10 @@ const command = {
 };
 
 // The thread that reads documents, for the command and the library alike.
-const documents = { entryPoints: { documents: "src/documents/worker.ts" }, format: "esm" };
-
-const sdks = {
-  entryPoints: Object.fromEntries(withSdk.map((name) => [`${name}-sdk`, `adapters/${name}/sdk.ts`])),
-  format: "cjs",
-  outExtension: { ".js": ".cjs" },
-  minifySyntax: true,
-  minifyWhitespace: true,
-  legalComments: "none",
-  metafile: true,
+const documents = {
+  entryPoints: { documents: "src/documents/worker.ts" },
+  format: "esm",
+  banner: { js: REQUIRE_BANNER },
 };
 
 const launcher = {
@@ -100,14 +72,20 @@ const launcher = {
   outExtension: { ".js": ".cjs" },
 };
 
+// unpdf carries PDF.js inside its own files.
+const PDF_JS = "node_modules/pdfjs-dist";
+
 rmSync(outdir, { recursive: true, force: true });
-const [{ metafile }, { metafile: ofSdks }] = await Promise.all([
-  ...[command, sdks, library, documents, launcher].map((part) => build({ ...common, ...part })),
+const imported = new Set();
+const plugins = [importFromVendor(imported, external)];
+const [ours] = await Promise.all([
+  Promise.all([command, library, documents, launcher].map((part) => build({ ...common, plugins, ...part }))),
   buildConsole(outdir),
 ]);
-writeFileSync(join(outdir, "licenses.txt"), licencesOf({ inputs: { ...metafile.inputs, ...ofSdks.inputs } }, root));
+const bundles = [...ours, await buildVendor(imported, common)];
+writeFileSync(join(outdir, "licenses.txt"), licencesOf(bundles, root, [PDF_JS]));
 // PDF.js needs these for Chinese, Japanese and Korean. They come with their licence, and the rest of that package is 40 MB.
-cpSync(join(root, "node_modules/pdfjs-dist/cmaps"), join(outdir, "cmaps"), { recursive: true });
+cpSync(join(root, PDF_JS, "cmaps"), join(outdir, "cmaps"), { recursive: true });
 chmodSync(join(outdir, "cli.cjs"), 0o755);
 
 // esbuild escapes everything but regular expressions and comments.

@@ -1,17 +1,25 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** The notices of the packages in a bundle, which have to travel with it. Paths in `metafile` start at `folder`. */
-export function licencesOf(metafile, folder) {
+/** The notices of the packages in esbuild's results, which have to travel with them. Their paths start at `folder`. */
+export function licencesOf(results, folder, morePackages = []) {
+  const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   // What a package has copied into its own dist/ has no manifest, and comes under its notice.
   const packages = new Set(
-    Object.keys(metafile.inputs).flatMap((input) => /^.*(?<!dist\/)node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),
+    inputs.flatMap((input) => /^.*(?<!dist\/)node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []),
   );
-  const notices = [...packages].sort().map((path) => {
-    const read = (name) => readFileSync(join(folder, path, name), "utf8");
-    const file = readdirSync(join(folder, path)).find((name) => /^licen[cs]e/i.test(name));
-    const { name, license } = JSON.parse(read("package.json"));
-    return `== ${name}\n\n${file ? read(file) : `${license}\n`}`;
-  });
-  return notices.join("\n");
+  return [...packages, ...morePackages]
+    .sort()
+    .map((path) => noticeOf(join(folder, path)))
+    .join("\n");
+}
+
+function noticeOf(folder) {
+  const read = (name) => readFileSync(join(folder, name), "utf8");
+  const { name, version, license, author } = JSON.parse(read("package.json"));
+  const texts = readdirSync(folder)
+    .filter((file) => /^(licen[cs]e|copying|notice)/i.test(file))
+    .map(read);
+  const fallback = `The package has no licence file. It is under the standard ${license} terms, which this file has for other packages.${author ? ` Its author is ${author.name ?? author}.` : ""}\n`;
+  return `== ${name} ${version} (${license ?? "see below"})\n\n${texts.join("\n") || fallback}`;
 }

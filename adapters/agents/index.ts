@@ -1,6 +1,6 @@
 import type { Agent } from "../../src/agent/agent-port.js";
-import type { ModelConfig } from "../../src/config/agent-settings.js";
 import type { AgentConfig, Config } from "../../src/config/config.js";
+import type { ModelConfig } from "../../src/config/sections.js";
 import type { Finding } from "../../src/system/finding.js";
 import type { AgentSetting } from "./setting.js";
 

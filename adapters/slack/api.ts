@@ -1,9 +1,9 @@
 import type { Logger, LogLevel, WebAPICallResult, WebClientOptions } from "@slack/web-api";
+import { WebClient } from "@slack/web-api";
 import { networkAgent } from "../../src/network/agent.js";
 import { networkFetch } from "../../src/network/fetch.js";
 import type { ProxyVariables } from "../../src/network/proxies.js";
 import { retryAfterMs, type SetUpProblem, setUpProblemIn } from "./failures.js";
-import { WebClient } from "./sdk.js";
 import type { SlackSettings } from "./settings.js";
 
 const TIMEOUT_MS = 30_000;

@@ -1,6 +1,6 @@
+import { SocketModeClient } from "@slack/socket-mode";
 import { within } from "../../src/chat/delivery/network.js";
 import { type Access, clientOptions, SILENT } from "./api.js";
-import { SocketModeClient } from "./sdk.js";
 
 const GOODBYE_MS = 1000;
 /** The client's own five seconds would drop a healthy connection whenever this process is busy for that long. */

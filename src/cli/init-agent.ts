@@ -1,6 +1,6 @@
 import { autocomplete, log, password, select, text } from "@clack/prompts";
 import { modelsOf } from "../../adapters/agents/index.js";
-import type { ModelConfig } from "../config/agent-settings.js";
+import type { ModelConfig } from "../config/sections.js";
 import { VENDORS, type Vendor } from "../steps/agent/model-address.js";
 import { messageOf } from "../system/log.js";
 import { answerTo } from "./init-questions.js";

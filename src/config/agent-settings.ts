@@ -5,37 +5,7 @@ import type { JsonObject } from "../definition/plan.js";
 import { suggest } from "../definition/suggest.js";
 import { expandHome } from "../system/workspace-path.js";
 import { text, url, variables, words } from "./fields.js";
-
-/** Dollars for a million tokens. */
-export interface Price {
-  input: number;
-  output: number;
-  cachedInput?: number;
-}
-
-export interface ModelConfig {
-  model: string;
-  baseUrl?: string;
-  apiKey?: string;
-  /** Which of OpenAI's two APIs an `openai/` model is on. */
-  api?: "responses" | "chat";
-  contextTokens?: number;
-  maxOutputTokens?: number;
-  temperature?: number;
-  headers?: Record<string, string>;
-  /** The provider's own. */
-  options?: JsonObject;
-  price?: Price;
-  /** The agent that takes a step when this one stays down. */
-  fallback?: string;
-  /** The model for each name that roles use, such as `haiku`. */
-  aliases?: Record<string, string>;
-}
-
-export type AgentConfig =
-  | ModelConfig
-  | { acp: string[]; env: Record<string, string>; model?: string; price?: Price }
-  | { command: string[]; env: Record<string, string> };
+import type { AgentConfig } from "./sections.js";
 
 const amount = z.number().check(z.gte(0));
 

@@ -1,7 +1,5 @@
 import type { Diagnostic } from "../definition/catalog-port.js";
-import type { AgentConfig } from "./agent-settings.js";
-import type { PlatformConfig } from "./platform-settings.js";
-import type { TranscribeConfig } from "./transcribe-settings.js";
+import type { AgentConfig, PlatformConfig, TranscribeConfig } from "./sections.js";
 
 export type { AgentConfig };
 

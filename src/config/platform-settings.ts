@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Environment } from "./home.js";
+import type { PlatformConfig } from "./sections.js";
 
 /** A secret that a bot needs in order to connect. */
 export interface Credential {
@@ -21,17 +22,6 @@ export interface ConfigurablePlatform<Settings extends object = object> {
   credentials: Credential[];
   /** Its section, with a default for every field. `allow` and `allowRoles` say who may use the bot. */
   settings: z.ZodMiniType<Settings>;
-}
-
-/** A platform's section, with its credentials filled in from the environment. */
-export interface PlatformConfig {
-  title: string;
-  /** It has its credentials. Without them it can still be embedded in a host's bot. */
-  isOn: boolean;
-  /** People's ids, without the platform's prefix. */
-  allow: string[];
-  allowRoles: string[];
-  [field: string]: unknown;
 }
 
 /** The part of the config that is read here. */

@@ -19,5 +19,3 @@ export const transcribeSchema = z
       error: 'a program and its arguments are a list, such as [whisper-cli, -f, "{file}"]',
     }),
   );
-
-export type TranscribeConfig = z.output<typeof transcribeSchema>;

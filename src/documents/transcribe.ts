@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
 import pLimit from "p-limit";
 import type { Config } from "../config/config.js";
-import type { TranscribeConfig } from "../config/transcribe-settings.js";
+import type { TranscribeConfig } from "../config/sections.js";
 import { networkFetch, reasonOfFailure } from "../network/fetch.js";
 import { proxyErrorIn } from "../network/proxies.js";
 import { runToEnd } from "../system/run-to-end.js";

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../config/config.js";
-import { isOnAllowList, type PlatformConfig } from "../config/platform-settings.js";
+import { isOnAllowList } from "../config/platform-settings.js";
+import type { PlatformConfig } from "../config/sections.js";
 import { PAIRED_ADMINS, RecordSpace } from "../engine/record-space.js";
 import type { Backend } from "./backend.js";
 import { type Caller, type Identity, isInPrivate } from "./caller.js";

@@ -1,6 +1,6 @@
 import { wrapLanguageModel } from "ai";
 import { LRUCache } from "lru-cache";
-import type { Price } from "../../../src/config/agent-settings.js";
+import type { Price } from "../../../src/config/sections.js";
 import type { Usage } from "../../../src/core/state.js";
 import { proxySettingsOf } from "../../../src/network/proxies.js";
 import { DEFAULT_CONTEXT_TOKENS, type ModelAddress, type Provider } from "../../../src/steps/agent/model-address.js";

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Conversation, Reply, Traits, Turn } from "../../agent/agent-port.js";
 import { withoutReasoning } from "../../agent/answer-reader.js";
 import { textCallsIn } from "../../agent/text-calls.js";
-import type { Price } from "../../config/agent-settings.js";
+import type { Price } from "../../config/sections.js";
 import { sumUsage } from "../../core/budget.js";
 import type { Exchange, Usage } from "../../core/state.js";
 import type { AgentUse, StepTask } from "../../core/task.js";

@@ -1,4 +1,4 @@
-import type { AgentConfig, ModelConfig } from "../../config/agent-settings.js";
+import type { AgentConfig, ModelConfig } from "../../config/sections.js";
 
 export type { ModelConfig };
 export type Vendor = "anthropic" | "openai" | "google" | "ollama";

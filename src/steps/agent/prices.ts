@@ -1,4 +1,4 @@
-import type { AgentConfig, Price } from "../../config/agent-settings.js";
+import type { AgentConfig, Price } from "../../config/sections.js";
 import type { Usage } from "../../core/state.js";
 import { flatten, type Plan } from "../../definition/plan.js";
 import { agentsOf } from "./assignment.js";

@@ -1,5 +1,5 @@
 import type { LanguageModelMiddleware, wrapLanguageModel } from "ai";
-import type { Price } from "../../../../src/config/agent-settings.js";
+import type { Price } from "../../../../src/config/sections.js";
 
 export type Model = ReturnType<typeof wrapLanguageModel>;
 export type CallOptions = Parameters<Model["doStream"]>[0];
