@@ -1,11 +1,11 @@
-import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { basename, dirname, extname, join } from "node:path";
+import { basename, join } from "node:path";
 import type { z } from "@hono/zod-openapi";
 import type { Diagnostic } from "../../src/definition/catalog-port.js";
 import { hasErrors } from "../../src/definition/diagnostics.js";
 import { contentHash } from "../../src/system/content-hash.js";
 import { safeName } from "../../src/system/safe-name.js";
+import { writeAtomically } from "../../src/system/write-atomically.js";
 import { type Problem, problem } from "./problem.js";
 import type { formatSchema } from "./schemas.js";
 import type { Site } from "./site.js";
@@ -146,20 +146,4 @@ function occupied(file: string): Problem | undefined {
 function changed(file: string, version: string): Problem | undefined {
   if (contentHash(fs.readFileSync(file)) === version) return undefined;
   return problem("changed-on-disk", `${file} has changed since you read it, and was left as it is. Read it again.`);
-}
-
-/** A reader sees the old text or the new, even after a crash. A symbolic link and the file's mode stay. */
-function writeAtomically(path: string, text: string): void {
-  const stats = fs.statSync(path, { throwIfNoEntry: false });
-  const file = stats ? fs.realpathSync(path) : path;
-  const draft = join(dirname(file), `.${randomUUID()}${extname(file)}.tmp`);
-  fs.mkdirSync(dirname(file), { recursive: true });
-  try {
-    fs.writeFileSync(draft, text, { flush: true, mode: stats?.mode });
-    // The umask may have taken bits away.
-    if (stats) fs.chmodSync(draft, stats.mode);
-    fs.renameSync(draft, file);
-  } finally {
-    fs.rmSync(draft, { force: true });
-  }
 }

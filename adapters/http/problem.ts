@@ -34,6 +34,7 @@ export const STATUSES = {
   "no-agent": 409,
   "several-questions": 409,
   "already-ended": 409,
+  "not-renamed": 409,
   "not-resumable": 409,
   "unknown-schedule": 404,
   "not-owner": 403,

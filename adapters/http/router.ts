@@ -6,6 +6,7 @@ import { Api } from "./api.js";
 import { failure, problem } from "./problem.js";
 import { checkEveryRequest } from "./request-checks.js";
 import { artifactRoutes } from "./routes/artifacts.js";
+import { authoringRoutes } from "./routes/authoring.js";
 import { commandRoutes } from "./routes/commands.js";
 import { eventRoutes } from "./routes/events.js";
 import { knowledgeRoutes } from "./routes/knowledge.js";
@@ -15,7 +16,6 @@ import { runRoutes } from "./routes/runs.js";
 import { scheduleRoutes } from "./routes/schedules.js";
 import { requireSignIn, sessionRoutes } from "./routes/session.js";
 import { streamRoutes } from "./routes/streams.js";
-import { testRoutes } from "./routes/tests.js";
 import { webhookRoutes } from "./routes/webhooks.js";
 import { workflowRoutes } from "./routes/workflows.js";
 import type { Site } from "./site.js";
@@ -32,7 +32,7 @@ export function createRouter(site: Site): RequestListener {
   hono.use(requireSignIn(api));
   for (const add of [
     workflowRoutes,
-    testRoutes,
+    authoringRoutes,
     commandRoutes,
     runRoutes,
     artifactRoutes,

@@ -152,6 +152,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     store,
     knowledge,
     requeue: async (run) => (await import("../chat/delivery/undelivered.js")).requeueRun(services, run),
+    rename: async (from, to) => (await import("./rename.js")).renameWorkflow(services, from, to),
     openTests: async () =>
       (await import("./open-tests.js")).openTests(services, {
         preview: agentSteps.preview,

@@ -103,11 +103,15 @@ function itemsIn(given: Json, keyOf: (item: Json) => Json | undefined): Json[] {
 /** Two sources may number their items alike, so each step has a memory of its own, and so has each item of a map. */
 function spaceOf({ args, run, plan, step, item }: Call): string {
   const source = item && (["id", "url", "name"].map((field) => dig(item.value, [field])).find(Boolean) ?? item.value);
-  const memory = args.memory === undefined ? [plan.name, step.id, source] : asText(args.memory);
-  return `seen:${digest([run.workflow, args.shared ? "" : askerOf(run.trigger), memory])}`;
+  const memory =
+    args.memory === undefined ? [plan.name === run.workflow ? "" : plan.name, step.id, source] : asText(args.memory);
+  return memorySpacesOf(run.workflow) + digest([args.shared ? "" : askerOf(run.trigger), memory]);
 }
 
 /** Items are old news only where they were shown. Schedules, hooks and the operator share the workflow's own memory. */
 function askerOf({ conversation, user, source }: Trigger): string {
   return conversation ?? (user && !user.operator && source !== "event" ? user.id : "");
 }
+
+/** How the names of all of a workflow's memories begin. */
+export const memorySpacesOf = (workflow: string): string => `seen:${JSON.stringify(workflow)}:`;

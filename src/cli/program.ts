@@ -111,6 +111,12 @@ function addRunCommands(add: Add, program: Command): void {
     .option("--watch", "run them again whenever a workflow or a test is saved")
     .option(...JSON_FLAG);
   add(
+    "rename <old> <new>",
+    "Rename a workflow, with its runs, workspace, sessions and schedules",
+    "cuegate rename report weekly-report",
+    served(async () => (await import("./rename.js")).renameWorkflow),
+  ).option(...JSON_FLAG);
+  add(
     "usage",
     "Total the runs, failures, time, tokens and cost of each workflow, person and agent",
     "cuegate usage --since 7d",

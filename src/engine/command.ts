@@ -91,6 +91,7 @@ export type RefusalCode =
   | "schedule-too-often"
   | "schedule-too-long"
   | "schedule-past"
+  | "not-renamed"
   | "not-resumable";
 
 export type { InputProblem };

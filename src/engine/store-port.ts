@@ -29,6 +29,15 @@ export interface RunHeader {
 
 export interface StoredRun extends RunHeader, RunState {}
 
+export interface Renaming {
+  from: string;
+  to: string;
+  /** The workspaces that move with it. */
+  folders: [from: string, to: string][];
+  /** The beginnings of the names of its record spaces. */
+  spaces: [from: string, to: string][];
+}
+
 export interface FrozenPlan {
   planHash: string;
   planJson: string;
@@ -202,6 +211,8 @@ export interface Store {
   events(limit: number): Promise<{ id: number; event: HookEvent }[]>;
 
   /** The totals of each day from this one on, oldest first. */
+  /** False, with nothing changed, if one of its runs is queued or running. */
+  renameWorkflow(renaming: Renaming): Promise<boolean>;
   totals(firstDay: string): Promise<DailyTotal[]>;
   /** What is kept of a run that has left the history. Nothing is, unless someone decided or ended it. */
   prunedRun(id: string): Promise<PrunedRun | undefined>;

@@ -1,7 +1,8 @@
 import type { Run, RunStatus } from "../core/state.js";
+import type { Refusal } from "../engine/command.js";
 import type { PrunedRun } from "../engine/pruned-run.js";
 import { RecordSpace } from "../engine/record-space.js";
-import type { Backend } from "./backend.js";
+import type { Backend, Renamed } from "./backend.js";
 import { listPeople, type Person, unpair } from "./people.js";
 import type { WorkflowTests } from "./tests-port.js";
 import { type UsageReport, usageSince } from "./usage.js";
@@ -43,6 +44,8 @@ export interface Administration extends WorkflowTests {
   usage(since: number): Promise<UsageReport>;
   /** Who decided what in a run that has left the history. */
   prunedRun(id: string): Promise<PrunedRun | undefined>;
+  /** Gives a workflow another name, with its runs, workspaces, sessions, schedules and switch. */
+  rename(from: string, to: string): Promise<Renamed | Refusal>;
   backUp(file: string): Promise<void>;
 }
 
@@ -64,6 +67,7 @@ export function administration(backend: Backend): Administration {
     prunedRun: (id) => store.prunedRun(id),
     test: async (request) => (await backend.openTests()).test(request),
     caseFrom: async (run) => (await backend.openTests()).caseFrom(run),
+    rename: backend.rename,
     backUp: (file) => store.backup(file),
   };
 }

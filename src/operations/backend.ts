@@ -1,5 +1,6 @@
 import type { Config } from "../config/config.js";
 import type { Catalog } from "../definition/catalog-port.js";
+import type { Refusal } from "../engine/command.js";
 import type { Engine } from "../engine/engine-port.js";
 import type { Store } from "../engine/store-port.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
@@ -17,5 +18,13 @@ export interface Backend {
   knowledge: Knowledge;
   /** Puts a run's undelivered messages back in the queue, and gives their number. */
   requeue(run: string): Promise<number>;
+  rename(from: string, to: string): Promise<Renamed | Refusal>;
   openTests(): Promise<WorkflowTests>;
+}
+
+export interface Renamed {
+  name: string;
+  file: string;
+  /** Files in the home, such as hooks and tests, that still have the old name. */
+  mentionedIn: string[];
 }

@@ -56,6 +56,7 @@ export function createStore(database: Database, now: () => number = Date.now, op
       );
       return Promise.all(rows.map(async ({ id, event }) => ({ id, event: await codec.parse<HookEvent>(event) })));
     },
+    renameWorkflow: async (renaming) => (await import("./rename.js")).renameWorkflow(database, codec, renaming),
     totals: (firstDay) => readTotals(database, firstDay),
     prunedRun: (id) => prunedRun(database, codec, id),
     async workflowsRun() {

@@ -4,10 +4,19 @@ import type { Database, Statement } from "./database.js";
 const COUNTS = ["runs", "failures", "ms", "input_tokens", "output_tokens"];
 
 /** The cost stays NULL for as long as none is known, which is not the same as nothing. */
-const ADD = `INSERT INTO totals (day, workflow, person, agent, ${COUNTS}, usd) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+const adding = (rows: string): string => `INSERT INTO totals (day, workflow, person, agent, ${COUNTS}, usd) ${rows}
   ON CONFLICT (day, workflow, person, agent) DO UPDATE
   SET ${COUNTS.map((column) => `${column} = totals.${column} + excluded.${column}`)},
     usd = COALESCE(totals.usd + excluded.usd, totals.usd, excluded.usd)`;
+
+const ADD = adding("VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+
+export function mergeTotals(from: string, to: string): Statement[] {
+  return [
+    { sql: adding(`SELECT day, ?, person, agent, ${COUNTS}, usd FROM totals WHERE workflow = ?`), values: [to, from] },
+    { sql: "DELETE FROM totals WHERE workflow = ?", values: [from] },
+  ];
+}
 
 export function addToTotals(total: Total, now: number): Statement {
   const { workflow, person, agent, runs, failures, ms, inputTokens, outputTokens, usd } = total;

@@ -43,6 +43,7 @@ function refusal({ refused, message, run, nearest, problems, limit, gates = [] }
     "bad-message": "发给智能体的消息不能为空，最多 20000 个字符，每个步骤最多 50 条。",
     "already-ended": `${subject} 已经结束。`,
     "not-resumable": `${subject} 无法继续。只有失败、中断或已取消的运行才能继续。`,
+    "not-renamed": message,
   };
   return sentences[refused];
 }

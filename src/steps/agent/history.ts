@@ -17,8 +17,11 @@ export interface History {
 
 /** The record space of one conversation's history. Clearing it resets the session. */
 export function sessionSpace(workflow: string, conversation: string | undefined): string {
-  return `session:${JSON.stringify([workflow, conversation ?? ""])}`;
+  return `${sessionSpacesOf(workflow)}${JSON.stringify(conversation ?? "")}]`;
 }
+
+/** How the names of all of a workflow's session spaces begin. */
+export const sessionSpacesOf = (workflow: string): string => `session:[${JSON.stringify(workflow)},`;
 
 /** Reads from the newest turn back, so the time taken depends on the room and not on the length of the history. */
 export async function readHistory(store: Pick<Store, "records">, space: string, roomTokens: number): Promise<History> {

@@ -12,7 +12,7 @@ const caseSchema = z.object({
 });
 const fileSchema = z.object({ file: z.string(), diagnostics: z.array(diagnosticSchema), cases: z.array(caseSchema) });
 
-export function testRoutes(api: Api): void {
+export function authoringRoutes(api: Api): void {
   const { operator } = api.site;
   api.route(
     {
@@ -28,5 +28,16 @@ export function testRoutes(api: Api): void {
         ? entry
         : { files: await operator.admin.test({ workflow: entry.name, source: body.text }) };
     },
+  );
+
+  api.route(
+    {
+      method: "post",
+      path: "/api/workflows/{name}/rename",
+      summary: "Rename a workflow, with its runs, workspace, sessions and schedules",
+      body: z.strictObject({ to: z.string().min(1) }),
+      reply: z.object({ name: z.string(), file: z.string(), mentionedIn: z.array(z.string()) }),
+    },
+    ({ params, body }) => operator.admin.rename(params.name, body.to),
   );
 }

@@ -1,0 +1,3 @@
+import { renameContract } from "./rename-contract.js";
+
+renameContract(() => ({}));
