@@ -1,3 +1,5 @@
+import { isUtf8 } from "node:buffer";
+import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
 import type { z } from "@hono/zod-openapi";
@@ -7,6 +9,7 @@ import { contentHash } from "../../src/system/content-hash.js";
 import { safeName } from "../../src/system/safe-name.js";
 import { writeAtomically } from "../../src/system/write-atomically.js";
 import { type Problem, problem } from "./problem.js";
+import { isProblem, type Problem, problem } from "./problem.js";
 import type { formatSchema } from "./schemas.js";
 import type { Site } from "./site.js";
 
@@ -47,12 +50,20 @@ export class DefinitionFiles<Found extends Entry> {
     private readonly site: Site,
   ) {}
 
-  read({ file }: Found): { source: string; format: Format; version: string } {
+  read({ file }: Found): { source: string; format: Format; version: string; uneditable?: string } {
     const bytes = fs.readFileSync(file);
-    let source = bytes.toString();
-    for (const [secret, mask] of this.masks(source)) source = source.replaceAll(secret, mask);
     const format = /\.ya?ml$/i.test(file) ? "yaml" : /\.json$/i.test(file) ? "json" : "md";
-    return { source, format, version: contentHash(bytes) };
+    const about = { format, version: contentHash(bytes) } as const;
+    let source = bytes.toString();
+    for (const [secret, mask] of this.masks()) source = source.replaceAll(secret, mask);
+    // Text that does not stand for the file's bytes would destroy them when it is saved.
+    if (!isUtf8(bytes) || bytes.includes(0)) {
+      return { ...about, source: "", uneditable: `${file} is not UTF-8 text. Convert it to UTF-8 to edit it here.` };
+    }
+    if (this.site.app.operations.withoutSecrets(source) !== source) {
+      return { ...about, source: "", uneditable: `${file} holds a secret that cannot be hidden. Move it to .env.` };
+    }
+    return { ...about, source };
   }
 
   checkDraft({ source, name = UNNAMED, format = formatOf(source) }: NewFile): Found[] {
@@ -65,7 +76,9 @@ export class DefinitionFiles<Found extends Entry> {
 
   /** Gives the name under which it can now be found. */
   create(draft: NewFile): string | Problem {
-    const { source, format = formatOf(source) } = draft;
+    const source = this.unmask(draft.source);
+    if (isProblem(source)) return source;
+    const { format = formatOf(source) } = draft;
     const name = draft.name ?? this.checkDraft(draft)[0]?.name ?? UNNAMED;
     const file = this.fileFor(name, format);
     const entries = this.kind.check(source, file);
@@ -78,10 +91,9 @@ export class DefinitionFiles<Found extends Entry> {
   /** Gives the name under which it can now be found. A shipped file stays as it is, and a copy shadows it. */
   update(entry: Found, edited: string, version: string): string | Problem {
     const file = this.targetOf(entry);
-    let source = edited;
-    for (const [secret, mask] of this.masks(fs.readFileSync(entry.file, "utf8"))) {
-      source = source.replaceAll(mask, () => secret);
-    }
+    const { uneditable } = this.read(entry);
+    const source = uneditable ? problem("not-editable", uneditable) : this.unmask(edited);
+    if (isProblem(source)) return source;
     const entries = this.kind.check(source, file);
     const refusal =
       this.problemWith(entries, file) ?? changed(entry.file, version) ?? (entry.shipped ? occupied(file) : undefined);
@@ -112,10 +124,19 @@ export class DefinitionFiles<Found extends Entry> {
     return rival && problem("name-taken", `A ${noun} called "${rival.name}" is already in ${rival.file}.`);
   }
 
-  /** A secret written into a file is shown as a placeholder, which turns back into it when that file is saved. */
-  private masks(source: string): [secret: string, mask: string][] {
-    const found = this.site.app.config.secrets.filter((secret) => source.includes(secret));
-    return found.map((secret) => [secret, `hidden-secret-${this.site.signIn.seal(secret).slice(0, 8)}`]);
+  /** A secret written into a file is shown as a placeholder, which turns back into it when the text is saved. */
+  private masks(): [secret: string, mask: string][] {
+    const { app, signIn } = this.site;
+    return app.config.secrets.map((secret) => [secret, `hidden-secret-${signIn.seal(secret).slice(0, 8)}`]);
+  }
+
+  private unmask(text: string): string | Problem {
+    let source = text;
+    for (const [secret, mask] of this.masks()) source = source.replaceAll(mask, () => secret);
+    const [stale] = /hidden-secret-[0-9a-f]{8}/.exec(source) ?? [];
+    if (stale === undefined) return source;
+    const why = "the secret or the token has changed since the file was opened. Type the value in its place";
+    return problem("invalid-definition", `Nothing was saved: ${stale} no longer stands for a secret, as ${why}.`);
   }
 
   private fileFor(name: string, format: Format): string {

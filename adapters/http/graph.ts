@@ -31,8 +31,13 @@ function addList(graph: Graph, steps: Step[], entry?: { from: string; label: str
 function addStep(graph: Graph, step: Step): string[] {
   const { id } = step;
   const kind = kindOf(step);
-  const { calls, detail, back } = kind.graph(step);
-  graph.nodes.push({ id, kind: step.kind, detail: detail ?? calls ?? "" });
+  const { calls, detail, back, remarks } = kind.graph(step);
+  graph.nodes.push({
+    id,
+    kind: step.kind,
+    detail: detail ?? calls ?? "",
+    remarks: remarks?.length ? remarks : undefined,
+  });
   if (back) graph.edges.push({ from: id, to: back.to, back: true });
   const ends = (kind.lists?.(step) ?? [{ steps: [] }]).flatMap(({ branch, steps }) =>
     branch !== undefined && steps.length > 0 ? addList(graph, steps, { from: id, label: branch }) : [id],

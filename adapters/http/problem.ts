@@ -55,6 +55,7 @@ export const STATUSES = {
   "name-taken": 409,
   "changed-on-disk": 409,
   "not-deletable": 409,
+  "not-editable": 409,
   failed: 500,
 } as const satisfies Record<RefusalCode, number> & Record<string, number>;
 

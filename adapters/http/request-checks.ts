@@ -4,8 +4,12 @@ import { secureHeaders } from "hono/secure-headers";
 import type { Api, Env } from "./api.js";
 import { checkOrigin } from "./origin-check.js";
 import { type Problem, problem } from "./problem.js";
+import { isOperator } from "./routes/session.js";
 
-const MAX_BODY_BYTES = 1024 * 1024;
+const MAX_MIB = 1;
+/** Two attachments of the largest size, in Base64. */
+const MAX_MIB_WITH_FILES = 68;
+const TAKES_FILES = /^\/api\/(workflows\/[^/]+\/execute|runs\/[^/]+\/answers)$/;
 /** Far deeper JSON parses, and then overflows the stack of whatever walks it. */
 const MAX_DEPTH = 100;
 
@@ -54,20 +58,33 @@ export function checkEveryRequest(api: Api): void {
       context.req.raw = new Request(url, { method, headers, body, duplex: "half" });
       return next();
     },
-    bodyLimit({
-      maxSize: MAX_BODY_BYTES,
-      onError(context: Context<Env>) {
+    async (context, next) => {
+      const mayAttach = TAKES_FILES.test(context.req.path) && (await isOperator(site.signIn, context));
+      const mebibytes = mayAttach ? MAX_MIB_WITH_FILES : MAX_MIB;
+      function onError(context: Context<Env>): Promise<Response> {
         // The rest is discarded, so that the client gets to read why.
         context.env.incoming.removeAllListeners("data").resume();
-        return refuseEarly(api, context, problem("too-large", "The request body is over the limit of 1 MiB."));
-      },
-    }),
+        return refuseEarly(
+          api,
+          context,
+          problem("too-large", `The request body is over the limit of ${mebibytes} MiB.`),
+        );
+      }
+      return bodyLimit({ maxSize: mebibytes * 1024 * 1024, onError })(context, next);
+    },
     async (context, next) => {
       context.set("body", Buffer.from(await context.req.arrayBuffer()));
       if (!isTooDeep(context.var.body)) return next();
       return refuseEarly(api, context, problem("malformed", `The body is nested over ${MAX_DEPTH} levels deep.`));
     },
   );
+}
+
+/** Only attachments may take a body past the usual limit. */
+export function tooMuchBesides(files: { base64: string }[] | undefined, body: Buffer): Problem | undefined {
+  const rest = (files ?? []).reduce((left, { base64 }) => left - base64.length, body.length);
+  if (rest <= MAX_MIB * 1024 * 1024) return undefined;
+  return problem("too-large", `Without its attachments, the request body is over the limit of ${MAX_MIB} MiB.`);
 }
 
 function isTooDeep(json: Buffer): boolean {

@@ -12,10 +12,13 @@ import { eventRoutes } from "./routes/events.js";
 import { knowledgeRoutes } from "./routes/knowledge.js";
 import { healthRoutes, monitoringRoutes } from "./routes/monitoring.js";
 import { personaRoutes } from "./routes/personas.js";
+import { reportRoutes } from "./routes/reports.js";
 import { runRoutes } from "./routes/runs.js";
 import { scheduleRoutes } from "./routes/schedules.js";
 import { requireSignIn, sessionRoutes } from "./routes/session.js";
 import { streamRoutes } from "./routes/streams.js";
+import { testRoutes } from "./routes/tests.js";
+import { waitRoutes } from "./routes/waits.js";
 import { webhookRoutes } from "./routes/webhooks.js";
 import { workflowRoutes } from "./routes/workflows.js";
 import type { Site } from "./site.js";
@@ -35,6 +38,8 @@ export function createRouter(site: Site): RequestListener {
     authoringRoutes,
     commandRoutes,
     runRoutes,
+    waitRoutes,
+    reportRoutes,
     artifactRoutes,
     streamRoutes,
     personaRoutes,

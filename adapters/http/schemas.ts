@@ -4,7 +4,7 @@ import type { Json } from "../../src/definition/plan.js";
 /** Whatever was parsed from a JSON body is JSON, so there is nothing to walk through. */
 export const jsonSchema = z.unknown() as z.ZodType<Json>;
 const fields = z.record(z.string(), jsonSchema);
-const time = z.number().openapi({ description: "Milliseconds since 1970" });
+export const timeSchema = z.number().openapi({ description: "Milliseconds since 1970" });
 
 export const choiceSchema = z.enum(["approve", "revise", "reject"]);
 const actionSchema = z.enum([...choiceSchema.options, "edit", "answer"]);
@@ -20,9 +20,10 @@ export const runStatusSchema = z.enum([
   "interrupted",
 ]);
 export const stepStatusSchema = z.enum(["pending", "running", "waiting", "done", "failed", "skipped"]);
+const waitStatusSchema = z.enum(["open", "decided", "expired", "withdrawn"]);
 const kind = z.enum(["agent", "script", "capability", "map", "switch", "gate", "ask", "wait", "repeat", "workflow"]);
 
-const actor = z.object({ id: z.string(), name: z.string().optional(), operator: z.boolean().optional() });
+export const actorSchema = z.object({ id: z.string(), name: z.string().optional(), operator: z.boolean().optional() });
 const usage = z.object({ inputTokens: z.number(), outputTokens: z.number(), usd: z.number().optional() });
 const failure = z.object({ step: z.string(), key: z.string(), error: z.string() });
 export const snapshotSchema = z
@@ -33,6 +34,13 @@ export const snapshotSchema = z
     withheld: z.string().optional().openapi({ description: "Why its bytes were not kept" }),
   })
   .openapi("Artifact");
+
+export const keptFileSchema = z.object({
+  ...snapshotSchema.shape,
+  from: z.enum(["upload", "out", "gate", "observation", "message"]),
+  step: z.string().optional(),
+  round: z.number().optional(),
+});
 
 export const diagnosticSchema = z
   .object({
@@ -48,8 +56,8 @@ export const diagnosticSchema = z
 const decisionSchema = z
   .object({
     choice: actionSchema,
-    by: actor,
-    at: time,
+    by: actorSchema,
+    at: timeSchema,
     feedback: z.string().optional(),
     values: fields.optional().openapi({ description: "The answers or the edits" }),
     override: z.boolean().optional(),
@@ -70,6 +78,7 @@ const fieldSchema = z
 const gateSchema = z
   .object({
     kind: z.literal("gate"),
+    token: z.string().openapi({ description: "Names this round of this gate" }),
     diff: z
       .object({ tree: z.string(), patch: snapshotSchema, sinceLastRound: snapshotSchema.optional() })
       .optional()
@@ -78,7 +87,7 @@ const gateSchema = z
     workflow: z.string(),
     step: z.string(),
     round: z.number(),
-    status: z.enum(["open", "decided", "expired", "withdrawn"]),
+    status: waitStatusSchema,
     title: z.string(),
     summary: z.string(),
     parts: z
@@ -95,13 +104,13 @@ const gateSchema = z
     allow: z.array(choiceSchema),
     asks: z.array(fieldSchema).optional().openapi({ description: "What an ask asks for" }),
     editable: z.array(fieldSchema).optional().openapi({ description: "Each has its present value as the default" }),
-    edited: z.object({ by: actor, fields: z.array(z.string()) }).optional(),
+    edited: z.object({ by: actorSchema, fields: z.array(z.string()) }).optional(),
     approvals: z.number().optional().openapi({ description: "How many different people have to approve" }),
     approvedBy: z.array(decisionSchema).optional(),
     approvers: z.array(z.string()).optional(),
     barred: z.string().optional().openapi({ description: "The initiator, when they may not decide" }),
-    openedAt: time,
-    expiresAt: time,
+    openedAt: timeSchema,
+    expiresAt: timeSchema,
     decision: decisionSchema.optional(),
   })
   .openapi("Gate");
@@ -114,12 +123,15 @@ export const gateViewSchema = z
   })
   .openapi("GateView");
 
-const waitSchema = z
+export const waitSchema = z
   .object({
     kind: z.enum(["gate", "permission", "question", "time", "event", "retry", "slot"]),
+    run: z.string(),
     step: z.string(),
-    openedAt: time,
-    expiresAt: time.optional(),
+    title: z.string().optional(),
+    status: waitStatusSchema,
+    openedAt: timeSchema,
+    expiresAt: timeSchema.optional(),
     request: z.string().optional().openapi({ description: "What an agent asks to do" }),
     scope: z
       .object({ calls: z.enum(["shell", "read", "write", "fetch", "tool", "same"]), only: z.string().optional() })
@@ -128,7 +140,9 @@ const waitSchema = z
     isForAdmins: z.boolean().optional().openapi({ description: "No sandbox would hold it" }),
     question: z.string().optional().openapi({ description: "What an agent asks a person" }),
     options: z.array(z.string()).optional(),
-    token: z.string().optional().openapi({ description: "Names a request or a question in its answer" }),
+    token: z.string().openapi({ description: "Names a request or a question in its answer" }),
+    decision: z.object({ choice: z.string(), by: actorSchema, at: timeSchema }).optional(),
+    answer: z.object({ text: z.string(), by: actorSchema, at: timeSchema }).optional(),
     event: z.string().optional().openapi({ description: "The event that is waited for" }),
     match: z.record(z.string(), z.unknown()).optional(),
   })
@@ -137,7 +151,7 @@ const waitSchema = z
 export const activitySchema = z
   .object({
     seq: z.number().openapi({ description: "Rises within a run. Entries that were stored together share it" }),
-    at: time,
+    at: timeSchema,
     step: z.string().openapi({ description: "A step's key, or empty for the run itself" }),
     round: z.number(),
     attempt: z.number(),
@@ -163,7 +177,7 @@ export const activitySchema = z
     status: z.union([runStatusSchema, stepStatusSchema]).optional(),
     error: z.string().optional(),
     count: z.object({ total: z.number(), done: z.number(), failed: z.number() }).optional(),
-    by: actor.optional(),
+    by: actorSchema.optional(),
     text: z.string().optional().openapi({ description: "A piece of an answer, or of a script's output" }),
     stream: z.enum(["stdout", "stderr"]).optional(),
     id: z.string().optional().openapi({ description: "Ties a tool's result to its call" }),
@@ -183,6 +197,7 @@ export const stepSchema = z
     title: z.string().optional(),
     status: stepStatusSchema,
     round: z.number(),
+    resumed: z.number().optional().openapi({ description: "How many of its rounds a resume began" }),
     attempt: z.number(),
     phase: z.string().optional(),
     result: z.string().nullish(),
@@ -206,8 +221,8 @@ export const stepSchema = z
         problem: z.string().optional(),
       })
       .optional(),
-    startedAt: time.optional(),
-    finishedAt: time.optional(),
+    startedAt: timeSchema.optional(),
+    finishedAt: timeSchema.optional(),
   })
   .openapi("Step");
 
@@ -215,13 +230,15 @@ export const runSummarySchema = z
   .object({
     id: z.string(),
     workflow: z.string(),
+    title: z.string().optional(),
     status: runStatusSchema,
+    failedOutright: z.boolean().optional().openapi({ description: "It is partial-failed, and nothing succeeded" }),
     inputs: fields,
     trigger: z.object({
       source: z.string(),
       time: z.string(),
       text: z.string().optional(),
-      user: actor.optional(),
+      user: actorSchema.optional(),
       conversation: z.string().optional(),
       payload: jsonSchema.optional(),
     }),
@@ -231,11 +248,11 @@ export const runSummarySchema = z
       .partial()
       .optional(),
     error: z.string().optional(),
-    endedBy: actor.optional(),
+    endedBy: actorSchema.optional(),
     usage: usage.optional(),
-    createdAt: time,
-    startedAt: time.optional(),
-    finishedAt: time.optional(),
+    createdAt: timeSchema,
+    startedAt: timeSchema.optional(),
+    finishedAt: timeSchema.optional(),
   })
   .openapi("RunSummary");
 
@@ -247,16 +264,14 @@ export const runSchema = z
     failures: z.array(failure),
     gates: z.array(gateViewSchema).openapi({ description: "The open ones" }),
     actions: z
-      .array(z.enum(["cancel", "resume", "resumeLatest", "rerun", "resend"]))
+      .array(z.enum(["cancel", "resume", "resumeLatest", "rerun", "resend", "tell", "again"]))
       .openapi({ description: "What can be done with it now. A rerun is a resume from a step" }),
     waits: z.array(waitSchema).openapi({ description: "What else is open and needs a person" }),
     stop: z
       .object({ gate: z.string(), title: z.string(), feedback: z.string().optional() })
       .optional()
       .openapi({ description: "The gate at which it was rejected or expired" }),
-    title: z.string().optional(),
     isEdited: z.boolean().optional().openapi({ description: "Its file has been edited since it took its plan" }),
-    failedOutright: z.boolean().optional().openapi({ description: "It is partial-failed, and nothing succeeded" }),
     phases: z.array(z.object({ id: z.string(), title: z.string() })),
   })
   .openapi("Run");
@@ -293,12 +308,12 @@ export const deliverySchema = z.object({
   status: z.enum(["pending", "sent", "failed"]),
   attempts: z.number(),
   error: z.string().optional(),
-  createdAt: time,
+  createdAt: timeSchema,
 });
 
 export const graphSchema = z
   .object({
-    nodes: z.array(z.object({ id: z.string(), kind, detail: z.string() })),
+    nodes: z.array(z.object({ id: z.string(), kind, detail: z.string(), remarks: z.array(z.string()).optional() })),
     edges: z.array(
       z.object({ from: z.string(), to: z.string(), label: z.string().optional(), back: z.boolean().optional() }),
     ),
@@ -316,6 +331,7 @@ const filed = {
 export const workflowSchema = z
   .object({
     ...filed,
+    title: z.string().optional(),
     enabled: z.boolean(),
     mode: z.enum(["steps", "session"]).optional().openapi({ description: "Absent when the file does not load" }),
     missing: z.array(z.string()).openapi({ description: "What must be configured before it can run" }),
@@ -331,7 +347,7 @@ export const workflowSchema = z
     ),
     workspace: z.string().optional(),
     triggers: z.array(z.object({ kind: z.enum(["cron", "message", "event", "webhook"]), detail: z.string() })),
-    nextFire: time.optional(),
+    nextFire: timeSchema.optional(),
     lastRun: runSummarySchema.optional(),
   })
   .openapi("Workflow");
@@ -344,14 +360,22 @@ export const sourceSchema = z
     ...filed,
     source: z.string(),
     format: formatSchema,
+    uneditable: z.string().optional().openapi({ description: "Why the text is left out, and cannot be replaced" }),
+    usedBy: z.array(z.string()).openapi({ description: "The workflows that name it" }),
     version: z.string().openapi({ description: "Names the text on disk. Send it back with an edit" }),
   })
   .openapi("Source");
 
-export const checkSchema = z.object({ diagnostics: z.array(diagnosticSchema), graph: graphSchema.optional() });
+export const checkSchema = z.object({
+  diagnostics: z.array(diagnosticSchema),
+  graph: graphSchema.optional(),
+  name: z.string().openapi({ description: "The name that the text gives" }),
+  references: z.array(z.string()).optional().openapi({ description: "What may stand in double braces" }),
+});
 
 export const hookLogSchema = z.object({
   diagnostics: z.array(diagnosticSchema),
+  total: z.number().openapi({ description: "How many entries match" }),
   entries: z.array(
     z.object({
       time: z.string(),
@@ -381,3 +405,4 @@ export const problemSchema = z
   .openapi("Problem");
 
 export const limitSchema = (usual: number) => z.coerce.number().int().min(1).max(500).default(usual);
+export const offsetSchema = z.coerce.number().int().min(0).default(0);

@@ -52,7 +52,7 @@ export function sendBack(machine: Machine, cause: Node<LoopKind>, targetId: stri
       rulesFor(machine, step).container && !rulesFor(machine, step).steers
         ? outFiles(statesIn(machine, [step], frame.scope))
         : [];
-    supersede(machine, step, frame.scope);
+    supersede(machine, step, frame.scope, true);
     if (stale.length > 0) markStale(machine, step, frame.scope, stale);
   }
   for (const [key, previous] of answers) {
@@ -88,25 +88,32 @@ function restartInnerLoops(machine: Machine, frame: Frame, affected: Set<Step>, 
 }
 
 /** Files a step's state under its attempts, and leaves it pending in a round that nothing in it has had. */
-export function supersede(machine: Machine, step: Step, namespace: Namespace): void {
+export function supersede(machine: Machine, step: Step, namespace: Namespace, isSentBack = false): void {
   let round = 0;
   for (const state of statesIn(machine, [step], namespace)) round = Math.max(round, state.round);
-  resetTo(machine, step, namespace, round + 1);
+  resetTo(machine, step, namespace, round + 1, isSentBack);
 }
 
-function resetTo(machine: Machine, step: Step, namespace: Namespace, round: number): void {
+function resetTo(machine: Machine, step: Step, namespace: Namespace, round: number, isSentBack: boolean): void {
   const state = machine.steps.get(namespace.prefix + step.id);
   if (!state) return;
   for (const [list, inside] of [...listsUnder(machine, step, namespace)]) {
     // Steps under keys of their own may be those of other items next time, so nothing of them is kept.
-    if (inside.prefix === namespace.prefix) for (const inner of list) resetTo(machine, inner, namespace, round);
+    if (inside.prefix === namespace.prefix)
+      for (const inner of list) resetTo(machine, inner, namespace, round, isSentBack);
     else for (const inner of [...statesIn(machine, list, inside)]) retire(machine, inner);
   }
   retire(machine, state);
   const { key, id, kind, stale } = state;
   // A step that never started in its round keeps the number, so that people see rounds 1, 2, 3 of a gate.
   const next = { key, id, kind, stale, round: state.attempt > 0 ? round : state.round, attempt: 0 };
-  save(machine, { ...next, ...rulesFor(machine, state).carryOver?.(state), status: "pending" });
+  const resumed = (state.resumed ?? 0) + (isSentBack ? 0 : next.round - state.round);
+  save(machine, {
+    ...next,
+    ...(resumed > 0 && { resumed }),
+    ...rulesFor(machine, state).carryOver?.(state),
+    status: "pending",
+  });
 }
 
 function retire(machine: Machine, state: StepState): void {

@@ -27,6 +27,8 @@ export interface CommonState extends StepValue {
   /** What its result and outputs were before people edited them. */
   edits?: { field: string; was: Json; by: Actor; at: number }[];
   round: number;
+  /** How many of its rounds began because the run was resumed, and not because it was sent back. */
+  resumed?: number;
   attempt: number;
   error?: string;
   /** The open ones. */
@@ -68,6 +70,8 @@ export interface Remembered {
 export interface AgentFields extends WorkFields {
   /** The workspace path that `out` named, once the step has written it. */
   out?: string;
+  /** That file as the step left it, unless it is large. */
+  outFile?: Snapshot;
   /** What it answered in the round before. */
   previous?: string;
   /** What people have said to it, oldest first. Later attempts and rounds are told it too. */

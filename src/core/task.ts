@@ -139,6 +139,7 @@ export interface RecordWrite {
 /** What an attempt leaves behind, however it ends. */
 interface Spent {
   out?: string;
+  outFile?: Snapshot;
   usage?: Usage;
   agents?: AgentUse[];
   transcript?: Exchange[];

@@ -84,7 +84,7 @@ export function loneReference(template: Template): Reference | undefined {
   return template.length === 1 && typeof only === "object" ? only : undefined;
 }
 
-const TRIGGER_FIELDS = ["text", "source", "user", "time", "payload", "event", "conversation"];
+export const TRIGGER_FIELDS = ["text", "source", "user", "time", "payload", "event", "conversation"];
 
 export function checkTriggerField(place: Place, { reference, written }: WrittenReference): void {
   const [field = "", ...rest] = reference.path;

@@ -14,12 +14,18 @@ export function nearest(name: string, candidates: Iterable<string>): string | un
   let limit = typed.length < 4 ? 1 : Math.max(2, Math.floor(typed.length / 3));
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - name.length) > limit + 4) continue;
-    const apart = distance(typed, fold(candidate));
+    const apart = slipsBetween(typed, fold(candidate));
     if (apart > limit || apart >= typed.length) continue;
     best = candidate;
     limit = apart - 1;
   }
   return best;
+}
+
+/** Two letters that have changed places are one slip, and not two. */
+function slipsBetween(typed: string, meant: string): number {
+  const apart = distance(typed, meant);
+  return apart === 2 && [...typed].sort().join("") === [...meant].sort().join("") ? 1 : apart;
 }
 
 /** A hint for an unknown name: the nearest one, or else the choices. */

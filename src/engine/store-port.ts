@@ -118,6 +118,11 @@ export interface RunQuery {
   statuses?: RunStatus[];
   conversation?: string;
   workspace?: string;
+  /** Words that are all in its id, its starter's name, its inputs or its message, in any case. */
+  text?: string;
+  /** Admitted at or after `since`, and before `until`. */
+  since?: number;
+  until?: number;
   /** Only runs admitted before the one with this id, for paging. */
   before?: string;
   limit: number;
@@ -156,6 +161,10 @@ export interface Store {
   wait(token: string): Promise<Wait | undefined>;
   /** Oldest first. Without a run, those of all runs. */
   openWaits(query: { run: string } | { limit: number }): Promise<Wait[]>;
+  /** Oldest first: the open questions and requests of all runs' agents. */
+  agentRequests(limit: number): Promise<Wait[]>;
+  /** Every stored wait of a run, open or not, oldest first. */
+  waitsOf(run: string): Promise<Wait[]>;
   gate(token: string): Promise<Gate | undefined>;
   /** Oldest first. Without a run, the open gates of all runs. */
   gates(query: { run: string } | { limit: number }): Promise<Gate[]>;

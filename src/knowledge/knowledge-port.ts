@@ -35,6 +35,8 @@ export interface Knowledge {
   /** Best first, and replaced text last. The query is plain words, never search syntax. */
   search(query: string, options?: { collection?: string; limit?: number }): Promise<Hit[]>;
   read(id: string): Promise<(Omit<Hit, "snippet"> & { text: string }) | undefined>;
+  /** A page of a collection, the last filed first, without replaced text. */
+  browse(collection: string, page: { offset: number; limit: number }): Promise<Hit[]>;
   /** Replaced text is not counted. */
   collections(): Promise<{ name: string; documents: number; cards: number }[]>;
 }

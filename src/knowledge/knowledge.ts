@@ -1,11 +1,13 @@
 import pLimit from "p-limit";
 import type { Database, Statement } from "../store/database.js";
+import { COUNT } from "../store/where.js";
 import { contentHash } from "../system/content-hash.js";
 import { splitText } from "../system/split-text.js";
 import type { Card, DocumentName, Hit, Knowledge } from "./knowledge-port.js";
 
 const DEFAULT_HITS = 10;
 const MAX_HITS = 100;
+const OPENING_LENGTH = 200;
 /** Text is stored, indexed and searched in parts, so that none of those costs more for a longer document. */
 const PART_LENGTH = 64_000;
 
@@ -124,6 +126,14 @@ export function createKnowledge(database: Database, { now = Date.now, timezone }
     async read(id) {
       const rows = await database.all<Row>(`${PARTS} WHERE id = ? ORDER BY knowledge_parts.seq`, id);
       return rows[0] && { ...headingOf(rows[0]), text: rows.map(({ text }) => text).join("") };
+    },
+
+    browse(collection, { offset, limit }) {
+      const opening = `SELECT substr(text, 1, ${OPENING_LENGTH}) FROM knowledge_parts WHERE item = page.seq ORDER BY seq LIMIT 1`;
+      const page = `SELECT seq, kind, id, collection, title FROM knowledge WHERE collection = ? AND replaced_at IS NULL
+        ORDER BY seq DESC LIMIT ${COUNT} OFFSET ${COUNT}`;
+      const sql = `SELECT kind, id, collection, title, COALESCE((${opening}), '') AS snippet FROM (${page}) AS page ORDER BY seq DESC`;
+      return database.all(sql, collection, limit, offset);
     },
 
     collections() {

@@ -1,6 +1,8 @@
 import type { Run, RunStatus } from "../core/state.js";
 import type { Refusal } from "../engine/command.js";
 import type { PrunedRun } from "../engine/pruned-run.js";
+import type { Wait } from "../core/wait.js";
+import { decisionsIn, type PastDecision, type PrunedRun } from "../engine/pruned-run.js";
 import { RecordSpace } from "../engine/record-space.js";
 import type { Backend, Renamed } from "./backend.js";
 import { listPeople, type Person, unpair } from "./people.js";
@@ -46,6 +48,11 @@ export interface Administration extends WorkflowTests {
   prunedRun(id: string): Promise<PrunedRun | undefined>;
   /** Gives a workflow another name, with its runs, workspaces, sessions, schedules and switch. */
   rename(from: string, to: string): Promise<Renamed | Refusal>;
+  /** The same of a run that is still in it. */
+  decisions(run: string): Promise<PastDecision[]>;
+  /** The open questions and requests of all runs' agents, oldest first. */
+  agentRequests(limit: number): Promise<Wait[]>;
+  wait(token: string): Promise<Wait | undefined>;
   backUp(file: string): Promise<void>;
 }
 
@@ -68,6 +75,9 @@ export function administration(backend: Backend): Administration {
     test: async (request) => (await backend.openTests()).test(request),
     caseFrom: async (run) => (await backend.openTests()).caseFrom(run),
     rename: backend.rename,
+    decisions: async (run) => decisionsIn(await store.waitsOf(run)),
+    agentRequests: (limit) => store.agentRequests(limit),
+    wait: (token) => store.wait(token),
     backUp: (file) => store.backup(file),
   };
 }

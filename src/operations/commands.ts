@@ -7,12 +7,13 @@ import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
 import { findGate } from "./find-gate.js";
 import { chooseRepos } from "./repos.js";
+import { type StartRequest, withEarlierStart } from "./run-again.js";
 import { findWorkflow } from "./workflows.js";
 
 type Unsigned<One> = One extends { by: Actor } ? Omit<One, "by"> : One;
 
 /** A command as an interface sends it. Who sent it, and whether they are trusted, comes from the caller. */
-export type Request = Unsigned<Command>;
+export type Request = Unsigned<Command> | StartRequest;
 
 /** Authorizes a request, and hands it to the engine. A refusal commits nothing. */
 export async function send(backend: Backend, who: Identity, request: Request, writes?: ExtraWrites): Promise<Answer> {
@@ -40,9 +41,11 @@ async function commandFor(backend: Backend, who: Identity, request: Request): Pr
   return refusal ?? (request.type === "tell" ? { ...request, by, conversation: who.conversation } : { ...request, by });
 }
 
-async function startCommand(backend: Backend, who: Identity, request: StartCommand): Promise<StartCommand | Refusal> {
-  const entry = await findWorkflow(backend, who, request.workflow);
+async function startCommand(backend: Backend, who: Identity, asked: StartRequest): Promise<StartCommand | Refusal> {
+  const entry = await findWorkflow(backend, who, asked.workflow);
   if ("refused" in entry) return entry;
+  const request = await withEarlierStart(backend, who, asked, entry.plan);
+  if ("refused" in request) return request;
   // `trusted: false` is for values that an admin set off but did not choose, such as those of an event.
   const trusted = who.isAdmin && request.trusted !== false;
   if (request.workspace !== undefined && !trusted) {

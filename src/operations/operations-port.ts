@@ -50,7 +50,7 @@ export interface CallerOperations extends RunQueries, ScheduleOperations {
   workflows(): Promise<Workflow[]>;
   workflow(name: string): Promise<WorkflowEntry | Refusal>;
   /** These two reject with a `RefusedError` for a caller who may not use them. */
-  readonly knowledge: Pick<Knowledge, "search" | "read" | "collections">;
+  readonly knowledge: Pick<Knowledge, "search" | "read" | "browse" | "collections">;
   readonly admin: Administration;
 }
 

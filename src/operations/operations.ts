@@ -70,6 +70,7 @@ function operationsFor(backend: Backend, caller: Caller): CallerOperations {
   const searches: CallerOperations["knowledge"] = {
     search: (query, options) => knowledge.search(query, options),
     read: (id) => knowledge.read(id),
+    browse: (collection, page) => knowledge.browse(collection, page),
     collections: () => knowledge.collections(),
   };
   return {

@@ -42,24 +42,34 @@ function labelOf(items: MapItems | undefined, index: number): string | undefined
   return "files" in items ? items.files[index]?.path : asText(items.values[index] ?? "").slice(0, MAX_LABEL_LENGTH);
 }
 
+/** A kept file, and where in the run it comes from. */
+export interface Artifact extends Snapshot {
+  from: "upload" | "out" | "gate" | "observation" | "message";
+  step?: string;
+  round?: number;
+}
+
 /** The files kept with a run, oldest first. */
-export async function artifactsOf(store: Store, id: string): Promise<Snapshot[] | undefined> {
+export async function artifactsOf(store: Store, id: string): Promise<Artifact[] | undefined> {
   const stored = await store.load(id);
   if (!stored) return undefined;
   const { run, steps } = stored;
-  const dated = [
-    { at: 0, files: run.attachments },
-    ...(await store.gates({ run: id })).map(({ openedAt, files }) => ({ at: openedAt, files })),
-    ...[...steps.values()].map((step) => ({
-      at: step.finishedAt ?? 0,
-      files: [step.observation?.file],
-    })),
-    ...(await store.outbox({ run: id })).map(({ createdAt, notice }) => ({
-      at: createdAt,
-      files: notice.kind === "message" ? notice.files : [],
-    })),
-  ];
-  const all = dated.sort((one, other) => one.at - other.at).flatMap(({ files }) => files.flatMap((file) => file ?? []));
+  type Dated = Omit<Artifact, keyof Snapshot> & { at: number; files: (Snapshot | undefined)[] };
+  const dated: Dated[] = [{ at: 0, from: "upload", files: run.attachments }];
+  for (const state of steps.values()) {
+    const { key: step, round, finishedAt: at = 0 } = state;
+    dated.push({ at, from: "out", step, round, files: [state.kind === "agent" ? state.outFile : undefined] });
+    dated.push({ at, from: "observation", step, round, files: [state.observation?.file] });
+  }
+  for (const { openedAt: at, step, round, files } of await store.gates({ run: id })) {
+    dated.push({ at, from: "gate", step, round, files });
+  }
+  for (const { createdAt: at, notice } of await store.outbox({ run: id })) {
+    if (notice.kind === "message") dated.push({ at, from: "message", files: notice.files });
+  }
+  const all = dated
+    .sort((one, other) => one.at - other.at)
+    .flatMap(({ at: _, files, ...origin }) => files.flatMap((file) => (file ? { ...file, ...origin } : [])));
   // Of two equal files the later stays, so that the last of a name is the newest.
   return [...new Map(all.reverse().map((file) => [`${file.hash} ${file.name}`, file])).values()].reverse();
 }

@@ -1,4 +1,4 @@
-import type { Run, Snapshot } from "../core/state.js";
+import type { Run } from "../core/state.js";
 import type { Attempt, StepState } from "../core/step-state.js";
 import type { Plan } from "../definition/plan.js";
 import type { Refusal } from "../engine/command.js";
@@ -8,7 +8,7 @@ import type { LoggedActivity } from "./activity.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
-import { artifactsOf, type InnerSteps, type InnerStepsQuery, innerSteps } from "./run-contents.js";
+import { type Artifact, artifactsOf, type InnerSteps, type InnerStepsQuery, innerSteps } from "./run-contents.js";
 import { type CallerRunView, type GateView, gatesFor, stepFor, viewFor, withoutContents } from "./run-view.js";
 
 export type { OutboxEntry };
@@ -33,7 +33,7 @@ export interface RunQueries {
   lastActivity(id: string): Promise<number | undefined>;
   innerSteps(id: string, query: InnerStepsQuery): Promise<InnerSteps | undefined>;
   attempts(id: string, step?: string): Promise<Attempt[] | undefined>;
-  artifacts(id: string): Promise<Snapshot[] | undefined>;
+  artifacts(id: string): Promise<Artifact[] | undefined>;
   deliveries(id: string, status?: OutboxEntry["status"]): Promise<OutboxEntry[] | undefined>;
   gate(token: string): Promise<GateView | undefined>;
   /** Oldest first: every round of one run's gates, or the open gates of all runs. */

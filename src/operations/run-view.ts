@@ -9,8 +9,12 @@ import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
 import { readableGates } from "./find-gate.js";
 
-/** `rerun` is a resume from a step that the caller names, and `resumeLatest` one with the edited file. */
-export type RunAction = "cancel" | "resume" | "resumeLatest" | "rerun" | "resend";
+/**
+ * `rerun` is a resume from a step that the caller names, and `resumeLatest` one with the edited file. `again` is a new
+ * run with the same start.
+ */
+export type RunAction = "cancel" | "resume" | "resumeLatest" | "rerun" | "resend" | "tell" | "again";
+type StateAction = Exclude<RunAction, "tell" | "again">;
 
 export interface GateView extends Gate {
   /** The choices that are open to the caller. */
@@ -28,10 +32,10 @@ export interface CallerRunView extends RunView {
 }
 
 /** What a run's state allows, whoever asks. A card that a whole conversation reads offers these. */
-export function possibleActions(run: RunView): RunAction[] {
+export function possibleActions(run: RunView): StateAction[] {
   if (run.ending) return [];
   const state = { run, steps: new Map(run.steps.map((step) => [step.key, step as StepState])) };
-  const actions: RunAction[] = hasEnded(run.status) ? [] : ["cancel"];
+  const actions: StateAction[] = hasEnded(run.status) ? [] : ["cancel"];
   if (isResumable(state)) actions.push("resume");
   if (isResumable(state, "any step")) actions.push("rerun");
   if (run.isEdited && canReplan(run)) actions.push("resumeLatest");
@@ -57,6 +61,8 @@ export async function viewFor(backend: Backend, who: Identity, run: RunView): Pr
     )
       actions.push(action);
   }
+  if (mayHaveAgentAtWork(run) && !(await authorize(backend, who, "tell", { run: run.id }))) actions.push("tell");
+  if (hasEnded(run.status) && who.isAdmin && backend.catalog.find(run.workflow)?.plan) actions.push("again");
   const gates = await gatesFor(backend, who, run.gates);
   if (who.isAdmin) return { ...run, actions, gates };
   const mayRead = !(await authorize(backend, who, "read", { run: run.id }));
@@ -64,6 +70,13 @@ export async function viewFor(backend: Backend, who: Identity, run: RunView): Pr
   const steps = run.steps.map((step) => (mayRead ? stepFor(who, step) : statusOfStep(step)));
   const shown = mayRead ? run : { ...withoutContents(run), result: null };
   return { ...shown, steps, actions, gates, waits: mayPermit ? run.waits : [] };
+}
+
+/** An outline does not say what is inside a map or a child workflow. */
+function mayHaveAgentAtWork({ ending, steps }: RunView): boolean {
+  return (
+    !ending && steps.some(({ kind, status }) => status === "running" && ["agent", "map", "workflow"].includes(kind))
+  );
 }
 
 /** A step's state holds its waits too, with their tokens and with cards that may be for others. Those are asked for apart. */

@@ -7,6 +7,7 @@ import type { Commit, Committed, FrozenPlan, RunWrite } from "../engine/store-po
 import { EVENTS_KEPT_MS } from "../engine/store-port.js";
 import type { SqlValue, Statement } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
+import { searchTextOf } from "./search-text.js";
 import { LongTexts } from "./stored-json.js";
 import { addToTotals } from "./totals.js";
 
@@ -28,7 +29,7 @@ export function commitStatements(commit: Commit, now: number, codec: RowCodec): 
     all.push(guarded("duplicate", "INSERT INTO inbox VALUES (?, ?, ?) ON CONFLICT DO NOTHING", commit.key, run, now));
   }
   if (commit.run) {
-    addRun(all, commit.run, ofRun, codec.storedPath(commit.run.run.workspace));
+    addRun(all, commit.run, ofRun, codec);
     addRunParts(all, commit.run, ofRun);
   }
   if (commit.activity?.entries.length) {
@@ -69,7 +70,8 @@ export function commitStatements(commit: Commit, now: number, codec: RowCodec): 
   return all;
 }
 
-function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringify, workspace: string): void {
+function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringify, codec: RowCodec): void {
+  const workspace = codec.storedPath(run.workspace);
   const {
     id,
     workflow,
@@ -116,12 +118,13 @@ function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringif
   const count = `INSERT INTO counters VALUES (?, ?)
     ON CONFLICT (workflow) DO UPDATE SET last = excluded.last WHERE counters.last < excluded.last`;
   const insert = `INSERT INTO runs
-    (status, owner, lock, wake_at, ended_at, id, workflow, workspace, conversation, plan_id, version, progress)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?)`;
+    (status, owner, lock, wake_at, ended_at, id, workflow, workspace, conversation, plan_id, version, progress,
+    created_at, search) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?)`;
+  const findBy = [createdAt, searchTextOf(run, codec.secrets())];
   const conversation = trigger.conversation ?? audience[0] ?? null;
   all.push(
     guarded("conflict", count, workflow, base.number),
-    guarded("conflict", insert, ...indexed, id, workflow, workspace, conversation, base.planHash, progress),
+    guarded("conflict", insert, ...indexed, id, workflow, workspace, conversation, base.planHash, progress, ...findBy),
     sql("INSERT INTO starts VALUES (?, ?)", id, json(start)),
     ...planStatements(base, run),
   );

@@ -4,6 +4,7 @@ import type { Attempt, StepState } from "../core/step-state.js";
 import type { LoggedActivity, RunHeader, RunQuery, Store, StoredRun } from "../engine/store-port.js";
 import type { Database } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
+import { foldForSearch } from "./search-text.js";
 import type { ReadBlob } from "./stored-json.js";
 import { COUNT, where } from "./where.js";
 
@@ -156,10 +157,19 @@ async function load(
   return header && { ...header, steps, items };
 }
 
+const MAX_SEARCH_WORDS = 8;
+
 async function findRuns(database: Database, codec: RowCodec, query: RunQuery): Promise<RunRow[]> {
   const { statuses } = query;
   if (statuses?.length === 0) return [];
+  const words = foldForSearch(query.text ?? "")
+    .match(/\S+/g)
+    ?.slice(0, MAX_SEARCH_WORDS);
+  const hasWord = `${database.dialect === "postgres" ? "strpos" : "instr"}(search, ?) > 0`;
   const [conditions, values] = where({
+    [`(${words?.map(() => hasWord).join(" AND ")})`]: words,
+    "created_at >= ?": query.since,
+    "created_at < ?": query.until,
     "workflow = ?": query.workflow,
     "conversation = ?": query.conversation,
     "workspace = ?": query.workspace && codec.storedPath(query.workspace),

@@ -32,7 +32,7 @@ export type ReadBlob = (hash: string) => Promise<Uint8Array | undefined>;
 export class StoredJson {
   private readonly recent = new RecentTexts();
 
-  constructor(private readonly secrets: () => readonly string[]) {}
+  constructor(readonly secrets: () => readonly string[]) {}
 
   /** Long texts are added to `apart`, as blobs. Without that they stay in the row. */
   stringify(value: unknown, apart?: LongTexts): string {

@@ -4,7 +4,10 @@ import type { Database, SqlValue } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
 import { COUNT } from "./where.js";
 
-export function waitQueries(database: Database, codec: RowCodec): Pick<Store, "wait" | "openWaits" | "gate" | "gates"> {
+export function waitQueries(
+  database: Database,
+  codec: RowCodec,
+): Pick<Store, "wait" | "openWaits" | "agentRequests" | "waitsOf" | "gate" | "gates"> {
   async function select<T extends Wait>(conditions: string, value: SqlValue): Promise<T[]> {
     const rows = await database.all<{ run: string; data: string }>(
       `SELECT run, data FROM waits WHERE ${conditions}`,
@@ -19,6 +22,9 @@ export function waitQueries(database: Database, codec: RowCodec): Pick<Store, "w
       "run" in query
         ? select("run = ? AND open <> 0 ORDER BY seq", query.run)
         : select(`open = 1 ORDER BY seq LIMIT ${COUNT}`, query.limit),
+    agentRequests: (limit) =>
+      select(`open = 1 AND kind IN ('permission', 'question') ORDER BY seq LIMIT ${COUNT}`, limit),
+    waitsOf: (run) => select("run = ? ORDER BY seq", run),
     gate: async (token) => (await select<Gate>("token = ? AND kind = 'gate'", token))[0],
     gates: (query) =>
       "run" in query

@@ -155,8 +155,13 @@ test("every route of a run answers 404 for one that does not exist", async () =>
   const { send, routes } = await openServer();
   const all = (await routes({ id: "nothing-0001", name: "file" })).filter(({ path }) => path.startsWith("/api/runs/"));
   expect(all.length).toBeGreaterThan(10);
+  const bodies = {
+    decisions: { choice: "approve", round: 1 },
+    messages: { text: "Hi" },
+    permissions: { token: "none", choice: "deny" },
+  };
   for (const { method, path } of all) {
-    const body = path.endsWith("decisions") ? { choice: "approve", round: 1 } : undefined;
+    const body = method === "POST" ? bodies[path.split("/").at(-1)] : undefined;
     expect([path, (await send(method, `${path}?under=each`, body)).status]).toEqual([path, 404]);
   }
 });

@@ -4,7 +4,7 @@ import { getMimeType } from "hono/utils/mime";
 import { unknownRun } from "../../../src/engine/refusal.js";
 import type { Api } from "../api.js";
 import { problem } from "../problem.js";
-import { snapshotSchema } from "../schemas.js";
+import { keptFileSchema } from "../schemas.js";
 
 /** An agent wrote it. Even in a tab of its own it has no origin, runs no script and loads nothing. */
 const ARTIFACT_POLICY =
@@ -19,7 +19,7 @@ export function artifactRoutes(api: Api): void {
       method: "get",
       path: "/api/runs/{id}/artifacts",
       summary: "The files kept with a run, oldest first",
-      reply: z.array(snapshotSchema),
+      reply: z.array(keptFileSchema),
     },
     async ({ params: { id } }) => (await operator.artifacts(id)) ?? unknownRun(id),
   );

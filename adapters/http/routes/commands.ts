@@ -2,6 +2,7 @@ import { z } from "@hono/zod-openapi";
 import type { Answer, StartCommand } from "../../../src/engine/command.js";
 import { refuse, unknownRun } from "../../../src/engine/refusal.js";
 import type { Api } from "../api.js";
+import { tooMuchBesides } from "../request-checks.js";
 import { choiceSchema, jsonSchema, runSchema } from "../schemas.js";
 
 const values = z.record(z.string(), jsonSchema).optional();
@@ -14,6 +15,18 @@ const start = z.strictObject({
   content: z.string().optional().openapi({ description: "Becomes {{trigger.text}}, and a session's message" }),
   workspace: z.string().min(1).optional(),
   attachments,
+  again: z
+    .string()
+    .optional()
+    .openapi({ description: "A run to take the inputs, files, message, payload and workspace from" }),
+});
+
+const started = z.object({
+  ...runSchema.shape,
+  isReplayed: z
+    .boolean()
+    .optional()
+    .openapi({ description: "An earlier request with this Idempotency-Key started it" }),
 });
 
 const decision = z.strictObject({
@@ -50,8 +63,17 @@ export function commandRoutes(api: Api): void {
   const report = (answer: Answer) => (answer.refused ? answer : viewOf(answer.run.id));
 
   api.route(
-    { ...post, path: "/api/workflows/{name}/execute", summary: "Start a run", body: start, status: 202 },
+    {
+      ...post,
+      path: "/api/workflows/{name}/execute",
+      summary: "Start a run",
+      body: start,
+      reply: started,
+      status: 202,
+    },
     async ({ params: { name }, body, context }) => {
+      const tooLarge = tooMuchBesides(body.attachments, context.var.body);
+      if (tooLarge) return tooLarge;
       const key = context.req.header("Idempotency-Key");
       const answer = await operator.send(
         {
@@ -61,10 +83,13 @@ export function commandRoutes(api: Api): void {
           trigger: { source: "http", text: body.content },
           attachments: decoded(body.attachments),
           workspace: body.workspace,
+          again: body.again,
         },
         key ? { key: JSON.stringify(["http", name, key]) } : undefined,
       );
-      return answer.refused === "duplicate" && answer.run !== undefined ? viewOf(answer.run) : report(answer);
+      if (answer.refused !== "duplicate" || answer.run === undefined) return report(answer);
+      const first = await viewOf(answer.run);
+      return "refused" in first ? first : { ...first, isReplayed: true };
     },
   );
 
@@ -76,7 +101,9 @@ export function commandRoutes(api: Api): void {
 
   api.route(
     { ...post, path: "/api/runs/{id}/answers", summary: "Answer an ask", body: answers },
-    async ({ params, body: { gate, round, attachments: files, ...said } }) => {
+    async ({ params, body: { gate, round, attachments: files, ...said }, context }) => {
+      const tooLarge = tooMuchBesides(files, context.var.body);
+      if (tooLarge) return tooLarge;
       const ask = { run: params.id, step: gate, round };
       return report(
         await operator.send({ type: "decide", gate: ask, choice: "answer", attachments: decoded(files), ...said }),

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { z } from "@hono/zod-openapi";
+import type { Plan } from "../../../src/definition/plan.js";
 import type { Api } from "../api.js";
 import { DefinitionFiles, diagnosticsOf, type Entry, type Kind } from "../definition-files.js";
 import { isProblem, type Problem, problem } from "../problem.js";
@@ -7,8 +8,10 @@ import { checkSchema, formatSchema, sourceSchema } from "../schemas.js";
 
 interface Definitions<Found extends Entry> extends Kind<Found> {
   find(name: string): Found | Problem;
-  describe(entry: Found): Promise<Omit<z.output<typeof sourceSchema>, "source" | "format" | "version">>;
-  graph?(entry: Found): z.output<typeof checkSchema>["graph"];
+  describe(entry: Found): Promise<Omit<z.output<typeof sourceSchema>, "source" | "format" | "version" | "usedBy">>;
+  /** Whether a workflow needs the entry of this name. */
+  isUsedBy(plan: Plan, name: string): boolean;
+  preview?(entry: Found): Pick<z.output<typeof checkSchema>, "graph" | "references"> | undefined;
   /** What `describe` gives, with the text. */
   reply: z.ZodType<z.output<typeof sourceSchema>>;
 }
@@ -26,15 +29,29 @@ const draft = z.strictObject({
   format: formatSchema.optional().openapi({ description: "By default, told from the text" }),
 });
 
+const which = z.object({
+  file: z.string().optional().openapi({ description: "As it is listed, when two files give the same name" }),
+});
+
 /** Reading, checking and saving files, which is the same for workflows and personas. */
 export function definitionRoutes<Found extends Entry>(api: Api, kind: Definitions<Found>): void {
   const { noun, reply } = kind;
   const files = new DefinitionFiles(kind, join(api.site.app.config.home, `${noun}s`), api.site);
   const path = `/api/${noun}s/{name}` as const;
 
-  async function open(name: string | Problem): Promise<z.output<typeof sourceSchema> | Problem> {
-    const entry = isProblem(name) ? name : kind.find(name);
-    return isProblem(entry) ? entry : { ...(await kind.describe(entry)), ...files.read(entry) };
+  function find(name: string, file: string | undefined): Found | Problem {
+    if (file === undefined) return kind.find(name);
+    const entry = kind.list().find((one) => one.name === name && one.file === file);
+    return entry ?? problem("not-found", `There is no ${noun} called "${name}" in that file.`);
+  }
+
+  async function open(name: string | Problem, file?: string): Promise<z.output<typeof sourceSchema> | Problem> {
+    const entry = isProblem(name) ? name : find(name, file);
+    if (isProblem(entry)) return entry;
+    // A shipped workflow never uses one of the user's personas.
+    const users = api.site.app.catalog.list().filter(({ shipped }) => !shipped || entry.shipped);
+    const usedBy = users.flatMap(({ name, plan }) => (plan && kind.isUsedBy(plan, entry.name) ? name : []));
+    return { ...(await kind.describe(entry)), ...files.read(entry), usedBy };
   }
 
   api.route(
@@ -42,26 +59,30 @@ export function definitionRoutes<Found extends Entry>(api: Api, kind: Definition
     ({ body }) => open(files.create(body)),
   );
 
-  api.route({ method: "get", path, summary: `A ${noun}, with its file's text`, reply }, ({ params }) =>
-    open(params.name),
+  api.route(
+    { method: "get", path, summary: `A ${noun}, with its file's text`, query: which, reply },
+    ({ params, query }) => open(params.name, query.file),
   );
 
   const edit = z.strictObject({ source: z.string(), version: sourceSchema.shape.version });
-  api.route({ method: "put", path, summary: `Replace a ${noun}'s file`, body: edit, reply }, ({ params, body }) => {
-    const entry = kind.find(params.name);
-    return isProblem(entry) ? entry : open(files.update(entry, body.source, body.version));
-  });
+  api.route(
+    { method: "put", path, summary: `Replace a ${noun}'s file`, query: which, body: edit, reply },
+    ({ params, query, body }) => {
+      const entry = find(params.name, query.file);
+      return isProblem(entry) ? entry : open(files.update(entry, body.source, body.version));
+    },
+  );
 
   api.route(
     {
       method: "delete",
       path,
       summary: `Delete a ${noun}'s file`,
-      query: z.object({ version: z.string().optional() }),
+      query: which.extend({ version: z.string().optional() }),
       reply: z.object({ deleted: z.string() }),
     },
     ({ params, query }) => {
-      const entry = kind.find(params.name);
+      const entry = find(params.name, query.file);
       return isProblem(entry) ? entry : (files.remove(entry, query.version) ?? { deleted: entry.name });
     },
   );
@@ -77,15 +98,16 @@ export function definitionRoutes<Found extends Entry>(api: Api, kind: Definition
           .optional()
           .openapi({ description: `The ${noun} being edited` }),
       }),
+      query: which,
       reply: checkSchema,
     },
-    ({ body }) => {
-      const edited = body.replaces === undefined ? undefined : kind.find(body.replaces);
+    ({ body, query }) => {
+      const edited = body.replaces === undefined ? undefined : find(body.replaces, query.file);
       if (isProblem(edited)) return edited;
       const entries = edited ? files.checkEdit(edited, body.source) : files.checkDraft(body);
       const shown = entries.find(({ name }) => name === edited?.name) ?? entries[0];
       if (!shown) return problem("invalid-definition", `The text holds no ${noun}.`);
-      return { diagnostics: diagnosticsOf(entries), graph: kind.graph?.(shown) };
+      return { diagnostics: diagnosticsOf(entries), name: shown.name, ...kind.preview?.(shown) };
     },
   );
 }

@@ -1,7 +1,9 @@
 import { z } from "@hono/zod-openapi";
 import { EVENT_NAME, EVENT_NAME_RULE } from "../../../src/triggers/event.js";
 import type { Api } from "../api.js";
-import { hookLogSchema, jsonSchema, limitSchema } from "../schemas.js";
+import { hookLogSchema, jsonSchema, limitSchema, offsetSchema } from "../schemas.js";
+
+const WHOLE_LOG = 10_000;
 
 const event = z.strictObject({
   name: z.string().regex(EVENT_NAME, EVENT_NAME_RULE).openapi({ pattern: undefined, description: EVENT_NAME_RULE }),
@@ -35,12 +37,23 @@ export function eventRoutes(api: Api): void {
       method: "get",
       path: "/api/hooks",
       summary: "What hooks and schedules did, newest first, and problems in the hooks file",
-      query: z.object({ limit: limitSchema(100) }),
+      query: z.object({
+        outcome: hookLogSchema.shape.entries.element.shape.outcome.optional(),
+        text: z.string().optional().openapi({ description: "In its hook, event, detail or run" }),
+        offset: offsetSchema,
+        limit: limitSchema(100),
+      }),
       reply: hookLogSchema,
     },
-    async ({ query }) => ({
-      diagnostics: triggers.diagnostics(),
-      entries: await api.site.operator.admin.hookLog(query.limit),
-    }),
+    async ({ query: { outcome, text = "", offset, limit } }) => {
+      // The log is trimmed to about a thousand entries.
+      const all = await api.site.operator.admin.hookLog(WHOLE_LOG);
+      const found = all.filter(
+        (entry) =>
+          (outcome === undefined || entry.outcome === outcome) &&
+          [entry.hook, entry.event, entry.detail, entry.run].join(" ").toLowerCase().includes(text.toLowerCase()),
+      );
+      return { diagnostics: triggers.diagnostics(), total: found.length, entries: found.slice(offset, offset + limit) };
+    },
   );
 }

@@ -1,7 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import type { Api } from "../api.js";
 import { problem } from "../problem.js";
-import { collectionSchema, hitSchema, knowledgeEntrySchema, limitSchema } from "../schemas.js";
+import { collectionSchema, hitSchema, knowledgeEntrySchema, limitSchema, offsetSchema } from "../schemas.js";
 
 export function knowledgeRoutes(api: Api): void {
   const { knowledge } = api.site.operator;
@@ -20,6 +20,17 @@ export function knowledgeRoutes(api: Api): void {
       reply: z.array(hitSchema),
     },
     ({ query: { query, ...options } }) => knowledge.search(query, options),
+  );
+
+  api.route(
+    {
+      method,
+      path: "/api/knowledge/entries",
+      summary: "A collection's documents and cards, the last filed first",
+      query: z.object({ collection: z.string(), offset: offsetSchema, limit: limitSchema(50) }),
+      reply: z.array(hitSchema),
+    },
+    ({ query: { collection, ...page } }) => knowledge.browse(collection, page),
   );
 
   api.route(

@@ -21,6 +21,7 @@ export function personaRoutes(api: Api): void {
     find: (name) =>
       catalog.personas().find((entry) => entry.name === name) ??
       problem("not-found", `There is no persona called "${name}".`),
+    isUsedBy: ({ roles }, name) => Object.values(roles).some((role) => role.name === name),
     describe: async (entry) => describe(entry),
   });
 }

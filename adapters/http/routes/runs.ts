@@ -4,18 +4,22 @@ import { unknownRun } from "../../../src/engine/refusal.js";
 import type { Api } from "../api.js";
 import { graphOf } from "../graph.js";
 import {
+  activitySchema,
   attemptSchema,
   deliverySchema,
   gateViewSchema,
   graphSchema,
   innerStepsSchema,
   limitSchema,
+  offsetSchema,
   runSchema,
   runStatusSchema,
   runSummarySchema,
   stepSchema,
   stepStatusSchema,
 } from "../schemas.js";
+
+const COMMITS_AT_ONCE = 500;
 
 const listQuery = z.object({
   workflow: z.string().optional(),
@@ -25,6 +29,9 @@ const listQuery = z.object({
     .pipe(z.array(runStatusSchema))
     .optional()
     .openapi({ description: "One status, or several with commas between them" }),
+  text: z.string().max(500).optional().openapi({ description: "Words in its id, starter, inputs or message" }),
+  since: z.coerce.number().int().optional().openapi({ description: "Started at or after, in milliseconds since 1970" }),
+  until: z.coerce.number().int().optional().openapi({ description: "Started before" }),
   before: z.string().optional().openapi({ description: "The id of the last run on the page before" }),
   limit: limitSchema(50),
 });
@@ -32,7 +39,7 @@ const listQuery = z.object({
 const innerQuery = z.object({
   under: z.string().openapi({ description: "The key of a map or a child workflow" }),
   status: stepStatusSchema.optional(),
-  offset: z.coerce.number().int().min(0).default(0),
+  offset: offsetSchema,
   limit: limitSchema(50),
 });
 
@@ -100,6 +107,25 @@ export function runRoutes(api: Api): void {
       unknownRun(id),
   );
 
+  api.route(
+    {
+      method,
+      path: "/api/runs/{id}/milestones",
+      summary: "From the log: each status that the run has had, and what people told its agents",
+      reply: z.array(activitySchema),
+    },
+    async ({ params: { id } }) => {
+      const found: z.output<typeof activitySchema>[] = [];
+      for (let after: number | undefined = 0; after !== undefined; ) {
+        const page = await operator.activity(id, after, COMMITS_AT_ONCE);
+        if (!page) return unknownRun(id);
+        found.push(...page.filter(({ type }) => type === "run" || type === "told" || type === "unheard"));
+        after = page.at(-1)?.seq;
+      }
+      return found;
+    },
+  );
+
   const gates = z.array(gateViewSchema);
   api.route(
     { method, path: "/api/runs/{id}/gates", summary: "Every round of a run's gates, oldest first", reply: gates },
@@ -146,5 +172,7 @@ export function runRoutes(api: Api): void {
 export function summaryOf(run: Run): z.output<typeof runSummarySchema> {
   const { id, workflow, status, inputs, workspace, error, endedBy, usage, createdAt, startedAt, finishedAt } = run;
   const trigger = { ...run.trigger, payload: undefined };
-  return { id, workflow, status, inputs, trigger, workspace, error, endedBy, usage, createdAt, startedAt, finishedAt };
+  const { title, failedOutright } = run;
+  const times = { createdAt, startedAt, finishedAt };
+  return { id, workflow, title, status, failedOutright, inputs, trigger, workspace, error, endedBy, usage, ...times };
 }

@@ -2,21 +2,7 @@ import { z } from "@hono/zod-openapi";
 import type { ScheduleView } from "../../../src/operations/schedules.js";
 import type { Api } from "../api.js";
 import { isProblem } from "../problem.js";
-
-const scheduleSchema = z
-  .object({
-    id: z.string(),
-    owner: z.object({ id: z.string(), name: z.string().optional() }),
-    conversation: z.string(),
-    said: z.string().openapi({ description: "When it fires, in its owner's words" }),
-    zone: z.string(),
-    workflow: z.string().optional().openapi({ description: "A reminder has none" }),
-    inputs: z.record(z.string(), z.unknown()),
-    text: z.string().optional(),
-    next: z.array(z.number()).openapi({ description: "Its next times, at most three" }),
-    createdAt: z.number(),
-  })
-  .openapi("Schedule");
+import { scheduleSchema } from "../report-schemas.js";
 
 const shown = (schedule: ScheduleView): z.output<typeof scheduleSchema> => scheduleSchema.parse(schedule);
 

@@ -39,10 +39,20 @@ export function streamRoutes(api: Api): void {
       method: "get",
       path: "/api/runs/{id}/activity",
       summary: "A page of a run's log. Entries that share a seq are never parted, and count once towards the limit",
-      query: z.object({ after: after.default(0), limit: limitSchema(COMMITS_PER_PAGE) }),
+      query: z.object({
+        after: after.optional(),
+        last: limitSchema(1)
+          .unwrap()
+          .optional()
+          .openapi({ description: "Without after: begin this many seqs before the end" }),
+        limit: limitSchema(COMMITS_PER_PAGE),
+      }),
       reply: z.array(activitySchema),
     },
-    async ({ params: { id }, query }) => (await site.operator.activity(id, query.after, query.limit)) ?? unknownRun(id),
+    async ({ params: { id }, query: { after, last, limit } }) => {
+      const from = after ?? (last === undefined ? 0 : ((await site.operator.lastActivity(id)) ?? 0) - last);
+      return (await site.operator.activity(id, from, limit)) ?? unknownRun(id);
+    },
   );
 
   api.route(

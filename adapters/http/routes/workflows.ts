@@ -1,11 +1,13 @@
 import { z } from "@hono/zod-openapi";
 import type { Run } from "../../../src/core/state.js";
 import type { WorkflowEntry } from "../../../src/definition/catalog-port.js";
+import { workflowJsonSchema } from "../../../src/definition/json-schema.js";
 import type { TriggerRule } from "../../../src/definition/plan.js";
 import { unknownWorkflow } from "../../../src/engine/refusal.js";
 import type { Api } from "../api.js";
 import { graphOf } from "../graph.js";
 import { isProblem } from "../problem.js";
+import { referencesOf } from "../references.js";
 import { sourceSchema, workflowSchema } from "../schemas.js";
 import { definitionRoutes } from "./definitions.js";
 import { summaryOf } from "./runs.js";
@@ -20,6 +22,7 @@ export function workflowRoutes(api: Api): void {
   function present({ plan, ...entry }: WorkflowEntry, enabled: boolean, lastRun: Run | undefined): Workflow {
     return {
       ...entry,
+      title: plan?.title,
       description: plan?.description,
       enabled,
       mode: plan?.mode,
@@ -33,7 +36,7 @@ export function workflowRoutes(api: Api): void {
   }
 
   async function describe(entry: WorkflowEntry): Promise<Workflow> {
-    const listed = (await operator.workflows()).find(({ name }) => name === entry.name);
+    const listed = (await operator.workflows()).find(({ name, file }) => name === entry.name && file === entry.file);
     const [latest] = await operator.runs({ workflow: entry.name, limit: 1 });
     return present(listed ?? entry, listed?.enabled ?? false, latest);
   }
@@ -53,8 +56,14 @@ export function workflowRoutes(api: Api): void {
     check: (source, file) => catalog.check(source, file),
     find,
     describe,
-    graph: ({ plan }: WorkflowEntry) => plan && graphOf(plan),
+    isUsedBy: ({ children }, name) => Object.hasOwn(children, name),
+    preview: ({ plan }: WorkflowEntry) => plan && { graph: graphOf(plan), references: referencesOf(plan) },
   });
+
+  api.route(
+    { method: "get", path: "/api/schema", summary: "The workflow format, as JSON Schema", reply: z.looseObject({}) },
+    () => ({ ...workflowJsonSchema() }),
+  );
 
   api.route(
     {

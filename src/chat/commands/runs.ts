@@ -65,7 +65,7 @@ async function showRun(context: Context, name: string): Promise<void> {
 
 /** A rerun needs the name of a step, and Resume offers an edited file once it has said what that would run. */
 const hasButton = (action: RunAction): action is "cancel" | "resume" | "resend" =>
-  action !== "rerun" && action !== "resumeLatest";
+  action === "cancel" || action === "resume" || action === "resend";
 
 async function listRuns(context: Context): Promise<void> {
   const { services, operations, words } = context;

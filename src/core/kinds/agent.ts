@@ -26,6 +26,7 @@ export const agentRules: StepRules<"agent"> = {
       return;
     }
     state.out = outcome.out ?? state.out;
+    if (outcome.outFile) state.outFile = outcome.outFile;
     if (outcome.ok) state.previous = undefined;
     const notes = outcome.ok ? dropUnheard(machine, node, outcome.heard ?? 0, "too-late") : [];
     finishAttempt(

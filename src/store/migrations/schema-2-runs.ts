@@ -1,4 +1,5 @@
 import { contentHash } from "../../system/content-hash.js";
+import { searchTextOf } from "../search-text.js";
 import { LongTexts, StoredJson } from "../stored-json.js";
 import type { MigrationContext, Transaction } from "./migration-port.js";
 import { Folders } from "./schema-2-folders.js";
@@ -107,6 +108,9 @@ async function upgradePage({ tx, plans, folders, totals }: Upgrade, runs: RunRow
       lock: lock && workspace,
       plan_id: frozen?.hash ?? oldHash,
       ended_at: UNDER_WAY.has(progress.status) ? null : (progress.finishedAt ?? start.createdAt),
+      created_at: start.createdAt,
+      // Schema 1 kept secrets in inputs, and they are in this row's start as well.
+      search: searchTextOf(start, []),
       progress: json.stringify(await upgrade.progress(progress), apart),
     });
     totals.add(start, progress, states);

@@ -1,3 +1,4 @@
+import type { JsonObject } from "../../definition/plan.js";
 import { type OldPlan, stepsOf } from "./schema-2-plans.js";
 
 /** Schema 1 kept a script's long result as a blob, with a pointer in its place. */
@@ -7,6 +8,8 @@ interface OldResult {
 }
 
 export interface OldRun {
+  id: string;
+  inputs: JsonObject;
   workflow: string;
   workspace: string;
   reviewers: string[];

@@ -16,6 +16,8 @@ export const migrate: Migration = async (tx, context) => {
   await tx.exec(`
     ALTER TABLE runs RENAME COLUMN plan_hash TO plan_id;
     ALTER TABLE runs ADD COLUMN ended_at BIGINT;
+    ALTER TABLE runs ADD COLUMN created_at BIGINT;
+    ALTER TABLE runs ADD COLUMN search TEXT;
     DROP INDEX runs_ended;
     CREATE TABLE totals (
       day TEXT NOT NULL, workflow TEXT NOT NULL, person TEXT NOT NULL, agent TEXT NOT NULL,
@@ -28,6 +30,8 @@ export const migrate: Migration = async (tx, context) => {
   await withdrawPermissions(tx);
   await upgradeRuns(tx, context);
   await tx.exec("CREATE INDEX runs_ended ON runs (workflow, ended_at, seq) WHERE ended_at IS NOT NULL");
+  // It holds all that a search of the history asks about, so that the search reads no run's row.
+  await tx.exec("CREATE INDEX runs_to_search ON runs (seq, created_at, search)");
   await escapeMarks(tx);
   await upgradeReceipts(tx);
   await upgradeKnowledge(tx);

@@ -3,7 +3,7 @@ import type { Transaction } from "./migration-port.js";
 
 const ROWS_AT_ONCE = 200;
 /** PostgreSQL takes any other value in a list of rows for a text. */
-const NUMBERS = new Set(["seq", "id", "nested", "ended_at"]);
+const NUMBERS = new Set(["seq", "id", "nested", "ended_at", "created_at"]);
 
 export type Row = Record<string, SqlValue>;
 
