@@ -6,7 +6,7 @@ import Database from "better-sqlite3";
 import { execa } from "execa";
 import { chromium } from "playwright-core";
 import { Pool } from "undici";
-import { chromiumOptions } from "../test/system/console-chromium.ts";
+import { chromiumOptions } from "../test/system/console-launch.ts";
 import { envOf, median, medianTime, quantile, timed, withFolder } from "./support/measure.mjs";
 
 const TOKEN = "a-token-for-the-benchmark";
@@ -18,6 +18,7 @@ const STORED_RUNS = 100_000;
 const MAP_ITEMS = 5000;
 const CHANGES = 15;
 
+const PRINT_TIMES = `sleep 2; for n in $(seq ${CHANGES}); do date +at-%s%3N; sleep 0.43; done; sleep 1`;
 const GATE = { id: "review", kind: "gate", title: "Go on?" };
 const SEARCH = { id: "look", kind: "capability", call: "search_collection", with: { collection: "none", query: "x" } };
 
@@ -93,6 +94,11 @@ function history(cuegate) {
       "a page half way": `/api/runs?before=copy-${STORED_RUNS / 2}`,
       "one workflow, with a status that none has": "/api/runs?workflow=seed&status=cancelled",
       "several statuses": "/api/runs?status=done,cancelled",
+      "a search for a word that none has": "/api/runs?text=nowhere",
+      "a search for two words that only the oldest has": "/api/runs?text=invoice+customer-1.",
+      "a day long ago": "/api/runs?since=60000&until=86400000",
+      "a search, a workflow, a status and a date": "/api/runs?text=nowhere&workflow=seed&status=done&since=60000",
+      "failed runs, of which there are none": "/api/runs?status=partial-failed,interrupted",
       "the task centre": "/api/workflows",
     };
     const rows = [];
@@ -109,8 +115,10 @@ function copyRun(file) {
   const database = new Database(file);
   const numbers = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${STORED_RUNS})`;
   database.exec(`BEGIN IMMEDIATE;
-    ${numbers} INSERT INTO runs (id, workflow, workspace, plan_id, version, status, progress)
-      SELECT 'copy-' || i, workflow, workspace, plan_id, version, status, progress FROM n, runs WHERE id = 'seed-0001';
+    ${numbers} INSERT INTO runs (id, workflow, workspace, plan_id, version, status, progress, created_at, search)
+      SELECT 'copy-' || i, workflow, workspace, plan_id, version, status, progress, i * 60000,
+        'copy-' || i || ' dana telegram:123456789 please check the invoice and write a short reply to customer-' || i || '.'
+      FROM n, runs WHERE id = 'seed-0001';
     ${numbers} INSERT INTO starts
       SELECT 'copy-' || i, json_set(start, '$.id', 'copy-' || i) FROM n, starts WHERE run = 'seed-0001';
     COMMIT`);
@@ -121,6 +129,7 @@ function inBrowser(cuegate) {
   const each = { id: "each", kind: "map", over: { range: MAP_ITEMS }, concurrency: 2, do: [SEARCH] };
   const workflows = [
     { name: "gated", steps: [GATE] },
+    { name: "printing", steps: [{ id: "print", kind: "script", run: PRINT_TIMES }] },
     { name: "wide", steps: [GATE, each] },
   ];
   return withBot(cuegate, workflows, async ({ link, call }) => {
@@ -141,6 +150,9 @@ function inBrowser(cuegate) {
         const { sentAt, frames } = await framesUntilDone(page, await openGated("gated"));
         delays.push(frames.at(-1) - sentAt);
       }
+      const printing = await call("POST", "/api/workflows/printing/execute");
+      await page.goto(new URL(`/#/runs/${printing.id}?tab=activity`, link).href);
+      const lags = await page.evaluate(lagsOfPrintedTimes, CHANGES);
       const { frames } = await framesUntilDone(page, await openGated("wide", "?tab=steps&step=each"));
       const gaps = frames.slice(1).map((time, index) => time - frames[index]);
       const script = await page.evaluate(() =>
@@ -165,6 +177,18 @@ function inBrowser(cuegate) {
         {
           name: `Decision sent to its frame on screen, worst of ${CHANGES}`,
           value: Math.max(...delays),
+          unit: "ms",
+          target: "at most 200",
+        },
+        {
+          name: "A script's line to its frame on screen, median",
+          value: median(lags),
+          unit: "ms",
+          target: "at most 200",
+        },
+        {
+          name: `A script's line to its frame on screen, worst of ${CHANGES}`,
+          value: Math.max(...lags),
           unit: "ms",
           target: "at most 200",
         },
@@ -193,4 +217,16 @@ async function framesUntilDone(page, act) {
   const sentAt = Date.now();
   await act();
   return { sentAt, frames: await recorder.evaluate(({ frames }) => frames) };
+}
+
+/** Runs in the page. Each line that the script prints is the time at which it did. */
+async function lagsOfPrintedTimes(count) {
+  const lags = new Map();
+  while (lags.size < count) {
+    await new Promise(requestAnimationFrame);
+    for (const [, time] of document.querySelector(".activity")?.textContent.matchAll(/at-(\d{13})/g) ?? []) {
+      if (!lags.has(time)) lags.set(time, Date.now() - Number(time));
+    }
+  }
+  return [...lags.values()];
 }

@@ -10,7 +10,14 @@ import { toolCache } from "../test/support/isolated.ts";
 const SUITES = {
   system: {
     workers: 2,
-    packages: { chromium: "chromium", make: "make", pgbouncer: "pgbouncer", postgresql: "initdb" },
+    packages: {
+      chromium: "chromium",
+      "firefox-esr": "firefox-esr",
+      openssl: "openssl",
+      make: "make",
+      pgbouncer: "pgbouncer",
+      postgresql: "initdb",
+    },
   },
   // A model takes a whole core.
   models: { workers: 1, packages: { "espeak-ng": "espeak-ng", ffmpeg: "ffmpeg" } },

@@ -6,7 +6,7 @@ import { clientOf } from "../http/server.js";
 import { cuegate } from "../support/command.js";
 import { makeHome } from "../support/home.js";
 import { assertIsolated } from "../support/isolated.js";
-import { chromiumOptions } from "./console-chromium.js";
+import { chromiumOptions } from "./console-launch.js";
 
 let browser: Browser;
 beforeAll(async () => {

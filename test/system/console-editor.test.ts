@@ -137,3 +137,49 @@ test("a conversation workflow is made from its starting text, and run with a mes
   await sees("Added to the list");
   expect(model.requests[0].system).toContain("to-do list");
 });
+
+test("fields, their values and references are completed", async () => {
+  const { page, editor, append, context, sees } = await openEditor({ [FILE]: SOURCE });
+  await context("/workflows/hello");
+  await sees("No problems");
+  async function complete(typed, offered) {
+    await page.keyboard.type(typed);
+    await page.getByRole("option", { name: offered, exact: true }).click();
+  }
+  await append("  - id: check\n    ");
+  await complete("ki", "kind");
+  await complete("ga", "gate");
+  await append("\n    ");
+  await page.keyboard.type("r");
+  await page.getByRole("option", { name: "reviseTo" }).waitFor();
+  expect(await page.getByRole("option", { name: "run", exact: true }).count()).toBe(0);
+  await page.keyboard.press("Backspace");
+  await complete("summ", "summary");
+  await complete("Was {{steps.s", "steps.say.result");
+  await sees("summary: Was {{steps.say.result}}", editor);
+  await sees("No problems");
+});
+
+test("text typed during the first save is kept, and a check that fails does not say that there are no problems", async () => {
+  const { page, editor, append, context, button, sees, reaches } = await openEditor({});
+  await context("/new/workflow");
+  await sees("No problems");
+  await page.route("**/api/workflows", (route) => append("# meanwhile").then(() => route.continue()), { times: 1 });
+  await button("Save").click();
+  await page.getByRole("heading", { name: "my-workflow" }).waitFor();
+  await sees("# meanwhile", editor);
+  await reaches("Unsaved");
+
+  await page.route("**/api/checks/*", (route) => route.abort());
+  await append(" more");
+  await sees("has not been checked");
+  expect(await page.getByText("No problems").count()).toBe(0);
+});
+
+test("deleting a child warns of the workflows that call it", async () => {
+  const parent = workflow("parent", [{ id: "call", kind: "workflow", call: "hello" }]);
+  const { page, context, button, sees } = await openEditor({ [FILE]: SOURCE, ...parent });
+  await context("/workflows/hello");
+  await button("Delete").click();
+  await sees(/may stop loading: parent/, page.getByRole("dialog"));
+});

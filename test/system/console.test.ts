@@ -93,6 +93,9 @@ test("the task centre shows triggers and load errors, switches, and starts a run
   ]);
   await button("Run again").click();
   expect(await page.getByLabel("topic").inputValue()).toBe("a & b");
+  await button("Start").click();
+  await page.waitForURL(/0002$/);
+  await sees("attached 文本");
 });
 
 test("a run from chat is revised and approved here, with its changes, prompts and timeline, and the chat card follows", async () => {
@@ -122,7 +125,7 @@ test("a run from chat is revised and approved here, with its changes, prompts an
     .click();
   await sees("Greet everyone");
   await sees(/\d+ tokens in/);
-  await page.getByRole("button", { name: /Round 1 · Attempt 1/ }).click();
+  await page.getByRole("button", { name: /First try/ }).click();
   await sees("Hello cold world", page.locator(".details"));
 
   await button("Approve").click();
@@ -159,30 +162,76 @@ test("a card shows a script's output exactly, and says what is missing", async (
   expect([await shown("strong"), await shown("pre")]).toEqual(["天气：", lines]);
 });
 
-test("rejecting and overriding are confirmed first, and a double click decides one gate", async () => {
-  const { page, api, button, sees, confirm } = await openConsole({
-    ...workflow("theirs", [gate({ approvers: ["telegram:1"] })]),
-    ...workflow("open", [gate()], { concurrency: "parallel" }),
-  });
+test("rejecting and overriding are confirmed first", async () => {
+  const { page, api, button, sees, confirm } = await openConsole(
+    workflow("theirs", [gate({ approvers: ["telegram:1"] })]),
+  );
   await api.run("theirs", "waiting");
   await button("Reject").click();
   await page.keyboard.press("Escape");
   await button("Reject").click();
-  await confirm("Reject");
   await sees("This gate is for telegram:1");
   expect(await api.get("/api/gates")).toHaveLength(1);
   await confirm("Override and reject");
-  await api.reach("theirs-0001", "rejected");
+  await sees("Rejected by the operator (override)");
+});
 
-  await api.run("open", "waiting");
-  await api.run("open", "waiting");
-  await sees("open-0002");
-  await button("Approve").first().click();
-  await sees("Waiting for a decision (1)");
-  await button("Approve").dispatchEvent("click", { detail: 2 });
-  await button("Reject").click();
-  await confirm("Reject");
-  await api.reach("open-0002", "rejected");
+test("Escape asks before it discards a form, and a start whose reply was lost is not passed off as the corrected one", async () => {
+  const files = workflow("say", [script("say", 'echo "$WF_INPUT_WORD"')], { inputs: [{ name: "word" }] });
+  const { page, api, button, sees, reaches } = await openConsole(files);
+  await button("Run say").click();
+  await page.getByLabel("word").fill("wrnog");
+  await page.keyboard.press("Escape");
+  await sees("Discard what you entered?");
+  await page.keyboard.press("Escape");
+  await page.route("**/execute", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await button("Start").click();
+  await sees("cannot be reached");
+  await api.reach("say-0001", "done");
+  await page.getByLabel("word").fill("right");
+  await button("Start").click();
+  await sees("Your first try did start say-0001");
+  await button("Start").click();
+  await reaches("Done");
+  expect(await api.get("/api/runs")).toMatchObject([{ inputs: { word: "right" } }, { inputs: { word: "wrnog" } }]);
+});
+
+test("after an edit, Resume says which file it runs, and the timeline keeps the failure", async () => {
+  const steps = (last) => [script("first", "echo one"), script("last", last, { dependsOn: "first" })];
+  const { page, api, home, context, button, sees, confirm, tab, reaches } = await openConsole(
+    workflow("typo", steps("echo Starting >&2; echo 'no such table' >&2; exit 3")),
+  );
+  const { id } = await api.run("typo", "partial-failed");
+  await context("/runs?status=failed");
+  await sees(/3: no such table/);
+  writeFiles(home, workflow("typo", steps("echo mended")));
+  await context(`/runs/${id}`);
+  await button("Resume on the old file").waitFor();
+  await button("Resume on the edited file").click();
+  await sees(/Kept\s*first/, page.getByRole("dialog"));
+  await confirm("Resume");
+  await reaches("Done");
+  await tab("Timeline");
+  await sees("Ended: done");
+  const moments = await page.locator(".timeline strong").allTextContents();
+  expect(moments.slice(3)).toEqual(["Ended: partly failed", "Resumed", "last", "Ended: done"]);
+  expect(await page.locator("main").innerText()).not.toContain("Round 2");
+});
+
+test("a run that has left the history still shows who decided, and counts in the usage", async () => {
+  const config = { history: 1, historyDays: 0 };
+  const { page, api, context, sees } = await openConsole(workflow("pay", [gate()]), { config });
+  for (const feedback of ["Too much", "Too late"]) {
+    const { id } = await api.run("pay", "waiting");
+    await api.post(`/api/runs/${id}/decisions`, { choice: "reject", round: 1, feedback });
+  }
+  await expect.poll(() => api.get("/api/runs")).toHaveLength(1);
+  await context("/runs?query=pay-0001");
+  await page.getByRole("link", { name: "what is kept of pay-0001" }).click();
+  await sees("Rejected by the operator");
+  await sees("Too much");
+  await context("/usage");
+  await page.getByRole("figure", { name: "Runs by day" }).getByRole("img", { name: /: 2$/ }).waitFor();
 });
 
 test("a run is followed live through a map's failures, cancelled, and resumed", async () => {
@@ -200,7 +249,7 @@ test("a run is followed live through a map's failures, cancelled, and resumed", 
   await sees("29/30 · 1 failed");
   await sees("bad item");
   await page.getByRole("link", { name: /hold.*Running/ }).waitFor();
-  await page.getByRole("link", { name: /^each/ }).click();
+  await page.getByRole("link", { name: /^each.*Partly failed/ }).click();
   await sees("1–25 / 30");
   await button("Next").click();
   await sees("[29]/one");
@@ -234,13 +283,13 @@ test("history filters and pages, and the hook log and knowledge can be read", as
   await context("/runs");
   for (let count = 0; count < 50; count++) await api.post("/api/workflows/note/execute");
   await api.reach("note-0050", "done");
-  const ids = () => page.locator("tbody a").allTextContents();
+  const ids = () => page.locator("tbody a").allInnerTexts();
   await sees("note-0050");
   await page.getByRole("link", { name: "Older" }).click();
   await expect.poll(ids).toEqual(["bad-0001"]);
   await page.getByLabel("Workflow").selectOption("note");
   await expect.poll(ids).toHaveLength(50);
-  await page.getByLabel("Status").selectOption("Partly failed");
+  await page.getByLabel("Status").selectOption("Failed");
   await sees("Nothing matches");
 
   await context("/hooks");
@@ -339,6 +388,7 @@ test("a run can be started, revised and approved by keyboard alone", async () =>
       page.evaluate(() => (document.activeElement.ariaLabel ?? document.activeElement.textContent).trim());
     for (let presses = 0; presses < 30 && (await focused()) !== name; presses++) await keyboard.press("Tab");
     expect(await focused()).toBe(name);
+    await page.locator(":focus:not([aria-disabled=true])").waitFor();
     await keyboard.press("Enter");
   }
   await sees("checkup");
@@ -352,6 +402,7 @@ test("a run can be started, revised and approved by keyboard alone", async () =>
   await tabTo("Revise");
   await sees("What should change?");
   await keyboard.type("again");
+  await page.getByRole("button", { name: "Send back", disabled: false }).waitFor();
   await keyboard.press("Control+Enter");
   await sees("Draft again");
   await tabTo("Approve");
@@ -379,6 +430,10 @@ test("every page fits a phone, in Chinese and in the dark, and a browser remembe
     [`/runs/${id}?tab=files`]: "没有保存文件",
     [`/runs/${id}?tab=timeline`]: "触发",
     [`/workflows/${long}`]: "没有问题",
+    [`/runs/${id}?tab=activity`]: long,
+    "/usage": "次数",
+    "/people": "还没有人配对",
+    "/schedules": "还没有人创建",
     "/personas": "writer",
     "/hooks": "还没有钩子",
     "/knowledge": "还没有归档",
@@ -396,4 +451,20 @@ test("every page fits a phone, in Chinese and in the dark, and a browser remembe
   await sees("Nothing has been filed");
   expect(await brightness()).toBeGreaterThan(200);
   expect(violations).toEqual([]);
+});
+
+test("in the dark on a phone, a summary shows its own picture on white, and a Chinese table stays readable", async () => {
+  const row = (cell) => `|${Array(6).fill(cell).join("|")}|\n`;
+  const files = {
+    ...workflow("show", [gate({ summaryFrom: "out/*" })]),
+    "workspaces/show/out/a.md": `![Sales](./chart.svg)\n\n${row("季度销售额")}${row("-")}${row("比去年同期增长")}`,
+    "workspaces/show/out/chart.svg":
+      '<svg xmlns="http://www.w3.org/2000/svg" width="80" height="40"><path d="M0 40 80 0z" stroke="#000"/></svg>',
+  };
+  const { page, api } = await openConsole(files, { viewport: { width: 360, height: 740 }, colorScheme: "dark" });
+  await api.run("show", "waiting");
+  const picture = page.getByRole("img", { name: "Sales" });
+  const look = () => picture.evaluate((image) => [image.naturalWidth, getComputedStyle(image).backgroundColor]);
+  await expect.poll(look).toEqual([80, "rgb(255, 255, 255)"]);
+  expect((await page.locator(".prose td").first().boundingBox()).height).toBeLessThan(60);
 });

@@ -1,5 +1,6 @@
 import type { z } from "@hono/zod-openapi";
 import { signal } from "@preact/signals";
+import type * as reports from "../../http/report-schemas.js";
 import type * as schemas from "../../http/schemas.js";
 
 /** A reply's type, from the schema that the server declares for it. */
@@ -12,6 +13,13 @@ export type Graph = Reply<"graphSchema">;
 export type Snapshot = Reply<"snapshotSchema">;
 export type Workflow = Reply<"workflowSchema">;
 export type Diagnostic = Reply<"diagnosticSchema">;
+export type Wait = Reply<"waitSchema">;
+export type Activity = Reply<"activitySchema">;
+export type UsageReport = z.output<typeof reports.usageReportSchema>;
+export type Person = z.output<typeof reports.personSchema>;
+export type Schedule = z.output<typeof reports.scheduleSchema>;
+export type PastDecision = z.output<typeof reports.pastDecisionSchema>;
+export type PrunedRun = z.output<typeof reports.prunedRunSchema>;
 export type Problem = Reply<"problemSchema">;
 
 /** Unknown until the server has answered. */

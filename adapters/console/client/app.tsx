@@ -1,22 +1,27 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { call, isSignedIn } from "./api.js";
+import { discardDrafts, draftNames } from "./drafts.js";
 import { EditorPage } from "./editor/editor-page.js";
 import { isConnectionLost, stayLive } from "./live.js";
 import { HistoryPage } from "./pages/history.js";
 import { HooksPage } from "./pages/hooks.js";
 import { KnowledgePage } from "./pages/knowledge.js";
+import { PeoplePage } from "./pages/people.js";
 import { PersonasPage } from "./pages/personas.js";
+import { SchedulesPage } from "./pages/schedules.js";
 import { SignInPage, useSession } from "./pages/sign-in.js";
 import { TasksPage } from "./pages/tasks.js";
+import { UsagePage } from "./pages/usage.js";
+import { Dialog } from "./parts/dialog.js";
 import { Icon, Logo } from "./parts/icon.js";
 import { Empty, Page } from "./parts/page.js";
 import { ProblemNote } from "./parts/problem.js";
 import { chosenLanguage, language, say, theme } from "./preferences.js";
-import { route } from "./route.js";
+import { param, route } from "./route.js";
 import { RunPage } from "./run/run-page.js";
 import { useAction } from "./use-action.js";
 
-const SECTIONS = ["workflows", "runs", "personas", "hooks", "knowledge"] as const;
+const SECTIONS = ["workflows", "runs", "schedules", "usage", "knowledge", "personas", "people", "hooks"] as const;
 const NEXT_THEME = { auto: "light", light: "dark", dark: undefined } as const;
 
 export function App() {
@@ -32,6 +37,7 @@ function Shell() {
   const main = useRef<HTMLElement>(null);
   const shownBase = useRef(base);
   const signOut = useAction();
+  const [isLeaving, setLeaving] = useState(false);
   useEffect(stayLive, []);
   useEffect(() => {
     if (shownBase.current === base) return;
@@ -42,7 +48,7 @@ function Shell() {
   }, [base]);
   const leave = async (): Promise<void> => {
     await call("DELETE", "/api/session");
-    sessionStorage.clear();
+    discardDrafts();
     isSignedIn.value = false;
   };
   const shade = theme.value ?? "auto";
@@ -80,7 +86,12 @@ function Shell() {
         >
           <Icon name={shade} />
         </button>
-        <button type="button" class="quiet" title={words.signOut} onClick={() => signOut.perform(leave)}>
+        <button
+          type="button"
+          class="quiet"
+          title={words.signOut}
+          onClick={() => (draftNames().length > 0 ? setLeaving(true) : signOut.perform(leave))}
+        >
           <Icon name="leave" />
         </button>
       </header>
@@ -89,8 +100,19 @@ function Shell() {
       </div>
       <main ref={main} tabIndex={-1}>
         <ProblemNote problem={signOut.problem} />
-        <Routed key={base} />
+        <Routed key={`${base} ${param("file")}`} />
       </main>
+      {isLeaving && (
+        <Dialog
+          title={words.signOutTitle}
+          confirm={words.signOut}
+          isDangerous
+          onConfirm={leave}
+          onClose={() => setLeaving(false)}
+        >
+          <p>{words.signOutWarning(draftNames().length)}</p>
+        </Dialog>
+      )}
     </>
   );
 }
@@ -109,6 +131,12 @@ function Routed() {
       return <EditorPage noun={name === "persona" ? name : "workflow"} />;
     case "runs":
       return name ? <RunPage id={name} /> : <HistoryPage />;
+    case "schedules":
+      return <SchedulesPage />;
+    case "usage":
+      return <UsagePage />;
+    case "people":
+      return <PeoplePage />;
     case "hooks":
       return <HooksPage />;
     case "knowledge":

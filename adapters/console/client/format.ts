@@ -51,9 +51,11 @@ export function sizeOf(bytes: number): string {
   return bytes < 1024 ** 2 ? `${(bytes / 1024).toFixed(1)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`;
 }
 
+export const dollarsOf = (usd: number): string => `$${usd.toFixed(usd < 1 ? 4 : 2)}`;
+
 export function usageOf({ inputTokens, outputTokens, usd }: NonNullable<Step["usage"]>): string {
   const tokens = say().tokens(countOf(inputTokens), countOf(outputTokens));
-  return usd ? `${tokens} · $${usd.toFixed(usd < 1 ? 4 : 2)}` : tokens;
+  return usd ? `${tokens} · ${dollarsOf(usd)}` : tokens;
 }
 
 /** `27/30 · 3 failed` */
@@ -71,3 +73,25 @@ export const textOf = (value: unknown): string => (typeof value === "string" ? v
 /** A code in the person's language. One that has no word, such as a host's own source, stays as it is. */
 export const wordFor = (words: Record<string, string>, code: string): string =>
   Object.hasOwn(words, code) ? (words[code] ?? code) : code;
+
+export const inputsText = (inputs: Record<string, unknown>): string =>
+  Object.entries(inputs)
+    .map(([name, value]) => `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join(" · ");
+
+/** An error in one line. A script's ends with the last of what it printed, and the reason is in the last line of that. */
+export function errorLine(error: string): string {
+  const [first = "", ...rest] = error.trim().split("\n");
+  const ending = /^.*?the (script|check) .*?:/.exec(first)?.[0];
+  return ending && rest.length > 0 ? `${ending} ${rest.at(-1)?.trim()}` : first;
+}
+
+/** Which try this is, where it is not the first. A resume makes a new round in the store, but nothing was sent back. */
+export function tryLabels({ round, resumed = 0, attempt }: Step): string[] {
+  const words = say();
+  return [
+    round - resumed > 1 && words.round(round - resumed),
+    resumed > 0 && words.resumed(resumed),
+    attempt > 1 && words.attempt(attempt),
+  ].filter((label) => label !== false);
+}

@@ -36,4 +36,18 @@ export const param = (name: string): string | undefined => route.value.query.get
 
 export const runLink = (id: string): string => path`#/runs/${id}`;
 export const historyLink = (workflow: string): string => withQuery("#/runs", { workflow });
-export const editLink = (noun: "workflow" | "persona", name: string): string => path`#/${`${noun}s`}/${name}`;
+export const editLink = (noun: "workflow" | "persona", name: string, file?: string): string =>
+  withQuery(path`#/${`${noun}s`}/${name}`, { file });
+
+type Filed = { name: string; file: string };
+
+/** An entry's file, if another of the list has the same name, and so the name alone would not find it. */
+export const fileIfShared = (entry: Filed, list: Filed[]): string | undefined =>
+  list.some(({ name, file }) => name === entry.name && file !== entry.file) ? entry.file : undefined;
+
+export const offsetParam = (): number => Math.max(0, Math.floor(Number(param("offset"))) || 0);
+
+export function turnTo(offset: number): void {
+  go(here({ offset: offset > 0 ? String(offset) : undefined }));
+  scrollTo(0, 0);
+}

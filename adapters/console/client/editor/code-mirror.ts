@@ -1,3 +1,4 @@
+import { autocompletion } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { yaml, yamlFrontmatter } from "@codemirror/lang-yaml";
 import { HighlightStyle, indentOnInput, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
@@ -6,6 +7,7 @@ import { Annotation, type Text } from "@codemirror/state";
 import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { Diagnostic } from "../api.js";
+import { complete, type Vocabulary } from "./completion.js";
 
 export interface CodeEditor {
   setText(text: string): void;
@@ -18,6 +20,7 @@ interface Options {
   text: string;
   label: string;
   hasFrontmatter: boolean;
+  vocabulary(): Vocabulary;
   onChange(text: string): void;
 }
 
@@ -40,11 +43,15 @@ const look = EditorView.theme({
   ".cm-lineNumbers .cm-gutterElement": { paddingLeft: "12px" },
   ".cm-line": { padding: "0 12px" },
   ".cm-activeLine": { background: "color-mix(in srgb, var(--ink) 4%, transparent)" },
+  ".cm-tooltip-autocomplete > ul > li[aria-selected]": { background: "var(--accent)", color: "var(--on-accent)" },
   ".cm-tooltip": { background: "var(--surface)", border: "1px solid var(--line-strong)", fontFamily: "var(--sans)" },
 });
 
 /** The only module that imports CodeMirror. It is fetched when an editor opens. */
-export function openEditor(host: HTMLElement, { text, label, hasFrontmatter, onChange }: Options): CodeEditor {
+export function openEditor(
+  host: HTMLElement,
+  { text, label, hasFrontmatter, vocabulary, onChange }: Options,
+): CodeEditor {
   // In a shadow root CodeMirror adopts a style sheet. In the page it would add a <style>, which the policy forbids.
   const root = host.shadowRoot ?? host.attachShadow({ mode: "open" });
   const view = new EditorView({
@@ -56,6 +63,7 @@ export function openEditor(host: HTMLElement, { text, label, hasFrontmatter, onC
       lintGutter(),
       history(),
       indentOnInput(),
+      autocompletion({ override: [(context) => complete(context, vocabulary())], icons: false }),
       highlightActiveLine(),
       highlightSpecialChars(),
       // Tab is left to move the focus.

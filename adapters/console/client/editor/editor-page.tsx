@@ -1,5 +1,6 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { call, path, type Reply, type Workflow, withQuery } from "../api.js";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { call, type Diagnostic, path, type Reply, type Workflow, withQuery } from "../api.js";
+import { draftOf } from "../drafts.js";
 import { RunForm } from "../pages/run-form.js";
 import { Changes } from "../parts/changes.js";
 import { Dialog } from "../parts/dialog.js";
@@ -7,15 +8,23 @@ import { Icon } from "../parts/icon.js";
 import { Await, Page } from "../parts/page.js";
 import { ProblemNote } from "../parts/problem.js";
 import { say } from "../preferences.js";
-import { editLink, go } from "../route.js";
+import { editLink, go, param } from "../route.js";
 import { useAction } from "../use-action.js";
 import { useData } from "../use-data.js";
 import { TEMPLATES } from "./templates.js";
-import { useDraft } from "./use-draft.js";
+import { check, type Target } from "./use-check.js";
 import { Workbench } from "./workbench.js";
 
 type Noun = "workflow" | "persona";
 type Source = Reply<"sourceSchema"> & Partial<Workflow>;
+
+interface Draft {
+  text: string;
+  /** The version on disk that the edit started from. A new file has none. */
+  version?: string;
+}
+
+const isError = ({ severity }: Diagnostic): boolean => severity === "error";
 
 const STARTERS = ["gate", "schedule", "session"] as const;
 
@@ -28,12 +37,14 @@ const storable = (text: string, file?: Source): string =>
 export function EditorPage({ noun, name }: { noun: Noun; name?: string }) {
   const words = say();
   const base = `/api/${noun}s`;
-  const url = name === undefined ? undefined : base + path`/${name}`;
+  const url = name === undefined ? undefined : withQuery(base + path`/${name}`, { file: param("file") });
   const loaded = useData<Source>(url, { follows: "files" });
   // What a save gave back stands in for the file until that has been read again.
   const [saved, setSaved] = useState<{ file: Source; over?: Source }>();
   const file = saved && saved.over === loaded.data && !loaded.problem ? saved.file : loaded.data;
-  const [draft, setDraft] = useDraft(url ?? base);
+  const draftName = url ?? base;
+  const [draft, setDraft] = draftOf<Draft>(draftName);
+  const [newName, setNewName] = useState<string>();
   const [starter, setStarter] = useState<keyof typeof TEMPLATES>(noun === "persona" ? noun : "gate");
   const [dialog, setDialog] = useState<"delete" | "run" | "discard">();
   const { isBusy, problem, perform } = useAction();
@@ -42,23 +53,35 @@ export function EditorPage({ noun, name }: { noun: Noun; name?: string }) {
   const original = name === undefined ? TEMPLATES[starter] : file && editable(file);
   const text = draft?.text ?? original;
   const hasConflict = file && draft && draft.version !== file.version;
-  const latest = useRef(text);
-  latest.current = text;
+  const target: Target = isGone ? { noun } : { noun, replaces: name, file: param("file") };
+  const usedBy = file && file.usedBy.length > 0 && <p class="note warn">{words.usedBy(file.usedBy.join(", "))}</p>;
 
-  async function save(): Promise<void> {
-    if (text === undefined || (file && !draft)) return;
-    const source = storable(text, file);
+  async function write(sent: string): Promise<void> {
+    const source = storable(sent, file);
     const result = await (url && !isGone
       ? call<Source>("PUT", url, { source, version: draft?.version })
       : call<Source>("POST", base, { source }));
     setSaved({ file: result, over: loaded.data });
-    const isTypedOn = latest.current !== undefined && latest.current !== text && result.name === name;
-    setDraft(isTypedOn ? { text: latest.current ?? text, version: result.version } : undefined);
-    if (result.name !== name) go(editLink(noun, result.name), "replace");
+    const isMoved = result.name !== name;
+    // What was typed while the server was saving is a draft of the saved file, wherever that now is.
+    const typedOn = draftOf<Draft>(draftName)[0]?.text ?? sent;
+    setDraft(undefined);
+    if (typedOn !== sent) {
+      draftOf<Draft>(isMoved ? base + path`/${result.name}` : draftName)[1]({ text: typedOn, version: result.version });
+    }
+    if (isMoved) go(editLink(noun, result.name), "replace");
+  }
+
+  async function save(): Promise<void> {
+    if (text === undefined || (file && !draft)) return;
+    const checked = file && (await check(target, text));
+    const isRenamed = checked && checked.name !== file.name && !checked.diagnostics.some(isError);
+    if (isRenamed && !file.shipped && target.file === undefined) setNewName(checked.name);
+    else await write(text);
   }
 
   async function remove(): Promise<void> {
-    await call("DELETE", withQuery(url ?? base, { version: file?.version }));
+    await call("DELETE", withQuery(base + path`/${name ?? ""}`, { file: target.file, version: file?.version }));
     setDraft(undefined);
     go(`#/${noun}s`);
   }
@@ -136,12 +159,13 @@ export function EditorPage({ noun, name }: { noun: Noun; name?: string }) {
           </div>
         </div>
       )}
-      {text === undefined ? (
-        <Await on={loaded}>{() => null}</Await>
+      {text === undefined || file?.uneditable ? (
+        <Await on={loaded}>
+          {() => <ProblemNote problem={{ refused: "not-editable", message: file?.uneditable ?? "" }} />}
+        </Await>
       ) : (
         <Workbench
-          noun={noun}
-          replaces={isGone ? undefined : name}
+          target={target}
           text={text}
           onChange={(typed) => setDraft({ text: typed, version: draft ? draft.version : file?.version })}
         />
@@ -156,6 +180,18 @@ export function EditorPage({ noun, name }: { noun: Noun; name?: string }) {
           onClose={close}
         >
           <p>{words.deleteWarning(file?.file ?? "")}</p>
+          {usedBy}
+        </Dialog>
+      )}
+      {newName !== undefined && text !== undefined && (
+        <Dialog
+          title={words.renameTitle(name ?? "", newName)}
+          confirm={words.rename}
+          onConfirm={() => write(text)}
+          onClose={() => setNewName(undefined)}
+        >
+          <p>{words.renameWarning[noun]}</p>
+          {usedBy}
         </Dialog>
       )}
       {dialog === "discard" && (

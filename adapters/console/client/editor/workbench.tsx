@@ -2,15 +2,15 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { GraphView } from "../parts/graph.js";
 import { Icon } from "../parts/icon.js";
 import { Empty } from "../parts/page.js";
-import { Diagnostics } from "../parts/problem.js";
+import { Diagnostics, ProblemNote } from "../parts/problem.js";
 import { say } from "../preferences.js";
+import { useData } from "../use-data.js";
 import type { CodeEditor } from "./code-mirror.js";
-import { useCheck } from "./use-draft.js";
+import type { Schema, Vocabulary } from "./completion.js";
+import { type Target, useCheck } from "./use-check.js";
 
 interface Props {
-  noun: "workflow" | "persona";
-  /** The name of what is being edited. */
-  replaces?: string;
+  target: Target;
   text: string;
   onChange(text: string): void;
 }
@@ -18,13 +18,17 @@ interface Props {
 /** The text, what is wrong with it, and the graph that it gives. */
 export function Workbench(props: Props) {
   const words = say();
-  const { noun, replaces, text } = props;
+  const { target, text } = props;
+  const { noun } = target;
   const host = useRef<HTMLDivElement>(null);
   const current = useRef(props);
   current.current = props;
   const [editor, setEditor] = useState<CodeEditor>();
   const [isUnavailable, setUnavailable] = useState(false);
-  const { diagnostics, graph } = useCheck(noun, text, replaces);
+  const { diagnostics, graph, references, problem, source } = useCheck(target, text);
+  const { data: schema } = useData<Schema>(noun === "workflow" ? "/api/schema" : undefined, { follows: "nothing" });
+  const vocabulary = useRef<Vocabulary>({});
+  vocabulary.current = { schema, references };
 
   useEffect(() => {
     const opening = import("./code-mirror.js").then(({ openEditor }) => {
@@ -34,6 +38,7 @@ export function Workbench(props: Props) {
         text,
         label: words.sourceText,
         hasFrontmatter: /^---\n[\s\S]*\n---/.test(text),
+        vocabulary: () => vocabulary.current,
         onChange: (typed) => current.current.onChange(typed),
       });
     });
@@ -54,7 +59,9 @@ export function Workbench(props: Props) {
         {isUnavailable && <Empty>{words.editorUnavailable}</Empty>}
         <div class="code" ref={host} />
         <footer aria-live="polite">
-          {diagnostics?.length === 0 && (
+          {problem && <ProblemNote problem={{ ...problem, message: `${problem.message} ${words.notChecked}` }} />}
+          {diagnostics?.length === 0 && source !== text && <p class="muted">{words.checking}</p>}
+          {diagnostics?.length === 0 && source === text && (
             <p class="all-clear">
               <Icon name="check" /> {words.noProblems}
             </p>

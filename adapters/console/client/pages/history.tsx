@@ -1,37 +1,60 @@
 import { type RunSummary, type Workflow, withQuery } from "../api.js";
-import { Await, Empty, Filter, Page } from "../parts/page.js";
-import { Status, Took, When } from "../parts/status.js";
+import { errorLine, inputsText } from "../format.js";
+import { Await, Empty, Filter, Page, QueryBox } from "../parts/page.js";
+import { Status, type StatusName, statusOfRun, Took, When } from "../parts/status.js";
 import { say } from "../preferences.js";
 import { go, here, param, runLink } from "../route.js";
 import { triggerOf } from "../run/timeline.js";
 import { useData } from "../use-data.js";
 
 const PAGE_SIZE = 50;
-const STATUSES: RunSummary["status"][] = [
+const FAILED = "partial-failed,interrupted";
+const STATUSES: StatusName[] = [
   "queued",
   "running",
   "waiting",
   "done",
-  "partial-failed",
+  "failed",
   "interrupted",
   "rejected",
   "expired",
   "cancelled",
 ];
 
+/** The start of a day by the reader's own clock, or of a later one. */
+function startOf(day: string | undefined, daysLater: number): number | undefined {
+  const date = new Date(`${day}T00:00`);
+  return date.setDate(date.getDate() + daysLater) || undefined;
+}
+
 export function HistoryPage() {
   const words = say();
   const { columns } = words;
-  const [workflow, status, before] = ["workflow", "status", "before"].map(param);
+  const [workflow, status, before, text, from, to] = ["workflow", "status", "before", "query", "from", "to"].map(param);
+  const query = {
+    workflow,
+    status: status === "failed" ? FAILED : status,
+    before,
+    text,
+    since: startOf(from, 0),
+    until: startOf(to, 1),
+  };
   // One more than a page tells whether there is another.
-  const runs = useData<RunSummary[]>(withQuery("/api/runs", { workflow, status, before, limit: PAGE_SIZE + 1 }), {
+  const runs = useData<RunSummary[]>(withQuery("/api/runs", { ...query, limit: PAGE_SIZE + 1 }), {
     paceMs: 100,
   });
   const { data: workflows = [] } = useData<Workflow[]>("/api/workflows", { follows: "nothing" });
   const narrow = (field: string) => (value?: string) => go(here({ [field]: value, before: undefined }), "replace");
   const names = [...new Set(workflows.map(({ name }) => name))];
+  const day = (field: "from" | "to", value = "") => (
+    <label class="day">
+      <span class="muted">{words.days[field]}</span>
+      <input type="date" value={value} onChange={({ currentTarget }) => narrow(field)(currentTarget.value)} />
+    </label>
+  );
   const filters = (
     <>
+      <QueryBox label={words.searchRuns} resets={["before"]} />
       <Filter
         label={columns.workflow}
         any={words.anyWorkflow}
@@ -46,6 +69,8 @@ export function HistoryPage() {
         value={status}
         onChange={narrow("status")}
       />
+      {day("from", from)}
+      {day("to", to)}
     </>
   );
   const older = runs.data?.[PAGE_SIZE] && runs.data[PAGE_SIZE - 1]?.id;
@@ -54,7 +79,10 @@ export function HistoryPage() {
       <Await on={runs}>
         {(list) =>
           list.length === 0 ? (
-            <Empty>{workflow || status || before ? words.nothingMatches : words.noRuns}</Empty>
+            <Empty>
+              {Object.values(query).some(Boolean) ? words.nothingMatches : words.noRuns}{" "}
+              {text && /^\S+-\d{4,}$/.test(text) && <a href={runLink(text)}>{words.lookForPruned(text)}</a>}
+            </Empty>
           ) : (
             <table class="card records">
               <thead>
@@ -88,19 +116,18 @@ export function HistoryPage() {
 }
 
 function rowOf(run: RunSummary) {
-  const inputs = Object.entries(run.inputs).map(
-    ([name, value]) => `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
-  );
   return (
     <tr key={run.id}>
       <td>
         <a class="title" href={runLink(run.id)}>
-          {run.id}
+          {run.title ?? run.id} {run.title && <span class="muted">{run.id}</span>}
         </a>
-        <p class="muted clamp">{(run.error ?? run.trigger.text ?? inputs.join(" · ")).slice(0, 140)}</p>
+        <p class="muted clamp">
+          {(run.error ? errorLine(run.error) : (run.trigger.text ?? inputsText(run.inputs))).slice(0, 140)}
+        </p>
       </td>
       <td>
-        <Status of={run.status} />
+        <Status of={statusOfRun(run)} />
       </td>
       <td class="muted">{triggerOf(run)}</td>
       <td class="muted">

@@ -1,29 +1,34 @@
-import type { Reply } from "../api.js";
-import { Await, Empty, Filter, Page } from "../parts/page.js";
+import { type Reply, withQuery } from "../api.js";
+import { Await, Empty, Filter, Page, Pager, QueryBox } from "../parts/page.js";
 import { Diagnostics } from "../parts/problem.js";
 import { Status, When } from "../parts/status.js";
 import { say } from "../preferences.js";
-import { go, here, param, runLink } from "../route.js";
+import { go, here, offsetParam, param, runLink, turnTo } from "../route.js";
 import { useData } from "../use-data.js";
 
 type Log = Reply<"hookLogSchema">;
 
+const PAGE_SIZE = 100;
 const OUTCOMES = ["fired", "skipped", "failed"] as const;
 
 export function HooksPage() {
   const words = say();
   const { columns } = words;
-  const log = useData<Log>("/api/hooks?limit=200", { paceMs: 500, pollMs: 5000 });
-  const outcome = param("outcome");
-  const entries = log.data?.entries.filter((entry) => outcome === undefined || entry.outcome === outcome) ?? [];
+  const [outcome, text, offset] = [param("outcome"), param("query"), offsetParam()];
+  const url = withQuery("/api/hooks", { outcome, text, offset, limit: PAGE_SIZE });
+  const log = useData<Log>(url, { paceMs: 500, pollMs: 5000 });
+  const { entries = [], total = 0 } = log.data ?? {};
   const filter = (
-    <Filter
-      label={columns.outcome}
-      any={words.anyOutcome}
-      options={OUTCOMES.map((one) => [one, words.status[one]])}
-      value={outcome}
-      onChange={(chosen) => go(here({ outcome: chosen }), "replace")}
-    />
+    <>
+      <QueryBox label={words.searchKnowledge} resets={["offset"]} />
+      <Filter
+        label={columns.outcome}
+        any={words.anyOutcome}
+        options={OUTCOMES.map((one) => [one, words.status[one]])}
+        value={outcome}
+        onChange={(chosen) => go(here({ outcome: chosen, offset: undefined }), "replace")}
+      />
+    </>
   );
   return (
     <Page title={words.sections.hooks} about={words.aboutHooks} actions={filter}>
@@ -31,7 +36,7 @@ export function HooksPage() {
       <Await on={log}>
         {() =>
           entries.length === 0 ? (
-            <Empty>{outcome ? words.nothingMatches : words.noHooks}</Empty>
+            <Empty>{outcome || text ? words.nothingMatches : words.noHooks}</Empty>
           ) : (
             <table class="card records">
               <thead>
@@ -48,6 +53,7 @@ export function HooksPage() {
           )
         }
       </Await>
+      <Pager offset={offset} size={PAGE_SIZE} total={total} onTurn={turnTo} />
     </Page>
   );
 }

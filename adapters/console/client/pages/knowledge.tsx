@@ -1,58 +1,57 @@
-import { useEffect, useState } from "preact/hooks";
 import { path, type Reply, withQuery } from "../api.js";
 import { countOf } from "../format.js";
 import { Markdown } from "../parts/markdown.js";
-import { Await, Empty, Filter, Page, SearchBox } from "../parts/page.js";
+import { Await, Empty, Filter, Page, Pager, QueryBox } from "../parts/page.js";
 import { say } from "../preferences.js";
-import { go, here, param } from "../route.js";
+import { go, here, offsetParam, param, turnTo } from "../route.js";
 import { useData } from "../use-data.js";
 
-const TYPING_PAUSE_MS = 200;
+const PAGE_SIZE = 50;
+/** The most that a search gives. */
+const MAX_HITS = 100;
 
 export function KnowledgePage() {
   const words = say();
   const [query, collection, entry] = ["query", "collection", "entry"].map(param);
-  const [typed, setTyped] = useState(query ?? "");
-  useEffect(() => setTyped((text) => (text.trim() === (query ?? "") ? text : (query ?? ""))), [query]);
-  useEffect(() => {
-    if (typed.trim() === (query ?? "")) return;
-    const timer = setTimeout(() => go(here({ query: typed.trim(), entry: undefined }), "replace"), TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [typed]);
+  const offset = offsetParam();
   const collections = useData<Reply<"collectionSchema">[]>("/api/knowledge", { paceMs: 2000 });
-  const hits = useData<Reply<"hitSchema">[]>(query && withQuery("/api/knowledge/search", { query, collection }), {
-    follows: "nothing",
-  });
+  const url = query
+    ? withQuery("/api/knowledge/search", { query, collection, limit: MAX_HITS })
+    : collection && withQuery("/api/knowledge/entries", { collection, offset, limit: PAGE_SIZE });
+  const hits = useData<Reply<"hitSchema">[]>(url, { follows: "nothing" });
+  const { documents = 0, cards = 0 } = collections.data?.find(({ name }) => name === collection) ?? {};
 
   const controls = (
     <>
-      <SearchBox label={words.searchKnowledge} value={typed} onInput={setTyped} />
+      <QueryBox label={words.searchKnowledge} resets={["entry", "offset"]} />
       <Filter
         label={words.collection}
         any={words.anyCollection}
         options={collections.data?.map(({ name }) => [name, name]) ?? []}
         value={collection}
-        onChange={(chosen) => go(here({ collection: chosen, entry: undefined }), "replace")}
+        onChange={(chosen) => go(here({ collection: chosen, entry: undefined, offset: undefined }), "replace")}
       />
     </>
   );
   return (
     <Page title={words.sections.knowledge} about={words.aboutKnowledge} actions={controls}>
-      {query ? (
+      {query && hits.data?.length === MAX_HITS && <p class="note">{words.bestHitsOnly(MAX_HITS)}</p>}
+      {url ? (
         <Await on={hits}>{(list) => <Hits list={list} entry={entry} />}</Await>
       ) : (
-        <Await on={collections}>{(list) => <Collections list={list} chosen={collection} />}</Await>
+        <Await on={collections}>{(list) => <Collections list={list} />}</Await>
       )}
+      {!query && collection && <Pager offset={offset} size={PAGE_SIZE} total={documents + cards} onTurn={turnTo} />}
     </Page>
   );
 }
 
-function Collections({ list, chosen }: { list: Reply<"collectionSchema">[]; chosen?: string }) {
+function Collections({ list }: { list: Reply<"collectionSchema">[] }) {
   if (list.length === 0) return <Empty>{say().noKnowledge}</Empty>;
   return (
     <div class="tiles">
       {list.map(({ name, documents, cards }) => (
-        <a key={name} class="card tile" href={here({ collection: name })} aria-current={name === chosen || undefined}>
+        <a key={name} class="card tile" href={here({ collection: name })}>
           <span class="title">{name}</span>
           <p class="muted">{say().holdings(countOf(documents), countOf(cards))}</p>
         </a>

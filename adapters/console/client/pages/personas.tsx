@@ -3,7 +3,7 @@ import { Icon } from "../parts/icon.js";
 import { Await, Page } from "../parts/page.js";
 import { Diagnostics } from "../parts/problem.js";
 import { say } from "../preferences.js";
-import { editLink } from "../route.js";
+import { editLink, fileIfShared } from "../route.js";
 import { useData } from "../use-data.js";
 
 export function PersonasPage() {
@@ -20,7 +20,11 @@ export function PersonasPage() {
         {(list) => (
           <div class="tiles">
             {list.map(({ name, file, description, shipped, diagnostics }) => (
-              <a key={`${file} ${name}`} class="card tile" href={editLink("persona", name)}>
+              <a
+                key={`${file} ${name}`}
+                class="card tile"
+                href={editLink("persona", name, fileIfShared({ name, file }, list))}
+              >
                 <span class="row">
                   <span class="title">{name}</span>
                   {shipped && <span class="pill idle">{words.shipped}</span>}

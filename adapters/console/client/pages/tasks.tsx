@@ -1,29 +1,28 @@
 import { useState } from "preact/hooks";
-import { call, type Gate, path, type Workflow } from "../api.js";
+import { call, type Gate, path, type Wait, type Workflow } from "../api.js";
 import { Icon } from "../parts/icon.js";
 import { Await, Empty, Page, SearchBox, Section } from "../parts/page.js";
 import { Diagnostics, ProblemNote } from "../parts/problem.js";
-import { Status, When } from "../parts/status.js";
+import { Status, statusOfRun, When } from "../parts/status.js";
 import { say } from "../preferences.js";
-import { editLink, historyLink, runLink } from "../route.js";
-import { GateCard, gateKey } from "../run/gate-card.js";
+import { editLink, fileIfShared, historyLink, runLink } from "../route.js";
 import { useAction } from "../use-action.js";
 import { useData } from "../use-data.js";
+import { Inbox } from "../waits/inbox.js";
 import { RunForm } from "./run-form.js";
 
 const PACE_MS = 100;
 /** A skipped slot moves the next fire time without any run changing. */
 const POLL_MS = 30_000;
-const GATES_AT_ONCE = 3;
-const MAX_GATES = 500;
+const MAX_WAITS = 500;
 
 export function TasksPage() {
   const words = say();
   const workflows = useData<Workflow[]>("/api/workflows", { paceMs: PACE_MS, pollMs: POLL_MS });
   const [filter, setFilter] = useState("");
   const [starting, setStarting] = useState<Workflow>();
-  const matches = ({ name, description = "" }: Workflow): boolean =>
-    `${name} ${description}`.toLowerCase().includes(filter.trim().toLowerCase());
+  const matches = ({ name, title = "", description = "" }: Workflow): boolean =>
+    `${name} ${title} ${description}`.toLowerCase().includes(filter.trim().toLowerCase());
   const actions = (
     <>
       <SearchBox label={words.findWorkflow} value={filter} onInput={setFilter} />
@@ -40,6 +39,7 @@ export function TasksPage() {
             <WorkflowRow
               key={`${workflow.file} ${workflow.name}`}
               workflow={workflow}
+              file={fileIfShared(workflow, list)}
               onRun={() => setStarting(workflow)}
             />
           ))}
@@ -71,27 +71,21 @@ export function TasksPage() {
 }
 
 function OpenGates({ isHidden }: { isHidden: boolean }) {
-  const words = say();
-  const { data: gates = [] } = useData<Gate[]>(`/api/gates?limit=${MAX_GATES}`, { paceMs: PACE_MS });
-  const [shown, setShown] = useState(GATES_AT_ONCE);
-  if (gates.length === 0) return null;
+  const { data: gates } = useData<Gate[]>(`/api/gates?limit=${MAX_WAITS}`, { paceMs: PACE_MS });
+  const { data: requests } = useData<Wait[]>(`/api/requests?limit=${MAX_WAITS}`, { paceMs: PACE_MS });
+  if (!gates || !requests) return null;
+  // An agent stands still while it waits, so its requests come first.
+  const open = [...requests, ...gates];
   return (
     <div class="open-gates" hidden={isHidden}>
-      <Section title={words.waitingForYou(gates.length)}>
-        {gates.slice(0, shown).map((gate) => (
-          <GateCard key={gateKey(gate)} gate={gate} linksToRun />
-        ))}
-        {gates.length > shown && (
-          <button type="button" onClick={() => setShown(shown + 10)}>
-            {words.showMore}
-          </button>
-        )}
+      <Section title={say().waitingForYou(open.length)}>
+        <Inbox open={open} />
       </Section>
     </div>
   );
 }
 
-function WorkflowRow({ workflow, onRun }: { workflow: Workflow; onRun(): void }) {
+function WorkflowRow({ workflow, file, onRun }: { workflow: Workflow; file?: string; onRun(): void }) {
   const words = say();
   const { name, description, enabled, mode, triggers, nextFire, lastRun, diagnostics, missing } = workflow;
   const { problem, perform } = useAction();
@@ -108,7 +102,7 @@ function WorkflowRow({ workflow, onRun }: { workflow: Workflow; onRun(): void })
       />
       <div class="what">
         <a class="title" href={historyLink(name)}>
-          {name}
+          {workflow.title ?? name} {workflow.title && <span class="muted">{name}</span>}
         </a>
         {description && <p class="muted clamp">{description}</p>}
         <div class="row chips">
@@ -133,14 +127,14 @@ function WorkflowRow({ workflow, onRun }: { workflow: Workflow; onRun(): void })
       <div class="last">
         {lastRun ? (
           <a href={runLink(lastRun.id)} title={lastRun.id}>
-            <Status of={lastRun.status} /> <When time={lastRun.createdAt} />
+            <Status of={statusOfRun(lastRun)} /> <When time={lastRun.createdAt} />
           </a>
         ) : (
           words.neverRun
         )}
       </div>
       <div class="row">
-        <a class="button quiet" href={editLink("workflow", name)} title={words.edit(name)}>
+        <a class="button quiet" href={editLink("workflow", name, file)} title={words.edit(name)}>
           <Icon name="edit" />
         </a>
         <button type="button" aria-label={words.runNamed(name)} disabled={!mode || !enabled} onClick={onRun}>

@@ -1,11 +1,11 @@
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 import { isMarkdownFile } from "../../../../src/chat/markdown/exact-text.js";
 import { artifactUrl, type Snapshot } from "../api.js";
 import { sizeOf } from "../format.js";
 import { say } from "../preferences.js";
 import { useText } from "../use-data.js";
 import { Icon } from "./icon.js";
-import { Markdown } from "./markdown.js";
+import { KeptFiles, Markdown } from "./markdown.js";
 import { Await } from "./page.js";
 
 /** A larger text is only offered for download, since laying it out would stall the page. */
@@ -23,7 +23,13 @@ interface Props {
 }
 
 /** A kept file. Its content is fetched when it is unfolded. */
-export function Artifact({ run, file, exact, startsOpen = false }: Props & { startsOpen?: boolean }) {
+export function Artifact({
+  run,
+  file,
+  exact,
+  about,
+  startsOpen = false,
+}: Props & { about?: string; startsOpen?: boolean }) {
   const [isOpen, setOpen] = useState(startsOpen);
   if (file.withheld) return <p class="note warn">{say().fileWithheld(file.name)}</p>;
   return (
@@ -31,7 +37,7 @@ export function Artifact({ run, file, exact, startsOpen = false }: Props & { sta
       <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary>
           <span class="name">{file.name}</span>
-          <span class="muted">{sizeOf(file.size)}</span>
+          <span class="muted">{[about, sizeOf(file.size)].filter(Boolean).join(" · ")}</span>
         </summary>
         {isOpen && <Preview run={run} file={file} exact={exact} />}
       </details>
@@ -44,13 +50,16 @@ export function Artifact({ run, file, exact, startsOpen = false }: Props & { sta
 
 function Preview({ run, file, exact }: Props) {
   const url = artifactUrl(run, file);
+  const kept = useContext(KeptFiles);
   // With no permission granted, the frame has no origin and runs no script.
   if (isPage(file)) return <iframe sandbox="" src={url} title={file.name} />;
   if (isImage(file)) return <img src={url} alt={file.name} />;
   return file.size > MAX_PREVIEW_BYTES ? (
     <NoPreview />
   ) : (
-    <TextPreview url={url} isMarkdown={!exact && isMarkdownFile(file.name)} />
+    <KeptFiles.Provider value={{ ...kept, from: file.name }}>
+      <TextPreview url={url} isMarkdown={!exact && isMarkdownFile(file.name)} />
+    </KeptFiles.Provider>
   );
 }
 

@@ -1,11 +1,11 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Graph, Step } from "../api.js";
-import { progressOf } from "../format.js";
+import { progressOf, tryLabels } from "../format.js";
 import { say } from "../preferences.js";
 import { here } from "../route.js";
 import { layOut, NODE } from "./graph-layout.js";
 import { Icon } from "./icon.js";
-import { LOOKS, Meter, StatusDot, Took } from "./status.js";
+import { LOOKS, Meter, StatusDot, statusOfStep, Took } from "./status.js";
 
 /** A larger graph takes seconds to lay out and cannot be read anyway, so its steps are listed. */
 const MAX_DRAWN_NODES = 150;
@@ -85,14 +85,16 @@ function Picture({ graph, states, selected }: Omit<Props, "steps"> & { states: M
 
 function StepNode({ node, step, isSelected }: { node: Graph["nodes"][number]; step?: Step; isSelected: boolean }) {
   const words = say();
-  const about = step?.count ? progressOf(step.count) : node.detail || words.kinds[node.kind];
+  const about = step?.count
+    ? progressOf(step.count)
+    : [node.detail || words.kinds[node.kind], ...(node.remarks ?? [])].join(" · ");
   const content = (
     <>
       <span class="kind">
         <Icon name={node.kind} />
       </span>
       <span class="label">
-        <strong>{node.id}</strong>
+        <strong>{step?.title ?? node.id}</strong>
         <small>
           {about}
           {step && !step.count && step.kind !== "gate" && <Took of={step} />}
@@ -102,26 +104,30 @@ function StepNode({ node, step, isSelected }: { node: Graph["nodes"][number]; st
   );
   if (!step)
     return (
-      <div class="node" title={node.id}>
+      <div class="node" title={`${node.id} · ${about}`}>
         {content}
       </div>
     );
   return (
     <a
-      class={`node ${LOOKS[step.status][0]} is-${step.status}`}
+      class={`node ${LOOKS[statusOfStep(step)][0]} is-${step.status}`}
       href={here({ tab: "steps", step: step.key })}
-      title={[node.id, step.observation?.label].filter(Boolean).join(" · ")}
+      title={[node.id, step.title, about, step.observation?.label].filter(Boolean).join(" · ")}
       aria-current={isSelected || undefined}
     >
       {content}
-      <StatusDot of={step.status} />
+      <StatusDot of={statusOfStep(step)} />
       <span class="badges">
         {step.observation && (
           <span>
             <Icon name="eye" />
           </span>
         )}
-        {step.round > 1 && <span>{words.round(step.round)}</span>}
+        {tryLabels(step)
+          .slice(0, 1)
+          .map((label) => (
+            <span key={label}>{label}</span>
+          ))}
       </span>
       {step.count && <Meter count={step.count} />}
     </a>

@@ -1,13 +1,18 @@
 import type { MarkedToken, Token, Tokens } from "marked";
-import { type ComponentChildren, h } from "preact";
-import { useMemo } from "preact/hooks";
+import { type ComponentChildren, createContext, h } from "preact";
+import { useContext, useMemo } from "preact/hooks";
 import type { TextPart } from "../../../../src/chat/markdown/exact-text.js";
 import { decodeEntities, hasDroppedCells, lexMarkdown } from "../../../../src/chat/markdown/lex.js";
+import { artifactUrl, type Snapshot } from "../api.js";
+import { say } from "../preferences.js";
 
 const MAX_PARSED_LENGTH = 512 * 1024;
 
+/** The files that the Markdown inside may show as pictures, and the name of the file that it comes from. */
+export const KeptFiles = createContext<{ run: string; files: Snapshot[]; from?: string }>({ run: "", files: [] });
+
 /**
- * Draws Markdown as elements, never as HTML: markup in it stays text, and an image is only linked to. `parts` are the
+ * Draws Markdown as elements, never as HTML: markup in it stays text, and a picture elsewhere is only linked to. `parts` are the
  * same text in pieces, when only some of it is exact.
  */
 export function Markdown({ text, exact = false, parts }: { text: string; exact?: boolean; parts?: TextPart[] }) {
@@ -55,16 +60,31 @@ function drawOne(token: MarkedToken): ComponentChildren {
       return <li>{draw(token.tokens)}</li>;
     case "table":
       return drawTable(token);
-    case "link":
     case "image":
+      return isAddress(token.href) ? drawLink(token) : <Picture token={token} />;
+    case "link":
       return drawLink(token);
     default:
       return token.raw;
   }
 }
 
+const isAddress = (href: string): boolean => /^(https?:\/\/|mailto:)/i.test(href);
+
+function Picture({ token: { href, text } }: { token: Tokens.Image }) {
+  const { run, files, from = "" } = useContext(KeptFiles);
+  if (/^data:image\//i.test(href)) return <img src={href} alt={text} />;
+  // As addresses, so that `./a b.png` and `a%20b.png` are one file. A summary's text may come from any of the files.
+  const addressOf = (name: string, base = "") =>
+    URL.canParse(name, `file:///${base}`) && new URL(name, `file:///${base}`).href;
+  const wanted = [from, ...files.map(({ name }) => name)].map((base) => addressOf(href, base));
+  const file = wanted.flatMap((one) => files.filter(({ name }) => one && addressOf(name) === one))[0];
+  if (file) return <img src={artifactUrl(run, file)} alt={text} />;
+  return <span class="muted">{say().pictureNotKept(text, href)}</span>;
+}
+
 function drawLink(token: Tokens.Link | Tokens.Image): ComponentChildren {
-  if (!/^(https?:\/\/|mailto:)/i.test(token.href)) return token.raw;
+  if (!isAddress(token.href)) return token.raw;
   return (
     <a href={token.href} title={token.href} target="_blank" rel="noopener noreferrer">
       {token.type === "link" ? draw(token.tokens) : token.text || token.href}

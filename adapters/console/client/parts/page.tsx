@@ -1,6 +1,8 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { countOf } from "../format.js";
 import { say } from "../preferences.js";
+import { go, here, param } from "../route.js";
 import type { Loaded } from "../use-data.js";
 import { Icon } from "./icon.js";
 import { ProblemNote } from "./problem.js";
@@ -67,6 +69,45 @@ export function SearchBox({ label, value, onInput }: { label: string; value: str
       />
       <kbd>/</kbd>
     </label>
+  );
+}
+
+const TYPING_PAUSE_MS = 200;
+
+/** A search box whose text is in the address, as `query`. A new search drops the parameters in `resets`. */
+export function QueryBox({ label, resets }: { label: string; resets: string[] }) {
+  const query = param("query") ?? "";
+  const [typed, setTyped] = useState(query);
+  useEffect(() => setTyped((text) => (text.trim() === query ? text : query)), [query]);
+  useEffect(() => {
+    if (typed.trim() === query) return;
+    const dropped = Object.fromEntries(resets.map((name) => [name, undefined]));
+    const timer = setTimeout(() => go(here({ ...dropped, query: typed.trim() }), "replace"), TYPING_PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [typed]);
+  return <SearchBox label={label} value={typed} onInput={setTyped} />;
+}
+
+interface PagerProps {
+  offset: number;
+  size: number;
+  total: number;
+  onTurn(offset: number): void;
+}
+
+export function Pager({ offset, size, total, onTurn }: PagerProps) {
+  if (offset === 0 && total <= size) return null;
+  const [first, last] = [offset + 1, offset + size].map((one) => countOf(Math.min(one, total)));
+  return (
+    <div class="row pager">
+      <span class="muted">{`${first}–${last} / ${countOf(total)}`}</span>
+      <button type="button" disabled={offset === 0} onClick={() => onTurn(Math.max(0, offset - size))}>
+        {say().previous}
+      </button>
+      <button type="button" disabled={offset + size >= total} onClick={() => onTurn(offset + size)}>
+        {say().next}
+      </button>
+    </div>
   );
 }
 

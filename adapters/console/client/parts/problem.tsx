@@ -9,7 +9,8 @@ export function ProblemNote({ problem }: { problem: Problem | undefined }) {
   return (
     <div class="note bad" role="alert">
       <p>
-        {say().refusals[refused]} {message} {refused === "busy" && run && <a href={runLink(run)}>{say().openRun}</a>}
+        {say().refusals[refused]} {message}{" "}
+        {["busy", "already-started"].includes(refused) && run && <a href={runLink(run)}>{say().openRun}</a>}
       </p>
       <Diagnostics list={diagnostics} />
     </div>

@@ -3,7 +3,7 @@ import { dateOf, durationOf, fromNow, now } from "../format.js";
 import { say } from "../preferences.js";
 import { Icon, type IconName } from "./icon.js";
 
-export type StatusName = Run["status"] | Step["status"] | "fired" | "sent" | "revised";
+export type StatusName = Run["status"] | Step["status"] | "paused" | "fired" | "sent" | "revised";
 type Tone = "good" | "bad" | "warn" | "busy" | "idle";
 
 /** Each has a shape as well as a colour. */
@@ -12,6 +12,7 @@ export const LOOKS: Record<StatusName, [Tone, IconName]> = {
   queued: ["idle", "cron"],
   running: ["busy", "spin"],
   waiting: ["warn", "pause"],
+  paused: ["idle", "cron"],
   done: ["good", "check"],
   fired: ["good", "check"],
   sent: ["good", "check"],
@@ -24,6 +25,16 @@ export const LOOKS: Record<StatusName, [Tone, IconName]> = {
   cancelled: ["idle", "cross"],
   skipped: ["idle", "dash"],
 };
+
+/** A run in which nothing succeeded has simply failed. */
+export const statusOfRun = ({ status, failedOutright }: Pick<Run, "status" | "failedOutright">): StatusName =>
+  failedOutright ? "failed" : status;
+
+/** A map is `done` even when items of it have failed, and a step is `waiting` even when nobody is asked for anything. */
+export function statusOfStep({ status, count, kind }: Step): StatusName {
+  if (status === "done" && count?.failed) return "partial-failed";
+  return status === "waiting" && kind === "wait" ? "paused" : status;
+}
 
 export function Status({ of }: { of: StatusName }) {
   const [tone, icon] = LOOKS[of];
@@ -52,9 +63,11 @@ export function When({ time }: { time: number }) {
   );
 }
 
-/** It counts on until there is an end. */
-export function Took({ of: { startedAt, finishedAt } }: { of: { startedAt?: number; finishedAt?: number } }) {
-  return startedAt === undefined ? null : <span class="took">{durationOf((finishedAt ?? now()) - startedAt)}</span>;
+/** It counts on while the work does. What was cut short by a crash has no known end. */
+export function Took({ of }: { of: { status: string; startedAt?: number; finishedAt?: number } }) {
+  const end = of.finishedAt ?? (of.status === "running" || of.status === "waiting" ? now() : undefined);
+  if (of.startedAt === undefined || end === undefined) return null;
+  return <span class="took">{durationOf(end - of.startedAt)}</span>;
 }
 
 export function Meter({ count: { total, done, failed } }: { count: NonNullable<Step["count"]> }) {

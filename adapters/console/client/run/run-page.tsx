@@ -1,31 +1,34 @@
-import { useState } from "preact/hooks";
-import { hasEnded } from "../../../../src/core/state.js";
-import { call, type Graph, path, type Run, type Snapshot, type Workflow } from "../api.js";
+import { type Graph, type PrunedRun, path, type Reply, type Run } from "../api.js";
 import { dateOf, nameOf, progressOf, textOf, usageOf } from "../format.js";
-import { RunForm } from "../pages/run-form.js";
 import { Artifact } from "../parts/artifact.js";
-import { Dialog } from "../parts/dialog.js";
 import { GraphView } from "../parts/graph.js";
-import { Icon } from "../parts/icon.js";
+import { KeptFiles } from "../parts/markdown.js";
 import { Await, Empty, Facts, Page, Section } from "../parts/page.js";
-import { ProblemNote } from "../parts/problem.js";
-import { Status, Took, When } from "../parts/status.js";
+import { Status, statusOfRun, Took, When } from "../parts/status.js";
 import { say } from "../preferences.js";
 import { here, historyLink, param } from "../route.js";
-import { useAction } from "../use-action.js";
 import { useData } from "../use-data.js";
-import { GateCard, gateKey } from "./gate-card.js";
+import { Inbox } from "../waits/inbox.js";
+import { PrunedRunPage, RunDecisions } from "./decisions.js";
+import { LivePanel, steeringDraft } from "./live-panel.js";
+import { RunControls } from "./run-controls.js";
 import { Observation, Result, Verbatim } from "./step-output.js";
 import { InnerSteps, Steps } from "./steps.js";
 import { Timeline, triggerOf } from "./timeline.js";
+import { WaitNotes } from "./wait-notes.js";
 
-const TABS = ["overview", "steps", "files", "timeline"] as const;
+const TABS = ["overview", "activity", "steps", "files", "timeline"] as const;
+/** A map may have thousands of items that wait. Its step lists them all. */
+const MAX_WAIT_NOTES = 5;
 
 export function RunPage({ id }: { id: string }) {
   const words = say();
   const loaded = useData<Run>(path`/api/runs/${id}?detail=outline`, { follows: { run: id } });
   const { data: graph } = useData<Graph>(path`/api/runs/${id}/graph`, { follows: "nothing" });
+  const isUnknown = loaded.problem?.refused === "unknown-run";
+  const pruned = useData<PrunedRun>(isUnknown ? path`/api/pruned-runs/${id}` : undefined, { follows: "nothing" });
   const run = loaded.data;
+  if (pruned.data) return <PrunedRunPage run={pruned.data} />;
   if (!run) {
     return (
       <Page title={id}>
@@ -36,6 +39,7 @@ export function RunPage({ id }: { id: string }) {
   const tab = TABS.find((one) => one === param("tab")) ?? "overview";
   const about = (
     <>
+      {run.title && <span>{id}</span>}
       <a href={historyLink(run.workflow)}>{run.workflow}</a>
       <span>{triggerOf(run)}</span>
       <When time={run.createdAt} />
@@ -44,16 +48,17 @@ export function RunPage({ id }: { id: string }) {
   );
   const badge = (
     <span role="status">
-      <Status of={run.status} />
+      <Status of={statusOfRun(run)} />
     </span>
   );
   return (
-    <Page title={id} badge={badge} about={about} actions={<Controls run={run} />}>
+    <Page title={run.title ?? id} badge={badge} about={about} actions={<RunControls run={run} />}>
       <div class="run">
-        <div class="gates stack">
-          {run.gates.map((gate) => (
-            <GateCard key={gateKey(gate)} gate={gate} />
-          ))}
+        <div class="gates">
+          <Inbox
+            run={id}
+            open={[...run.waits.filter(({ kind }) => kind === "permission" || kind === "question"), ...run.gates]}
+          />
         </div>
         <div class="card canvas">{graph && <GraphView graph={graph} steps={run.steps} selected={param("step")} />}</div>
         <div class="card details">
@@ -65,67 +70,18 @@ export function RunPage({ id }: { id: string }) {
             ))}
           </nav>
           {tab === "steps" ? (
-            <Steps run={run} canRerun={run.actions.includes("rerun")} />
+            <Steps run={run} />
           ) : (
             <div class="body stack">
-              {tab === "overview" ? (
-                <Overview run={run} />
-              ) : tab === "files" ? (
-                <Files run={id} />
-              ) : (
-                <Timeline run={run} />
-              )}
+              {tab === "overview" && <Overview run={run} />}
+              {tab === "activity" && <LivePanel run={run} />}
+              {tab === "files" && <Files run={id} />}
+              {tab === "timeline" && <Timeline run={run} />}
             </div>
           )}
         </div>
       </div>
     </Page>
-  );
-}
-
-function Controls({ run }: { run: Run }) {
-  const words = say();
-  const { isBusy, problem, perform } = useAction();
-  const [isCancelling, setCancelling] = useState(false);
-  const [again, setAgain] = useState<Workflow>();
-  const base = path`/api/runs/${run.id}`;
-  const openForm = async () => setAgain(await call<Workflow>("GET", path`/api/workflows/${run.workflow}`));
-  return (
-    <>
-      <ProblemNote problem={problem} />
-      {run.actions.includes("resume") && (
-        <button
-          type="button"
-          class="primary"
-          aria-disabled={isBusy}
-          onClick={() => perform(() => call("POST", `${base}/resume`))}
-        >
-          <Icon name="play" /> {words.resume}
-        </button>
-      )}
-      {hasEnded(run.status) && (
-        <button type="button" onClick={() => perform(openForm)}>
-          <Icon name="repeat" /> {words.runAgain}
-        </button>
-      )}
-      {run.actions.includes("cancel") && (
-        <button type="button" onClick={() => setCancelling(true)}>
-          {words.cancelRun}
-        </button>
-      )}
-      {again && <RunForm workflow={again} given={run.inputs} onClose={() => setAgain(undefined)} />}
-      {isCancelling && (
-        <Dialog
-          title={words.cancelTitle(run.id)}
-          confirm={words.cancelRun}
-          isDangerous
-          onConfirm={() => call("POST", `${base}/cancel`)}
-          onClose={() => setCancelling(false)}
-        >
-          <p>{words.cancelWarning}</p>
-        </Dialog>
-      )}
-    </>
   );
 }
 
@@ -136,6 +92,8 @@ function Overview({ run }: { run: Run }) {
   const failed = steps.filter(({ error }) => error);
   return (
     <>
+      <WaitNotes waits={run.waits.slice(0, MAX_WAIT_NOTES)} />
+      {(run.status === "running" || steeringDraft(id)[0]) && <LivePanel run={run} isBrief />}
       {run.error && failed.length === 0 && <p class="note">{run.error}</p>}
       {failed.map(({ key, error }) => (
         <div key={key} class="note bad">
@@ -155,6 +113,7 @@ function Overview({ run }: { run: Run }) {
       {result && !steps.some(({ observation }) => observation?.text === result) && (
         <Result text={result} isProse={!steps.some((step) => step.exact && step.result === result)} />
       )}
+      <RunDecisions run={id} />
       {inputs.length > 0 && (
         <Section title={words.inputs}>
           <Facts rows={inputs.map(([name, value]) => [name, textOf(value)])} />
@@ -168,6 +127,10 @@ function Overview({ run }: { run: Run }) {
             [words.message, trigger.text],
             [words.endedBy, run.endedBy && nameOf(run.endedBy)],
             [words.usage, run.usage && usageOf(run.usage)],
+            [
+              words.repository,
+              run.checkout?.path && [run.checkout.name ?? run.checkout.path, run.checkout.base].join(" · "),
+            ],
             [words.workspace, <code key="path">{run.workspace}</code>],
             [words.payload, trigger.payload !== undefined && <Verbatim value={trigger.payload} />],
           ]}
@@ -178,16 +141,24 @@ function Overview({ run }: { run: Run }) {
 }
 
 function Files({ run }: { run: string }) {
-  const files = useData<Snapshot[]>(path`/api/runs/${run}/artifacts`, { follows: { run }, paceMs: 1000 });
+  const words = say();
+  const url = path`/api/runs/${run}/artifacts`;
+  const loaded = useData<Reply<"keptFileSchema">[]>(url, { follows: { run }, paceMs: 1000 });
+  const files = loaded.data?.toReversed() ?? [];
+  const newest = new Map(loaded.data?.map((file) => [file.name, file]));
+  const listed = files.map((file) => {
+    const { from, step, round = 1, name, hash } = file;
+    const about = [
+      words.origins[from],
+      step,
+      round > 1 && words.round(round),
+      newest.get(name) !== file && words.earlierVersion,
+    ];
+    return <Artifact key={`${hash} ${name}`} run={run} file={file} about={about.filter(Boolean).join(" · ")} />;
+  });
   return (
-    <Await on={files}>
-      {(list) =>
-        list.length === 0 ? (
-          <Empty>{say().noFiles}</Empty>
-        ) : (
-          list.toReversed().map((file) => <Artifact key={`${file.hash} ${file.name}`} run={run} file={file} />)
-        )
-      }
-    </Await>
+    <KeptFiles.Provider value={{ run, files }}>
+      <Await on={loaded}>{() => (files.length === 0 ? <Empty>{words.noFiles}</Empty> : listed)}</Await>
+    </KeptFiles.Provider>
   );
 }

@@ -68,6 +68,11 @@ export function StepOutput({ run, step }: { run: string; step: Step }) {
       {result && result !== observation?.text && !step.count && (
         <Result text={result} isProse={step.kind === "agent"} />
       )}
+      {step.stderr && !error && (
+        <Section title={words.stderr}>
+          <Verbatim value={step.stderr} />
+        </Section>
+      )}
       {hasOutputs && (
         <Section title={words.outputs}>
           <Verbatim value={outputs} />

@@ -1,23 +1,24 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { call, type Gate, path, type Reply, type Run, type Step, withQuery } from "../api.js";
-import { countOf, progressOf, usageOf } from "../format.js";
-import { Dialog } from "../parts/dialog.js";
-import { Await, Empty, Filter, Section } from "../parts/page.js";
-import { Meter, StatusDot, Took } from "../parts/status.js";
+import { type Gate, path, type Reply, type Run, type Step, withQuery } from "../api.js";
+import { errorLine, progressOf, tryLabels, usageOf } from "../format.js";
+import { Await, Empty, Filter, Pager, Section } from "../parts/page.js";
+import { Meter, StatusDot, statusOfStep, Took } from "../parts/status.js";
 import { say } from "../preferences.js";
 import { go, here, param } from "../route.js";
 import { useData } from "../use-data.js";
-import { GateSummary, gateKey } from "./gate-card.js";
+import { GateSummary } from "../waits/gate-content.js";
+import { outcomeText } from "../waits/outcome.js";
+import { Rerun } from "./run-controls.js";
 import { StepOutput, Verbatim } from "./step-output.js";
-import { decisionOf } from "./timeline.js";
+import { WaitNotes } from "./wait-notes.js";
 
 const PAGE_SIZE = 25;
 /** The server reads a whole run to list a map's items. */
 const ITEMS_PACE_MS = 1000;
 const ITEM_STATUSES = ["running", "waiting", "done", "failed", "skipped"] as const;
 
-export function Steps({ run, canRerun }: { run: Run; canRerun: boolean }) {
+export function Steps({ run }: { run: Run }) {
   const selected = param("step");
   const titleOf = (phase?: string) => run.phases.find(({ id }) => id === phase)?.title ?? phase;
   return (
@@ -29,12 +30,12 @@ export function Steps({ run, canRerun }: { run: Run; canRerun: boolean }) {
         <Fold
           key={step.key}
           step={step}
-          title={step.id}
+          title={step.title ?? step.id}
           isOpen={step.key === selected}
           onToggle={() => go(here({ step: step.key === selected ? undefined : step.key }), "replace")}
         >
           <StepDetail run={run.id} step={step} />
-          {canRerun && step.attempt > 0 && <Rerun run={run.id} from={step.id} />}
+          {run.actions.includes("rerun") && step.attempt > 0 && <Rerun run={run} from={step.id} />}
         </Fold>,
       ])}
     </div>
@@ -61,12 +62,15 @@ function Fold({ step, title, isOpen: told, onToggle, children }: FoldProps) {
   return (
     <div class="fold">
       <button type="button" ref={head} aria-expanded={isOpen} onClick={onToggle ?? (() => setOwn(!own))}>
-        <StatusDot of={step.status} />
+        <StatusDot of={statusOfStep(step)} />
         <strong>{title}</strong>
         <span class="meta">
-          <span>{step.count ? progressOf(step.count) : (step.error?.split("\n")[0] ?? words.kinds[step.kind])}</span>
-          {step.round > 1 && <span>{words.round(step.round)}</span>}
-          {step.attempt > 1 && <span>{words.attempt(step.attempt)}</span>}
+          <span>
+            {step.count ? progressOf(step.count) : step.error ? errorLine(step.error) : words.kinds[step.kind]}
+          </span>
+          {tryLabels(step).map((label) => (
+            <span key={label}>{label}</span>
+          ))}
         </span>
         <Took of={step} />
       </button>
@@ -79,11 +83,16 @@ function StepDetail({ run, step }: { run: string; step: Step }) {
   if (step.attempt === 0 && step.round === 1 && !step.error) return <p class="muted">{say().notRun}</p>;
   return (
     <>
+      <WaitNotes waits={step.waits ?? []} />
       {step.usage && <p class="muted">{usageOf(step.usage)}</p>}
       {step.count && <Meter count={step.count} />}
       {(step.kind === "map" || step.kind === "workflow") && <InnerSteps run={run} under={step.key} />}
       <StepOutput run={run} step={step} />
-      {step.kind === "gate" ? <Rounds run={run} step={step.key} /> : <Attempts run={run} step={step} />}
+      {step.kind === "gate" || step.kind === "ask" ? (
+        <Rounds run={run} step={step.key} />
+      ) : (
+        <Attempts run={run} step={step} />
+      )}
     </>
   );
 }
@@ -94,9 +103,9 @@ export function InnerSteps({ run, under, only }: { run: string; under: string; o
   const [{ status, offset }, setView] = useState<{ status?: string; offset: number }>({ status: only, offset: 0 });
   const url = withQuery(path`/api/runs/${run}/steps`, { under, status, offset, limit: PAGE_SIZE });
   const page = useData<Reply<"innerStepsSchema">>(url, { follows: { run }, paceMs: ITEMS_PACE_MS });
-  const total = page.data?.total ?? 0;
-  const turn = (by: number) => setView({ status, offset: offset + by * PAGE_SIZE });
-  const isPaged = offset > 0 || total > PAGE_SIZE;
+  // While the next page loads, the buttons stay, and so keep the focus.
+  const total = useRef(0);
+  total.current = page.data?.total ?? total.current;
   return (
     <div class="stack">
       <div class="row pager">
@@ -109,20 +118,12 @@ export function InnerSteps({ run, under, only }: { run: string; under: string; o
             onChange={(chosen) => setView({ status: chosen, offset: 0 })}
           />
         )}
-        {isPaged && (
-          <>
-            <span class="muted">
-              {page.data &&
-                `${countOf(Math.min(offset + 1, total))}–${countOf(Math.min(offset + PAGE_SIZE, total))} / ${countOf(total)}`}
-            </span>
-            <button type="button" disabled={offset === 0} onClick={() => turn(-1)}>
-              {words.previous}
-            </button>
-            <button type="button" disabled={page.data && offset + PAGE_SIZE >= total} onClick={() => turn(1)}>
-              {words.next}
-            </button>
-          </>
-        )}
+        <Pager
+          offset={offset}
+          size={PAGE_SIZE}
+          total={total.current}
+          onTurn={(to) => setView({ status, offset: to })}
+        />
       </div>
       <Await on={page}>
         {({ steps }) => (
@@ -157,11 +158,11 @@ function Attempts({ run, step }: { run: string; step: Step }) {
         <Section title={words.earlierAttempts}>
           <div class="folds inner">
             {earlier.toReversed().map(({ state, transcript }) => {
-              const title = `${words.round(state.round)} · ${words.attempt(state.attempt)}`;
+              const title = tryLabels(state).join(" · ") || words.firstTry;
               return (
                 <Fold
                   key={title}
-                  step={{ ...state, round: 1, attempt: 1, finishedAt: state.finishedAt ?? state.startedAt }}
+                  step={{ ...state, round: 1, resumed: 0, attempt: 1, finishedAt: state.finishedAt ?? state.startedAt }}
                   title={title}
                 >
                   <StepOutput run={run} step={state} />
@@ -204,9 +205,9 @@ function Rounds({ run, step }: { run: string; step: string }) {
   return (
     <>
       {rounds.map((gate) => (
-        <details key={gateKey(gate)} class="exchange">
+        <details key={gate.token} class="exchange">
           <summary>
-            {words.round(gate.round)} · {decisionOf(gate)}
+            {words.round(gate.round)} · {outcomeText(gate)}
           </summary>
           <div class="stack">
             {gate.decision?.feedback && <p class="feedback">{gate.decision.feedback}</p>}
@@ -215,27 +216,5 @@ function Rounds({ run, step }: { run: string; step: string }) {
         </details>
       ))}
     </>
-  );
-}
-
-function Rerun({ run, from }: { run: string; from: string }) {
-  const words = say();
-  const [isAsking, setAsking] = useState(false);
-  return (
-    <div>
-      <button type="button" onClick={() => setAsking(true)}>
-        {words.rerunFrom}
-      </button>
-      {isAsking && (
-        <Dialog
-          title={words.rerunFrom}
-          confirm={words.resume}
-          onConfirm={() => call("POST", path`/api/runs/${run}/resume`, { from })}
-          onClose={() => setAsking(false)}
-        >
-          <p>{words.rerunWarning(from)}</p>
-        </Dialog>
-      )}
-    </div>
   );
 }

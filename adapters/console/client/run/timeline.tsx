@@ -1,11 +1,13 @@
 import type { ComponentChildren } from "preact";
-import { call, type Gate, path, type Reply, type Run, type RunSummary, type Step } from "../api.js";
-import { clockOf, dateOf, durationOf, nameOf, wordFor } from "../format.js";
+import { hasEnded } from "../../../../src/core/state.js";
+import { type Activity, call, type Gate, type PastDecision, path, type Reply, type Run, type Step } from "../api.js";
+import { clockOf, dateOf, durationOf, errorLine, nameOf, tryLabels, wordFor } from "../format.js";
 import { ProblemNote } from "../parts/problem.js";
-import { StatusDot, type StatusName } from "../parts/status.js";
+import { StatusDot, type StatusName, statusOfStep } from "../parts/status.js";
 import { say } from "../preferences.js";
 import { useAction } from "../use-action.js";
 import { useData } from "../use-data.js";
+import { decisionText, lookOfDecision } from "../waits/outcome.js";
 
 const PACE_MS = 500;
 
@@ -16,16 +18,9 @@ interface Moment {
   detail?: ComponentChildren;
 }
 
-export function triggerOf({ trigger: { source, user } }: RunSummary): string {
+export function triggerOf({ trigger: { source, user } }: { trigger: Pick<Run["trigger"], "source" | "user"> }): string {
   const way = wordFor(say().sources, source);
   return user && !user.operator ? `${way} · ${nameOf(user)}` : way;
-}
-
-export function decisionOf({ status, decision }: Gate): string {
-  const words = say();
-  if (!decision) return words.gateStatus[status];
-  const decided = words.decided[decision.choice](nameOf(decision.by));
-  return decision.override ? `${decided} (${words.overridden})` : decided;
 }
 
 /** All that happened, in order: the trigger, every try and round, the decisions, the end, and each message. */
@@ -35,6 +30,8 @@ export function Timeline({ run }: { run: Run }) {
   const live = { follows: { run: run.id }, paceMs: PACE_MS };
   const { data: attempts = [] } = useData<Step[]>(`${base}/tries`, live);
   const { data: gates = [] } = useData<Gate[]>(`${base}/gates`, live);
+  const { data: decisions = [] } = useData<PastDecision[]>(`${base}/decisions`, live);
+  const { data: log = [] } = useData<Activity[]>(`${base}/milestones`, live);
   const { data: deliveries = [] } = useData<Reply<"deliverySchema">[]>(`${base}/deliveries`, {
     paceMs: PACE_MS,
     pollMs: 2000,
@@ -42,15 +39,23 @@ export function Timeline({ run }: { run: Run }) {
   const resend = useAction();
 
   const tries = new Map([...attempts, ...run.steps].map((step) => [`${step.round} ${step.attempt} ${step.key}`, step]));
-  const ended = run.finishedAt === undefined ? [] : [run.finishedAt];
+  // A run from before there were logs has only its own ending.
+  const ended = run.finishedAt === undefined || log.some(({ status }) => status === run.status) ? [] : [run.finishedAt];
+  const logged = logMoments(log);
+  const isResume = ({ status }: Moment): boolean => status === "revised";
   const moments: Moment[] = [
     { at: run.createdAt, status: "fired" as const, title: words.triggered, detail: triggerOf(run) },
     // A decision starts steps in the same millisecond, and steps open gates likewise.
-    ...gates.flatMap(closingMoments),
+    ...logged.filter(isResume),
+    ...decisions.flatMap(decisionMoments),
+    ...gates.flatMap(({ status, expiresAt: at }) =>
+      status === "expired" ? { at, status, title: words.status.expired } : [],
+    ),
     ...[...tries.values()].flatMap(stepMoments),
     ...gates.map(
       ({ openedAt, title, round }): Moment => ({ at: openedAt, status: "waiting", title, detail: words.round(round) }),
     ),
+    ...logged.filter((moment) => !isResume(moment)),
     ...ended.map((at) => ({ at, status: run.status, title: words.ended(words.status[run.status]), detail: run.error })),
     ...deliveries.map(({ createdAt, status, kind, conversation, error }) => ({
       at: createdAt,
@@ -63,8 +68,8 @@ export function Timeline({ run }: { run: Run }) {
   return (
     <div class="stack">
       <ol class="timeline">
-        {moments.map(({ at, status, title, detail }) => (
-          <li key={`${at} ${title}`}>
+        {moments.map(({ at, status, title, detail }, index) => (
+          <li key={`${at} ${index}`}>
             <time title={dateOf(at)}>{clockOf(at)}</time>
             <StatusDot of={status} />
             <div>
@@ -73,7 +78,7 @@ export function Timeline({ run }: { run: Run }) {
           </li>
         ))}
       </ol>
-      {deliveries.some(({ status }) => status === "failed") && (
+      {run.actions.includes("resend") && (
         <div>
           <button type="button" onClick={() => resend.perform(() => call("POST", `${base}/resend`))}>
             {words.resend}
@@ -85,24 +90,31 @@ export function Timeline({ run }: { run: Run }) {
   );
 }
 
-function stepMoments({ key, kind, status, round, attempt, startedAt, finishedAt, error }: Step): Moment[] {
-  if (startedAt === undefined || kind === "gate") return [];
-  const words = say();
-  const detail = [
-    round > 1 && words.round(round),
-    attempt > 1 && words.attempt(attempt),
-    finishedAt !== undefined && durationOf(finishedAt - startedAt),
-    error?.split("\n")[0],
-  ];
-  return [{ at: startedAt, status, title: key, detail: detail.filter(Boolean).join(" · ") }];
+function stepMoments(step: Step): Moment[] {
+  const { key, title, kind, startedAt, finishedAt, error } = step;
+  if (startedAt === undefined || kind === "gate" || kind === "ask") return [];
+  const took = finishedAt !== undefined && durationOf(finishedAt - startedAt);
+  const detail = [...tryLabels(step), took, error && errorLine(error)].filter(Boolean).join(" · ");
+  return [{ at: startedAt, status: statusOfStep(step), title: title ?? key, detail }];
 }
 
-function closingMoments(gate: Gate): Moment[] {
-  const { expiresAt, status, decision } = gate;
-  if (status === "expired") return [{ at: expiresAt, status, title: decisionOf(gate) }];
+/** Every ending, since a resume wipes the last one from the run, and every resume. */
+function logMoments(log: Activity[]): Moment[] {
+  const words = say();
+  let hadEnded = false;
+  return log.flatMap(({ type, at, status, error, by, text }): Moment[] => {
+    if (type === "told" && by) return [{ at, status: "sent", title: words.said(nameOf(by)), detail: text }];
+    if (type !== "run" || !status) return [];
+    const isResume = hadEnded;
+    hadEnded = hasEnded(status as Run["status"]);
+    if (!hadEnded) return isResume ? [{ at, status: "revised", title: words.resumed(1) }] : [];
+    const detail = [by && nameOf(by), error && errorLine(error)].filter(Boolean).join(" · ");
+    return [{ at, status, title: words.ended(words.status[status]), detail }];
+  });
+}
+
+function decisionMoments({ decision, request }: PastDecision): Moment[] {
   if (!decision) return [];
-  const look = ({ approve: "done", revise: "revised", reject: "rejected", edit: "revised", answer: "done" } as const)[
-    decision.choice
-  ];
-  return [{ at: decision.at, status: look, title: decisionOf(gate), detail: decision.feedback }];
+  const { at, feedback = request } = decision;
+  return [{ at, status: lookOfDecision(decision), title: decisionText(decision), detail: feedback }];
 }

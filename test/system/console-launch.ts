@@ -1,0 +1,18 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+function onPath(program) {
+  const found = process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, program))
+    .find((file) => existsSync(file));
+  if (!found) throw new Error(`There is no ${program} on PATH. On Debian: apt-get install ${program}`);
+  return found;
+}
+
+export const chromiumOptions = () => ({
+  executablePath: onPath("chromium"),
+  args: ["--disable-gpu", "--disable-quic"],
+});
+
+/** This channel speaks WebDriver BiDi, so it drives a Firefox that has none of Playwright's patches. */
+export const firefoxOptions = () => ({ executablePath: onPath("firefox-esr"), channel: "moz-firefox" });
