@@ -12,6 +12,7 @@ import { editLink, go, param } from "../route.js";
 import { useAction } from "../use-action.js";
 import { useData } from "../use-data.js";
 import { TEMPLATES } from "./templates.js";
+import { Tests } from "./test-results.js";
 import { check, type Target } from "./use-check.js";
 import { Workbench } from "./workbench.js";
 
@@ -38,7 +39,8 @@ export function EditorPage({ noun, name }: { noun: Noun; name?: string }) {
   const words = say();
   const base = `/api/${noun}s`;
   const url = name === undefined ? undefined : withQuery(base + path`/${name}`, { file: param("file") });
-  const loaded = useData<Source>(url, { follows: "files" });
+  // The stream tells of a file only when what it defines has changed, and a comment defines nothing.
+  const loaded = useData<Source>(url, { follows: "files", pollMs: 2000 });
   // What a save gave back stands in for the file until that has been read again.
   const [saved, setSaved] = useState<{ file: Source; over?: Source }>();
   const file = saved && saved.over === loaded.data && !loaded.problem ? saved.file : loaded.data;
@@ -170,6 +172,7 @@ export function EditorPage({ noun, name }: { noun: Noun; name?: string }) {
           onChange={(typed) => setDraft({ text: typed, version: draft ? draft.version : file?.version })}
         />
       )}
+      {noun === "workflow" && file && !file.uneditable && text !== undefined && <Tests name={file.name} text={text} />}
       {dialog === "run" && <RunForm workflow={file as Workflow} onClose={close} />}
       {dialog === "delete" && (
         <Dialog

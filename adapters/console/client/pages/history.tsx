@@ -120,7 +120,8 @@ function rowOf(run: RunSummary) {
     <tr key={run.id}>
       <td>
         <a class="title" href={runLink(run.id)}>
-          {run.title ?? run.id} {run.title && <span class="muted">{run.id}</span>}
+          {run.title ?? run.id}
+          {run.title && <span class="muted"> {run.id}</span>}
         </a>
         <p class="muted clamp">
           {(run.error ? errorLine(run.error) : (run.trigger.text ?? inputsText(run.inputs))).slice(0, 140)}

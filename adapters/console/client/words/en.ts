@@ -318,13 +318,20 @@ export const en = {
   remove: "Remove",
   unscheduleWarning: (owner: string, when: string) => `${owner} made it, for “${when}”, and is not told.`,
 
+  runTests: "Run tests",
+  noTests: "It has no tests. Add a file of cases to tests/ in the home.",
+  casesPassed: (passed: number, all: number) => `${passed} of ${all} passed`,
+  editedSince: "The text has changed since",
+  pathTaken: "Taken",
+  pathExpected: "Expected",
   checking: "Checking…",
   notChecked: "The text has not been checked.",
   usedBy: (names: string) => `These workflows use it by this name, and may stop loading: ${names}`,
   rename: "Rename and save",
   renameTitle: (from: string, to: string) => `Rename ${from} to ${to}?`,
   renameWarning: {
-    workflow: "Its file, runs, workspace, sessions, schedules and off switch go with it. A webhook’s address changes.",
+    workflow:
+      "Its file, runs, workspace, sessions, schedules and off switch go with it. A webhook’s address changes. Hooks and tests that name it are yours to edit.",
     persona: "Its file gets the new name too.",
   },
 };

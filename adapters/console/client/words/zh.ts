@@ -338,13 +338,20 @@ export const zh: typeof en = {
   remove: "移除",
   unscheduleWarning: (owner, when) => `它由 ${owner} 创建，时间是“${when}”。移除时不会通知对方。`,
 
+  runTests: "运行测试",
+  noTests: "还没有测试。请在主目录的 tests/ 中添加用例文件。",
+  casesPassed: (passed, all) => `${all} 个用例中 ${passed} 个通过`,
+  editedSince: "文本此后已被修改",
+  pathTaken: "实际路径",
+  pathExpected: "预期路径",
   checking: "检查中…",
   notChecked: "文本未经检查。",
   usedBy: (names) => `以下工作流按这个名称使用它，可能因此无法加载：${names}`,
   rename: "重命名并保存",
   renameTitle: (from, to) => `把 ${from} 重命名为 ${to}？`,
   renameWarning: {
-    workflow: "文件、运行记录、工作区、会话、定时任务和启用状态都会随之迁移。Webhook 的地址会改变。",
+    workflow:
+      "文件、运行记录、工作区、会话、定时任务和启用状态都会随之迁移。Webhook 的地址会改变。提到它的钩子和测试需要你自己修改。",
     persona: "文件也会改用新名称。",
   },
 };
