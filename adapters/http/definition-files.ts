@@ -1,14 +1,12 @@
 import { isUtf8 } from "node:buffer";
-import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, extname, join } from "node:path";
 import type { z } from "@hono/zod-openapi";
 import type { Diagnostic } from "../../src/definition/catalog-port.js";
 import { hasErrors } from "../../src/definition/diagnostics.js";
 import { contentHash } from "../../src/system/content-hash.js";
 import { safeName } from "../../src/system/safe-name.js";
 import { writeAtomically } from "../../src/system/write-atomically.js";
-import { type Problem, problem } from "./problem.js";
 import { isProblem, type Problem, problem } from "./problem.js";
 import type { formatSchema } from "./schemas.js";
 import type { Site } from "./site.js";
@@ -33,6 +31,8 @@ export interface Kind<Found extends Entry> {
   noun: "workflow" | "persona";
   list(): Found[];
   check(source: string, file: string): Found[];
+  /** Moves its file and all else that is kept under its name, and gives the file. Without this, only the file moves. */
+  rename?(from: string, to: string): Promise<{ file: string } | Problem>;
 }
 
 /** Stands in for a draft's file name until its text gives one. */
@@ -40,8 +40,8 @@ const UNNAMED = "untitled";
 
 /**
  * Reads and writes the files of one kind of definition. Text is saved as given, so comments stay. A path comes from
- * the catalog or from `safeName`, never from a request. Writes are synchronous: no other request can come between
- * the comparison with the disk and the write.
+ * the catalog or from `safeName`, never from a request. But for a rename, writes are synchronous: no other request
+ * can come between the comparison with the disk and the write.
  */
 export class DefinitionFiles<Found extends Entry> {
   constructor(
@@ -89,17 +89,31 @@ export class DefinitionFiles<Found extends Entry> {
   }
 
   /** Gives the name under which it can now be found. A shipped file stays as it is, and a copy shadows it. */
-  update(entry: Found, edited: string, version: string): string | Problem {
+  async update(entry: Found, edited: string, version: string): Promise<string | Problem> {
     const file = this.targetOf(entry);
     const { uneditable } = this.read(entry);
     const source = uneditable ? problem("not-editable", uneditable) : this.unmask(edited);
     if (isProblem(source)) return source;
     const entries = this.kind.check(source, file);
+    const { name } = entries.find((one) => one.name === entry.name) ?? entries[0] ?? entry;
+    // A file that kept its old name would still answer to it, and hide a shipped one of that name.
+    const isRenamed = name !== entry.name && entries.length === 1;
+    const target = isRenamed ? join(dirname(file), basename(this.fileFor(name, extname(file).slice(1)))) : file;
+    const isNewFile = entry.shipped || target.toLowerCase() !== file.toLowerCase();
     const refusal =
-      this.problemWith(entries, file) ?? changed(entry.file, version) ?? (entry.shipped ? occupied(file) : undefined);
+      this.problemWith(entries, file) ?? changed(entry.file, version) ?? (isNewFile ? occupied(target) : undefined);
     if (refusal) return refusal;
-    writeAtomically(file, source);
-    return (entries.find(({ name }) => name === entry.name) ?? entries[0] ?? entry).name;
+    const moved = isRenamed && !entry.shipped ? await this.move(entry, name, target) : { file: target };
+    if (isProblem(moved)) return moved;
+    writeAtomically(moved.file, source);
+    return name;
+  }
+
+  /** A file that does not load may only seem to have its name, which may then be another file's, with its runs. */
+  private async move(entry: Found, name: string, target: string): Promise<{ file: string } | Problem> {
+    if (this.kind.rename && !hasErrors(entry.diagnostics)) return this.kind.rename(entry.name, name);
+    fs.renameSync(entry.file, target);
+    return { file: target };
   }
 
   remove({ name, file, shipped }: Found, version: string | undefined): Problem | undefined {
@@ -139,7 +153,7 @@ export class DefinitionFiles<Found extends Entry> {
     return problem("invalid-definition", `Nothing was saved: ${stale} no longer stands for a secret, as ${why}.`);
   }
 
-  private fileFor(name: string, format: Format): string {
+  private fileFor(name: string, format: string): string {
     // The catalog takes a README.md for the folder's own notes.
     return join(this.folder, `${safeName(name)}.${format}`.replace(/^(readme)\.md$/i, "$1-1.md"));
   }

@@ -1,7 +1,6 @@
 import type { Run, RunStatus } from "../core/state.js";
-import type { Refusal } from "../engine/command.js";
-import type { PrunedRun } from "../engine/pruned-run.js";
 import type { Wait } from "../core/wait.js";
+import type { Refusal } from "../engine/command.js";
 import { decisionsIn, type PastDecision, type PrunedRun } from "../engine/pruned-run.js";
 import { RecordSpace } from "../engine/record-space.js";
 import type { Backend, Renamed } from "./backend.js";

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { workflow } from "../support/app.js";
@@ -158,4 +158,23 @@ test("a child and a persona say which workflows use them, and a check gives the 
   const { source } = await api.get("/api/workflows/parent");
   const { references } = (await api.post("/api/checks/workflows", { source, replaces: "parent" })).body;
   expect(references).toEqual(expect.arrayContaining(["input.topic", "steps.write.rhyme", "steps.call.result"]));
+});
+
+test("saving with another name takes the file, the runs and the off switch along", async () => {
+  const api = await openServer(workflow("report", [script("say", "true")]));
+  await api.run("report");
+  await api.post("/api/workflows/report/toggle", { enabled: false });
+  async function rename(noun, from, to) {
+    const { source, version } = await api.get(`/api/${noun}s/${from}`);
+    return (await api.send("PUT", `/api/${noun}s/${from}`, { source: source.replace(from, to), version })).body;
+  }
+  expect(await rename("workflow", "report", "weekly")).toMatchObject({
+    file: expect.stringMatching(/weekly\.\w+$/),
+    enabled: false,
+    lastRun: { id: "report-0001" },
+  });
+  expect(await api.get("/api/workflows/report")).toMatchObject({ shipped: true });
+  expect(await rename("persona", "writer", "poet")).toMatchObject({ file: join(api.home, "personas/poet.md") });
+  expect(await rename("persona", "poet", "bard")).toMatchObject({ file: join(api.home, "personas/bard.md") });
+  expect(readdirSync(join(api.home, "personas"))).toEqual(["bard.md"]);
 });

@@ -183,3 +183,23 @@ test("deleting a child warns of the workflows that call it", async () => {
   await button("Delete").click();
   await sees(/may stop loading: parent/, page.getByRole("dialog"));
 });
+
+test("tests run on the text as it is typed, and a new name is confirmed before the workflow is renamed", async () => {
+  const cases = [
+    { name: "it ends", expect: { status: "done", ran: ["say"] } },
+    { name: "it never speaks", expect: { skipped: ["say"] } },
+  ];
+  const { page, api, editor, context, button, confirm, sees } = await openEditor({
+    [FILE]: SOURCE,
+    "tests/hello.yaml": { workflow: "hello", cases },
+  });
+  await api.run("hello");
+  await context("/workflows/hello");
+  await button("Run tests").click();
+  await sees("1 of 2 passed");
+  await editor.fill("name: greet\nsteps: [{ id: say, kind: script, run: echo hi }]\n");
+  await button("Save").click();
+  await confirm("Rename and save");
+  await page.getByRole("heading", { name: "greet", exact: true }).waitFor();
+  expect(await api.get("/api/runs?workflow=greet")).toHaveLength(1);
+});

@@ -67,9 +67,9 @@ export function definitionRoutes<Found extends Entry>(api: Api, kind: Definition
   const edit = z.strictObject({ source: z.string(), version: sourceSchema.shape.version });
   api.route(
     { method: "put", path, summary: `Replace a ${noun}'s file`, query: which, body: edit, reply },
-    ({ params, query, body }) => {
+    async ({ params, query, body }) => {
       const entry = find(params.name, query.file);
-      return isProblem(entry) ? entry : open(files.update(entry, body.source, body.version));
+      return isProblem(entry) ? entry : open(await files.update(entry, body.source, body.version));
     },
   );
 

@@ -56,6 +56,7 @@ export function workflowRoutes(api: Api): void {
     check: (source, file) => catalog.check(source, file),
     find,
     describe,
+    rename: (from, to) => operator.admin.rename(from, to),
     isUsedBy: ({ children }, name) => Object.hasOwn(children, name),
     preview: ({ plan }: WorkflowEntry) => plan && { graph: graphOf(plan), references: referencesOf(plan) },
   });

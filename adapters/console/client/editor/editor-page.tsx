@@ -78,7 +78,7 @@ export function EditorPage({ noun, name }: { noun: Noun; name?: string }) {
     if (text === undefined || (file && !draft)) return;
     const checked = file && (await check(target, text));
     const isRenamed = checked && checked.name !== file.name && !checked.diagnostics.some(isError);
-    if (isRenamed && !file.shipped && target.file === undefined) setNewName(checked.name);
+    if (isRenamed && !file.shipped && !file.diagnostics.some(isError)) setNewName(checked.name);
     else await write(text);
   }
 
