@@ -5,11 +5,22 @@ const EVENTS = 100_000;
 const ignore = () => {};
 const config = { channels: { telegram: {} }, commands: { ownerAllowFrom: ["telegram:1"] } };
 const hooks = {};
+const sdk = {
+  listSkillCommandsForAgents: () => [],
+  listProviderPluginCommandSpecs: () => [],
+  hasControlCommand: ignore,
+};
 let service;
 const api = {
   config,
   logger: { info: ignore, warn: ignore, error: (message) => console.error(message) ?? process.exit(1) },
-  runtime: { config: { current: () => config } },
+  runtime: {
+    version: "2026.9.6",
+    config: { current: () => config },
+    state: { resolveStateDir: () => "." },
+    events: { onAgentEvent: () => ignore },
+  },
+  registerCli: ignore,
   registerService: (registered) => (service = registered),
   registerCommand: ignore,
   registerInteractiveHandler: ignore,
@@ -21,9 +32,9 @@ gc();
 const before = process.memoryUsage.rss();
 const began = performance.now();
 const { createPlugin } = await import(pathToFileURL(process.argv[2]));
-createPlugin(async () => ({})).register(api);
+createPlugin(async () => sdk).register(api);
 const registerMs = performance.now() - began;
-await service.start({});
+await service.start({ stateDir: "." });
 const startMs = performance.now() - began;
 gc();
 const megabytes = (process.memoryUsage.rss() - before) / 2 ** 20;

@@ -1,6 +1,6 @@
 export type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "./agent/agent-port.js";
 export { createCuegate } from "./app/app.js";
-export type { Cuegate } from "./app/app-port.js";
+export type { Cuegate, RunOrigin } from "./app/app-port.js";
 export type { Options } from "./app/open-services.js";
 export type { ToolConnection, ToolServer } from "./capabilities/tool-server-port.js";
 export type { Span } from "./chat/markdown/span.js";

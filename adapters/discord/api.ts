@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
   type Client,
-  DiscordAPIError,
-  REST,
+  type DiscordAPIError,
+  type RateLimitError,
+  type REST,
   RESTEvents,
   type RequestData,
   RequestMethod,
@@ -30,7 +31,14 @@ export interface Api {
 
 /** Uses the client's token, address and proxy, and leaves the client's own retry and waiting rules as they are. */
 export function openApi(client: Client): Api {
-  const rest = new REST({ ...client.rest.options, retries: 0, timeout: TIMEOUT_MS, rejectOnRateLimit: () => true });
+  // The options and the agent are made for the REST class of the client's own copy of discord.js.
+  const ClientRest = client.rest.constructor as typeof REST;
+  const rest = new ClientRest({
+    ...client.rest.options,
+    retries: 0,
+    timeout: TIMEOUT_MS,
+    rejectOnRateLimit: () => true,
+  });
   if (client.rest.agent) rest.setAgent(client.rest.agent);
   const slots = pLimit(REQUESTS_PER_SECOND);
   /** When each nearly empty channel is refilled. Only the headers tell, since Discord changes these limits. */
@@ -66,12 +74,21 @@ export function openApi(client: Client): Api {
   };
 }
 
+/** A host may have its own copy of discord.js, so `instanceof` would not do. */
+export function isRefusal(error: unknown): error is DiscordAPIError {
+  return error instanceof Error && error.name.startsWith("DiscordAPIError");
+}
+
+export function isRateLimit(error: unknown): error is RateLimitError {
+  return error instanceof Error && error.name.startsWith("RateLimitError");
+}
+
 export function hasCode(error: unknown, code: number): boolean {
-  return error instanceof DiscordAPIError && error.code === code;
+  return isRefusal(error) && error.code === code;
 }
 
 export function isBadToken(error: unknown): boolean {
-  return error instanceof DiscordAPIError && error.status === 401;
+  return isRefusal(error) && error.status === 401;
 }
 
 /** A host with several addresses fails with an error that has a code and no message. */

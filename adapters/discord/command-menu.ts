@@ -1,12 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  type APIApplicationCommand,
-  ApplicationCommandType,
-  DiscordAPIError,
-  RateLimitError,
-  RESTJSONErrorCodes,
-  Routes,
-} from "discord.js";
+import { type APIApplicationCommand, ApplicationCommandType, RESTJSONErrorCodes, Routes } from "discord.js";
 import pLimit from "p-limit";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { commandNames } from "../../src/chat/command-names.js";
@@ -15,6 +8,7 @@ import { RecordSpace } from "../../src/engine/record-space.js";
 import { backOffMs } from "../../src/system/back-off.js";
 import { messageOf } from "../../src/system/log.js";
 import type { Api } from "./api.js";
+import { isRateLimit, isRefusal } from "./api.js";
 import {
   COMMAND_SCOPE,
   type Definition,
@@ -50,7 +44,7 @@ export interface CommandMenu {
 }
 
 /** Keeps the application's global commands in step with the workflows, one at a time and never by bulk overwrite. */
-export function keepCommands(app: Cuegate, api: Api, application: string): CommandMenu {
+export function keepCommands(app: Cuegate, api: Api, application: string, isShared: boolean): CommandMenu {
   let entries = new Map<string, MenuEntry>();
   let registered: Map<string, APIApplicationCommand> | undefined;
   let markListed = (): void => {};
@@ -121,7 +115,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
         : await create(definition);
       if (written) present.set(definition.name, written as APIApplicationCommand);
     } catch (error) {
-      if (!(error instanceof DiscordAPIError) || error.status !== 400) throw error;
+      if (!isRefusal(error) || error.status !== 400) throw error;
       if (error.code === RESTJSONErrorCodes.InvalidFormBodyOrContentType) refused.add(print);
       warnOnce(`Discord refused the command /${definition.name}: ${error.message}`);
     }
@@ -153,7 +147,7 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
       recheckMs = RECHECK_MS;
     } catch (error) {
       if (closed) return;
-      if (error instanceof RateLimitError) {
+      if (isRateLimit(error)) {
         notBefore = Date.now() + waitOf(error);
       } else {
         warnOnce(`Discord's commands could not be updated, and will be tried again: ${messageOf(error)}`);
@@ -172,14 +166,17 @@ export function keepCommands(app: Cuegate, api: Api, application: string): Comma
     if (!closed) timer = setTimeout(enqueue, Math.max(delayMs, notBefore - Date.now())).unref();
   }
 
-  const unwatch = app.chat.watchMenu((menu) => {
-    const names = commandNames(
-      menu.map(({ workflow }) => workflow),
-      "unicode",
-    );
-    entries = new Map(menu.map((entry) => [names.get(entry.workflow) ?? entry.workflow, entry]));
-    enqueue();
-  });
+  const unwatch = app.chat.watchMenu(
+    (menu) => {
+      const names = commandNames(
+        menu.map(({ workflow }) => workflow),
+        "unicode",
+      );
+      entries = new Map(menu.map((entry) => [names.get(entry.workflow) ?? entry.workflow, entry]));
+      enqueue();
+    },
+    { isShared },
+  );
 
   return {
     async listed() {

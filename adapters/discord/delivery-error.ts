@@ -1,7 +1,7 @@
-import { RESTJSONErrorCodes as Code, DiscordAPIError, RateLimitError } from "discord.js";
+import { RESTJSONErrorCodes as Code, type RateLimitError } from "discord.js";
 import { NEVER_CONNECTED } from "../../src/chat/delivery/network.js";
 import { DeliveryError } from "../../src/chat/platform-port.js";
-import { causeOf, isBadToken } from "./api.js";
+import { causeOf, isBadToken, isRateLimit, isRefusal } from "./api.js";
 import { BAD_TOKEN } from "./words.js";
 
 const STALE = new Set<number | string>([
@@ -29,19 +29,18 @@ export function waitOf(error: RateLimitError): number {
 
 /** Whether Discord may have acted on a request that failed. */
 export function isInDoubt(error: unknown): boolean {
-  const isAnswer =
-    error instanceof DiscordAPIError || error instanceof RateLimitError || error instanceof DeliveryError;
+  const isAnswer = isRefusal(error) || isRateLimit(error) || error instanceof DeliveryError;
   return !isAnswer && !NEVER_CONNECTED.has(String((error as NodeJS.ErrnoException).code));
 }
 
 export function asDeliveryError(error: unknown, mayHaveArrived = false): DeliveryError {
   if (error instanceof DeliveryError) return error;
-  if (error instanceof RateLimitError) {
+  if (isRateLimit(error)) {
     return new DeliveryError("Discord asked the bot to wait", { kind: "rate-limited", retryAfterMs: waitOf(error) });
   }
   // A new token cures this, so the message is kept for later.
   if (isBadToken(error)) return new DeliveryError(BAD_TOKEN, { kind: "unreachable", mayHaveArrived });
-  if (!(error instanceof DiscordAPIError)) {
+  if (!isRefusal(error)) {
     return new DeliveryError(`Discord cannot be reached: ${causeOf(error)}`, { kind: "unreachable", mayHaveArrived });
   }
   const message = `Discord refused the message: ${CAUSES.get(error.code) ?? error.message} (${error.code})`;

@@ -1,128 +1,29 @@
-import {
-  type APIInteraction,
-  type APIRequest,
-  type Client,
-  Events,
-  GatewayDispatchEvents,
-  GatewayIntentBits,
-  type GatewayMessageCreateDispatchData,
-  type Interaction,
-  RESTEvents,
-  RequestMethod,
-  Routes,
-} from "discord.js";
-import { LRUCache } from "lru-cache";
+import type { Client } from "discord.js";
 import type { Cuegate } from "../../src/app/app-port.js";
-import { Inbox } from "../../src/chat/intake/inbox.js";
-import { openApi } from "./api.js";
-import { createChannels } from "./channels.js";
-import { keepCommands } from "./command-menu.js";
-import { actionOf } from "./components.js";
-import { incomingMessage } from "./incoming.js";
-import { createInteractions } from "./interactions.js";
-import { createPlatform } from "./platform.js";
-import { ENABLE_INTENT, NEEDS_INTENT } from "./words.js";
+import { reportIfOld } from "../../src/app/old-host.js";
+import { loadedCopy } from "../../src/system/loaded-copy.js";
+import { plugInto } from "./plugin.js";
+import type { DiscordOptions, DiscordPlugin, HostClient } from "./plugin-port.js";
 
-/** Pinning a message or previewing its link is an update too, and repeats the time of an edit made long ago. */
-const RECENT_EDIT_MS = 5 * 60_000;
+export type { DiscordOptions, DiscordPlugin, HostClient };
 
-export interface DiscordPlugin {
-  /** Whether Cuegate answers this interaction, so that a host's catch-all handler can leave it alone. */
-  owns(interaction: Interaction): boolean;
-  /** Stops listening and delivering. The client stays logged in, and the commands stay registered. */
-  close(): void;
-}
-
-export interface DiscordOptions {
-  /** True answers a direct message or a mention that starts nothing with a hint. For a bot with no other use for them. */
-  hints?: boolean;
-}
+/** An older client throws, in the host's own process, when it reads a submitted modal with labelled fields. */
+const OLDEST_DISCORD_JS = "14.23.0";
 
 /** Adds Cuegate to a discord.js client, before or after it logs in. The client's own commands and handlers stay. */
-export function discord(app: Cuegate, client: Client, { hints = false }: DiscordOptions = {}): DiscordPlugin {
-  let plugin: DiscordPlugin | undefined;
-  const begin = (ready: Client<true>): void => {
-    plugin = plugInto(app, ready, hints);
-  };
-  if (client.isReady()) begin(client);
-  else client.once(Events.ClientReady, begin);
-  return {
-    owns: (interaction) => plugin?.owns(interaction) ?? false,
-    close() {
-      client.off(Events.ClientReady, begin);
-      plugin?.close();
-      plugin = undefined;
-    },
-  };
-}
-
-function plugInto(app: Cuegate, client: Client<true>, hints: boolean): DiscordPlugin {
-  const api = openApi(client);
-  const channels = createChannels(api);
-  const menu = keepCommands(app, api, client.application.id);
-  const readsServers = client.options.intents.has([GatewayIntentBits.GuildMessages, GatewayIntentBits.MessageContent]);
-  const interact = createInteractions({ app, rest: client.rest, channels, menu, readsServers });
-  const detach = app.chat.attach(createPlatform(api, channels));
-  const seen = new LRUCache<string, true>({ max: 2000 });
-
-  const report = (error: unknown): void => app.log.error({ error }, "A Discord event could not be handled");
-  // Discord sends no message twice, so one that takes a while would be lost to a crash without the inbox's journal.
-  const inbox = new Inbox<GatewayMessageCreateDispatchData>(app.operations, {
-    name: `discord-inbox:${client.user.id}`,
-    idOf: ({ id, edited_timestamp: edited }) => `${id.padStart(20, "0")}${edited ?? ""}`,
-    queueOf: ({ channel_id }) => channel_id,
-    incomingOf: (message) => incomingMessage(message, { botId: client.user.id, channels, hints }),
-    deliver: async (incoming) => incoming !== undefined && (await app.chat.receive(incoming)).handled,
-    onFailure: report,
-  });
-  const replayed = inbox.replay().catch(report);
-
-  function onInteraction(interaction: APIInteraction): void {
-    // Chat would not act twice on a repeat, but Discord counts a second acknowledgement as an error.
-    if (seen.has(interaction.id)) return;
-    seen.set(interaction.id, true);
-    interact(interaction).catch(report);
-  }
-
-  function onMessage(message: GatewayMessageCreateDispatchData): void {
-    if (!message.author.bot) replayed.then(() => inbox.accept(message).stored).catch(report);
-  }
-
-  function onUpdate(message: GatewayMessageCreateDispatchData): void {
-    if (Date.now() - Date.parse(message.edited_timestamp ?? "") < RECENT_EDIT_MS) onMessage(message);
-  }
-
-  /** A host's bulk overwrite removes our commands along with its old ones. */
-  function onHostCall({ method, path }: APIRequest): void {
-    if (method === RequestMethod.Put && path === Routes.applicationCommands(client.application.id)) menu.recheck();
-  }
-
-  async function warnOfIntent(): Promise<void> {
-    if (!readsServers && (await app.chat.readsMessages())) app.log.warn({}, `${NEEDS_INTENT} ${ENABLE_INTENT}`);
-  }
-
-  // Raw events arrive whatever the client caches, and whether or not it has the partials that direct messages need.
-  client.ws.on(GatewayDispatchEvents.InteractionCreate, onInteraction);
-  client.ws.on(GatewayDispatchEvents.MessageCreate, onMessage);
-  client.ws.on(GatewayDispatchEvents.MessageUpdate, onUpdate);
-  client.rest.on(RESTEvents.Response, onHostCall);
-  warnOfIntent().catch(report);
-
-  return {
-    owns(interaction) {
-      if ("customId" in interaction) return actionOf(interaction.customId) !== undefined;
-      const { commandName: name, commandType: type, commandGuildId: guild } = interaction;
-      return menu.targetOf({ name, type, guild }) !== undefined;
-    },
-    close() {
-      client.ws.off(GatewayDispatchEvents.InteractionCreate, onInteraction);
-      client.ws.off(GatewayDispatchEvents.MessageCreate, onMessage);
-      client.ws.off(GatewayDispatchEvents.MessageUpdate, onUpdate);
-      client.rest.off(RESTEvents.Response, onHostCall);
-      inbox.close().catch(report);
-      menu.close();
-      detach();
-      api.close();
-    },
-  };
+export function discord(app: Cuegate, client: HostClient, { hints = false }: DiscordOptions = {}): DiscordPlugin {
+  const copy = loadedCopy<typeof import("discord.js")>(
+    ["discord.js", "src", "index.js"],
+    (library) => client instanceof library.Client,
+  );
+  const isOld =
+    copy !== undefined &&
+    reportIfOld(app, {
+      name: "discord.js",
+      version: copy.version,
+      oldest: OLDEST_DISCORD_JS,
+      effect: "it cannot read Cuegate's forms, so questions are asked as messages",
+      fix: "npm install discord.js@14",
+    });
+  return plugInto(app, client as Client, { hints, isShared: true, isOld });
 }

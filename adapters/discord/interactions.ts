@@ -36,6 +36,7 @@ interface Deps {
   menu: CommandMenu;
   /** Whether the client gets the text of server messages that do not mention the bot. */
   readsServers: boolean;
+  forms: boolean;
 }
 
 interface Asker {
@@ -51,7 +52,7 @@ export function createInteractions(deps: Deps): (interaction: APIInteraction) =>
 
   async function ask(incoming: Incoming): Promise<Answer> {
     try {
-      const { handled, spans, form } = await app.chat.receive({ ...incoming, forms: true, notices: true });
+      const { handled, spans, form } = await app.chat.receive({ ...incoming, forms: deps.forms, notices: true });
       return handled ? { notice: spans, form } : { notice: words().gone };
     } catch (error) {
       app.log.error({ error }, "A Discord interaction could not be taken in");

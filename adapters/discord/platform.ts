@@ -1,7 +1,6 @@
 import {
   type APIMessage,
   MessageFlags,
-  RateLimitError,
   RESTJSONErrorCodes,
   type RESTPostAPIChannelMessageJSONBody,
   type RequestData,
@@ -11,7 +10,7 @@ import {
 import { LRUCache } from "lru-cache";
 import { redrawTurns } from "../../src/chat/delivery/redraw-turns.js";
 import { DeliveryError, type Outgoing, type Platform } from "../../src/chat/platform-port.js";
-import { type Api, hasCode } from "./api.js";
+import { type Api, hasCode, isRateLimit } from "./api.js";
 import type { Channels } from "./channels.js";
 import { buttonRows, NO_PINGS } from "./components.js";
 import { asDeliveryError, isInDoubt } from "./delivery-error.js";
@@ -109,9 +108,5 @@ function requestOf({ text, buttons, file }: Outgoing, extra: RESTPostAPIChannelM
 
 /** Error 30046 comes as a 429 outside the route's own bucket, and discord.js does not pass on the code of a 429. */
 function isOldMessageCap(error: unknown, id: string): boolean {
-  return (
-    error instanceof RateLimitError &&
-    error.sublimitTimeout > 0 &&
-    Date.now() - SnowflakeUtil.timestampFrom(id) > HOUR_MS
-  );
+  return isRateLimit(error) && error.sublimitTimeout > 0 && Date.now() - SnowflakeUtil.timestampFrom(id) > HOUR_MS;
 }

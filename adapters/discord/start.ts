@@ -8,7 +8,7 @@ import { messageOf } from "../../src/system/log.js";
 import { type Access, explainFailure, fetchApplication } from "./application.js";
 import { type BackOff, createBackOff } from "./back-off.js";
 import { createClient } from "./client.js";
-import { discord } from "./index.js";
+import { plugInto } from "./plugin.js";
 import { DISCORD } from "./settings.js";
 
 const GOODBYE_MS = 2000;
@@ -62,7 +62,7 @@ async function serve(app: Cuegate, access: Access, backOff: BackOff, stopping: A
     let pause = Promise.resolve();
     const forever = (): Promise<void> => new Promise(() => {});
     const client = await createClient(access, application, relay, () => (over.signal.aborted ? forever() : pause));
-    const plugin = discord(app, client, { hints: true });
+    const plugin = plugInto(app, client, { hints: true, isShared: false, isOld: false });
 
     client.on(Events.Error, (error) => app.log.error({ error }, "The Discord client failed"));
     client.on(Events.ShardError, (error) => app.log.warn({ error }, "Discord's gateway failed"));

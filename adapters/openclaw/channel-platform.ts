@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { markdownMarkup } from "../../src/chat/markdown/write.js";
 import { DeliveryError, type Outgoing, type Platform } from "../../src/chat/platform-port.js";
+import type { Config } from "../../src/config/config.js";
 import { messageOf } from "../../src/system/log.js";
 import { safeName } from "../../src/system/safe-name.js";
 import { routeOf } from "./address.js";
@@ -12,17 +13,20 @@ import { BUTTON_CHANNELS } from "./names.js";
 /** Short of the channels' own limits, so that the host does not split a card from its buttons. */
 const TEXT_LENGTH = { telegram: 3500, other: 1800 };
 const FILE_BYTES = 8 * 1024 * 1024;
+/** The host forgets a Discord button after 30 minutes by default, and after a day at most. */
+const IF_EXPIRED = { en: "If the buttons have expired, send:", zh: "如果按钮已过期，请发送：" };
 const markdown = markdownMarkup();
 const PERMANENT =
   /\b40[03]\b|not found|not_found|forbidden|blocked|missing (access|permissions)|unsupported channel|unknown channel|not allowed/i;
 
 /** One of the host's channels. It has no `edit`, because the host lets no plugin edit a message. */
-export function channelPlatform(name: string, host: Host, home: string): Platform {
+export function channelPlatform(name: string, host: Host, config: () => Config): Platform {
+  const { home } = config();
   async function post(conversation: string, message: Outgoing, folder?: string): Promise<string> {
     const outcome = await host.sdk.sendDurableMessageBatch({
       ...routeOf(conversation),
       cfg: host.config(),
-      payloads: [await payloadOf(name, message, folder)],
+      payloads: [await payloadOf(name, message, folder, config().language)],
       forceDocument: message.file?.image === false,
       silent: message.silent,
       replyToId: message.replyTo,
@@ -55,16 +59,25 @@ export function channelPlatform(name: string, host: Host, home: string): Platfor
   };
 }
 
-async function payloadOf(channel: string, message: Outgoing, folder: string | undefined): Promise<Payload> {
+async function payloadOf(
+  channel: string,
+  message: Outgoing,
+  folder: string | undefined,
+  language: Config["language"],
+): Promise<Payload> {
   const { file, buttons = [] } = message;
   const hasButtons = buttons.length > 0 && BUTTON_CHANNELS.includes(channel);
-  const payload: Payload = { text: hasButtons ? message.text : withTypedButtons(message) };
+  const canExpire = hasButtons && channel === "discord";
+  const typed = withTypedButtons(message, canExpire ? IF_EXPIRED[language] : undefined);
+  const payload: Payload = { text: hasButtons && !canExpire ? message.text : typed };
   if (hasButtons) {
     // A `command` button would go to the model, and not to the plugin.
     const row = buttons.map(({ label, action, style }) => ({
       label,
       style: style === "neutral" ? "secondary" : style,
       action: { type: "callback", value: action },
+      // Otherwise anyone's first press, even one that is refused, uses up all the buttons of the card.
+      reusable: true,
     }));
     payload.presentation = { blocks: [{ type: "buttons", buttons: row }] };
   }

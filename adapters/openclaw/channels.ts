@@ -24,6 +24,8 @@ export class Channels {
     private readonly app: Cuegate,
     private readonly host: Host,
   ) {
+    // Delivery keeps mail only for a platform that it has seen attached. It has not started, so nothing is sent now.
+    app.chat.attach(webchatPlatform([]))();
     this.attachConfigured();
     // A channel can be added while the gateway runs.
     app.operations.onChange(({ outbox }) => outbox && this.attachConfigured());
@@ -32,7 +34,7 @@ export class Channels {
   attach(channel: string): void {
     if (this.attached.has(channel) || NOT_CHANNELS.has(channel)) return;
     this.attached.add(channel);
-    this.app.chat.attach(channelPlatform(channel, this.host, this.app.config.home));
+    this.app.chat.attach(channelPlatform(channel, this.host, () => this.app.config));
   }
 
   /** What is waiting for the web chat. It stays in the outbox until a command's answer can carry it. */
@@ -48,16 +50,7 @@ export class Channels {
     const { chat, operations } = this.app;
     const webchat = operations.as({ ...THE_OPERATOR, conversation: WEBCHAT_ADDRESS });
     const texts: string[] = [];
-    const platform: Platform = {
-      name: WEBCHAT,
-      markup: "markdown",
-      limits: { textLength: 16_000, fileBytes: 0 },
-      async send(_conversation: string, message: Outgoing, nonce: string) {
-        texts.push(withTypedButtons(message));
-        return nonce;
-      },
-    };
-    const detach = chat.attach(platform);
+    const detach = chat.attach(webchatPlatform(texts));
     try {
       const isWaiting = async (): Promise<boolean> =>
         (await webchat.messagesHere({ status: "pending", limit: 1 })).length > 0;
@@ -68,4 +61,16 @@ export class Channels {
     }
     return texts;
   }
+}
+
+function webchatPlatform(texts: string[]): Platform {
+  return {
+    name: WEBCHAT,
+    markup: "markdown",
+    limits: { textLength: 16_000, fileBytes: 0 },
+    async send(_conversation: string, message: Outgoing, nonce: string) {
+      texts.push(withTypedButtons(message));
+      return nonce;
+    },
+  };
 }

@@ -4,5 +4,8 @@ declare module "openclaw/plugin-sdk/*" {
   export const sendDurableMessageBatch: Sdk["sendDurableMessageBatch"];
   export const resolveCommandAuthorization: Sdk["resolveCommandAuthorization"];
   export const hasControlCommand: Sdk["hasControlCommand"];
+  export const listSkillCommandsForAgents: Sdk["listSkillCommandsForAgents"];
+  export const listProviderPluginCommandSpecs: Sdk["listProviderPluginCommandSpecs"];
+  export function callGatewayFromCli(method: string, flags: object, params: object, extra: object): Promise<unknown>;
   export const listAgentIds: Sdk["listAgentIds"];
 }

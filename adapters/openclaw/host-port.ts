@@ -112,6 +112,7 @@ export interface RunOutcome {
   status: "ok" | "error" | "timeout" | "pending";
   error?: string;
   endedAt?: number;
+  stopReason?: string;
   terminalReply?: { text?: string };
 }
 
@@ -126,17 +127,87 @@ export interface SubAgents {
     lightContext: true;
     deliver: false;
     disableTools: boolean;
+    idempotencyKey?: string;
   }): Promise<{ runId: string }>;
   waitForRun(request: { runId: string; timeoutMs: number }): Promise<RunOutcome>;
   getSessionMessages(request: { sessionKey: string; limit: number }): Promise<{ messages: TranscriptMessage[] }>;
   deleteSession(request: { sessionKey: string }): Promise<void>;
 }
 
+/** What the host's agents do, as they do it. */
+export interface AgentEvent {
+  runId: string;
+  sessionKey?: string;
+  stream: string;
+  data: {
+    text?: string;
+    delta?: string;
+    replace?: boolean;
+    phase?: string;
+    name?: string;
+    toolCallId?: string;
+    args?: unknown;
+    result?: unknown;
+    isError?: boolean;
+  };
+}
+
+export interface TaskFlow {
+  flowId: string;
+  revision: number;
+  status: string;
+  cancelRequestedAt?: number;
+}
+
+type FlowChange = (change: {
+  flowId: string;
+  expectedRevision: number;
+  status?: "queued" | "running";
+  blockedSummary?: string;
+}) => Promise<{ applied: boolean }>;
+
+export interface TaskFlows extends Record<"setWaiting" | "resume" | "finish" | "fail", FlowChange> {
+  createManaged(flow: {
+    controllerId: string;
+    goal: string;
+    status: "running";
+    notifyPolicy: "silent";
+  }): Promise<TaskFlow>;
+  get(flowId: string): Promise<TaskFlow | undefined>;
+}
+
+/** As much of a Commander command as is used. */
+export interface CliCommand {
+  command(name: string): CliCommand;
+  description(text: string): CliCommand;
+  argument(usage: string): CliCommand;
+  helpOption(isOn: false): CliCommand;
+  allowUnknownOption(): CliCommand;
+  action(act: () => Promise<void>): CliCommand;
+}
+
 export interface PluginApi {
+  /** In some modes there is no `runtime`. */
+  registrationMode?: string;
+  /** Where the package is installed. The code itself may run from a copy. */
+  rootDir?: string;
   config: HostConfig;
   pluginConfig?: PluginSettings;
   logger: Record<"info" | "warn" | "error", (message: string) => void> & { debug?(message: string): void };
-  runtime: { config: { current(): HostConfig }; subagent: SubAgents };
+  runtime: {
+    version: string;
+    config: { current(): HostConfig };
+    state: { resolveStateDir(): string };
+    subagent: SubAgents;
+    events: { onAgentEvent(listener: (event: AgentEvent) => void): () => void };
+    tasks: { async: { managedFlows: { bindSession(owner: { sessionKey: string }): TaskFlows } } };
+  };
+  registerCli(
+    registrar: (context: { program: CliCommand }) => void,
+    options: {
+      descriptors: { name: string; description: string; hasSubcommands: boolean; machineOutput(): boolean }[];
+    },
+  ): void;
   registerService(service: {
     id: string;
     start(context: { stateDir: string }): Promise<void>;
@@ -197,6 +268,10 @@ export interface HostSdk {
   }): { isAuthorizedSender: boolean };
   hasControlCommand(text: string, cfg: HostConfig): boolean;
   listAgentIds(cfg: HostConfig): string[];
+  listSkillCommandsForAgents(request: { cfg: HostConfig }): { name: string }[];
+  listProviderPluginCommandSpecs(provider?: string): { name: string; description: string }[];
+  /** A request to the gateway's public API, signed in as the host's own command line is. */
+  callGateway(method: string, params: object, options: { scopes: string[]; signal: AbortSignal }): Promise<unknown>;
 }
 
 export interface Host {

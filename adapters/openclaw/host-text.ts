@@ -14,9 +14,9 @@ export function inertText(markdown: string): string {
 }
 
 /** For a channel that has no buttons, each becomes a command to copy. Like the button, it is good for one round. */
-export function withTypedButtons({ text, buttons = [] }: Outgoing): string {
+export function withTypedButtons({ text, buttons = [] }: Outgoing, lead?: string): string {
   const line = ({ label, action }: Button): string => `${label}: \`/wf press ${action}\``;
-  return [text, buttons.map(line).join("\n")].filter(Boolean).join("\n\n");
+  return [text, [lead, ...buttons.map(line)].filter(Boolean).join("\n")].filter(Boolean).join("\n\n");
 }
 
 export function typedPress(command: string): string | undefined {

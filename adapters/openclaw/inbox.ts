@@ -16,10 +16,16 @@ import { BUTTON_NAMESPACE } from "./names.js";
 /** The host adds this to the name of a file that it has downloaded. */
 const STORED_SUFFIX = /---[0-9a-f-]{36}(?=\.|$)/;
 
+/** The host has already dropped a command for another bot. */
+const BOT_SUFFIX = /^(\/\w+)@\w+/;
+
 /** Turns the host's commands, presses and messages into what chat receives. */
 export class Inbox {
   /** One hook tells of a message's files, sender and thread, and only a later one can claim it. */
   private readonly details = new LRUCache<string, HookEvent>({ max: 200 });
+
+  /** Those whose `/wf` has just been left to the host, which may yet run it as a command. */
+  private readonly passedOn = new LRUCache<string, true>({ max: 200, ttl: 10_000 });
 
   constructor(
     private readonly app: Cuegate,
@@ -29,15 +35,22 @@ export class Inbox {
 
   async command(context: CommandContext): Promise<CommandResult> {
     const text = context.commandBody.trim();
-    const action = typedPress(text);
     // The host gives a command no id, and drops repeats itself.
     const id = randomUUID();
-    await this.app.chat.receive({
+    const handled = await this.receive({
       ...this.originOf(context),
       key: `openclaw:${id}`,
-      ...(action ? { kind: "press", action } : { kind: "message", id, text, attachments: [] }),
+      kind: "message",
+      id,
+      text,
+      attachments: [],
     });
-    if (context.channel !== WEBCHAT) return { suppressReply: true };
+    if (!handled) return { text: "That workflow is gone or switched off. Send `/wf list` to see the others." };
+    // The host reports an error for a command that came as a message and got no answer of its own.
+    if (context.channel !== WEBCHAT)
+      return this.passedOn.delete(personOf(context.channel, context.senderId ?? ""))
+        ? { text: "👌" }
+        : { suppressReply: true };
     const waiting = context.isAuthorizedSender ? await this.channels.collectWebchat() : [];
     return { text: inertText(waiting.join("\n\n")) || "Done. Send `/wf status` to see what happens next." };
   }
@@ -66,7 +79,7 @@ export class Inbox {
     this.details.set(detailKey(event, context), event);
   }
 
-  /** Revise feedback, a bound conversation, keywords and workflows' own commands. The rest is left to the host. */
+  /** A `/wf` that is no native command, answers to questions, a bound conversation, keywords and workflows' own commands. The rest is left to the host. */
   async message(event: HookEvent, context: HookContext): Promise<boolean> {
     const { content: text = "", messageId = randomUUID() } = event;
     const { channelId: channel, conversationId, senderId, accountId } = context;
@@ -79,28 +92,36 @@ export class Inbox {
       accountId,
       senderId,
     };
+    if (text.includes("/wf")) this.passedOn.set(personOf(channel, senderId), true);
     if (!mayCommand(this.host, place)) return false;
     this.channels.attach(channel);
     const conversation = addressOf(place);
-    const { handled } = await this.app.chat.receive({
+    const handled = await this.receive({
       kind: "message",
       key: `openclaw:${conversation}:${messageId}`,
       conversation,
       sender: { id: personOf(channel, senderId), name: details?.metadata?.senderName, authorised: true },
       id: messageId,
-      text,
+      text: text.replace(BOT_SUFFIX, "$1"),
       attachments: await Promise.all((details?.media ?? []).flatMap(({ path }) => (path ? attachmentAt(path) : []))),
       replyTo: event.replyToId,
       sentAt: event.timestamp,
     });
+    if (handled) this.passedOn.delete(personOf(channel, senderId));
     return handled;
   }
 
-  /** `/wf` comes this way too on some channels, before the host runs it as a command. */
+  private async receive(message: Extract<Incoming, { kind: "message" }>): Promise<boolean> {
+    const { key, conversation, sender, text } = message;
+    const action = typedPress(text.trim());
+    const incoming: Incoming = action ? { key, conversation, sender, kind: "press", action } : message;
+    return (await this.app.chat.receive({ ...incoming, isShared: true, lacksPrompts: true })).handled;
+  }
+
   private isHostCommand(text: string): boolean {
     return (
       text.startsWith("/") &&
-      (/^\/(wf|start)(?![\w-])/i.test(text) || this.host.sdk.hasControlCommand(text, this.host.config()))
+      (/^\/start(?![\w-])/i.test(text) || this.host.sdk.hasControlCommand(text, this.host.config()))
     );
   }
 

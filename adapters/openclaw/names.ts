@@ -11,6 +11,12 @@ export const TOOL_NAMES = ["list", "guide", "validate", "run", "status", "cancel
   (name) => `cuegate_${name}`,
 );
 
+/** Offered only to a step's own agent: to one that may ask, and to a session that acts for whoever spoke. */
+export const STEP_TOOL_NAMES = ["cuegate_ask", "cuegate_schedule", "cuegate_send_file"];
+
+/** Also in `package.json`, where the host checks it before it installs or loads the plugin. */
+export const OLDEST_HOST = "2026.9.6";
+
 /** The hooks that only observe. Each becomes the event `openclaw.NAME`. */
 export const FORWARDED_HOOKS = [
   "message_received",
@@ -32,6 +38,9 @@ export const FORWARDED_HOOKS = [
 export const CONVERSATION_HOOK = "agent_end";
 
 export const SESSION_MARK = ":subagent:cuegate-";
+
+/** Whether a session is that of one of the host's automations, which only its owner can make. */
+export const isAutomation = (key: string | undefined): boolean => /^agent:[^:]+:cron:/.test(key ?? "");
 
 /** Whether a session is that of an agent step. */
 export const isOurSession = (key: string | undefined): key is string => key?.includes(SESSION_MARK) === true;

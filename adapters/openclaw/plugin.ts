@@ -1,12 +1,17 @@
+import { readHostNote } from "../../src/app/hosted-home.js";
 import { messageOf } from "../../src/system/log.js";
-import type { HostSdk, PluginApi } from "./host-port.js";
+import { ageProblem } from "../../src/system/old-host.js";
+import { homeOf } from "./home.js";
+import type { CommandContext, CommandResult, HostSdk, PluginApi } from "./host-port.js";
 import {
   BUTTON_CHANNELS,
   BUTTON_NAMESPACE,
   CONVERSATION_HOOK,
   FORWARDED_HOOKS,
   isOurSession,
+  OLDEST_HOST,
   PLUGIN_ID,
+  STEP_TOOL_NAMES,
   TOOL_NAMES,
 } from "./names.js";
 import { type Slot, sharedSlot } from "./slot.js";
@@ -22,11 +27,16 @@ export function createPlugin(
   return {
     id: PLUGIN_ID,
     register(api) {
+      registerCommandLine(api);
+      if (api.registrationMode === "cli-metadata") return;
       api.registerService({
         id: PLUGIN_ID,
         start: ({ stateDir }) =>
           slot.start(
-            async () => (await import("./service.js")).startService(api, await loadSdk(), stateDir),
+            async () => {
+              refuseOldHost(api);
+              return (await import("./service.js")).startService(api, await loadSdk(), stateDir);
+            },
             (failure) => api.logger.error(`Cuegate did not start: ${failure}`),
           ),
         stop: () => slot.stop().catch((error) => api.logger.error(`Cuegate did not stop cleanly: ${messageOf(error)}`)),
@@ -38,17 +48,51 @@ export function createPlugin(
   };
 }
 
-function registerChat(api: PluginApi, slot: Slot): void {
-  api.registerCommand({
-    name: "wf",
-    description: "Run workflows, and decide their gates",
-    acceptsArgs: true,
-    async handler(context) {
-      await slot.retry();
-      const running = await slot.whenStarted();
-      return running?.command(context) ?? { text: "Cuegate is not running. The gateway's log has the cause." };
-    },
+function ageOf({ runtime }: PluginApi): string | undefined {
+  const effect = "it lacks calls that the plugin makes";
+  return ageProblem({
+    name: "OpenClaw",
+    version: runtime.version,
+    oldest: OLDEST_HOST,
+    effect,
+    fix: "openclaw update",
   });
+}
+
+function refuseOldHost(api: PluginApi): void {
+  const problem = ageOf(api);
+  if (problem) throw new Error(problem);
+}
+
+function registerCommandLine(api: PluginApi): void {
+  const description = "Cuegate's command line, on the plugin's home";
+  api.registerCli(
+    ({ program }) => {
+      const command = program.command(PLUGIN_ID).description(description).argument("[words...]");
+      command
+        .helpOption(false)
+        .allowUnknownOption()
+        .action(async () => {
+          const { runCommandLine } = await import("./command-line.js");
+          process.exitCode = await runCommandLine(homeOf(api, api.runtime.state.resolveStateDir()), api.rootDir);
+        });
+    },
+    // A run's result goes to stdout, so the host has to keep its own lines out of it.
+    { descriptors: [{ name: PLUGIN_ID, description, hasSubcommands: true, machineOutput: () => true }] },
+  );
+}
+
+function registerChat(api: PluginApi, slot: Slot): void {
+  async function handler(context: CommandContext): Promise<CommandResult> {
+    await slot.retry();
+    const running = await slot.whenStarted();
+    const cause = ageOf(api) ?? "The gateway's log has the cause.";
+    return running?.command(context) ?? { text: `Cuegate is not running. ${cause}` };
+  }
+  // The host publishes its menus before it starts a service, so these are the workflows as the last one left them.
+  const workflows = readHostNote(homeOf(api, api.runtime.state.resolveStateDir()))?.commands ?? [];
+  for (const command of [{ name: "wf", description: "Run workflows, and decide their gates" }, ...workflows])
+    api.registerCommand({ ...command, acceptsArgs: true, handler });
   for (const channel of BUTTON_CHANNELS) {
     api.registerInteractiveHandler({
       channel,
@@ -78,7 +122,7 @@ function registerEvents(api: PluginApi, slot: Slot): void {
 }
 
 function registerAgents(api: PluginApi, slot: Slot): void {
-  api.registerTool((context) => slot.running?.tools(context) ?? [], { names: TOOL_NAMES });
+  api.registerTool((context) => slot.running?.tools(context) ?? [], { names: [...TOOL_NAMES, ...STEP_TOOL_NAMES] });
   api.on(
     "before_tool_call",
     async (event, { sessionKey }) => {

@@ -1,12 +1,14 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { join } from "node:path";
 import { createCuegate } from "../../src/app/app.js";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { formatDiagnostics } from "../../src/definition/diagnostics.js";
 import { type Log, messageOf } from "../../src/system/log.js";
 import { ownersOf } from "./access.js";
+import { agentIdOf } from "./agent-id.js";
 import { Channels } from "./channels.js";
+import { keepHostNote } from "./command-menu.js";
 import { HostEvents } from "./events.js";
+import { homeOf } from "./home.js";
 import type {
   CommandContext,
   CommandResult,
@@ -19,10 +21,13 @@ import type {
   PressContext,
   ToolContext,
 } from "./host-port.js";
+import { hostTools } from "./host-tools.js";
 import { Inbox } from "./inbox.js";
+import { isOurSession } from "./names.js";
 import { Sessions } from "./sessions.js";
 import { HostAgent } from "./sub-agent.js";
-import { toolsFor } from "./tools.js";
+import { mirrorRuns } from "./task-flows.js";
+import { stepToolsFor, toolsFor } from "./tools.js";
 
 /** The gateway's own token, its channels' tokens and its providers' keys. */
 const HOST_SECRET = /^OPENCLAW_\w*(TOKEN|PASSWORD)$|_(API_KEYS?|BOT_TOKEN|APP_TOKEN|OAUTH_TOKEN|SIGNING_SECRET)$/;
@@ -51,29 +56,42 @@ export async function startService(api: PluginApi, sdk: HostSdk, stateDir: strin
   };
   const sessions = new Sessions(() => app, host.subAgents);
   const agent = new HostAgent(host, sessions, () => app.config);
+  const agents = { default: agent, openclaw: agent };
+  const toolServers = { openclaw: hostTools(host) };
   const app: Cuegate = await createCuegate({
-    home: host.settings.home || process.env.CUEGATE_HOME || join(stateDir, "cuegate"),
-    agents: { default: agent, openclaw: agent },
+    home: homeOf(api, stateDir),
+    agents,
+    toolServers,
     admins: () => ownersOf(host.config()),
     secretVariables: Object.keys(process.env).filter((name) => HOST_SECRET.test(name)),
     log: logTo(api.logger),
   });
+  const stopHearing = api.runtime.events.onAgentEvent((event) => agent.hear(event));
+  const stopMirroring = mirrorRuns(app, () =>
+    api.runtime.tasks.async.managedFlows.bindSession({ sessionKey: `agent:${agentIdOf(host)}:main` }),
+  );
+  async function close(): Promise<void> {
+    await stopMirroring();
+    await app.close();
+    stopHearing();
+  }
   try {
     const channels = new Channels(app, host);
     const leftOver = await sessions.leftOver();
     await app.start();
     for (const key of leftOver) sessions.end(key);
     const server = host.settings.http ? await (await import("../http/index.js")).serveHttp(app) : undefined;
-    await introduce(app);
+    keepHostNote(app, host, { agents: Object.keys(agents), toolServers: Object.keys(toolServers) });
+    await introduce(app, server?.signInLink());
     return {
       ...entrances(app, host, channels, agent),
       async close() {
         await server?.close();
-        await app.close();
+        await close();
       },
     };
   } catch (error) {
-    await app.close();
+    await close();
     throw error;
   }
 }
@@ -103,14 +121,18 @@ function entrances(app: Cuegate, host: Host, channels: Channels, agent: HostAgen
         if (hook === "message_received") inbox.note(event, context);
         return events.forward(hook, event, context);
       }, undefined),
-    tools: (context) => toolsFor(app, host, context, asService),
+    tools: (context) =>
+      isOurSession(context.sessionKey)
+        ? stepToolsFor(agent.toolsOf(context.sessionKey), asService)
+        : toolsFor(app, host, context, asService),
     objectionTo: (session, call) => safely(() => agent.objectionTo(session, call), FAULT),
     runOf: (session) => agent.runOf(session),
   };
 }
 
-async function introduce({ config, catalog, operations, log }: Cuegate): Promise<void> {
+async function introduce({ config, catalog, operations, log }: Cuegate, link: string | undefined): Promise<void> {
   log.info({}, `Cuegate is running, with its files in ${config.home}`);
+  log.info({}, link ? `Its console is at ${link}` : "For its console, set plugins.entries.cuegate.config.http to true");
   const problems = [
     ...config.warnings,
     ...catalog.list().flatMap(({ plan, diagnostics }) => (plan ? [] : diagnostics)),

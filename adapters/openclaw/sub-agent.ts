@@ -1,14 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Agent, Briefing, Conversation, Reply, Traits, Turn } from "../../src/agent/agent-port.js";
+import type { Agent, Briefing, Conversation, OwnTool, Reply, Traits, Turn } from "../../src/agent/agent-port.js";
 import type { Config } from "../../src/config/config.js";
 import { sumUsage } from "../../src/core/budget.js";
 import type { Usage } from "../../src/core/state.js";
 import { FinalFault } from "../../src/steps/agent/agent-fault.js";
 import { messageOf } from "../../src/system/log.js";
+import { askTools } from "../agents/ask-tool.js";
 import { ToolGuard } from "../agents/tool-guard.js";
 import { unlessAborted } from "../agents/unless-aborted.js";
-import type { HookEvent, Host, RunOutcome, TranscriptMessage } from "./host-port.js";
+import { report } from "./activity.js";
+import { agentIdOf } from "./agent-id.js";
+import type { AgentEvent, HookEvent, Host, RunOutcome, SubAgents, TranscriptMessage } from "./host-port.js";
 import { PLUGIN_ID, SESSION_MARK } from "./names.js";
 import type { Sessions } from "./sessions.js";
 import { objectionTo } from "./tool-calls.js";
@@ -24,9 +27,17 @@ const TRANSCRIPT_LENGTH = 1000;
 const PREFACE =
   "[This is one step of a Cuegate workflow. The answer goes back to that workflow, and to no other agent or chat.]";
 
+const MAX_STOPS = 3;
+const AFTER_STOP =
+  "[You were interrupted, for a reason that has nothing to do with this task. Check what is already done, and finish it.]";
+
+type RunRequest = Parameters<SubAgents["run"]>[0];
+
 /** Does agent steps as the host's sub-agents, each attempt in a session of its own, on the host's model and key. */
 export class HostAgent implements Agent {
   private readonly briefings = new Map<string, Briefing>();
+  /** The host leaves the session out of the events of a run that no client watches. */
+  private readonly sessionsOfRuns = new Map<string, string>();
 
   constructor(
     private readonly host: Host,
@@ -35,7 +46,7 @@ export class HostAgent implements Agent {
   ) {}
 
   async open(briefing: Briefing): Promise<Conversation & { traits: Traits }> {
-    const sessionKey = `agent:${this.agentId()}${SESSION_MARK}${randomUUID()}`;
+    const sessionKey = `agent:${agentIdOf(this.host)}${SESSION_MARK}${randomUUID()}`;
     const mayChooseModel = this.host.config().plugins?.entries?.[PLUGIN_ID]?.subagent?.allowModelOverride;
     const model = mayChooseModel ? briefing.model : undefined;
     await this.sessions.begin(sessionKey);
@@ -60,27 +71,30 @@ export class HostAgent implements Agent {
     return this.briefings.get(session)?.run;
   }
 
+  /** The step's own tools, under the names that the manifest has for them. */
+  toolsOf(session: string): OwnTool[] {
+    const briefing = this.briefings.get(session);
+    const tools = briefing ? [...askTools(briefing), ...(briefing.sessionTools ?? [])] : [];
+    return tools.map((tool) => ({ ...tool, name: tool.name.replace(/^(?!cuegate_)/, "cuegate_") }));
+  }
+
+  hear(event: AgentEvent): void {
+    const briefing = this.briefings.get(event.sessionKey ?? this.sessionsOfRuns.get(event.runId) ?? "");
+    if (briefing) report(event, briefing);
+  }
+
   async objectionTo(session: string, call: HookEvent): Promise<string | undefined> {
     const briefing = this.briefings.get(session);
     if (!briefing || briefing.signal.aborted) return "This step is over. Stop now.";
+    if (this.toolsOf(session).some(({ name }) => name === call.toolName)) return undefined;
     const config = this.config();
     // The host runs the command, so no sandbox of ours is around it.
     return objectionTo(call, new ToolGuard(briefing, config, () => config.sandbox !== "none"));
   }
 
-  private agentId(): string {
-    const { sdk, settings, config } = this.host;
-    const ids = sdk.listAgentIds(config());
-    const id = settings.agentId ?? (ids.length === 1 ? ids[0] : "main");
-    if (id !== undefined && ids.includes(id)) return id;
-    throw new FinalFault(
-      `OpenClaw has no agent called "${id}". Set plugins.entries.cuegate.config.agentId to one of ${ids.join(", ")}.`,
-    );
-  }
-
   private async ask(
     sessionKey: string,
-    { workspace, tools, signal }: Briefing,
+    { workspace, tools, signal, emit }: Briefing,
     turn: Turn,
     model?: string,
   ): Promise<Reply> {
@@ -93,10 +107,15 @@ export class HostAgent implements Agent {
       promptMode: "minimal",
       lightContext: true,
       deliver: false,
-      disableTools: tools?.length === 0,
+      disableTools: tools?.length === 0 && this.toolsOf(sessionKey).length === 0,
     } as const;
-    const { runId } = await whenAdmitted(() => this.host.subAgents.run(request), signal);
-    const { status, error, terminalReply } = await this.outcomeOf(runId, signal);
+    let outcome = await this.runOnce(request, signal);
+    // The host files every plugin's sub-agent under the owner's main session, and stops it with that session's own.
+    for (let stops = 0; stops < MAX_STOPS && wasStopped(outcome); stops++) {
+      emit({ type: "text-withdrawn" });
+      outcome = await this.runOnce({ ...request, message: `${request.message}\n\n${AFTER_STOP}` }, signal);
+    }
+    const { status, error, terminalReply } = outcome;
     if (status !== "ok") throw new Error(`OpenClaw's agent failed: ${error ?? status}`);
     const { text = "" } = terminalReply ?? {};
     const isCut = text.endsWith("…") && text.length > OUTCOME_LENGTH / 2;
@@ -109,6 +128,19 @@ export class HostAgent implements Agent {
       return [];
     });
     return { text: isCut ? textOf(messages.at(-1)) : text, usage: usageOf(messages) };
+  }
+
+  private async runOnce(request: RunRequest, signal: AbortSignal): Promise<RunOutcome> {
+    signal.throwIfAborted();
+    // The host takes this key for the run's id, so even its first event can be placed.
+    const idempotencyKey = randomUUID();
+    this.sessionsOfRuns.set(idempotencyKey, request.sessionKey);
+    try {
+      const { runId } = await whenAdmitted(() => this.host.subAgents.run({ ...request, idempotencyKey }), signal);
+      return await this.outcomeOf(runId, signal);
+    } finally {
+      this.sessionsOfRuns.delete(idempotencyKey);
+    }
   }
 
   private async outcomeOf(runId: string, signal: AbortSignal): Promise<RunOutcome> {
@@ -142,6 +174,13 @@ async function whenAdmitted<Result>(call: () => Promise<Result>, signal: AbortSi
     }
     await sleep(PAUSE_MS, undefined, { signal });
   }
+}
+
+function wasStopped({ status, stopReason = "", error = "" }: RunOutcome): boolean {
+  return (
+    status !== "ok" &&
+    (["aborted", "rpc", "stop", "killed"].includes(stopReason) || /^(agent run )?(aborted|killed)$/i.test(error))
+  );
 }
 
 function textOf({ content = "" }: TranscriptMessage = {}): string {

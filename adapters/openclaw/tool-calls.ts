@@ -3,7 +3,7 @@ import { describeArguments, fileAction, type ToolGuard } from "../agents/tool-gu
 import type { HookEvent } from "./host-port.js";
 
 /** These only find or wrap another tool, whose own call is checked in turn. */
-const CATALOG_TOOLS = new Set(["tool_search", "tool_describe", "tool_call"]);
+export const CATALOG_TOOLS = new Set(["tool_search", "tool_describe", "tool_call"]);
 const PATH_ARGUMENTS = ["path", "file_path", "filePath", "file"];
 const PATCHED_PATH = /^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)$/gim;
 

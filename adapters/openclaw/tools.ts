@@ -1,4 +1,6 @@
+import type { OwnTool } from "../../src/agent/agent-port.js";
 import type { Cuegate } from "../../src/app/app-port.js";
+import type { JsonObject } from "../../src/definition/plan.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { followFor } from "../../src/tools/follow-for.js";
 import { TOOLS } from "../../src/tools/index.js";
@@ -6,7 +8,7 @@ import type { ToolCaller } from "../../src/tools/tool.js";
 import { mayCommand } from "./access.js";
 import { addressOf, type Place, personOf, WEBCHAT } from "./address.js";
 import type { Host, HostTool, ToolContext } from "./host-port.js";
-import { isOurSession } from "./names.js";
+import { isAutomation } from "./names.js";
 
 const NOT_ALLOWED = "Whoever you are answering may not use Cuegate. Do not try another way.";
 const POSTED = "Cuegate posts this run's files, gates and result in this conversation itself, so do not repeat them.";
@@ -18,8 +20,6 @@ export function toolsFor(
   context: ToolContext,
   asService: <Result>(work: () => Result) => Result,
 ): HostTool[] {
-  // A step's agent could otherwise start its own workflow again, without end.
-  if (isOurSession(context.sessionKey)) return [];
   return TOOLS.map(({ name, title, description, parameters, call }) => ({
     name,
     label: title,
@@ -42,12 +42,23 @@ export function toolsFor(
   }));
 }
 
+/** A step's agent gets only its step's tools. With the others it could start its own workflow again, without end. */
+export function stepToolsFor(tools: OwnTool[], asService: <Result>(work: () => Result) => Result): HostTool[] {
+  return tools.map(({ name, description, schema, run }) => ({
+    name,
+    label: name,
+    description,
+    parameters: schema,
+    async execute(_callId, args) {
+      const text = await asService(() => run(args as JsonObject));
+      return { content: [{ type: "text", text }], details: { answer: text } };
+    },
+  }));
+}
+
 function callerOf(app: Cuegate, host: Host, context: ToolContext, signal?: AbortSignal): ToolCaller | undefined {
-  const {
-    requesterSenderId: senderId,
-    senderIsOwner = false,
-    deliveryContext: { channel, to, ...route } = {},
-  } = context;
+  const { requesterSenderId: senderId, deliveryContext: { channel, to, ...route } = {} } = context;
+  const senderIsOwner = context.senderIsOwner === true || (!senderId && isAutomation(context.sessionKey));
   const place: Place | undefined =
     channel && to && channel !== WEBCHAT ? { ...route, channel, id: to, senderId } : undefined;
   if (!senderIsOwner && !(place && mayCommand(host, place))) return undefined;

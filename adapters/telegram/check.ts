@@ -1,7 +1,8 @@
 import type { ProxyVariables } from "../../src/network/proxies.js";
 import type { Finding } from "../../src/system/finding.js";
-import { createApi, isPrivate, PRIVACY } from "./connection.js";
+import { isPrivate, PRIVACY } from "./connection.js";
 import { troubleOf, WEBHOOK_TROUBLE } from "./failures.js";
+import { createApi } from "./own-client.js";
 import type { TelegramSettings } from "./settings.js";
 
 const TIMEOUT_SECONDS = 10;

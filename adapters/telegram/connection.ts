@@ -1,9 +1,6 @@
-import { Api } from "grammy";
 import type { Update, UserFromGetMe } from "grammy/types";
 import type { Cuegate } from "../../src/app/app-port.js";
 import type { Inbox } from "../../src/chat/intake/inbox.js";
-import { type Fetch, networkFetch } from "../../src/network/fetch.js";
-import type { ProxyVariables } from "../../src/network/proxies.js";
 import { openInbox } from "./inbox.js";
 import type { Identity } from "./incoming.js";
 import { Menu } from "./menu.js";
@@ -18,12 +15,6 @@ export const PRIVACY = {
 
 export const isPrivate = (me: UserFromGetMe): boolean => me.can_join_groups && !me.can_read_all_group_messages;
 
-/** A client of our own. It reads the proxy variables at each call, so that a corrected `.env` takes effect. */
-export function createApi(token: string, apiRoot: string, env: () => ProxyVariables, timeoutSeconds?: number): Api {
-  const fetch: Fetch = (url, init) => networkFetch(env())(url, init);
-  return new Api(token, { apiRoot: apiRoot.replace(/\/+$/, ""), timeoutSeconds, fetch });
-}
-
 export interface Connection {
   inbox: Inbox<Update>;
   menu?: Menu;
@@ -34,13 +25,13 @@ export interface Connection {
 export async function connect(
   app: Cuegate,
   bot: Identity,
-  { hasMenu = true, pacing }: { hasMenu?: boolean; pacing?: Pacing },
+  { hasMenu = true, pacing, hostCommands }: { hasMenu?: boolean; pacing?: Pacing; hostCommands?: ReadonlySet<string> },
 ): Promise<Connection> {
   if (isPrivate(bot.me) && (await app.chat.readsMessages())) app.log.warn({}, `${PRIVACY.message} ${PRIVACY.fix}`);
   const inbox = openInbox(app, bot);
   await inbox.replay();
   const detach = app.chat.attach(telegramPlatform(bot.api, pacing));
-  const menu = hasMenu ? new Menu(app, bot) : undefined;
+  const menu = hasMenu ? new Menu(app, bot, hostCommands) : undefined;
   return {
     inbox,
     menu,

@@ -23,7 +23,7 @@ export function openInbox({ operations, chat, log }: Cuegate, bot: Identity): In
       const move = moveOf(update);
       if (move) await chat.moved(move.from, move.to);
       if (!incoming) return false;
-      const { handled, notice } = await chat.receive(incoming);
+      const { handled, notice } = await chat.receive({ ...incoming, isShared: !bot.isAlone });
       const press = update.callback_query;
       if (press && handled) {
         const text = notice && oneLine(notice, 200);

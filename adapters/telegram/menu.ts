@@ -33,11 +33,16 @@ export class Menu {
   constructor(
     private readonly app: Cuegate,
     private readonly bot: Identity,
+    /** What the host handles with `bot.command`, whether or not it lists them. */
+    private readonly hostCommands: ReadonlySet<string> = new Set(),
   ) {
-    this.unwatch = app.chat.watchMenu((entries) => {
-      this.entries = entries;
-      this.refresh();
-    });
+    this.unwatch = app.chat.watchMenu(
+      (entries) => {
+        this.entries = entries;
+        this.refresh();
+      },
+      { isShared: !bot.isAlone },
+    );
   }
 
   /** Whether the menu has this command from someone else. */
@@ -123,7 +128,7 @@ export class Menu {
       description: description.trim() || workflow,
     }));
     const generic = { command: "wf", description: wordsFor(this.app.config).helpTitle };
-    return [generic, ...workflows.filter(({ command }) => !this.isForeign(command))];
+    return [generic, ...workflows.filter(({ command }) => !this.isForeign(command) && !this.hostCommands.has(command))];
   }
 }
 

@@ -1,4 +1,4 @@
-import { type Api, InputFile } from "grammy";
+import type { Api } from "grammy";
 import type { ForceReply, InlineKeyboardMarkup, Message } from "grammy/types";
 import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Button, Outgoing, OutgoingFile, Platform } from "../../src/chat/platform-port.js";
@@ -7,6 +7,7 @@ import { chatAddress, isGroup, type Target, targetOf } from "./address.js";
 import { isBadRequest, toDeliveryError, within } from "./failures.js";
 import { bareText, escapeHtml, telegramHtml } from "./markup.js";
 import { createPacing } from "./pacing.js";
+import { uploaderFor } from "./uploads.js";
 
 /** Telegram takes 4,096; the rest is room for a prompt's mention. */
 const TEXT_LENGTH = 4000;
@@ -48,8 +49,9 @@ export function telegramPlatform(api: Api, pacing = createPacing()): Platform {
   }
 
   async function sendFile(target: Target, message: Outgoing, file: OutgoingFile): Promise<Message> {
+    const { api: uploader, InputFile } = await uploaderFor(api);
     // The name goes unquoted into a multipart header.
-    const upload = (): InputFile => new InputFile(file.bytes, file.name.replace(/[\p{Cc}";\\]/gu, "_"));
+    const upload = () => new InputFile(file.bytes, file.name.replace(/[\p{Cc}";\\]/gu, "_"));
     const fields = ({ text, parse_mode }: Formatted) => ({
       ...target,
       ...controls(message),
@@ -59,14 +61,14 @@ export function telegramPlatform(api: Api, pacing = createPacing()): Platform {
     if (file.image) {
       try {
         return await write(target, message, (formatted) =>
-          api.raw.sendPhoto({ ...fields(formatted), photo: upload() }, within(UPLOAD_TIMEOUT_MS)),
+          uploader.raw.sendPhoto({ ...fields(formatted), photo: upload() }, within(UPLOAD_TIMEOUT_MS)),
         );
       } catch (error) {
         if (!isBadRequest(error, BAD_PHOTO)) throw error;
       }
     }
     return write(target, message, (formatted) =>
-      api.raw.sendDocument({ ...fields(formatted), ...AS_IT_IS, document: upload() }, within(UPLOAD_TIMEOUT_MS)),
+      uploader.raw.sendDocument({ ...fields(formatted), ...AS_IT_IS, document: upload() }, within(UPLOAD_TIMEOUT_MS)),
     );
   }
 

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { settingsOf } from "../../src/config/platform-settings.js";
 import { backOffMs } from "../../src/system/back-off.js";
-import { type Connection, connect, createApi } from "./connection.js";
+import { type Connection, connect } from "./connection.js";
 import { refusalOf, type Signal, troubleOf } from "./failures.js";
+import { createApi } from "./own-client.js";
 import type { Pacing } from "./pacing.js";
 import { TELEGRAM } from "./settings.js";
 

@@ -1,4 +1,5 @@
 import type { Chat } from "../chat/platform-port.js";
+import type { Actor } from "../core/state.js";
 import type { Json } from "../definition/plan.js";
 import type { Answer, Command } from "../engine/command.js";
 import type { LoggedActivity, WatchOptions } from "../operations/activity.js";
@@ -21,6 +22,14 @@ export interface LibraryEngine {
   close(graceMs?: number): Promise<void>;
 }
 
+/** Whom a program starts a run for. */
+export interface RunOrigin {
+  /** Where it reports, such as `telegram:-100123`. Without one, its gates go to the admins. */
+  conversation?: string;
+  /** The run is theirs, and has their rights. Without one it has the operator's. */
+  user?: string | Pick<Actor, "id" | "name">;
+}
+
 /** One Cuegate: what `createCuegate` gives, and what every adapter is handed. */
 export interface Cuegate extends InterfaceServices {
   readonly engine: LibraryEngine;
@@ -29,7 +38,7 @@ export interface Cuegate extends InterfaceServices {
   /** Takes up runs, and starts schedules, hooks and delivery. Only one process of a home may. */
   start(): Promise<void>;
   /** Resolves at the run's next stop. Rejects with a `RefusedError` when it cannot start. */
-  run(workflow: string, inputs?: Record<string, Json>): Promise<CallerRunView>;
+  run(workflow: string, inputs?: Record<string, Json>, origin?: RunOrigin): Promise<CallerRunView>;
   emit: Triggers["emit"];
   /** Lets steps in flight finish for a moment, and leaves the rest resumable. */
   close(): Promise<void>;

@@ -5,15 +5,18 @@ import { createChat } from "../chat/chat.js";
 import { SetupError } from "../config/home.js";
 import { BOT_LOCK } from "../engine/engine-options.js";
 import { RefusedError } from "../operations/refused-error.js";
+import { problemsLog } from "../system/log.js";
 import { createTriggers } from "../triggers/triggers.js";
 import type { Cuegate } from "./app-port.js";
 import { libraryEngine } from "./library.js";
 import { type OpenServices, type Options, openServices, type Tuning } from "./open-services.js";
 
+const ADDRESS = /^[^\s:]+:\S+$/;
+
 export class AlreadyRunningError extends SetupError {}
 
 export async function createCuegate(options: Options & Tuning = {}): Promise<Cuegate> {
-  return assemble(await openServices(options));
+  return assemble(await openServices({ ...options, log: options.log ?? problemsLog }));
 }
 
 /** The store is there for the process that owns the app. Adapters are handed a `Cuegate`, which has none. */
@@ -73,9 +76,11 @@ export function assemble(
     chat,
     triggers,
     emit: triggers.emit,
-    async run(workflow, inputs = {}) {
-      const trigger = { source: "library" };
-      const answer = await library.send({ type: "start", workflow, inputs, trigger, trusted: true });
+    async run(workflow, inputs = {}, { conversation, user } = {}) {
+      if (conversation !== undefined && !ADDRESS.test(conversation))
+        throw new TypeError(`A conversation is PLATFORM:ID, such as telegram:1234, and not ${conversation}.`);
+      const trigger = { source: "library", conversation, user: typeof user === "string" ? { id: user } : user };
+      const answer = await library.send({ type: "start", workflow, inputs, trigger, trusted: !user });
       if (answer.refused) throw new RefusedError(answer);
       return library.follow(answer.run.id);
     },

@@ -49,8 +49,8 @@ export function createChat(
       const matches = names.filter((name) => place(name) >= 0);
       return matches.sort((one, other) => Math.sign(place(one)) - Math.sign(place(other))).slice(0, MAX_SUGGESTIONS);
     },
-    watchMenu(listener) {
-      const stop = watchMenu(services, listener);
+    watchMenu(listener, { isShared = false } = {}) {
+      const stop = watchMenu(services, listener, isShared);
       menus.add(stop);
       return () => menus.delete(stop) && stop();
     },

@@ -3,6 +3,7 @@ import { SWITCHES } from "../engine/record-space.js";
 import { THE_OPERATOR } from "../operations/caller.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
 import { messageOf } from "../system/log.js";
+import { nameForCommand } from "./command-names.js";
 import type { MenuEntry } from "./platform-port.js";
 
 /** Saving a folder of workflows should make one new menu, since platforms ration those. */
@@ -13,10 +14,25 @@ export function aboutWorkflow({ title, description, mode }: Plan): string {
   return [title, mode !== "session" && description].filter(Boolean).join(": ");
 }
 
+/** The workflow whose own command this is. In a host's bot, a name that nobody chose for a workflow stays the host's. */
+export async function workflowForCommand(
+  { catalog, operations }: InterfaceServices,
+  command: string,
+  isShared = false,
+): Promise<string | undefined> {
+  const entries = catalog.list().filter(({ shipped, plan }) => !(shipped && (isShared || plan?.mode === "session")));
+  const names = entries.map(({ name }) => name);
+  const workflow = nameForCommand(command, names);
+  if (workflow === undefined || !isShared) return workflow;
+  const all = await operations.as(THE_OPERATOR).workflows();
+  return all.some(({ name, enabled }) => name === workflow && enabled) ? workflow : undefined;
+}
+
 /** Tells the listener of the enabled workflows now and whenever they differ, until the returned function is called. */
 export function watchMenu(
   { catalog, operations, log }: InterfaceServices,
   listener: (entries: MenuEntry[]) => void,
+  isShared: boolean,
 ): () => void {
   let told: string | undefined;
   let switches: string | undefined;
@@ -33,8 +49,8 @@ export function watchMenu(
     const current = JSON.stringify(await operations.records.list(SWITCHES));
     if (current === switches) return;
     switches = current;
-    const entries = (await operations.as(THE_OPERATOR).workflows()).flatMap(({ name, plan, enabled }) =>
-      plan && enabled && !plan.hidden
+    const entries = (await operations.as(THE_OPERATOR).workflows()).flatMap(({ name, plan, enabled, shipped }) =>
+      plan && enabled && !plan.hidden && !(shipped && isShared)
         ? [{ workflow: name, description: aboutWorkflow(plan), inputs: plan.inputs }]
         : [],
     );

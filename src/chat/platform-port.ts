@@ -131,6 +131,10 @@ interface IncomingBase {
   notices?: boolean;
   /** It can be meant for no other program or person, so what is not understood gets a hint instead of passing on. */
   addressed?: boolean;
+  /** A host's own program shares the bot. Its other users are not answered, and shipped workflows have no commands. */
+  isShared?: boolean;
+  /** The platform cannot open a reply box, so what someone says just after a question is its answer. */
+  lacksPrompts?: boolean;
   /** It mentions the bot, or answers one of the bot's messages. A host may be the one that is meant. */
   namesBot?: boolean;
   /** The platform may keep this conversation's ordinary messages from the bot, other than replies to it. */
@@ -229,7 +233,7 @@ export interface Chat {
   /** At most 25 names for autocomplete, and none for a stranger. */
   suggest(asker: { sender: Sender; conversation: string }, what: "workflow" | "run", typed: string): Promise<string[]>;
   /** Calls the listener with the enabled workflows now and after each change, until the returned function is called. */
-  watchMenu(listener: (entries: MenuEntry[]) => void): () => void;
+  watchMenu(listener: (entries: MenuEntry[]) => void, bot?: { isShared?: boolean }): () => void;
   /** Readdresses runs, outbox messages, bindings and later sends when a platform gives a conversation a new id. */
   moved(from: string, to: string): Promise<void>;
   /** Whether any workflow or binding needs to read messages that are not commands. */

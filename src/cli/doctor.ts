@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { checkAgent } from "../../adapters/agents/index.js";
+import { readHostNote } from "../app/hosted-home.js";
 import type { OpenServices } from "../app/open-services.js";
 import type { Config } from "../config/config.js";
 import { expand } from "../config/environment.js";
@@ -67,6 +68,8 @@ async function checkFiles(services: OpenServices): Promise<Finding[]> {
 
 export async function checkAgents(config: Config): Promise<Finding[]> {
   const agents = Object.entries(config.agents);
+  const host = readHostNote(config.home);
+  if (host && agents.length === 0) return [{ level: "ok", message: `${host.name} does this home's agent steps` }];
   if (agents.length === 0)
     return [{ level: "warning", message: "No agent is set up, so agent steps cannot run", fix: "cuegate init" }];
   return (await Promise.all(agents.map(([name, agent]) => checkAgent(name, agent, config)))).flat();

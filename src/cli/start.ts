@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { assemble } from "../app/app.js";
 import type { Cuegate } from "../app/app-port.js";
+import { removeHostNote } from "../app/hosted-home.js";
 import { openServices } from "../app/open-services.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import { messageOf } from "../system/log.js";
@@ -25,6 +26,7 @@ export async function startBot({ chat = isInteractive() }: { chat?: boolean }): 
     if (services.database.dialect === "sqlite") await app.start();
     else stops.push((await (await import("./cluster.js")).startInTurn(app, services, signal)).deposed);
     if (signal.aborted) return EXIT.done;
+    removeHostNote(app.config.home);
     const server = app.config.http ? await (await import("../../adapters/http/index.js")).serveHttp(app) : undefined;
     if (server) parts.push(server);
     for (const platform of platformsOn(app.config)) parts.push(await platform.start(app));

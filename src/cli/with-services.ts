@@ -1,4 +1,6 @@
+import { leavingWorkTo, readHostNote } from "../app/hosted-home.js";
 import { type OpenServices, openServices, type Tuning } from "../app/open-services.js";
+import { openHome } from "../config/home.js";
 import { THE_OPERATOR } from "../operations/caller.js";
 import type { CallerOperations, InterfaceServices } from "../operations/operations-port.js";
 import { isInteractive } from "./ask.js";
@@ -16,7 +18,9 @@ export async function withServices(
   act: (services: OpenServices & CliServices) => Promise<number>,
   tuning: Tuning = {},
 ): Promise<number> {
+  const host = readHostNote(openHome(undefined, process.env));
   const services = await openServices({
+    ...(host && { ...leavingWorkTo(host), prefersBot: true }),
     log: readableLog(),
     isAttended: isInteractive(),
     ...tuning,

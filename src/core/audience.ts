@@ -28,9 +28,9 @@ export function routeOf(plan: Plan, trigger: Trigger, admins: string[]): Pick<Ru
   return { audience: plan.notify.length > 0 ? plan.notify : admins, reviewers };
 }
 
-/** Whoever follows a run decides its gates there. An MCP host may have no way to ask a person, so it does not count. */
+/** At the command line, whoever follows a run decides its gates. A program or an MCP host may have nobody to ask. */
 export function involvesAdmins({ conversation, source }: Trigger): boolean {
-  return conversation !== undefined || !FOLLOWED.has(source) || source === "mcp";
+  return conversation !== undefined || source !== "cli";
 }
 
 /** No conversation asked for the run, and no caller follows it. */

@@ -6,6 +6,13 @@ export type Log = Record<"debug" | "info" | "warn" | "error", (fields: object, m
 const ignore = (): void => {};
 export const silentLog: Log = { debug: ignore, info: ignore, warn: ignore, error: ignore };
 
+/** For a program that embeds Cuegate and gives no log of its own. */
+export const problemsLog: Log = {
+  ...silentLog,
+  warn: (_fields, message) => console.warn(`cuegate: ${message}`),
+  error: (fields, message) => console.error(`cuegate: ${message}${"error" in fields ? `: ${fields.error}` : ""}`),
+};
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

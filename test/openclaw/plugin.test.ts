@@ -2,6 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { STEP_TOOL_NAMES } from "../../adapters/openclaw/names.js";
 import { createPlugin } from "../../adapters/openclaw/plugin.js";
 import { Slot } from "../../adapters/openclaw/slot.js";
 import { openApp, workflow } from "../support/app.js";
@@ -87,7 +88,7 @@ function answerWith(host, { outcomes, messages = async () => [] }) {
 test("the manifest, the registration and the factory name the same tools, and a step's agent gets none", async () => {
   const { tools, toolNames } = await openHost();
   expect(toolNames).toEqual(JSON.parse(readFileSync("openclaw.plugin.json", "utf8")).contracts.tools);
-  expect(tools({}).map(({ name }) => name)).toEqual(toolNames);
+  expect(tools({}).map(({ name }) => name)).toEqual(toolNames.filter((name) => !STEP_TOOL_NAMES.includes(name)));
   expect(tools({ sessionKey: "agent:main:subagent:cuegate-1" })).toEqual([]);
 });
 
@@ -129,7 +130,7 @@ test("the host keeps its own commands and ordinary talk, and a message brings it
     ...workflow("status", [script("a", "true")]),
     [stored]: "Twelve",
   });
-  for (const text of ["/status", "/start", "/wf list", "How are you?"]) expect(await say(MEMBER, text)).toBe(false);
+  for (const text of ["/status", "/start", "/report bees", "How are you?"]) expect(await say(MEMBER, text)).toBe(false);
   expect(await say(MEMBER, "A receipt", { media: [{ path: join(home, stored) }] })).toBe(true);
   await shown("bill.txt\nTwelve");
 });
@@ -287,4 +288,39 @@ test("a step waits for a gateway that is not ready, and a session that stayed is
   Object.assign(host.subagent, ready);
   await service.start({ stateDir: home });
   await expect.poll(() => deleted).toHaveLength(1);
+});
+
+test("a host that is too old is named with the fix, in the log and to whoever sends a command", async () => {
+  const { wf, host, service, home } = await openHost(greet(), { start: false });
+  host.version = "2026.8.12";
+  await service.start({ stateDir: home });
+  const named = /OpenClaw 2026.8.12 is older than 2026.9.6.*openclaw update/;
+  expect([host.logged.join(), (await wf("list")).text]).toEqual([
+    expect.stringMatching(named),
+    expect.stringMatching(named),
+  ]);
+});
+
+test("the next start registers the home's own workflows, less the names that the host has", async () => {
+  const own = ["weekly-report", "status", "weather", "pair"].map((name) => workflow(name, [script("a", "true")]));
+  const { host, home } = await openHost(Object.assign({}, ...own));
+  const registered = () =>
+    host.load(
+      createPlugin(async () => host.sdk, new Slot()),
+      { home },
+    ).commands;
+  await expect.poll(registered).toEqual(["wf", "weekly_report"]);
+});
+
+test("what the person who was asked says next is the feedback, and nobody else's talk is", async () => {
+  const { wf, say, press, shown, host } = await openHost(gated);
+  await wf("run post");
+  await press(MEMBER, (await shown("Publish it?")).buttons[1]);
+  await shown("What should change");
+  expect([await say(OWNER, "Lunch?"), await say(MEMBER, "Shorter")]).toEqual([false, true]);
+  const [approve] = (await shown("round 2")).buttons;
+  expect(await say(MEMBER, "Thanks")).toBe(false);
+  await press(MEMBER, approve);
+  await shown("Published");
+  expect(host.sent.filter(({ text }) => text.includes("Approved by"))).toHaveLength(1);
 });

@@ -14,6 +14,12 @@ export function standInHost(config = {}) {
     outcomes: [],
     logged: [],
     subagent: {},
+    version: "2026.9.6",
+    flows: {
+      createManaged: async () => ({ flowId: "flow", revision: 0, status: "running" }),
+      get: async () => undefined,
+      setWaiting: async () => ({ applied: true }),
+    },
     sdk: {
       async sendDurableMessageBatch({ cfg, payloads: [payload], ...route }) {
         if (host.outcomes.length > 0) return host.outcomes.shift();
@@ -28,18 +34,30 @@ export function standInHost(config = {}) {
       },
       resolveCommandAuthorization: ({ commandAuthorized }) => ({ isAuthorizedSender: commandAuthorized }),
       hasControlCommand: (text) => text.startsWith("/status"),
+      listSkillCommandsForAgents: () => [{ name: "weather" }],
+      listProviderPluginCommandSpecs: () => [{ name: "pair" }],
       listAgentIds: () => ["main"],
     },
     load(plugin, pluginConfig) {
-      const copy = { hooks: {}, presses: {} };
+      const copy = { hooks: {}, presses: {}, commands: [] };
       const log = (line) => host.logged.push(line);
       plugin.register({
         config,
         pluginConfig,
         logger: { info: log, warn: log, error: log },
-        runtime: { config: { current: () => config }, subagent: host.subagent },
+        runtime: {
+          get version() {
+            return host.version;
+          },
+          config: { current: () => config },
+          state: { resolveStateDir: () => pluginConfig.home },
+          subagent: host.subagent,
+          events: { onAgentEvent: () => () => {} },
+          tasks: { async: { managedFlows: { bindSession: () => host.flows } } },
+        },
+        registerCli() {},
         registerService: (service) => (copy.service = service),
-        registerCommand: ({ handler }) => (copy.command = handler),
+        registerCommand: ({ name, handler }) => Object.assign(copy, { command: handler }).commands.push(name),
         registerInteractiveHandler: ({ channel, handler }) => (copy.presses[channel] = handler),
         registerTool: (tools, { names }) => Object.assign(copy, { tools, toolNames: names }),
         on: (name, handler) => (copy.hooks[name] = handler),

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -7,17 +7,29 @@ import { execa } from "execa";
 import { builtFolder } from "../support/command.js";
 import { writeFiles } from "../support/home.js";
 import { assertIsolated, pathWith } from "../support/isolated.js";
-import installOpenClaw, { pack } from "./openclaw.install.js";
+import installOpenClaw, { CHANNEL_PACKAGES, pack } from "./openclaw.install.js";
 
 export const GATEWAY_TOKEN = "loopback-only-gateway-token";
 
-/** A real OpenClaw in a scratch HOME, with our tarball installed, on the given Telegram server and model. */
-export async function setUpGateway({ telegram, model, owner, members, files }) {
+/** For each platform, the host's settings and variables that put its channel on a loopback server. */
+const CHANNELS = {
+  telegram: ({ token, apiRoot }) => ({
+    settings: { botToken: token, apiRoot, groups: { "*": { requireMention: false } } },
+  }),
+  discord: ({ token, apiRoot, me, guild }) => ({
+    settings: { token, applicationId: me.id, guilds: { [guild]: { requireMention: false } } },
+    env: { DISCORD_API_URL: `${apiRoot}/v10` },
+  }),
+};
+
+/** A real OpenClaw in a scratch HOME, with our tarball installed, on the given chat server and model. */
+export async function setUpGateway({ server, model, owner, members, files, more = {} }) {
   assertIsolated();
   const { node, command, npmrc } = await installOpenClaw();
   const home = realpathSync(mkdtempSync(join(tmpdir(), "cuegate-openclaw-")));
   const port = await freePort();
   const allowFrom = [owner, ...members].map(({ id }) => id);
+  const channel = CHANNELS[server.platform](server);
   const config = {
     gateway: { mode: "local", bind: "loopback", port, auth: { mode: "token" } },
     update: { checkOnStart: false },
@@ -36,19 +48,9 @@ export async function setUpGateway({ telegram, model, owner, members, files }) {
         },
       },
     },
-    plugins: { allow: ["telegram"], entries: { cuegate: { config: { http: true } } }, slots: { memory: "none" } },
+    plugins: { allow: [server.platform], entries: { cuegate: { config: { http: true } } }, slots: { memory: "none" } },
     commands: { ownerAllowFrom: [owner.address] },
-    channels: {
-      telegram: {
-        botToken: telegram.token,
-        apiRoot: telegram.apiRoot,
-        dmPolicy: "allowlist",
-        allowFrom,
-        groupPolicy: "open",
-        groups: { "*": { requireMention: false } },
-        streaming: { mode: "off" },
-      },
-    },
+    ...more,
   };
   writeFiles(home, { ".npmrc": npmrc, ".openclaw/openclaw.json": config });
   const cuegateHome = join(home, ".openclaw/cuegate");
@@ -60,6 +62,7 @@ export async function setUpGateway({ telegram, model, owner, members, files }) {
     LANG: "C.UTF-8",
     NO_COLOR: "1",
     OPENCLAW_GATEWAY_TOKEN: GATEWAY_TOKEN,
+    ...channel.env,
   };
   const openclaw = (args, options = {}) =>
     execa(node, [command, ...args], { env, extendEnv: false, cwd: home, stdin: "ignore", ...options });
@@ -70,6 +73,12 @@ export async function setUpGateway({ telegram, model, owner, members, files }) {
     "--force",
     "--accept-capabilities",
   ]);
+  const channelPackage = CHANNEL_PACKAGES[server.platform];
+  if (channelPackage) await openclaw(["plugins", "install", channelPackage, "--accept-capabilities"]);
+  const configFile = join(home, ".openclaw/openclaw.json");
+  const policy = { dmPolicy: "allowlist", allowFrom, groupPolicy: "open", streaming: { mode: "off" } };
+  const channels = { [server.platform]: { ...channel.settings, ...policy } };
+  writeFileSync(configFile, JSON.stringify({ ...JSON.parse(readFileSync(configFile, "utf8")), channels }));
 
   let gateway: ReturnType<typeof openclaw> | undefined;
   let output = "";
@@ -100,7 +109,7 @@ ${output.slice(from)}`),
           ),
         );
       });
-      await telegram.ready();
+      await server.ready();
     },
     async remove() {
       await stop("SIGKILL");

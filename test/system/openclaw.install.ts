@@ -6,9 +6,13 @@ import { cached, installTools, node24, pathWith } from "../support/isolated.js";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
+const VERSION = "2026.9.6";
+/** The channels that the host installs by itself. */
+export const CHANNEL_PACKAGES = { discord: `@openclaw/discord@${VERSION}`, slack: `@openclaw/slack@${VERSION}` };
+
 export default async function installOpenClaw() {
   const node = await node24();
-  const host = join(await installTools("openclaw", { openclaw: "2026.9.6" }, { node }), "node_modules/openclaw");
+  const host = join(await installTools("openclaw", { openclaw: VERSION }, { node }), "node_modules/openclaw");
   const npmrc = readFileSync(join(await fillCache(node, host), "npmrc"), "utf8");
   return { node, command: join(host, "openclaw.mjs"), npmrc };
 }
@@ -35,13 +39,21 @@ function fillCache(node, host) {
   const forced = Object.entries(parse(readFileSync(join(host, "pnpm-workspace.yaml"), "utf8")).overrides);
   const overrides = Object.fromEntries(forced.filter(([name]) => !name.includes(">")));
   const { dependencies, optionalDependencies, peerDependencies } = manifest;
-  return cached("openclaw-npm", [dependencies, optionalDependencies, peerDependencies, overrides], async (cwd) => {
-    const npm = execa({ cwd, env: { PATH: pathWith(node) } });
-    const cache = join(cwd, "cache");
-    writeFileSync(join(cwd, "package.json"), JSON.stringify({ overrides }));
-    await npm`npm install ${await pack(cwd)} --ignore-scripts --no-audit --no-fund --cache ${cache}`;
-    rmSync(join(cwd, "node_modules"), { recursive: true });
-    const { stdout: registry } = await npm`npm config get registry`;
-    writeFileSync(join(cwd, "npmrc"), `cache=${cache}\nregistry=${registry}\noffline=true\n`);
-  });
+  return cached(
+    "openclaw-npm",
+    [dependencies, optionalDependencies, peerDependencies, overrides, CHANNEL_PACKAGES],
+    async (cwd) => {
+      const npm = execa({ cwd, env: { PATH: pathWith(node) } });
+      const cache = join(cwd, "cache");
+      writeFileSync(join(cwd, "package.json"), JSON.stringify({ overrides }));
+      await npm`npm install ${await pack(cwd)} --ignore-scripts --no-audit --no-fund --cache ${cache}`;
+      for (const channel of Object.values(CHANNEL_PACKAGES)) {
+        await npm`npm view ${channel} version --cache ${cache}`;
+        await npm`npm install ${channel} --legacy-peer-deps --ignore-scripts --no-audit --no-fund --cache ${cache}`;
+      }
+      rmSync(join(cwd, "node_modules"), { recursive: true });
+      const { stdout: registry } = await npm`npm config get registry`;
+      writeFileSync(join(cwd, "npmrc"), `cache=${cache}\nregistry=${registry}\noffline=true\n`);
+    },
+  );
 }

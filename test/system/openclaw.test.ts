@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { workflow } from "../support/app.js";
+import { askAndEdit } from "../support/ask-and-edit.js";
 import { cuegateJson } from "../support/command.js";
 import { serveModel, toolCall } from "../support/model.js";
 import { startTelegramServer } from "../support/telegram-server.js";
@@ -32,7 +33,11 @@ const files = {
       { id: "review", kind: "gate", title: "Publish the report?", summaryFrom: "report.md", reviseTo: "draft" },
       script("publish", 'echo "Published: $(cat report.md)"'),
     ],
-    { inputs: [{ name: "topic", required: true }], roles: { writer: { identity: "You are the house writer." } } },
+    {
+      workspace: "report",
+      inputs: [{ name: "topic", required: true }],
+      roles: { writer: { identity: "You are the house writer." } },
+    },
   ),
   ...workflow("noted", [script("say", 'echo "Noted: $WF_INPUT_TEXT"')], {
     inputs: [{ name: "text" }],
@@ -56,24 +61,51 @@ const files = {
     triggers: [{ event: "openclaw.message_sent", inputs: { text: "{{trigger.payload.content}}" } }],
   }),
   ...workflow("greet", [script("say", "echo Greetings")]),
-  ...workflow("tricky", [script("say", "cat text")]),
+  ...workflow("tricky", [script("say", "cat text")], { workspace: "tricky" }),
   "workspaces/tricky/text": TRICKY.join("\n"),
   ...workflow("chores", [{ id: "work", kind: "agent", prompt: "Do the chores" }]),
   ...workflow("slow", [{ id: "work", kind: "agent", prompt: "Take your time" }]),
+  ...workflow("patient", [{ id: "work", kind: "agent", prompt: "Hold on" }]),
+  ...workflow("curious", [{ id: "work", kind: "agent", prompt: "Find the colour", tools: ["ask"] }]),
+  ...workflow("nightly", [script("say", "echo Swept")]),
+  ...workflow("count", [script("say", 'wc -c < "$WF_INPUT_DOC"')], { inputs: [{ name: "doc", type: "file" }] }),
+  ...workflow("peek", [
+    { id: "call", kind: "capability", call: "call_tool", with: { server: "openclaw", tool: "sessions_list" } },
+  ]),
+  ...workflow("held", [{ id: "review", kind: "gate", title: "Go on?", summary: "Ready" }]),
+  ...askAndEdit,
 };
 
 let releaseSlow = (_answer) => {};
 const slowAnswer = new Promise((resolve) => (releaseSlow = resolve));
 
+let releaseHeld = (_answer) => {};
+const heldAnswer = new Promise((resolve) => (releaseHeld = resolve));
+
 function answer({ messages }) {
   const asked = messages.findLastIndex(
-    ({ role, text }) => role === "user" && /Write about|chores|your time|# The request|please|ping/.test(text),
+    ({ role, text }) =>
+      role === "user" &&
+      /Hold on|in French|the colour|Sweep|Write about|chores|your time|# The request|please|ping/.test(text),
   );
   const prompt = messages[asked]?.text ?? "";
   const results = messages.slice(asked).filter(({ role }) => role === "tool");
   if (prompt.includes("# The request")) return `\`\`\`yaml\n${NEW_FILE}\`\`\``;
   if (prompt.includes("Write about")) return prompt.includes("Make it shorter") ? "Short draft." : LONG_DRAFT;
   if (prompt.includes("your time")) return slowAnswer;
+  if (prompt.includes("in French")) return "Bonjour.";
+  if (prompt.includes("Hold on")) return prompt.includes("interrupted") ? heldAnswer : slowAnswer;
+  if (prompt.includes("the colour")) {
+    const ask = toolCall("tool_call", {
+      id: "cuegate_ask",
+      args: { question: "Which colour?", options: ["Red", "Teal"] },
+    });
+    return results.length === 0 ? ask : `It is ${results[0].text.match(/answered: (\w+)/)?.[1]}.`;
+  }
+  if (prompt.includes("Sweep"))
+    return results.length === 0
+      ? toolCall("tool_call", { id: "cuegate_run", args: { workflow: "nightly" } })
+      : "NO_REPLY";
   if (prompt.includes("chores")) {
     const calls = [
       toolCall("write", { path: "mine.txt", content: "written" }),
@@ -95,7 +127,14 @@ const model = await serveModel(answer);
 let gateway: Awaited<ReturnType<typeof setUpGateway>>;
 
 beforeAll(async () => {
-  gateway = await setUpGateway({ telegram, model, owner: ada, members: [ben], files });
+  gateway = await setUpGateway({
+    server: telegram,
+    model,
+    owner: ada,
+    members: [ben],
+    files,
+    more: { tools: { profile: "coding" } },
+  });
   await gateway.start();
 });
 
@@ -158,7 +197,7 @@ test("command, agent step, file, revise, restart, approve and result, with a str
   await telegram.press(ben, first, "Revise");
   const question = await shown(group, "What should change");
   replyTo(question, eve, "Make it longer");
-  replyTo(question, ben, "Make it shorter");
+  await telegram.say(ben, group, "Make it shorter");
   const second = await shown(group, "Short draft.");
 
   await gateway.stop();
@@ -169,6 +208,7 @@ test("command, agent step, file, revise, restart, approve and result, with a str
   await shown(group, "Published: Short draft.");
   await expect.poll(() => telegram.messages(group).find(({ id }) => id === second.id).buttons).toEqual([]);
   expect(texts(group).filter((text) => text.includes("Short draft."))).toHaveLength(2);
+  expect(texts(group).filter((text) => text.includes("Approved by"))).toHaveLength(1);
   expect(read("report/counted")).toBe("x\n");
   expect(await runsOf("report")).toMatchObject([{ id: "report-0001", status: "done" }]);
   expect(JSON.stringify(await cuegateJson(gateway.cuegateHome, ["show", "report-0001"]))).not.toContain(eve.id);
@@ -209,6 +249,13 @@ test("a sub-agent writes in its workspace, and needs a person for anything more"
   await shown(ada.address, "Chores done.");
   expect(read("chores/run.txt")).toBe("chores-0001\n");
   expect(read("audit/calls")).not.toMatch(/write|exec/);
+  expect(await cuegateJson(gateway.cuegateHome, ["logs", "chores-0001"])).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ type: "tool-call", name: "write", input: { path: "mine.txt", content: "written" } }),
+      expect.objectContaining({ type: "tool-result", name: "exec" }),
+      expect.objectContaining({ type: "text", text: expect.stringContaining("Chores") }),
+    ]),
+  );
 });
 
 test("cancelling a run stops its sub-agent", async () => {
@@ -219,7 +266,7 @@ test("cancelling a run stops its sub-agent", async () => {
   await expect.poll(gateway.output).toContain("agent run aborted");
 });
 
-test("text that the host would runCommand or drop arrives as written, and once, after a failed send", async () => {
+test("text that the host would obey or drop arrives as written, and once, after a failed send", async () => {
   telegram.inject({ kind: "error", status: 500, on: "send", containing: "stays" });
   await telegram.say(ben, ben.address, "/tricky");
   for (const line of TRICKY) await shown(ben.address, line);
@@ -235,7 +282,82 @@ test("/wf new shows the whole draft to the owner, and saves it when they approve
   expect(readFileSync(join(gateway.cuegateHome, "workflows/hello.yaml"), "utf8")).toBe(NEW_FILE);
 });
 
-test("with `http` on, the plugin serves the console", async () => {
+test("after a restart the home's workflows are in the menu, and the shipped ones are not", async () => {
+  const menu = () => telegram.commands().map(({ command }) => command);
+  await expect.poll(menu).toEqual(expect.arrayContaining(["wf", "greet", "tricky"]));
+  expect(menu()).not.toContain("checkup");
+});
+
+test("a /wf that is no native command, such as a caption, gets its file and no error from the host", async () => {
+  await telegram.say(ben, ben.address, "/wf run count", [{ name: "note.txt", bytes: Buffer.from("x".repeat(4321)) }]);
+  await shown(ben.address, "4321");
+  expect(texts(ben.address).join()).not.toContain("couldn't produce");
+});
+
+test("a step outlasts the owner's /new, and hears what is said to it", async () => {
+  const asked = () => JSON.stringify(model.requests.map(({ messages }) => messages));
+  await telegram.say(ben, ben.address, "/wf run patient");
+  await expect.poll(asked).toContain("Hold on");
+  await telegram.say(ada, ada.address, "/new");
+  await expect.poll(asked).toContain("You were interrupted");
+  await telegram.say(ben, ben.address, "/wf tell patient-0001 Say it in French");
+  await shown(ben.address, "Passed on");
+  releaseHeld("Hello.");
+  await shown(ben.address, "Bonjour.");
+});
+
+test("a sub-agent puts a question to the person", async () => {
+  await telegram.say(ben, ben.address, "/wf run curious");
+  await telegram.press(ben, await shown(ben.address, "Which colour?"), "Teal");
+  await shown(ben.address, "It is Teal.");
+});
+
+test("an ask is answered by a typed command, and a gate is edited by the next message", async () => {
+  const group = telegram.group();
+  await telegram.say(ben, group, "/wf run flow");
+  await shown(group, "❓");
+  await telegram.say(ben, group, "/wf answer flow-0001 keep=a,c count=2");
+  const card = await shown(group, "✋");
+  await telegram.press(ben, card, "Edit");
+  await expect.poll(() => texts(group).at(-1)).toMatch(/✏️|✎/);
+  await telegram.say(ben, group, "Mine");
+  await expect.poll(() => texts(group).findLast((text) => text.includes("✋"))).toContain("Mine");
+  await telegram.press(ben, await shown(group, "✋"), "Approve");
+  await shown(group, 'Mine ["a","c"] 2');
+});
+
+test("one of the host's automations starts a workflow as the owner", async () => {
+  const add = ["automations", "add", "--name", "sweep", "--every", "1d", "--session", "isolated", "--no-deliver"];
+  const { id } = JSON.parse((await gateway.openclaw([...add, "--message", "Sweep up", "--json"])).stdout);
+  await gateway.openclaw(["automations", "run", id]);
+  await shown(ada.address, "Swept");
+});
+
+test("call_tool reaches the host's tools", async () => {
+  await telegram.say(ada, ada.address, "/wf run peek");
+  await shown(ada.address, "peek-0001 ·");
+  expect(await runsOf("peek")).toMatchObject([{ status: "done", result: expect.stringContaining("agent:main") }]);
+});
+
+test("openclaw cuegate is the command line, with the host's home and agent", async () => {
+  const cuegate = (...args) => gateway.openclaw(["cuegate", ...args], { reject: false });
+  expect(await cuegate("doctor")).toMatchObject({ exitCode: 0, stdout: expect.stringContaining("OpenClaw does") });
+  const { stdout, exitCode } = await cuegate("run", "report", "-i", "topic=ants", "--json");
+  expect([exitCode, JSON.parse(stdout).status]).toEqual([3, "waiting"]);
+});
+
+test("a run shows in the host's task views, and can be cancelled there", async () => {
+  await telegram.say(ada, ada.address, "/wf run held");
+  await shown(ada.address, "Go on?");
+  const { flows } = JSON.parse((await gateway.openclaw(["tasks", "flow", "list", "--json"])).stdout);
+  const flowOf = (run) => flows.find(({ goal }) => goal === run);
+  expect([flowOf("held-0001").status, flowOf("report-0001").status]).toEqual(["waiting", "succeeded"]);
+  await gateway.openclaw(["tasks", "flow", "cancel", flowOf("held-0001").flowId]);
+  await expect.poll(() => runsOf("held"), { interval: 1000 }).toMatchObject([{ status: "cancelled" }]);
+});
+
+test("with `http` on, the plugin serves the console, and logs its link", async () => {
+  expect(gateway.output()).toContain(`${gateway.cuegateUrl}/#/sign-in/`);
   expect(await (await fetch(gateway.cuegateUrl)).text()).toContain("<title>");
 });
 

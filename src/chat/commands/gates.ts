@@ -98,8 +98,13 @@ export async function decide(
     words.decided(decision.choice, nameOf(actor)),
     isCounted && words.approvalCount(approvedBy.length + 1, approvals),
   );
-  // In a terminal the rewritten card is printed anew, and says the same.
-  const receipt = !actor.operator && dotted(gate && oneLine(gate.title, 80), verdict);
+  // In a terminal, and where nothing can be edited, the decided card is posted anew and says the same.
+  const isPostedAnew =
+    gate !== undefined &&
+    !isCounted &&
+    !context.delivery.canEdit(context.conversation) &&
+    (await operations.messagesHere({ topic: waitTopic(gate) })).length > 0;
+  const receipt = !actor.operator && !isPostedAnew && dotted(gate && oneLine(gate.title, 80), verdict);
   const answer = await context.send({ type: "decide", gate: { token }, ...decision }, receipt);
   if (!answer.refused) return context.notify(verdict);
   if (gate && answer.refused === "needs-feedback") return askFeedback(context, gate, decision.override);

@@ -226,6 +226,10 @@ export class Delivery {
     this.queueOf(conversation)?.blockFor(error.reason.retryAfterMs);
   }
 
+  canEdit(conversation: string): boolean {
+    return this.platformOf(conversation)?.platform.edit !== undefined;
+  }
+
   private platformOf(conversation: string): AttachedPlatform | undefined {
     return this.attached.get(platformOf(conversation));
   }

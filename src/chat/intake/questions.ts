@@ -9,6 +9,7 @@ import type { Reply } from "../present/rendered-message.js";
 import type { Context } from "./context.js";
 
 const KEPT_MS = 7 * 24 * 60 * 60_000;
+const AWAITED_MS = 10 * 60_000;
 /** Apart from the questions, which are all read whenever someone replies to the bot. */
 const HELD_FILES = new RecordSpace<{ name: string; base64: string }[]>("chat-held-files");
 
@@ -61,6 +62,17 @@ export async function closeQuestion(context: Context, { token }: Question): Prom
 
 export async function openQuestions({ services, conversation }: Context): Promise<Question[]> {
   return (await services.operations.records.list(spaceOf(conversation))).map(({ value }) => value);
+}
+
+/** Where no reply box opens, the question that this message answers by coming next from the person who was asked. */
+export async function awaitedQuestion(context: Context, message: { replyTo?: string }): Promise<Question | undefined> {
+  if (!context.incoming.lacksPrompts || message.replyTo !== undefined) return undefined;
+  const askedAt = (question: Question): number => question.askedAt ?? 0;
+  const [newest] = (await openQuestions(context))
+    .filter((question) => question.person === context.sender.id && Date.now() - askedAt(question) < AWAITED_MS)
+    .sort((one, other) => askedAt(other) - askedAt(one));
+  const isMoot = newest && "gate" in newest && (await context.operations.gate(newest.gate))?.status !== "open";
+  return isMoot ? undefined : newest;
 }
 
 /** The open question that a message of the bot's put, whoever it was for. */

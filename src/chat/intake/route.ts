@@ -5,7 +5,6 @@ import { answerField, onAnswerAction } from "../answers/answer.js";
 import { assistantListener, boundListener } from "../assistant/listener.js";
 import { accept } from "../assistant/proposals.js";
 import { boundWorkflow } from "../bindings.js";
-import { nameForCommand } from "../command-names.js";
 import { choose, forAgent, permit } from "../commands/agents.js";
 import { gateShownAs, replyToCard, useReply } from "../commands/card-replies.js";
 import { findPlan } from "../commands/find-plan.js";
@@ -16,12 +15,20 @@ import { cancel, resend } from "../commands/runs.js";
 import { draftFromText, invoke, startTyped, startWith } from "../commands/start.js";
 import { runCommand } from "../commands/table.js";
 import { begin, welcome } from "../commands/welcome.js";
+import { workflowForCommand } from "../menu.js";
 import type { Message } from "../platform-port.js";
 import { answerWhen, unschedule } from "../schedules/commands.js";
 import { namesOf, withoutTranscripts } from "./attachments.js";
 import type { Context } from "./context.js";
 import { isForwarded, withForwarded, withQuotes } from "./message-text.js";
-import { closeQuestion, openQuestions, type PendingStart, type Question, questionIn } from "./questions.js";
+import {
+  awaitedQuestion,
+  closeQuestion,
+  openQuestions,
+  type PendingStart,
+  type Question,
+  questionIn,
+} from "./questions.js";
 
 /** What an event asks for. It is carried out only for someone who passes the checks. */
 export type Handler = () => Promise<void>;
@@ -87,16 +94,15 @@ export async function handlerFor(context: Context, triggers: Triggers): Promise<
 async function forMessage(context: Context, message: Message, triggers: Triggers): Promise<Handler | undefined> {
   const { command, line = "" } = commandIn(message.text) ?? {};
   if (command === "wf") return () => runCommand(context, line);
-  const entries = command === undefined ? [] : context.services.catalog.list();
-  // A host may have an `/assistant` of its own.
-  const names = entries.filter(({ shipped, plan }) => !(shipped && plan?.mode === "session")).map(({ name }) => name);
-  const workflow = command && nameForCommand(command, names);
+  const workflow = command && (await workflowForCommand(context.services, command, message.isShared));
   if (workflow) return () => startTyped(context, workflow, line);
   const question =
     message.replyTo === undefined ? undefined : await questionIn(context, message.replyTo, message.repliedText);
   if (question) return () => answer(context, question, withForwarded(message));
   const gate = message.replyTo === undefined ? undefined : await gateShownAs(context, message.replyTo);
   if (gate) return () => replyToCard(context, gate, withForwarded(message).text);
+  const awaited = command === undefined ? await awaitedQuestion(context, message) : undefined;
+  if (awaited) return () => answer(context, awaited, withForwarded(message));
   if (command === undefined)
     return (await forAgent(context, withForwarded(message))) ?? forProse(context, message, triggers);
   if (message.quotes?.some(isForwarded)) context.outbox.push(context.outboxMessage(context.words.forwardUnused));

@@ -59,6 +59,8 @@ export class Router implements Shared {
     if (!handle) return { handled: false };
 
     if (code === undefined && !context.isAllowed) {
+      // A press or a slash command has to be acknowledged, and that is seen by the sender alone.
+      if (incoming.isShared && !incoming.notices) return { handled: false };
       await this.limits.turnAway(context, words.stranger(sender.id));
     } else if (await this.limits.admit(context)) {
       const isTooLong =
