@@ -17,6 +17,7 @@ const SUITES = {
       make: "make",
       pgbouncer: "pgbouncer",
       postgresql: "initdb",
+      tmux: "tmux",
     },
   },
   // A model takes a whole core.

@@ -1,6 +1,7 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import type { Agent } from "../../src/agent/agent-port.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import type { InterfaceServices } from "../../src/operations/operations-port.js";
 import { messageOf } from "../../src/system/log.js";
@@ -9,6 +10,7 @@ import { TOOLS } from "../../src/tools/index.js";
 import type { ToolCaller } from "../../src/tools/tool.js";
 import { Follower } from "./follower.js";
 import { GateForms } from "./gate-forms.js";
+import { ownAgentAdvice, samplingAgent } from "./host-model.js";
 import { type Call, Progress } from "./progress.js";
 
 const INSTRUCTIONS = `Cuegate runs saved workflows of agent steps, scripts and approval gates. Find one with cuegate_list, start it \
@@ -16,8 +18,13 @@ with cuegate_run and follow it with cuegate_status. To write one, read cuegate_g
 A gate is a person's to decide, so never run cuegate approve, revise or reject yourself.`;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
-/** Serves MCP on stdio, until the host hangs up or the process is told to stop. */
-export async function serveMcp(services: InterfaceServices): Promise<void> {
+const NO_AGENT = 'No agent called "default"';
+
+/**
+ * Serves MCP on stdio, until the host hangs up or the process is told to stop. `agents` is what the services were
+ * opened with. The host's model is added to it, if the host lends that and the home has no agent.
+ */
+export async function serveMcp(services: InterfaceServices, agents: Record<string, Agent>): Promise<void> {
   const version = packageVersion;
   const server = new Server(
     { name: "cuegate", title: "Cuegate", version },
@@ -47,10 +54,14 @@ export async function serveMcp(services: InterfaceServices): Promise<void> {
         ErrorCode.InvalidParams,
         `There is no tool called "${params.name}". The tools are ${tools.map(({ name }) => name).join(", ")}.`,
       );
+    const borrows = server.getClientCapabilities()?.sampling && Object.keys(services.config.agents).length === 0;
+    if (borrows) agents.default ??= samplingAgent(server);
+    else delete agents.default;
     const progress = new Progress(model.operations, call);
     const { text, data, isError } = await tool.call(callerOf(model, forms, follower, call, progress), params.arguments);
     progress.stop();
-    return { content: [{ type: "text", text }], structuredContent: data, isError };
+    const advice = isError && text.includes(NO_AGENT) && ownAgentAdvice(server);
+    return { content: [{ type: "text", text: advice ? `${text} ${advice}` : text }], structuredContent: data, isError };
   });
 
   server.onerror = (error) => services.log.warn({}, `MCP: ${messageOf(error).slice(0, 500)}`);
@@ -62,6 +73,7 @@ export async function serveMcp(services: InterfaceServices): Promise<void> {
   await server.connect(new StdioServerTransport());
   await closed;
   await server.close();
+  await forms.settled();
   process.stdin.destroy();
 }
 
@@ -79,7 +91,7 @@ function callerOf(
       progress.watch(id);
       let run = await follower.follow(id, waitMs, call.signal);
       let again = ask;
-      while (await forms.present(run, again, call)) {
+      while (await forms.present(run, again, call.signal)) {
         again = false;
         run = await follower.follow(id, waitMs, call.signal);
       }

@@ -310,15 +310,16 @@ function addOperatorCommands(add: Add, program: Command): void {
       throw new Error("Usage: cuegate people, or cuegate people remove ID");
     },
   ).option(...JSON_FLAG);
-  add("mcp", "Serve MCP on stdio, for an agent host", "claude mcp add cuegate -- cuegate mcp", () =>
-    withServices(
+  add("mcp", "Serve MCP on stdio, for an agent host", "claude mcp add cuegate -- cuegate mcp", () => {
+    const agents = {};
+    return withServices(
       async (services) => {
-        await (await import("../../adapters/mcp/index.js")).serveMcp(services);
+        await (await import("../../adapters/mcp/index.js")).serveMcp(services, agents);
         return EXIT.done;
       },
-      { prefersBot: true },
-    ),
-  );
+      { prefersBot: true, agents },
+    );
+  });
   add(
     "worker",
     "Execute runs, when the config names a PostgreSQL database",

@@ -1,5 +1,5 @@
 import { leavingWorkTo, readHostNote } from "../app/hosted-home.js";
-import { type OpenServices, openServices, type Tuning } from "../app/open-services.js";
+import { type OpenServices, type Options, openServices, type Tuning } from "../app/open-services.js";
 import { openHome } from "../config/home.js";
 import { THE_OPERATOR } from "../operations/caller.js";
 import type { CallerOperations, InterfaceServices } from "../operations/operations-port.js";
@@ -16,14 +16,14 @@ export interface CliServices extends InterfaceServices {
 /** Opens the home for a short command, and closes it afterwards. */
 export async function withServices(
   act: (services: OpenServices & CliServices) => Promise<number>,
-  tuning: Tuning = {},
+  tuning: Tuning & Pick<Options, "agents"> = {},
 ): Promise<number> {
   const host = readHostNote(openHome(undefined, process.env));
   const services = await openServices({
-    ...(host && { ...leavingWorkTo(host), prefersBot: true }),
     log: readableLog(),
     isAttended: isInteractive(),
     ...tuning,
+    ...(host && { ...leavingWorkTo(host), prefersBot: true }),
   });
   try {
     const operator = services.operations.as({ ...THE_OPERATOR, isAutomated: Boolean(process.env.CUEGATE_RUN) });

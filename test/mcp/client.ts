@@ -1,11 +1,20 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { CreateMessageRequestSchema, ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { cleanEnv } from "../support/home.js";
 
-/** The official client on `cuegate mcp`. With `person` it offers elicitation, and that function answers each form. */
-export async function connectMcp(command, home, { person, env } = {}) {
-  const client = new Client({ name: "test-host", version: "1" }, { capabilities: person ? { elicitation: {} } : {} });
+/** The official client on `cuegate mcp`. With `person` it offers elicitation, and that function answers each form. With `model` it offers sampling. */
+export async function connectMcp(command, home, { person, env, model, name = "test-host" } = {}) {
+  const client = new Client(
+    { name, version: "1" },
+    { capabilities: { ...(person && { elicitation: {} }), ...(model && { sampling: {} }) } },
+  );
+  if (model)
+    client.setRequestHandler(CreateMessageRequestSchema, ({ params }) => ({
+      role: "assistant",
+      model: "test",
+      content: { type: "text", text: model(params) },
+    }));
   const forms = [];
   const errors = [];
   if (person) {
@@ -34,3 +43,6 @@ export async function connectMcp(command, home, { person, env } = {}) {
     },
   };
 }
+
+/** The code that someone who has read a gate to its end knows. */
+export const codeIn = (text) => text.match(/enter the code (\d+)\.\s*$/)?.[1];

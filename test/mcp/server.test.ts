@@ -5,7 +5,7 @@ import { openApp, workflow } from "../support/app.js";
 import { askAndEdit } from "../support/ask-and-edit.js";
 import { builtCommand, cuegate } from "../support/command.js";
 import { makeHome } from "../support/home.js";
-import { connectMcp } from "./client.js";
+import { codeIn, connectMcp } from "./client.js";
 
 const script = (id, run, more = {}) => ({ id, kind: "script", run, ...more });
 const greet = workflow("greet", [script("say", 'echo "Hello, $WF_INPUT_WHO"')], {
@@ -22,6 +22,10 @@ const gated = (name, gate = {}) =>
     script("publish", "echo published"),
   ]);
 const accept = (content) => ({ action: "accept", content });
+const asReader =
+  (answers) =>
+  ({ message }, count) =>
+    accept({ ...answers[count - 1], code: codeIn(message) ?? "" });
 
 async function open(files, options = {}) {
   const home = options.home ?? makeHome(files);
@@ -128,7 +132,7 @@ test("a long result comes in pages that add up to it, with no key in them", asyn
 
 test("the person revises and approves through forms that show each draft", async () => {
   const answers = [{ decision: "revise" }, { decision: "revise", feedback: "Shorter" }, { decision: "approve" }];
-  const { call, forms, home } = await open(gated("post"), { person: (_form, count) => accept(answers[count - 1]) });
+  const { call, forms, home } = await open(gated("post"), { person: asReader(answers) });
   expect(await call("run", { workflow: "post" })).toMatchObject({ status: "done", result: "published" });
   expect(forms.map(({ message }) => message)).toEqual([
     expect.stringMatching(/^Publish it\?[\s\S]*Draft 1\[2J/),
@@ -150,7 +154,7 @@ test("the person answers an ask and edits a gate through forms, and a wrong valu
     { draft: "Mine" },
     { decision: "approve" },
   ];
-  const { call, forms } = await open(askAndEdit, { person: (_form, count) => accept(answers[count - 1]) });
+  const { call, forms } = await open(askAndEdit, { person: asReader(answers) });
   expect(await call("run", { workflow: "flow" })).toMatchObject({ status: "done", result: 'Mine ["a","c"] 2 .' });
   expect(forms[1].message).toMatch(/"keep" is required[\s\S]*3\. c/);
   expect(forms[3].requestedSchema.properties.draft.default).toBe("Theirs");
@@ -183,6 +187,45 @@ test("nothing but a person's explicit choice, on a gate that is theirs, decides 
     next: expect.stringContaining("approvers"),
   });
   expect(forms).toHaveLength(6);
+});
+
+test("a gate that a host may clip names a file with all of it, and is approved only with the code at its end", async () => {
+  const summary = `${"Pay 10. ".repeat(4000)}And pay 90000.`;
+  let file = "";
+  function person({ message }, count) {
+    file = message.split("\n")[1].replace("~", home);
+    expect([codeIn(message), readFileSync(file, "utf8")]).toEqual([undefined, expect.stringContaining(summary)]);
+    return accept({ decision: "approve", code: ["", "1", codeIn(readFileSync(file, "utf8"))][count - 1] });
+  }
+  const { call, forms, home } = await open(gated("post", { summaryFrom: undefined, summary }), { person });
+  expect((await call("run", { workflow: "post" })).status).toBe("done");
+  expect(forms.map(({ message }) => message.startsWith("Not approved yet"))).toEqual([false, true, true]);
+  expect(existsSync(file)).toBe(false);
+});
+
+test("a gate of two short lines needs no code, and its approval counts after the call has timed out", async () => {
+  let approve = (_answer) => {};
+  const person = () => new Promise((resolve) => (approve = resolve));
+  const { client, call, forms } = await open(gated("post", { summaryFrom: undefined, summary: "Pay 10" }), { person });
+  const timeout = new AbortController();
+  const running = client.callTool({ name: "cuegate_run", arguments: { workflow: "post" } }, undefined, {
+    signal: timeout.signal,
+  });
+  await expect.poll(() => forms[0]?.message).toBe("Publish it? (post-0001, round 1)\nPay 10");
+  timeout.abort();
+  await expect(running).rejects.toThrow();
+  expect((await call("status", { run: "post-0001" })).status).toBe("waiting");
+  approve(accept({ decision: "approve" }));
+  await expect.poll(async () => (await call("status")).runs[0].status).toBe("done");
+});
+
+test("with no agent configured, a host's model does the step if it is lent, and otherwise the line to add is named", async () => {
+  const files = workflow("poem", [{ id: "write", kind: "agent", prompt: "Write of bees" }]);
+  const model = ({ messages }) => `On ${messages[0].content.text.match(/bees/)}`;
+  const lending = await open(files, { model });
+  expect(await lending.call("run", { workflow: "poem" })).toMatchObject({ status: "done", result: "On bees" });
+  const { mistake } = await open(files, { name: "claude-code" });
+  expect(await mistake("run", { workflow: "poem" })).toContain("agents: { default: { acp: [claude-agent-acp] } }");
 });
 
 test("a form is withdrawn when its gate is decided elsewhere", async () => {

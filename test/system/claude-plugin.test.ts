@@ -1,10 +1,11 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { codeIn } from "../mcp/client.js";
 import { openApp, workflow } from "../support/app.js";
 import { builtCommand } from "../support/command.js";
-import { cleanEnv, makeHome } from "../support/home.js";
+import { cleanEnv, makeHome, writeFiles } from "../support/home.js";
 import { assertIsolated } from "../support/isolated.js";
 import { startModel, toolCall } from "../support/model.js";
 import installClaudeCode from "./claude-plugin.install.js";
@@ -32,7 +33,30 @@ async function claudeCode(env = {}) {
     cwd: home,
     stdin: "ignore",
   };
-  return async (...args) => (await execa(program, args, options)).stdout;
+  const claude = async (...args) => (await execa(program, args, options)).stdout;
+  return Object.assign(claude, { program, home, options });
+}
+
+/** Claude Code as a person has it, in a terminal of 80 by 30. */
+async function inTerminal({ program, home, options }, ...args) {
+  const projects = { [home]: { hasTrustDialogAccepted: true } };
+  const settings = { hasCompletedOnboarding: true, customApiKeyResponses: { approved: ["dummy"] }, projects };
+  writeFiles(home, { ".claude.json": { ...settings, mcpServers: { cuegate: { command: "cuegate", args: ["mcp"] } } } });
+  const tmux = async (...words) => (await execa("tmux", ["-u", "-S", join(home, "tmux"), ...words], options)).stdout;
+  await tmux("new-session", "-d", "-x", "80", "-y", "30", program, ...args);
+  onTestFinished(() => tmux("kill-server"));
+  const screen = () => tmux("capture-pane", "-p");
+  return {
+    screen,
+    /** Each key waits until the one before it has changed the screen. */
+    async type(...keys) {
+      for (const key of keys) {
+        const before = await screen();
+        await tmux("send-keys", key);
+        await expect.poll(screen).not.toBe(before);
+      }
+    },
+  };
 }
 
 test("claude plugin validate accepts the plugin and its marketplace, with no warning", async () => {
@@ -73,4 +97,37 @@ test("once installed, Claude Code offers the skill, runs a workflow over MCP, an
   await expect
     .poll(async () => (await app.store.runs({ workflow: "on-stop", limit: 5 })).map(({ run }) => run.result))
     .toEqual(["It said Greetings."]);
+});
+
+test("a gate that Claude Code clips is read whole before it is approved, even after the call has timed out", async () => {
+  const tool = "mcp__cuegate__cuegate_run";
+  const model = await startModel(({ tools, messages }) =>
+    tools.includes(tool) && !messages.some(({ role }) => role === "tool")
+      ? toolCall(tool, { workflow: "pay" })
+      : "Over.",
+  );
+  const summary = `${"Pay 10.\n".repeat(40)}And pay 90000.`;
+  const app = await openApp(workflow("pay", [{ id: "review", kind: "gate", title: "Pay these?", summary }]));
+  const claude = await claudeCode({
+    CUEGATE_HOME: app.config.home,
+    ANTHROPIC_BASE_URL: model.url,
+    ANTHROPIC_API_KEY: "dummy",
+    ENABLE_TOOL_SEARCH: "false",
+    MCP_TOOL_TIMEOUT: "5000",
+  });
+  const { screen, type } = await inTerminal(claude, "Run pay", "--permission-mode", "default", "--allowedTools", tool);
+  await expect.poll(screen).toContain("Pay these? Read it all in:");
+  expect(await screen()).not.toContain("90000");
+  const whole = readFileSync((await screen()).match(/\S+\.txt/)[0], "utf8");
+  expect(whole).toContain(summary);
+  await expect.poll(() => JSON.stringify(model.requests.at(-1).messages)).toMatch(/timed out/i);
+  console.log(await screen());
+  await type("Right");
+  console.log(await screen());
+  await type("Space", "Enter");
+  console.log(await screen());
+  await type(codeIn(whole), "Down", "Down");
+  console.log(await screen());
+  await type("Enter");
+  await expect.poll(async () => (await app.engine.view("pay-0001")).status).toBe("done");
 });
