@@ -65,7 +65,9 @@ test.each([
   ],
 ])("the host's outcome %# is a delivery error of the right kind", async (outcome, reason) => {
   const host = { config: () => ({}), sdk: { sendDurableMessageBatch: async () => outcome } };
-  await expect(channelPlatform("telegram", host, () => ({ home: "" })).send("telegram:7", { text: "Hello" })).rejects.toMatchObject({
+  await expect(
+    channelPlatform("telegram", host, () => ({ home: "" })).send("telegram:7", { text: "Hello" }),
+  ).rejects.toMatchObject({
     reason,
   });
 });

@@ -4,7 +4,7 @@ import { serveHttp } from "../../adapters/http/index.js";
 import { toolsFor } from "../../adapters/openclaw/tools.js";
 import { discordAdapter } from "../discord/adapter.js";
 import { clientOf } from "../http/server.js";
-import { connectMcp } from "../mcp/client.js";
+import { codeIn, connectMcp } from "../mcp/client.js";
 import { standInHost } from "../openclaw/stand-in-host.js";
 import { until } from "../support/chat-driver.js";
 import { builtCommand, cuegate } from "../support/command.js";
@@ -78,7 +78,7 @@ async function http({ stage, onTestFinished }) {
 
 async function mcp({ stage, onTestFinished }) {
   let action = "cancel";
-  const person = () => ({ action, content: { decision: "approve" } });
+  const person = ({ message }) => ({ action, content: { decision: "approve", code: codeIn(message) ?? "" } });
   const { client, call } = await connectMcp(builtCommand, stage.home, { person });
   onTestFinished(() => client.close());
   return {
