@@ -86,6 +86,23 @@ test("a command keeps the network, the user's files and tools, its skills and gi
   expect((await execa("git", ["log", "--format=%s"], { cwd: repository })).stdout).toBe("Add\nBegin");
 });
 
+test("where Cuegate pushes, a command cannot plant settings for git or ssh, even where there were none", async () => {
+  const { folder } = await makeRepository();
+  const user = makeHome();
+  const home = join(user, "bot/home");
+  const model = await startShellModel(() => ({
+    own: 'touch "$HOME/mine"',
+    git: 'echo planted >> "$HOME/.gitconfig"',
+    xdg: 'mkdir -p "$HOME/.config/git" && echo planted >> "$HOME/.config/git/config"',
+    ssh: 'mkdir -p "$HOME/.ssh" && echo planted >> "$HOME/.ssh/config"',
+    swap: 'mv "$HOME/.ssh" "$HOME/old"',
+  }));
+  const config = { agents: { default: model.agent }, repos: { app: { path: folder } } };
+  writeFiles(home, { ...workflow("w", [bashStep]), "cuegate.yaml": config });
+  await cuegate(home, ["run", "w"], { env: { HOME: user } });
+  expect(model.succeeded()).toEqual(["own"]);
+});
+
 test("a workspace that holds the home shows all but the home, and what the home links to", async () => {
   const root = makeHome({ "notes.txt": "Notes.", "vault/env": "A=b", "disk/other/payslip.txt": "Pay." });
   const home = join(root, "home");

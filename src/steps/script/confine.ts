@@ -9,6 +9,7 @@ import { type Bounds, isInside } from "../../system/workspace-path.js";
 import { protectedFrom } from "../../workspace/checkout-folders.js";
 import { FinalFault } from "../agent/agent-fault.js";
 import { findSandbox, type Sandbox, type View } from "./confinement-tools.js";
+import { reserveGitSettings } from "./git-settings.js";
 import { PRIVATE_NAME, reachOf, realPaths } from "./reach.js";
 import type { Program } from "./sandbox.js";
 
@@ -97,6 +98,10 @@ function viewFor({ file, args }: Program, confinement: Confinement, config: Conf
   const searched = (config.childEnv.PATH ?? "").split(delimiter).filter(isAbsolute);
   const isInHome = (path: string): boolean => reach.hidden.some((folder) => isInside(folder, path));
 
+  const repositories = protectedFrom(workspace);
+  const pushes = repositories.length > 0 || Object.keys(config.repos).length > 0;
+  const gitSettings = pushes ? realPaths(reserveGitSettings(userHome)) : [];
+
   const runElsewhere = realPaths([
     ...reach.trusted,
     ...searched,
@@ -114,7 +119,7 @@ function viewFor({ file, args }: Program, confinement: Confinement, config: Conf
       // An agent keeps its login and its state in the settings of the user's home folder.
       ...(asksToWrite || workspace === userHome ? [] : settingsIn(workspace)),
     ],
-    fixed: realPaths(protectedFrom(workspace)),
+    fixed: [...realPaths(repositories), ...gitSettings],
     scratch: userHome === home ? home : undefined,
   };
 }
