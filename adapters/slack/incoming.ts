@@ -1,8 +1,10 @@
+import type { KnownBlock } from "@slack/web-api";
 import type { Attachment, Message, Quote } from "../../src/chat/platform-port.js";
 import { conversationOf, isDirect, personOf } from "./address.js";
 import type { Api } from "./api.js";
 import { attachmentOf, type SlackFile } from "./files.js";
-import { typedText } from "./mrkdwn.js";
+import { escaped, typedText } from "./mrkdwn.js";
+import { wordsOf } from "./rich-text.js";
 
 /** Slack cuts a longer text into several messages. */
 const MESSAGE_LENGTH = 4000;
@@ -16,9 +18,17 @@ export interface SlackMessage {
   thread_ts?: string;
   parent_user_id?: string;
   edited?: { ts: string };
+  blocks?: KnownBlock[];
   files?: SlackFile[];
   /** Forwarded messages, and previews of links. */
-  attachments?: { is_share?: boolean; author_id?: string; author_name?: string; text?: string; files?: SlackFile[] }[];
+  attachments?: {
+    is_share?: boolean;
+    author_id?: string;
+    author_name?: string;
+    text?: string;
+    files?: SlackFile[];
+    message_blocks?: { message: { blocks?: KnownBlock[] } }[];
+  }[];
 }
 
 /** A person's message with all that had to be looked up about it, as the journal keeps it. */
@@ -68,6 +78,9 @@ export function incomingMessage(heard: Heard, bot: string, api: Api): Message {
     };
   };
 
+  const quoted = (one: Partial<SlackMessage>, author?: string): ReturnType<typeof contentOf> =>
+    contentOf(author === bot && one.blocks ? { ...one, text: escaped(wordsOf(one.blocks)) } : one);
+
   const written = (message.text ?? "").trim();
   const said = written.replace(new RegExp(`^<@${bot}(\\|[^>]*)?>[\\s,:]*|\\s*<@${bot}(\\|[^>]*)?>$`, "g"), "");
   const addressed = isDirect(channel) || said !== written;
@@ -78,11 +91,11 @@ export function incomingMessage(heard: Heard, bot: string, api: Api): Message {
     kind: "forwarded",
     author: one.author_name,
     isOurs: one.author_id === bot,
-    ...contentOf(one),
+    ...quoted({ text: one.text, files: one.files, blocks: one.message_blocks?.[0]?.message.blocks }, one.author_id),
   }));
   const { thread, replyTo } = threadRoleOf(channel, message, bot);
   // A command in a thread is only given there, and is no answer to the thread's first message.
-  const answered = root && !(thread && own.text.startsWith("/")) ? contentOf(root) : undefined;
+  const answered = root && !(thread && own.text.startsWith("/")) ? quoted(root, root.user) : undefined;
   if (root && answered)
     quotes.push({ kind: "replied", author: names[root.user ?? ""], isOurs: root.user === bot, ...answered });
   const isBareMention = own.text === "" && own.attachments.length === 0 && quotes.length === 0;

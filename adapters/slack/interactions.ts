@@ -184,8 +184,9 @@ export class Interactions {
 
   private async whisper({ user, conversation, responseUrl }: Asker, content: Content): Promise<void> {
     const thread_ts = threadOf(conversation);
-    const ephemeral = { ...content, response_type: "ephemeral", replace_original: false, thread_ts };
-    if (responseUrl && (await this.api.respond(responseUrl, ephemeral))) return;
+    const ephemeral = { ...content, response_type: "ephemeral", replace_original: false };
+    // A response address reaches a thread only with a message that everyone sees.
+    if (responseUrl && !thread_ts && (await this.api.respond(responseUrl, ephemeral))) return;
     const place = placeOf(conversation);
     const channel = place && "channel" in place ? place.channel : await this.directory.channelOf(user);
     await this.api

@@ -1,4 +1,4 @@
-import type { RichTextBlock, RichTextBlockElement, RichTextLink, RichTextText } from "@slack/web-api";
+import type { KnownBlock, RichTextBlock, RichTextBlockElement, RichTextLink, RichTextText } from "@slack/web-api";
 import { withoutMentions } from "../../src/chat/markdown/mentions.js";
 import type { Span } from "../../src/chat/markdown/span.js";
 import type { Markup } from "../../src/chat/platform-port.js";
@@ -49,4 +49,12 @@ function trimmed({ type, elements }: Paragraph, index: number, all: Paragraph[])
   if (type === "rich_text_section" && first?.text && index > 0) first.text = first.text.replace(/^\n/, "");
   if (type === "rich_text_section" && last?.text && index < all.length - 1) last.text = last.text.replace(/\n$/, "");
   return { type, elements: elements.filter(({ text }) => text !== "") };
+}
+
+/** The words of a message that `richText` made. Its `text` has only their opening. */
+export function wordsOf(blocks: KnownBlock[]): string {
+  const paragraphs = blocks.flatMap((block) => (block.type === "rich_text" ? (block.elements as Paragraph[]) : []));
+  const wordsIn = (one: Inline): string =>
+    one.type === "link" && one.text !== one.url ? `${one.text ?? ""} (${one.url})` : (one.text ?? "");
+  return paragraphs.map(({ elements }) => elements.map(wordsIn).join("")).join("\n");
 }

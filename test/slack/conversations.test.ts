@@ -159,3 +159,22 @@ test.concurrent("while Slack takes no edits, a pressed card is still closed, and
   await stage.sees("Approved by Ann");
   await stage.sees("finish 1");
 });
+
+test.concurrent("a reply to the bot's message brings all its words, and not only the notification's", async (context) => {
+  const { turns, files, options } = companion();
+  const long = workflow("long", [script("say", "seq 300; echo '<end> &amp;'")]);
+  const stage = await openStage(slackAdapter, context, { ...files, ...long }, options);
+  await stage.ask("/wf bind pal", "now goes to pal");
+  await stage.say("/wf run long");
+  stage.driver.reply(stage.ann, await stage.sees("<end>"), "why?");
+  await stage.sees("answer 1");
+  expect(turns[0].prompt).toContain("> 300\n> <end> &amp;");
+});
+
+test.concurrent("a refused press in a thread is answered there, to its sender alone", async (context) => {
+  const stage = await openStage(slackAdapter, context, workflow("ship", [gate("review")]));
+  const thread = stage.driver.thread();
+  await stage.say("/wf run ship", stage.ann, thread);
+  await stage.pressAndHear(await stage.card("", thread), "Approve", "not allowed", stage.eve);
+  expect(stage.driver.workspace.notices.get(stage.eve.id)).toMatchObject([{ conversation: thread }]);
+});

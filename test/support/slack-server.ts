@@ -43,7 +43,7 @@ export async function startSlackServer(options: DriverOptions = {}) {
       checkMessage(message);
       if (message.response_type === "ephemeral") {
         if (message.replace_original !== false) violations.push("a notice took the place of its card");
-        workspace.notify(interaction.user, message, interaction.conversation);
+        workspace.notify(interaction.user, message, interaction.conversation.split(";")[0]);
       } else if (message.replace_original && interaction.card) {
         Object.assign(interaction.card, { blocks: message.blocks, edits: interaction.card.edits + 1 });
       } else {

@@ -144,7 +144,7 @@ export function webApi(workspace: Workspace, { floodLimits = false }) {
 }
 
 /** A stored message as Slack hands it out. */
-export function asEvent({ ts, channel, user, thread_ts, parent_user_id, text, attachments, edited, files }) {
+export function asEvent({ ts, channel, user, thread_ts, parent_user_id, text, attachments, edited, files, blocks }) {
   const listed = files?.map(({ bytes: _, ...file }) => file);
   const [subtype, bot_id] = [files?.length > 0 ? "file_share" : undefined, user === BOT ? "B00000001" : undefined];
   return {
@@ -159,6 +159,7 @@ export function asEvent({ ts, channel, user, thread_ts, parent_user_id, text, at
     text,
     attachments,
     edited,
+    blocks,
     files: listed,
   };
 }
