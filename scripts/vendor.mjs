@@ -65,6 +65,9 @@ async function isCommonJs(specifier, absWorkingDir) {
   const { metafile } = await build({
     absWorkingDir,
     entryPoints: [specifier],
+    // Only a bundling build says what format a file has.
+    bundle: true,
+    external: ["*"],
     platform: "node",
     write: false,
     metafile: true,
