@@ -8,7 +8,7 @@ import { call } from "../support/steps.js";
 
 test("the manual has every step kind and every built-in capability", () => {
   const manual = readFileSync("docs/format.md", "utf8");
-  expect(Object.keys(STEP_KINDS).filter((kind) => !manual.includes(`\n### ${kind}\n`))).toEqual([]);
+  expect(Object.keys(STEP_KINDS).filter((kind) => !manual.includes(`\n| [\`${kind}\`](`))).toEqual([]);
   const page = readFileSync("docs/capabilities.md", "utf8");
   expect(Object.keys(BUILT_INS).filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
 });

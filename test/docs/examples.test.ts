@@ -4,8 +4,10 @@ import { expect, test } from "vitest";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import { loadConfig } from "../../src/config/load.js";
 import { loadHooks } from "../../src/triggers/hooks-file.js";
+import { openApp } from "../support/app.js";
 import { openCatalog } from "../support/catalog.js";
 import { makeHome } from "../support/home.js";
+import { RECIPES } from "../support/recipes.js";
 
 const pages = [".", "docs"].flatMap((folder) =>
   readdirSync(folder)
@@ -40,10 +42,18 @@ const problemsIn = {
     const env = Object.fromEntries([...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [name, "postgres://example"]));
     return loadConfig(makeHome({ "cuegate.yaml": text }), env, { platforms: PLATFORMS }).warnings;
   },
+  async test({ text }) {
+    const files = { "workflows/expense.yaml": RECIPES.expense, "tests/expense.yaml": text };
+    const app = await openApp(files, { start: false });
+    const [{ diagnostics, cases }] = await app.operations
+      .as({ user: { id: "operator", operator: true } })
+      .admin.test({});
+    return [...diagnostics, ...cases.flatMap(({ failures }) => failures)];
+  },
 };
 
-test.each(examples.filter(({ kind }) => kind))("$where loads as a $kind", (example) => {
-  expect(problemsIn[example.kind](example)).toEqual([]);
+test.each(examples.filter(({ kind }) => kind))("$where loads as a $kind", async (example) => {
+  expect(await problemsIn[example.kind](example)).toEqual([]);
 });
 
 test("every YAML example says what it is, so that it is loaded", () => {
