@@ -9,7 +9,7 @@ export const EVENT_NAME = /^(?!-)[^\s*\p{Cc}\p{Cs}]{1,200}$/u;
 export const EVENT_NAME_RULE = "Use up to 200 characters with no space or *, such as deploy.finished";
 
 /** These come all day whether or not anything listens, so it is no news when nothing does. */
-export const isRoutine = (name: string): boolean => /^(run|gate|claude|openclaw)\.|^message\.received$/.test(name);
+export const isRoutine = (name: string): boolean => /^(run|gate|ask|claude|openclaw)\.|^message\.received$/.test(name);
 
 export const isTooOld = ({ time }: HookEvent): boolean => Date.now() - Date.parse(time) > EVENTS_KEPT_MS;
 

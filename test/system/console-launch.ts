@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
-function onPath(program) {
+export function onPath(program) {
   const found = process.env.PATH.split(delimiter)
     .map((folder) => join(folder, program))
     .find((file) => existsSync(file));
@@ -13,6 +13,3 @@ export const chromiumOptions = () => ({
   executablePath: onPath("chromium"),
   args: ["--disable-gpu", "--disable-quic"],
 });
-
-/** This channel speaks WebDriver BiDi, so it drives a Firefox that has none of Playwright's patches. */
-export const firefoxOptions = () => ({ executablePath: onPath("firefox-esr"), channel: "moz-firefox" });

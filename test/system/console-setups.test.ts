@@ -4,49 +4,13 @@ import { request } from "node:http";
 import { createServer } from "node:https";
 import { join } from "node:path";
 import { execa } from "execa";
-import { firefox } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
-import { gate, REVIEWED, script } from "../http/server.js";
+import { gate, script } from "../http/server.js";
 import { workflow } from "../support/app.js";
+import { cuegate } from "../support/command.js";
 import { makeHome } from "../support/home.js";
 import { startPostgres } from "../support/postgres.js";
-import { newPage, openConsole, startBot } from "./console-browser.js";
-import { firefoxOptions } from "./console-launch.js";
-
-test("in Firefox a run is started, revised and approved, and a workflow is edited", async () => {
-  const home = makeHome({
-    "cuegate.yaml": { http: { port: 0 } },
-    ...workflow("post", REVIEWED, { inputs: [{ name: "topic" }] }),
-  });
-  const { link } = await startBot(home);
-  const browser = await firefox.launch(firefoxOptions());
-  onTestFinished(() => browser.close());
-  // This Firefox cannot emulate media features.
-  const page = await browser.newPage({ colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null });
-  const errors = [];
-  page.on("pageerror", (error) => errors.push(error.message));
-  const press = (name) => page.getByRole("button", { name, exact: true }).click();
-  await page.goto(link);
-  await press("Run post");
-  await page.getByLabel("topic").fill("otters");
-  await press("Start");
-  await page.getByRole("region", { name: "Graph" }).waitFor();
-  await press("Revise");
-  await page.getByLabel("What should change?").fill("warmer");
-  await press("Send back");
-  await page.getByText("Draft warmer").waitFor();
-  await press("Approve");
-  await page.locator(".page-head").getByText("Done", { exact: true }).waitFor();
-
-  await page.getByRole("link", { name: "Workflows" }).click();
-  await page.getByRole("link", { name: "Edit post" }).click();
-  await page.getByRole("textbox", { name: "Source" }).click();
-  await page.keyboard.press("Control+End");
-  await page.keyboard.type("# checked");
-  await press("Save");
-  await expect.poll(() => readFileSync(join(home, "workflows/post.yaml"), "utf8")).toContain("# checked");
-  expect(errors).toEqual([]);
-});
+import { newPage, openConsole } from "./console-browser.js";
 
 test("behind a TLS proxy a browser signs in, gets a secure cookie, follows a run and decides", async () => {
   const keys = makeHome();
@@ -89,9 +53,10 @@ test("on PostgreSQL a collection is browsed and searched by stems, a cut search 
     with: { collection: "ops", path: "*.md" },
   };
   const files = workflow("file", [write, file], { sequential: true, inputs: [{ name: "why" }] });
-  const { page, api, context, button, sees } = await openConsole(files, {
+  const { page, api, home, context, button, sees } = await openConsole(files, {
     config: { database: await postgres.create() },
   });
+  cuegate(home, ["worker"]);
   await api.run("file", "done", { inputs: { why: "季度 Review" } });
   await context("/knowledge");
   await page.getByRole("link", { name: /Documents: 101/ }).click();

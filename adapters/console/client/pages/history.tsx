@@ -69,8 +69,10 @@ export function HistoryPage() {
         value={status}
         onChange={narrow("status")}
       />
-      {day("from", from)}
-      {day("to", to)}
+      <div class="row days">
+        {day("from", from)}
+        {day("to", to)}
+      </div>
     </>
   );
   const older = runs.data?.[PAGE_SIZE] && runs.data[PAGE_SIZE - 1]?.id;

@@ -64,7 +64,13 @@ function answering({ run, token, options = [] }: Wait, { isHeld, decide, typed, 
     >
       <div class="row options">
         {options.map((option) => (
-          <button key={option} type="button" aria-disabled={isHeld} onClick={() => answer(option)}>
+          <button
+            key={option}
+            type="button"
+            disabled={text !== ""}
+            aria-disabled={isHeld}
+            onClick={() => answer(option)}
+          >
             {option}
           </button>
         ))}
