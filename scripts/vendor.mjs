@@ -13,6 +13,8 @@ const INLINED = [
   "fastest-levenshtein",
   "jsonc-parser",
   "lru-cache",
+  // Its default export is imported, and a file in `vendor/` is required, which gives the whole module in its place.
+  "marked-cjk-friendly",
   "ms",
   "p-limit",
   "porter2",
