@@ -43,7 +43,9 @@ test("in Firefox a run is started, revised and approved, and a workflow is edite
 
   await page.locator('nav a[href="#/workflows"]').click();
   await page.locator('a[title="Edit post"]').click();
-  await page.locator(".code >>> .cm-line:last-child").click();
+  await page.waitForFunction(() => document.querySelector(".code")?.shadowRoot?.querySelector(".cm-line"));
+  await page.click(".code");
+  await page.keyboard.press("End");
   await page.keyboard.type(" # checked");
   await press("Save");
   await expect.poll(() => readFileSync(join(home, "workflows/post.yaml"), "utf8")).toContain("# checked");
