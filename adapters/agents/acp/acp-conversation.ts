@@ -22,6 +22,7 @@ import type { Lease } from "./pool.js";
 import { canReopen, reopenSession } from "./reopen-session.js";
 import { chooseMode, chooseModel, claudeOptions, describeServer } from "./session-options.js";
 import { OWN_SERVER, type SessionTools } from "./session-tools.js";
+import { stopFault } from "./stop-fault.js";
 import { actionOf, describeCall } from "./tool-calls.js";
 import type { ToolServer } from "./tool-server.js";
 import { TurnRecord } from "./turn-record.js";
@@ -284,21 +285,4 @@ function withoutText(emit: Briefing["emit"]): Briefing["emit"] {
   return (activity) => {
     if (activity.type !== "text" && activity.type !== "text-withdrawn") emit(activity);
   };
-}
-
-function stopFault(agent: string, reason: string): Error {
-  switch (reason) {
-    case "max_tokens":
-      return new Error(`the reply of ${agent} was cut off at its output limit. Ask for less, or split the step.`);
-    case "max_turn_requests":
-      return new Error(`${agent} reached its limit of requests in one turn. Narrow the task, or split the step.`);
-    case "refusal":
-      return new FinalFault(`${agent} refused the task. Reword the prompt, or use another agent.`);
-    case "cancelled":
-      return new Error(
-        `${agent} gave up its turn, as some do when a request is denied. List what it needs under the role's \`tools\`.`,
-      );
-    default:
-      return new Error(`${agent} stopped for a reason that ACP does not know (${reason}). Try another version of it.`);
-  }
 }
