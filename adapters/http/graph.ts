@@ -1,7 +1,7 @@
 import type { z } from "@hono/zod-openapi";
 import { inDependencyOrder } from "../../src/core/graph.js";
 import type { Plan, Step } from "../../src/definition/plan.js";
-import { kindOf } from "../../src/definition/step-kinds/table.js";
+import { drawnLists, kindOf } from "../../src/definition/step-kinds/table.js";
 import type { graphSchema } from "./schemas.js";
 
 type Graph = z.output<typeof graphSchema>;
@@ -39,7 +39,7 @@ function addStep(graph: Graph, step: Step): string[] {
     remarks: remarks?.length ? remarks : undefined,
   });
   if (back) graph.edges.push({ from: id, to: back.to, back: true });
-  const ends = (kind.lists?.(step) ?? [{ steps: [] }]).flatMap(({ branch, steps }) =>
+  const ends = (drawnLists(step) ?? [{ steps: [] }]).flatMap(({ branch, steps }) =>
     branch !== undefined && steps.length > 0 ? addList(graph, steps, { from: id, label: branch }) : [id],
   );
   return [...new Set(ends)];

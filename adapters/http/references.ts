@@ -1,11 +1,11 @@
 import { BUILT_INS } from "../../src/capabilities/table.js";
-import { type Plan, REPO_FIELDS } from "../../src/definition/plan.js";
+import { flatten, type Plan, REPO_FIELDS } from "../../src/definition/plan.js";
 import { TRIGGER_FIELDS } from "../../src/definition/references.js";
-import { allSteps, outputsOf } from "../../src/definition/step-kinds/table.js";
+import { outputsOf } from "../../src/definition/step-kinds/table.js";
 
 /** What can stand between double braces somewhere in a workflow, for an editor to offer. */
 export function referencesOf(plan: Plan): string[] {
-  const steps = allSteps([...plan.steps, ...plan.onFailure]);
+  const steps = flatten([...plan.steps, ...plan.onFailure]);
   const known = { children: plan.children, capabilities: BUILT_INS };
   return [
     ...plan.inputs.map(({ name }) => `input.${name}`),

@@ -1,6 +1,6 @@
 import type { Plan, Step } from "./plan.js";
 import type { Shape } from "./step-kinds/step-kind-port.js";
-import { kindOf } from "./step-kinds/table.js";
+import { drawnLists, kindOf } from "./step-kinds/table.js";
 
 const BRACKETS: Record<Shape, [open: string, close: string]> = {
   box: ["[", "]"],
@@ -32,7 +32,7 @@ export function toMermaid(plan: Plan): string {
     const title = `${step.id}: ${calls ?? step.kind}${step.when ? " (if)" : ""}`;
     edges.push(...step.needs.map((need) => `${keyOf(need)} --> ${key}`));
     if (back) edges.push(`${key} -. ${back.label} .-> ${keyOf(back.to)}`);
-    const lists = kind.lists?.(step).flatMap(({ branch, steps }, index) => {
+    const lists = drawnLists(step)?.flatMap(({ branch, steps }, index) => {
       const lines = steps.flatMap(draw);
       return branch === undefined ? lines : group(`${key}c${index}`, branch || " ", lines);
     });

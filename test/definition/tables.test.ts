@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { BUILT_INS } from "../../src/capabilities/table.js";
-import { flatten } from "../../src/definition/plan.js";
-import { allSteps, STEP_KINDS } from "../../src/definition/step-kinds/table.js";
+import { STEP_KINDS } from "../../src/definition/step-kinds/table.js";
 import { openCatalog } from "../support/catalog.js";
 import { call } from "../support/steps.js";
 
@@ -11,11 +10,6 @@ test("the manual has every step kind and every built-in capability", () => {
   expect(Object.keys(STEP_KINDS).filter((kind) => !manual.includes(`\n| [\`${kind}\`](`))).toEqual([]);
   const page = readFileSync("docs/capabilities.md", "utf8");
   expect(Object.keys(BUILT_INS).filter((name) => !page.includes(`\`${name}\``))).toEqual([]);
-});
-
-test("the loader and the scheduler find the same steps inside each kind", () => {
-  const plans = openCatalog().list();
-  for (const { plan } of plans) expect(allSteps(plan.steps)).toEqual(flatten(plan.steps));
 });
 
 test("a capability's signature gives its arguments, its outputs, and whether it is idempotent for those arguments", () => {

@@ -4,7 +4,7 @@ import { read, readFields, reportType } from "../document/read.js";
 import type { Step } from "../plan.js";
 import type { CommonFields } from "../step-kinds/common-fields.js";
 import type { StepContext } from "../step-kinds/step-kind-port.js";
-import { allSteps, kindOf, STEP_KINDS } from "../step-kinds/table.js";
+import { kindOf, STEP_KINDS } from "../step-kinds/table.js";
 import { suggest } from "../suggest.js";
 import { waitFor } from "./check-references.js";
 import { readCondition, readDuration, readObserve } from "./fields.js";
@@ -90,7 +90,7 @@ function readStep(unit: Unit, node: Node, name: Step["kind"], depth: number): St
   };
   const readList: StepContext["readList"] = (list, item) =>
     stepsOf(readSteps(unit, list, { parent: node, loop: item ? { node, item } : loop, isOnFailure }, depth + 1));
-  const step = kind.compile({ unit, node, fields, base, readList }, { allSteps, kindOf });
+  const step = kind.compile({ unit, node, fields, base, readList }, { kindOf });
   if (node.isCheckpoint && isOnFailure && !node.parent)
     place.get("kind").error("onFailure cannot hold a gate, an ask or a repeat");
   return step;

@@ -2,9 +2,9 @@ import type * as z from "zod/mini";
 import { hasErrors } from "../diagnostics.js";
 import type { Place } from "../document/place.js";
 import { readFields, reportType } from "../document/read.js";
-import type { Plan, Template } from "../plan.js";
+import { flatten, type Plan, type Template } from "../plan.js";
 import { workflowSchema } from "../schema.js";
-import { allSteps, outputsOf } from "../step-kinds/table.js";
+import { outputsOf } from "../step-kinds/table.js";
 import { checkReferences } from "./check-references.js";
 import { readCheckout } from "./checkout.js";
 import { readInputs } from "./inputs.js";
@@ -62,7 +62,7 @@ export function compileWorkflow(root: Place, name: string, notation: Notation, l
   if (hasErrors(root.source.diagnostics)) return undefined;
 
   const steps = stepsOf(top);
-  const used = new Set(allSteps(steps).flatMap(({ phase }) => phase ?? []));
+  const used = new Set(flatten(steps).flatMap(({ phase }) => phase ?? []));
   const plan: Plan = {
     name,
     title: fields.title?.trim(),

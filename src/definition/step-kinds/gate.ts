@@ -36,10 +36,7 @@ export const gateKind: StepKind<GateStep, typeof schema> = {
     approvedBy: { type: "array" },
     revisions: { type: "array" },
   }),
-  lists: ({ onReject, onTimeout }) => [
-    ...(onReject ? [{ branch: "rejected", steps: onReject }] : []),
-    ...(onTimeout ? [{ branch: "timed out", steps: onTimeout }] : []),
-  ],
+  branches: ({ onReject, onTimeout }) => [onReject && "rejected", onTimeout && "timed out"],
   graph: ({ reviseTo }) => ({ shape: "hexagon", back: reviseTo ? { to: reviseTo, label: "revise" } : undefined }),
   isCheckpoint: true,
   isPassedOverForResult: true,

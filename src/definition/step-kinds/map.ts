@@ -5,11 +5,11 @@ import { type Problem, templateAt, type Unit } from "../compile/unit.js";
 import type { Place } from "../document/place.js";
 import { later, reportType } from "../document/read.js";
 import { duration, filled, may, positive, stepList, text } from "../field-types.js";
-import { MAX_MAP_ITEMS, type MapStep, type Template } from "../plan.js";
+import { flatten, MAX_MAP_ITEMS, type MapStep, type Template } from "../plan.js";
 import { loneReference, readArgument } from "../references.js";
 import { suggest } from "../suggest.js";
 import { commonFields } from "./common-fields.js";
-import type { Kinds, StepContext, StepKind } from "./step-kind-port.js";
+import type { StepContext, StepKind } from "./step-kind-port.js";
 
 const ROOT_NAMES = ["input", "inputs", "config", "steps", "trigger", "run"];
 const FILE_FIELDS = ["path", "name", "stem", "relative"];
@@ -35,12 +35,11 @@ export const mapKind: StepKind<MapStep, typeof schema> = {
   schema,
   compile,
   outputs: () => ({ outputs: { type: "array" } }),
-  lists: (step) => [{ steps: step.do }],
   graph: (step) => ({ shape: "box", detail: step.do.map(({ id }) => id).join(" → ") }),
   isRefusedInMap: true,
 };
 
-function compile(context: StepContext<typeof schema>, { allSteps }: Kinds): MapStep {
+function compile(context: StepContext<typeof schema>): MapStep {
   const { unit, node, fields, base, readList } = context;
   const { as = "item", collect, concurrency } = fields;
   const onError = fields.onError === "fail" ? "fail" : "collect";
@@ -50,7 +49,7 @@ function compile(context: StepContext<typeof schema>, { allSteps }: Kinds): MapS
   if (body.exists && body.items().length === 0) body.error('"do" must not be empty');
   const over = readOver(context);
   const steps = readList(body, { name: as, problemWith: (field) => problemWithField(over, field) });
-  const ids = allSteps(steps).map(({ id }) => id);
+  const ids = flatten(steps).map(({ id }) => id);
   if (collect && !ids.includes(collect))
     node.place.get("collect").error(`no step in this map is called "${collect}"`, suggest(collect, ids));
   const step: MapStep = { ...base, kind: "map", over, do: steps, collect, concurrency, onError };

@@ -13,8 +13,8 @@ export interface StepKind<S extends Step = Step, Schema extends z.ZodMiniObject 
   /** What references can take from it beside `result`. */
   outputs(step: S, scope: OutputScope): OutputFields;
   graph(step: S): GraphNode;
-  /** The lists of steps that it holds. */
-  lists?(step: S): StepList[];
+  /** If its lists are ways that the run can take: a label for each in `listsIn`, and none for one that is not written. */
+  branches?(step: S): (string | undefined)[];
   /** The workflow that it runs as a child. */
   child?(step: S): string;
   /** The file that it saves its answer in. */
@@ -45,7 +45,6 @@ export interface StepContext<Schema extends z.ZodMiniObject = z.ZodMiniObject> {
 /** The table's functions. They are handed to a kind, which cannot import the table that imports it. */
 export interface Kinds {
   kindOf(step: Step): StepKind;
-  allSteps(steps: Step[]): Step[];
 }
 
 /** JSON Schemas by field. Undefined when only running the step can tell. */

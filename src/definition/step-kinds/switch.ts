@@ -4,11 +4,11 @@ import { templateAt } from "../compile/unit.js";
 import type { Place } from "../document/place.js";
 import { later, reportType } from "../document/read.js";
 import { filled, stepList } from "../field-types.js";
-import type { JsonObject, SwitchStep } from "../plan.js";
+import { type JsonObject, listsIn, type SwitchStep } from "../plan.js";
 import { loneReference } from "../references.js";
 import { quoted, suggest } from "../suggest.js";
 import { commonFields } from "./common-fields.js";
-import type { OutputFields, OutputScope, StepContext, StepKind, StepList } from "./step-kind-port.js";
+import type { OutputFields, OutputScope, StepContext, StepKind } from "./step-kind-port.js";
 
 const schema = z.object({
   kind: z.literal("switch"),
@@ -22,7 +22,7 @@ export const switchKind: StepKind<SwitchStep, typeof schema> = {
   schema,
   compile,
   outputs,
-  lists,
+  branches: ({ cases }) => [...cases.map(({ value }) => value), "default"],
   graph: () => ({ shape: "diamond" }),
 };
 
@@ -69,13 +69,8 @@ function checkCases(step: SwitchStep, listed: Place, known: JsonObject): void {
     listed.key.error(`no case handles ${missing.map(quoted).join(", ")}`, "add a case, or default: []");
 }
 
-function lists(step: SwitchStep): StepList[] {
-  const cases = step.cases.map(({ value, steps }) => ({ branch: value, steps }));
-  return step.default ? [...cases, { branch: "default", steps: step.default }] : cases;
-}
-
 function outputs(step: SwitchStep, { outputsOfList }: OutputScope): OutputFields {
-  const options = lists(step).map(({ steps }) => outputsOfList(steps));
+  const options = listsIn(step).map(outputsOfList);
   if (options.includes(undefined)) return undefined;
   // Cases may give one field different types.
   return Object.fromEntries(options.flatMap((fields) => Object.keys(fields ?? {}).map((name) => [name, {}])));

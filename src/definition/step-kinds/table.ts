@@ -1,4 +1,4 @@
-import type { Step } from "../plan.js";
+import { listsIn, type Step } from "../plan.js";
 import { agentKind } from "./agent.js";
 import { askKind } from "./ask.js";
 import { capabilityKind } from "./capability.js";
@@ -6,7 +6,7 @@ import { gateKind } from "./gate.js";
 import { mapKind } from "./map.js";
 import { repeatKind } from "./repeat.js";
 import { scriptKind } from "./script.js";
-import type { OutputFields, OutputScope, StepKind } from "./step-kind-port.js";
+import type { OutputFields, OutputScope, StepKind, StepList } from "./step-kind-port.js";
 import { switchKind } from "./switch.js";
 import { waitKind } from "./wait.js";
 import { workflowKind } from "./workflow.js";
@@ -29,12 +29,13 @@ export function kindOf({ kind }: Pick<Step, "kind">): StepKind {
   return STEP_KINDS[kind];
 }
 
-/** The given steps and all that they hold, in file order. Child workflows are not entered. */
-export function allSteps(steps: Step[]): Step[] {
-  return steps.flatMap((step) => {
-    const lists = kindOf(step).lists?.(step) ?? [];
-    return [step, ...lists.flatMap((list) => allSteps(list.steps))];
-  });
+/** The lists that a step holds, as a graph draws them. Undefined for a kind that holds none. */
+export function drawnLists(step: Step): StepList[] | undefined {
+  const lists = listsIn(step);
+  const branches = kindOf(step).branches?.(step);
+  if (lists.length === 0) return undefined;
+  const all = lists.map((steps, index) => ({ branch: branches?.[index], steps }));
+  return branches ? all.filter(({ branch }) => branch !== undefined) : all;
 }
 
 export function outputsOf(step: Step, known: Omit<OutputScope, "outputsOfList">): OutputFields {

@@ -4,7 +4,7 @@ import { checkPassedInputs } from "../compile/inputs.js";
 import { templateAt } from "../compile/unit.js";
 import type { Place } from "../document/place.js";
 import { filled } from "../field-types.js";
-import type { Arguments, Plan, WorkflowStep } from "../plan.js";
+import { type Arguments, flatten, type Plan, type WorkflowStep } from "../plan.js";
 import { readArguments } from "../references.js";
 import { asText } from "../render.js";
 import { argumentsField, commonFields } from "./common-fields.js";
@@ -35,7 +35,7 @@ function compile({ unit, node, fields, base }: StepContext<typeof schema>, kinds
   refuseOutsidePaths(place, passed, child);
   checkChildCheckout(unit, place, passed, child);
   unit.children = { ...unit.children, ...child.children, [child.name]: { ...child, children: {} } };
-  const steps = [child, ...Object.values(child.children)].flatMap((plan) => kinds.allSteps(plan.steps));
+  const steps = [child, ...Object.values(child.children)].flatMap((plan) => flatten(plan.steps));
   node.isCheckpoint = steps.some((step) => kinds.kindOf(step).isCheckpoint);
   return { ...base, kind: "workflow", call: child.name, with: passed };
 }
@@ -51,7 +51,7 @@ function refuseOutsidePaths(place: Place, passed: Arguments, child: Plan): void 
 }
 
 function levelsUnder({ steps, onFailure }: Plan, children: Record<string, Plan>, kinds: Kinds): number {
-  const names = kinds.allSteps([...steps, ...onFailure]).flatMap((step) => kinds.kindOf(step).child?.(step) ?? []);
+  const names = flatten([...steps, ...onFailure]).flatMap((step) => kinds.kindOf(step).child?.(step) ?? []);
   const called = [...new Set(names)].flatMap((name) => children[name] ?? []);
   return Math.max(0, ...called.map((child) => 1 + levelsUnder(child, children, kinds)));
 }
