@@ -18,7 +18,7 @@ const INT8 = 20;
 const SET_UP = `SET search_path = cuegate; SET synchronous_commit = on;
   SET default_transaction_isolation = 'read committed'; SET idle_in_transaction_session_timeout = '${LEASE_SECONDS}s'`;
 
-export async function openPostgres(url: string): Promise<PostgresDatabase> {
+export async function openPostgres(url: string, report?: (progress: string) => void): Promise<PostgresDatabase> {
   const { default: pg } = await optional(import("pg"));
   if (!URL.canParse(url))
     throw new SetupError("The database URL cannot be read. Write any @, / or # in its password as %40, %2F or %23.");
@@ -37,7 +37,7 @@ export async function openPostgres(url: string): Promise<PostgresDatabase> {
   // A connection that breaks is dropped, and the query that needed it reports the cause.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
   try {
-    await prepareSchema(pool, where);
+    await prepareSchema(pool, where, report);
   } catch (error) {
     await pool.end();
     if (error instanceof StoreError || error instanceof SetupError) throw error;

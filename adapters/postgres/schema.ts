@@ -1,7 +1,7 @@
 import type { Pool, PoolClient } from "pg";
 import { BOT_LOCK } from "../../src/engine/engine-options.js";
 import type { SqlValue } from "../../src/store/database.js";
-import { migrateFrom, refuseNewer, SCHEMA_VERSION, stillInUse } from "../../src/store/migrate.js";
+import { migrateFrom, refuseNewer, SCHEMA_VERSION, stillInUse, upgrading } from "../../src/store/migrate.js";
 import type { MigrationContext, Transaction } from "../../src/store/migrations/migration-port.js";
 import { WORKERS } from "./cluster.js";
 import { optional } from "./packages.js";
@@ -35,7 +35,7 @@ const DISPATCH = `
     FOR EACH ROW EXECUTE FUNCTION dispatch_run();`;
 
 /** Brings the `cuegate` schema up to date. Processes that start together take turns. */
-export async function prepareSchema(pool: Pool, where: string): Promise<void> {
+export async function prepareSchema(pool: Pool, where: string, report?: MigrationContext["report"]): Promise<void> {
   const client = await pool.connect();
   const version = async (): Promise<number> => {
     const comment = "SELECT obj_description(to_regnamespace('cuegate'), 'pg_namespace') AS version";
@@ -56,7 +56,8 @@ export async function prepareSchema(pool: Pool, where: string): Promise<void> {
     const tx = transactionOn(client);
     await tx.exec("BEGIN; SET LOCAL statement_timeout = 0; CREATE SCHEMA IF NOT EXISTS cuegate");
     if (found === 1) await gatherTables(tx);
-    await migrateFrom(found, tx, found === 0 ? {} : await prepareUpgrade(tx, found, where));
+    if (found > 0) report?.(upgrading(where, `the schema cuegate_schema_${found}`));
+    await migrateFrom(found, tx, found === 0 ? {} : { ...(await prepareUpgrade(tx, found, where)), report });
     await tx.exec(`${DISPATCH} COMMENT ON SCHEMA cuegate IS '${SCHEMA_VERSION}'; COMMIT`);
   } finally {
     client.release(isLocked);

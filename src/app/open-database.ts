@@ -16,15 +16,19 @@ export const sqliteFile = (home: string): string => join(home, "cuegate.db");
  * The home's SQLite file, unless a PostgreSQL URL is given. SQLite takes an empty file for a new store, which is right
  * after a kill during the very first start, and wrong after a failed copy. `refusesEmpty` never takes it so.
  */
-export async function openDatabase(home: string, url: string | undefined, refusesEmpty = false): Promise<Database> {
-  if (url !== undefined) return (await import("../../adapters/postgres/database.js")).openPostgres(url);
+export async function openDatabase(
+  home: string,
+  url: string | undefined,
+  { refusesEmpty = false, report }: { refusesEmpty?: boolean; report?(progress: string): void } = {},
+): Promise<Database> {
+  if (url !== undefined) return (await import("../../adapters/postgres/database.js")).openPostgres(url, report);
   const file = sqliteFile(home);
   if (isEmpty(file) && (refusesEmpty || showsEarlierRuns(home)) && (await staysEmpty(file))) {
     throw new SetupError(
       `The store ${file} is empty (0 bytes), as after a copy that failed. Put a backup in its place, or delete it to begin afresh with no runs, gates or knowledge.`,
     );
   }
-  return openSqlite(file, { workspaceRoot: workspaceRoot(home) });
+  return openSqlite(file, { workspaceRoot: workspaceRoot(home), report });
 }
 
 const isEmpty = (file: string): boolean => statSync(file, { throwIfNoEntry: false })?.size === 0;

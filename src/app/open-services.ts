@@ -85,14 +85,17 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
       return config().personaDirs;
     },
   });
-  const database = await openDatabase(
-    options.scratch ?? home,
-    options.scratch ? undefined : config().database,
-    options.refusesEmptyStore,
-  );
+  const database = await openDatabase(options.scratch ?? home, options.scratch ? undefined : config().database, {
+    refusesEmpty: options.refusesEmptyStore,
+    report: (progress) => log.warn({}, progress),
+  });
   const now = (): number => Date.now();
   const workspaces = createWorkspaces(options.scratch ?? home, config);
-  const store = createStore(database, now, { workspaceRoot: () => workspaces.root, secrets: () => config().secrets });
+  const store = createStore(database, now, {
+    workspaceRoot: () => workspaces.root,
+    secrets: () => config().secrets,
+    findSecrets: live.findSecrets,
+  });
   const knowledge = createKnowledge(database, { now, timezone: () => config().timezone });
   const agentSteps = createAgentSteps({
     config,

@@ -32,15 +32,16 @@ export async function main(argv: string[]): Promise<number> {
   }
 }
 
-/** Undefined when the config has errors and its store is sure to be the home's SQLite file. */
-async function readConfig(home: string): Promise<Config | undefined> {
+/** If the file has errors and the store is sure to be the home's SQLite file, the rest still gives the secrets. */
+async function readConfig(home: string): Promise<Config> {
   try {
     return loadConfig(home, process.env, { platforms: PLATFORMS });
   } catch (error) {
     const file = findConfig(home);
     const isNamed = file !== undefined && (await import("../config/names-database.js")).namesDatabase(file);
     // A running bot keeps its last good config, so a typo there must not cost it its events.
-    if (!isNamed || (isNamed === "unreadable" && existsSync(sqliteFile(home)))) return undefined;
+    if (!isNamed || (isNamed === "unreadable" && existsSync(sqliteFile(home))))
+      return loadConfig(home, process.env, { platforms: PLATFORMS, skipsFile: true });
     throw error;
   }
 }
@@ -49,9 +50,9 @@ async function storeEvent(name: string, payload: Json): Promise<void> {
   const { env } = process;
   const home = openHome(undefined, env);
   const config = await readConfig(home);
-  const database = await openDatabase(home, config?.database);
+  const database = await openDatabase(home, config.database);
   try {
-    const store = createStore(database, Date.now, { secrets: () => config?.secrets ?? [] });
+    const store = createStore(database, Date.now, { secrets: () => config.secrets });
     // An event from a step counts towards the limit on chained hooks.
     const depth = env.CUEGATE_RUN ? (await store.header(env.CUEGATE_RUN))?.run.trigger.depth : 0;
     await store.commit(eventCommit(name, payload, { source: "cli" }, depth));

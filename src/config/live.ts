@@ -3,6 +3,7 @@ import type { Config } from "./config.js";
 import { type Environment, findConfig, findFile, stampOf, TOKEN_FILE } from "./home.js";
 import { loadConfig } from "./load.js";
 import type { ConfigurablePlatform } from "./platform-settings.js";
+import { longestFirst } from "./secrets.js";
 
 const RECHECK_MS = 200;
 
@@ -12,6 +13,7 @@ export class LiveConfig {
   private stamp: string;
   private checkedAt = performance.now();
   private readonly guarded = new Set<string>();
+  private readonly found = new Set<string>();
 
   constructor(
     private readonly home: string,
@@ -41,9 +43,19 @@ export class LiveConfig {
     if (this.guarded.size > size) this.reload();
   }
 
+  /** For a secret in the store that only a workflow's file makes one, when this process has not read that file. */
+  readonly findSecrets = (isWanted: (value: string) => boolean): void => {
+    for (const value of Object.values(this.config.env).filter(isWanted)) this.found.add(value);
+    this.use(this.config);
+  };
+
+  private use(config: Config): void {
+    this.config = { ...config, secrets: longestFirst([...config.secrets, ...this.found]) };
+  }
+
   private reload(): void {
     try {
-      this.config = loadConfig(this.home, this.env, { platforms: this.platforms, guarded: this.guarded });
+      this.use(loadConfig(this.home, this.env, { platforms: this.platforms, guarded: this.guarded }));
     } catch (error) {
       this.log.error({}, `The config has errors, so the last good one stays in use:\n${messageOf(error)}`);
     }

@@ -25,18 +25,20 @@ export interface LoadOptions {
   platforms?: ConfigurablePlatform[];
   /** More variables that hold secrets. */
   guarded?: Iterable<string>;
+  /** Reads only `.env` and the environment. */
+  skipsFile?: boolean;
 }
 
 /** Reads a home's config and `.env`. Throws a `ConfigError` with every problem; what comes back has only warnings. */
 export function loadConfig(
   home: string,
   inherited: Environment,
-  { platforms = [], guarded = [] }: LoadOptions = {},
+  { platforms = [], guarded = [], skipsFile }: LoadOptions = {},
 ): Config {
   const dotenv = readDotenv(findFile(home, ".env"));
   const given = [...Object.entries(dotenv.values), ...Object.entries(inherited)].filter(([, value]) => value);
   const env = Object.fromEntries(given) as Record<string, string>;
-  const path = findConfig(home);
+  const path = skipsFile ? undefined : findConfig(home);
   const document = path === undefined ? undefined : openDocument(readFileSync(path), path);
   const tokenFields = platforms.flatMap(({ name, credentials }) => credentials.map(({ field }) => `${name}.${field}`));
   const used = document ? expandDocument(document, env, ["http.token", ...tokenFields]) : [];
@@ -49,7 +51,7 @@ export function loadConfig(
     if (place.text && !existsSync(folder(place.text))) place.warn(`there is no folder at ${folder(place.text)}`);
   }
   const diagnostics = [...dotenv.diagnostics, ...(document?.source.diagnostics ?? [])].map(withoutSecrets);
-  if (!file || hasErrors(diagnostics)) throw new ConfigError(diagnostics);
+  if (!file || (!skipsFile && hasErrors(diagnostics))) throw new ConfigError(diagnostics);
 
   const { http } = file;
   const resolved = Object.fromEntries(platforms.map((one) => [one.name, resolvePlatform(one, file[one.name], env)]));

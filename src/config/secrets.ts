@@ -45,10 +45,14 @@ export function guardSecrets(settings: Settings, sources: SecretSources): Config
   const variables = [...Object.entries(sources.inherited).filter(mayInherit), ...passed, ["CUEGATE_HOME", home]];
   return {
     ...settings,
-    // Longest first, so that a secret which holds another is blanked whole.
-    secrets: [...new Set([...own, ...users])].sort((one, other) => other.length - one.length),
+    secrets: longestFirst([...own, ...users]),
     childEnv: Object.fromEntries(variables.filter(([, value]) => value !== undefined)),
   };
+}
+
+/** So that a secret which holds another is blanked whole. */
+export function longestFirst(secrets: string[]): string[] {
+  return [...new Set(secrets)].sort((one, other) => other.length - one.length);
 }
 
 function realSecrets(candidates: (string | undefined)[]): string[] {

@@ -31,3 +31,6 @@ export function stillInUse(where: string): StoreError {
     `${where} has to be upgraded, and an older Cuegate is still running on it. Nothing was changed: stop that one first.`,
   );
 }
+
+export const upgrading = (where: string, copy: string): string =>
+  `Upgrading ${where}, which may take some minutes if it is large. The old one is kept as ${copy}.`;

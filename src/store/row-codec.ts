@@ -1,12 +1,13 @@
 import { dirname, relative, resolve } from "node:path";
 import { isInside } from "../system/workspace-path.js";
 import type { Database } from "./database.js";
-import { type ReadBlob, StoredJson } from "./stored-json.js";
+import { type FindSecrets, type ReadBlob, StoredJson } from "./stored-json.js";
 
 export interface RowOptions {
   /** The real path of the home's `workspaces/`. Without it, paths are stored as they are. */
   workspaceRoot?(): string;
   secrets?(): readonly string[];
+  findSecrets?: FindSecrets;
 }
 
 /** How values and paths are written in rows. */
@@ -15,7 +16,7 @@ export class RowCodec extends StoredJson {
     private readonly database: Pick<Database, "all">,
     private readonly options: RowOptions,
   ) {
-    super(options.secrets ?? (() => []));
+    super(options.secrets ?? (() => []), options.findSecrets);
   }
 
   /** Reads each of a run's blobs once, however many of its rows hold that text. */

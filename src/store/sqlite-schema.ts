@@ -3,9 +3,9 @@ import type { Statement } from "better-sqlite3";
 import pLimit from "p-limit";
 import type { SqlValue } from "./database.js";
 import type { FileLocks } from "./file-locks.js";
-import { migrateFrom, refuseNewer, SCHEMA_VERSION, stillInUse } from "./migrate.js";
+import { migrateFrom, refuseNewer, SCHEMA_VERSION, stillInUse, upgrading } from "./migrate.js";
 import type { MigrationContext, Transaction } from "./migrations/migration-port.js";
-import { type Connection, connect } from "./sqlite-driver.js";
+import { type Connection, connect, sqliteCode } from "./sqlite-driver.js";
 
 /** Waiting for the write lock blocks the thread, so two migrations in one process would wait for each other. */
 const oneAtATime = pLimit(1);
@@ -16,14 +16,16 @@ export const schemaVersion = (connection: Connection): number =>
 /** Copies the store, and then migrates it in one transaction, so that a kill at any moment leaves the old one whole. */
 export function upgradeSchema(connection: Connection, locks: FileLocks, context: MigrationContext): Promise<void> {
   return oneAtATime(async () => {
-    connection.exec("BEGIN IMMEDIATE");
+    lockForUpgrade(connection, context);
     try {
       // Another process may have migrated while this one waited for the lock.
       const version = schemaVersion(connection);
       refuseNewer(connection.name, version);
       if (version > 0 && version < SCHEMA_VERSION) {
         if (locks.isAnyHeld()) throw stillInUse(connection.name);
-        copyStore(connection.name, `${connection.name}.schema-${version}`);
+        const copy = `${connection.name}.schema-${version}`;
+        context.report?.(upgrading(connection.name, copy));
+        copyStore(connection.name, copy);
       }
       await migrateFrom(version, transactionOn(connection), context);
       connection.exec(`PRAGMA user_version = ${SCHEMA_VERSION}; COMMIT`);
@@ -31,6 +33,18 @@ export function upgradeSchema(connection: Connection, locks: FileLocks, context:
       if (connection.inTransaction) connection.exec("ROLLBACK");
     }
   });
+}
+
+/** Another process's upgrade of a large store outlasts the busy timeout. The lock goes if that process dies. */
+function lockForUpgrade(connection: Connection, { report }: MigrationContext): void {
+  while (!connection.inTransaction) {
+    try {
+      connection.exec("BEGIN IMMEDIATE");
+    } catch (error) {
+      if (!sqliteCode(error).startsWith("SQLITE_BUSY")) throw error;
+      report?.(`Another process holds ${connection.name}, probably to upgrade it. Still waiting.`);
+    }
+  }
 }
 
 /** On a connection of its own, since VACUUM cannot run in a transaction. The copy gets its name once it is whole. */

@@ -25,6 +25,9 @@ type SealedText = (string | { secret: string })[];
 /** Gives a long text's bytes. Without one, a reader gets an excerpt that says how much is missing. */
 export type ReadBlob = (hash: string) => Promise<Uint8Array | undefined>;
 
+/** Has the values that pass the test added to the secrets. Another process may have known of more than this one does. */
+export type FindSecrets = (isWanted: (value: string) => boolean) => void;
+
 /**
  * Turns a run's data into the JSON of a row, and back. Everything above the store has whole values with their real
  * secrets, so no reader has anything to resolve; below it there is no secret, and no second copy of a long text.
@@ -32,7 +35,10 @@ export type ReadBlob = (hash: string) => Promise<Uint8Array | undefined>;
 export class StoredJson {
   private readonly recent = new RecentTexts();
 
-  constructor(readonly secrets: () => readonly string[]) {}
+  constructor(
+    readonly secrets: () => readonly string[],
+    private readonly findSecrets?: FindSecrets,
+  ) {}
 
   /** Long texts are added to `apart`, as blobs. Without that they stay in the row. */
   stringify(value: unknown, apart?: LongTexts): string {
@@ -49,7 +55,9 @@ export class StoredJson {
   /** A file's bytes as they are stored. An upload has to reach its run whole, so its secrets are sealed as a text's are. */
   sealFile(file: Uint8Array): Uint8Array {
     const bytes = bufferOf(file);
-    const secrets = this.secretsAsBytes().filter((secret) => bytes.includes(secret, 0, "latin1"));
+    const secrets = this.secrets()
+      .flatMap(asBytes)
+      .filter((secret) => bytes.includes(secret, 0, "latin1"));
     if (secrets.length === 0 && !isSealedFile(bytes)) return file;
     return Buffer.from(SEALED_FILE + JSON.stringify(split(bytes.toString("latin1"), secrets)), "latin1");
   }
@@ -58,13 +66,23 @@ export class StoredJson {
     const bytes = bufferOf(stored);
     if (!isSealedFile(bytes)) return stored;
     const pieces = JSON.parse(bytes.toString("latin1", SEALED_FILE.length));
-    return Buffer.from(join(pieces, this.secretsAsBytes()), "latin1");
+    return Buffer.from(this.join(pieces, asBytes), "latin1");
   }
 
-  /** In both encodings that files use, with a character for each byte. */
-  private secretsAsBytes(): string[] {
-    const encoded = this.secrets().flatMap((secret) => [Buffer.from(secret), Buffer.from(secret, "utf16le")]);
-    return encoded.map((bytes) => bytes.toString("latin1"));
+  private join(pieces: SealedText, spell: (secret: string) => string[]): string {
+    const byFingerprint = (): Map<string, string> =>
+      new Map(this.secrets().flatMap((secret) => spell(secret).map((one) => [fingerprint(one), one] as const)));
+    let known = byFingerprint();
+    const unknown = pieces.flatMap((piece) =>
+      typeof piece === "string" || known.has(piece.secret) ? [] : piece.secret,
+    );
+    if (unknown.length > 0) {
+      this.findSecrets?.((value) => spell(value).some((one) => unknown.includes(fingerprint(one))));
+      known = byFingerprint();
+    }
+    return pieces
+      .map((piece) => (typeof piece === "string" ? piece : (known.get(piece.secret) ?? LOST_SECRET)))
+      .join("");
   }
 
   async parse<T>(json: string, readBlob?: ReadBlob): Promise<T> {
@@ -94,7 +112,7 @@ export class StoredJson {
   private async restore(text: string, readBlob: ReadBlob | undefined): Promise<string> {
     if (!isMarked(text)) return text;
     const stored: LongText | SealedText = JSON.parse(text.slice(1));
-    if (Array.isArray(stored)) return join(stored, this.secrets());
+    if (Array.isArray(stored)) return this.join(stored, (secret) => [secret]);
     if (!readBlob) return `[the first ${EXCERPT_LENGTH} of ${stored.length} characters]\n${stored.excerpt}…`;
     return this.restore(this.recent.get(stored.hash) ?? (await this.readLong(stored, readBlob)), undefined);
   }
@@ -150,9 +168,9 @@ function withSealedNames(part: unknown, secrets: readonly string[]): unknown {
   return Object.fromEntries(Object.entries(part).map(([name, field]) => [seal(name, secrets), field]));
 }
 
-function join(pieces: SealedText, secrets: readonly string[]): string {
-  const known = new Map(secrets.map((secret) => [fingerprint(secret), secret]));
-  return pieces.map((piece) => (typeof piece === "string" ? piece : (known.get(piece.secret) ?? LOST_SECRET))).join("");
+/** In both encodings that files use, with a character for each byte. */
+function asBytes(secret: string): string[] {
+  return [Buffer.from(secret), Buffer.from(secret, "utf16le")].map((bytes) => bytes.toString("latin1"));
 }
 
 function split(text: string, secrets: readonly string[]): SealedText {

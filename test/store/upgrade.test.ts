@@ -73,6 +73,7 @@ describe("the migration", () => {
     const home = releasedHome();
     const ended = await Promise.all([1, 2, 3].map(() => cuegate(home, ["usage", "--json"])));
     expect(ended.map(({ stdout }) => JSON.parse(stdout).since)).toHaveLength(3);
+    expect(ended.filter(({ stderr }) => /Upgrading .* kept as .*cuegate\.db\.schema-1/.test(stderr))).toHaveLength(1);
     const { admin } = (await open(home)).operations.as({ user: { id: "operator", operator: true } });
     expect((await admin.usage(0)).total.runs).toBe(RELEASED_RUNS);
   });

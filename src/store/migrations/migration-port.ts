@@ -12,6 +12,8 @@ export interface Transaction {
 export interface MigrationContext {
   /** The real path of the home's `workspaces/`, where that is known. */
   workspaceRoot?: string;
+  /** Tells whoever is waiting how far it is. */
+  report?(progress: string): void;
 }
 
 /** Takes a store from the schema before it to its own. It imports no type of today's, since those will change. */

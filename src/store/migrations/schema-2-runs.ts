@@ -10,6 +10,7 @@ import { type Row, updateRows } from "./update-rows.js";
 
 /** Their rows are in memory together, and a run may have a map of thousands. */
 const RUNS_AT_ONCE = 50;
+const RUNS_PER_REPORT = 100 * RUNS_AT_ONCE;
 const UNDER_WAY = new Set(["queued", "running", "waiting"]);
 const json = new StoredJson(() => []);
 
@@ -40,10 +41,11 @@ interface Upgrade {
 }
 
 /** Rewrites every row of every run in schema 2's shapes. */
-export async function upgradeRuns(tx: Transaction, { workspaceRoot }: MigrationContext): Promise<void> {
+export async function upgradeRuns(tx: Transaction, { workspaceRoot, report }: MigrationContext): Promise<void> {
   const upgrade = { tx, plans: await upgradePlans(tx), folders: new Folders(workspaceRoot), totals: new FirstTotals() };
   await upgrade.folders.readLocks(tx);
-  for (let after = 0; ; ) {
+  const [{ total } = { total: 0 }] = await tx.all<{ total: number }>("SELECT COUNT(*) AS total FROM runs");
+  for (let after = 0, count = 0; ; ) {
     const runs = await tx.all<RunRow>(
       `SELECT seq, id, plan_id, lock, progress, (SELECT start FROM starts WHERE run = runs.id) AS start FROM runs
         WHERE seq > ? ORDER BY seq LIMIT ${RUNS_AT_ONCE}`,
@@ -53,6 +55,8 @@ export async function upgradeRuns(tx: Transaction, { workspaceRoot }: MigrationC
     if (!last) break;
     await upgradePage(upgrade, runs);
     after = last.seq;
+    count += runs.length;
+    if (count % RUNS_PER_REPORT === 0) report?.(`Upgraded ${count} of ${total} runs.`);
   }
   await upgrade.totals.save(tx);
   await upgrade.folders.keepNumbers(tx);
