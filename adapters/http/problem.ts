@@ -36,6 +36,7 @@ export const STATUSES = {
   "already-ended": 409,
   "not-renamed": 409,
   "not-resumable": 409,
+  "approved-by-others": 403,
   "unknown-schedule": 404,
   "not-owner": 403,
   "too-many-schedules": 429,

@@ -52,7 +52,11 @@ export type Command =
   | { type: "reply"; token: string; answer: string | number; by: Actor };
 
 /** A command that has been authorized, with its gate found. */
-export type EngineCommand = Exclude<Command, DecideCommand> | (DecideCommand & { gate: { token: string } });
+export type EngineCommand =
+  | Exclude<Command, { type: "decide" | "resume" }>
+  | (DecideCommand & { gate: { token: string } })
+  /** No finished step may run again under the `usedApprovals`. */
+  | (Extract<Command, { type: "resume" }> & { usedApprovals?: Gate[] });
 
 export type RefusalCode =
   | "duplicate"
@@ -80,6 +84,7 @@ export type RefusalCode =
   | "needs-feedback"
   | "bad-answer"
   | "already-approved"
+  | "approved-by-others"
   | "unchanged"
   | "bad-message"
   | "no-agent"

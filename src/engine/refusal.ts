@@ -49,3 +49,8 @@ export function closedGate(gate: Gate): Refusal {
   const who = decision.by.name ?? decision.by.id;
   return refuse("decided", `Round ${gate.round} of "${gate.title}" was already ${did} by ${who}.`, more);
 }
+
+export function approvedByOthers(gate: Gate, deed: string): Refusal {
+  const message = `Others approved "${gate.title}" for ${gate.run}, so only an admin may now ${deed}.`;
+  return refuse("approved-by-others", message, { run: gate.run });
+}

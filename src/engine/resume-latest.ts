@@ -1,5 +1,6 @@
 import { createMachine } from "../core/create-machine.js";
 import type { ResumeEvent } from "../core/event.js";
+import type { Machine } from "../core/machine.js";
 import { resume } from "../core/resume.js";
 import type { Run } from "../core/state.js";
 import { hasPassed } from "../core/step-state.js";
@@ -54,11 +55,16 @@ function obstacleTo(run: Run, before: Plan, edited: Plan): string | undefined {
   return undefined;
 }
 
-/** Makes the resume on a copy of the run that is never stored, and reads off what it has kept. */
-export function previewOf(stored: StoredRun, before: Plan, event: ResumeEvent & { latest: Latest }): ResumePreview {
+/** Makes the resume on a copy of the run that is never stored. */
+export function tryResume(stored: StoredRun, before: Plan, event: ResumeEvent): Machine {
   const world = { now: Date.now(), newToken: () => "", executes: false, takeSlot: () => false, backoffMs: 0 };
   const machine = createMachine(before, structuredClone(stored), world);
   resume(machine, event);
+  return machine;
+}
+
+export function previewOf(stored: StoredRun, before: Plan, event: ResumeEvent & { latest: Latest }): ResumePreview {
+  const machine = tryResume(stored, before, event);
   const { plan } = event.latest;
   return plan.steps.map((step) => {
     const [state, ...inner] = machine.steps.has(step.id) ? statesIn(machine, [step], { plan, prefix: "" }) : [];

@@ -1,24 +1,27 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { approvalOf } from "../core/approvals.js";
+import type { ResumeEvent } from "../core/event.js";
 import { canReplan, isResumable } from "../core/resume.js";
 import type { Run } from "../core/state.js";
 import { hasWorked, outOf, type RunState } from "../core/step-state.js";
+import type { Gate } from "../core/wait.js";
 import { flatten, type Plan, type Step } from "../definition/plan.js";
 import { changedFiles } from "./changed-files.js";
-import type { Answer, Command, Refusal } from "./command.js";
-import type { Deps } from "./decisions.js";
+import type { Answer, Refusal } from "./command.js";
+import type { Deps, RunCommand } from "./decisions.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { ResumePreview } from "./engine-port.js";
-import { busy, duplicate, refuse, unknownRun } from "./refusal.js";
-import { editedPlan, latestFor, previewOf } from "./resume-latest.js";
-import type { ExtraWrites } from "./store-port.js";
+import { approvedByOthers, busy, duplicate, refuse, unknownRun } from "./refusal.js";
+import { editedPlan, latestFor, previewOf, tryResume } from "./resume-latest.js";
+import type { ExtraWrites, StoredRun } from "./store-port.js";
 
 const PAGE = 500;
+const WORKING_KINDS = ["agent", "script", "capability"];
 
 export async function resume(
   deps: Deps,
-  { run: id, from, latest: wantsLatest, by, conversation }: Extract<Command, { type: "resume" }>,
+  { run: id, from, latest: wantsLatest, by, conversation, usedApprovals = [] }: RunCommand<"resume">,
   extraWrites?: ExtraWrites,
 ): Promise<Answer> {
   const { options, loops, plans } = deps;
@@ -62,6 +65,8 @@ export async function resume(
     resumedFrom,
     startsOver: intruder !== undefined,
   } as const;
+  const reused = reusedApproval(stored, await plans.get(stored.planHash), event, usedApprovals);
+  if (reused) return approvedByOthers(reused, "have its finished steps run again");
   const applied = await loops.of(id).apply({ event, extraWrites, claim: true });
   if (applied.problem === undefined) return { run: applied.run, isOutdated: isEdited && !latest };
   if (applied.problem === "duplicate") return duplicate(id);
@@ -87,6 +92,20 @@ export async function previewResume(deps: Deps, id: string, from?: string): Prom
     startsOver,
     latest,
   });
+}
+
+/** One of these gates that the resume would not ask again, though it does finished work again: a payment, say. */
+function reusedApproval(stored: StoredRun, before: Plan, event: ResumeEvent, gates: Gate[]): Gate | undefined {
+  if (gates.length === 0) return undefined;
+  const { steps } = tryResume(stored, before, event);
+  const isKept = (key: string): boolean => steps.get(key)?.status === "done";
+  // Every resume forgets what `onFailure` did.
+  const cleanUp = [before, ...Object.values(before.children)].flatMap(({ onFailure }) => flatten(onFailure));
+  const isRedone = [...stored.steps.values()].some(
+    ({ key, id, kind, status }) =>
+      status === "done" && WORKING_KINDS.includes(kind) && !isKept(key) && !cleanUp.some((step) => step.id === id),
+  );
+  return isRedone ? gates.find(({ step }) => isKept(step)) : undefined;
 }
 
 /** A run that has ended has let go of its workspace. This names one that has written there since. */

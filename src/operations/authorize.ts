@@ -3,7 +3,7 @@ import { ADMINS, OPERATOR } from "../core/state.js";
 import type { Gate, Permission } from "../core/wait.js";
 import type { Plan } from "../definition/plan.js";
 import type { Refusal } from "../engine/command.js";
-import { refuse, unknownRun, unknownSchedule } from "../engine/refusal.js";
+import { approvedByOthers, refuse, unknownRun, unknownSchedule } from "../engine/refusal.js";
 import type { RunHeader } from "../engine/store-port.js";
 import type { Backend } from "./backend.js";
 import { type Caller, type Identity, isInPrivate } from "./caller.js";
@@ -20,8 +20,8 @@ export type Intent =
   | [action: "see" | "unschedule", subject: { schedule: PersonalSchedule }]
   /** To have schedules and reminders of one's own. What a schedule starts is a `start`, each time. */
   | [action: "schedule", subject?: undefined]
-  /** `tell` is to steer a run's agents, or to answer their questions. */
-  | [action: "tell", subject: { run: string }]
+  /** `tell` is to steer a run's agents, or with `isAnswer` to answer a question that one has put. */
+  | [action: "tell", subject: { run: string; isAnswer?: boolean }]
   /** `allowing` is the request, when the answer is not Deny. */
   | [action: "permit", subject: { run: string; allowing?: Permission }]
   | [action: "administer", subject?: undefined];
@@ -63,6 +63,8 @@ export async function authorize(backend: Backend, who: Identity, ...intent: Inte
   if (action === "tell" && header.run.trigger.user?.id !== who.user.id) {
     return refuse("not-allowed", "Only whoever started a run, or an admin, may speak to its agents.");
   }
+  const [approved] = action === "tell" && !subject.isAnswer ? await approvalsOfOthers(backend, who, run) : [];
+  if (approved) return approvedByOthers(approved, "direct its agents");
   if (action === "permit" && subject.allowing?.isForAdmins) {
     return refuse("not-allowed", "No sandbox would hold this, so only an admin may allow it.");
   }
@@ -88,6 +90,22 @@ async function mayDecide(backend: Backend, who: Identity, header: RunHeader, gat
   if (who.isAdmin) return undefined;
   if (!(await wasPutHere(backend, who, header, gate, rules))) return notApprover;
   return whyNotSteer(backend, who, header, await currentPlan(backend, header));
+}
+
+/**
+ * The approvals that a run is acting on, and that this person could not have given alone. They may neither change what
+ * is done under those, nor have it done twice.
+ */
+export async function approvalsOfOthers(backend: Backend, who: Identity, run: string): Promise<Gate[]> {
+  const stored = who.isAdmin ? undefined : await backend.store.load(run);
+  if (!stored) return [];
+  const gates: Gate[] = [];
+  for (const state of stored.steps.values()) {
+    const gate = state.kind === "gate" && state.status === "done" ? state.gate : undefined;
+    if (gate?.decision?.choice !== "approve") continue;
+    if ((gate.approvals ?? 1) > 1 || (await mayDecide(backend, who, stored, gate))) gates.push(gate);
+  }
+  return gates;
 }
 
 /** To move a run on takes what starting it would: its workflow, and its repository. */

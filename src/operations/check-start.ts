@@ -3,6 +3,7 @@ import { badInputs, brokenWorkflow, refuse } from "../engine/refusal.js";
 import { bindStart } from "../engine/start-inputs.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
+import { chooseRepos } from "./repos.js";
 import { findWorkflow, listWorkflows } from "./workflows.js";
 
 export type StartToCheck = Pick<StartCommand, "workflow" | "inputs" | "attachments">;
@@ -20,6 +21,11 @@ export async function checkStart(backend: Backend, who: Identity, start: StartTo
   if (!isEnabled) return refuse("disabled", `${name} is disabled.`);
   const missing = backend.engine.missing(plan);
   if (missing.length > 0) return refuse("not-configured", `${name} cannot run yet: ${missing.join("\n")}`);
-  const { problems } = bindStart(plan.inputs, { ...start, trusted: choosesPaths(who) });
+  const chosen = chooseRepos(backend, who, plan, start.inputs);
+  if ("refused" in chosen) return chosen;
+  // As the engine will bind them: to the inputs as they are written, and not as this person is offered them.
+  const { inputs } = backend.catalog.find(name)?.plan ?? plan;
+  const repos = Object.keys(backend.config().repos);
+  const { problems } = bindStart(inputs, { ...start, ...chosen, trusted: choosesPaths(who) }, repos);
   return problems.length > 0 ? badInputs(name, problems) : undefined;
 }

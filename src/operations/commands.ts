@@ -2,10 +2,11 @@ import type { Actor } from "../core/state.js";
 import type { Answer, Command, DecideCommand, EngineCommand, Refusal, StartCommand } from "../engine/command.js";
 import { closedGate, duplicate, refuse, unknownRun } from "../engine/refusal.js";
 import type { ExtraWrites } from "../engine/store-port.js";
-import { authorize } from "./authorize.js";
+import { approvalsOfOthers, authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
 import { findGate } from "./find-gate.js";
+import { withRealValues } from "./real-values.js";
 import { chooseRepos } from "./repos.js";
 import { type StartRequest, withEarlierStart } from "./run-again.js";
 import { findWorkflow } from "./workflows.js";
@@ -33,12 +34,32 @@ async function commandFor(backend: Backend, who: Identity, request: Request): Pr
     const wait = await backend.store.wait(request.token);
     if (!wait) return refuse("superseded", "That request is no longer open.");
     const { run } = wait;
-    if (request.type === "reply") return (await authorize(backend, who, "tell", { run })) ?? { ...request, by };
+    if (request.type === "reply") {
+      return (await authorize(backend, who, "tell", { run, isAnswer: true })) ?? { ...request, by };
+    }
     const allowing = request.allow && wait.kind === "permission" ? wait : undefined;
     return (await authorize(backend, who, "permit", { run, allowing })) ?? { ...request, by };
   }
+  if (request.type === "tell") return tellCommand(backend, who, { ...request, by });
   const refusal = await authorize(backend, who, request.type, { run: request.run });
-  return refusal ?? (request.type === "tell" ? { ...request, by, conversation: who.conversation } : { ...request, by });
+  if (refusal || request.type === "cancel") return refusal ?? { ...request, by };
+  const mayRedo = request.from !== undefined || request.latest;
+  return { ...request, by, usedApprovals: mayRedo ? await approvalsOfOthers(backend, who, request.run) : [] };
+}
+
+async function tellCommand(
+  backend: Backend,
+  who: Identity,
+  request: Extract<Command, { type: "tell" }>,
+): Promise<EngineCommand | Refusal> {
+  const { run, text } = request;
+  const refusal = await authorize(backend, who, "tell", { run });
+  if (refusal?.refused !== "approved-by-others") return refusal ?? { ...request, conversation: who.conversation };
+  // They may still answer a question, and on a platform without replies this is the way to.
+  const { waits = [] } = (await backend.engine.view(run, "outline")) ?? {};
+  const [question, ...others] = waits.filter(({ kind }) => kind === "question");
+  if (!question || others.length > 0) return refusal;
+  return commandFor(backend, who, { type: "reply", token: question.token, answer: text });
 }
 
 async function startCommand(backend: Backend, who: Identity, asked: StartRequest): Promise<StartCommand | Refusal> {
@@ -70,7 +91,10 @@ async function decideCommand(
   // An override is recorded only where it made the difference.
   const override = refusal?.refused === "needs-override" && request.override === true;
   if (refusal && !override) return refusal;
-  return { ...request, gate: { token: gate.token }, override, cwd: who.user?.operator ? request.cwd : undefined };
+  const given = withRealValues(gate, request.values, backend.config().secrets);
+  if ("refused" in given) return given;
+  const cwd = who.user?.operator ? request.cwd : undefined;
+  return { ...request, ...given, gate: { token: gate.token }, override, cwd };
 }
 
 /** Queues a run's undelivered messages again. */

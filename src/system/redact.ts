@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
 
+export const BLANK = "[redacted]";
+
 export function redact(text: string, secrets: readonly string[]): string {
-  return secrets.reduce((clean, secret) => clean.replaceAll(secret, "[redacted]"), text);
+  return secrets.reduce((clean, secret) => clean.replaceAll(secret, BLANK), text);
 }
 
 /** A PDF can be all ASCII, and still breaks when its offsets move. */

@@ -55,3 +55,12 @@ test("in a group, only those who may use the repository today can decide its gat
   expect((await approve(ANN)).refused).toBe("not-allowed");
   expect((await approve(BOB)).refused).toBeUndefined();
 });
+
+test("a start for later, such as a schedule's or a proposal's, is checked for its repository as one for now is", async () => {
+  const { path, as } = await open();
+  const check = (id, inputs) => as(id).checkStart({ workflow: "w", inputs });
+  for (const [who, inputs] of [[ANN], [ANN, { repo: "App" }], [ROOT, { repo: path }]])
+    expect(await check(who, inputs ?? {})).toBeUndefined();
+  expect((await check(BOB, { repo: "app" })).refused).toBe("not-allowed");
+  expect((await check(ANN, { repo: path })).message).toContain("Only an admin may give a path");
+});

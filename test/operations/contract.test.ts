@@ -29,6 +29,10 @@ const TABLE = [
   ["cancel", "allow-initiator", "operator admin initiator"],
   ["cancel", "approver-colleague", "operator admin", "in private"],
   ["resume", "allow-initiator", "operator admin initiator"],
+  ["previewResume", "edited", "operator admin initiator"],
+  ["schedule", "open", "operator admin initiator colleague"],
+  ["schedule", "allow-initiator", "operator initiator"],
+  ["unschedule", "open", "operator admin initiator"],
   ["resend", "allow-initiator", "operator admin initiator"],
   ["administer", "spare", "operator admin"],
 ];
@@ -42,6 +46,7 @@ function files({ ann, bob }) {
   return {
     ...gated("open"),
     ...gated("spare"),
+    ...gated("edited", {}, { allow }),
     ...gated("allow-initiator", {}, { allow }),
     ...gated("approver-colleague", { approvers: [bob.address] }),
     ...gated("approver-admins", { approvers: ["admins"] }),
@@ -59,7 +64,9 @@ const asking = {
 };
 
 /** What each action needs of its run, and how to tell from the store that it was done. */
-function effects({ store, engine }) {
+function effects({ app: { store, engine, operations }, ann, write }) {
+  const schedules = () => operations.as(THE_OPERATOR).schedules("all");
+  const cancel = (run) => engine.send({ type: "cancel", run, by: THE_OPERATOR.user });
   const header = async (run) => (await store.header(run)).run;
   const isDecided = async ({ run }) => (await store.gates({ run }))[0].status === "decided";
   const failed = (run) => store.outbox({ run, status: "failed" });
@@ -75,9 +82,26 @@ function effects({ store, engine }) {
     tell: { was: async ({ run }) => (await engine.activity(run)).some(({ type }) => type === "told") },
     cancel: { was: async ({ run }) => (await header(run)).status === "cancelled" },
     resume: {
-      prepare: (run) => engine.send({ type: "cancel", run, by: { id: "operator", operator: true } }),
+      prepare: cancel,
       was: async ({ run }) => (await header(run)).resumes === 1,
     },
+    previewResume: {
+      async prepare(run) {
+        await cancel(run);
+        const fields = { concurrency: "parallel", allow: [ann.address], description: `Edited after ${run}` };
+        write(workflow("edited", [gate("sign-off", { title: "sign-off" })], fields));
+        await until(async () => (await engine.view(run)).isEdited, "the edit to be noticed");
+      },
+      was: (_target, shown) => shown.includes("sign-off"),
+    },
+    schedule: {
+      async was() {
+        const made = await schedules();
+        for (const { id } of made) await operations.as(THE_OPERATOR).unschedule(id);
+        return made.length > 0;
+      },
+    },
+    unschedule: { was: async ({ schedule }) => !(await schedules()).some(({ id }) => id === schedule) },
     resend: {
       async prepare(run) {
         await until(async () => (await store.outbox({ run, status: "pending" })).length === 0, "its messages");
@@ -102,11 +126,16 @@ test.for(Object.entries(INTERFACES))("%s keeps to the table of who may do what",
   const user = { id: adapter.local ? "chat:ann" : ann.address };
 
   async function attempt(action, workflow, who, isInPrivate) {
-    const { prepare, was } = effects(app)[action];
+    const { prepare, was } = effects(stage)[action];
     const conversation = isInPrivate ? people[who].address : group;
     const target = { workflow, conversation, runsBefore: (await app.store.runs({ workflow, limit: 99 })).length };
     if (action === "administer") await app.operations.as(THE_OPERATOR).admin.setEnabled(workflow, true);
-    if (action !== "start" && action !== "administer") {
+    if (action === "unschedule") {
+      const reminder = { timing: { at: Date.now() + 3_600_000 }, zone: "UTC", said: "later", inputs: {}, text: "Tea" };
+      const owner = app.operations.as({ user, conversation: group, authorised: true });
+      target.schedule = (await owner.schedule(reminder)).id;
+      expect(target.schedule).toBeDefined();
+    } else if (!["start", "schedule", "administer"].includes(action)) {
       const trigger = { source: "chat", user, conversation: group };
       target.run = (await app.engine.send({ type: "start", workflow, inputs: {}, trigger })).run.id;
       if (action !== "permit" && action !== "tell") await app.engine.follow(target.run);

@@ -36,8 +36,8 @@ export const INTERFACES = {
 function commandLine(home, env = {}) {
   const command =
     (...words) =>
-    async (_who, { run, workflow }) =>
-      (await cuegate(home, [words[0], run ?? workflow, ...words.slice(1)], { env })).stdout;
+    async (_who, { run, schedule, workflow }) =>
+      (await cuegate(home, [words[0], run ?? schedule ?? workflow, ...words.slice(1)], { env })).stdout;
   return {
     start: command("run"),
     see: command("show"),
@@ -46,6 +46,8 @@ function commandLine(home, env = {}) {
     tell: command("tell", "Hurry"),
     cancel: command("cancel"),
     resume: command("resume"),
+    previewResume: command("resume", "--latest", "--dry-run", "--json"),
+    unschedule: command("unschedule"),
     resend: command("resend"),
     administer: command("disable"),
   };
@@ -71,6 +73,8 @@ async function http({ stage, onTestFinished }) {
     tell: (who, { run }) => send(who, "POST", `runs/${run}/messages`, { text: "Hurry" }),
     cancel: (who, { run }) => send(who, "POST", `runs/${run}/cancel`),
     resume: (who, { run }) => send(who, "POST", `runs/${run}/resume`),
+    previewResume: (who, { run }) => send(who, "GET", `runs/${run}/resume`),
+    unschedule: (who, { schedule }) => send(who, "DELETE", `schedules/${schedule}`),
     resend: (who, { run }) => send(who, "POST", `runs/${run}/resend`),
     administer: (who, { workflow }) => send(who, "POST", `workflows/${workflow}/toggle`, { enabled: false }),
   };
@@ -130,8 +134,11 @@ function chat({ stage, people }) {
   }
   const type =
     (command) =>
-    (who, { run, workflow, conversation }) =>
-      attempt(() => driver.say(people[who], conversation, `/wf ${command} ${run ?? workflow}`), conversation);
+    (who, { run, schedule, workflow, conversation }) =>
+      attempt(
+        () => driver.say(people[who], conversation, `/wf ${command} ${run ?? schedule ?? workflow}`),
+        conversation,
+      );
   const press =
     (label) =>
     async (who, { run, conversation }) => {
@@ -147,6 +154,9 @@ function chat({ stage, people }) {
     tell: (who, target) => type("tell")(who, { ...target, run: `${target.run} Hurry` }),
     cancel: type("cancel"),
     resume: type("resume"),
+    previewResume: type("resume"),
+    schedule: (who, target) => type("schedule")(who, { ...target, workflow: `${target.workflow} tomorrow 9:00` }),
+    unschedule: type("unschedule"),
     resend: type("resend"),
   };
 }

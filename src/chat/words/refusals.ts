@@ -24,6 +24,7 @@ function refusal({ refused, message, run, nearest, problems, limit, gates = [] }
     changed: `没有批准任何内容：${title}展示之后，${gate?.changed?.slice(0, 3).join("、")} 有了改动。将按现在的内容重新询问。`,
     "bad-answer": `${title}的回答有误：${problems?.map(({ input }) => input).join("、")}。请再试一次。`,
     "already-approved": `你已批准过${title}，共需 ${gate?.approvals} 位不同的人批准。`,
+    "approved-by-others": `${subject} 已由其他人批准，现在只有管理员可以指挥它的智能体，或重做已完成的步骤。`,
     unchanged: `内容与${title}现在展示的相同，没有修改。`,
     superseded: gate ? `${title}第 ${gate.round} 轮已经结束。` : "这个请求已经结束。",
     expired: `${title}在你决定之前已过期。`,
