@@ -149,6 +149,8 @@ export interface EventWait extends WaitBase {
   match: Conditions;
   /** The names in `match`, the most telling first. */
   findBy: string[];
+  /** Of the events of people and runs, only those of this conversation count. */
+  conversation?: string;
   /** An event that is stored later than this does not count. */
   latest: number;
 }

@@ -35,6 +35,8 @@ function factsOf({ name, source, time, payload, conversation, user }: HookEvent)
 }
 
 function fits(wait: EventWait, { event }: StoredEvent, timezone: string | undefined): boolean {
+  const isSomeones = event.conversation !== undefined || event.source === "engine";
+  if (isSomeones && wait.conversation !== undefined && wait.conversation !== event.conversation) return false;
   return matchesEvent(wait.event, event.name) && unmet(wait.match, factsOf(event), timezone) === undefined;
 }
 

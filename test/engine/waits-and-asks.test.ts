@@ -291,3 +291,26 @@ describe("a gate", () => {
     expect((await act(app, run, "approve", { by: bob })).refused).toBeUndefined();
   });
 });
+
+test("a wait reads no other conversation's message or run, unless its conditions say whose", async () => {
+  const listening = (name, event, match) => workflow(name, [wait("w", { event, match })]);
+  const app = await openApp({
+    ...listening("own", "*", { text: "yes" }),
+    ...listening("bobs", "said", { user: bob.id }),
+    ...listening("runs", "run.finished"),
+    ...workflow("other", [script("a", "echo private")]),
+  });
+  const trigger = { source: "chat", user: ann, conversation: ann.id };
+  const start = async (name) => (await app.engine.send({ type: "start", workflow: name, inputs: {}, trigger })).run;
+  const runs = await start("runs");
+  await app.run("other");
+  const [own, bobs] = [await start("own"), await start("bobs")];
+  const says = (user) =>
+    app.triggers.emit("said", { text: "yes", of: user.name }, { source: "chat", user, conversation: user.id });
+  await says(bob);
+  const payloadOf = async (run) => (await ended(app, run)).steps[0].outputs.payload;
+  expect((await payloadOf(bobs)).of).toBe("bob");
+  await says(ann);
+  expect((await payloadOf(own)).of).toBe("ann");
+  expect((await payloadOf(runs)).workflow).toBe("bobs");
+});

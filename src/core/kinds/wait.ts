@@ -10,6 +10,9 @@ import type { StepRules, WaitRules } from "../rules-port.js";
 import type { EventWait, StoredEvent } from "../wait.js";
 import { closeWait, openWait, replaceWait, waitBase } from "../waits/waiting.js";
 
+/** With one of these conditions, the author has chosen whose messages or runs a wait may read. */
+const SAYS_WHOSE = /^(payload\.)?(user|conversation|channel|run|workflow)(_id)?(_is|_is_not)?$/;
+
 export const waitRules: StepRules<"wait"> = {
   enter: controlStep(enterWait),
   receive(machine, node, _task, outcome) {
@@ -73,6 +76,7 @@ function enterWait(machine: Machine, node: Node<"wait">): void {
     event: on.event,
     match,
     findBy,
+    conversation: findBy.some((name) => SAYS_WHOSE.test(name)) ? undefined : machine.run.trigger.conversation,
     latest,
     expiresAt: latest,
   };
