@@ -2,6 +2,7 @@ import { flatten, type JsonObject, type Step } from "../definition/plan.js";
 import { audienceFor, isUnasked } from "./audience.js";
 import type { Machine } from "./machine.js";
 import type { Notice } from "./notice.js";
+import { failing, isUnwatched } from "./repeated-failures.js";
 import type { Failure, Run } from "./state.js";
 import { hasPassed, type StepState } from "./step-state.js";
 import { childPlan } from "./tree.js";
@@ -35,8 +36,14 @@ function progressAudience({ run, plan }: Machine): string[] {
 }
 
 export function postProgress(machine: Machine): void {
-  const { run } = machine;
-  tell(machine, progressAudience(machine), { kind: "progress", run: run.id }, progressTopic(run));
+  const { run, changes } = machine;
+  const audience = new Set(progressAudience(machine));
+  // A card for each run would repeat a failure that is told only once.
+  const unless = audience.size > 0 && isUnwatched(machine) ? failing(run) : undefined;
+  const notice = { kind: "progress", run: run.id } as const;
+  for (const conversation of audience) {
+    changes.outbox.push({ conversation, notice, run: run.id, topic: progressTopic(run), unless });
+  }
 }
 
 export function postCheckoutNotes(machine: Machine): void {

@@ -1,7 +1,7 @@
 import { audienceFor, isUnasked } from "./audience.js";
 import type { Machine } from "./machine.js";
 import type { Notice } from "./notice.js";
-import type { Failure } from "./state.js";
+import type { Failure, Run } from "./state.js";
 
 /** For each workflow and admin, the failure that they were last told of. */
 const TOLD = "failures-told";
@@ -27,12 +27,19 @@ export function tellFailureOnce(machine: Machine, notice: Notice, failures: Fail
     changes.outbox.push({ conversation, notice, run: run.id, unless: { space: TOLD, key, value } });
     changes.records.push({ space: TOLD, key, value });
   }
+  changes.records.push(failing(run));
 }
 
 /** After a success, the same failure is news again. */
 export function forgetFailure(machine: Machine): void {
   if (!isUnasked(machine.run.trigger)) return;
-  for (const { key } of hearers(machine)) machine.changes.records.push({ space: TOLD, key, value: undefined });
+  for (const { key } of [...hearers(machine), failing(machine.run)])
+    machine.changes.records.push({ space: TOLD, key, value: undefined });
+}
+
+/** The record that stands from an unwatched failure of a workflow until its next success. */
+export function failing({ workflow }: Run): { space: string; key: string; value: string } {
+  return { space: TOLD, key: workflow, value: "failing" };
 }
 
 function hearers({ run, plan }: Machine): { conversation: string; key: string }[] {

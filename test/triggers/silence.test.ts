@@ -105,3 +105,16 @@ test("any name that a trigger can listen for can be emitted over HTTP, and anoth
     });
   }
 });
+
+test("a workflow that keeps failing unasked posts no more progress cards until it has succeeded", async () => {
+  const steps = [{ id: "a", kind: "script", run: 'test -e "$HOME/mended"' }];
+  const app = await openApp({ ...config, ...workflow("sync", steps, { triggers: [{ event: "go" }] }) });
+  const kindsOf = async (run) => {
+    await emit(app, "go");
+    await app.engine.follow(run);
+    return (await app.store.outbox({ run })).map(({ notice }) => notice.kind);
+  };
+  expect([await kindsOf("sync-0001"), await kindsOf("sync-0002")]).toEqual([["progress", "ended"], []]);
+  writeFiles(app.config.home, { mended: "" });
+  expect([await kindsOf("sync-0003"), await kindsOf("sync-0004")]).toEqual([["ended"], ["progress", "ended"]]);
+});
