@@ -55,3 +55,10 @@ test("doctor's check finds the program without running it", async () => {
     { level: "error", message: expect.stringContaining("Install it") },
   ]);
 });
+
+test("doctor finds a program that the shell also has built in", async () => {
+  const { config } = await appWith({});
+  expect(await checkAgent("plain", { command: ["echo"], env: {} }, config)).toEqual([
+    { level: "ok", message: expect.stringMatching(/\/echo is installed$/) },
+  ]);
+});

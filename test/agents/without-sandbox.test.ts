@@ -50,6 +50,23 @@ test.each([true, false])(
   },
 );
 
+test("with no sandbox, only an admin may allow such a check", async () => {
+  const config = { sandbox: "auto", telegram: { allow: ["1"] }, agents: { default: { command: ["cat"] } } };
+  const files = { "cuegate.yaml": config, ...workflow("w", step({ check: { run: "true" } })) };
+  const app = await openApp(files, { env: withoutSandbox() });
+  const conversation = "telegram:1";
+  const ann = app.operations.as({ user: { id: conversation }, conversation });
+  const { run } = await ann.send({
+    type: "start",
+    workflow: "w",
+    inputs: {},
+    trigger: { source: "chat", conversation },
+  });
+  await expect.poll(async () => (await ann.view(run.id)).waits).toHaveLength(1);
+  const [{ token }] = (await ann.view(run.id)).waits;
+  expect((await ann.send({ type: "permit", token, allow: true })).message).toContain("only an admin");
+});
+
 test("doctor says what to install, and which files it affects", async () => {
   const files = { ...workflow("shell", step({ tools: ["Bash"] })), ...workflow("plain", step()) };
   expect(await findingsOf(files, { PATH: makeHome() })).toEqual([

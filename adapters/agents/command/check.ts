@@ -11,7 +11,9 @@ export async function checkCommand(
   signal: AbortSignal,
 ): Promise<string> {
   const [file = ""] = command;
-  const script = 'found=$(command -v "$PROGRAM") && test -x "$found" && echo "$found"';
+  // Not `command -v`, which gives a shell's built-in, such as `echo`, in place of the program of that name.
+  const script = `case $PROGRAM in */*) set -- "$PROGRAM" ;; *) set -f; IFS=:; for folder in $PATH; do set -- "$@" "\${folder:-.}/$PROGRAM"; done ;; esac
+for found; do test -f "$found" && test -x "$found" && echo "$found" && exit; done; exit 1`;
   const options = { cwd: config.home, env: { ...config.childEnv, ...env, PROGRAM: file }, signal };
   const { stdout, failure } = await runToEnd({ script }, options);
   if (failure) throw unstartable(file, "was not found", `agents.${name}.command`);

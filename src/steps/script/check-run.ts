@@ -78,7 +78,7 @@ function executeConfined(
   });
 }
 
-/** What an agent has written could decide the run's gates, so with nothing to confine it a person is asked. */
+/** What an agent has written could decide the run's gates, so with nothing to confine it an admin is asked. */
 async function refusalWithoutSandbox(
   command: string,
   { plan }: StepTask,
@@ -86,7 +86,7 @@ async function refusalWithoutSandbox(
   config: Config,
 ): Promise<string | undefined> {
   const problem = flatten(plan.steps).some(({ kind }) => kind === "agent") && sandboxProblem(config);
-  if (!problem || (await askPermission(`Run this check on an agent's work, with no sandbox:\n${command}`)))
-    return undefined;
-  return `the check ${nameOf(command)} was not run, as it needs a sandbox or a person's leave. ${problem}`;
+  const request = `Run this check on an agent's work, with no sandbox:\n${command}`;
+  if (!problem || (await askPermission(request, { isForAdmins: true }))) return undefined;
+  return `the check ${nameOf(command)} was not run, as it needs a sandbox or an admin's leave. ${problem}`;
 }
