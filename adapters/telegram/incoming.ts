@@ -8,6 +8,8 @@ import { authorOf, contentOf, fullName, textOf } from "./content.js";
 /** In UTF-16 units. Clients send a longer text as several messages. */
 const TEXT_LIMIT = 4096;
 
+const ANONYMOUS: Sender = { id: "telegram:anonymous", authorised: false, isAnonymous: true };
+
 export interface Identity {
   api: Api;
   me: UserFromGetMe;
@@ -15,7 +17,7 @@ export interface Identity {
   isAlone?: boolean;
 }
 
-/** Nothing for what cannot be meant for us: other bots' commands and buttons, bots, anonymous senders, service messages. */
+/** Nothing for what cannot be meant for us: other bots' commands and buttons, bots, a channel's posts, service messages. */
 export function incomingOf(bot: Identity, update: Update): Incoming | undefined {
   const { edited_message: edited, message = edited, callback_query: press } = update;
   const key = `telegram:${bot.me.id}:${update.update_id}`;
@@ -30,8 +32,10 @@ export function incomingOf(bot: Identity, update: Update): Incoming | undefined 
       notices: true,
     };
   }
-  // An anonymous admin or a linked channel comes with a stand-in sender that many people share.
-  if (!message?.from || message.from.is_bot || message.sender_chat) return undefined;
+  if (!message?.from) return undefined;
+  // Someone who writes as the group or as a channel comes with a stand-in sender that many people share.
+  const isAnonymous = message.sender_chat !== undefined;
+  if (isAnonymous ? message.is_automatic_forward : message.from.is_bot) return undefined;
   // A live location, a ticked task and a reaction come as edits too, and are no change to what was said.
   if (edited && !(edited.edit_date && (edited.text ?? edited.caption))) return undefined;
 
@@ -49,7 +53,7 @@ export function incomingOf(bot: Identity, update: Update): Incoming | undefined 
     kind: "message",
     key: edited ? `telegram:${bot.me.id}:edit:${edited.chat.id}:${edited.message_id}:${edited.edit_date}` : key,
     conversation: addressOf(message),
-    sender: senderOf(message.from),
+    sender: isAnonymous ? ANONYMOUS : senderOf(message.from),
     id: String(message.message_id),
     text: command ? typed.replace(`${command}@${addressee}`, command) : typed,
     attachments: isForward ? [] : content.attachments,

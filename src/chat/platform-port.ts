@@ -93,6 +93,8 @@ export interface Sender extends Actor {
   roles?: string[];
   /** A host's own verdict, which then stands in for the config's `allow`. */
   authorised?: boolean;
+  /** The platform hides who it is, so they are allowed nothing, and are told why. */
+  isAnonymous?: boolean;
 }
 
 export interface Attachment {

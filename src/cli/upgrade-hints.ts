@@ -35,7 +35,12 @@ function hintsFor(file: string, plans: Plan[]): Diagnostic[] {
     );
     source.report("warning", offsets.find((offset) => offset >= 0) ?? 0, message, `${hint}. ${ONCE_CHECKED}`);
   };
-  for (const { steps, onFailure, inputs } of plans) {
+  for (const { steps, onFailure, inputs, allow, triggers } of plans) {
+    if (allow && triggers.some(({ kind }) => kind === "event")) {
+      const hint = `to react to everyone's messages or runs, take it out. ${ONCE_CHECKED}`;
+      const offset = Math.max(0, source.text.search(/\ballow"?:/));
+      source.report("warning", offset, '"allow" now also holds for an event that a person causes', hint);
+    }
     const all = flatten([...steps, ...onFailure]);
     for (const { id } of all.filter(wentOnAfterFailures))
       warnAt(id, `the script "${id}" now stops at its first failing command`, 'if one may fail, begin with "set +e"');

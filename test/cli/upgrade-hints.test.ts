@@ -11,7 +11,7 @@ const steps = [
   script("decided", "set +e\ngrep -q x log\necho checked"),
   map("each", "{{input.folder}}/*.md", script("read")),
 ];
-const files = workflow("old", steps, { inputs: ["folder"] });
+const files = workflow("old", steps, { inputs: ["folder"], allow: ["telegram:1"], triggers: [{ event: "go" }] });
 
 async function warningsIn(home) {
   const { diagnostics } = await cuegateJson(home, ["validate", "old"]);
@@ -23,6 +23,7 @@ test("validate points at what has changed for a file from before the upgrade, un
   writeFiles(home, files);
   expect(await warningsIn(home)).toEqual([
     [expect.stringContaining('the text input "folder" no longer opens a path'), expect.stringContaining("folder")],
+    ['"allow" now also holds for an event that a person causes', '"allow": ['],
     ['the script "several" now stops at its first failing command', '"id": "several",'],
   ]);
   writeFiles(home, files);

@@ -138,16 +138,25 @@ describe.concurrent("Telegram", () => {
     expect(refusals[0]).toBe(refusals[1]);
   });
 
-  test("bots, anonymous admins, other bots' commands and chatter are ignored", async (context) => {
+  test("bots, a channel's posts, other bots' commands and chatter are ignored", async (context) => {
     const stage = await openStage(telegram, context, once, { prepare: ({ settings }) => (settings.privacy = false) });
     const { ann, driver } = stage;
     const group = driver.group();
     const command = `/once_more@${driver.me.username}`;
     driver.post(ann, group, { text: command, from: { id: Number(ann.id), is_bot: true, first_name: "Bot" } });
-    driver.post(ann, group, { text: command, sender_chat: { id: -1, type: "group" } });
+    driver.post(ann, group, { text: command, sender_chat: { id: -1, type: "channel" }, is_automatic_forward: true });
     for (const text of ["/once_more@other_bot", "/weather", "hello"]) driver.post(ann, group, { text });
     await stage.ask("/wf gates", "No gate", ann, group);
     expect([stage.texts(group).length, await stage.runIds()]).toEqual([1, []]);
+  });
+
+  test("an anonymous admin's command starts nothing, and is told why", async (context) => {
+    const stage = await openStage(telegram, context, once);
+    const { ann, driver } = stage;
+    const group = driver.group();
+    driver.post(ann, group, { text: `/once_more@${driver.me.username}`, sender_chat: { id: -1, type: "group" } });
+    await stage.sees("under your own name", group);
+    expect(await stage.runIds()).toEqual([]);
   });
 
   test("under privacy mode, bind says what the bot hears, replies reach the session, and it types", async (context) => {

@@ -61,7 +61,7 @@ export class Router implements Shared {
     if (code === undefined && !context.isAllowed) {
       // A press or a slash command has to be acknowledged, and that is seen by the sender alone.
       if (incoming.isShared && !incoming.notices) return { handled: false };
-      await this.limits.turnAway(context, words.stranger(sender.id));
+      await this.limits.turnAway(context, sender.isAnonymous ? words.anonymous : words.stranger(sender.id));
     } else if (await this.limits.admit(context)) {
       const isTooLong =
         incoming.kind === "message" &&
@@ -89,7 +89,7 @@ export class Router implements Shared {
 
   /** In a host's bot `/start` is the host's, unless it brings our code. */
   private async pairingCodeIn(incoming: Incoming): Promise<string | undefined> {
-    if (incoming.kind !== "message" || incoming.isEdit) return undefined;
+    if (incoming.kind !== "message" || incoming.isEdit || incoming.sender.isAnonymous) return undefined;
     const { command, line = "" } = commandIn(incoming.text) ?? {};
     if (command === "wf") return /^pair(?!\S)/i.test(line) ? line.slice("pair".length) : undefined;
     if (command !== "start" || line === "") return undefined;

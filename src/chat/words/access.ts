@@ -2,6 +2,7 @@ import { count } from "./count.js";
 
 const en = {
   stranger: (id: string) => `You are not allowed to use this bot. Your id is ${id}`,
+  anonymous: "This was sent anonymously, so the bot cannot tell who you are. Send it again under your own name.",
   tooFast: (limit: number) => `That is over the limit of ${limit} commands a minute. Wait a moment, then try again.`,
   notTaken: (messages: number, who: string) =>
     `${count(messages, "message")} from ${who} ${messages === 1 ? "was" : "were"} not acted on:`,
@@ -13,6 +14,7 @@ const en = {
 
 const zh: typeof en = {
   stranger: (id) => `你无权使用这个机器人。你的 ID 是 ${id}`,
+  anonymous: "这条消息是匿名发送的，机器人无法确认你的身份。请用你自己的名义再发一次。",
   tooFast: (limit) => `已超过每分钟 ${limit} 条命令的上限，请稍后再试。`,
   notTaken: (messages, who) => `${who} 的 ${messages} 条消息未被处理：`,
   paired: "配对成功，你现在是这个机器人的管理员。发送 /wf help 查看用法。",
