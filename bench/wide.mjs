@@ -17,8 +17,12 @@ export default async function wide(cuegate) {
     `workflows/report${at}.yaml`,
     report.replace("name: report", `name: report${at}`),
   ]);
+  await withFolder({}, (home) => time(home, "an empty home", "list"));
   await withFolder({ ...small, ...Object.fromEntries(copies) }, async (home) => {
     for (const line of ["list", "validate", "run one"]) await time(home, "1,000 workflow files", line);
+    const [empty, full] = rows;
+    const ratio = { name: "That `list`, against the empty one", value: full.value / empty.value, unit: "times" };
+    rows.splice(2, 0, { ...ratio, target: "at most 2.5" });
     add("Saving one of them and running it, in a bot", await inProcess(cuegate, home, "library.mjs", "reload"));
   });
 
@@ -37,6 +41,16 @@ export default async function wide(cuegate) {
     await inProcess(cuegate, home, "library.mjs", "map", 20_000);
     await time(home, "a map of 20,000", "show flow-0001");
   });
+  const gates = (count) => inFreshHome(cuegate, "library.mjs", "mapOfGates", count);
+  const [few, many] = [await gates(500), await gates(5000)];
+  add("A decision in a map of 500 gates, median", few.decision);
+  rows.push({
+    name: "The same among 5,000",
+    value: many.decision / few.decision,
+    unit: "times",
+    target: "at most 1.3",
+  });
+  if (many.page !== undefined) add("A page of that map's steps", many.page);
   add(
     "100 runs of five scripts at once, through the library",
     await inFreshHome(cuegate, "library.mjs", "atOnce", 100),

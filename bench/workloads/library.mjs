@@ -51,6 +51,22 @@ export async function atOnce(count) {
   return timed(() => Promise.all(range(count).map(() => finish(app, "flow"))));
 }
 
+export async function mapOfGates(count) {
+  const each = { id: "each", kind: "map", over: { range: count }, do: [{ id: "ok", kind: "gate" }, noop("after")] };
+  const app = await open({ flow: { steps: [each] } });
+  const { id: run, gates } = await app.run("flow");
+  if (gates.length !== count) throw new Error(`${gates.length} gates are open, not ${count}`);
+  const by = { id: "operator", operator: true };
+  const decision = await medianTime(200, async (round) => {
+    const gate = { run, step: `each[${round}]/ok` };
+    const { refused, message } = await app.engine.send({ type: "decide", gate, choice: "approve", by });
+    if (refused) throw new Error(message);
+  });
+  const operator = app.operations?.as({ user: by });
+  const query = { under: "each", offset: count / 2, limit: 50 };
+  return { decision, page: operator && (await medianTime(20, () => operator.innerSteps(run, query))) };
+}
+
 /** Words are drawn with Zipf's frequencies, and queries from the documents, so common words are asked for most. */
 export async function search(count) {
   let seed = 1;

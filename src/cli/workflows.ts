@@ -11,7 +11,7 @@ export async function listWorkflows({ operations, operator, config }: CliService
   const latest = new Map(
     (await operator.admin.latestRuns()).map(({ workflow, id, status }) => [workflow, { id, status }]),
   );
-  const workflows = (await operator.workflows()).map(({ name, file, shipped, enabled, plan, diagnostics }) => ({
+  const workflows = (await operator.admin.summaries()).map(({ name, file, shipped, enabled, plan, diagnostics }) => ({
     name,
     description: plan?.description ?? "",
     file,

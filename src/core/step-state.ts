@@ -154,8 +154,13 @@ export const hasPassed = (state: StepState | undefined): boolean =>
   state?.status === "done" || state?.isPassedOver === true;
 export const hasFailed = (state: StepState | undefined): boolean => state?.status === "failed" && !state.isPassedOver;
 /** Whether a step has finished that may have left files in the workspace. */
-export const hasWorked = (steps: Map<string, StepState>): boolean =>
-  [...steps.values()].some(({ kind, status }) => status === "done" && ["agent", "script", "capability"].includes(kind));
+export function hasWorked(steps: Map<string, StepState>): boolean {
+  for (const { kind, status } of steps.values()) {
+    if (status === "done" && ["agent", "script", "capability"].includes(kind)) return true;
+  }
+  return false;
+}
+
 export const outOf = (state: StepState): string | undefined => ("out" in state ? state.out : undefined);
 export const loopsOf = (state: StepState): number => ("loops" in state && state.loops) || 0;
 export const wasInterrupted = (state: StepState): boolean => "interrupted" in state && state.interrupted === true;

@@ -23,6 +23,11 @@ export interface WorkflowEntry {
   diagnostics: Diagnostic[];
 }
 
+/** What a list shows of a workflow. A webhook's `secret` is blank. */
+export interface WorkflowSummary extends Omit<WorkflowEntry, "plan"> {
+  plan?: Pick<Plan, "description" | "enabled" | "inputs" | "triggers">;
+}
+
 export interface PersonaEntry {
   name: string;
   file: string;
@@ -35,6 +40,8 @@ export interface PersonaEntry {
 export interface Catalog {
   find(name: string): WorkflowEntry | undefined;
   list(): WorkflowEntry[];
+  /** The same list in brief. It is kept in the home, so a new process compiles only the files that have changed. */
+  summaries(): WorkflowSummary[];
   /** Each `${NAME}` in a webhook's secret, also in a workflow that does not load. */
   secretVariables(): string[];
   /** The workflow name nearest to a mistyped one. */

@@ -12,6 +12,7 @@ import type { Plan } from "./plan.js";
 import { doubleBraces } from "./references.js";
 import { findSkill } from "./skill-folders.js";
 import { nearest, suggest } from "./suggest.js";
+import { summariesOf } from "./summaries.js";
 import { watchFolders } from "./watch.js";
 
 /** Well past the limit on child workflows, and well short of the stack's. */
@@ -116,6 +117,14 @@ export function createCatalog(options: Folders & Pick<Library, "capabilities">):
         return found && workflowEntry(found);
       }),
     list: () => files.query(listWorkflows),
+    summaries: () =>
+      files.query(() => {
+        const all = files.all("workflows");
+        const summaries = summariesOf(all, workflowsOf, cache, files.summaryIndex());
+        return listByName(all, ({ path }) => summaries.get(path) ?? [])
+          .map((found) => conflictEntry(found) ?? found.item.entry)
+          .sort(byName);
+      }),
     secretVariables: () =>
       files.query(() => {
         const own = files.all("workflows").filter(({ shipped }) => !shipped);

@@ -2,9 +2,11 @@ import { extname, join } from "node:path";
 import { declarationsIn } from "./dialects/workflow-file.js";
 import type { Source } from "./document/source.js";
 import { FileCache } from "./file-cache.js";
+import { HomeIndex } from "./home-index.js";
 import { type Declaration, NameIndex } from "./name-index.js";
 import { type DefinitionFile, findByName, keyOf, type Located, stemOf } from "./names.js";
 import { personasIn } from "./personas.js";
+import type { SavedSummaries } from "./summaries.js";
 
 export type Kind = "workflows" | "personas";
 
@@ -30,11 +32,17 @@ const NOT_A_DEFINITION = /^[.~#]|^readme\.md$/i;
 export class DefinitionFiles {
   readonly cache = new FileCache();
   private readonly index: NameIndex;
+  private readonly installation: string;
   private searched = "";
 
   constructor(private readonly folders: Folders) {
-    const installation = this.cache.stat(join(folders.shippedRoot, "package.json")).stamp;
-    this.index = new NameIndex(join(folders.home, ".names.json"), installation);
+    this.installation = this.cache.stat(join(folders.shippedRoot, "package.json")).stamp;
+    this.index = new NameIndex(new HomeIndex(join(folders.home, ".names.json"), this.installation));
+  }
+
+  /** For use within a query. What a workflow compiles to depends on which folders are searched. */
+  summaryIndex(): HomeIndex<SavedSummaries> {
+    return new HomeIndex(join(this.folders.home, ".summaries.json"), `${this.installation} ${this.searched}`);
   }
 
   /** Answers a question from the files as they are now. */

@@ -50,6 +50,12 @@ export class FileCache {
     return cached.value as T;
   }
 
+  /** Gives the paths that `make` read, directly or through results that were kept. */
+  trace<T>(make: () => T): { value: T; paths: string[] } {
+    const { value, stamps } = this.record(make);
+    return { value: value as T, paths: [...stamps.keys()] };
+  }
+
   /** The results that are being made hold for this query alone. */
   doNotKeep(): void {
     const noPath = "";

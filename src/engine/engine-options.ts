@@ -11,7 +11,7 @@ export const BOT_LOCK = "bot";
 /** What an engine is made from. */
 export interface EngineOptions {
   store: Store;
-  catalog: Pick<Catalog, "find" | "list" | "nearest">;
+  catalog: Pick<Catalog, "find" | "list" | "summaries" | "nearest">;
   executors: Executors;
   workspaces: Workspaces;
   config(): Pick<

@@ -1,7 +1,7 @@
 import type { Failure, Run } from "../core/state.js";
 import type { AgentFields, CommonState, FieldsOfKind, StepState } from "../core/step-state.js";
 import type { Gate, Wait } from "../core/wait.js";
-import type { WorkflowEntry } from "../definition/catalog-port.js";
+import type { WorkflowEntry, WorkflowSummary } from "../definition/catalog-port.js";
 import type { Json, Plan, Step } from "../definition/plan.js";
 import type { Answer, EngineCommand, Refusal } from "./command.js";
 import type { Commit, Committed, ExtraWrites, LoggedActivity } from "./store-port.js";
@@ -71,6 +71,7 @@ export interface Engine {
   onChange(listener: (change: Change) => void): () => void;
 
   workflows(): Promise<(WorkflowEntry & { enabled: boolean })[]>;
+  summaries(): Promise<(WorkflowSummary & { enabled: boolean })[]>;
   /** False when there is no such workflow. */
   setEnabled(workflow: string, enabled: boolean): Promise<boolean>;
   /** The config's admins, and those who paired (the keys of the `admins` record space). */

@@ -230,6 +230,7 @@ export function createEngine(options: EngineOptions): Engine {
     watch: (run, page) => watchActivity({ store, onChange }, run, page),
     onChange,
     workflows: roster.workflows,
+    summaries: roster.summaries,
     setEnabled: roster.setEnabled,
     admins: roster.admins,
     missing: (plan) => options.executors.missing(plan),

@@ -1,5 +1,6 @@
 import { hasEnded } from "../core/state.js";
 import { messageOf } from "../system/log.js";
+import { ParkedRuns } from "./parked-runs.js";
 import { type LoopHost, RunLoop } from "./run-loop.js";
 
 /** The runs that this process has in memory, and the rules for taking others up. */
@@ -9,11 +10,11 @@ export class Loops {
   private readonly host: LoopHost;
 
   constructor(
-    host: Omit<LoopHost, "onIdle">,
+    host: Omit<LoopHost, "onIdle" | "parked">,
     /** Whether this process executes a run that it was not just told to start or continue. */
     readonly wants: (run: string) => boolean,
   ) {
-    this.host = { ...host, onIdle: ({ id }) => this.loops.delete(id) };
+    this.host = { ...host, parked: new ParkedRuns(), onIdle: ({ id }) => this.loops.delete(id) };
   }
 
   /** The loop must be given its request at once: an idle one is forgotten. */

@@ -1,21 +1,26 @@
-import type { WorkflowEntry } from "../definition/catalog-port.js";
+import type { WorkflowEntry, WorkflowSummary } from "../definition/catalog-port.js";
 import type { Json } from "../definition/plan.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Engine, Publish } from "./engine-port.js";
 import { PAIRED_ADMINS, SWITCHES } from "./record-space.js";
 
-export interface Roster extends Pick<Engine, "workflows" | "setEnabled" | "admins"> {
+export interface Roster extends Pick<Engine, "workflows" | "summaries" | "setEnabled" | "admins"> {
   isEnabled(entry: WorkflowEntry): Promise<boolean>;
 }
 
 /** Which workflows are switched on, and who the admins are: the files, and what was said since. */
 export function createRoster({ store, catalog, config }: EngineOptions, publish: Publish): Roster {
+  async function withSwitches<Entry extends WorkflowSummary>(
+    entries: Entry[],
+  ): Promise<(Entry & { enabled: boolean })[]> {
+    const switches = new Map((await store.records(SWITCHES.name)).map(({ key, value }) => [key, value]));
+    return entries.map((entry) => ({ ...entry, enabled: isOn(entry, switches.get(entry.name)) }));
+  }
+
   return {
     isEnabled: async (entry) => isOn(entry, await store.record(SWITCHES.name, entry.name)),
-    async workflows() {
-      const switches = new Map((await store.records(SWITCHES.name)).map(({ key, value }) => [key, value]));
-      return catalog.list().map((entry) => ({ ...entry, enabled: isOn(entry, switches.get(entry.name)) }));
-    },
+    workflows: () => withSwitches(catalog.list()),
+    summaries: () => withSwitches(catalog.summaries()),
     async setEnabled(workflow, enabled) {
       const entry = catalog.find(workflow);
       if (!entry) return false;
@@ -29,6 +34,6 @@ export function createRoster({ store, catalog, config }: EngineOptions, publish:
   };
 }
 
-function isOn({ plan }: WorkflowEntry, switched: Json | undefined): boolean {
+function isOn({ plan }: WorkflowSummary, switched: Json | undefined): boolean {
   return typeof switched === "boolean" ? switched : (plan?.enabled ?? true);
 }

@@ -16,10 +16,11 @@ import { transitionFully } from "./computations.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Publish } from "./engine-port.js";
 import { type Lease, type LeaseFacts, type LeaseTerms, leaseTerms } from "./lease.js";
+import type { Loaded, ParkedRuns } from "./parked-runs.js";
 import type { Plans } from "./plans.js";
 import { commitOf, indexOf, isSameIndex } from "./run-write.js";
 import { Reservations, type Slots } from "./slots.js";
-import type { Blob, Committed, ExtraWrites, RunIndex, RunWrite } from "./store-port.js";
+import type { Blob, Committed, ExtraWrites, RunIndex } from "./store-port.js";
 import { totalsOf } from "./usage-totals.js";
 import { type Report, Worker } from "./worker.js";
 
@@ -29,6 +30,7 @@ const RETRY_COMMIT_MS = 1000;
 export interface LoopHost {
   options: EngineOptions;
   plans: Plans;
+  parked: ParkedRuns;
   publish: Publish;
   activity: ActivityBuffer;
   slots: Slots;
@@ -66,12 +68,6 @@ const CATCH_UP: Batch = { events: [], intent: "update", blobs: [] };
 
 function batchOf({ event, claim, extraWrites, blobs = [] }: Request): Batch {
   return { events: [event], intent: claim ? "claim" : "update", blobs, extraWrites };
-}
-
-interface Loaded {
-  machine: Machine;
-  base: RunWrite["base"];
-  index?: RunIndex;
 }
 
 /** Applies events to one run, one commit at a time. It is in memory only while it has a request or the lease. */
@@ -155,12 +151,17 @@ export class RunLoop {
     const result = this.queue.then(work);
     const leave = (): void => {
       if (--this.queued > 0 || this.worker) return;
+      if (this.loaded) this.host.parked.offer(this.loaded);
       this.loaded = undefined;
       this.reservations.releaseUnless(() => false);
       this.host.onIdle(this);
       for (const resolve of this.idleWaiters.splice(0)) resolve();
     };
-    this.queue = result.then(leave, leave);
+    this.queue = result.then(leave, () => {
+      // Work that threw may have left the run half changed.
+      if (!this.worker) this.loaded = undefined;
+      leave();
+    });
     return result;
   }
 
@@ -200,7 +201,7 @@ export class RunLoop {
   private async applyUntilSettled(batch: Batch, reporter?: Worker): Promise<Applied> {
     for (let conflicts = 0; ; ) {
       const isCached = this.loaded !== undefined;
-      const loaded = this.loaded ?? (await this.load());
+      const loaded = this.loaded ?? (await this.unpark()) ?? (await this.load());
       if (!loaded) return { problem: "unknown-run" };
       // Results from a lease that has been lost are dropped.
       if (reporter && reporter !== this.worker) return { run: loaded.machine.run };
@@ -234,6 +235,14 @@ export class RunLoop {
     else if (this.worker || conflicts > 1)
       await sleep((this.worker ? 10 : 0) + Math.random() * Math.min(conflicts * 5, 100));
     return undefined;
+  }
+
+  private async unpark(): Promise<Loaded | undefined> {
+    this.loaded = this.host.parked.take(this.id);
+    if (!this.loaded || (await this.isStale())) return undefined;
+    const { run } = this.loaded.machine;
+    if (involvesAdmins(run.trigger)) run.reviewers = await this.host.admins();
+    return this.loaded;
   }
 
   private async load(): Promise<Loaded | undefined> {

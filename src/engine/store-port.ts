@@ -143,6 +143,8 @@ export interface Store {
   seen(key: string): Promise<{ run?: string } | undefined>;
 
   header(id: string): Promise<RunHeader | undefined>;
+  /** In no order, with only excerpts of long texts. */
+  headers(ids: string[]): Promise<RunHeader[]>;
   /** An outline has no map items, no steps inside maps and child workflows, and only excerpts of steps' long texts. */
   load(id: string, detail?: "outline"): Promise<StoredRun | undefined>;
   plan(hash: string): Promise<Plan | undefined>;
@@ -151,6 +153,7 @@ export interface Store {
   /** The newest run of each workflow. */
   latestRuns(): Promise<Run[]>;
   countRuns(): Promise<{ workflow: string; status: RunStatus; count: number }[]>;
+  countWaiting(): Promise<{ openGates: number; undelivered: { pending: number; failed: number } }>;
   attempts(id: string, key?: string): Promise<Attempt[]>;
   /** The entries of the `limit` commits after the one numbered `after`. */
   activity(run: string, page: { after: number; limit: number }): Promise<LoggedActivity[]>;
@@ -158,6 +161,11 @@ export interface Store {
   lastActivity(run: string): Promise<number>;
   /** One step, with its long values cut as in an outline. */
   step(run: string, key: string): Promise<StepState | undefined>;
+  /** The keys of the steps inside a map or a child workflow, in no order. */
+  innerKeys(run: string, under: string, status?: StepState["status"]): Promise<string[]>;
+  /** Some of those steps, whole. */
+  innerSteps(run: string, keys: string[]): Promise<StepState[]>;
+  mapItems(run: string, key: string): Promise<MapItems | undefined>;
   wait(token: string): Promise<Wait | undefined>;
   /** Oldest first. Without a run, those of all runs. */
   openWaits(query: { run: string } | { limit: number }): Promise<Wait[]>;
@@ -195,6 +203,9 @@ export interface Store {
     conversation?: string;
     run?: string;
     topic?: string;
+    topics?: string[];
+    /** Only what the chat has worded itself, such as the answer to a command. */
+    isReply?: true;
     status?: DeliveryState["status"];
     limit?: number;
   }): Promise<OutboxEntry[]>;

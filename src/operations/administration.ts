@@ -1,10 +1,12 @@
 import type { Run, RunStatus } from "../core/state.js";
 import type { Wait } from "../core/wait.js";
+import type { WorkflowSummary } from "../definition/catalog-port.js";
 import type { Refusal } from "../engine/command.js";
 import { decisionsIn, type PastDecision, type PrunedRun } from "../engine/pruned-run.js";
 import { RecordSpace } from "../engine/record-space.js";
 import type { Backend, Renamed } from "./backend.js";
 import { listPeople, type Person, unpair } from "./people.js";
+import { withTheirRepos } from "./repos.js";
 import type { WorkflowTests } from "./tests-port.js";
 import { type UsageReport, usageSince } from "./usage.js";
 
@@ -33,6 +35,8 @@ export interface Counts {
 export interface Administration extends WorkflowTests {
   /** False when there is no such workflow. */
   setEnabled(workflow: string, enabled: boolean): Promise<boolean>;
+  /** Every workflow in brief, which costs a short command far less than their plans. */
+  summaries(): Promise<(WorkflowSummary & { enabled: boolean })[]>;
   /** The newest run of each workflow. */
   latestRuns(): Promise<Run[]>;
   people(): Promise<Person[]>;
@@ -57,18 +61,18 @@ export interface Administration extends WorkflowTests {
 
 export function administration(backend: Backend): Administration {
   const { engine, store, records } = backend;
-  const countOutbox = async (status: "pending" | "failed"): Promise<number> => (await store.outbox({ status })).length;
   return {
     setEnabled: (workflow, enabled) => engine.setEnabled(workflow, enabled),
+    summaries: async () =>
+      (await engine.summaries()).map((one) => ({
+        ...one,
+        plan: one.plan && withTheirRepos(backend, { isAdmin: true, isAllowed: true }, one.plan),
+      })),
     latestRuns: () => store.latestRuns(),
     people: () => listPeople(backend),
     unpair: (person) => unpair(backend, person),
     hookLog: async (limit) => (await records.list(HOOK_LOG, { descending: true, limit })).map(({ value }) => value),
-    counts: async () => ({
-      runs: await store.countRuns(),
-      openGates: (await store.gates({ limit: Number.MAX_SAFE_INTEGER })).length,
-      undelivered: { pending: await countOutbox("pending"), failed: await countOutbox("failed") },
-    }),
+    counts: async () => ({ runs: await store.countRuns(), ...(await store.countWaiting()) }),
     usage: (since) => usageSince(store, since),
     prunedRun: (id) => store.prunedRun(id),
     test: async (request) => (await backend.openTests()).test(request),

@@ -7,7 +7,7 @@ import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
 
 /** A plan as the caller is to be asked for its inputs: a `repo` offers those that they may use. */
-export function withTheirRepos(backend: Backend, who: Identity, plan: Plan): Plan {
+export function withTheirRepos<One extends Pick<Plan, "inputs">>(backend: Backend, who: Identity, plan: One): One {
   if (!plan.inputs.some(({ type }) => type === "repo")) return plan;
   const usable = Object.keys(backend.config().repos).filter((name) => !whyNotRepo(backend, who, name));
   return { ...plan, inputs: withRepoChoices(plan.inputs, usable) };

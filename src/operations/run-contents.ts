@@ -20,21 +20,22 @@ export interface InnerSteps {
 
 /** A page of the steps inside a map or a child workflow, by item and then by start. */
 export async function innerSteps(store: Store, run: string, query: InnerStepsQuery): Promise<InnerSteps | undefined> {
-  const stored = await store.load(run);
-  if (!stored) return undefined;
-  const { steps, items } = stored;
+  if (!(await store.header(run))) return undefined;
   const { under, status, offset, limit } = query;
-  const isInside = (key: string): boolean => key.startsWith(`${under}[`) || key.startsWith(`${under}/`);
-  const found = [...steps.values()]
-    .filter((state) => isInside(state.key) && (status === undefined || state.status === status))
-    .map((state) => ({ state, index: Number.parseInt(state.key.slice(under.length + 1), 10) }));
-  const start = ({ state }: (typeof found)[number]): number => state.startedAt ?? Number.MAX_SAFE_INTEGER;
-  found.sort((one, other) => (items.has(under) ? one.index - other.index : 0) || start(one) - start(other));
-  const page = found.slice(offset, offset + limit);
-  return {
-    total: found.length,
-    steps: page.map(({ state, index }) => ({ ...state, label: labelOf(items.get(under), index) })),
-  };
+  const items = await store.mapItems(run, under);
+  const indexOf = (key: string): number => (items ? Number.parseInt(key.slice(under.length + 1), 10) : 0);
+  const all = (await store.innerKeys(run, under, status))
+    .map((key) => ({ key, index: indexOf(key) }))
+    .sort((one, other) => one.index - other.index);
+  // The order within an item is in its steps' states, so each item that the page touches is read whole.
+  const touched = new Set(all.slice(offset, offset + limit).map(({ index }) => index));
+  const keys = all.filter(({ index }) => touched.has(index)).map(({ key }) => key);
+  const skipped = offset - all.findIndex(({ index }) => touched.has(index));
+  const start = ({ startedAt }: StepState): number => startedAt ?? Number.MAX_SAFE_INTEGER;
+  const page = (await store.innerSteps(run, keys))
+    .sort((one, other) => indexOf(one.key) - indexOf(other.key) || start(one) - start(other))
+    .slice(skipped, skipped + limit);
+  return { total: all.length, steps: page.map((state) => ({ ...state, label: labelOf(items, indexOf(state.key)) })) };
 }
 
 function labelOf(items: MapItems | undefined, index: number): string | undefined {

@@ -39,7 +39,12 @@ export interface RunQueries {
   /** Oldest first: every round of one run's gates, or the open gates of all runs. */
   gates(query: { run: string } | { limit: number }): Promise<GateView[]>;
   /** The outbox of the caller's own conversation. */
-  messagesHere(query: { topic?: string; status?: OutboxEntry["status"]; limit?: number }): Promise<OutboxEntry[]>;
+  messagesHere(query: {
+    topic?: string;
+    topics?: string[];
+    status?: OutboxEntry["status"];
+    limit?: number;
+  }): Promise<OutboxEntry[]>;
   /** The status of the run that holds the workspace for which this one is queued. */
   statusAhead(id: string): Promise<Run["status"] | undefined>;
 }

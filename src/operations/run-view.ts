@@ -8,6 +8,7 @@ import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
 import { readableGates } from "./find-gate.js";
+import { readAhead } from "./read-ahead.js";
 
 /**
  * `rerun` is a resume from a step that the caller names, and `resumeLatest` one with the edited file. `again` is a new
@@ -100,9 +101,10 @@ function statusOfStep(step: StepView): StepView {
 export async function gatesFor(backend: Backend, who: Identity, gates: Gate[]): Promise<GateView[]> {
   // A model is told what its person could do, so that it can say whom to ask.
   const person = { ...who, isAutomated: false };
-  const views = (await readableGates(backend, who, gates)).map(async (gate): Promise<GateView> => {
+  const known = await readAhead(backend, who, gates);
+  const views = (await readableGates(known, who, gates)).map(async (gate): Promise<GateView> => {
     if (gate.status !== "open") return { ...gate, actions: [] };
-    const refusal = await authorize(backend, person, "decide", { gate });
+    const refusal = await authorize(known, person, "decide", { gate });
     const needsOverride = refusal?.refused === "needs-override" || undefined;
     const mayDecide = !who.isAutomated && (!refusal || needsOverride);
     return { ...gate, actions: mayDecide ? possibleChoices(gate, who.user?.id) : [], needsOverride };

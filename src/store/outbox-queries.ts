@@ -3,7 +3,7 @@ import type { DeliveryState, OutboxEntry, Store } from "../engine/store-port.js"
 import { sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
-import { ALL_ROWS, COUNT, where } from "./where.js";
+import { ALL_ROWS, COUNT, LIST, where } from "./where.js";
 
 interface OutboxRow {
   id: number;
@@ -28,11 +28,13 @@ export function outboxQueries(
       const text = "SELECT DISTINCT conversation FROM outbox WHERE status <> 'sent' AND status = 'pending'";
       return (await database.all<{ conversation: string }>(text)).map(({ conversation }) => conversation);
     },
-    async outbox({ conversation, run, topic, status, limit }) {
+    async outbox({ conversation, run, topic, topics, status, isReply, limit }) {
       const [conditions, values] = where({
         "conversation = ?": conversation,
         "run = ?": run,
         "topic = ?": topic,
+        [`topic IN ${LIST[database.dialect]}`]: topics && JSON.stringify(topics),
+        "notice LIKE ?": isReply && '{"kind":"reply"%',
         "status = ?": status,
         // A partial index is used only when the query spells out its condition.
         "status <> 'sent'": status === undefined || status === "sent" ? undefined : [],

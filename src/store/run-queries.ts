@@ -6,7 +6,7 @@ import type { Database } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
 import { foldForSearch } from "./search-text.js";
 import type { ReadBlob } from "./stored-json.js";
-import { COUNT, where } from "./where.js";
+import { COUNT, LIST, where } from "./where.js";
 
 export interface RunRow {
   start: string;
@@ -21,6 +21,7 @@ export const RUNS = "SELECT start, progress, version, owner, plan_id FROM runs J
 type RunQueries = Pick<
   Store,
   | "header"
+  | "headers"
   | "load"
   | "plan"
   | "runs"
@@ -29,7 +30,6 @@ type RunQueries = Pick<
   | "attempts"
   | "activity"
   | "lastActivity"
-  | "step"
   | "blob"
   | "admission"
   | "nextInLine"
@@ -44,6 +44,8 @@ export function runQueries(database: Database, codec: RowCodec): RunQueries {
       const [row] = await database.all<RunRow>(`${RUNS} WHERE id = ?`, id);
       return row && toHeader(row, codec, codec.blobsOf(id));
     },
+    headers: async (ids) =>
+      listed(await database.all<RunRow>(`${RUNS} WHERE id IN ${LIST[database.dialect]}`, JSON.stringify(ids))),
     load: (id, detail) => load(database, codec, id, detail),
     async plan(hash) {
       const [row] = await database.all<{ plan: string }>("SELECT plan FROM plans WHERE hash = ?", hash);
@@ -81,14 +83,6 @@ export function runQueries(database: Database, codec: RowCodec): RunQueries {
         run,
       );
       return row?.seq ?? 0;
-    },
-    async step(run, key) {
-      const [row] = await database.all<{ state: string }>(
-        "SELECT state FROM steps WHERE run = ? AND key = ?",
-        run,
-        key,
-      );
-      return row && codec.parse<StepState>(row.state);
     },
     blob: (run, hash) => codec.blob(run, hash),
     async admission(workflow, folder) {

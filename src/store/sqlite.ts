@@ -40,9 +40,11 @@ export async function openSqlite(file: string, context: MigrationContext = {}): 
 async function prepareSchema(connection: Connection, locks: FileLocks, context: MigrationContext): Promise<void> {
   const found = schemaVersion(connection);
   refuseNewer(connection.name, found);
+  // A commit writes whole pages for a few short rows, so a new store has small ones. An older one keeps its own.
+  if (found === 0) connection.exec("PRAGMA page_size = 2048");
   await enableWal(connection);
   // A log that is written over syncs faster than one that grows. The system's own cache makes a large one here needless.
-  connection.exec("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 200; PRAGMA cache_size = -2000");
+  connection.exec("PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 400; PRAGMA cache_size = -2000");
   connection.pragma(`journal_size_limit = ${MAX_IDLE_LOG_BYTES}`);
   if (found < SCHEMA_VERSION) await upgradeSchema(connection, locks, context);
 }

@@ -8,6 +8,7 @@ import { outboxQueries } from "./outbox-queries.js";
 import { pruneAged, prunedRun, pruneRuns } from "./pruning.js";
 import { RowCodec, type RowOptions } from "./row-codec.js";
 import { runQueries } from "./run-queries.js";
+import { stepQueries } from "./step-queries.js";
 import { readTotals } from "./totals.js";
 import { waitQueries } from "./wait-queries.js";
 import { ALL_ROWS, COUNT, where } from "./where.js";
@@ -17,6 +18,7 @@ export function createStore(database: Database, now: () => number = Date.now, op
   const codec = new RowCodec(database, options);
   return {
     ...runQueries(database, codec),
+    ...stepQueries(database, codec),
     ...waitQueries(database, codec),
     ...eventQueries(database, codec),
     ...outboxQueries(database, codec),
@@ -57,6 +59,15 @@ export function createStore(database: Database, now: () => number = Date.now, op
       return Promise.all(rows.map(async ({ id, event }) => ({ id, event: await codec.parse<HookEvent>(event) })));
     },
     renameWorkflow: async (renaming) => (await import("./rename.js")).renameWorkflow(database, codec, renaming),
+    async countWaiting() {
+      const [row] = await database.all<Record<"gates" | "pending" | "failed", number>>(
+        `SELECT (SELECT COUNT(*) FROM waits WHERE open = 1 AND kind = 'gate') AS gates,
+          (SELECT COUNT(*) FROM outbox WHERE status <> 'sent' AND status = 'pending') AS pending,
+          (SELECT COUNT(*) FROM outbox WHERE status <> 'sent' AND status = 'failed') AS failed`,
+      );
+      const { gates = 0, pending = 0, failed = 0 } = row ?? {};
+      return { openGates: gates, undelivered: { pending, failed } };
+    },
     totals: (firstDay) => readTotals(database, firstDay),
     prunedRun: (id) => prunedRun(database, codec, id),
     async workflowsRun() {

@@ -1,4 +1,4 @@
-import type { SqlValue } from "./database.js";
+import type { Database, SqlValue } from "./database.js";
 
 /** Stands for "no limit" in both dialects. */
 export const ALL_ROWS = 2 ** 31 - 1;
@@ -14,3 +14,9 @@ export function where(
 
 /** A bound number of rows. SQLite plans a query afresh each time that a bare `?` there is bound. */
 export const COUNT = "CAST(? AS BIGINT)";
+
+/** The texts of a bound JSON list, for `IN`. One statement serves lists of any length. */
+export const LIST: Record<Database["dialect"], string> = {
+  sqlite: "(SELECT value FROM json_each(?))",
+  postgres: "(SELECT json_array_elements_text(CAST(? AS JSON)))",
+};

@@ -12,9 +12,10 @@ import { startCommand } from "./start-command.js";
 
 type CronRule = Extract<TriggerRule, { kind: "cron" }>;
 
-const cronRules = (plan: Plan | undefined): CronRule[] => plan?.triggers.filter((rule) => rule.kind === "cron") ?? [];
+const cronRules = (plan: Pick<Plan, "triggers"> | undefined): CronRule[] =>
+  plan?.triggers.filter((rule) => rule.kind === "cron") ?? [];
 
-export function nextFire(plan: Plan | undefined, zone: string | undefined): Date | undefined {
+export function nextFire(plan: Pick<Plan, "triggers"> | undefined, zone: string | undefined): Date | undefined {
   const slots = cronRules(plan).flatMap((rule) => nextSlot(rule.cron, rule.timezone ?? zone, Date.now()) ?? []);
   return slots.length > 0 ? new Date(Math.min(...slots)) : undefined;
 }

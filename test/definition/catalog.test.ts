@@ -145,6 +145,32 @@ test("a later command sees what has changed since the names were saved, and outl
   expect(later().secretVariables()).toEqual([variable("NEW")]);
 });
 
+test("a later command's summaries follow a change to a file or to what it draws on, and no secret is saved", async () => {
+  const first = openCatalog({
+    "workflows/child.yaml": saying("x", { description: "old" }),
+    "workflows/parent.yaml": { steps: [{ id: "c", kind: "workflow", call: "child" }] },
+    "workflows/literal.yaml": hooked("written-out-secret"),
+    "workflows/broken.yaml": "steps: [written-out-secret\n",
+  });
+  const { home } = first;
+  const saved = () => first.summaries() && readFileSync(join(home, ".summaries.json"), "utf8");
+  await expect.poll(saved).not.toContain("unsettled");
+  expect(saved()).not.toContain("written-out-secret");
+  const brief = (entries) =>
+    entries.map(({ name, plan, diagnostics }) => [name, plan?.description, !plan, diagnostics]);
+  for (const [edit, isValid] of [
+    [{}, true],
+    [{ "workflows/child.yaml": saying("x", { description: "new" }) }, true],
+    [{ "workflows/child.yaml": "steps: [\n" }, false],
+    [{ "workflows/other.yaml": saying("x", { name: "literal" }), "workflows/child.yaml": saying("y") }, true],
+  ]) {
+    writeFiles(home, edit);
+    const summaries = openCatalog({}, { home }).summaries();
+    expect(brief(summaries)).toEqual(brief(first.list()));
+    expect(summaries.find(({ name }) => name === "parent").plan !== undefined).toBe(isValid);
+  }
+});
+
 test("an edit that gives another file a shipped workflow's name applies at once", () => {
   const catalog = openCatalog({ "workflows/mine.yaml": saying("own") });
   expect(catalog.find("checkup").shipped).toBe(true);

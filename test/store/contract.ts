@@ -54,6 +54,25 @@ export function storeContract(name, fresh) {
   };
 
   describe(`the store on ${name}`, () => {
+    test("parts of runs are read without the rest", async () => {
+      const store = await open();
+      const misleading = { ...stateOf("图[1]/a"), outputs: { status: "failed" } };
+      const steps = [stateOf("图"), stateOf("图[0]/a", "failed"), misleading, stateOf("图2[0]/a")];
+      const outbox = ["a", "b", "c"].map((topic) => ({ conversation: "telegram:1", topic, notice: message(topic) }));
+      outbox.push({ conversation: "telegram:1", notice: { kind: "reply", message: "hello" } });
+      await store.commit({ ...admit(1, {}, { steps, items: [["图", { range: 2 }]] }), outbox });
+      await store.commit(admit(2));
+      expect((await store.innerKeys("flow-1", "图")).sort()).toEqual(["图[0]/a", "图[1]/a"]);
+      expect(await store.innerKeys("flow-1", "图", "failed")).toEqual(["图[0]/a"]);
+      expect(await store.innerKeys("flow-1", "图", "done")).toEqual(["图[1]/a"]);
+      expect(await store.innerSteps("flow-1", ["图[1]/a"])).toEqual([misleading]);
+      expect(await store.mapItems("flow-1", "图")).toEqual({ range: 2 });
+      expect((await store.headers(["flow-2", "flow-9"])).map(({ run }) => run.id)).toEqual(["flow-2"]);
+      expect((await store.outbox({ topics: ["c", "a"] })).map(({ topic }) => topic)).toEqual(["a", "c"]);
+      expect(await store.outbox({ isReply: true })).toMatchObject([{ notice: { message: "hello" } }]);
+      expect(await store.countWaiting()).toEqual({ openGates: 0, undelivered: { pending: 4, failed: 0 } });
+    });
+
     test("a run comes back as it was committed, and an outline leaves out what is nested", async () => {
       const store = await open();
       const parts = {

@@ -206,11 +206,11 @@ async function readable(context: Context, query: { run: string } | { limit: numb
     );
     gates.push(...asApprover.filter(({ token }) => !here.has(token)));
   }
-  const found: Readable[] = [];
-  for (const { actions, needsOverride, ...gate } of gates) {
-    found.push({ gate, cards: await operations.messagesHere({ topic: waitTopic(gate) }) });
-  }
-  return found;
+  const found = new Map<string | undefined, Readable>();
+  for (const { actions, needsOverride, ...gate } of gates) found.set(waitTopic(gate), { gate, cards: [] });
+  for (const card of await operations.messagesHere({ topics: gates.map(waitTopic) }))
+    found.get(card.topic)?.cards.push(card);
+  return [...found.values()];
 }
 
 /** A draft is never shown to a conversation that its gate was not put to. Gives where the card goes. */

@@ -4,6 +4,8 @@ import { receiptOf, triedAt } from "./receipt.js";
 const FIRST_PAGE = 8;
 /** A new card keeps its place ahead of its run's first messages, unless the chat is this far behind. */
 const NEW_CARD_MS = 2000;
+/** A message that has waited this long is part of a backlog, as after an outage. */
+const BACKLOG_MS = 10_000;
 const UNMETERED_REDRAW_MS = 100;
 
 export interface Candidate {
@@ -25,12 +27,22 @@ export async function nextMessage(
     const page = await store.outbox({ conversation, status: "pending", limit });
     const notBefore = page.reduce((latest, entry) => Math.max(latest, blockedUntil(entry)), 0);
     const urgent = page.find((entry) => entry.notice.kind !== "progress" || isNewCard(entry));
+    const reply = urgent && (await replyAheadOf(store, urgent));
+    if (reply) return { entry: reply, isUrgent: true, dueAt: 0, notBefore };
     const overtaken = unmetered && urgent && page.find((entry) => isBehind(entry, urgent));
     if (urgent) return { entry: overtaken || urgent, isUrgent: true, dueAt: 0, notBefore };
     if (page.length === limit) continue;
     const cards = page.map((entry) => ({ entry, isUrgent: false, dueAt: redrawAt(entry, unmetered), notBefore }));
     return cards.sort((one, other) => one.dueAt - other.dueAt)[0];
   }
+}
+
+/** Someone who has just spoken is answered before a backlog. Replies keep their order, and so do runs' messages. */
+async function replyAheadOf(store: Store, oldest: OutboxEntry): Promise<OutboxEntry | undefined> {
+  const { conversation, createdAt, notice } = oldest;
+  if (notice.kind === "reply" || Date.now() - createdAt < BACKLOG_MS) return undefined;
+  const [reply] = await store.outbox({ conversation, status: "pending", isReply: true, limit: 1 });
+  return reply;
 }
 
 /** A wait that was set in the future is from before the clock went back, and says nothing of now. */
