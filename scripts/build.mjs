@@ -47,10 +47,13 @@ const library = {
 
 // Each is one file, as a function for src/cli/bundle.ts to call. What is imported lazily is still run lazily.
 const command = {
-  entryPoints: { program: "src/cli/program.ts", hook: "src/cli/hook.ts" },
+  entryPoints: { program: "src/cli/program.ts" },
   format: "cjs",
   outExtension: { ".js": ".cjs" },
   minifySyntax: true,
+  // Every command reads the whole file, and a bot keeps it in memory. Names stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "__url" },
   banner: {
@@ -58,6 +61,16 @@ const command = {
   },
   footer: { js: "return module.exports; })" },
 };
+
+// `hook` needs the platforms' settings to read the config. It never starts or checks one, which is half of the code.
+const withoutBots = {
+  name: "without-bots",
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /^\.\/(start|check)\.js$/ }, ({ importer }) =>
+      /adapters.\w+.definition\.ts$/.test(importer) ? { external: true } : undefined,
+    ),
+};
+const hook = { ...command, entryPoints: { hook: "src/cli/hook.ts" }, plugins: [withoutBots] };
 
 // The thread that reads documents, for the command and the library alike.
 const documents = {
@@ -79,7 +92,11 @@ rmSync(outdir, { recursive: true, force: true });
 const imported = new Set();
 const plugins = [importFromVendor(imported, external)];
 const [ours] = await Promise.all([
-  Promise.all([command, library, documents, launcher].map((part) => build({ ...common, plugins, ...part }))),
+  Promise.all(
+    [command, hook, library, documents, launcher].map((part) =>
+      build({ ...common, ...part, plugins: [...plugins, ...(part.plugins ?? [])] }),
+    ),
+  ),
   buildConsole(outdir),
 ]);
 const bundles = [...ours, await buildVendor(imported, common)];
@@ -90,7 +107,7 @@ chmodSync(join(outdir, "cli.cjs"), 0o755);
 
 // esbuild escapes everything but regular expressions and comments.
 const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-for (const file of Object.keys(command.entryPoints).map((name) => join(outdir, `${name}.cjs`))) {
+for (const file of ["program", "hook"].map((name) => join(outdir, `${name}.cjs`))) {
   writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
 }
 execFileSync(process.execPath, [join(root, "scripts/compile-command.cjs"), outdir], {

@@ -7,6 +7,7 @@ import { SetupError } from "../../src/config/home.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { messageOf } from "../../src/system/log.js";
 import { buildFolder } from "../../src/system/package-root.js";
+import { answerProbe } from "./health.js";
 import { SignIn } from "./sign-in.js";
 import type { Site } from "./site.js";
 
@@ -35,12 +36,13 @@ export async function serveHttp(app: Cuegate, consoleFolder = join(buildFolder, 
     consoleFolder,
     replies: new Map(),
   };
-  // A bot that gets no request never loads the routes, and so stays small.
+  // A bot that gets only probes never loads the routes, and so stays small.
   let listener: Promise<RequestListener> | undefined;
   const server = createServer(async (request, response) => {
     response.on("finish", () =>
       site.replies.set(response.statusCode, (site.replies.get(response.statusCode) ?? 0) + 1),
     );
+    if (answerProbe(site, request, response)) return;
     listener ??= import("./router.js").then(({ createRouter }) => createRouter(site));
     (await listener)(request, response);
   });

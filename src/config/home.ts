@@ -19,7 +19,8 @@ export function openHome(chosen: string | undefined, env: Environment): string {
 
 /** The first of the named files that the home has. Some editors write the extension in capitals. */
 export function findFile(home: string, ...names: string[]): string | undefined {
-  return [...names, ...names.map((name) => name.replace(/(?<=.\.)\w+$/, (extension) => extension.toUpperCase()))]
+  const inCapitals = names.map((name) => name.replace(/(?<=.\.)\w+$/, (extension) => extension.toUpperCase()));
+  return [...new Set([...names, ...inCapitals])]
     .map((name) => join(home, name))
     .find((file) => statSync(file, { throwIfNoEntry: false }));
 }

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { people } from "../definition/field-types.js";
-import { isTimeZone } from "../system/cron-slots.js";
+import { isTimeZone } from "../system/time-zone.js";
 import { agentSchema } from "./agent-settings.js";
 import { text, url, variables } from "./fields.js";
 import { transcribeSchema } from "./transcribe-settings.js";

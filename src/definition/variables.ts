@@ -6,8 +6,10 @@ export const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
  * takes only ASCII names, so any other letter is spelt by its code point, which keeps 草稿 and 审核 apart.
  */
 export function variableName(kind: "INPUT" | "CONFIG" | "STEP" | "ITEM" | "RUN" | "REPO", ...names: string[]): string {
-  return ["WF", kind, ...names]
-    .join("_")
+  const joined = ["WF", kind, ...names].join("_");
+  // A script gets several variables for every step before it, and most names need no spelling out.
+  if (/^\w+$/.test(joined)) return joined.toUpperCase();
+  return joined
     .normalize("NFC")
     .replace(/\P{ASCII}/gu, (character) => `U${character.codePointAt(0)?.toString(16).padStart(4, "0")}`)
     .toUpperCase()

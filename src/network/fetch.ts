@@ -69,7 +69,7 @@ export async function send(
 
 /** undici does not know Node's own `Request`, so one is taken apart. */
 async function portable(url: Parameters<Fetch>[0], init?: RequestInit): Promise<{ url: string; init: UndiciInit }> {
-  if (!(url instanceof Request)) return { url: String(url), init: (init ?? {}) as UndiciInit };
+  if (typeof url === "string" || url instanceof URL) return { url: String(url), init: (init ?? {}) as UndiciInit };
   const request = new Request(url, init);
   const { method, headers, redirect, signal } = request;
   const body = request.body && (await request.arrayBuffer());

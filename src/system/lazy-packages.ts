@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import type * as english from "chrono-node/en";
 import type * as chinese from "chrono-node/zh";
 import type jsonata from "jsonata";
+import type * as jsonc from "jsonc-parser";
 import type * as cron from "node-cron";
 import type stringWidth from "string-width";
 
@@ -10,6 +11,7 @@ import type stringWidth from "string-width";
 const require = createRequire(import.meta.url);
 
 export const loadJsonata = (): typeof jsonata => require("jsonata");
+export const loadJsonc = (): typeof jsonc => require("jsonc-parser");
 export const loadCron = (): typeof cron => require("node-cron");
 export const loadEnglishDates = (): typeof english => require("chrono-node/en");
 export const loadChineseDates = (): typeof chinese => require("chrono-node/zh");

@@ -1,6 +1,7 @@
-import { isTimeZone, nextSlot } from "./cron-slots.js";
+import { nextSlot } from "./cron-slots.js";
 import { readLength, readTime } from "./read-time.js";
 import { findTimeOfDay, withDigits, withoutPartOfDay } from "./time-of-day.js";
+import { isTimeZone } from "./time-zone.js";
 import type { Timing } from "./timing.js";
 
 const HALF_DAY_MS = 12 * 60 * 60_000;

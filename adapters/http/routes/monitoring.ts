@@ -1,5 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import type { Api } from "../api.js";
+import { HEALTH_PATH, HEALTHY } from "../health.js";
 import type { Site } from "../site.js";
 
 const PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
@@ -15,9 +16,10 @@ export function monitoringRoutes(api: Api): void {
 
 export function healthRoutes(api: Api): void {
   const reply = z.object({ status: z.literal("ok") });
-  api.route({ method: "get", path: "/healthz", summary: "Whether the server is up", reply, open: true }, () => ({
-    status: "ok" as const,
-  }));
+  api.route(
+    { method: "get", path: HEALTH_PATH, summary: "Whether the server is up", reply, open: true },
+    () => HEALTHY,
+  );
 }
 
 async function metrics({ operator, replies }: Site): Promise<string> {

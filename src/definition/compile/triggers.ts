@@ -1,5 +1,6 @@
-import { isTimeZone, nextSlot } from "../../system/cron-slots.js";
+import { nextSlot } from "../../system/cron-slots.js";
 import { messageOf } from "../../system/log.js";
+import { isTimeZone } from "../../system/time-zone.js";
 import { readConditions } from "../conditions.js";
 import type { Place } from "../document/place.js";
 import { readFields } from "../document/read.js";

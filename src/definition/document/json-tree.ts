@@ -1,10 +1,12 @@
-import * as jsonc from "jsonc-parser";
+import type { JSONScanner, Node, ParseError } from "jsonc-parser";
+import { loadJsonc } from "../../system/lazy-packages.js";
 import { MAX_DATA_DEPTH, refuseRepeatedKeys, TOO_DEEP, type Tree, Unreadable } from "./tree.js";
 
 /** Parses JSON, with comments and trailing commas allowed. */
 export function jsonTree(text: string): Tree | undefined {
+  const jsonc = loadJsonc();
   refuseDeepNesting(jsonc.createScanner(text, true), text);
-  const errors: jsonc.ParseError[] = [];
+  const errors: ParseError[] = [];
   const root = jsonc.parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [first] = errors;
   if (!first) return root && convert(root, text);
@@ -14,7 +16,7 @@ export function jsonTree(text: string): Tree | undefined {
 }
 
 /** The parser recurses, so depth is measured first. It skips a closer of the wrong kind, and so does this. */
-function refuseDeepNesting(scanner: jsonc.JSONScanner, text: string): void {
+function refuseDeepNesting(scanner: JSONScanner, text: string): void {
   const closers: string[] = [];
   while (scanner.getPosition() < text.length) {
     scanner.scan();
@@ -26,7 +28,7 @@ function refuseDeepNesting(scanner: jsonc.JSONScanner, text: string): void {
   }
 }
 
-function convert(node: jsonc.Node, text: string): Tree {
+function convert(node: Node, text: string): Tree {
   const start = node.offset;
   const end = start + node.length;
   const children = node.children ?? [];
