@@ -1,5 +1,6 @@
-import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { node24, pathWith } from "../../test/support/isolated.ts";
@@ -13,7 +14,8 @@ const QUIET = { MASTRA_TELEMETRY_DISABLED: "1", LANGSMITH_TRACING: "false", DO_N
 /** Every engine on every workload, taking turns in each round, all on one Node 24. */
 export default async function compare() {
   const node = await node24();
-  if (!existsSync(join(here, "node_modules"))) {
+  const { dependencies } = JSON.parse(readFileSync(join(here, "package.json"), "utf8"));
+  if (!Object.keys(dependencies).every((name) => existsSync(join(here, "node_modules", name)))) {
     const env = { ...process.env, PATH: pathWith(node), npm_config_nodedir: dirname(dirname(node)) };
     execFileSync("npm", ["ci", "--no-audit", "--no-fund"], { cwd: here, env, stdio: ["ignore", 2, 2] });
   }
@@ -22,11 +24,13 @@ export default async function compare() {
   execFileSync(node, ["scripts/build.mjs", dirname(cuegate)], { env: { NODE_PATH: join(here, "node_modules") } });
   // The main install may have been made on Node 20, which leaves out the SQLite driver for newer ones.
   const more = { ...QUIET, CUEGATE_LIBRARY: join(dirname(cuegate), "index.js"), NODE_PATH: join(here, "node_modules") };
-  const exec = (home, ...args) => execFileSync(node, args, { env: envOf(home, more), encoding: "utf8" });
-  const inProcess = (workload, size) => (engine) =>
-    withFolder({}, (home) =>
-      JSON.parse(exec(home, join(here, "measure.mjs"), engine, workload, String(size), home).trim().split("\n").at(-1)),
-    );
+  const exec = (home, args, env) =>
+    execFileSync(node, args, { env: envOf(home, { ...more, ...env }), encoding: "utf8" });
+  const inProcess = (workload, size, env) => (engine) =>
+    withFolder({}, (home) => {
+      const printed = exec(home, [join(here, "measure.mjs"), engine, workload, String(size), home], env);
+      return JSON.parse(printed.trim().split("\n").at(-1));
+    });
   const cold = (engine) =>
     withFolder(
       {
@@ -46,7 +50,7 @@ export default async function compare() {
         };
         return {
           each: await timed(() =>
-            exec(home, ...(commands[engine] ?? [join(here, "measure.mjs"), engine, "cold", "1", home])),
+            exec(home, commands[engine] ?? [join(here, "measure.mjs"), engine, "cold", "1", home]),
           ),
         };
       },
@@ -54,22 +58,35 @@ export default async function compare() {
 
   const gate = await takeTurns(inProcess("gate", 1000), { slow: "lobster" });
   const starts = await takeTurns(cold, { floor: "shell", rounds: ROUNDS * 3 });
+  const slowDisk = { LD_PRELOAD: resolve("dist-peers/slow-sync.so") };
+  execFileSync("cc", ["-shared", "-fPIC", "-o", slowDisk.LD_PRELOAD, join(here, "slow-sync.c"), "-ldl"]);
+  const slowChain = await takeTurns(inProcess("chain", 100, slowDisk), { rounds: Math.min(ROUNDS, 3) });
+  const job = await withModel((MODEL_URL) => takeTurns(inProcess("job", 9, { MODEL_URL })));
+  const shell = await takeTurns(inProcess("shell", 50), { floor: "shell", rounds: ROUNDS * 2 });
   return [
-    row("Chain of 100 no-op steps", await takeTurns(inProcess("chain", 100)), "each", "ms a step", 0.5),
+    row("Chain of 100 no-op steps", await takeTurns(inProcess("chain", 100)), "each", "ms a step", 0.25),
     row("Chain of 1,000 no-op steps", await takeTurns(inProcess("chain", 1000)), "each", "ms a step", 0.33),
-    row("Map of 1,000", await takeTurns(inProcess("map", 1000)), "each", "ms an item", 0.5),
+    row("Map of 1,000", await takeTurns(inProcess("map", 1000)), "each", "ms an item", 0.2),
     row("Gate decision to the run's end, median", gate, "median", "ms", 0.5),
-    row("Gate decision to the run's end, p99", gate, "p99", "ms", 0.5),
-    row("Memory with 1,000 parked", gate, "megabytes", "MB", 1),
-    row(
-      "Chain of 50 shell steps, above a bare spawn",
-      await takeTurns(inProcess("shell", 50), { floor: "shell", rounds: ROUNDS * 2 }),
-      "each",
-      "ms a step",
-      0.5,
-    ),
+    row("Gate decision to the run's end, p99", gate, "p99", "ms", 0.33),
+    row("Memory with 1,000 parked", gate, "megabytes", "MB", 0.8),
+    row("Chain of 50 shell steps, above a bare spawn", shell, "each", "ms a step", 0.5),
     row("Cold start and one step, above bare Node", starts, "each", "ms", 0.5, "lobster"),
+    row("The same", starts, "each", "ms", 1, "openworkflow"),
+    row("Chain of 100, where a sync takes 2 ms", slowChain, "each", "ms a step"),
+    row("The same, beside the peer that syncs too", slowChain, "each", "ms a step", undefined, "openworkflow"),
+    row("Ten agent steps with a tool call each, and a gate", job, "each", "ms", 0.5),
   ];
+}
+
+/** The model has a process of its own, so that its work counts for no engine. */
+async function withModel(use) {
+  const model = spawn(process.execPath, [join(here, "instant-model.mjs")], { stdio: ["ignore", "pipe", "inherit"] });
+  try {
+    return await use(String((await once(model.stdout, "data"))[0]).trim());
+  } finally {
+    model.kill();
+  }
 }
 
 /** `floor` is measured too, to be taken off. `slow` takes a minute, and so gets one round. */
@@ -95,6 +112,6 @@ function row(name, { samples, floor }, field, unit, ratio, rival) {
     name,
     value,
     unit,
-    target: `${(value / figure).toFixed(2)}x ${best}, against ${ratio}x (${others.join(", ")})`,
+    target: `${(value / figure).toFixed(2)}x ${best}${ratio ? `, against ${ratio}x` : ""} (${others.join(", ")})`,
   };
 }

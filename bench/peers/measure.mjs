@@ -12,6 +12,12 @@ async function timed(act) {
 async function measure() {
   if (workload === "cold") return { ran: await engine.shell(1)() };
   if (!engine[workload]) return {};
+  if (workload === "job") {
+    const run = await engine.job();
+    const times = [];
+    while (times.length < count) times.push(await timed(run));
+    return { each: times.sort((a, b) => a - b)[count >> 1] };
+  }
   if (workload !== "gate") {
     const run = engine[workload](count);
     await run();

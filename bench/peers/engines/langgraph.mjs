@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { Annotation, Command, END, interrupt, Send, START, StateGraph } from "@langchain/langgraph";
 import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
+import { baseUrl, checkAnswer, fileReader, PROMPT, STEPS } from "./job.mjs";
 import { shell } from "./shell.mjs";
 
 const State = Annotation.Root({
@@ -39,6 +40,31 @@ export async function open(folder) {
         .addNode("item", () => ({ all: ["x"] }))
         .addConditionalEdges(START, fanOut, ["item"]);
       return runner(graph.addEdge("item", END).compile({ checkpointer }), ({ all }) => all.length === count);
+    },
+    async job() {
+      const [{ tool }, { createReactAgent }, { ChatOpenAI }, { z }] = await Promise.all(
+        ["@langchain/core/tools", "@langchain/langgraph/prebuilt", "@langchain/openai", "zod"].map(
+          (name) => import(name),
+        ),
+      );
+      const agent = createReactAgent({
+        llm: new ChatOpenAI({ model: "mock", apiKey: "none", configuration: { baseURL: baseUrl } }),
+        tools: [
+          tool(fileReader(folder), {
+            name: "read_file",
+            description: "Reads a file",
+            schema: z.object({ path: z.string() }),
+          }),
+        ],
+        // Like the others, it saves each step and not each turn within one.
+        checkpointer: false,
+      });
+      const work = async () => ({
+        last: checkAnswer((await agent.invoke({ messages: [PROMPT] })).messages.at(-1).content),
+      });
+      const graph = line([...Array(STEPS).fill(work), () => ({ last: interrupt("ok?") })]);
+      const park = runner(graph, ({ last }) => checkAnswer(last));
+      return async () => runner(graph)(await park(), new Command({ resume: "x" }));
     },
     gate() {
       const graph = line([() => ({ last: "before" }), () => ({ last: interrupt("ok?") }), noop]);
