@@ -8,10 +8,21 @@ import { CONVERSATIONS, GATES, RUNNING, steadily, WORKFLOWS } from "./support/ch
 import { envOf, median, quantile, withFolder } from "./support/measure.mjs";
 
 const IDLE_MS = 3000;
-/** Has the bot count the bytes of every script that it loads by `require` and whose name has "slack" in it. */
+/** Has the bot ask V8 for its scripts, and count the bytes of those that hold Slack's packages. */
 const PROBE = `process.on("SIGUSR2", () => {
-  const loaded = Object.keys(require.cache).filter((file) => /slack[^/]*$|@slack/.test(file));
-  console.log("loaded " + loaded.reduce((sum, file) => sum + require("node:fs").statSync(file).size, 0) + ";");
+  const session = new (require("node:inspector").Session)();
+  const scripts = [];
+  session.connect();
+  session.on("Debugger.scriptParsed", ({ params }) => scripts.push(params));
+  session.post("Debugger.enable");
+  let bytes = 0;
+  for (const { scriptId } of scripts.filter(({ url }) => !url.endsWith("probe.cjs"))) {
+    session.post("Debugger.getScriptSource", { scriptId }, (_, { scriptSource }) => {
+      if (/slack_(webapi|socket_mode)_/.test(scriptSource)) bytes += scriptSource.length;
+    });
+  }
+  session.disconnect();
+  console.log("loaded " + bytes + ";");
 });`;
 
 export default async function slack(cuegate) {

@@ -4,6 +4,7 @@ import { type WebSocket, WebSocketServer } from "ws";
 import type { Workspace } from "./workspace.js";
 
 const DEADLINE_MS = 3000;
+const PING_MS = 10_000;
 const MAX_CONNECTIONS = 10;
 
 /**
@@ -27,7 +28,9 @@ export function socketMode(server: Server, workspace: Workspace) {
 
   sockets.on("connection", (socket) => {
     if (open().length > MAX_CONNECTIONS) workspace.violations.push("too many sockets");
-    socket.on("error", () => {});
+    // The client gives up on a server that has stopped pinging it.
+    const pinging = setInterval(() => socket.ping(), PING_MS);
+    socket.on("error", () => {}).on("close", () => clearInterval(pinging));
     socket.on("message", (data) => {
       const { envelope_id, payload } = JSON.parse(String(data));
       const envelope = pending.get(envelope_id);
