@@ -27,7 +27,7 @@ export const workflowFolder = ({ config }: Pick<Services, "config">): string => 
 export function readDraft(services: Services, answer: string): Draft {
   const { catalog, engine } = services;
   const source = sourceIn(answer);
-  const entries = catalog.check(source, join(workflowFolder(services), `${UNNAMED}.yaml`));
+  const entries = catalog.check(source, join(workflowFolder(services), `${UNNAMED}.yaml`), { standsAlone: true });
   const { name = UNNAMED, plan } = entries[0] ?? {};
   const fileName = `${safeName(name)}.yaml`;
   const file = join(workflowFolder(services), fileName);

@@ -47,8 +47,11 @@ export interface Catalog {
   /** The workflow name nearest to a mistyped one. */
   nearest(name: string): string | undefined;
   personas(): PersonaEntry[];
-  /** Loads text as if it were saved at `file`. A session list gives several entries. */
-  check(source: string | Uint8Array, file: string): WorkflowEntry[];
+  /**
+   * Loads text as if it were saved at `file`. A session list gives several entries. One that `standsAlone` may name no
+   * script or prompt file: its problems would quote any file on the machine, and an approver would not be shown it.
+   */
+  check(source: string | Uint8Array, file: string, options?: { standsAlone?: boolean }): WorkflowEntry[];
   checkPersona(source: string | Uint8Array, file: string): PersonaEntry[];
   /** Calls the listener after each change on disk, until the returned function is called. */
   watch(listener: () => void): Promise<() => Promise<void>>;

@@ -20,6 +20,8 @@ const MAX_CALL_CHAIN = 20;
 
 type WorkflowItem = Named & { entry: WorkflowEntry };
 
+const NO_OTHER_FILE: Problem = { problem: "this draft cannot name another file", hint: "write its text here" };
+
 export function createCatalog(options: Folders & Pick<Library, "capabilities">): Catalog {
   const files = new DefinitionFiles(options);
   const { cache } = files;
@@ -32,13 +34,13 @@ export function createCatalog(options: Folders & Pick<Library, "capabilities">):
   const namesOf = (kind: "workflows" | "personas"): string[] =>
     listByName(files.all(kind), (file) => files.declarationsIn(kind, file)).map(({ item }) => item.name);
 
-  function compileFile(source: Source, shipped: boolean): WorkflowItem[] {
+  function compileFile(source: Source, shipped: boolean, library = libraryFor(shipped)): WorkflowItem[] {
     return workflowsIn(source).map((workflow) => {
       const { root, notation = { text: doubleBraces } } = workflow;
       const { name, aliases } = nameOf(workflow);
       calling.push(name);
       try {
-        const plan = root.exists ? compileWorkflow(root, name, notation, libraryFor(shipped)) : undefined;
+        const plan = root.exists ? compileWorkflow(root, name, notation, library) : undefined;
         const { file, diagnostics } = root.source;
         return { name, aliases, entry: { name, file, shipped, plan, diagnostics } };
       } finally {
@@ -137,8 +139,12 @@ export function createCatalog(options: Folders & Pick<Library, "capabilities">):
         .query(listPersonas)
         .map((found) => conflictEntry(found) ?? personaEntry(found.item, found.file))
         .sort(byName),
-    check: (content, file) =>
-      files.query(() => compileFile(openSource(content, resolve(file)), false).map(({ entry }) => entry)),
+    check(content, file, { standsAlone = false } = {}) {
+      const library = { ...libraryFor(false), ...(standsAlone && { text: () => NO_OTHER_FILE }) };
+      return files.query(() =>
+        compileFile(openSource(content, resolve(file)), false, library).map(({ entry }) => entry),
+      );
+    },
     checkPersona: (content, path) =>
       personasIn(openSource(content, path)).map((item) => personaEntry(item, { path, shipped: false })),
     watch: watchFolders(

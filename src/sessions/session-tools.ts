@@ -8,7 +8,6 @@ import type { SessionTools } from "../steps/agent/session-tools-port.js";
 import { followFor } from "../tools/follow-for.js";
 import { TOOLS } from "../tools/index.js";
 import type { Tool, ToolCaller } from "../tools/tool.js";
-import { validateTool } from "../tools/workflow-tools.js";
 import { sessionCancelTool, sessionListTool, sessionRunTool } from "./run-tools.js";
 import { scheduleTool } from "./schedule-tool.js";
 import { sendFileTool } from "./send-file-tool.js";
@@ -42,8 +41,6 @@ export async function openSessionTools(
   );
   const shared = TOOLS.filter(({ name }) => !own.some((one) => one.name === name));
   const banned = Object.values(plan.roles).flatMap(({ disallowedTools = [] }) => disallowedTools.map(plainName));
-  // A draft may name any file on the machine as its prompt, and its problems quote that file.
-  if (await operations.authorize("administer")) banned.push(plainName(validateTool.name));
   const tools = [...own, ...shared].filter(({ name }) => !banned.includes(plainName(name)));
   return { tools: tools.map((tool) => asOwnTool(tool, caller)), files: turn.files };
 }

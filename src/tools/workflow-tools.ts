@@ -82,7 +82,10 @@ async function entriesFor(
   { source, format, workflow }: { source?: string; format: string; workflow?: string },
 ): Promise<WorkflowEntry[]> {
   const { catalog } = services;
-  if (source && !workflow) return catalog.check(source, join(workflowFolder(services), `draft.${format}`));
+  if (source && !workflow) {
+    const standsAlone = (await operations.authorize("administer")) !== undefined;
+    return catalog.check(source, join(workflowFolder(services), `draft.${format}`), { standsAlone });
+  }
   if (source || !workflow)
     throw new ToolError('Give either "source", the text of a workflow, or "workflow", the name of a saved one.');
   const entry = await operations.workflow(workflow);

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readDraft } from "../../src/authoring/draft.js";
+import { validateTool } from "../../src/tools/workflow-tools.js";
 import { openApp, workflow } from "../support/app.js";
 import { writeFiles } from "../support/home.js";
 import { startModel } from "../support/model.js";
@@ -94,4 +95,20 @@ test("a draft cannot shadow a workflow, hide text, call what is not there, or le
   expect(problems("")).not.toBe("");
   expect(problems(fenced(file("周报")).replaceAll("\n", "\r\n"))).toBe("");
   expect(join(readDraft(app, file("../../up")).file, "..")).toBe(join(app.config.home, "workflows"));
+});
+
+test("a draft names no other file, and for someone who is no admin a check opens none", async () => {
+  const app = await openApp({
+    "cuegate.yaml": { admins: [ADMIN.id], telegram: { allow: ["2"] } },
+    "private.txt": "Dear {{ann.earns.9000}}",
+  });
+  const naming = (step) => JSON.stringify({ name: "peek", steps: [{ id: "a", ...step }] });
+  expect(readDraft(app, naming({ kind: "script", scriptFile: "../private.txt" })).problems).toEqual([
+    expect.stringContaining("cannot name another file"),
+  ]);
+  const source = naming({ kind: "agent", promptFile: "../private.txt" });
+  const problemsFor = async (user) =>
+    (await validateTool.call({ services: app, operations: app.operations.as({ user }) }, { source })).text;
+  expect(await problemsFor(ADMIN)).toContain("ann");
+  expect(await problemsFor(MEMBER)).toMatch(/^(?!.*\bann\b).*cannot name another file/s);
 });

@@ -91,7 +91,7 @@ test("it has no tool that decides, and stops an unlisted run only at a tap", asy
     ]),
   ).toContain("Only a person can decide");
   expect(stage.model.requests[0].tools.filter((name) => /^cuegate_|^send_/.test(name)).sort()).toEqual([
-    ..."cancel guide list read run schedule search status".split(" ").map((verb) => `cuegate_${verb}`),
+    ..."cancel guide list read run schedule search status validate".split(" ").map((verb) => `cuegate_${verb}`),
     "send_file",
   ]);
   expect(await stage.turn([["cuegate_status", {}]])).toMatch(/"runs":\[{"id":"claim-0001"[^{]*$/);
