@@ -308,6 +308,8 @@ export interface Plan {
   result?: Template;
   /** Holds no gate, ask or repeat. */
   onFailure: Step[];
+  /** A migration has rewritten it, so it may differ from today's plan of the very same file. */
+  isMigrated?: true;
   /** Every workflow called at any depth. Only the root plan fills it. */
   children: Record<string, Plan>;
 }

@@ -13,7 +13,7 @@ import { Loops } from "./loops.js";
 import { passOnEvents } from "./pass-on-events.js";
 import { Plans } from "./plans.js";
 import { duplicate } from "./refusal.js";
-import { editedPlan } from "./resume-latest.js";
+import { wasEdited } from "./resume-latest.js";
 import { previewResume, resume } from "./resume-run.js";
 import { createRoster } from "./roster.js";
 import { Slots } from "./slots.js";
@@ -162,8 +162,8 @@ export function createEngine(options: EngineOptions): Engine {
     const stored = await store.load(id, detail);
     if (!stored) return undefined;
     const open = hasEnded(stored.run.status) ? [] : await store.openWaits({ run: id });
-    const isEdited = editedPlan(deps, stored) !== undefined || undefined;
-    return { ...viewOf(stored, await plans.get(stored.planHash), open), isEdited };
+    const plan = await plans.get(stored.planHash);
+    return { ...viewOf(stored, plan, open), isEdited: wasEdited(deps, stored, plan) || undefined };
   }
 
   async function follow(id: string, signal?: AbortSignal): Promise<RunView> {

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { createMachine } from "../core/create-machine.js";
 import type { ResumeEvent } from "../core/event.js";
 import type { Machine } from "../core/machine.js";
@@ -14,13 +15,15 @@ import type { StoredRun } from "./store-port.js";
 
 export type Latest = NonNullable<ResumeEvent["latest"]>;
 
-/** Today's file of a run's workflow, if it has been edited since the run took its plan. */
-export function editedPlan(
+/** Whether a run's workflow has been edited since the run took its plan, which is `frozen`. */
+export function wasEdited(
   { options, plans }: Deps,
   { run, planHash }: Pick<StoredRun, "run" | "planHash">,
-): Plan | undefined {
-  const plan = options.catalog.find(run.workflow)?.plan;
-  return plan && plans.freeze(plan).planHash !== planHash ? plan : undefined;
+  frozen: Plan,
+): boolean {
+  const entry = options.catalog.find(run.workflow);
+  if (!entry?.plan || plans.freeze(entry.plan).planHash === planHash) return false;
+  return !frozen.isMigrated || (statSync(entry.file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > run.createdAt;
 }
 
 /** What the run needs to go on with today's file, or why it cannot. */

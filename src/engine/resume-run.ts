@@ -13,7 +13,7 @@ import type { Deps, RunCommand } from "./decisions.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { ResumePreview } from "./engine-port.js";
 import { approvedByOthers, busy, duplicate, refuse, unknownRun } from "./refusal.js";
-import { editedPlan, latestFor, previewOf, tryResume } from "./resume-latest.js";
+import { latestFor, previewOf, tryResume, wasEdited } from "./resume-latest.js";
 import type { ExtraWrites, StoredRun } from "./store-port.js";
 
 const PAGE = 500;
@@ -32,9 +32,9 @@ export async function resume(
   const { run } = stored;
   const found = wantsLatest ? await latestFor(deps, stored) : undefined;
   if (found && "refused" in found) return found;
-  const isEdited = editedPlan(deps, stored) !== undefined;
-  const latest = isEdited ? found : undefined;
-  const plan = latest?.plan ?? (await plans.get(stored.planHash));
+  const frozen = await plans.get(stored.planHash);
+  const latest = found && plans.freeze(found.plan).planHash !== stored.planHash ? found : undefined;
+  const plan = latest?.plan ?? frozen;
   const missing = options.executors.missing(plan);
   if (missing.length > 0) return refuse("not-configured", `${id} cannot run here: ${missing.join("\n")}`);
   // A run whose process died between steps only lacks a worker.
@@ -65,10 +65,11 @@ export async function resume(
     resumedFrom,
     startsOver: intruder !== undefined,
   } as const;
-  const reused = reusedApproval(stored, await plans.get(stored.planHash), event, usedApprovals);
+  const reused = reusedApproval(stored, frozen, event, usedApprovals);
   if (reused) return approvedByOthers(reused, "have its finished steps run again");
   const applied = await loops.of(id).apply({ event, extraWrites, claim: true });
-  if (applied.problem === undefined) return { run: applied.run, isOutdated: isEdited && !latest };
+  if (applied.problem === undefined)
+    return { run: applied.run, isOutdated: !latest && wasEdited(deps, stored, frozen) };
   if (applied.problem === "duplicate") return duplicate(id);
   if (applied.problem === "locked") return busy((await store.admission(run.workflow, run.workspace)).holder);
   if (applied.problem !== "unknown-step") return notResumable(applied.run ?? run, from);

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import Sqlite from "better-sqlite3";
@@ -21,6 +21,8 @@ export function releasedFiles() {
   for (const [name, text] of Object.entries(files)) {
     if (text === null) mkdirSync(join(home, name), { recursive: true });
     else writeFiles(home, { [name]: text });
+    // They were saved before the runs began.
+    if (name.startsWith("workflows/")) utimesSync(join(home, name), 1, 1);
   }
   return home;
 }

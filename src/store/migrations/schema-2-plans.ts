@@ -15,6 +15,7 @@ export interface OldStep {
 
 export interface OldPlan {
   workspace?: string;
+  isMigrated?: true;
   roles: Record<string, { tools?: string[]; mcpServers?: string[] }>;
   steps: OldStep[];
   onFailure: OldStep[];
@@ -49,7 +50,7 @@ export function upgradePlan(root: OldPlan): OldPlan {
       if (isShellCode) step.run?.unshift(`set +e; ${fields.join("")}`);
     }
   }
-  return root;
+  return { ...root, isMigrated: true };
 }
 
 function upgradeAgent(step: OldStep, { roles }: OldPlan): void {
