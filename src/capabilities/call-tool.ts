@@ -29,11 +29,12 @@ export const callTool: BuiltIn = {
     if (!server) throw new Error(unknownServer(serverName, toolServers().keys()));
     const connection = await server.connect({ run, signal: context.signal });
     try {
-      const tool = connection.tools.find(({ name }) => name === toolName);
+      const { tools = [{ name: toolName }] } = connection;
+      const tool = tools.find(({ name }) => name === toolName);
       if (!tool) {
         const hint = suggest(
           toolName,
-          connection.tools.map(({ name }) => name),
+          tools.map(({ name }) => name),
         );
         throw new Error(`the server "${serverName}" has no tool called "${toolName}"${hint ? `: ${hint}` : ""}`);
       }

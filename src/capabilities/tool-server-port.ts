@@ -8,7 +8,8 @@ export interface ToolServer {
 }
 
 export interface ToolConnection {
-  tools: { name: string; inputSchema?: JsonObject }[];
+  /** Left out by a server that does not list them. It then has to refuse an unknown name itself. */
+  tools?: { name: string; inputSchema?: JsonObject }[];
   /** `isError` is the tool's own word that it failed, and `text` then says why. */
   callTool(name: string, input: JsonObject): Promise<{ text: string; data?: JsonObject; isError?: boolean }>;
   close?(): Promise<void>;

@@ -77,7 +77,7 @@ describe.concurrent("what the adapters send", () => {
 
     expect(driver.calls.flatMap(discordProblems)).toEqual([]);
     expect(new Set(driver.calls.map(({ route }) => route))).toEqual(
-      new Set(driver.routes.filter((route) => !route.startsWith("PUT"))),
+      new Set(driver.routes.filter((route) => !/^PUT|^GET \/(users|channels)/.test(route))),
     );
   });
 

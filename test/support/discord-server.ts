@@ -29,6 +29,7 @@ export async function startDiscordServer({ floodLimits = false }: DriverOptions 
       flags: settings.messageContent ? MESSAGE_CONTENT_FLAG : 0,
       ...settings.application,
     }),
+    "GET /users/@me": () => me,
     "GET /gateway/bot": () => ({
       url: gateway.address(),
       shards: 1,

@@ -3,6 +3,7 @@ import { workflow } from "../support/app.js";
 import type { Person } from "../support/chat-driver.js";
 import { startDiscordServer } from "../support/discord-server.js";
 import { serveModel } from "../support/model.js";
+import { startSlackServer } from "../support/slack-server.js";
 import { setUpGateway } from "./openclaw-gateway.js";
 
 const files = workflow("post", [
@@ -11,7 +12,10 @@ const files = workflow("post", [
   { id: "publish", kind: "script", run: "echo Published" },
 ]);
 
-describe.each([["Discord", startDiscordServer]])("on the host's %s channel", (_name, startServer) => {
+describe.each([
+  ["Discord", startDiscordServer],
+  ["Slack", startSlackServer],
+])("on the host's %s channel", (name, startServer) => {
   let server: Awaited<ReturnType<typeof startServer>>;
   let model: Awaited<ReturnType<typeof serveModel>>;
   let gateway: Awaited<ReturnType<typeof setUpGateway>>;
@@ -20,6 +24,7 @@ describe.each([["Discord", startDiscordServer]])("on the host's %s channel", (_n
 
   beforeAll(async () => {
     server = await startServer();
+    server.settings.messageContent = true;
     model = await serveModel(() => "Host reply.");
     [ada, eve] = ["Ada", "Eve"].map((name) => server.person(name));
     gateway = await setUpGateway({ server, model, owner: ada, members: [], files });
@@ -54,6 +59,8 @@ describe.each([["Discord", startDiscordServer]])("on the host's %s channel", (_n
     await shown(group, "Published");
     expect(texts(group).join()).not.toMatch(/couldn't produce|Host reply/);
   });
+
+  if (name !== "Discord") return;
 
   test("a card whose buttons can expire says what to type, and that works", async () => {
     server.post(ada, ada.address, "/wf run post");

@@ -20,6 +20,13 @@ const CHANNELS = {
     settings: { token, applicationId: me.id, guilds: { [guild]: { requireMention: false } } },
     env: { DISCORD_API_URL: `${apiRoot}/v10` },
   }),
+  slack(server) {
+    const { token: botToken, appToken, apiRoot } = server.config([]).slack;
+    return {
+      settings: { mode: "socket", botToken, appToken, requireMention: false, replyToMode: "off" },
+      env: { SLACK_API_URL: `${apiRoot}/` },
+    };
+  },
 };
 
 /** A real OpenClaw in a scratch HOME, with our tarball installed, on the given chat server and model. */

@@ -72,6 +72,14 @@ const files = {
   ...workflow("peek", [
     { id: "call", kind: "capability", call: "call_tool", with: { server: "openclaw", tool: "sessions_list" } },
   ]),
+  ...workflow("shell", [
+    {
+      id: "call",
+      kind: "capability",
+      call: "call_tool",
+      with: { server: "openclaw", tool: "exec", arguments: { command: "true" } },
+    },
+  ]),
   ...workflow("held", [{ id: "review", kind: "gate", title: "Go on?", summary: "Ready" }]),
   ...askAndEdit,
 };
@@ -333,10 +341,12 @@ test("one of the host's automations starts a workflow as the owner", async () =>
   await shown(ada.address, "Swept");
 });
 
-test("call_tool reaches the host's tools", async () => {
+test("call_tool reaches the host's tools, under its policy", async () => {
   await telegram.say(ada, ada.address, "/wf run peek");
   await shown(ada.address, "peek-0001 ·");
   expect(await runsOf("peek")).toMatchObject([{ status: "done", result: expect.stringContaining("agent:main") }]);
+  await telegram.say(ada, ada.address, "/wf run shell");
+  await shown(ada.address, 'the tool "exec" failed');
 });
 
 test("openclaw cuegate is the command line, with the host's home and agent", async () => {

@@ -4,11 +4,21 @@ import { checkMessage, pingsOf } from "./rules.js";
 import { CHANNEL, type World } from "./world.js";
 
 const NONCE_LIFE_MS = 180_000;
+const IS_COMPONENTS_V2 = 1 << 15;
+const COMPONENT = { row: 1, text: 10, container: 17 };
 const HOUR_MS = 3_600_000;
 const SEND_MESSAGES = 1n << 11n;
 const SEND_MESSAGES_IN_THREADS = 1n << 38n;
 
 export const addressOf = ({ id, person }) => `discord:${person ?? id}`;
+
+/** A message in Discord's newer layout, restated as content and rows. */
+function withoutContainers(body) {
+  if (!(body.flags & IS_COMPONENTS_V2)) return body;
+  const parts = body.components.flatMap((part) => (part.type === COMPONENT.container ? part.components : part));
+  const content = parts.flatMap((part) => (part.type === COMPONENT.text ? part.content : [])).join("\n");
+  return { ...body, content, components: parts.filter(({ type }) => type === COMPONENT.row) };
+}
 
 /** Messages, typing, threads and direct channels. */
 export function channelRoutes(world: World) {
@@ -45,7 +55,8 @@ export function channelRoutes(world: World) {
     }
   };
 
-  function send(channel, { body, files }) {
+  function send(channel, { body: given, files }) {
+    const body = withoutContainers(given);
     if (channel.locked) throw new Refusal(403, 160005, "Thread is locked");
     const needed = channel.type === CHANNEL.thread ? SEND_MESSAGES_IN_THREADS : SEND_MESSAGES;
     if ((channel.denied ?? 0n) & needed) throw new Refusal(403, 50013, "Missing Permissions");
@@ -84,6 +95,7 @@ export function channelRoutes(world: World) {
   }
 
   return {
+    "GET /channels/{channel_id}": (_request, id: string) => world.channelObject(channelOf(id)),
     "POST /channels/{channel_id}/messages": write("send", send),
     "PATCH /channels/{channel_id}/messages/{message_id}": write("edit", edit),
     "POST /channels/{channel_id}/typing"(request, id: string) {

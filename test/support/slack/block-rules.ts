@@ -14,7 +14,10 @@ const plainText = (object, most: number, what: string) =>
   need(object?.type === "plain_text" && isWithin(object.text, most), `${what} has 1 to ${most} characters`);
 
 const BLOCKS = {
-  section: ({ text }) => plainText(text, 3000, "a section"),
+  section: ({ text }) =>
+    text.type === "mrkdwn"
+      ? need(isWithin(text.text, 3000), "a section has 1 to 3000 characters")
+      : plainText(text, 3000, "a section"),
   rich_text({ elements }) {
     need(elements.length > 0, "rich text is empty");
     for (const paragraph of elements) {

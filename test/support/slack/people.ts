@@ -77,10 +77,10 @@ export function people(workspace: Workspace, socket: ReturnType<typeof socketMod
 
   function messages(conversation: string): SeenMessage[] {
     const seen = workspace.messages.filter((one) => one.user === BOT && workspace.addressOf(one) === conversation);
-    return seen.map(({ ts, blocks, files = [], edits, thread_ts, reply_broadcast }) => ({
+    return seen.map(({ ts, text, blocks, files = [], edits, thread_ts, reply_broadcast }) => ({
       id: ts,
       conversation,
-      text: shownText(blocks),
+      text: blocks ? shownText(blocks) : (text ?? ""),
       buttons: buttonsOf(blocks),
       files: files.map(({ name, bytes }) => ({ name, bytes })),
       edits,
@@ -97,7 +97,8 @@ export function people(workspace: Workspace, socket: ReturnType<typeof socketMod
       user: { id: from.id },
       channel: { id: workspace.locate(conversation).channel },
       container: { message_ts: id },
-      actions: [{ block_id: button.block_id, value: button.data }],
+      message: { ts: id },
+      actions: [{ type: "button", block_id: button.block_id, action_id: button.action_id, value: button.data }],
     });
   }
 

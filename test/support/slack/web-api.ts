@@ -12,6 +12,7 @@ const RULES = {
   "chat.postMessage": ["chat:write", 60],
   "chat.postEphemeral": ["chat:write", 100],
   "chat.update": ["chat:write", 50],
+  "conversations.info": [undefined, 50],
   "conversations.open": ["im:write", 50],
   "conversations.replies": ["channels:history", 50],
   "files.getUploadURLExternal": ["files:write", 100],
@@ -42,6 +43,9 @@ export function webApi(workspace: Workspace, { floodLimits = false }) {
     "apps.connections.open": () => ({ url: `${workspace.origin.replace("http", "ws")}/link?ticket=1` }),
     "users.list": ({ limit }) => ({ members: [...workspace.members.keys()].slice(0, limit).map(member) }),
     "users.info": ({ user }) => workspace.directChannel(user) && { user: member(user) },
+    "conversations.info": ({ channel }) => ({
+      channel: { id: joined(channel), is_im: channel.startsWith("D"), is_channel: channel.startsWith("C") },
+    }),
     "conversations.open": ({ users }) => ({ channel: { id: workspace.directChannel(users) } }),
     "conversations.replies": ({ channel, ts }) => ({ messages: [asEvent(workspace.find(joined(channel), ts))] }),
     "chat.postMessage"(args) {

@@ -82,10 +82,11 @@ export class Workspace {
 /** The words of some blocks as a person reads them. */
 export function shownText(blocks = []): string {
   const paragraphs = blocks.flatMap((block) => (block.type === "rich_text" ? block.elements : []));
-  return paragraphs.map(({ elements }) => elements.map(({ text }) => text).join("")).join("\n");
+  const sections = blocks.flatMap(({ text }) => (text?.type === "mrkdwn" ? text.text : []));
+  return [...sections, ...paragraphs.map(({ elements }) => elements.map(({ text }) => text).join(""))].join("\n");
 }
 
 export function buttonsOf(blocks = []) {
   const { elements = [], block_id } = blocks.find(({ type }) => type === "actions") ?? {};
-  return elements.map(({ text, value }) => ({ label: text.text, data: value, block_id }));
+  return elements.map(({ text, value, action_id }) => ({ label: text.text, data: value, block_id, action_id }));
 }
