@@ -135,7 +135,7 @@ async function introduce({ config, catalog, operations, log }: Cuegate, link: st
   log.info({}, link ? `Its console is at ${link}` : "For its console, set plugins.entries.cuegate.config.http to true");
   const problems = [
     ...config.warnings,
-    ...catalog.list().flatMap(({ plan, diagnostics }) => (plan ? [] : diagnostics)),
+    ...catalog.list("own").flatMap(({ plan, diagnostics }) => (plan ? [] : diagnostics)),
   ];
   if (problems.length > 0) log.warn({}, formatDiagnostics(problems));
   if ((await operations.admins()).length > 0) return;

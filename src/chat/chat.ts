@@ -32,7 +32,7 @@ export function createChat(
 
   /** Whether a keyword trigger or a hook reads every conversation. */
   async function isListening(): Promise<boolean> {
-    const hasKeywords = (await operations.as(THE_OPERATOR).workflows()).some(
+    const hasKeywords = (await operations.as(THE_OPERATOR).workflows("own")).some(
       ({ plan, enabled }) => enabled && plan?.triggers.some(({ kind }) => kind === "message"),
     );
     return hasKeywords || triggers.wants(MESSAGE_EVENT);

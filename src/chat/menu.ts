@@ -20,12 +20,14 @@ export async function workflowForCommand(
   command: string,
   isShared = false,
 ): Promise<string | undefined> {
-  const entries = catalog.list().filter(({ shipped, plan }) => !(shipped && (isShared || plan?.mode === "session")));
+  const entries = catalog
+    .list(isShared ? "own" : "all")
+    .filter(({ shipped, plan }) => !(shipped && plan?.mode === "session"));
   const names = entries.map(({ name }) => name);
   const workflow = nameForCommand(command, names);
   if (workflow === undefined || !isShared) return workflow;
-  const all = await operations.as(THE_OPERATOR).workflows();
-  return all.some(({ name, enabled }) => name === workflow && enabled) ? workflow : undefined;
+  const own = await operations.as(THE_OPERATOR).workflows("own");
+  return own.some(({ name, enabled }) => name === workflow && enabled) ? workflow : undefined;
 }
 
 /** Tells the listener of the enabled workflows now and whenever they differ, until the returned function is called. */
@@ -49,10 +51,11 @@ export function watchMenu(
     const current = JSON.stringify(await operations.records.list(SWITCHES));
     if (current === switches) return;
     switches = current;
-    const entries = (await operations.as(THE_OPERATOR).workflows()).flatMap(({ name, plan, enabled, shipped }) =>
-      plan && enabled && !plan.hidden && !(shipped && isShared)
-        ? [{ workflow: name, description: aboutWorkflow(plan), inputs: plan.inputs }]
-        : [],
+    const entries = (await operations.as(THE_OPERATOR).workflows(isShared ? "own" : "all")).flatMap(
+      ({ name, plan, enabled }) =>
+        plan && enabled && !plan.hidden
+          ? [{ workflow: name, description: aboutWorkflow(plan), inputs: plan.inputs }]
+          : [],
     );
     const listing = JSON.stringify(entries);
     if (!isOn || listing === told) return;

@@ -36,10 +36,13 @@ export interface PersonaEntry {
   diagnostics: Diagnostic[];
 }
 
+/** `own` leaves out the shipped workflows, which start nothing by themselves. Compiling them would be a third of a bot's start. */
+export type ListScope = "all" | "own";
+
 /** The definitions on disk. Every answer reflects the files as they are now. */
 export interface Catalog {
   find(name: string): WorkflowEntry | undefined;
-  list(): WorkflowEntry[];
+  list(scope?: ListScope): WorkflowEntry[];
   /** The same list in brief. It is kept in the home, so a new process compiles only the files that have changed. */
   summaries(): WorkflowSummary[];
   /** Each `${NAME}` in a webhook's secret, also in a workflow that does not load. */

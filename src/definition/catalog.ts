@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from "node:path";
-import type { Catalog, Diagnostic, PersonaEntry, WorkflowEntry } from "./catalog-port.js";
+import type { Catalog, Diagnostic, ListScope, PersonaEntry, WorkflowEntry } from "./catalog-port.js";
 import type { Found, Library, Persona, Problem } from "./compile/unit.js";
 import { compileWorkflow } from "./compile/workflow.js";
 import { DefinitionFiles, type Folders } from "./definition-files.js";
@@ -106,11 +106,14 @@ export function createCatalog(options: Folders & Pick<Library, "capabilities">):
     return { problem: `these workflows call each other in a cycle: ${cycle}` };
   }
 
-  const listWorkflows = (): WorkflowEntry[] =>
-    listByName(files.all("workflows"), workflowsOf)
+  const filesIn = (kind: "workflows" | "personas", scope: ListScope): DefinitionFile[] =>
+    files.all(kind).filter(({ shipped }) => scope === "all" || !shipped);
+  const listWorkflows = (scope: ListScope): WorkflowEntry[] =>
+    listByName(filesIn("workflows", scope), workflowsOf)
       .map((found) => conflictEntry(found) ?? found.item.entry)
       .sort(byName);
-  const listPersonas = (): Located<PersonaItem>[] => listByName(files.all("personas"), personasOf);
+  const listPersonas = (scope: ListScope = "all"): Located<PersonaItem>[] =>
+    listByName(filesIn("personas", scope), personasOf);
 
   return {
     find: (name) =>
@@ -118,7 +121,7 @@ export function createCatalog(options: Folders & Pick<Library, "capabilities">):
         const found = files.find("workflows", name);
         return found && workflowEntry(found);
       }),
-    list: () => files.query(listWorkflows),
+    list: (scope = "all") => files.query(() => listWorkflows(scope)),
     summaries: () =>
       files.query(() => {
         const all = files.all("workflows");
@@ -149,7 +152,7 @@ export function createCatalog(options: Folders & Pick<Library, "capabilities">):
       personasIn(openSource(content, path)).map((item) => personaEntry(item, { path, shipped: false })),
     watch: watchFolders(
       () => [...files.ownFolders("workflows"), ...files.ownFolders("personas")],
-      () => files.query(() => [...listWorkflows(), ...listPersonas()]),
+      () => files.query(() => [...listWorkflows("own"), ...listPersonas("own")]),
     ),
   };
 }

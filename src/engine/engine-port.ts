@@ -1,7 +1,7 @@
 import type { Failure, Run } from "../core/state.js";
 import type { AgentFields, CommonState, FieldsOfKind, StepState } from "../core/step-state.js";
 import type { Gate, Wait } from "../core/wait.js";
-import type { WorkflowEntry, WorkflowSummary } from "../definition/catalog-port.js";
+import type { ListScope, WorkflowEntry, WorkflowSummary } from "../definition/catalog-port.js";
 import type { Json, Plan, Step } from "../definition/plan.js";
 import type { Answer, EngineCommand, Refusal } from "./command.js";
 import type { Commit, Committed, ExtraWrites, LoggedActivity } from "./store-port.js";
@@ -70,7 +70,7 @@ export interface Engine {
   watch(run: string, options: { after?: number; signal: AbortSignal }): AsyncIterable<LoggedActivity>;
   onChange(listener: (change: Change) => void): () => void;
 
-  workflows(): Promise<(WorkflowEntry & { enabled: boolean })[]>;
+  workflows(scope?: ListScope): Promise<(WorkflowEntry & { enabled: boolean })[]>;
   summaries(): Promise<(WorkflowSummary & { enabled: boolean })[]>;
   /** False when there is no such workflow. */
   setEnabled(workflow: string, enabled: boolean): Promise<boolean>;

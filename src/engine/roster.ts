@@ -19,7 +19,7 @@ export function createRoster({ store, catalog, config }: EngineOptions, publish:
 
   return {
     isEnabled: async (entry) => isOn(entry, await store.record(SWITCHES.name, entry.name)),
-    workflows: () => withSwitches(catalog.list()),
+    workflows: (scope) => withSwitches(catalog.list(scope)),
     summaries: () => withSwitches(catalog.summaries()),
     async setEnabled(workflow, enabled) {
       const entry = catalog.find(workflow);

@@ -2,7 +2,7 @@ import type { Config } from "../config/config.js";
 import type { HookEvent } from "../core/hook-event.js";
 import type { OutboxMessage } from "../core/notice.js";
 import type { Snapshot } from "../core/state.js";
-import type { Catalog, WorkflowEntry } from "../definition/catalog-port.js";
+import type { Catalog, ListScope, WorkflowEntry } from "../definition/catalog-port.js";
 import type { Answer, Refusal } from "../engine/command.js";
 import type { Engine } from "../engine/engine-port.js";
 import type { Committed, ExtraWrites } from "../engine/store-port.js";
@@ -47,7 +47,7 @@ export interface CallerOperations extends RunQueries, ScheduleOperations {
   file(run: string, hash: string): Promise<StoredFile | undefined>;
   fileText(run: string, file: Snapshot): Promise<string>;
   /** The workflows that they may start, with those that are disabled or broken. */
-  workflows(): Promise<Workflow[]>;
+  workflows(scope?: ListScope): Promise<Workflow[]>;
   workflow(name: string): Promise<WorkflowEntry | Refusal>;
   /** These two reject with a `RefusedError` for a caller who may not use them. */
   readonly knowledge: Pick<Knowledge, "search" | "read" | "browse" | "collections">;

@@ -82,7 +82,7 @@ function operationsFor(backend: Backend, caller: Caller): CallerOperations {
     watch: (run, options) => watchRun(backend, who, run, options),
     file,
     fileText: async (run, snapshot) => textOf(await file(run, snapshot.hash), snapshot),
-    workflows: async () => listWorkflows(backend, await who()),
+    workflows: async (scope) => listWorkflows(backend, await who(), scope),
     workflow: async (name) => findWorkflow(backend, await who(), name),
   };
 }

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { WorkflowEntry } from "../definition/catalog-port.js";
+import type { ListScope, WorkflowEntry } from "../definition/catalog-port.js";
 import { nearest } from "../definition/suggest.js";
 import type { Refusal } from "../engine/command.js";
 import { unknownWorkflow } from "../engine/refusal.js";
@@ -11,8 +11,8 @@ import { withTheirRepos } from "./repos.js";
 export type Workflow = WorkflowEntry & { enabled: boolean };
 
 /** The workflows that the caller may start, with those that are disabled or broken. */
-export async function listWorkflows(backend: Backend, who: Identity): Promise<Workflow[]> {
-  const entries = await backend.engine.workflows();
+export async function listWorkflows(backend: Backend, who: Identity, scope?: ListScope): Promise<Workflow[]> {
+  const entries = await backend.engine.workflows(scope);
   const refusals = await Promise.all(entries.map((entry) => authorize(backend, who, "start", entry)));
   return entries.filter((_, index) => !refusals[index]).map((entry) => shownTo(backend, who, entry));
 }

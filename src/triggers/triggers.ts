@@ -62,7 +62,7 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
     const current = JSON.stringify([stamps, services.config.timezone, switches, admins]);
     if (current === basis) return;
     basis = current;
-    const entries = await operations.as(THE_OPERATOR).workflows();
+    const entries = await operations.as(THE_OPERATOR).workflows("own");
     const plans = entries.flatMap(({ plan, enabled }) => (plan && enabled ? [plan] : []));
     onPlans(entries.map(({ plan }) => plan));
     const stopped = await brokenFiles.checkWorkflows(entries);

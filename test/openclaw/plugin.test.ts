@@ -5,6 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { STEP_TOOL_NAMES } from "../../adapters/openclaw/names.js";
 import { createPlugin } from "../../adapters/openclaw/plugin.js";
 import { Slot } from "../../adapters/openclaw/slot.js";
+import { secretsNamedIn } from "../../src/definition/secrets.js";
+import { awaitedBy } from "../../src/engine/awaited-events.js";
 import { openApp, workflow } from "../support/app.js";
 import { makeHome, writeFiles } from "../support/home.js";
 import { standInHost } from "./stand-in-host.js";
@@ -323,4 +325,12 @@ test("what the person who was asked says next is the feedback, and nobody else's
   await press(MEMBER, approve);
   await shown("Published");
   expect(host.sent.filter(({ text }) => text.includes("Approved by"))).toHaveLength(1);
+});
+
+test("a start need not compile the shipped workflows, as none has a trigger, an awaited event or a secret", async () => {
+  const { catalog } = await openApp(greet(), { start: false });
+  expect(catalog.list("own").map(({ name }) => name)).toEqual(["greet"]);
+  const shipped = catalog.list().flatMap((entry) => (entry.shipped ? entry.plan : []));
+  expect(shipped.length).toBeGreaterThan(0);
+  expect(shipped.flatMap((plan) => [...plan.triggers, ...awaitedBy(plan), ...secretsNamedIn(plan)])).toEqual([]);
 });
