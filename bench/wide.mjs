@@ -19,10 +19,11 @@ export default async function wide(cuegate) {
   ]);
   await withFolder({}, (home) => time(home, "an empty home", "list"));
   await withFolder({ ...small, ...Object.fromEntries(copies) }, async (home) => {
+    await time(home, "1,000 workflow files that are all new", "list", 1);
     for (const line of ["list", "validate", "run one"]) await time(home, "1,000 workflow files", line);
-    const [empty, full] = rows;
+    const [empty, , full] = rows;
     const ratio = { name: "That `list`, against the empty one", value: full.value / empty.value, unit: "times" };
-    rows.splice(2, 0, { ...ratio, target: "at most 2.5" });
+    rows.splice(3, 0, { ...ratio, target: "at most 2.5" });
     add("Saving one of them and running it, in a bot", await inProcess(cuegate, home, "library.mjs", "reload"));
   });
 

@@ -2,7 +2,7 @@ import type { Trigger } from "../core/state.js";
 import { readTimeRange } from "../definition/conditions.js";
 import type { Conditions, Json } from "../definition/plan.js";
 import { asText, dig } from "../definition/render.js";
-import { offsetsOf } from "../system/cron-slots.js";
+import { offsetsOf } from "../system/time-zone.js";
 
 /** What conditions are judged on: the start that they would allow, and the event behind it. */
 export type Facts = Trigger & { origin?: string };

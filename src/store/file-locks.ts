@@ -1,6 +1,6 @@
-import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { loadCrypto } from "../system/lazy-packages.js";
 import { type Connection, connect, sqliteCode } from "./sqlite-driver.js";
 
 /** Long enough to outwait another process that is only looking at the lock. */
@@ -46,7 +46,7 @@ export class FileLocks {
   }
 
   enlist(): string {
-    const worker = `worker-${process.pid}-${randomBytes(6).toString("hex")}`;
+    const worker = `worker-${process.pid}-${loadCrypto().randomBytes(6).toString("hex")}`;
     this.hold(worker);
     this.clearLitter();
     return worker;

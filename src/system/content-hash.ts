@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
+import { loadCrypto } from "./lazy-packages.js";
 
 export function contentHash(content: string | Uint8Array): string {
-  return createHash("sha256").update(content).digest("hex");
+  return loadCrypto().createHash("sha256").update(content).digest("hex");
 }

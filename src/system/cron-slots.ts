@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { loadCron } from "./lazy-packages.js";
+import { offsetsOf } from "./time-zone.js";
 
 const SECOND = 1000;
 const DAY = 86_400_000;
@@ -89,17 +90,4 @@ function changeBetween(start: number, end: number, isUnchanged: (at: number) => 
     else high = middle;
   }
   return high;
-}
-
-const zones = new Map<string, Intl.DateTimeFormat>();
-
-/** How far a zone's clocks are ahead of UTC at an instant. Without a zone, this machine's. */
-export function offsetsOf(zone: string | undefined): (at: number) => number {
-  if (zone === undefined) return (at) => -new Date(at).getTimezoneOffset() * 60 * SECOND;
-  const format = zones.get(zone) ?? new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
-  zones.set(zone, format);
-  return (at) => {
-    const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d+):(\d+)/.exec(format.format(at)) ?? [];
-    return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60 * SECOND;
-  };
 }

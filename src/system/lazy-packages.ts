@@ -1,3 +1,4 @@
+import type * as crypto from "node:crypto";
 import { createRequire } from "node:module";
 import type * as english from "chrono-node/en";
 import type * as chinese from "chrono-node/zh";
@@ -16,3 +17,5 @@ export const loadCron = (): typeof cron => require("node-cron");
 export const loadEnglishDates = (): typeof english => require("chrono-node/en");
 export const loadChineseDates = (): typeof chinese => require("chrono-node/zh");
 export const loadStringWidth = (): typeof stringWidth => require("string-width").default;
+/** It takes a noticeable part of the time of `cuegate hook`, which seldom needs it. */
+export const loadCrypto = (): typeof crypto => process.getBuiltinModule("node:crypto");

@@ -1,7 +1,7 @@
 import type { ParsedResult } from "chrono-node/en";
 import ms from "ms";
-import { offsetsOf } from "./cron-slots.js";
 import { loadChineseDates, loadEnglishDates } from "./lazy-packages.js";
+import { offsetsOf } from "./time-zone.js";
 
 const DAY = 86_400_000;
 const MAX_DURATION_MS = 3650 * DAY;

@@ -1,6 +1,5 @@
 import type { Plan } from "../../definition/plan.js";
 import { MAX_ATTACHMENT_BYTES } from "../../engine/start-inputs.js";
-import { networkFetch, reasonOfFailure } from "../../network/fetch.js";
 import { oneLine } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
 import type { Context } from "./context.js";
@@ -27,6 +26,8 @@ export async function bytesOf(
 ): Promise<Uint8Array | string> {
   const shown = oneLine(attachment.name, 80);
   if ((attachment.size ?? 0) > MAX_ATTACHMENT_BYTES) return words.attachmentTooLarge(shown);
+  // On newer Nodes its imports cost 15 MB, which a program that downloads nothing need not pay.
+  const { networkFetch, reasonOfFailure } = await import("../../network/fetch.js");
   const reading = downloads.get(attachment) ?? attachment.read(networkFetch(services.config.env));
   downloads.set(attachment, reading);
   try {
