@@ -13,6 +13,9 @@ const STYLES = { primary: "primary", success: "primary", danger: "danger", neutr
 /** Begins the id of our buttons' block. The rest is the thread of their conversation, which not every press names. */
 const BUTTONS_IN = "cuegate:";
 
+/** A preview would have Slack fetch whatever address a model wrote. */
+export const NO_PREVIEWS = { unfurl_links: false, unfurl_media: false };
+
 export type Content = { text: string; blocks: KnownBlock[]; mrkdwn: false; parse: "none" };
 
 const label = (text: string, length: number): PlainTextElement => ({

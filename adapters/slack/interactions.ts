@@ -5,8 +5,9 @@ import { split } from "../../src/chat/markdown/split.js";
 import type { Button, Incoming, Reaction, Sender } from "../../src/chat/platform-port.js";
 import { conversationOf, personOf, placeOf, threadOf } from "./address.js";
 import type { Api } from "./api.js";
-import { type Content, contentOf, MAX_TEXT_LENGTH, modalOf, threadOfButtons } from "./blocks.js";
+import { type Content, contentOf, MAX_TEXT_LENGTH, modalOf, NO_PREVIEWS, threadOfButtons } from "./blocks.js";
 import type { Directory } from "./directory.js";
+import { isOutsideChannel } from "./failures.js";
 import { mentionedIn, typedText } from "./mrkdwn.js";
 import { slackMarkup } from "./rich-text.js";
 import { type Words, wordsIn } from "./words.js";
@@ -189,9 +190,10 @@ export class Interactions {
     if (responseUrl && !thread_ts && (await this.api.respond(responseUrl, ephemeral))) return;
     const place = placeOf(conversation);
     const channel = place && "channel" in place ? place.channel : await this.directory.channelOf(user);
-    await this.api
-      .call("chat.postEphemeral", { ...content, channel, user, thread_ts })
-      .catch(() => this.api.call("chat.postMessage", { ...content, channel: user }));
+    await this.api.call("chat.postEphemeral", { ...content, channel, user, thread_ts }).catch((error) => {
+      if (!isOutsideChannel(error)) throw error;
+      return this.api.call("chat.postMessage", { ...content, ...NO_PREVIEWS, channel: user });
+    });
   }
 }
 

@@ -4,7 +4,7 @@ import { DeliveryError, type Outgoing, type Platform } from "../../src/chat/plat
 import { placeOf, threadOf, withoutThread } from "./address.js";
 import { Allowance } from "./allowance.js";
 import type { Api } from "./api.js";
-import { type Content, contentOf, MAX_TEXT_LENGTH } from "./blocks.js";
+import { type Content, contentOf, MAX_TEXT_LENGTH, NO_PREVIEWS } from "./blocks.js";
 import type { Directory } from "./directory.js";
 import { asDeliveryError, codeOf, isOutsideChannel } from "./failures.js";
 import { messageOfFile, upload } from "./files.js";
@@ -65,8 +65,7 @@ export function createPlatform(api: Api, directory: Directory, intake: Intake): 
     const thread = threadOf(conversation);
     // Slack's only way to point to a message is its thread. A broadcast shows in the conversation as well.
     const pointer = !thread && message.replyTo ? { thread_ts: message.replyTo, reply_broadcast: true } : undefined;
-    // A preview would have Slack fetch whatever address a model wrote.
-    const fixed = { channel: target, thread_ts: thread, unfurl_links: false, unfurl_media: false };
+    const fixed = { channel: target, thread_ts: thread, ...NO_PREVIEWS };
     const send = (more?: object): Promise<{ ts: string; channel: string }> =>
       write(conversation, message, (content) =>
         api.call<{ ts: string; channel: string }>("chat.postMessage", { ...fixed, ...content, ...more }),

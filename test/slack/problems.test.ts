@@ -94,3 +94,12 @@ test.concurrent("a renewed connection is opened again, and a Socket Mode that is
   stage.driver.socket.disconnect("link_disabled");
   await stage.sees(/Socket Mode is switched off.*Switch it on/s, stage.root.address);
 });
+
+test.concurrent("a form from a channel that the bot is not in is answered in private", async (context) => {
+  const inputs = [{ name: "topic", required: true }];
+  const stage = await openStage(slackAdapter, context, workflow("note", [script("say", "true")], { inputs }));
+  const channel = stage.driver.group({ hasBot: false });
+  await stage.say("/wf run note", stage.ann, channel);
+  await stage.driver.answer(stage.ann, channel, "tides");
+  await stage.sees("Started note-0001");
+});
