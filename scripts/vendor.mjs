@@ -13,8 +13,6 @@ const INLINED = [
   "fastest-levenshtein",
   "jsonc-parser",
   "lru-cache",
-  // Its default export is imported, and a file in `vendor/` is required, which gives the whole module in its place.
-  "marked-cjk-friendly",
   "ms",
   "p-limit",
   "porter2",
@@ -31,6 +29,20 @@ export const REQUIRE_BANNER =
 const fileNameOf = (specifier) => specifier.replace(/^@|\.js$/g, "").replaceAll("/", "-");
 
 /**
+ * The module that stands in for a package, for each way of importing it. All of them use `require`: the command cannot
+ * import, and Node refuses to require a chunk that an import is still loading.
+ */
+const STAND_INS = {
+  "require-call": ({ exports }) => `module.exports = ${exports};`,
+  // The default export of a CommonJS module is the whole module, so an ES package's is passed on by name.
+  "import-statement": ({ path, exports, isCjs }) =>
+    isCjs ? `module.exports = ${exports};` : `export * from "${path}"; export default ${exports}.default;`,
+  // This becomes a chunk, whose exports must be known when it is built. `import()` follows a `then`, which needs no names.
+  "dynamic-import": ({ exports, isCjs }) =>
+    `export const then = (resolve) => resolve(${isCjs ? `{ ...${exports}, default: ${exports} }` : exports});`,
+};
+
+/**
  * An esbuild plugin that sends the source's imports of packages to their files in `vendor/`, and notes them in
  * `imported`. Those in `external` are left to Node.
  */
@@ -41,18 +53,20 @@ export function importFromVendor(imported, external) {
     name: "vendor",
     setup(plugin) {
       plugin.onResolve({ filter: /^\.\/vendor\// }, ({ namespace }) =>
-        namespace === "vendor" ? { external: true } : undefined,
+        namespace.startsWith("vendor-") ? { external: true } : undefined,
       );
-      plugin.onResolve({ filter: /^[@a-z][^:]*$/ }, ({ path, importer, kind }) => {
+      plugin.onResolve({ filter: /^[@a-z][^:]*$/ }, ({ path, importer, kind, namespace }) => {
         if (kind === "entry-point" || importer.includes("node_modules") || staysPut(path)) return undefined;
-        return { path, namespace: "vendor" };
-      });
-      // Always `require`: the command cannot import, and Node refuses to require a chunk that an import is still loading.
-      plugin.onLoad({ filter: /./, namespace: "vendor" }, async ({ path }) => {
         imported.add(path);
-        const member = (await isCommonJs(path, plugin.initialOptions.absWorkingDir)) ? ".default" : "";
-        return { contents: `module.exports = require("./vendor/${fileNameOf(path)}.js")${member};` };
+        return { path, namespace: `vendor-${namespace === "file" ? kind : "require-call"}` };
       });
+      for (const [kind, standIn] of Object.entries(STAND_INS)) {
+        plugin.onLoad({ filter: /./, namespace: `vendor-${kind}` }, async ({ path }) => {
+          const isCjs = await isCommonJs(path, plugin.initialOptions.absWorkingDir);
+          const exports = `require("./vendor/${fileNameOf(path)}.js")${isCjs ? ".default" : ""}`;
+          return { contents: standIn({ path, exports, isCjs }) };
+        });
+      }
       // A `require` that the source makes for itself is hidden from esbuild.
       plugin.onLoad({ filter: /lazy-packages\.ts$/ }, ({ path }) => ({
         contents: readFileSync(path, "utf8").replace(/^const require = .*$/m, ""),
