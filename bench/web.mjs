@@ -2,10 +2,10 @@
 import { createHmac } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import Database from "better-sqlite3";
 import { execa } from "execa";
 import { chromium } from "playwright-core";
 import { Pool } from "undici";
+import { connect } from "../src/store/sqlite-driver.ts";
 import { chromiumOptions } from "../test/system/console-launch.ts";
 import { envOf, median, medianTime, quantile, timed, withFolder } from "./support/measure.mjs";
 
@@ -112,7 +112,7 @@ function history(cuegate) {
 
 /** Fills the history with copies of its one finished run. */
 function copyRun(file) {
-  const database = new Database(file);
+  const database = connect(file);
   const numbers = `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${STORED_RUNS})`;
   database.exec(`BEGIN IMMEDIATE;
     ${numbers} INSERT INTO runs (id, workflow, workspace, plan_id, version, status, progress, created_at, search)

@@ -5,9 +5,14 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 
 const STAMP = "node_modules/.cuegate-set-up";
 const [major, minor] = process.versions.node.split(".").map(Number);
-if (major < 20 || (major === 20 && minor < 19)) {
-  console.error(`Cuegate needs Node 20.19 or newer, and this is ${process.version}.`);
+if (!(major > 22 || (major === 22 && minor >= 13) || (major === 20 && minor >= 19))) {
+  console.error(`Cuegate needs Node 22.13 or newer, or Node 20 from 20.19, and this is ${process.version}.`);
   process.exit(1);
+}
+
+function run(command) {
+  const { status } = spawnSync(command, { shell: true, stdio: ["ignore", 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
 }
 
 const wanted = `${major} ${createHash("sha256").update(readFileSync("package-lock.json")).digest("hex")}`;
@@ -15,11 +20,9 @@ const wanted = `${major} ${createHash("sha256").update(readFileSync("package-loc
 if (process.argv.includes("--record")) {
   if (existsSync("node_modules")) writeFileSync(STAMP, wanted);
 } else if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== wanted) {
-  console.error("Installing dependencies. Where SQLite has to be compiled, this takes about two minutes.");
-  const { status } = spawnSync("npm ci --include=dev --no-audit --no-fund --loglevel=error", {
-    shell: true,
-    stdio: ["ignore", 2, 2],
-  });
-  if (status !== 0) process.exit(status ?? 1);
+  console.error("Installing dependencies.");
+  // Only the SQLite driver of Node 20 needs its install script.
+  run("npm ci --include=dev --include=optional --ignore-scripts --no-audit --no-fund --loglevel=error");
+  if (major === 20) run("node scripts/sqlite-for-node-20.mjs");
   writeFileSync(STAMP, wanted);
 }

@@ -1,4 +1,5 @@
 import { SetupError } from "../../src/config/home.js";
+import { npmCommand } from "../../src/system/package-root.js";
 
 /** The two packages are optional, so that nobody on SQLite installs or loads them. */
 export async function optional<Module>(loading: Promise<Module>): Promise<Module> {
@@ -6,8 +7,6 @@ export async function optional<Module>(loading: Promise<Module>): Promise<Module
     return await loading;
   } catch (error) {
     if (!(error instanceof Error && "code" in error && String(error.code).endsWith("MODULE_NOT_FOUND"))) throw error;
-    throw new SetupError(
-      "PostgreSQL needs two more packages. Install them beside Cuegate: npm install pg@8 graphile-worker@0.17",
-    );
+    throw new SetupError(`PostgreSQL needs two more packages. Run ${npmCommand("install pg@8 graphile-worker@0.17")}.`);
   }
 }

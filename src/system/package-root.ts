@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** The folder of this module: the build folder, where every chunk lies flat. */
@@ -14,3 +14,9 @@ function findPackage(folder: string): string {
 }
 
 export const packageVersion: string = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8")).version;
+
+/** Words an npm command so that it reaches this install: in its project or clone, or else among the global packages. */
+export function npmCommand(command: string): string {
+  const [project = packageRoot] = packageRoot.split(`${sep}node_modules${sep}`);
+  return existsSync(join(project, "package.json")) ? `\`npm ${command}\` in ${project}` : `\`npm ${command} --global\``;
+}

@@ -31,16 +31,17 @@ test("an empty store in a home with no runs fails doctor, and any other command 
   expect((await cuegate(home, ["runs"])).exitCode).toBe(0);
 });
 
-test("a driver that was not built for this Node says how to rebuild it", async () => {
+test("a driver that was not built for this Node says how to get one that is", async () => {
   const project = makeHome({ "package.json": readFileSync("package.json", "utf8") });
   mkdirSync(join(project, "dist"));
   for (const file of ["cli.cjs", "program.cjs", "program.cache"])
     cpSync(join(dirname(builtCommand), file), join(project, "dist", file));
   // What Node says of an addon from another of its versions.
   const refusal = "was compiled against a different Node.js version using NODE_MODULE_VERSION 108";
+  const isNode20 = process.version.startsWith("v20.");
   writeFiles(project, {
-    "node_modules/better-sqlite3/package.json": "{}",
-    "node_modules/better-sqlite3/index.js": `module.exports = function () { throw new Error("${refusal}"); };`,
+    [`node_modules/better-sqlite3${isNode20 ? "" : "-napi"}/package.json`]: "{}",
+    [`node_modules/better-sqlite3${isNode20 ? "" : "-napi"}/index.js`]: `module.exports = function () { throw new Error("${refusal}"); };`,
   });
   const env = { ...cleanEnv(makeHome()), NODE_PATH: undefined };
   const { stderr } = await execa(process.execPath, [join(project, "dist/cli.cjs"), "runs"], {
@@ -48,7 +49,7 @@ test("a driver that was not built for this Node says how to rebuild it", async (
     extendEnv: false,
     reject: false,
   });
-  expect(stderr).toContain(`Run \`npm rebuild better-sqlite3\` in ${project}`);
+  expect(stderr).toContain(isNode20 ? `Run \`npm rebuild better-sqlite3\` in ${project}` : "Install Cuegate again");
 });
 
 test("an event is stored while the config has a typo, and never in SQLite once the config names a database", async () => {

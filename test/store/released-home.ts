@@ -1,10 +1,10 @@
 import { mkdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import Sqlite from "better-sqlite3";
 import { Logger, runMigrations } from "graphile-worker";
 import pg from "pg";
 import { onTestFinished } from "vitest";
+import { connect as connectSqlite } from "../../src/store/sqlite-driver.js";
 import { makeHome, writeFiles } from "../support/home.js";
 
 /** A file that `scripts/make-fixture.mjs` saved from the release with schema 1. That script says what the home holds. */
@@ -30,7 +30,7 @@ export function releasedFiles() {
 /** Writes the release's own backup to a file, as that of a home that was at `madeAt`. `sql` then changes it. */
 export function writeReleasedStore(file, madeAt, sql = "") {
   writeFileSync(file, fixture("cuegate.db"));
-  const store = new Sqlite(file);
+  const store = connectSqlite(file);
   const move = (column) => `${column} = REPLACE(${column}, '/HOME', @madeAt)`;
   store.prepare(`UPDATE runs SET ${move("workspace")}, ${move("lock")}`).run({ madeAt });
   store.prepare(`UPDATE starts SET ${move("start")}`).run({ madeAt });

@@ -1,8 +1,8 @@
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { expect, test } from "vitest";
 import { upgradePlan } from "../../src/store/migrations/schema-2-plans.js";
+import { connect } from "../../src/store/sqlite-driver.js";
 import { openApp } from "../support/app.js";
 import { makeHome } from "../support/home.js";
 
@@ -10,7 +10,7 @@ test("knowledge of schema 1 is whole and found after the upgrade, and is kept wh
   const home = makeHome();
   copyFileSync(new URL("fixtures/schema-1.db", import.meta.url), join(home, "cuegate.db"));
   const long = `${"行,😀 and more\n".repeat(20_000)}Deployment`;
-  const old = new Sqlite(join(home, "cuegate.db"));
+  const old = connect(join(home, "cuegate.db"));
   const insert = old.prepare("INSERT INTO knowledge VALUES (NULL, ?, 'drafts', ?, ?, 'hash', ?, '[]', ?)");
   insert.run("doc_long", "document", "long.csv", "[]", long);
   insert.run("card_old", "card", "Owner", '["on-call"]', "Dana");

@@ -1,8 +1,8 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { expect, onTestFinished, test } from "vitest";
 import { openSqlite } from "../../src/store/sqlite.js";
+import { connect as connectDirectly } from "../../src/store/sqlite-driver.js";
 import { makeHome } from "../support/home.js";
 import { storeContract } from "./contract.js";
 
@@ -28,7 +28,7 @@ test("the file is private, and every commit is synced", async () => {
 
 test("a store from a newer version is refused untouched", async () => {
   const file = freshFile();
-  new Sqlite(file).exec("PRAGMA user_version = 999; CREATE TABLE future (x)").close();
+  connectDirectly(file).exec("PRAGMA user_version = 999; CREATE TABLE future (x)").close();
   const before = readFileSync(file);
   await expect(openSqlite(file)).rejects.toThrow(/newer Cuegate \(schema 999/);
   expect(readFileSync(file).equals(before)).toBe(true);

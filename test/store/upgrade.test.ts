@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { FileLocks } from "../../src/store/file-locks.js";
 import { SCHEMA_VERSION } from "../../src/store/migrate.js";
+import { connect } from "../../src/store/sqlite-driver.js";
 import { openApp } from "../support/app.js";
 import { until } from "../support/chat-driver.js";
 import { cuegate } from "../support/command.js";
@@ -16,7 +16,7 @@ upgradeContract("on SQLite", async () => ({ home: releasedHome(), config: {} }))
 const open = (home) => openApp({}, { home, start: false });
 
 function contentsOf(file) {
-  const store = new Sqlite(file);
+  const store = connect(file);
   const tables = store.pragma("table_list").filter(({ type, name }) => type === "table" && name !== "sqlite_schema");
   const rows = tables.map(({ name }) => [name, JSON.stringify(store.prepare(`SELECT * FROM ${name}`).raw().all())]);
   const version = store.pragma("user_version", { simple: true });
@@ -61,7 +61,7 @@ describe("the migration", () => {
 
   test("leaves an idle older process unable to read or start a run", async () => {
     const home = releasedHome();
-    const older = new Sqlite(join(home, "cuegate.db"));
+    const older = connect(join(home, "cuegate.db"));
     onTestFinished(() => void older.close());
     older.pragma("journal_mode = WAL");
     const read = older.prepare("SELECT start, progress, version, owner, plan_hash FROM runs JOIN starts ON run = id");
