@@ -4,7 +4,11 @@ import { CreateMessageRequestSchema, ElicitRequestSchema } from "@modelcontextpr
 import { cleanEnv } from "../support/home.js";
 
 /** The official client on `cuegate mcp`. With `person` it offers elicitation, and that function answers each form. With `model` it offers sampling. */
-export async function connectMcp(command, home, { person, env, model, name = "test-host" } = {}) {
+export async function connectMcp(
+  command,
+  home,
+  { person, env, model, name = "test-host", node = process.execPath } = {},
+) {
   const client = new Client(
     { name, version: "1" },
     { capabilities: { ...(person && { elicitation: {} }), ...(model && { sampling: {} }) } },
@@ -24,7 +28,7 @@ export async function connectMcp(command, home, { person, env, model, name = "te
     });
   }
   client.onerror = (error) => errors.push(error);
-  const options = { command: process.execPath, args: [command, "mcp"], env: cleanEnv(home, env), cwd: home };
+  const options = { command: node, args: [command, "mcp"], env: cleanEnv(home, env), cwd: home };
   await client.connect(new StdioClientTransport({ ...options, stderr: "ignore" }));
   const raw = (name, args) => client.callTool({ name: `cuegate_${name}`, arguments: args });
   return {

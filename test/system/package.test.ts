@@ -1,92 +1,105 @@
-import { readdirSync } from "node:fs";
+import { chownSync, readFileSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { cleanEnv, makeHome, writeFiles } from "../support/home.js";
-import { node24, pathWith } from "../support/isolated.js";
-import { installs } from "./package.install.js";
+import { describe, expect, test } from "vitest";
+import { makeHome, writeFiles } from "../support/home.js";
+import { installs, NO_BINARY, POSTGRES_PACKAGES, runtimes, tarball } from "./package.install.js";
+import { inInstall } from "./package-commands.js";
 
-const tool = (name, args, cwd) => execa(resolve("node_modules/.bin", name), args, { cwd, reject: false, all: true });
+const all = await runtimes();
+const [thisNode] = all;
+const NEEDS_POSTGRES = { "cuegate.yaml": { database: "postgres://127.0.0.1/x" } };
 
-describe.each([
-  ["packed", process.execPath],
-  ["git", await node24()],
-])("the %s install", (name, node) => {
-  const cwd = join(installs, name);
-  const run = (home, file, ...args) =>
-    execa(file, args, {
-      cwd,
-      env: cleanEnv(home, { PATH: pathWith(node) }),
-      extendEnv: false,
-      reject: false,
-      stdin: "ignore",
-    });
-  const cuegate = (home, ...args) => run(home, join(cwd, "node_modules/.bin/cuegate"), ...args);
+describe.each(all)("on $name", (runtime) => {
+  test("a clone's `npm start` opens a chat in which the checkup reaches its gate", async () => {
+    const { run } = inInstall(`clone-${runtime.name}`, runtime);
+    const home = makeHome({ "cuegate.yaml": { http: { port: 0 } } });
+    const chat = run(home, "npm", ["start"], { input: undefined });
+    chat.stdin.write("/wf run checkup\n");
+    await expect.poll(chat.output, { timeout: 200_000 }).toContain("Approve");
+    chat.stdin.end();
+    expect((await chat).exitCode).toBe(0);
+  });
 
-  test("reaches a gate and finishes, with its shipped workflows and personas", async () => {
+  test.each(["tarball", "git"])("a %s install reaches a gate and finishes, with what it ships", async (way) => {
+    const { cuegate } = inInstall(`${way}-${runtime.name}`, runtime);
     const home = makeHome();
-    expect((await cuegate(home, "run", "checkup")).exitCode).toBe(3);
-    expect((await cuegate(home, "approve", "checkup-0001")).exitCode).toBe(0);
-    expect((await cuegate(home, "run", "research", "-i", "topic=bees", "--dry-run")).stdout).toContain(
-      "You are a researcher",
-    );
-    expect((await cuegate(home, "validate")).exitCode).toBe(0);
+    expect(await cuegate(home, ["run", "checkup"])).toMatchObject({ exitCode: 3 });
+    expect(await cuegate(home, ["approve", "checkup-0001"])).toMatchObject({ exitCode: 0 });
+    const rehearsal = await cuegate(home, ["run", "research", "-i", "topic=bees", "--dry-run"]);
+    expect(rehearsal.stdout).toContain("You are a researcher");
+    expect(await cuegate(home, ["validate"])).toMatchObject({ exitCode: 0, stderr: "" });
   });
 
-  test("reads a PDF in a standard Chinese font", async () => {
-    const path = resolve("test/documents/fixtures/lease.pdf");
-    const step = {
-      id: "a",
-      kind: "capability",
-      call: "ingest_to_collection",
-      with: { collection: "c", path: "{{input.doc}}" },
-    };
-    const home = makeHome({
-      "workflows/file.yaml": { name: "file", inputs: [{ name: "doc", type: "file" }], steps: [step] },
+  test("an install takes at most 100 MB", async () => {
+    const { stdout } = await execa("du", ["-sk", join(installs, `git-${runtime.name}/node_modules`)]);
+    expect(Number.parseInt(stdout, 10) * 1024).toBeLessThan(100e6);
+  });
+
+  test("an install comes without PostgreSQL's packages, and says where to add them", async () => {
+    const { cwd, cuegate } = inInstall(`git-${runtime.name}`, runtime);
+    expect(await cuegate(makeHome(NEEDS_POSTGRES), ["worker"])).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining(`\`npm install ${POSTGRES_PACKAGES.join(" ")}\` in ${realpathSync(cwd)}.`),
     });
-    await cuegate(home, "run", "file", "-i", `doc=${path}`);
-    expect((await cuegate(home, "kb", "search", "rent")).stdout).toContain("租金五月到期");
-  });
-
-  test("serves its console", async () => {
-    const bot = cuegate(makeHome({ "cuegate.yaml": { http: { port: 0 } } }), "start");
-    let output = "";
-    onTestFinished(() => void bot.kill("SIGKILL"));
-    bot.stdout.on("data", (chunk) => (output += chunk));
-    await expect.poll(() => output).toContain("http://");
-    const { origin } = new URL(output.match(/http:\/\/\S+/)[0]);
-    const [, script] = (await (await fetch(origin)).text()).match(/<script[^>]* src="([^"]+)"/);
-    expect((await fetch(new URL(script, origin))).headers.get("content-type")).toContain("javascript");
-  });
-
-  test("has its three exports", async () => {
-    const program = `import { createCuegate } from "cuegate"; import { telegram } from "cuegate/telegram"; import { discord } from "cuegate/discord";
-      const app = await createCuegate(); console.log((await app.run("checkup")).status, typeof telegram(app), typeof discord); await app.close();`;
-    expect((await run(makeHome(), node, "--input-type=module", "-e", program)).stdout).toMatch(
-      /^waiting (function|object) function$/,
-    );
-  });
-
-  test("names the packages that PostgreSQL needs, and comes without them", async () => {
-    const { exitCode, stderr } = await cuegate(
-      makeHome({ "cuegate.yaml": { database: "postgres://127.0.0.1/x" } }),
-      "worker",
-    );
-    expect([exitCode, stderr]).toEqual([2, expect.stringMatching(/^.*npm install pg@8 graphile-worker.*$/)]);
   });
 });
 
-test("the tarball passes publint and attw, and its types hold in a strict program", async () => {
-  const tarball = join(
-    installs,
-    readdirSync(installs).find((name) => name.endsWith(".tgz")),
-  );
-  const cwd = join(installs, "packed");
+describe("with no compiler and no download", () => {
+  const isNode20 = process.version.startsWith("v20.");
+
+  test("an install works, or on Node 20 its first command says what to install", async () => {
+    expect(await inInstall("no-binary", thisNode).cuegate(makeHome(), ["runs"])).toMatchObject(
+      isNode20 ? { failed: true, stderr: expect.stringMatching(/C\+\+ compiler.*Node 22/) } : { exitCode: 0 },
+    );
+  });
+
+  test("a clone names the missing tool before it tries to compile", async () => {
+    const { run } = inInstall("clone-this-node", thisNode);
+    const { exitCode, stderr } = await run(makeHome(), "node", ["scripts/sqlite-for-node-20.mjs"], { env: NO_BINARY });
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining("Missing here: no-compiler.")]);
+  });
+});
+
+describe("a global install", () => {
+  const { run } = inInstall("global", { PATH: `${join(installs, "global/bin")}:${thisNode.PATH}` });
+
+  test("says to add PostgreSQL's packages globally", async () => {
+    expect((await run(makeHome(NEEDS_POSTGRES), "cuegate", ["worker"])).stderr).toContain("@0.17 --global`.");
+  });
+
+  test("runs the systemd unit's command as a user who can write only the home, and stops cleanly", async () => {
+    const unit = readFileSync(join(installs, "global/lib/node_modules/cuegate/deploy/cuegate.service"), "utf8");
+    const [file, ...args] = unit.match(/^ExecStart=(.*)$/m)[1].split(" ");
+    const home = makeHome({ "cuegate.yaml": { http: { port: 0 } } });
+    const nobody = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
+    if (nobody.uid) for (const path of [home, join(home, "cuegate.yaml")]) chownSync(path, nobody.uid, nobody.gid);
+    const service = run(home, file, args, { ...nobody, cwd: "/" });
+    await expect.poll(service.output).toContain("http://");
+    expect(await run(home, "cuegate", ["run", "checkup"], { ...nobody, cwd: "/" })).toMatchObject({ exitCode: 3 });
+    service.kill("SIGTERM");
+    expect(await service).toMatchObject({ exitCode: 0 });
+  });
+});
+
+test("the licence file has each package that is in the build", () => {
+  const dist = join(installs, "git-this-node/node_modules/cuegate/dist");
+  const names = (file) => readFileSync(join(dist, file), "utf8").match(/(?<=^== )\S+/gm);
+  const indirect = ["@ai-sdk/provider", "@discordjs/rest", "axios", "pdfjs-dist"];
+  expect(names("licenses.txt")).toEqual(expect.arrayContaining(["yaml", "grammy", "unpdf", "jsonata", ...indirect]));
+  expect(names("console/licenses.txt")).toEqual(expect.arrayContaining(["preact", "@codemirror/view"]));
+  expect(readFileSync(join(dist, "cmaps/LICENSE"), "utf8")).toContain("Adobe");
+});
+
+test("the tarball passes publint and attw, and its types hold in a strict program that checks them too", async () => {
+  const tool = (name, args, cwd) => execa(resolve("node_modules/.bin", name), args, { cwd, reject: false, all: true });
+  const cwd = join(installs, "tarball-this-node");
   writeFiles(cwd, {
-    "use.ts": `import { createCuegate, type Capability } from "cuegate"; import { telegram } from "cuegate/telegram"; import { Bot } from "grammy";
+    "use.ts": `import { createCuegate, type Capability } from "cuegate";
+      export { telegram } from "cuegate/telegram";
+      export { discord } from "cuegate/discord";
       const ticket: Capability = ({ title }) => ({ title: title ?? "" });
       const app = await createCuegate({ capabilities: { ticket } });
-      new Bot("").use(telegram(app));
       // @ts-expect-error A run has no such field.
       (await app.run("x")).colour;`,
     "tsconfig.json": {
@@ -95,7 +108,7 @@ test("the tarball passes publint and attw, and its types hold in a strict progra
         module: "nodenext",
         target: "es2022",
         noEmit: true,
-        skipLibCheck: true,
+        skipLibCheck: false,
         types: ["node"],
       },
       files: ["use.ts"],
