@@ -159,9 +159,9 @@ async function findRuns(database: Database, codec: RowCodec, query: RunQuery): P
   const words = foldForSearch(query.text ?? "")
     .match(/\S+/g)
     ?.slice(0, MAX_SEARCH_WORDS);
-  const hasWord = `${database.dialect === "postgres" ? "strpos" : "instr"}(search, ?) > 0`;
+  const patterns = words?.map((word) => `%${word.replace(/[%_!]/g, "!$&")}%`);
   const [conditions, values] = where({
-    [`(${words?.map(() => hasWord).join(" AND ")})`]: words,
+    [`(${patterns?.map(() => "search LIKE ? ESCAPE '!'").join(" AND ")})`]: patterns,
     "created_at >= ?": query.since,
     "created_at < ?": query.until,
     "workflow = ?": query.workflow,

@@ -128,6 +128,7 @@ test("a run from chat is revised and approved here, with its changes, prompts an
   await page.getByRole("button", { name: /First try/ }).click();
   await sees("Hello cold world", page.locator(".details"));
 
+  await button("Approve").scrollIntoViewIfNeeded();
   await button("Approve").click();
   await reaches("Done");
   await tab("Timeline");
