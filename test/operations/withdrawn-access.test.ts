@@ -39,7 +39,7 @@ test("an approver who is taken out of the file no longer decides its open gates,
   const card = await stage.card("", bob.address);
   stage.write(child(ann));
   await stage.pressAndHear(card, "Approve", "Only its approvers", bob);
-  await stage.press(await stage.card(), "Approve", ann);
+  await stage.say("/wf approve ship-0001");
   await stage.reaches("ship-0001", "done");
 });
 
