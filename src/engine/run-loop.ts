@@ -70,7 +70,7 @@ function batchOf({ event, claim, extraWrites, blobs = [] }: Request): Batch {
   return { events: [event], intent: claim ? "claim" : "update", blobs, extraWrites };
 }
 
-/** Applies events to one run, one commit at a time. It is in memory only while it has a request or the lease. */
+/** Applies events to one run, one commit at a time. It lives only while it has a request or the lease. */
 export class RunLoop {
   private loaded?: Loaded;
   private worker?: Worker;
