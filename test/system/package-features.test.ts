@@ -140,7 +140,9 @@ describe.each(await runtimes())("installed on $name", (runtime) => {
   });
 
   test("it asks init's questions on a terminal", async () => {
-    const init = run(makeHome(), "script", ["-qec", `${command} init`, "/dev/null"], { input: undefined });
+    const init = run(makeHome(), "script", ["-qec", `stty cols 100 rows 40; ${command} init`, "/dev/null"], {
+      input: undefined,
+    });
     await expect.poll(init.output).toContain("Telegram");
   });
 
