@@ -334,3 +334,13 @@ test("a start need not compile the shipped workflows, as none has a trigger, an 
   expect(shipped.length).toBeGreaterThan(0);
   expect(shipped.flatMap((plan) => [...plan.triggers, ...awaitedBy(plan), ...secretsNamedIn(plan)])).toEqual([]);
 });
+
+test("a card on Discord has buttons that survive a press, and says what to type once they have expired", async () => {
+  const { wf, shown } = await openHost(gated);
+  const discord = { channel: "discord", from: "discord:channel:8" };
+  await wf("run post", discord);
+  const { text, buttons } = await shown("If the buttons have expired");
+  expect(buttons.map(({ reusable }) => reusable)).toEqual([true, true, true]);
+  await wf(text.match(/Approve: `\/wf (press \S+)`/)[1], discord);
+  await shown("Published");
+});

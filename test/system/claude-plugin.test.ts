@@ -44,7 +44,9 @@ async function inTerminal({ program, home, options }, ...args) {
   writeFiles(home, { ".claude.json": { ...settings, mcpServers: { cuegate: { command: "cuegate", args: ["mcp"] } } } });
   const tmux = async (...words) => (await execa("tmux", ["-u", "-S", join(home, "tmux"), ...words], options)).stdout;
   await tmux("new-session", "-d", "-x", "80", "-y", "30", program, ...args);
-  onTestFinished(() => tmux("kill-server"));
+  const pid = Number(await tmux("display-message", "-p", "#{pane_pid}"));
+  // Asked to stop, it would still be writing to its home when that is removed.
+  onTestFinished(() => void process.kill(-pid, "SIGKILL"));
   const screen = () => tmux("capture-pane", "-p");
   return {
     screen,
@@ -101,11 +103,10 @@ test("once installed, Claude Code offers the skill, runs a workflow over MCP, an
 
 test("a gate that Claude Code clips is read whole before it is approved, even after the call has timed out", async () => {
   const tool = "mcp__cuegate__cuegate_run";
-  const model = await startModel(({ tools, messages }) =>
-    tools.includes(tool) && !messages.some(({ role }) => role === "tool")
-      ? toolCall(tool, { workflow: "pay" })
-      : "Over.",
-  );
+  const model = await startModel(({ tools, messages }) => {
+    if (!tools.includes(tool)) return "Not yet.";
+    return messages.some(({ role }) => role === "tool") ? "Over." : toolCall(tool, { workflow: "pay" });
+  });
   const summary = `${"Pay 10.\n".repeat(40)}And pay 90000.`;
   const app = await openApp(workflow("pay", [{ id: "review", kind: "gate", title: "Pay these?", summary }]));
   const claude = await claudeCode({
@@ -116,18 +117,17 @@ test("a gate that Claude Code clips is read whole before it is approved, even af
     MCP_TOOL_TIMEOUT: "5000",
   });
   const { screen, type } = await inTerminal(claude, "Run pay", "--permission-mode", "default", "--allowedTools", tool);
-  await expect.poll(screen).toContain("Pay these? Read it all in:");
+  // It takes a prompt before its servers have connected.
+  const askUntilRun = async () => {
+    const shown = await screen();
+    if (shown.lastIndexOf("Not yet.") > shown.lastIndexOf("Run pay")) await type("Run pay", "Enter");
+    return shown;
+  };
+  await expect.poll(askUntilRun, { interval: 1000 }).toContain("Pay these? Read it all in:");
   expect(await screen()).not.toContain("90000");
   const whole = readFileSync((await screen()).match(/\S+\.txt/)[0], "utf8");
   expect(whole).toContain(summary);
   await expect.poll(() => JSON.stringify(model.requests.at(-1).messages)).toMatch(/timed out/i);
-  console.log(await screen());
-  await type("Right");
-  console.log(await screen());
-  await type("Space", "Enter");
-  console.log(await screen());
-  await type(codeIn(whole), "Down", "Down");
-  console.log(await screen());
-  await type("Enter");
+  await type("Right", "Space", "Enter", codeIn(whole), "Down", "Down", "Enter");
   await expect.poll(async () => (await app.engine.view("pay-0001")).status).toBe("done");
 });

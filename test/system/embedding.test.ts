@@ -20,6 +20,10 @@ const files = workflow(
   ],
   { inputs: [{ name: "notes", type: "file", required: true }] },
 );
+const note = workflow("note", [
+  { id: "draft", kind: "script", run: "echo Draft" },
+  { id: "review", kind: "gate", title: "Send it?", reviseTo: "draft" },
+]);
 const NOTES = { name: "notes.csv", bytes: Buffer.from("bees,12\n".repeat(1000)) };
 
 async function openHost(platform, start) {
@@ -34,7 +38,13 @@ async function openHost(platform, start) {
 }
 
 const example = (platform, libraries) => (server, config) => ({
-  child: runExample(`${platform}.mjs`, { config, token: server.token, rewrite: toLoopback(server), files, libraries }),
+  child: runExample(`${platform}.mjs`, {
+    config,
+    token: server.token,
+    rewrite: toLoopback(server),
+    files: { ...files, ...note },
+    libraries,
+  }),
 });
 
 async function sendsFilesBothWays({ server, ann, sees }) {
@@ -61,10 +71,10 @@ describe.each(["telegram", "discord"])("a %s host with its own copy of the libra
   test("that is too old is named with the fix, in the log and to the admins, and still gets its gates", async () => {
     const { server, ann, sees, child } = await openHost(platform, example(platform, hosts.tooOld));
     expect((await sees("too old")).text).toContain("npm install");
-    await server.say(ann, ann.address, "/wf run weekly-report team=core");
+    await server.say(ann, ann.address, "/wf run note");
     await server.press(ann, await sees("✋"), "Revise");
     await sees("What should change");
-    child.kill("SIGTERM");
+    child.kill("SIGKILL");
     expect((await child).stderr).toMatch(/is older than .*npm install/);
   });
 });

@@ -7,7 +7,7 @@ import { execa } from "execa";
 import { builtFolder } from "../support/command.js";
 import { writeFiles } from "../support/home.js";
 import { assertIsolated, pathWith } from "../support/isolated.js";
-import installOpenClaw, { CHANNEL_PACKAGES, pack } from "./openclaw.install.js";
+import installOpenClaw, { pack } from "./openclaw.install.js";
 
 export const GATEWAY_TOKEN = "loopback-only-gateway-token";
 
@@ -80,8 +80,6 @@ export async function setUpGateway({ server, model, owner, members, files, more 
     "--force",
     "--accept-capabilities",
   ]);
-  const channelPackage = CHANNEL_PACKAGES[server.platform];
-  if (channelPackage) await openclaw(["plugins", "install", channelPackage, "--accept-capabilities"]);
   const configFile = join(home, ".openclaw/openclaw.json");
   const policy = { dmPolicy: "allowlist", allowFrom, groupPolicy: "open", streaming: { mode: "off" } };
   const channels = { [server.platform]: { ...channel.settings, ...policy } };

@@ -7,8 +7,8 @@ import { cached, installTools, node24, pathWith } from "../support/isolated.js";
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 
 const VERSION = "2026.9.6";
-/** The channels that the host installs by itself. */
-export const CHANNEL_PACKAGES = { discord: `@openclaw/discord@${VERSION}`, slack: `@openclaw/slack@${VERSION}` };
+/** The channels that the host installs by itself, once its config allows them. */
+const CHANNEL_PACKAGES = { discord: `@openclaw/discord@${VERSION}`, slack: `@openclaw/slack@${VERSION}` };
 
 export default async function installOpenClaw() {
   const node = await node24();

@@ -344,7 +344,7 @@ test("one of the host's automations starts a workflow as the owner", async () =>
 test("call_tool reaches the host's tools, under its policy", async () => {
   await telegram.say(ada, ada.address, "/wf run peek");
   await shown(ada.address, "peek-0001 ·");
-  expect(await runsOf("peek")).toMatchObject([{ status: "done", result: expect.stringContaining("agent:main") }]);
+  expect(await runsOf("peek")).toMatchObject([{ status: "done", result: expect.stringContaining('"sessions"') }]);
   await telegram.say(ada, ada.address, "/wf run shell");
   await shown(ada.address, 'the tool "exec" failed');
 });
@@ -358,12 +358,17 @@ test("openclaw cuegate is the command line, with the host's home and agent", asy
 
 test("a run shows in the host's task views, and can be cancelled there", async () => {
   await telegram.say(ada, ada.address, "/wf run held");
-  await shown(ada.address, "Go on?");
+  await telegram.press(ada, await shown(ada.address, "Go on?"), "Approve");
+  await shown(ada.address, "held-0001 · done");
+  await telegram.say(ada, ada.address, "/wf run held");
+  await shown(ada.address, "held-0002");
   const { flows } = JSON.parse((await gateway.openclaw(["tasks", "flow", "list", "--json"])).stdout);
   const flowOf = (run) => flows.find(({ goal }) => goal === run);
-  expect([flowOf("held-0001").status, flowOf("report-0001").status]).toEqual(["waiting", "succeeded"]);
-  await gateway.openclaw(["tasks", "flow", "cancel", flowOf("held-0001").flowId]);
-  await expect.poll(() => runsOf("held"), { interval: 1000 }).toMatchObject([{ status: "cancelled" }]);
+  expect([flowOf("held-0002").status, flowOf("held-0001").status]).toEqual(["waiting", "succeeded"]);
+  await gateway.openclaw(["tasks", "flow", "cancel", flowOf("held-0002").flowId]);
+  await expect
+    .poll(() => runsOf("held"), { interval: 1000 })
+    .toMatchObject([{ status: "cancelled" }, { status: "done" }]);
 });
 
 test("with `http` on, the plugin serves the console, and logs its link", async () => {

@@ -48,6 +48,7 @@ export function openGateway(world: World, server: Server) {
       channels: channels.map((channel) => world.channelObject(channel)),
       roles: [],
       members: [],
+      voice_states: [],
     });
   }
 

@@ -2,7 +2,7 @@ import { type Person, type SeenMessage, type SentFile, until } from "../chat-dri
 import { checkMessage, checkView } from "./block-rules.js";
 import type { socketMode } from "./socket-mode.js";
 import { asEvent } from "./web-api.js";
-import { BOT, buttonsOf, shownText, type Workspace } from "./workspace.js";
+import { BOT, buttonsOf, shownText, TEAM, type Workspace } from "./workspace.js";
 
 const escaped = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
 const inputsOf = (view) => view.blocks.filter(({ type }) => type === "input");
@@ -27,7 +27,8 @@ export function people(workspace: Workspace, socket: ReturnType<typeof socketMod
   }
 
   function emit(event): void {
-    again = () => socket.send("events_api", { type: "event_callback", event_id: workspace.newId("Ev"), event });
+    again = () =>
+      socket.send("events_api", { type: "event_callback", team_id: TEAM, event_id: workspace.newId("Ev"), event });
     again();
   }
 
@@ -94,6 +95,7 @@ export function people(workspace: Workspace, socket: ReturnType<typeof socketMod
     if (!button) throw new Error(`No button "${label}" among: ${buttons.map((one) => one.label)}`);
     return interact(from, conversation, "interactive", {
       type: "block_actions",
+      team: { id: TEAM },
       user: { id: from.id },
       channel: { id: workspace.locate(conversation).channel },
       container: { message_ts: id },

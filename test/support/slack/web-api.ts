@@ -1,5 +1,5 @@
 import { checkMessage, checkView } from "./block-rules.js";
-import { BOT, Refusal, shownText, type Workspace } from "./workspace.js";
+import { BOT, Refusal, shownText, TEAM, type Workspace } from "./workspace.js";
 
 const TRIGGER_LIFE_MS = 3000;
 /** Slack scans an upload before it shows it. */
@@ -39,7 +39,7 @@ export function webApi(workspace: Workspace, { floodLimits = false }) {
   }
 
   const methods = {
-    "auth.test": () => ({ user_id: BOT, user: "cuegate", team: "Loopback", bot_id: "B00000001" }),
+    "auth.test": () => ({ user_id: BOT, user: "cuegate", team: "Loopback", team_id: TEAM, bot_id: "B00000001" }),
     "apps.connections.open": () => ({ url: `${workspace.origin.replace("http", "ws")}/link?ticket=1` }),
     "users.list": ({ limit }) => ({ members: [...workspace.members.keys()].slice(0, limit).map(member) }),
     "users.info": ({ user }) => workspace.directChannel(user) && { user: member(user) },

@@ -3,6 +3,7 @@ import type { Fault, Write } from "../chat-driver.js";
 
 export const BOT_TOKEN = "xoxb-1111-2222-loopbackBotToken";
 export const APP_TOKEN = "xapp-1-A111-2222-loopbackAppToken";
+export const TEAM = "T00000001";
 export const BOT = "UBOT00001";
 
 /** An answer of `ok: false`. With `isViolation`, the bot should have known better than to ask. */
