@@ -3,6 +3,7 @@ import { workflow } from "../support/app.js";
 import type { Person } from "../support/chat-driver.js";
 import { startDiscordServer } from "../support/discord-server.js";
 import { serveModel } from "../support/model.js";
+import { startSlackServer } from "../support/slack-server.js";
 import { setUpGateway } from "./openclaw-gateway.js";
 
 const files = workflow("post", [
@@ -11,17 +12,21 @@ const files = workflow("post", [
   { id: "publish", kind: "script", run: "echo Published" },
 ]);
 
-describe("on the host's Discord channel", () => {
-  let server: Awaited<ReturnType<typeof startDiscordServer>>;
+describe.each([
+  ["Discord", startDiscordServer],
+  ["Slack", startSlackServer],
+])("on the host's %s channel", (name, startServer) => {
+  let server: Awaited<ReturnType<typeof startServer>>;
   let model: Awaited<ReturnType<typeof serveModel>>;
   let gateway: Awaited<ReturnType<typeof setUpGateway>>;
   let ada: Person;
+  let eve: Person;
 
   beforeAll(async () => {
-    server = await startDiscordServer();
+    server = await startServer();
     server.settings.messageContent = true;
     model = await serveModel(() => "Host reply.");
-    ada = server.person("Ada");
+    [ada, eve] = ["Ada", "Eve"].map((name) => server.person(name));
     gateway = await setUpGateway({ server, model, owner: ada, members: [], files });
     await gateway.start();
   });
@@ -41,10 +46,25 @@ describe("on the host's Discord channel", () => {
     return server.messages(conversation).findLast(({ text }) => text.includes(words));
   }
 
-  test("a typed /wf gets its card, which says what to type, and no error from the host", async () => {
-    const group = server.group();
-    server.post(ada, group, "/wf run post");
-    expect((await shown(group, "Publish it?")).text).toContain("If the buttons have expired");
-    expect(texts(group).join()).not.toMatch(/couldn't produce|Host reply/);
-  });
+  if (name === "Slack") {
+    test("a typed /wf runs with no error from the host, and a stranger's press does not use up the buttons", async () => {
+      const group = server.group();
+      server.post(ada, group, "/wf run post");
+      const card = await shown(group, "Publish it?");
+      await server.press(eve, card, "Approve");
+      await server.press(ada, card, "Revise");
+      await shown(group, "What should change");
+      server.post(ada, group, "Shorter");
+      await server.press(ada, await shown(group, "round 2"), "Approve");
+      await shown(group, "Published");
+      expect(texts(group).join()).not.toMatch(/couldn't produce|Host reply/);
+    });
+  } else {
+    test("a typed /wf gets its card, which says what to type, and no error from the host", async () => {
+      const group = server.group();
+      server.post(ada, group, "/wf run post");
+      expect((await shown(group, "Publish it?")).text).toContain("If the buttons have expired");
+      expect(texts(group).join()).not.toMatch(/couldn't produce|Host reply/);
+    });
+  }
 });
