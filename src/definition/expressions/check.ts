@@ -10,6 +10,8 @@ export function checkExpression(place: Place, template: Template): void {
     reportType(place, "string");
     return;
   }
+  // It cannot be wrong, and a bot with no other expression then never loads the parser.
+  if (template.length === 1 && typeof template[0] === "object") return;
   try {
     compileExpression(template);
   } catch (error) {
