@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { openApp, workflow } from "../support/app.js";
+import { until } from "../support/chat-driver.js";
 import { makeHome } from "../support/home.js";
 
 export const ALL_TRAITS = { session: true, systemPrompt: true, tools: true, structuredOutput: true };
@@ -37,6 +38,16 @@ export async function startRun(app, { workflow = "w", attachments, ...trigger } 
   });
   if (answer.refused) throw new Error(answer.message);
   return answer.run.id;
+}
+
+/** Runs `w` to its end, with the operator's answer to its one request for a permission. */
+export async function runPermitting(steps, options, answer) {
+  const app = await appWith(steps, options);
+  const id = await startRun(app, { source: "http" });
+  const { token } = await until(async () => (await app.store.openWaits({ run: id }))[0], "a request");
+  await app.engine.send({ type: "permit", token, allow: await answer(), by: { id: "operator", operator: true } });
+  const run = await app.engine.follow(id);
+  return { run, step: run.steps[0] };
 }
 
 export function cancel(app, run) {

@@ -4,7 +4,7 @@ import { problemsOf } from "../support/catalog.js";
 import { writeFiles } from "../support/home.js";
 import { startModel, toolCall } from "../support/model.js";
 import { agent, decide, gate, script } from "../support/steps.js";
-import { acting, fakeAcp, hostAgent, runSteps } from "./harness.js";
+import { acting, fakeAcp, hostAgent, runPermitting, runSteps } from "./harness.js";
 
 const files = { ".env": "ERP=plum-4711-jam" };
 
@@ -58,7 +58,7 @@ test("a model that never answers is idle, and waiting for a person is not", asyn
   const { agents } = hostAgent(
     async (_, { askPermission, signal }) => `${await askPermission("May I?")} ${signal.aborted}`,
   );
-  const asked = await runSteps({ prompt: "Go.", idleTimeout: 0.2 }, { agents, askOperator: () => sleep(400, true) });
+  const asked = await runPermitting({ prompt: "Go.", idleTimeout: 0.2 }, { agents }, () => sleep(400, true));
   expect(asked.step.result).toBe("true false");
 });
 

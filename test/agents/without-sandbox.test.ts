@@ -6,7 +6,7 @@ import { confinedEnvironment } from "../../src/steps/script/confine.js";
 import { openApp, workflow } from "../support/app.js";
 import { makeHome } from "../support/home.js";
 import { startModel, toolCall } from "../support/model.js";
-import { fakeAcp, runSteps } from "./harness.js";
+import { fakeAcp, runPermitting, runSteps } from "./harness.js";
 
 /** A machine whose bubblewrap is not allowed to work, as in many containers. */
 function withoutSandbox() {
@@ -44,8 +44,8 @@ test.each([true, false])(
   "with no sandbox, a check on an agent's work is put to a person, who says %s",
   async (isAllowed) => {
     const config = { sandbox: "auto", agents: { default: { command: ["cat"] } } };
-    const options = { config, env: withoutSandbox(), askOperator: async () => isAllowed };
-    const { run } = await runSteps({ prompt: "Go.", check: { run: "touch made" } }, options);
+    const options = { config, env: withoutSandbox() };
+    const { run } = await runPermitting({ prompt: "Go.", check: { run: "touch made" } }, options, () => isAllowed);
     expect([existsSync(join(run.workspace, "made")), run.status === "done"]).toEqual([isAllowed, isAllowed]);
   },
 );

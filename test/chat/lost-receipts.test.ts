@@ -5,6 +5,9 @@ import { gate, script } from "./stage.js";
 const from = { conversation: "irc:room", sender: { id: "irc:ann", name: "Ann", authorised: true } };
 const ship = workflow("ship", [script("draft", "echo draft"), gate("review", { reviseTo: "draft" })]);
 
+/** The progress card has the gate's title too. */
+const GATE_CARD = "from Ann";
+
 /** A first bot whose send of the `lost` words arrives and never returns, as at a kill, and a second on its home. */
 async function loseReceipt(lost: string, traits, act) {
   const sent = [];
@@ -20,8 +23,8 @@ async function loseReceipt(lost: string, traits, act) {
   const first = await openApp(ship);
   attach(first, lost);
   await first.chat.receive({ ...from, key: "start", kind: "message", id: "m1", text: "/ship", attachments: [] });
-  await expect.poll(() => copiesOf("Ship it?").length).toBeGreaterThan(0);
-  await act?.(first, copiesOf("Ship it?")[0]);
+  await expect.poll(() => copiesOf(GATE_CARD).length).toBeGreaterThan(0);
+  await act?.(first, copiesOf(GATE_CARD)[0]);
   await expect.poll(() => copiesOf(lost)).toHaveLength(1);
   await first.close();
 
@@ -59,7 +62,7 @@ test("a send that a crash left without a receipt is flagged, and a reply to its 
 test("where the nonce drops the repeat, it is not flagged, and the card that stayed is drawn again", async () => {
   const edits = [];
   const edit = async (_conversation, _id, { text }) => void edits.push(text);
-  const { copies } = await loseReceipt("Ship it?", { nonceLifeMs: 120_000, edit });
+  const { copies } = await loseReceipt(GATE_CARD, { nonceLifeMs: 120_000, edit });
   expect(copies[1]).toEqual(copies[0]);
-  await expect.poll(() => edits.join()).toContain("Ship it?");
+  await expect.poll(() => edits.join()).toContain(GATE_CARD);
 });

@@ -41,6 +41,8 @@ test.for([
   await stage.say("/wf schedule news weekdays 8:00 topic=tea");
   const card = await stage.sees("Scheduled");
   expect(card.text).toMatch(/Fri 8 Mar, 08:00\n.*Mon 11 Mar, 08:00\n.*Tue 12 Mar, 08:00/);
+  // An hour on, Discord would no longer take the command's own acknowledgement.
+  if (adapter === discordAdapter) await until(() => stage.driver.notices(stage.ann).length > 0, "the acknowledgement");
   await reach(stage, "03-08T13:00");
   await stage.sees("news of tea");
   const { trigger } = await stage.reaches("news-0001", "done");
