@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { workflow } from "../support/app.js";
 import type { Person } from "../support/chat-driver.js";
+import { cuegate } from "../support/command.js";
 import { startDiscordServer } from "../support/discord-server.js";
 import { serveModel } from "../support/model.js";
 import { startSlackServer } from "../support/slack-server.js";
@@ -46,25 +47,32 @@ describe.each([
     return server.messages(conversation).findLast(({ text }) => text.includes(words));
   }
 
-  if (name === "Slack") {
-    test("a typed /wf runs with no error from the host, and a stranger's press does not use up the buttons", async () => {
-      const group = server.group();
-      server.post(ada, group, "/wf run post");
-      const card = await shown(group, "Publish it?");
-      await server.press(eve, card, "Approve");
-      await server.press(ada, card, "Revise");
-      await shown(group, "What should change");
-      server.post(ada, group, "Shorter");
-      await server.press(ada, await shown(group, "round 2"), "Approve");
-      await shown(group, "Published");
-      expect(texts(group).join()).not.toMatch(/couldn't produce|Host reply/);
-    });
-  } else {
-    test("a typed /wf gets its card, which says what to type, and no error from the host", async () => {
-      const group = server.group();
-      server.post(ada, group, "/wf run post");
-      expect((await shown(group, "Publish it?")).text).toContain("If the buttons have expired");
-      expect(texts(group).join()).not.toMatch(/couldn't produce|Host reply/);
-    });
+  /** The host learns of a card's buttons only after Discord has answered its send. A test can press before that. */
+  async function press(person, card, label) {
+    const deliveries = async () => (await cuegate(gateway.cuegateHome, ["show", "post-0001"])).stdout;
+    await expect.poll(deliveries).not.toMatch(/ to .*: pending/);
+    await server.press(person, card, label);
   }
+
+  test("a typed /wf runs with no error from the host, and a stranger's press does not use up the buttons", async () => {
+    const group = server.group();
+    server.post(ada, group, "/wf run post");
+    const card = await shown(group, "Publish it?");
+    await press(eve, card, "Approve");
+    await press(ada, card, "Revise");
+    await shown(group, "What should change");
+    server.post(ada, group, "Shorter");
+    await press(ada, await shown(group, "round 2"), "Approve");
+    await shown(group, "Published");
+    expect(texts(group).join()).not.toMatch(/couldn't produce|Host reply/);
+  });
+
+  if (name !== "Discord") return;
+
+  test("a card whose buttons can expire says what to type, and that works", async () => {
+    server.post(ada, ada.address, "/wf run post");
+    const { text } = await shown(ada.address, "If the buttons have expired");
+    server.post(ada, ada.address, text.match(/Approve: `(.*?)`/)[1]);
+    await shown(ada.address, "Published");
+  });
 });
