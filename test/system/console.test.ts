@@ -214,8 +214,8 @@ test("after an edit, Resume says which file it runs, and the timeline keeps the 
   await reaches("Done");
   await tab("Timeline");
   await sees("Ended: done");
-  const moments = await page.locator(".timeline strong").allTextContents();
-  expect(moments.slice(3)).toEqual(["Ended: partly failed", "Resumed", "last", "Ended: done"]);
+  const moments = async () => (await page.locator(".timeline strong").allTextContents()).slice(3);
+  await expect.poll(moments).toEqual(["Ended: partly failed", "Resumed", "last", "Ended: done"]);
   expect(await page.locator("main").innerText()).not.toContain("Round 2");
 });
 
