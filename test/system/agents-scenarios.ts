@@ -1,6 +1,7 @@
 // What every real ACP agent is put through, under real bubblewrap. A setup is an entry of SETUPS, with its programs.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { processesOf } from "../agents/processes.js";
 import { COMMANDS, PROJECT, playRoles } from "../code/code-change.js";
@@ -166,6 +167,8 @@ export function testAcpAgent(setup, installed) {
       until(async () => wanted.test((await start("logs", "w-0001")).stdout), `${wanted} in the log`);
     await logged(/→ .*sleep 1.*← .*ROUND-/s);
     await start("tell", "w-0001", "STEER-ask");
+    // The process at work finds the message at its next look at the store, and nothing shows when that has been.
+    await sleep(1000);
     told.open();
     await logged(/asks: Which fruit/);
     await start("tell", "w-0001", "PLUM");
