@@ -10,6 +10,8 @@ assertIsolated();
 const hermes = {
   // It asks only about commands that it thinks dangerous, which is why it is refused without a sandbox.
   runsCommandsUnasked: true,
+  // It takes no MCP server over HTTP, which is how ours are offered.
+  lacksOurTools: true,
   write: (path, content) => toolCall("write_file", { path, content }),
   shell: (command) => toolCall("terminal", { command }),
   configure: (environment, url) => ({

@@ -68,6 +68,7 @@ export function testAcpAgent(setup, installed) {
       const submit = request.tools.find((name) => name?.endsWith("submit_result"));
       if (!request.prompt.includes("## Report"))
         return textOf(request).includes("TASK-second") ? "Second." : "The word is PLUM.";
+      if (setup.lacksOurTools) return '{"count": 2}';
       return submit && request.toolResults.length === 0 ? toolCall(submit, { count: 2 }) : "Reported.";
     };
     const steps = [
@@ -148,14 +149,15 @@ export function testAcpAgent(setup, installed) {
     expect(await json("show", "gated-0001")).toMatchObject({ status: "waiting" });
   });
 
-  test("logs its calls, is redirected without forgetting them, and puts a question", async () => {
+  test("logs its calls, is redirected without forgetting them, and puts a question if it can", async () => {
     const told = latch();
     const answer = async (request) => {
       const all = textOf(request);
       if (request.tools.length === 0) return "Finished.";
       if (all.includes("answered: PLUM")) return "Plum it is.";
       const ask = request.tools.find((name) => /cuegate.*ask$|^ask$/.test(name ?? ""));
-      if (all.includes("STEER-ask")) return toolCall(ask, { question: "Which fruit?" });
+      if (all.includes("STEER-ask"))
+        return setup.lacksOurTools ? "Plum it is." : toolCall(ask, { question: "Which fruit?" });
       if (!setup.isStoppedForMessages && all.includes("ROUND-")) return told.then(() => "Finished.");
       // Left alone, the others never end their turn.
       return setup.shell(`sleep 1; echo ROUND-${request.messages.length}`);
@@ -170,8 +172,10 @@ export function testAcpAgent(setup, installed) {
     // The process at work finds the message at its next look at the store, and nothing shows when that has been.
     await sleep(1000);
     told.open();
-    await logged(/asks: Which fruit/);
-    await start("tell", "w-0001", "PLUM");
+    if (!setup.lacksOurTools) {
+      await logged(/asks: Which fruit/);
+      await start("tell", "w-0001", "PLUM");
+    }
     expect(await running).toMatchObject({ status: "done", result: "Plum it is." });
     expect(textOf(model.requests.findLast(({ tools }) => tools.length > 0))).toContain("ROUND-");
   });
