@@ -4,7 +4,7 @@ const shared = { globalSetup: "test/support/build-once.ts", restoreMocks: true }
 
 export default defineConfig({
   test: {
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       {
         test: {

@@ -67,17 +67,22 @@ test("from pairing to the result in a thread, with a SIGKILL while the modal is 
 });
 
 test.each([
-  ["discord.js", startDiscordServer],
+  ["discord", startDiscordServer],
   ["grammy", startTelegramServer],
-])("a bot that needs only %s never loads the other platform's SDK", async (sdk, startServer) => {
+])("a bot that needs only %s never loads another platform's SDK", async (sdk, startServer) => {
   const server = await startServer();
   onTestFinished(server.close);
   const home = makeHome({
     "cuegate.yaml": { http: false, ...server.config([]) },
-    "report.cjs": 'process.on("exit", () => console.log(Object.keys(require.cache).join()));',
+    "report.cjs": `process.on("exit", () => {
+      const session = new (require("node:inspector").Session)();
+      session.connect();
+      session.on("Debugger.scriptParsed", ({ params }) => params.url.includes("/vendor/") && console.log(params.url));
+      session.post("Debugger.enable");
+    });`,
   });
   const bot = cuegate(home, ["start"], { env: { NODE_OPTIONS: "--require ./report.cjs" } });
   await server.ready();
   bot.kill("SIGTERM");
-  expect(new Set((await bot).stdout.match(/(?<=node_modules\/)(discord\.js|grammy)(?=\/)/g))).toEqual(new Set([sdk]));
+  expect(new Set((await bot).stdout.match(/(?<=vendor\/)(discord|grammy|slack)/g))).toEqual(new Set([sdk]));
 });

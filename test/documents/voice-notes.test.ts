@@ -85,6 +85,9 @@ test.for(Object.keys(ADAPTERS))(
     await until(() => calls.length > 0, "a transcription");
     await stage.say("nor me", stage.root);
     await stage.ask("/wf list", "note");
+    // Discord sends nothing twice, so a message outlasts a kill only once it is in the journal.
+    const journal = `${platform}-inbox:${stage.driver.me.id}`;
+    await until(async () => (await stage.app.store.records(journal)).length >= 2, "both messages in the journal");
     await stage.restart();
     await stage.sees("noted: do not lose me", stage.root.address);
     await stage.sees("noted: nor me", stage.root.address);
