@@ -68,7 +68,7 @@ export function testAcpAgent(setup, installed) {
       const submit = request.tools.find((name) => name?.endsWith("submit_result"));
       if (!request.prompt.includes("## Report"))
         return textOf(request).includes("TASK-second") ? "Second." : "The word is PLUM.";
-      if (setup.lacksOurTools) return '{"count": 2}';
+      if (setup.lacksOurTools) return 'Second.\n\n{"count": 2}';
       return submit && request.toolResults.length === 0 ? toolCall(submit, { count: 2 }) : "Reported.";
     };
     const steps = [
