@@ -7,8 +7,8 @@ import { hasErrors } from "../../src/definition/diagnostics.js";
 import { contentHash } from "../../src/system/content-hash.js";
 import { safeName } from "../../src/system/safe-name.js";
 import { writeAtomically } from "../../src/system/write-atomically.js";
+import type { formatSchema } from "./definition-schemas.js";
 import { isProblem, type Problem, problem } from "./problem.js";
-import type { formatSchema } from "./schemas.js";
 import type { Site } from "./site.js";
 
 type Format = z.output<typeof formatSchema>;

@@ -3,8 +3,8 @@ import { z } from "@hono/zod-openapi";
 import type { Plan } from "../../../src/definition/plan.js";
 import type { Api } from "../api.js";
 import { DefinitionFiles, diagnosticsOf, type Entry, type Kind } from "../definition-files.js";
+import { checkSchema, formatSchema, sourceSchema } from "../definition-schemas.js";
 import { isProblem, type Problem, problem } from "../problem.js";
-import { checkSchema, formatSchema, sourceSchema } from "../schemas.js";
 
 interface Definitions<Found extends Entry> extends Kind<Found> {
   find(name: string): Found | Problem;

@@ -1,8 +1,8 @@
 import { z } from "@hono/zod-openapi";
 import type { PersonaEntry } from "../../../src/definition/catalog-port.js";
 import type { Api } from "../api.js";
+import { personaSchema, sourceSchema } from "../definition-schemas.js";
 import { problem } from "../problem.js";
-import { personaSchema, sourceSchema } from "../schemas.js";
 import { definitionRoutes } from "./definitions.js";
 
 export function personaRoutes(api: Api): void {

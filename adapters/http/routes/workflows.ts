@@ -5,10 +5,10 @@ import { workflowJsonSchema } from "../../../src/definition/json-schema.js";
 import type { TriggerRule } from "../../../src/definition/plan.js";
 import { unknownWorkflow } from "../../../src/engine/refusal.js";
 import type { Api } from "../api.js";
+import { sourceSchema, workflowSchema } from "../definition-schemas.js";
 import { graphOf } from "../graph.js";
 import { isProblem } from "../problem.js";
 import { referencesOf } from "../references.js";
-import { sourceSchema, workflowSchema } from "../schemas.js";
 import { definitionRoutes } from "./definitions.js";
 import { summaryOf } from "./runs.js";
 
