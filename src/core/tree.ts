@@ -45,3 +45,6 @@ export function lastFinished(machine: Machine, steps: Step[], { prefix }: Namesp
   );
   return last && machine.steps.get(prefix + last.id);
 }
+
+/** The place in the plan of the step with this key: `each[2]/review` is at `each/review`. */
+export const withoutIndexes = (key: string): string => key.replace(/\[\d+\]/g, "");

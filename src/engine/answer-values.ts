@@ -29,8 +29,7 @@ export function readAnswerValues(gate: Gate, command: DecideCommand): AnswerValu
   const { choice, values: given = {} } = command;
   const about = { run: gate.run, gates: [gate] };
   if (choice !== "answer" && choice !== "edit" && Object.keys(given).length === 0) return { files: [], blobs: [] };
-  // What is not given stays as it is, so an edit has no use for defaults.
-  const fields = choice === "answer" ? gate.asks : gate.editable?.map((field) => ({ ...field, default: undefined }));
+  const fields = choice === "answer" ? gate.asks : fieldsToEdit(gate);
   if (!fields || choice === "revise" || choice === "reject")
     return refuse("choice-not-offered", whatItOffers(gate), about);
   const uploads = bindFiles(fields, command, gate.token);
@@ -59,6 +58,10 @@ export function unreadableTimes(fields: Field[], values: JsonObject): InputProbl
     return reading && "problem" in reading ? [{ input: name, problem: "invalid", message: reading.problem }] : [];
   });
 }
+
+/** What is not given stays as it is, so an edit has no use for defaults. */
+export const fieldsToEdit = ({ editable }: Gate): Field[] | undefined =>
+  editable?.map((field) => ({ ...field, default: undefined }));
 
 export function whatItOffers({ title, allow, asks, editable }: Gate): string {
   if (asks) return `"${title}" is a question, and needs an answer: ${asks.map(({ name }) => name).join(", ")}.`;

@@ -1,5 +1,5 @@
 import type { Run } from "../core/state.js";
-import { childPlan } from "../core/tree.js";
+import { childPlan, withoutIndexes } from "../core/tree.js";
 import type { Gate } from "../core/wait.js";
 import { type Address, type AskStep, flatten, type GateStep, type Plan, type Step } from "../definition/plan.js";
 import type { RunHeader } from "../engine/store-port.js";
@@ -55,7 +55,7 @@ function gateStep(root: Plan | undefined, key: string): GateStep | AskStep | und
   let plan = root;
   let steps = [...plan.steps, ...plan.onFailure];
   let step: Step | undefined;
-  for (const id of key.replace(/\[\d+\]/g, "").split("/")) {
+  for (const id of withoutIndexes(key).split("/")) {
     step = flatten(steps).find((one) => one.id === id);
     if (step?.kind === "workflow") {
       plan = childPlan(root, step.call);

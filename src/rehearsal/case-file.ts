@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Trigger } from "../core/state.js";
+import { withoutIndexes } from "../core/tree.js";
 import type { Place } from "../definition/document/place.js";
 import { later, read, readFields } from "../definition/document/read.js";
 import { bindInputs } from "../definition/inputs.js";
@@ -7,7 +8,7 @@ import type { Json, JsonObject, Plan, Step } from "../definition/plan.js";
 import { suggest } from "../definition/suggest.js";
 import { checkGiven } from "./given.js";
 import type { Signatures } from "./placeholders.js";
-import { namesOfKey, stepsByPath, withoutIndexes } from "./step-names.js";
+import { namesOfKey, stepsByPath } from "./step-names.js";
 
 /** These change things that a scratch home has no copy of. */
 const NEVER_REAL = ["send_message", "save_workflow_draft"];

@@ -7,6 +7,7 @@ import type { Json, JsonObject, Step } from "../definition/plan.js";
 import { asText } from "../definition/render.js";
 import { outputsOf } from "../definition/step-kinds/table.js";
 import { suggest } from "../definition/suggest.js";
+import { fieldsToEdit } from "../engine/answer-values.js";
 import { checkOutputs } from "../steps/typed-outputs.js";
 import { placeholderAnswers, placeholderValues, type Signatures, somebody } from "./placeholders.js";
 
@@ -103,7 +104,7 @@ export function answersOfGiven(place: Place, gate: Gate): AnswerTo<"gate">[] {
     place.error(`"${gate.step}" has had all its revisions by now`);
   else if (choice === "revise" || choice === "reject") return [{ ...answer, choice, feedback: entry?.text }];
   if (choice !== "answer" && choice !== "edit") return [];
-  const fields = gate.asks ?? gate.editable?.map((field) => ({ ...field, default: undefined })) ?? [];
+  const fields = gate.asks ?? fieldsToEdit(gate) ?? [];
   const required = placeholderValues(fields.filter((field) => field.required));
   const written = (choice === "edit" ? entry : place)?.json() as JsonObject;
   const { values, problems } = bindAnswers(fields, { ...required, ...written });

@@ -1,7 +1,5 @@
-import { childPlan } from "../core/tree.js";
+import { childPlan, withoutIndexes } from "../core/tree.js";
 import { listsIn, type Plan, type Step } from "../definition/plan.js";
-
-export const withoutIndexes = (key: string): string => key.replace(/\[\d+\]/g, "");
 
 /** What a case may call the step with the key `each[2]/child/review`, the most exact first. */
 export const namesOfKey = (key: string): string[] => [key, withoutIndexes(key), key.slice(key.lastIndexOf("/") + 1)];
