@@ -4,8 +4,9 @@ import type * as definitionSchemas from "../../http/definition-schemas.js";
 import type * as reports from "../../http/report-schemas.js";
 import type * as schemas from "../../http/schemas.js";
 
-/** A reply's type, from the schema that the server declares for it. */
 type Schemas = typeof schemas & typeof definitionSchemas;
+
+/** A reply's type, from the schema that the server declares for it. */
 export type Reply<Name extends keyof Schemas> = z.output<Schemas[Name]>;
 export type Run = Reply<"runSchema">;
 export type RunSummary = Reply<"runSummarySchema">;
