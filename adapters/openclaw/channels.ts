@@ -12,7 +12,7 @@ import { withTypedButtons } from "./host-text.js";
 export const WEBCHAT_ADDRESS = `${WEBCHAT}:operator`;
 /** Settings under `channels` that are not channels. */
 const NOT_CHANNELS = new Set(["defaults", "modelByChannel"]);
-const COLLECT_MS = 2000;
+const COLLECT_MS = 5000;
 const POLL_MS = 10;
 
 /** Keeps a platform attached for each of the host's channels. */

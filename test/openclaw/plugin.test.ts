@@ -231,6 +231,21 @@ test("a channel without buttons gets commands to copy, and the web chat gets its
   expect(text + (await wf("help", web)).text).toContain("Publish it?");
 });
 
+test("mail for a web chat that nobody has used yet waits for its first command, and is not called undelivered", async () => {
+  const tell = { id: "tell", kind: "capability", call: "send_message", with: { to: "webchat:operator", text: "Hi" } };
+  const { wf, shown, host } = await openHost({
+    ...workflow("note", [tell]),
+    ...workflow("slip", [{ ...tell, with: { to: "wbchat:operator", text: "Hi" } }]),
+  });
+  await wf("run note");
+  // The look that finds the slip has passed the web chat's mail too.
+  await wf("run slip");
+  await shown("did not reach wbchat:operator");
+  expect(host.sent.filter(({ text }) => text.includes("did not reach webchat"))).toEqual([]);
+  const web = { channel: "webchat", from: undefined, senderId: undefined, gatewayClientScopes: ["operator.admin"] };
+  expect((await wf("list", web)).text).toMatch(/Hi[^]*slip/);
+});
+
 test("an agent step outlives the request that started it, waits out the host, and gets a long answer whole", async () => {
   const { wf, host, runs, shown } = await openHost(asking({ tools: [] }));
   const request = new AsyncLocalStorage();

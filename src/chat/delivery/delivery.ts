@@ -35,6 +35,8 @@ interface AttachedPlatform {
 /** Empties the outbox into the attached platforms. */
 export class Delivery {
   private readonly attached = new Map<string, AttachedPlatform>();
+  /** A platform that is attached only now and then, such as a web chat, may have left again before the start. */
+  private readonly everAttached = new Set<string>();
   private readonly live: LiveRuns;
   private readonly unknown: UnknownPlatforms;
   /** For each conversation that is shown a typing indicator, the newest run that it waits for. */
@@ -71,6 +73,7 @@ export class Delivery {
     };
     detach(this.attached.get(platform.name));
     this.attached.set(platform.name, added);
+    this.everAttached.add(platform.name);
     if (this.isOn) this.takeUp(platform.name);
     return () => detach(added);
   }
@@ -81,7 +84,7 @@ export class Delivery {
       if (change.outbox) this.scan();
     });
     this.upkeep ??= setInterval(() => this.inBackground(this.retryAndExpire()), UPKEEP_MS).unref();
-    for (const name of this.attached.keys()) this.takeUp(name);
+    for (const name of this.everAttached) this.takeUp(name);
     this.inBackground(this.retryPostponed());
   }
 
