@@ -150,6 +150,7 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
 
   const operations = createOperations({
     config: live.current,
+    secrets: () => config().secrets,
     catalog,
     engine,
     store,

@@ -54,7 +54,7 @@ export type Command =
 /** A command that has been authorized, with its gate found. */
 export type EngineCommand =
   | Exclude<Command, { type: "decide" | "resume" }>
-  | (DecideCommand & { gate: { token: string } })
+  | (Omit<DecideCommand, "gate"> & { gate: Gate })
   /** No finished step may run again under the `usedApprovals`. */
   | (Extract<Command, { type: "resume" }> & { usedApprovals?: Gate[] });
 

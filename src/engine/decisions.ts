@@ -5,7 +5,7 @@ import type { Answer, EngineCommand } from "./command.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
 import type { Plans } from "./plans.js";
-import { closedGate, duplicate, refuse, unknownGate, unknownRun } from "./refusal.js";
+import { closedGate, duplicate, refuse, unknownRun } from "./refusal.js";
 import type { ExtraWrites } from "./store-port.js";
 
 export interface Deps {
@@ -19,11 +19,8 @@ export async function decide(
   command: RunCommand<"decide">,
   extraWrites?: ExtraWrites,
 ): Promise<Answer> {
-  const gate = await options.store.gate(command.gate.token);
-  if (!gate) return unknownGate();
-  if (gate.status !== "open") return closedGate(gate);
+  const { gate, choice, feedback, by, override } = command;
   const { token, run } = gate;
-  const { choice, feedback, by, override } = command;
   const given = readAnswerValues(gate, command);
   if ("refused" in given) return given;
   const { values, files, blobs } = given;
@@ -41,9 +38,12 @@ export async function decide(
   const { problem } = applied;
   const more = { run, gates: [gate] };
   switch (problem) {
-    case undefined:
-      if (changed.length === 0) return { run: applied.run, gate: await options.store.gate(token) };
-      return refuse("changed", changedMessage(gate, changed), { run, gates: [{ ...gate, changed }] });
+    case undefined: {
+      if (changed.length > 0)
+        return refuse("changed", changedMessage(gate, changed), { run, gates: [{ ...gate, changed }] });
+      const decided = applied.waits?.get(token);
+      return { run: applied.run, gate: decided?.kind === "gate" ? { ...decided } : undefined };
+    }
     case "duplicate":
     case "locked":
       return duplicate(run);

@@ -63,7 +63,7 @@ export interface Engine {
   view(run: string, detail?: "outline"): Promise<RunView | undefined>;
   previewResume(run: string, from?: string): Promise<ResumePreview | Refusal>;
   /** Resolves when the run ends or waits, unless only for a time within a minute, and executes it meanwhile if nobody else does. */
-  follow(run: string, signal?: AbortSignal): Promise<RunView>;
+  follow(run: string, signal?: AbortSignal): Promise<RunView | undefined>;
   /** A page of a run's log, from the entries after `after` on. */
   activity(run: string, after?: number, limit?: number): Promise<LoggedActivity[]>;
   /** A run's log, as it is written. Once the signal aborts, it gives what is stored by then, and ends. */

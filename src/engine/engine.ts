@@ -159,14 +159,14 @@ export function createEngine(options: EngineOptions): Engine {
   }
 
   async function view(id: string, detail?: "outline"): Promise<RunView | undefined> {
-    const stored = await store.load(id, detail);
+    const stored = await store.load(id, detail ?? "top-level");
     if (!stored) return undefined;
     const open = hasEnded(stored.run.status) ? [] : await store.openWaits({ run: id });
     const plan = await plans.get(stored.planHash);
     return { ...viewOf(stored, plan, open), isEdited: wasEdited(deps, stored, plan) || undefined };
   }
 
-  async function follow(id: string, signal?: AbortSignal): Promise<RunView> {
+  async function follow(id: string, signal?: AbortSignal): Promise<RunView | undefined> {
     watchOthers();
     let release = (_hasStopped: boolean): void => {};
     const wake = (hasStopped?: unknown): void => release(hasStopped === true);
@@ -184,7 +184,7 @@ export function createEngine(options: EngineOptions): Engine {
           // The whole run may be large, so it is read only when it is likely to be the answer.
           const status = hasStopped ? undefined : (await store.header(id))?.run.status;
           const run = status === undefined || isStop(status) || isLeaving ? await view(id) : null;
-          if (run === undefined) throw new Error(`There is no run called "${id}".`);
+          if (run === undefined) return undefined;
           if (run && (isLeaving || (isStop(run.status) && !goesOnSoon(run, options.now())))) return run;
           await ((run?.status ?? status) === "queued" ? reconcile() : loops.reconcileRun(id));
         }

@@ -7,7 +7,7 @@ import type { Changes, Objection, RunEvent, World } from "../core/event.js";
 import type { Machine } from "../core/machine.js";
 import type { Run } from "../core/state.js";
 import type { Task } from "../core/task.js";
-import type { AgentRequest } from "../core/wait.js";
+import type { AgentRequest, Wait } from "../core/wait.js";
 import type { Plan } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
 import type { ActivityBuffer } from "./activity-buffer.js";
@@ -18,7 +18,7 @@ import type { Publish } from "./engine-port.js";
 import { type Lease, type LeaseFacts, type LeaseTerms, leaseTerms } from "./lease.js";
 import type { Loaded, ParkedRuns } from "./parked-runs.js";
 import type { Plans } from "./plans.js";
-import { commitOf, indexOf, isSameIndex } from "./run-write.js";
+import { commitOf, indexChanges, indexOf } from "./run-write.js";
 import { Reservations, type Slots } from "./slots.js";
 import type { Blob, Committed, ExtraWrites, RunIndex } from "./store-port.js";
 import { totalsOf } from "./usage-totals.js";
@@ -52,7 +52,8 @@ export interface Request {
 }
 
 export type Applied =
-  | { run: Run; problem?: undefined }
+  /** `waits` are those that the event opened or changed, by token. */
+  | { run: Run; waits?: ReadonlyMap<string, Wait>; problem?: undefined }
   /** `locked`: the event would have the run take a workspace that another run holds. */
   | { run?: Run; problem: Objection | "unknown-run" | "duplicate" | "locked" };
 
@@ -305,18 +306,17 @@ export class RunLoop {
     else this.dismissWorker();
     this.reservations.releaseUnless((key) => holds && machine.tasks.get(key)?.kind === "slot");
     for (const [token, wake] of this.askers) if (!machine.waits.has(token)) wake();
-    return { run: { ...run } };
+    return { run: { ...run }, waits: changes.waits };
   }
 
   private async commit(loaded: Loaded, index: RunIndex, changes: Changes, batch: Batch): Promise<Committed> {
     const { machine, base } = loaded;
-    const isReindexed = !loaded.index || !isSameIndex(index, loaded.index);
-    if (!isReindexed && changes.steps.size === 0 && batch.events.every(({ type }) => type === "tick"))
+    const write = { run: machine.run, base, index: indexChanges(loaded.index, index) };
+    if (!write.index && changes.steps.size === 0 && batch.events.every(({ type }) => type === "tick"))
       return "committed";
     // Until the commit succeeds, the run in memory is ahead of the store.
     this.loaded = undefined;
     const activity = this.host.activity.take(this.id);
-    const write = { run: machine.run, base, index: isReindexed ? index : undefined };
     const isLettingGo = this.worker !== undefined && index.owner === null;
     const workedMs = isLettingGo ? performance.now() - (this.worker?.hiredAt ?? 0) : 0;
     const totals = totalsOf(machine.run, { before: loaded.index?.status, workedMs, events: batch.events });

@@ -8,8 +8,11 @@ export function indexOf({ status, workspace, wakeAt }: Run, owner: string | null
   return { status, owner, lock, wakeAt: wakeAt ?? null };
 }
 
-export function isSameIndex(one: RunIndex, other: RunIndex): boolean {
-  return one.status === other.status && one.owner === other.owner && one.wakeAt === other.wakeAt;
+/** Undefined when nothing in it has changed. */
+export function indexChanges(before: RunIndex | undefined, now: RunIndex): Partial<RunIndex> | undefined {
+  if (!before) return now;
+  const changed = Object.entries(now).filter(([name, value]) => value !== before[name as keyof RunIndex]);
+  return changed.length > 0 ? Object.fromEntries(changed) : undefined;
 }
 
 /** Joins what the scheduler changed with what the caller and the steps add. */

@@ -49,8 +49,8 @@ export interface RunWrite {
   run: Run;
   /** The version that was read, with its plan if that is another now; or a new run's number and plan. */
   base: { version: number; edited?: FrozenPlan } | ({ number: number } & FrozenPlan);
-  /** Left out when it has not changed. */
-  index?: RunIndex;
+  /** What has changed of it, which for a new run is all. */
+  index?: Partial<RunIndex>;
   steps: StepState[];
   items: [key: string, items: MapItems][];
   /** Keys whose state and items go, before the rest is written. */
@@ -145,8 +145,11 @@ export interface Store {
   header(id: string): Promise<RunHeader | undefined>;
   /** In no order, with only excerpts of long texts. */
   headers(ids: string[]): Promise<RunHeader[]>;
-  /** An outline has no map items, no steps inside maps and child workflows, and only excerpts of steps' long texts. */
-  load(id: string, detail?: "outline"): Promise<StoredRun | undefined>;
+  /**
+   * An outline has no map items, no steps inside maps and child workflows, and only excerpts of steps' long texts.
+   * `top-level` has the texts whole, and also the inner steps that have failed.
+   */
+  load(id: string, detail?: "outline" | "top-level"): Promise<StoredRun | undefined>;
   plan(hash: string): Promise<Plan | undefined>;
   /** Newest first, with only excerpts of long texts. */
   runs(query: RunQuery): Promise<RunHeader[]>;

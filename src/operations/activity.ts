@@ -19,11 +19,11 @@ export async function* watchRun(
   run: string,
   options: WatchOptions,
 ): AsyncGenerator<LoggedActivity> {
-  let checked: { seq: number; secrets: string[] } | undefined;
+  let checked: { seq: number; secrets: readonly string[] } | undefined;
   for await (const entry of backend.engine.watch(run, options)) {
     if (entry.seq !== checked?.seq) {
       if (await authorize(backend, await identify(), "read", { run })) return;
-      checked = { seq: entry.seq, secrets: backend.config().secrets };
+      checked = { seq: entry.seq, secrets: backend.secrets() };
     }
     yield withoutSecrets(entry, checked.secrets);
   }

@@ -11,6 +11,8 @@ import type { WorkflowTests } from "./tests-port.js";
 export interface Backend {
   /** As the files are at this very moment, since withdrawn access must be gone at once. */
   config(): Config;
+  /** Those that the engine knows, and so all that it can have used. */
+  secrets(): readonly string[];
   catalog: Catalog;
   engine: Engine;
   store: Store;

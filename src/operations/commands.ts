@@ -91,10 +91,10 @@ async function decideCommand(
   // An override is recorded only where it made the difference.
   const override = refusal?.refused === "needs-override" && request.override === true;
   if (refusal && !override) return refusal;
-  const given = withRealValues(gate, request.values, backend.config().secrets);
+  const given = withRealValues(gate, request.values, backend.secrets());
   if ("refused" in given) return given;
   const cwd = who.user?.operator ? request.cwd : undefined;
-  return { ...request, ...given, gate: { token: gate.token }, override, cwd };
+  return { ...request, ...given, gate, override, cwd };
 }
 
 /** Queues a run's undelivered messages again. */

@@ -16,7 +16,7 @@ export async function readFile(
 ): Promise<StoredFile | undefined> {
   const bytes = (await mayOpen(backend, who, run, hash)) ? await backend.store.blob(run, hash) : undefined;
   if (!bytes) return undefined;
-  const blanked = fileWithoutSecrets(bytes, backend.config().secrets);
+  const blanked = fileWithoutSecrets(bytes, backend.secrets());
   if (blanked) return { bytes: blanked, isText: isTextFile(blanked) };
   return { withheld: "it holds a secret, which cannot be blanked in a file that is not text" };
 }

@@ -40,7 +40,7 @@ export function createOperations(parts: Omit<Backend, "records">): Operations {
     },
     absentCaller: (person) => absentCaller(backend, person),
     mayReceive: (message) => mayReceive(backend, message),
-    withoutSecrets: (value) => withoutSecrets(value, backend.config().secrets),
+    withoutSecrets: (value) => withoutSecrets(value, backend.secrets()),
     records: backend.records,
     commit: (writes) => engine.post(writes),
     hasSeen: async (key) => (await store.seen(key)) !== undefined,
@@ -75,8 +75,12 @@ function operationsFor(backend: Backend, caller: Caller): CallerOperations {
   };
   return {
     ...outward(backend, { ...commands, ...runQueries(backend, who), ...scheduleOperations(backend, who) }),
-    knowledge: outward(backend, searches, () => check("see", "knowledge")),
-    admin: outward(backend, administration(backend), () => check("administer")),
+    get knowledge() {
+      return outward(backend, searches, () => check("see", "knowledge"));
+    },
+    get admin() {
+      return outward(backend, administration(backend), () => check("administer"));
+    },
     identify: who,
     authorize: check,
     watch: (run, options) => watchRun(backend, who, run, options),
@@ -101,7 +105,7 @@ function outward<Group extends object>(
     async (...values: unknown[]): Promise<unknown> => {
       const refusal = await check?.();
       if (refusal) throw new RefusedError(refusal);
-      return withoutSecrets(await operation(...values), backend.config().secrets);
+      return withoutSecrets(await operation(...values), backend.secrets());
     };
   return Object.fromEntries(Object.entries(group).map(([name, operation]) => [name, wrap(operation)])) as Group;
 }

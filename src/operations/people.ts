@@ -28,8 +28,10 @@ export async function identify({ config, engine }: Backend, caller: Caller): Pro
   const { user, roles = [], authorised, isOwner = false } = caller;
   if (!user) return { ...caller, isAdmin: isOwner, isAllowed: true };
   if (user.operator || isOwner) return { ...caller, isAdmin: true, isAllowed: true };
+  // First, since it also brings the engine's list of admins up to date.
+  const settings = config();
   const isAdmin = (await engine.admins()).includes(user.id);
-  const isAllowed = isAdmin || (authorised ?? isOnAllowList(config(), user.id, roles));
+  const isAllowed = isAdmin || (authorised ?? isOnAllowList(settings, user.id, roles));
   return { ...caller, isAdmin: isAdmin && !caller.isOverheard, isAllowed };
 }
 

@@ -12,7 +12,7 @@ type Given = Pick<DecideCommand, "values">;
  * one. A blank in a changed value is refused: as text it would corrupt the value, and filled in it would let them move
  * a secret to where they can read it.
  */
-export function withRealValues(gate: Gate, given: Given["values"], secrets: string[]): Given | Refusal {
+export function withRealValues(gate: Gate, given: Given["values"], secrets: readonly string[]): Given | Refusal {
   if (!given) return {};
   const values = { ...given };
   const problems: InputProblem[] = [];
@@ -34,7 +34,7 @@ export function withRealValues(gate: Gate, given: Given["values"], secrets: stri
 }
 
 /** The offered values that hold a secret, by how they were shown. */
-function blankedOffers({ default: offered, options = [] }: Field, secrets: string[]): Map<string, Json> {
+function blankedOffers({ default: offered, options = [] }: Field, secrets: readonly string[]): Map<string, Json> {
   const offers = [...options, offered ?? null, ...(Array.isArray(offered) ? offered : [])];
   const shown = offers.map((offer) => [asText(withoutSecrets(offer, secrets)), offer] as const);
   return new Map(shown.filter(([text, offer]) => text !== asText(offer)));

@@ -90,7 +90,7 @@ export function runQueries(backend: Backend, identify: () => Promise<Identity>):
         return run && viewFor(backend, who, run);
       }),
     async follow(id, signal) {
-      const run = await ifVisible(id, async () => (await store.header(id)) && engine.follow(id, signal));
+      const run = await ifVisible(id, () => engine.follow(id, signal));
       // They may have lost their access during the wait.
       return run && ifVisible(id, (who) => viewFor(backend, who, run));
     },

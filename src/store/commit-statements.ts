@@ -71,7 +71,6 @@ export function commitStatements(commit: Commit, now: number, codec: RowCodec): 
 }
 
 function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringify, codec: RowCodec): void {
-  const workspace = codec.storedPath(run.workspace);
   const {
     id,
     workflow,
@@ -87,12 +86,11 @@ function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringif
     ...rest
   } = run;
   const progress = json(rest satisfies RunProgress);
-  const endedAt = hasEnded(run.status) ? (run.finishedAt ?? createdAt) : null;
-  const indexed = index ? [index.status, index.owner, index.lock && workspace, index.wakeAt, endedAt] : [];
+  const columns = indexColumns(run, index, codec);
+  const indexed = Object.values(columns);
   if ("version" in base) {
-    // Naming a column rewrites its indexes, so the usual commit leaves them out.
-    const reindex = index ? "status = ?, owner = ?, lock = ?, wake_at = ?, ended_at = ?," : "";
-    const text = `UPDATE runs SET ${reindex} progress = ?, version = version + 1 WHERE id = ? AND version = ?`;
+    const set = [...Object.keys(columns), "progress"].join(" = ?, ");
+    const text = `UPDATE runs SET ${set} = ?, version = version + 1 WHERE id = ? AND version = ?`;
     all.push(guarded("conflict", text, ...indexed, progress, id, base.version));
     if (base.edited) {
       all.push(
@@ -102,6 +100,7 @@ function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringif
     }
     return;
   }
+  const workspace = codec.storedPath(run.workspace);
   const start: RunStart = {
     id,
     workflow,
@@ -118,8 +117,8 @@ function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringif
   const count = `INSERT INTO counters VALUES (?, ?)
     ON CONFLICT (workflow) DO UPDATE SET last = excluded.last WHERE counters.last < excluded.last`;
   const insert = `INSERT INTO runs
-    (status, owner, lock, wake_at, ended_at, id, workflow, workspace, conversation, plan_id, version, progress,
-    created_at, search) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?)`;
+    (${Object.keys(columns)}, id, workflow, workspace, conversation, plan_id, version, progress, created_at, search)
+    VALUES (${indexed.map(() => "?")}, ?, ?, ?, ?, ?, 1, ?, ?, ?)`;
   const findBy = [createdAt, searchTextOf(run, codec.secrets())];
   const conversation = trigger.conversation ?? audience[0] ?? null;
   all.push(
@@ -128,6 +127,20 @@ function addRun(all: Statement[], { run, base, index }: RunWrite, json: Stringif
     sql("INSERT INTO starts VALUES (?, ?)", id, json(start)),
     ...planStatements(base, run),
   );
+}
+
+/** Naming a column rewrites its indexes, so a commit names only those that it changes. */
+function indexColumns(run: Run, index: RunWrite["index"], codec: RowCodec): Record<string, SqlValue> {
+  const { status, owner, lock, wakeAt } = index ?? {};
+  const columns: Record<string, SqlValue> = {};
+  if (status !== undefined) {
+    columns.status = status;
+    columns.ended_at = hasEnded(status) ? (run.finishedAt ?? run.createdAt) : null;
+  }
+  if (owner !== undefined) columns.owner = owner;
+  if (lock !== undefined) columns.lock = lock && codec.storedPath(lock);
+  if (wakeAt !== undefined) columns.wake_at = wakeAt;
+  return columns;
 }
 
 function planStatements({ planHash, planJson, awaited = [] }: FrozenPlan, { id, createdAt }: Run): Statement[] {

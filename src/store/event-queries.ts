@@ -4,14 +4,13 @@ import type { Store } from "../engine/store-port.js";
 import { sql } from "./commit-statements.js";
 import type { Database, SqlValue } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
-import { COUNT } from "./where.js";
 
 type EventQueries = Pick<Store, "keptEvents" | "runListeningFor" | "freshEvents" | "markPassedOn" | "eventWaits">;
 
 /** The events that are kept for waits. Those for hooks are in `events`, and go once they are handled. */
 export function eventQueries(database: Database, codec: RowCodec): EventQueries {
   async function kept(conditions: string, ...values: SqlValue[]): Promise<StoredEvent[]> {
-    const text = `SELECT id, at, event FROM kept_events WHERE ${conditions} ORDER BY id LIMIT ${COUNT}`;
+    const text = `SELECT id, at, event FROM kept_events WHERE ${conditions} ORDER BY id LIMIT ?`;
     const rows = await database.all<{ id: number; at: number; event: string }>(text, ...values);
     return Promise.all(
       rows.map(async ({ id, at, event }) => ({ id, storedAt: at, event: await codec.parse<HookEvent>(event) })),

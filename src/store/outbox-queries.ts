@@ -3,7 +3,7 @@ import type { DeliveryState, OutboxEntry, Store } from "../engine/store-port.js"
 import { sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
-import { ALL_ROWS, COUNT, LIST, where } from "./where.js";
+import { ALL_ROWS, LIST, where } from "./where.js";
 
 interface OutboxRow {
   id: number;
@@ -39,7 +39,7 @@ export function outboxQueries(
         // A partial index is used only when the query spells out its condition.
         "status <> 'sent'": status === undefined || status === "sent" ? undefined : [],
       });
-      const text = `SELECT * FROM outbox ${conditions} ORDER BY id LIMIT ${COUNT}`;
+      const text = `SELECT * FROM outbox ${conditions} ORDER BY id LIMIT ?`;
       const rows = await database.all<OutboxRow>(text, ...values, limit ?? ALL_ROWS);
       return Promise.all(rows.map((row) => toEntry(row, codec)));
     },

@@ -5,7 +5,6 @@ import { sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
 import { RUNS, type RunRow, toHeader } from "./run-queries.js";
-import { COUNT } from "./where.js";
 
 const RUN_PARTS = ["starts", "steps", "map_items", "attempts", "waits", "activity", "listeners", "blobs", "outbox"];
 /** Deleting more in one transaction would keep other writers waiting. */
@@ -18,7 +17,7 @@ export async function pruneRuns(
   ...[workflow, { keep, endedBy }]: Parameters<Store["pruneRuns"]>
 ): ReturnType<Store["pruneRuns"]> {
   const firstNotKept = `SELECT ended_at, seq FROM runs WHERE workflow = ? AND ended_at IS NOT NULL
-    ORDER BY ended_at DESC, seq DESC LIMIT 1 OFFSET ${COUNT}`;
+    ORDER BY ended_at DESC, seq DESC LIMIT 1 OFFSET ?`;
   const rows = await database.all<RunRow>(
     `${RUNS} WHERE workflow = ? AND ended_at <= ? AND (ended_at, seq) <= (${firstNotKept})
       AND NOT EXISTS (SELECT 1 FROM outbox WHERE run = runs.id AND status = 'pending')

@@ -6,7 +6,7 @@ import type { Database } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
 import { foldForSearch } from "./search-text.js";
 import type { ReadBlob } from "./stored-json.js";
-import { COUNT, LIST, where } from "./where.js";
+import { LIST, where } from "./where.js";
 
 export interface RunRow {
   start: string;
@@ -70,7 +70,7 @@ export function runQueries(database: Database, codec: RowCodec): RunQueries {
       return Promise.all(rows.map(({ data }) => codec.parse<Attempt>(data, blobs)));
     },
     async activity(run, { after, limit }) {
-      const text = `SELECT seq, entries FROM activity WHERE run = ? AND seq > ? ORDER BY seq LIMIT ${COUNT}`;
+      const text = `SELECT seq, entries FROM activity WHERE run = ? AND seq > ? ORDER BY seq LIMIT ?`;
       const logged: LoggedActivity[] = [];
       for (const { seq, entries } of await database.all<{ seq: number; entries: string }>(text, run, after, limit)) {
         for (const entry of await codec.parse<Activity[]>(entries)) logged.push({ ...entry, seq });
@@ -119,33 +119,33 @@ export async function toHeader(row: RunRow, codec: RowCodec, blobs?: ReadBlob): 
   return { run, version: row.version, owner: row.owner, planHash: row.plan_id };
 }
 
+const RUN_ROW = `SELECT 'run' AS part, start, progress, version, owner, plan_id FROM runs JOIN starts ON starts.run = runs.id WHERE id = ?`;
+const STEP_ROWS = "SELECT 'step', key, state, NULL, NULL, NULL FROM steps WHERE run = ?";
+const ITEM_ROWS = "SELECT 'items', key, items, NULL, NULL, NULL FROM map_items WHERE run = ?";
+const LOADS = {
+  whole: [RUN_ROW, STEP_ROWS, ITEM_ROWS],
+  // The pattern may also match in a step's outputs, which costs a row too many and no more.
+  "top-level": [RUN_ROW, `${STEP_ROWS} AND (nested = 0 OR state LIKE '%"status":"failed"%')`],
+  outline: [RUN_ROW, `${STEP_ROWS} AND nested = 0`],
+};
+
 /** One statement, so that the run and its steps come from the same moment. */
 async function load(
   database: Database,
   codec: RowCodec,
   id: string,
-  detail?: "outline",
+  detail: keyof typeof LOADS = "whole",
 ): Promise<StoredRun | undefined> {
-  const part = (name: string, key: string, data: string): string =>
-    `SELECT '${name}', ${key}, ${data}, NULL, NULL, NULL`;
-  const isWhole = Number(detail !== "outline");
-  const rows = await database.all<RunRow & { part: string }>(
-    `SELECT 'run' AS part, start, progress, version, owner, plan_id FROM runs JOIN starts ON starts.run = runs.id WHERE id = ?
-    UNION ALL ${part("step", "key", "state")} FROM steps WHERE run = ? AND nested <= ?
-    UNION ALL ${part("items", "key", "items")} FROM map_items WHERE run = ? AND ? = 1`,
-    id,
-    id,
-    isWhole,
-    id,
-    isWhole,
-  );
+  const parts = LOADS[detail];
+  const rows = await database.all<RunRow & { part: string }>(parts.join(" UNION ALL "), ...parts.map(() => id));
   const steps = new Map<string, StepState>();
   const items = new Map<string, MapItems>();
   let header: RunHeader | undefined;
   const blobs = codec.blobsOf(id);
   for (const row of rows) {
     if (row.part === "run") header = await toHeader(row, codec, blobs);
-    else if (row.part === "step") steps.set(row.start, await codec.parse(row.progress, isWhole ? blobs : undefined));
+    else if (row.part === "step")
+      steps.set(row.start, await codec.parse(row.progress, detail === "outline" ? undefined : blobs));
     else items.set(row.start, await codec.parse(row.progress, blobs));
   }
   return header && { ...header, steps, items };
@@ -170,7 +170,7 @@ async function findRuns(database: Database, codec: RowCodec, query: RunQuery): P
     "seq < (SELECT seq FROM runs WHERE id = ?)": query.before,
     [`status IN (${statuses?.map(() => "?")})`]: statuses,
   });
-  const page = `SELECT seq FROM runs ${conditions} ORDER BY seq DESC LIMIT ${COUNT}`;
+  const page = `SELECT seq FROM runs ${conditions} ORDER BY seq DESC LIMIT ?`;
   const text = `${RUNS} WHERE seq IN (${page}) ORDER BY seq DESC`;
   return database.all<RunRow>(text, ...values, query.limit);
 }

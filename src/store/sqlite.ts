@@ -133,7 +133,8 @@ class SqliteDatabase implements Database {
   private prepare(sql: string): Prepared<SqlValue[]> {
     let statement = this.prepared.get(sql);
     if (!statement) {
-      statement = this.connection.prepare<SqlValue[]>(sql);
+      // SQLite plans a sorted or limited query afresh each time that a bare `?` is bound. The plus changes no value.
+      statement = this.connection.prepare<SqlValue[]>(sql.replaceAll("?", "+?"));
       this.prepared.set(sql, statement);
     }
     return statement;

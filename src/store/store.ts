@@ -11,7 +11,7 @@ import { runQueries } from "./run-queries.js";
 import { stepQueries } from "./step-queries.js";
 import { readTotals } from "./totals.js";
 import { waitQueries } from "./wait-queries.js";
-import { ALL_ROWS, COUNT, where } from "./where.js";
+import { ALL_ROWS, where } from "./where.js";
 
 /** The store, written once for both dialects. */
 export function createStore(database: Database, now: () => number = Date.now, options: RowOptions = {}): Store {
@@ -43,7 +43,7 @@ export function createStore(database: Database, now: () => number = Date.now, op
     },
     async records(space, { after, before, descending, limit } = {}) {
       const [conditions, values] = where({ "space = ?": space, "key > ?": after, "key < ?": before });
-      const text = `SELECT key, value FROM records ${conditions} ORDER BY key ${descending ? "DESC" : "ASC"} LIMIT ${COUNT}`;
+      const text = `SELECT key, value FROM records ${conditions} ORDER BY key ${descending ? "DESC" : "ASC"} LIMIT ?`;
       const rows = await database.all<{ key: string; value: string }>(text, ...values, limit ?? ALL_ROWS);
       return Promise.all(rows.map(async ({ key, value }) => ({ key, value: await codec.parse<Json>(value) })));
     },
@@ -53,7 +53,7 @@ export function createStore(database: Database, now: () => number = Date.now, op
     },
     async events(limit) {
       const rows = await database.all<{ id: number; event: string }>(
-        `SELECT id, event FROM events ORDER BY id LIMIT ${COUNT}`,
+        `SELECT id, event FROM events ORDER BY id LIMIT ?`,
         limit,
       );
       return Promise.all(rows.map(async ({ id, event }) => ({ id, event: await codec.parse<HookEvent>(event) })));

@@ -1,5 +1,6 @@
 import type { Blob } from "../engine/store-port.js";
 import { contentHash } from "../system/content-hash.js";
+import { mapTexts } from "../system/json.js";
 import { LOST_SECRET } from "../system/lost-secret.js";
 import { RecentTexts } from "./recent-texts.js";
 
@@ -43,13 +44,15 @@ export class StoredJson {
   /** Long texts are added to `apart`, as blobs. Without that they stay in the row. */
   stringify(value: unknown, apart?: LongTexts): string {
     const secrets = this.secrets();
-    return JSON.stringify(value, (_, part) => {
-      if (typeof part !== "string") return withSealedNames(part, secrets);
-      if (!apart || part.length <= MAX_INLINE_LENGTH) return seal(part, secrets);
-      const long = apart.add(part, secrets);
-      if (isPlain(part, secrets)) this.recent.add(long.hash, part);
+    const sealed = (text: string): string => seal(text, secrets);
+    const stored = (text: string): string => {
+      if (!apart || text.length <= MAX_INLINE_LENGTH) return sealed(text);
+      const long = apart.add(text, secrets);
+      if (isPlain(text, secrets)) this.recent.add(long.hash, text);
       return MARK + JSON.stringify(long);
-    });
+    };
+    // The names of fields are data too, in a payload or in a step's outputs.
+    return JSON.stringify(mapTexts(value, stored, sealed));
   }
 
   /** A file's bytes as they are stored. An upload has to reach its run whole, so its secrets are sealed as a text's are. */
@@ -154,18 +157,12 @@ const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.
 const isSealedFile = (bytes: Buffer): boolean => bytes.toString("latin1", 0, SEALED_FILE.length) === SEALED_FILE;
 
 function isPlain(text: string, secrets: readonly string[]): boolean {
-  return !isMarked(text) && !secrets.some((secret) => text.includes(secret));
+  for (const secret of secrets) if (text.includes(secret)) return false;
+  return !isMarked(text);
 }
 
 function seal(text: string, secrets: readonly string[]): string {
   return isPlain(text, secrets) ? text : MARK + JSON.stringify(split(text, secrets));
-}
-
-/** The names of fields are data too, in a payload or in a step's outputs. */
-function withSealedNames(part: unknown, secrets: readonly string[]): unknown {
-  if (typeof part !== "object" || part === null || Array.isArray(part)) return part;
-  if (Object.keys(part).every((name) => isPlain(name, secrets))) return part;
-  return Object.fromEntries(Object.entries(part).map(([name, field]) => [seal(name, secrets), field]));
 }
 
 /** In both encodings that files use, with a character for each byte. */

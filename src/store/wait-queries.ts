@@ -2,7 +2,6 @@ import type { Gate, Wait } from "../core/wait.js";
 import type { Store } from "../engine/store-port.js";
 import type { Database, SqlValue } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
-import { COUNT } from "./where.js";
 
 export function waitQueries(
   database: Database,
@@ -21,14 +20,13 @@ export function waitQueries(
     openWaits: (query) =>
       "run" in query
         ? select("run = ? AND open <> 0 ORDER BY seq", query.run)
-        : select(`open = 1 ORDER BY seq LIMIT ${COUNT}`, query.limit),
-    agentRequests: (limit) =>
-      select(`open = 1 AND kind IN ('permission', 'question') ORDER BY seq LIMIT ${COUNT}`, limit),
+        : select(`open = 1 ORDER BY seq LIMIT ?`, query.limit),
+    agentRequests: (limit) => select(`open = 1 AND kind IN ('permission', 'question') ORDER BY seq LIMIT ?`, limit),
     waitsOf: (run) => select("run = ? ORDER BY seq", run),
     gate: async (token) => (await select<Gate>("token = ? AND kind = 'gate'", token))[0],
     gates: (query) =>
       "run" in query
         ? select<Gate>("run = ? AND kind = 'gate' ORDER BY seq", query.run)
-        : select<Gate>(`open = 1 AND kind = 'gate' ORDER BY seq LIMIT ${COUNT}`, query.limit),
+        : select<Gate>(`open = 1 AND kind = 'gate' ORDER BY seq LIMIT ?`, query.limit),
   };
 }

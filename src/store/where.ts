@@ -12,9 +12,6 @@ export function where(
   return [`WHERE ${given.map(({ text }) => text).join(" AND ")}`, given.flatMap(({ value }) => value)];
 }
 
-/** A bound number of rows. SQLite plans a query afresh each time that a bare `?` there is bound. */
-export const COUNT = "CAST(? AS BIGINT)";
-
 /** The texts of a bound JSON list, for `IN`. One statement serves lists of any length. */
 export const LIST: Record<Database["dialect"], string> = {
   sqlite: "(SELECT value FROM json_each(?))",

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { mapTexts } from "./json.js";
 
 export const BLANK = "[redacted]";
 
@@ -19,13 +20,7 @@ export function fileWithoutSecrets(bytes: Uint8Array, secrets: readonly string[]
   return isTextFile(buffer) ? Buffer.from(redact(buffer.toString(), found)) : undefined;
 }
 
-/** A copy of plain data with each secret blanked in every text. */
-export function withoutSecrets<T>(value: T, secrets: string[]): T {
-  const clean = (part: unknown): unknown => {
-    if (typeof part === "string") return redact(part, secrets);
-    if (Array.isArray(part)) return part.map(clean);
-    if (typeof part !== "object" || part === null) return part;
-    return Object.fromEntries(Object.entries(part).map(([name, field]) => [redact(name, secrets), clean(field)]));
-  };
-  return secrets.length === 0 ? value : (clean(value) as T);
+/** Plain data with each secret blanked in every text. */
+export function withoutSecrets<T>(value: T, secrets: readonly string[]): T {
+  return secrets.length === 0 ? value : (mapTexts(value, (text) => redact(text, secrets)) as T);
 }

@@ -34,9 +34,11 @@ export function createWorkspaces(home: string, config: () => Pick<Config, "child
     inspect: async (repository) => (await import("./git/repository.js")).inspectRepository(repository, gitAccess()),
     checkouts: () => runsWithCheckouts(workspaces.root),
     async acquire(run, tenancy) {
-      // Going on without the files that were approved could publish an empty folder.
-      if (tenancy.hasWorked && !existsSync(run.workspace)) throw workspaceGone(run);
-      mkdirSync(run.workspace, { recursive: true });
+      if (!existsSync(run.workspace)) {
+        // Going on without the files that were approved could publish an empty folder.
+        if (tenancy.hasWorked) throw workspaceGone(run);
+        mkdirSync(run.workspace, { recursive: true });
+      }
       const { checkout } = run;
       if (checkout) {
         const others = Object.values(config().repos).map(({ path }) => path);
