@@ -24,13 +24,14 @@ interface Cached {
 export class FileCache {
   private readonly results = new Map<string, Cached>();
   /** Each path is examined once in a query. */
-  private readonly states = new Map<string, FileState>();
+  private states = new Map<string, FileState>();
   /** The paths read so far for the result that is being made. */
   private reading?: Cached["stamps"];
 
   /** Until this is called again, the disk is taken to stand still. */
   beginQuery(): void {
-    this.states.clear();
+    // Not `clear()`: a long-lived map keeps what it held until the next full collection.
+    this.states = new Map();
   }
 
   clear(): void {

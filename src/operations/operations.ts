@@ -75,12 +75,8 @@ function operationsFor(backend: Backend, caller: Caller): CallerOperations {
   };
   return {
     ...outward(backend, { ...commands, ...runQueries(backend, who), ...scheduleOperations(backend, who) }),
-    get knowledge() {
-      return outward(backend, searches, () => check("see", "knowledge"));
-    },
-    get admin() {
-      return outward(backend, administration(backend), () => check("administer"));
-    },
+    knowledge: outward(backend, searches, () => check("see", "knowledge")),
+    admin: outward(backend, administration(backend), () => check("administer")),
     identify: who,
     authorize: check,
     watch: (run, options) => watchRun(backend, who, run, options),
@@ -107,5 +103,7 @@ function outward<Group extends object>(
       if (refusal) throw new RefusedError(refusal);
       return withoutSecrets(await operation(...values), backend.secrets());
     };
-  return Object.fromEntries(Object.entries(group).map(([name, operation]) => [name, wrap(operation)])) as Group;
+  const wrapped = { ...group } as Record<string, (...values: unknown[]) => Promise<unknown>>;
+  for (const [name, operation] of Object.entries(group)) wrapped[name] = wrap(operation);
+  return wrapped as Group;
 }

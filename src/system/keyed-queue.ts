@@ -1,16 +1,14 @@
-import pLimit, { type LimitFunction } from "p-limit";
-
 /** Runs work in order for each key, and different keys side by side. A key takes no memory while it is idle. */
 export class KeyedQueue {
-  private readonly queues = new Map<string, { limit: LimitFunction; last?: Promise<unknown> }>();
+  /** For each key, when the work that was queued last is over. */
+  private readonly queues = new Map<string, Promise<unknown>>();
 
   run<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
-    const queue = this.queues.get(key) ?? { limit: pLimit(1) };
-    this.queues.set(key, queue);
-    const result: Promise<Result> = queue.limit(work).finally(() => {
-      if (queue.last === result) this.queues.delete(key);
+    const result = (this.queues.get(key) ?? Promise.resolve()).then(work).finally(() => {
+      if (this.queues.get(key) === over) this.queues.delete(key);
     });
-    queue.last = result;
+    const over = result.catch(() => {});
+    this.queues.set(key, over);
     return result;
   }
 
@@ -20,6 +18,6 @@ export class KeyedQueue {
 
   /** Resolves when all that has been queued so far is over, whether or not it failed. */
   async drained(): Promise<void> {
-    await Promise.allSettled([...this.queues.values()].map(({ last }) => last));
+    await Promise.all(this.queues.values());
   }
 }
