@@ -31,10 +31,7 @@ export function createCapabilities(
           run,
           step: key,
           idempotencyKey: `${run.id}/${key}/${round}`,
-          // The signal is made on first use, and most calls never ask for it.
-          get signal() {
-            return context.signal;
-          },
+          signal: context.signal,
         });
         return successOf(returned as Json | undefined);
       }
