@@ -26,7 +26,7 @@ export type Access = SlackSettings & { env: ProxyVariables };
 export function clientOptions({ apiRoot, env }: Access): WebClientOptions & Required<Pick<WebClientOptions, "agent">> {
   return {
     slackApiUrl: apiRoot,
-    agent: networkAgent(new URL(apiRoot), env),
+    agent: networkAgent(new URL(apiRoot), () => env),
     timeout: TIMEOUT_MS,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,

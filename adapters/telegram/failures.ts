@@ -100,7 +100,7 @@ export function troubleOf(error: unknown, apiRoot: string): Trouble {
 function networkCause(error: unknown): { code?: string; isGarbled: boolean } | undefined {
   if (!(error instanceof Error) || error.name !== "HttpError") return undefined;
   const cause = (error as HttpError).error as { code?: string; type?: string; cause?: { code?: string } } | undefined;
-  // A host's client uses node-fetch.
+  // grammY's client is node-fetch, unless a host has given it another.
   const isGarbled = cause instanceof SyntaxError || cause?.type === "invalid-json";
   return { code: cause?.cause?.code ?? (typeof cause?.code === "string" ? cause.code : undefined), isGarbled };
 }

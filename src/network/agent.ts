@@ -6,15 +6,18 @@ import { openSocket } from "./sockets.js";
 const IDLE_MS = 4000;
 
 /** For a client that takes an `http.Agent`. It follows the proxy variables, to any host of the same scheme as `like`. */
-export function networkAgent(like: URL, env: ProxyVariables): Agent {
+export function networkAgent(like: URL, env: () => ProxyVariables, onFailure?: (error: Error) => void): Agent {
   const { protocol } = like;
   const agent = new Agent({ keepAlive: true, timeout: IDLE_MS });
   agent.createConnection = ({ host, port }, done) => {
     const target = new URL(`${protocol}//${host?.includes(":") ? `[${host}]` : host}:${port}`);
-    const open = async (): ReturnType<typeof openSocket> => openSocket(target, proxyFor(target, env));
+    const open = async (): ReturnType<typeof openSocket> => openSocket(target, proxyFor(target, env()));
     open().then(
       (socket) => done?.(null, socket),
-      (error: Error) => done?.(error, undefined as never),
+      (error: Error) => {
+        onFailure?.(error);
+        done?.(error, undefined as never);
+      },
     );
     return undefined;
   };
