@@ -122,11 +122,12 @@ test.for(Object.entries(INTERFACES))("%s keeps to the table of who may do what",
   const { app, ann, bob, root, eve, driver } = stage;
   const people = { operator: ann, admin: root, initiator: ann, colleague: bob, stranger: eve };
   const actions = await using.open({ stage, people, onTestFinished: context.onTestFinished });
-  const group = adapter.local ? ann.address : driver.group();
   const user = { id: adapter.local ? "chat:ann" : ann.address };
 
   async function attempt(action, workflow, who, isInPrivate) {
     const { prepare, was } = effects(stage)[action];
+    // A new one each time, since Slack lets a channel have only one message a second.
+    const group = adapter.local ? ann.address : driver.group();
     const conversation = isInPrivate ? people[who].address : group;
     const target = { workflow, conversation, runsBefore: (await app.store.runs({ workflow, limit: 99 })).length };
     if (action === "administer") await app.operations.as(THE_OPERATOR).admin.setEnabled(workflow, true);

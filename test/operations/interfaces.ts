@@ -6,6 +6,7 @@ import { discordAdapter } from "../discord/adapter.js";
 import { clientOf } from "../http/server.js";
 import { codeIn, connectMcp } from "../mcp/client.js";
 import { standInHost } from "../openclaw/stand-in-host.js";
+import { slackAdapter } from "../slack/adapter.js";
 import { until } from "../support/chat-driver.js";
 import { builtCommand, cuegate } from "../support/command.js";
 import { telegramAdapter } from "../telegram/adapter.js";
@@ -29,6 +30,7 @@ export const INTERFACES = {
   "OpenClaw's tools": { people: ["admin", "initiator", "colleague", "stranger"], isAutomated: true, open: hostTools },
   Telegram: { people: ["admin", "initiator", "colleague", "stranger"], adapter: telegramAdapter, open: chat },
   Discord: { people: ["admin", "initiator", "colleague", "stranger"], adapter: discordAdapter, open: chat },
+  Slack: { people: ["admin", "initiator", "colleague", "stranger"], adapter: slackAdapter, open: chat },
   "the terminal": { people: ["operator"], adapter: terminalAdapter, open: chat },
   "the library": { people: ["operator", "admin", "initiator", "colleague"], hasNoConversations: true, open: library },
 };
