@@ -8,6 +8,7 @@ const PARTS = {
   waits: "./waits.mjs",
   authoring: "./authoring.mjs",
   wide: "./wide.mjs",
+  features: "./features.mjs",
   values: "./values.mjs",
   chat: "./chat.mjs",
   discord: "./discord.mjs",

@@ -8,6 +8,8 @@ import type { CliServices } from "./with-services.js";
 
 /** How often a follower looks for what writes no entry: the death of the process that executes the run. */
 const RECONCILE_MS = 2000;
+/** How far back the last lines are looked for. A large map's whole log takes long to read. */
+const TAIL_COMMITS = 500;
 
 /** `cuegate logs RUN [-f]`. It only reads: unlike `resume`, it executes no step. */
 export async function printRunLog(
@@ -53,10 +55,11 @@ export async function logTail(operator: CallerOperations, id: string, count: num
     total += more.length;
     tail = [...tail, ...more].slice(-count);
   };
-  for await (const entry of withoutWithdrawn(operator.watch(id, { signal: AbortSignal.abort() })))
+  const after = Math.max(0, ((await operator.lastActivity(id)) ?? 0) - TAIL_COMMITS);
+  for await (const entry of withoutWithdrawn(operator.watch(id, { after, signal: AbortSignal.abort() })))
     keep(lines.add(entry));
   keep(lines.flush());
-  const earlier = total > count ? [paint("dim", `${total - count} earlier lines: cuegate logs ${id}`)] : [];
+  const earlier = total > count || after > 0 ? [paint("dim", `Earlier lines: cuegate logs ${id}`)] : [];
   return [...earlier, ...tail.map(lineText)];
 }
 
