@@ -62,4 +62,7 @@ export function featuresOf(url) {
   };
 }
 
-export const CHILD = { inputs: ["text"], steps: [{ id: "count", kind: "script", run: "wc -c", stdin: "{{input.text}}" }] };
+export const CHILD = {
+  inputs: ["text"],
+  steps: [{ id: "count", kind: "script", run: "wc -c", stdin: "{{input.text}}" }],
+};

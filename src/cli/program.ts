@@ -1,4 +1,5 @@
 import { Command, CommanderError } from "commander";
+import { tuneForOwnProcess } from "../network/undici.js";
 import { messageOf } from "../system/log.js";
 import { packageVersion } from "../system/package-root.js";
 import { addBotCommands } from "./commands/bot.js";
@@ -16,6 +17,7 @@ New here? Try: cuegate run checkup`;
 export async function main(argv: string[]): Promise<number> {
   // A reader such as `head` may leave early. That is no reason to abandon a run.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+  tuneForOwnProcess();
   let code: number = EXIT.done;
   const program = new Command("cuegate")
     .description("Durable workflows with agent steps, scripts and approval gates, from chat or the command line")

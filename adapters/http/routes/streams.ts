@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
-import { hasEnded } from "../../../src/core/state.js";
+import { hasEnded, type Run } from "../../../src/core/state.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
 import type { LoggedActivity } from "../../../src/operations/activity.js";
 import type { Api, Env } from "../api.js";
@@ -22,8 +22,8 @@ interface Stream {
   send(event: string, data: unknown, id?: number): Promise<void>;
   /** Aborted when the client has left, the server is closing, or the feed has returned. */
   signal: AbortSignal;
-  /** Asks for another turn of `paced`. */
-  wake(): void;
+  /** Asks for another turn of `paced`. A run that has stopped is news that does not wait for the pace. */
+  wake(run?: Pick<Run, "status">): void;
   /** Calls `turn` at once and after each `wake`, until it gives false. Nothing is queued for a slow reader. */
   paced(turn: () => Promise<boolean>): Promise<void>;
 }
@@ -81,7 +81,7 @@ async function followRun({ app, operator }: Site, stream: Stream, id: string, fr
   let cursor = from ?? (await operator.lastActivity(id)) ?? 0;
   let isOutlineStale = true;
   const stopListening = app.operations.onChange(
-    ({ activity }) => (activity === id || activity === true) && stream.wake(),
+    ({ activity, run }) => (activity === id || activity === true) && stream.wake(run),
   );
 
   async function catchUp(): Promise<void> {
@@ -144,16 +144,21 @@ function respond(site: Site, context: Context<Env>, feed: (stream: Stream) => Pr
     const over = new AbortController();
     const end = (): void => over.abort();
     const wakes = new EventTarget();
+    let pause = new AbortController();
     const stream: Stream = {
       signal: over.signal,
       send: (event, data, id) => sse.writeSSE({ event, data: JSON.stringify(data), id: id?.toString() }),
-      wake: () => void wakes.dispatchEvent(new Event("wake")),
+      wake(run) {
+        wakes.dispatchEvent(new Event("wake"));
+        if (run && run.status !== "running") pause.abort();
+      },
       async paced(turn) {
         while (!over.signal.aborted) {
           const woken = once(wakes, "wake", { signal: over.signal }).catch(() => {});
+          pause = new AbortController();
           // The token may have changed, or the session ended, since the stream was opened.
           if (!(await isOperator(site.signIn, context)) || !(await turn())) return;
-          await sleep(PACE_MS);
+          await sleep(PACE_MS, undefined, { signal: pause.signal }).catch(() => {});
           await woken;
         }
       },
