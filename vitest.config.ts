@@ -11,6 +11,8 @@ export default defineConfig({
           ...shared,
           name: "main",
           include: ["test/**/*.test.ts"],
+          // No test replaces a module, and loading them all again for each file takes a quarter of the time.
+          isolate: false,
           exclude: ["test/system/**", "test/models/**", "test/outside/**"],
           testTimeout: 60_000,
           hookTimeout: 60_000,
