@@ -1,7 +1,8 @@
 import { hasEnded } from "../core/state.js";
 import { messageOf } from "../system/log.js";
 import { ParkedRuns } from "./parked-runs.js";
-import { type LoopHost, RunLoop } from "./run-loop.js";
+import { RunLoop } from "./run-loop.js";
+import type { LoopHost } from "./run-loop-port.js";
 
 /** The runs that this process has in memory, and the rules for taking others up. */
 export class Loops {
@@ -14,7 +15,7 @@ export class Loops {
     /** Whether this process executes a run that it was not just told to start or continue. */
     readonly wants: (run: string) => boolean,
   ) {
-    this.host = { ...host, parked: new ParkedRuns(), onIdle: ({ id }) => this.loops.delete(id) };
+    this.host = { ...host, parked: new ParkedRuns(), onIdle: (id) => this.loops.delete(id) };
   }
 
   /** The loop must be given its request at once: an idle one is forgotten. */

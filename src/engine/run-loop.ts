@@ -1,61 +1,25 @@
 import { randomBytes } from "node:crypto";
-import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import { postCheckoutNotes, postProgress } from "../core/announce.js";
 import { involvesAdmins } from "../core/audience.js";
 import { createMachine } from "../core/create-machine.js";
-import type { Changes, Objection, RunEvent, World } from "../core/event.js";
+import type { Changes, RunEvent, World } from "../core/event.js";
 import type { Machine } from "../core/machine.js";
 import type { Run } from "../core/state.js";
 import type { Task } from "../core/task.js";
-import type { AgentRequest, Wait } from "../core/wait.js";
+import type { AgentRequest } from "../core/wait.js";
 import type { Plan } from "../definition/plan.js";
-import { messageOf } from "../system/log.js";
-import type { ActivityBuffer } from "./activity-buffer.js";
 import type { AttemptDeps, RequestResult } from "./attempt.js";
 import { transitionFully } from "./computations.js";
-import type { EngineOptions } from "./engine-options.js";
-import type { Publish } from "./engine-port.js";
 import { type Lease, type LeaseFacts, type LeaseTerms, leaseTerms } from "./lease.js";
-import type { Loaded, ParkedRuns } from "./parked-runs.js";
-import type { Plans } from "./plans.js";
+import type { Loaded } from "./parked-runs.js";
+import { ReportQueue } from "./report-queue.js";
+import type { Applied, LoopHost, Request } from "./run-loop-port.js";
 import { commitOf, indexChanges, indexOf } from "./run-write.js";
-import { Reservations, type Slots } from "./slots.js";
+import { Reservations } from "./slots.js";
 import type { Blob, Committed, ExtraWrites, RunIndex } from "./store-port.js";
 import { totalsOf } from "./usage-totals.js";
 import { type Report, Worker } from "./worker.js";
-
-const RETRY_COMMIT_MS = 1000;
-
-/** What the loops of one engine share. */
-export interface LoopHost {
-  options: EngineOptions;
-  plans: Plans;
-  parked: ParkedRuns;
-  publish: Publish;
-  activity: ActivityBuffer;
-  slots: Slots;
-  admins(): Promise<string[]>;
-  workerId(): Promise<string>;
-  /** Whether this process should execute the plan's steps. */
-  accepts(plan: Plan): Promise<boolean>;
-  isClosing(): boolean;
-  onIdle(loop: RunLoop): void;
-}
-
-export interface Request {
-  event: RunEvent;
-  extraWrites?: ExtraWrites;
-  /** Files that come with the event. */
-  blobs?: Blob[];
-  /** Execute the run's steps here, unless a live worker has them. */
-  claim: boolean;
-}
-
-export type Applied =
-  /** `waits` are those that the event opened or changed, by token. */
-  | { run: Run; waits?: ReadonlyMap<string, Wait>; problem?: undefined }
-  /** `locked`: the event would have the run take a workspace that another run holds. */
-  | { run?: Run; problem: Objection | "unknown-run" | "duplicate" | "locked" };
 
 /** What goes into one commit. */
 interface Batch {
@@ -79,8 +43,7 @@ export class RunLoop {
   private readonly reservations: Reservations;
   /** How to wake the attempts that wait for a person, by the token of the wait. */
   private readonly askers = new Map<string, () => void>();
-  private readonly reports: Report[] = [];
-  private isDelivering = false;
+  private readonly reports: ReportQueue;
   private queue: Promise<unknown> = Promise.resolve();
   private queued = 0;
   private readonly idleWaiters: (() => void)[] = [];
@@ -90,6 +53,12 @@ export class RunLoop {
     private readonly host: LoopHost,
   ) {
     this.reservations = new Reservations(host.slots);
+    this.reports = new ReportQueue({
+      inTurn: (work) => this.inTurn(work),
+      commit: (reports) => this.commitReports(reports),
+      isClosing: host.isClosing,
+      onError: (message) => host.options.log.error({ run: id }, message),
+    });
   }
 
   get holdsLease(): boolean {
@@ -127,7 +96,7 @@ export class RunLoop {
     await this.inTurn(async () => {
       if (!this.worker) return;
       try {
-        await this.commitReports();
+        await this.reports.flush();
       } finally {
         this.dismissWorker();
       }
@@ -155,7 +124,7 @@ export class RunLoop {
       if (this.loaded) this.host.parked.offer(this.loaded);
       this.loaded = undefined;
       this.reservations.releaseUnless(() => false);
-      this.host.onIdle(this);
+      this.host.onIdle(this.id);
       for (const resolve of this.idleWaiters.splice(0)) resolve();
     };
     this.queue = result.then(leave, () => {
@@ -166,37 +135,10 @@ export class RunLoop {
     return result;
   }
 
-  private receive(report: Report): void {
-    this.reports.push(report);
-    if (!this.isDelivering) void this.deliverReports();
-  }
-
-  /** Outcomes that arrive together share a commit. While the store cannot be written, they wait here. */
-  private async deliverReports(): Promise<void> {
-    this.isDelivering = true;
-    let lastError: string | undefined;
-    while (this.reports.length > 0 && !(lastError && this.host.isClosing())) {
-      await (lastError ? sleep(RETRY_COMMIT_MS) : nextTurn());
-      try {
-        await this.inTurn(() => this.commitReports());
-        lastError = undefined;
-      } catch (error) {
-        if (!lastError) this.host.options.log.error({ run: this.id }, `${messageOf(error)}; trying again`);
-        lastError = messageOf(error);
-      }
-    }
-    this.isDelivering = false;
-  }
-
-  private async commitReports(): Promise<void> {
-    const reports = [...this.reports];
-    const { worker } = this;
-    if (reports.length > 0 && worker) {
-      const events = reports.map(({ event }) => event);
-      const blobs = reports.flatMap((report) => report.blobs);
-      await this.applyUntilSettled({ events, intent: "update", blobs }, worker);
-    }
-    this.reports.splice(0, reports.length);
+  private async commitReports(reports: Report[]): Promise<void> {
+    const events = reports.map(({ event }) => event);
+    const blobs = reports.flatMap((report) => report.blobs);
+    if (this.worker) await this.applyUntilSettled({ events, intent: "update", blobs }, this.worker);
   }
 
   private async applyUntilSettled(batch: Batch, reporter?: Worker): Promise<Applied> {
@@ -341,7 +283,7 @@ export class RunLoop {
   private hireWorker(machine: Machine): Worker {
     const { options, activity } = this.host;
     const report = (one: Report): void => {
-      if (this.worker === worker) this.receive(one);
+      if (this.worker === worker) this.reports.add(one);
     };
     const deps: AttemptDeps = {
       options,
