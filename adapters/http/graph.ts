@@ -42,7 +42,8 @@ function addStep(graph: Graph, step: Step): string[] {
   const ends = (drawnLists(step) ?? [{ steps: [] }]).flatMap(({ branch, steps }) =>
     branch !== undefined && steps.length > 0 ? addList(graph, steps, { from: id, label: branch }) : [id],
   );
-  return [...new Set(ends)];
+  // What a gate runs on Reject or a timeout ends the run, so the way on leaves from the gate itself.
+  return step.kind === "gate" ? [id] : [...new Set(ends)];
 }
 
 /** A gate waits for every step above it. Edges that others imply would only clutter the picture. */

@@ -215,6 +215,15 @@ test("a run's graph has branches and edges back, no implied edges, and outlasts 
   ]);
 });
 
+test.for([
+  [{}, ["review ship"]],
+  [{ onReject: [script("undo", "true")] }, ["review ship", "review undo"]],
+])("the step after a gate with %j is drawn after that gate", async ([fields, expected]) => {
+  const { get, run } = await openServer(workflow("shape", [gate(fields), script("ship", "true")]));
+  const { edges } = await get(`/api/runs/${(await run("shape", "waiting")).id}/graph`);
+  expect(edges.map(({ from, to }) => `${from} ${to}`).sort()).toEqual(expected);
+});
+
 test("artifacts are served sandboxed, never as a script, and never from the disk", async () => {
   const files = {
     "page.html": "<script>1</script>",
