@@ -39,10 +39,18 @@ export async function gateRules({ catalog, store }: Backend, header: RunHeader, 
   return { ...rules, to: rules.to ?? [], escalated: escalated ?? [] };
 }
 
+/** An open gate with the people whom it is for now, so that what is shown agrees with who may decide. */
+export async function withCurrentApprovers(backend: Backend, gate: Gate): Promise<Gate> {
+  const header = await backend.store.header(gate.run);
+  if (!header) return gate;
+  const { approvers, barred } = await gateRules(backend, header, gate);
+  return { ...gate, approvers, barred };
+}
+
 /** Those whom the file names now, and, while it still has references there, those whom they gave. */
 function current(written: Address[] | undefined, named: string[] = []): string[] | undefined {
   const literal = written?.filter((one) => typeof one === "string");
-  return literal && (literal.length === written?.length ? literal : [...literal, ...named]);
+  return literal && (literal.length === written?.length ? literal : [...new Set([...literal, ...named])]);
 }
 
 function barredBy(step: GateStep | AskStep, { trigger }: Run): string | undefined {

@@ -7,6 +7,7 @@ import type { RunView, StepView } from "../engine/engine-port.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
+import { withCurrentApprovers } from "./current-rules.js";
 import { readableGates } from "./find-gate.js";
 import { readAhead } from "./read-ahead.js";
 
@@ -107,7 +108,8 @@ export async function gatesFor(backend: Backend, who: Identity, gates: Gate[]): 
     const refusal = await authorize(known, person, "decide", { gate });
     const needsOverride = refusal?.refused === "needs-override" || undefined;
     const mayDecide = !who.isAutomated && (!refusal || needsOverride);
-    return { ...gate, actions: mayDecide ? possibleChoices(gate, who.user?.id) : [], needsOverride };
+    const actions = mayDecide ? possibleChoices(gate, who.user?.id) : [];
+    return { ...(await withCurrentApprovers(known, gate)), actions, needsOverride };
   });
   return Promise.all(views);
 }

@@ -43,6 +43,34 @@ test("an approver who is taken out of the file no longer decides its open gates,
   await stage.reaches("ship-0001", "done");
 });
 
+test.for([
+  ["in private", ({ root }) => ({ approvers: [root.address] }), ({ bob }) => bob.address],
+  ["in a group", () => ({}), ({ driver }) => driver.group()],
+])("an approver who is added to the file asks %s for its open gate, and can decide it", async (row, context) => {
+  const [, before, whereAsked] = row;
+  const ship = (rules) => workflow("ship", [gate("review", rules)]);
+  const stage = await openStage(telegramAdapter, context, (people) => ship(before(people)));
+  const { bob } = stage;
+  await stage.say("/wf run ship");
+  await stage.sees("Open until");
+  stage.write(ship({ approvers: [bob.address] }));
+  await stage.ask("/wf gates", /Open gates|No gate/, bob, whereAsked(stage));
+  await stage.delivered();
+  expect(stage.texts(bob.address).join()).toContain("For you to decide");
+  await stage.press(await stage.card("", bob.address), "Approve", bob);
+  await stage.reaches("ship-0001", "done");
+});
+
+test("someone whom a gate was escalated to finds it from a group", async (context) => {
+  const files = ({ bob }) => workflow("ship", [gate("review", { escalate: { after: 1, to: [bob.address] } })]);
+  const stage = await openStage(telegramAdapter, context, files);
+  await stage.say("/wf run ship");
+  await stage.card("", stage.bob.address);
+  const group = stage.driver.group();
+  expect(await stage.ask("/wf gates", /Open gates|No gate/, stage.bob, group)).toContain("ship-0001");
+  expect(await stage.ask("/wf gates", /Open gates|No gate/, stage.ann, group)).toContain("No gate");
+});
+
 test("a removed person is sent nothing more of a run that they started", async (context) => {
   const steps = [held("wait"), gate("review", { summary: "the payroll" })];
   const stage = await openStage(telegramAdapter, context, workflow("ship", steps));

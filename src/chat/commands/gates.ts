@@ -202,7 +202,8 @@ async function readable(context: Context, query: { run: string } | { limit: numb
     const here = new Set(gates.map(({ token }) => token));
     // The gates of their own private runs are none of this conversation's business.
     const asApprover = (await inPrivate.gates(query)).filter(
-      ({ approvers, actions }) => approvers && actions.length > 0,
+      ({ approvers, escalation, actions }) =>
+        (approvers || (escalation?.isDone && escalation.to.includes(privateConversation))) && actions.length > 0,
     );
     gates.push(...asApprover.filter(({ token }) => !here.has(token)));
   }

@@ -3,6 +3,7 @@ import type { Notice } from "../../core/notice.js";
 import type { Run, Snapshot } from "../../core/state.js";
 import type { Gate, GateAction } from "../../core/wait.js";
 import type { RunView } from "../../engine/engine-port.js";
+import { THE_OPERATOR } from "../../operations/caller.js";
 import type { CallerOperations } from "../../operations/operations-port.js";
 import { possibleChoices } from "../../operations/run-view.js";
 import { messageOf } from "../../system/log.js";
@@ -23,8 +24,9 @@ export class PublicData {
 
   async notice(notice: Notice): Promise<Notice> {
     if (notice.kind !== "gate" && notice.kind !== "reminder") return this.blank(notice);
-    // A card that was asked for again may have missed the rewrite of a decision made at that moment.
-    return this.blank({ ...notice, gate: (await this.services.store.gate(notice.gate.token)) ?? notice.gate });
+    // A card that was asked for again may have missed the rewrite of a decision, and its file may name other approvers.
+    const gate = await this.services.operations.as(THE_OPERATOR).gate(notice.gate.token);
+    return gate ? { ...notice, gate } : this.blank(notice);
   }
 
   async outline(run: string): Promise<RunView | undefined> {
