@@ -60,7 +60,8 @@ export function watchMenu(
     const listing = JSON.stringify(entries);
     if (!isOn || listing === told) return;
     told = listing;
-    listener(entries);
+    // A platform shows its menu to strangers too.
+    listener(operations.withoutSecrets(entries));
   }
 
   function lookSoon(): void {

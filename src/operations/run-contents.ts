@@ -2,6 +2,8 @@ import type { MapItems, Snapshot, StepStatus } from "../core/state.js";
 import type { StepState } from "../core/step-state.js";
 import { asText } from "../definition/render.js";
 import type { Store } from "../engine/store-port.js";
+import { withoutSecrets } from "../system/redact.js";
+import type { Backend } from "./backend.js";
 
 const MAX_LABEL_LENGTH = 200;
 
@@ -19,7 +21,12 @@ export interface InnerSteps {
 }
 
 /** A page of the steps inside a map or a child workflow, by item and then by start. */
-export async function innerSteps(store: Store, run: string, query: InnerStepsQuery): Promise<InnerSteps | undefined> {
+export async function innerSteps(
+  backend: Backend,
+  run: string,
+  query: InnerStepsQuery,
+): Promise<InnerSteps | undefined> {
+  const { store } = backend;
   if (!(await store.header(run))) return undefined;
   const { under, status, offset, limit } = query;
   const items = await store.mapItems(run, under);
@@ -35,12 +42,16 @@ export async function innerSteps(store: Store, run: string, query: InnerStepsQue
   const page = (await store.innerSteps(run, keys))
     .sort((one, other) => indexOf(one.key) - indexOf(other.key) || start(one) - start(other))
     .slice(skipped, skipped + limit);
-  return { total: all.length, steps: page.map((state) => ({ ...state, label: labelOf(items, indexOf(state.key)) })) };
+  const secrets = backend.secrets();
+  const steps = page.map((state) => ({ ...state, label: labelOf(items, indexOf(state.key), secrets) }));
+  return { total: all.length, steps };
 }
 
-function labelOf(items: MapItems | undefined, index: number): string | undefined {
+function labelOf(items: MapItems | undefined, index: number, secrets: readonly string[]): string | undefined {
   if (!items || "range" in items) return undefined;
-  return "files" in items ? items.files[index]?.path : asText(items.values[index] ?? "").slice(0, MAX_LABEL_LENGTH);
+  if ("files" in items) return items.files[index]?.path;
+  // Blanked first, because a secret that is cut in two would no longer be found.
+  return asText(withoutSecrets(items.values[index] ?? "", secrets)).slice(0, MAX_LABEL_LENGTH);
 }
 
 /** A kept file, and where in the run it comes from. */

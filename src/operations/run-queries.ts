@@ -110,7 +110,7 @@ export function runQueries(backend: Backend, identify: () => Promise<Identity>):
     lastActivity: (id) => ifReadable(id, () => store.lastActivity(id)),
     innerSteps: (id, query) =>
       ifReadable(id, async (who) => {
-        const page = await innerSteps(store, id, query);
+        const page = await innerSteps(backend, id, query);
         return page && { ...page, steps: page.steps.map((state) => stepFor(who, state)) };
       }),
     attempts: (id, step) =>

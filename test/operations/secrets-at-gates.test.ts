@@ -31,6 +31,23 @@ test("a secret that only a workflow names outlasts a restart, even without that 
   expect(fileIn(run, "kept.txt")).toBe(`at ${ACCOUNT} now`);
 });
 
+test("a secret is blanked before the label of a map's item is cut", async () => {
+  const over = [`${"x".repeat(185)} ${ACCOUNT}`];
+  const app = await openApp(home({ id: "each", kind: "map", over, do: [script("one", "true")] }));
+  const run = await app.run("w");
+  const page = await app.operations.as(THE_OPERATOR).innerSteps(run.id, { under: "each", offset: 0, limit: 1 });
+  expect(page.steps[0].label).toMatch(/x \[redacted\]$/);
+});
+
+test("a command menu is given no secret that a workflow's file spells out", async () => {
+  const fields = { description: `Books to ${ACCOUNT}`, inputs: [{ name: "account", default: ACCOUNT }] };
+  const app = await openApp({ ...home(), ...workflow("book", [script("a", "true")], fields) });
+  await app.run("w");
+  const entries = await new Promise((resolve) => app.chat.watchMenu(resolve));
+  expect(entries).toContainEqual(expect.objectContaining({ description: "Books to [redacted]" }));
+  expect(JSON.stringify(entries)).not.toContain(ACCOUNT);
+});
+
 test("an edit never puts the blank in a secret's place", async () => {
   const app = await openApp(home(gate("review", { edit: ["link"] }), keep("{{steps.link.result}}")));
   const run = await app.run("w");
