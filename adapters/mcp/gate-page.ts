@@ -6,6 +6,7 @@ import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Gate } from "../../src/core/wait.js";
 import type { CallerOperations } from "../../src/operations/operations-port.js";
 import { fieldText, gateProgress, gateWarnings } from "../../src/operations/wait-text.js";
+import { inert } from "../../src/system/inert-text.js";
 import { widthOf } from "../../src/system/text-width.js";
 import { clip } from "../../src/tools/page.js";
 
@@ -26,6 +27,7 @@ export interface GatePage {
 
 /** A gate that may not fit is also written to a file, which the first two lines of its message name. */
 export async function openPage(gate: Gate, person: CallerOperations, home: string): Promise<GatePage> {
+  // Many hosts are terminals.
   const heading = inert(`${gate.title} (${gate.run}, round ${gate.round})`);
   const body = inert(await bodyOf(gate, person)).trimEnd();
   const short = [heading, body].filter(Boolean).join("\n");
@@ -59,6 +61,3 @@ async function bodyOf(gate: Gate, person: CallerOperations): Promise<string> {
   ];
   return parts.filter(Boolean).join("\n\n");
 }
-
-/** Many hosts are terminals, where a control character could rewrite what the approver reads. */
-const inert = (text: string): string => text.replace(/[^\P{Cc}\n\t]/gu, "");

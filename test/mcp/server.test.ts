@@ -135,7 +135,7 @@ test("the person revises and approves through forms that show each draft", async
   const { call, forms, home } = await open(gated("post"), { person: asReader(answers) });
   expect(await call("run", { workflow: "post" })).toMatchObject({ status: "done", result: "published" });
   expect(forms.map(({ message }) => message)).toEqual([
-    expect.stringMatching(/^Publish it\?[\s\S]*Draft 1\[2J/),
+    expect.stringMatching(/^Publish it\?[\s\S]*Draft 1\ufffd\[2J/),
     expect.stringMatching(/^Revise needs feedback/),
     expect.stringMatching(/round 2[\s\S]*Draft 2/),
   ]);
@@ -201,6 +201,13 @@ test("a gate that a host may clip names a file with all of it, and is approved o
   expect((await call("run", { workflow: "post" })).status).toBe("done");
   expect(forms.map(({ message }) => message.startsWith("Not approved yet"))).toEqual([false, true, true]);
   expect(existsSync(file)).toBe(false);
+});
+
+test("a form holds no character that would turn its text round", async () => {
+  const files = workflow("post", [{ id: "review", kind: "gate", title: "Pay?", summary: "Pay \u202e001" }]);
+  const { call, forms } = await open(files, { person: () => ({ action: "decline" }) });
+  await call("run", { workflow: "post", wait: 50 });
+  expect(forms[0].message).toContain("Pay \ufffd001");
 });
 
 test("a gate of two short lines needs no code, and its approval counts after the call has timed out", async () => {

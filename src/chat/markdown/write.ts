@@ -1,3 +1,4 @@
+import { inert } from "../../system/inert-text.js";
 import type { Markup, Platform } from "../platform-port.js";
 import { GAP, isCode, withoutMentions } from "./mentions.js";
 import type { Span } from "./span.js";
@@ -5,8 +6,13 @@ import type { Span } from "./span.js";
 /** No markup at all. */
 export const plain: Markup = (spans) => writeLines(withoutMentions(spans, { inCode: true }), plainSpan, "│ ");
 
-/** For a terminal. */
-export const ansi: Markup = (spans) => writeLines(spans.map(inert), ansiSpan, "│ ");
+/** For a terminal, which has nobody to mention. */
+export const ansi: Markup = (spans) =>
+  writeLines(
+    spans.map((span) => ({ ...span, text: inert(span.text) })),
+    ansiSpan,
+    "│ ",
+  );
 
 interface Dialect {
   /** A link's address, as it goes between the round brackets. */
@@ -36,11 +42,6 @@ export function markupFor({ name, markup }: Platform, others: Record<string, Mar
   if (!writer)
     throw new TypeError(`The markup of ${name} must be a function, or one of ${[...named.keys()].join(", ")}.`);
   return writer;
-}
-
-/** A terminal has nobody to mention, but it obeys control characters, which could rewrite what an approver reads. */
-function inert(span: Span): Span {
-  return { ...span, text: span.text.replaceAll("\r", "").replace(/[^\P{Cc}\n\t]|[\p{Cs}\u202d\u202e]/gu, "\ufffd") };
 }
 
 function ansiSpan(span: Span, before: string, next: Span | undefined): string {
