@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import { LRUCache } from "lru-cache";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { readAction } from "../../src/chat/actions.js";
+import { readSubject } from "../../src/chat/answers/subject.js";
 import type { Attachment, Incoming, Sender } from "../../src/chat/platform-port.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { mayCommand } from "./access.js";
@@ -71,7 +72,8 @@ export class Inbox {
       messageId: String(callback?.messageId ?? interaction?.messageId ?? interaction?.messageTs),
     });
     // A press is the one moment at which the host lets a card be changed.
-    const gate = await this.app.operations.as(THE_OPERATOR).gate(readAction(action)?.subject ?? "");
+    const { token } = readSubject(readAction(action)?.subject ?? "");
+    const gate = await this.app.operations.as(THE_OPERATOR).gate(token);
     if (gate && gate.status !== "open") await respond.clearButtons?.().catch(() => {});
   }
 

@@ -56,7 +56,7 @@ async function openHost(files, { start = true } = {}) {
       await copy.hooks.message_received({ from, content, messageId, media }, context);
       return (await copy.hooks.before_dispatch({ content, messageId, replyToId }, context)).handled;
     },
-    press: (senderId, { action }) =>
+    press: (senderId, { action }, respond = {}) =>
       copy.presses.telegram({
         channel: "telegram",
         conversationId: "-5",
@@ -64,7 +64,7 @@ async function openHost(files, { start = true } = {}) {
         callbackId: `c${count++}`,
         auth: { isAuthorizedSender: senderId !== STRANGER },
         callback: { payload: action.value.replace("cg:", ""), messageId: 1 },
-        respond: {},
+        respond,
       }),
     async shown(text) {
       await expect.poll(() => host.sent.map((one) => one.text).join("\n")).toContain(text);
@@ -112,6 +112,48 @@ test("a stranger's press, reply, keyword and event change nothing, though the ch
   await shown("Published");
   expect(await runs()).toMatchObject([{ id: "post-0001", status: "done" }]);
   expect(readdirSync(join(home, ".outgoing"))).toEqual([]);
+});
+
+const form = (fields, answer) =>
+  workflow("order", [
+    { id: "details", kind: "ask", title: "What will it be?", fields },
+    script("book", `echo "Booked ${answer}"`),
+  ]);
+const SIZE = { name: "size", enum: ["small", "large"], required: true };
+const NOTE = { name: "note", required: true };
+const buttonOf = ({ buttons }, text) => buttons.find(({ label }) => label.includes(text));
+
+test("a tap on an option answers an ask, and takes the buttons off its card", async () => {
+  const { wf, press, shown } = await openHost(form([SIZE], "$WF_STEP_DETAILS_SIZE"));
+  await wf("run order");
+  const large = buttonOf(await shown("What will it be?"), "large");
+  let cleared = 0;
+  await press(MEMBER, large, { clearButtons: async () => cleared++ });
+  await shown("Booked large");
+  expect(cleared).toBe(1);
+});
+
+test("an ask is answered field by field, by a tap and by the next message of whoever was asked", async () => {
+  const { wf, press, say, shown } = await openHost(form([SIZE, NOTE], "$WF_STEP_DETAILS_SIZE, $WF_STEP_DETAILS_NOTE"));
+  await wf("run order");
+  let cleared = 0;
+  await press(MEMBER, buttonOf(await shown("What will it be?"), "Answer"), { clearButtons: async () => cleared++ });
+  await press(MEMBER, buttonOf(await shown("✏️ What will it be?"), "small"));
+  await shown("Reply to this message");
+  expect([await say(STRANGER, "with ice"), await say(OWNER, "with milk")]).toEqual([false, false]);
+  expect(await say(MEMBER, "no sugar")).toBe(true);
+  await shown("Booked small, no sugar");
+  expect(cleared).toBe(0);
+});
+
+test("an ask is answered by a command, which says what is wrong with a value", async () => {
+  const { wf, shown } = await openHost(form([SIZE, NOTE], "$WF_STEP_DETAILS_SIZE, $WF_STEP_DETAILS_NOTE"));
+  await wf("run order");
+  await shown("What will it be?");
+  await wf("answer order-0001 size=huge note=hot");
+  await shown("Size needs a choice");
+  await wf("answer order-0001 size=large note=hot");
+  await shown("Booked large, hot");
 });
 
 test("the host's own list for commands overrules the channel's", async () => {
@@ -243,7 +285,7 @@ test("mail for a web chat that nobody has used yet waits for its first command, 
   await shown("did not reach wbchat:operator");
   expect(host.sent.filter(({ text }) => text.includes("did not reach webchat"))).toEqual([]);
   const web = { channel: "webchat", from: undefined, senderId: undefined, gatewayClientScopes: ["operator.admin"] };
-  expect((await wf("list", web)).text).toMatch(/Hi[^]*slip/);
+  expect((await wf("list", web)).text).toMatch(/Hi.*slip/s);
 });
 
 test("an agent step outlives the request that started it, waits out the host, and gets a long answer whole", async () => {
