@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import type { Cuegate } from "../../src/app/app-port.js";
-import { nameForCommand } from "../../src/chat/command-names.js";
 import { split } from "../../src/chat/markdown/split.js";
+import { workflowForCommand } from "../../src/chat/menu.js";
 import type { Button, Incoming, Reaction, Sender } from "../../src/chat/platform-port.js";
 import { conversationOf, personOf, placeOf, threadOf } from "./address.js";
 import type { Api } from "./api.js";
@@ -87,8 +87,7 @@ export class Interactions {
       ...mentionedIn(body.text).map(async (id) => [id, await this.directory.nameOf(id)]),
     ]);
     // The app may have a command for a workflow. One by any other name is `/wf`, renamed.
-    const workflows = this.app.catalog.list().map(({ name }) => name);
-    const command = nameForCommand(body.command.slice(1), workflows) ? body.command : "/wf";
+    const command = (await workflowForCommand(this.app, body.command.slice(1))) ? body.command : "/wf";
     const text = `${command} ${typedText(body.text, Object.fromEntries(names))}`;
     const message = { kind: "message", id: trigger, text, attachments: [] as never[] } as const;
     const reaction = await this.receive({ ...baseOf(asker, sender), ...message, addressed: true });

@@ -94,6 +94,9 @@ test.concurrent("a workflow's own slash command and a renamed /wf both work", as
   await stage.sees("got one");
   stage.driver.command(stage.ann, stage.ann.address, "/cuegate", "run echo two");
   await stage.sees("got two");
+  // The shipped session of this name has no command of its own.
+  stage.driver.command(stage.ann, stage.ann.address, "/assistant", "run echo three");
+  await stage.sees("got three");
 });
 
 test.concurrent("a channel may be written by its id alone", async (context) => {
