@@ -7,11 +7,11 @@ import {
   Routes,
 } from "discord.js";
 import { LRUCache } from "lru-cache";
-import { within } from "../../src/chat/delivery/network.js";
 import { type Rich, spansOf } from "../../src/chat/markdown/span.js";
 import { split } from "../../src/chat/markdown/split.js";
 import { plain } from "../../src/chat/markdown/write.js";
 import type { Button, Form } from "../../src/chat/platform-port.js";
+import { within } from "../../src/system/within.js";
 import { buttonRows, modalOf, NO_PINGS } from "./components.js";
 import { discordMarkdown } from "./markup.js";
 import { MAX_TEXT_LENGTH } from "./platform.js";

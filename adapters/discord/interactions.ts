@@ -11,10 +11,10 @@ import {
 } from "discord.js";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { boundWorkflow } from "../../src/chat/bindings.js";
-import { within } from "../../src/chat/delivery/network.js";
 import { callerOf } from "../../src/chat/intake/context.js";
 import { lines } from "../../src/chat/markdown/span.js";
 import type { Incoming, Sender } from "../../src/chat/platform-port.js";
+import { within } from "../../src/system/within.js";
 import { type Answer, createAcknowledger, FORM_PATIENCE_MS, respond } from "./acknowledge.js";
 import type { Channels } from "./channels.js";
 import type { CommandMenu, Target } from "./command-menu.js";

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Events, GatewayCloseCodes } from "discord.js";
 import type { Cuegate } from "../../src/app/app-port.js";
-import { within } from "../../src/chat/delivery/network.js";
 import { settingsOf } from "../../src/config/platform-settings.js";
 import { openSocketRelay } from "../../src/network/socket-relay.js";
 import { messageOf } from "../../src/system/log.js";
+import { within } from "../../src/system/within.js";
 import { type Access, explainFailure, fetchApplication } from "./application.js";
 import { type BackOff, createBackOff } from "./back-off.js";
 import { createClient } from "./client.js";

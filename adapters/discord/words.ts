@@ -1,3 +1,4 @@
+import { INTERACTION_WORDS } from "../../src/chat/words/interactions.js";
 import type { Config } from "../../src/config/config.js";
 
 export const ENABLE_INTENT =
@@ -10,10 +11,9 @@ export const REPLACE_TOKEN =
   "Reset it under Bot in the Discord developer portal, and set DISCORD_BOT_TOKEN to the new one.";
 
 const en = {
+  ...INTERACTION_WORDS.en,
   received: "Got it.",
-  failed: "That did not go through because of a fault in the bot. Try again; its log has the cause.",
   gone: "That is no longer available. See /wf list.",
-  openForm: "Open the form",
   attached: "The answer is attached.",
   cannotPost: (permissions: string) =>
     `I cannot post here, so cards and results will not arrive. I need: ${permissions}.`,
@@ -23,10 +23,9 @@ const en = {
 };
 
 const zh: typeof en = {
+  ...INTERACTION_WORDS.zh,
   received: "收到。",
-  failed: "机器人出错，操作未能完成。请重试；原因见日志。",
   gone: "该操作已不可用。请查看 /wf list。",
-  openForm: "打开表单",
   attached: "回答见附件。",
   cannotPost: (permissions) => `我无法在此发言，卡片和结果将无法送达。需要以下权限：${permissions}。`,
   mentionMe: "在此服务器中，我只能读取提及我的消息。要读取全部消息，需由机器人所有者开启 Message Content intent。",

@@ -4,7 +4,7 @@ import { OPERATOR } from "../../src/core/state.js";
 import type { Gate } from "../../src/core/wait.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import type { CallerOperations, InterfaceServices } from "../../src/operations/operations-port.js";
-import { type CallerRunView, possibleChoices } from "../../src/operations/run-view.js";
+import { type CallerRunView, fieldsOf, possibleChoices } from "../../src/operations/run-view.js";
 import { messageOf } from "../../src/system/log.js";
 import { clip } from "../../src/tools/page.js";
 import { type Form, formOfFields, valuesOfForm } from "./field-forms.js";
@@ -91,7 +91,7 @@ export class GateForms {
   }
 
   private async fill(gate: Gate, choice: "answer" | "edit", message: string): Promise<void> {
-    const fields = gate.asks ?? gate.editable ?? [];
+    const fields = fieldsOf(gate);
     let problem = "";
     for (let tries = 0; tries < MAX_TRIES; tries++) {
       const content = await this.ask(gate, problem + message, formOfFields(fields));

@@ -1,7 +1,6 @@
+import { GAP } from "../../src/chat/markdown/mentions.js";
 import type { Button, Outgoing } from "../../src/chat/platform-port.js";
 
-/** A space of no width. */
-const GAP = "\u200b";
 const PRESS_COMMAND = /^\/wf\s+press\s+(\S+)\s*$/;
 
 /** The host obeys some words in outgoing text: it attaches the file after `MEDIA:`, and drops what looks like a tag. */

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { within } from "../../src/chat/delivery/network.js";
+import { within } from "../../src/system/within.js";
 import type { Api } from "./api.js";
 
 const KEPT = 5000;

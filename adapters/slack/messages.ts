@@ -1,8 +1,8 @@
 import type { Cuegate } from "../../src/app/app-port.js";
-import { within } from "../../src/chat/delivery/network.js";
 import { Inbox } from "../../src/chat/intake/inbox.js";
 import { RecordSpace } from "../../src/engine/record-space.js";
 import { KeyedQueue } from "../../src/system/keyed-queue.js";
+import { within } from "../../src/system/within.js";
 import { isDirect, personOf, threadOf } from "./address.js";
 import type { Api } from "./api.js";
 import type { Directory } from "./directory.js";

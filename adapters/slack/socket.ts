@@ -1,5 +1,5 @@
 import { SocketModeClient } from "@slack/socket-mode";
-import { within } from "../../src/chat/delivery/network.js";
+import { within } from "../../src/system/within.js";
 import { type Access, clientOptions, SILENT } from "./api.js";
 
 const GOODBYE_MS = 1000;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Cuegate } from "../../src/app/app-port.js";
-import { within } from "../../src/chat/delivery/network.js";
 import { settingsOf } from "../../src/config/platform-settings.js";
 import { backOffMs } from "../../src/system/back-off.js";
+import { within } from "../../src/system/within.js";
 import { Api } from "./api.js";
 import { type Bot, identify } from "./check.js";
 import { Directory } from "./directory.js";

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Services } from "../app/services-port.js";
 import type { Run } from "../core/state.js";
+import { zoneOf } from "../operations/schedules.js";
 import { packageRoot } from "../system/package-root.js";
 
 /** The one description of the format for agents. Claude Code and OpenClaw read it as a skill. */
@@ -19,7 +20,7 @@ export function briefingFor({ catalog, config }: Services, { trigger }: Readonly
   const personas = catalog
     .personas()
     .flatMap(({ name, role }) => (role ? `${name} (${role.description ?? "no description"})` : []));
-  const timeZone = config.timezone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const timeZone = zoneOf(config);
   const facts = [
     `Today is ${new Date().toLocaleDateString("en-GB", { dateStyle: "full", timeZone })}.`,
     `MCP servers, for \`call_tool\` and \`tools\`: ${listed(Object.keys(config.mcpServers))}.`,

@@ -4,6 +4,7 @@ import { asText } from "../definition/render.js";
 import type { DecideCommand, InputProblem, Refusal } from "../engine/command.js";
 import { refuse } from "../engine/refusal.js";
 import { BLANK, withoutSecrets } from "../system/redact.js";
+import { fieldsOf } from "./run-view.js";
 
 type Given = Pick<DecideCommand, "values">;
 
@@ -16,7 +17,7 @@ export function withRealValues(gate: Gate, given: Given["values"], secrets: read
   if (!given) return {};
   const values = { ...given };
   const problems: InputProblem[] = [];
-  for (const field of gate.asks ?? gate.editable ?? []) {
+  for (const field of fieldsOf(gate)) {
     const { name } = field;
     const blanked = blankedOffers(field, secrets);
     const value = Object.hasOwn(given, name) ? given[name] : undefined;

@@ -3,6 +3,7 @@ import type { Run } from "../core/state.js";
 import { hasEnded } from "../core/state.js";
 import type { StepState } from "../core/step-state.js";
 import type { Gate, GateAction } from "../core/wait.js";
+import type { Field } from "../definition/plan.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
@@ -44,6 +45,9 @@ export function possibleActions(run: RunView): StateAction[] {
   return actions;
 }
 
+/** What an ask asks for, or what a gate lets people edit. */
+export const fieldsOf = ({ asks, editable }: Gate): Field[] => asks ?? editable ?? [];
+
 /** What can be done with an open card, by this person or by whoever reads it. */
 export function possibleChoices({ allow, asks, editable, approvedBy = [] }: Gate, person?: string): GateAction[] {
   if (asks) return ["answer"];
@@ -75,10 +79,10 @@ export async function viewFor(backend: Backend, who: Identity, run: RunView): Pr
 }
 
 /** An outline does not say what is inside a map or a child workflow. */
+export const mayHoldAgent = ({ kind }: StepView): boolean => ["agent", "map", "workflow"].includes(kind);
+
 function mayHaveAgentAtWork({ ending, steps }: RunView): boolean {
-  return (
-    !ending && steps.some(({ kind, status }) => status === "running" && ["agent", "map", "workflow"].includes(kind))
-  );
+  return !ending && steps.some((step) => step.status === "running" && mayHoldAgent(step));
 }
 
 /** A step's state holds its waits too, with their tokens and with cards that may be for others. Those are asked for apart. */

@@ -5,10 +5,10 @@ import type { Field, Json, JsonObject } from "../../definition/plan.js";
 import { asText } from "../../definition/render.js";
 import { unreadableTimes } from "../../engine/answer-values.js";
 import { RecordSpace } from "../../engine/record-space.js";
+import { fieldsOf } from "../../operations/run-view.js";
 import { namedApart } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
 import type { Files } from "../intake/questions.js";
-import { fieldsOf } from "../present/fields.js";
 import { type AnswerSubject, ownerOf, subjectOf } from "./subject.js";
 
 interface Progress {

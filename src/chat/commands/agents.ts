@@ -1,6 +1,7 @@
 import type { Run } from "../../core/state.js";
 import type { PermissionChoice } from "../../core/wait.js";
 import type { Refusal } from "../../engine/command.js";
+import { mayHoldAgent } from "../../operations/run-view.js";
 import { receiptOf } from "../delivery/receipt.js";
 import { takeOptions, takeWord } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
@@ -16,7 +17,6 @@ type Message = Extract<Incoming, { kind: "message" }>;
 const SEARCHED_RUNS = 20;
 /** For so long after a run's end, a reply to its card was probably meant for its agent. */
 const LATE_MS = 2 * 60_000;
-const MAY_HOLD_AGENTS = ["agent", "map", "workflow"];
 
 export const tellCommand: ChatCommand = {
   name: "tell",
@@ -68,7 +68,7 @@ async function repliedTo(context: Context, id: string): Promise<{ token: string 
     // A reply to a session's answer is its next message, even while that answer is being written.
     if (card?.kind !== "progress" || card.draft !== undefined) continue;
     const steps = (await operations.view(run, "outline"))?.steps ?? [];
-    return steps.some(({ kind }) => MAY_HOLD_AGENTS.includes(kind)) ? { run } : undefined;
+    return steps.some(mayHoldAgent) ? { run } : undefined;
   }
   return undefined;
 }

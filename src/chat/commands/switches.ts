@@ -3,7 +3,6 @@ import { nameForCommand } from "../command-names.js";
 import { unquote } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
 import { oneLine } from "../markdown/span.js";
-import { scheduleWords } from "../schedules/words.js";
 import { type ChatCommand, WORKFLOW } from "./command.js";
 import { commandUsage } from "./usage.js";
 
@@ -22,15 +21,15 @@ export const disableCommand: ChatCommand = {
 };
 
 async function setEnabled(context: Context, command: ChatCommand, typed: string): Promise<void> {
-  const { operations, services } = context;
-  const { catalog, config } = services;
+  const { operations, words } = context;
+  const { catalog } = context.services;
   const refusal = await operations.authorize("administer");
-  if (refusal) return context.answer(scheduleWords(config).adminsOnly);
-  if (typed === "") return context.answer(commandUsage(command, context.words));
+  if (refusal) return context.answer(words.switchIsForAdmins);
+  if (typed === "") return context.answer(commandUsage(command, words));
   const names = catalog.list().map((entry) => entry.name);
   const name = catalog.find(typed)?.name ?? nameForCommand(typed, names) ?? oneLine(typed, 80);
   const isOn = command === enableCommand;
   const exists = await operations.admin.setEnabled(name, isOn);
   if (!exists) return context.refuse(unknownWorkflow(name, catalog.nearest(name)), name);
-  await context.answer(scheduleWords(config)[isOn ? "enabled" : "disabled"](name));
+  await context.answer(isOn ? words.switchedOn(name) : words.switchedOff(name));
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Services } from "../../app/services-port.js";
 import type { Run } from "../../core/state.js";
+import { within } from "../../system/within.js";
 import { LiveRuns } from "../live/live-runs.js";
 import { markupFor } from "../markdown/write.js";
 import { DeliveryError, type Markup, type Platform } from "../platform-port.js";
@@ -9,7 +10,6 @@ import type { Target } from "../present/rendered-message.js";
 import { wordsFor } from "../words/words.js";
 import { ChatQueue } from "./chat-queue.js";
 import type { AttemptResult } from "./delivery-attempt.js";
-import { within } from "./network.js";
 import { requeuePostponed } from "./undelivered.js";
 import { platformOf, UnknownPlatforms } from "./unknown-platforms.js";
 

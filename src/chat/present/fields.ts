@@ -1,4 +1,3 @@
-import type { Gate } from "../../core/wait.js";
 import type { Field, Json } from "../../definition/plan.js";
 import { asText } from "../../definition/render.js";
 import { bold, joined, lines, oneLine, paragraphs, type Rich, type Span } from "../markdown/span.js";
@@ -9,9 +8,6 @@ const MAX_OPTION_BUTTONS = 20;
 /** A longer option would be cut short on a button. */
 const SHORT_OPTION = 24;
 const VALUE_LENGTH = 160;
-
-/** What an ask asks for, or what a gate lets people edit. */
-export const fieldsOf = ({ asks, editable }: Gate): Field[] => asks ?? editable ?? [];
 
 /** `due_date` as "Due date". */
 export const spelledOut = (name: string): string =>

@@ -1,8 +1,9 @@
 import type { Decision, Gate } from "../../core/wait.js";
 import { asText } from "../../definition/render.js";
+import { fieldsOf } from "../../operations/run-view.js";
 import { bold, italic, lines, oneLine, type Rich } from "../markdown/span.js";
 import { momentOf, type Words } from "../words/words.js";
-import { fieldsOf, labelOf, valueLines } from "./fields.js";
+import { labelOf, valueLines } from "./fields.js";
 import { peopleNamed, personName } from "./names.js";
 import { dotted } from "./progress-card.js";
 import type { Target } from "./rendered-message.js";

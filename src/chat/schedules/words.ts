@@ -25,9 +25,6 @@ const en = {
   none: "Nothing is scheduled here. Try /wf remind tomorrow 9:00 call the bank",
   seeAll: "See them with /wf schedules",
   toRemove: "To remove one:",
-  adminsOnly: "Only an admin may switch a workflow on or off.",
-  enabled: (workflow: string) => `${workflow} is switched on.`,
-  disabled: (workflow: string) => `${workflow} is switched off. Nothing starts it, and runs under way go on.`,
 };
 
 const zh: typeof en = {
@@ -54,9 +51,6 @@ const zh: typeof en = {
   none: "这里还没有定时安排。试试 /wf remind 明天9点 给银行打电话",
   seeAll: "用 /wf schedules 查看。",
   toRemove: "取消其中一项：",
-  adminsOnly: "只有管理员可以启用或停用工作流。",
-  enabled: (workflow) => `已启用 ${workflow}。`,
-  disabled: (workflow) => `已停用 ${workflow}。它不会再被启动，进行中的运行不受影响。`,
 };
 
 export const scheduleWords = ({ language }: Config): typeof en => ({ en, zh })[language];

@@ -16,6 +16,9 @@ const en = {
   seeHelp: "For everything else, see /wf help",
   moreCommands: "More:",
   helpForOne: "To learn about one of them, or about a workflow:",
+  switchIsForAdmins: "Only an admin may switch a workflow on or off.",
+  switchedOn: (workflow: string) => `${workflow} is switched on.`,
+  switchedOff: (workflow: string) => `${workflow} is switched off. Nothing starts it, and runs under way go on.`,
 };
 
 const zh: typeof en = {
@@ -36,6 +39,9 @@ const zh: typeof en = {
   seeHelp: "其他用法见 /wf help",
   moreCommands: "更多命令：",
   helpForOne: "查看某个命令或工作流的说明：",
+  switchIsForAdmins: "只有管理员可以启用或停用工作流。",
+  switchedOn: (workflow) => `已启用 ${workflow}。`,
+  switchedOff: (workflow) => `已停用 ${workflow}。它不会再被启动，进行中的运行不受影响。`,
 };
 
 export const COMMAND_WORDS = { en, zh };
