@@ -89,9 +89,9 @@ async function withModel(use) {
   }
 }
 
-/** `floor` is measured too, to be taken off. `slow` takes a minute, and so gets one round. */
-async function takeTurns(measure, { floor, slow, rounds = ROUNDS } = {}) {
-  const engines = ["cuegate", ...PEERS, ...(floor ? [floor] : [])];
+/** `floor` is measured too: to be taken off, or else to be shown. `slow` takes a minute, and so gets one round. */
+async function takeTurns(measure, { floor = "commits", slow, rounds = ROUNDS } = {}) {
+  const engines = ["cuegate", ...PEERS, floor];
   const samples = Object.fromEntries(engines.map((engine) => [engine, []]));
   for (let round = 0; round < rounds; round++) {
     for (const engine of engines) if (engine !== slow || round === 0) samples[engine].push(await measure(engine));
@@ -101,11 +101,11 @@ async function takeTurns(measure, { floor, slow, rounds = ROUNDS } = {}) {
 
 function row(name, { samples, floor }, field, unit, ratio, rival) {
   const figureOf = (engine) => median(samples[engine].map((sample) => sample[field]));
-  const base = floor ? figureOf(floor) : 0;
+  const base = floor === "shell" ? figureOf(floor) : 0;
   const peers = PEERS.filter((peer) => figureOf(peer) !== undefined).map((peer) => [peer, figureOf(peer) - base]);
   const value = figureOf("cuegate") - base;
   const [best, figure] = peers.find(([peer]) => peer === rival) ?? peers.toSorted((a, b) => a[1] - b[1])[0] ?? [];
-  const others = [...peers, ...(floor ? [["floor", base]] : [])].map(
+  const others = [...peers, ...(figureOf(floor) === undefined ? [] : [[floor, figureOf(floor)]])].map(
     ([peer, one]) => `${peer} ${Number(one.toPrecision(3))}`,
   );
   return {
