@@ -57,6 +57,8 @@ export interface Briefing {
   signal: AbortSignal;
   /** Tells the step's `idleTimeout` of work that is not emitted, such as reasoning. */
   markActive?(): void;
+  /** Set when another agent stands by: how long a model's server may send nothing before it counts as down. */
+  patienceMs?: number;
   /** Asks a person for Allow or Deny. False when there is nobody to ask. */
   askPermission(request: string, terms?: Pick<Permission, "scope" | "isForAdmins">): Promise<boolean>;
   /** Puts a question to a person, with answers to choose from if there are any. Undefined when nobody answers. */

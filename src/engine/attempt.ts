@@ -6,6 +6,7 @@ import type { AgentRequest, Wait } from "../core/wait.js";
 import { contentHash } from "../system/content-hash.js";
 import { messageOf } from "../system/log.js";
 import { fileWithoutSecrets } from "../system/redact.js";
+import { MAX_TIMER_MS } from "../system/timer-limit.js";
 import type { ActivityBuffer, ActivityWriter } from "./activity-buffer.js";
 import { searchEvents } from "./awaited-events.js";
 import type { EngineOptions } from "./engine-options.js";
@@ -14,8 +15,6 @@ import type { BudgetShare } from "./shared-budgets.js";
 import type { Reservations } from "./slots.js";
 import type { Blob } from "./store-port.js";
 
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 /** An executor that ignores its signal, such as an embedder's capability, is abandoned after this. */
 const STOP_WAIT_MS = 10_000;
 

@@ -5,6 +5,7 @@ import type { Plan } from "../definition/plan.js";
 import type { Executors, TaskContext } from "../engine/executor-port.js";
 import { bindStart } from "../engine/start-inputs.js";
 import { contentHash } from "../system/content-hash.js";
+import { MAX_TIMER_MS } from "../system/timer-limit.js";
 import { writeInside } from "../workspace/writing.js";
 import { namesOfKey } from "./step-names.js";
 import type { Setting } from "./surroundings.js";
@@ -35,7 +36,7 @@ export function realSteps(names: string[], executors: Executors): NonNullable<Se
 /** Nobody watches a test, so a request for a tool is denied, and a question goes unanswered. */
 function unattended(task: StepTask | undefined): TaskContext {
   return {
-    signal: task ? AbortSignal.timeout(Math.min(task.step.timeoutMs, 2 ** 31 - 1)) : new AbortController().signal,
+    signal: task ? AbortSignal.timeout(Math.min(task.step.timeoutMs, MAX_TIMER_MS)) : new AbortController().signal,
     budget: { spend() {}, isUsedUp: () => false },
     untimed: (waiting) => waiting,
     emit() {},

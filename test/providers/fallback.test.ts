@@ -5,6 +5,7 @@ import { appWith, hostAgent, runSteps } from "../agents/harness.js";
 import { workflow } from "../support/app.js";
 import { startModel, toolCall, withUsage } from "../support/model.js";
 
+const DOWN = 'The agent "default" stayed down, so "spare" took the step.';
 const failure = (status, message) => ({ error: { message, type: "error" }, status, retryAfter: 0 });
 
 describe("a fallback", () => {
@@ -20,10 +21,7 @@ describe("a fallback", () => {
   ])("takes the step after a lasting %i, and the step says so", async (status, words) => {
     const { step } = await runWith(() => failure(status, words), "From the spare.");
     expect(step.result).toBe("From the spare.");
-    expect(step.notes).toEqual([
-      expect.stringContaining(words),
-      'The agent "default" stayed down, so "spare" took the step.',
-    ]);
+    expect(step.notes).toEqual([expect.stringContaining(words), DOWN]);
   });
 
   test("is told what the first agent had already done, and both agents' tokens count", async () => {
@@ -37,6 +35,26 @@ describe("a fallback", () => {
     expect(spare.requests[0].prompt).toContain('write_file {"path":"a","content":"A"} gave "Wrote a."');
     expect(step).toMatchObject({ result: "Finished.", usage: { inputTokens: 30, outputTokens: 3 } });
     expect(readFileSync(join(run.workspace, "a"), "utf8")).toBe("A");
+  });
+
+  test.each([
+    ["half of the step's timeout", { timeout: 10 }],
+    ["the step's idleTimeout", { idleTimeout: 4 }],
+  ])("takes the step from a server that says nothing for %s", async (_name, limit) => {
+    const main = await startModel(({ prompt }) => (prompt === "Go." ? new Promise(() => {}) : "Warm."));
+    const spare = await startModel(({ prompt }) => (prompt === "Go." ? "From the spare." : "Warm."));
+    const agents = { default: { ...main.agent, fallback: "spare" }, spare: spare.agent };
+    // The first steps load the client and meet the servers, so that the last has its time to itself.
+    const steps = [
+      { prompt: "Hello." },
+      { prompt: "Hello.", agent: "spare" },
+      { prompt: "Go.", dependsOn: ["s0", "s1"], ...limit },
+    ];
+    const { run } = await runSteps(steps, { config: { agents } });
+    expect(run.steps[2]).toMatchObject({
+      result: "From the spare.",
+      notes: [expect.stringContaining("sent nothing"), DOWN],
+    });
   });
 
   test("does not hide a wrong key", async () => {

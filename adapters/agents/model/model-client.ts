@@ -8,6 +8,7 @@ import type { ModelAddress } from "../../../src/steps/agent/model-address.js";
 import { type CallOptions, type ModelProfile, modelProfile, usageOf } from "./language-model.js";
 import { isOverflow, isUnknownModel } from "./model-errors.js";
 import { type Completion, complete } from "./request.js";
+import { unlessSilent } from "./silence.js";
 import { ungluedCalls } from "./tool-calls.js";
 
 export interface ModelRequest extends Pick<CallOptions, "prompt" | "tools"> {
@@ -77,7 +78,7 @@ export class ModelClient {
 
   private async request({ prompt, tools, schema, show }: ModelRequest): Promise<ModelReply> {
     const { profile, briefing } = this;
-    const options: CallOptions = { ...profile.callSettings, prompt, abortSignal: briefing.signal };
+    const options: CallOptions = { ...profile.callSettings, prompt };
     if (tools?.length) options.tools = tools;
     if (schema) Object.assign(options, constraint(schema, options));
     const key = `${this.address.baseUrl} ${this.model}`;
@@ -88,7 +89,9 @@ export class ModelClient {
       reader = new AnswerReader(show, beginInReasoning.get(key) ?? REASONER.test(this.model), withdraw);
       return (text) => reader.add(text);
     };
-    const completion = await complete(profile.model, options, listen, briefing.markActive).catch((error) => {
+    const completion = await unlessSilent(briefing, this.address.baseUrl, (abortSignal, onPart) =>
+      complete(profile.model, { ...options, abortSignal }, listen, onPart),
+    ).catch((error) => {
       // What was written before a cancel stays on record.
       if (!briefing.signal.aborted) reader.abandon();
       throw error;

@@ -15,7 +15,7 @@ import { agentNameOf, agentsOf, assignmentOf, hintsOf, lackingIn, nowLine, roleO
 import { textsOfAttachments } from "./attached-files.js";
 import { keepConversation, readEarlier, takeUp, WorkLog } from "./continuation.js";
 import { Dialogue } from "./dialogue.js";
-import { type AgentTry, tryInTurn, withFallbacks } from "./fallback.js";
+import { type AgentTry, patienceOf, tryInTurn, withFallbacks } from "./fallback.js";
 import { estimateTokens, readHistory, sessionSpace } from "./history.js";
 import { IdleClock } from "./idle.js";
 import { Messages } from "./messages.js";
@@ -102,7 +102,7 @@ export function createAgentSteps({
   }
 
   async function converseWith(
-    { name, handover, watch }: AgentTry,
+    { name, hasFallback, handover, watch }: AgentTry,
     { task, context, dialogue, idle }: AgentAttempt,
   ): Promise<Success> {
     const { run, plan, step } = task;
@@ -137,6 +137,7 @@ export function createAgentSteps({
       continues: earlier && { session: ownsSession ? earlier.session?.handle : undefined },
       signal: idle.signal,
       markActive: idle.markActive,
+      patienceMs: hasFallback ? patienceOf(step) : undefined,
       askPermission: (request, terms) => idle.paused(context.askPermission(request, terms)),
       askPerson: (question, options) => idle.paused(context.askPerson(question, options)),
       takeMessages: messages.take,

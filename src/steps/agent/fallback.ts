@@ -1,6 +1,8 @@
 import type { Config } from "../../config/config.js";
 import type { StepActivity } from "../../core/activity.js";
+import type { AgentStep } from "../../definition/plan.js";
 import { messageOf } from "../../system/log.js";
+import { MAX_TIMER_MS } from "../../system/timer-limit.js";
 import { FinalFault, Outage } from "./agent-fault.js";
 import type { Dialogue } from "./dialogue.js";
 
@@ -10,6 +12,7 @@ const RESULT_LENGTH = 200;
 /** One agent's try at a step. */
 export interface AgentTry {
   name: string;
+  hasFallback: boolean;
   /** What to tell it of the work of an agent before it. */
   handover?: string;
   /** To be given all that it does. */
@@ -24,6 +27,11 @@ export function withFallbacks(name: string, agents: Config["agents"]): string[] 
     if (agent && "fallback" in agent && agent.fallback) names.add(agent.fallback);
   }
   return [...names];
+}
+
+/** How long to wait on a silent server. It leaves the fallback half of the step's time. */
+export function patienceOf({ timeoutMs, idleTimeoutMs = MAX_TIMER_MS }: AgentStep): number {
+  return Math.min(timeoutMs / 2, idleTimeoutMs, MAX_TIMER_MS);
 }
 
 /** Gives the step to each agent in turn, for as long as they are down. */
@@ -46,7 +54,12 @@ export async function tryInTurn<T>(
   for (let index = 0; ; index++) {
     const [name = "", next] = names.slice(index);
     try {
-      return await attempt({ name, watch, handover: calls.size > 0 ? handover([...calls.values()]) : undefined });
+      return await attempt({
+        name,
+        watch,
+        hasFallback: next !== undefined,
+        handover: calls.size > 0 ? handover([...calls.values()]) : undefined,
+      });
     } catch (error) {
       if (error instanceof Outage && next !== undefined) {
         warnings.add(`The agent "${name}" stayed down, so "${next}" took the step.`);

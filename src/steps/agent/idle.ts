@@ -1,5 +1,4 @@
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+import { MAX_TIMER_MS } from "../../system/timer-limit.js";
 
 /** Stops an agent that has shown no activity for too long. Without a limit it only passes on the attempt's signal. */
 export class IdleClock {

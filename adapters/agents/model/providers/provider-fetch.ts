@@ -1,4 +1,5 @@
-import type { Json, JsonObject } from "../../../../src/definition/plan.js";
+import { isObject } from "../../../../src/agent/json-schema.js";
+import type { JsonObject } from "../../../../src/definition/plan.js";
 import { type Fetch, networkFetch } from "../../../../src/network/fetch.js";
 import type { ModelAddress } from "../../../../src/steps/agent/model-address.js";
 import { type ProviderError, providerError } from "./provider-error.js";
@@ -74,10 +75,7 @@ function merge(target: JsonObject, given: JsonObject): void {
   for (const [field, value] of Object.entries(given)) {
     const present = Object.hasOwn(target, field) ? target[field] : undefined;
     if (value === null) delete target[field];
-    else if (isMapping(value) && isMapping(present)) merge(present, value);
+    else if (isObject(value) && isObject(present)) merge(present, value);
     else target[field] = structuredClone(value);
   }
 }
-
-const isMapping = (value: Json | undefined): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
