@@ -11,6 +11,7 @@ export const SECRET_NAME =
 const ABOUT_A_SECRET = /_(file|path|dir|url|uri|endpoint|host|domain|user|username|name|type|method|header|ttl)$/i;
 /** Whoever has such an address can post to it. */
 const WEBHOOK_ADDRESS = /webhook(_ur[li])?$/i;
+const SCHEME = /^(Bearer|Basic) /i;
 
 type Settings = Omit<Config, "secrets" | "childEnv">;
 
@@ -38,7 +39,8 @@ export function guardSecrets(settings: Settings, sources: SecretSources): Config
   const passed = passEnv.map((name) => [name, env[name]] as const);
   // The environment overrides `.env`, and both values are secret. A script may print whatever is passed to it.
   const overriding = Object.keys(sources.dotenv).map((name) => [name, env[name]] as const);
-  const users = realSecrets([...Object.entries(sources.dotenv), ...overriding, ...passed].flatMap(secretsInVariable));
+  const given = [...Object.entries(sources.dotenv), ...overriding, ...passed, ...serverVariables(settings)];
+  const users = realSecrets(given.flatMap(secretsInVariable));
 
   const mayInherit = ([name, value = ""]: [string, string | undefined]): boolean =>
     !ownNames.has(name) && !name.startsWith("WF_") && !own.includes(value);
@@ -60,6 +62,8 @@ function realSecrets(candidates: (string | undefined)[]): string[] {
 }
 
 function secretsInVariable([name, value = ""]: readonly [string, string | undefined]): string[] {
+  // Under a name such as AUTH_HEADER, only the value tells a credential from the name of a header.
+  if (SECRET_NAME.test(name) && SCHEME.test(value)) return [value.replace(SCHEME, "")];
   const isNamedSecret = WEBHOOK_ADDRESS.test(name) || (SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name));
   // As in GOOGLE_APPLICATION_CREDENTIALS, which names a file.
   const isFile = isAbsolute(value) && existsSync(value);
@@ -73,20 +77,18 @@ function passwordsIn(address: string): string[] {
   return [password, new URLSearchParams(`p=${password.replace(/[+&]/g, encodeURIComponent)}`).get("p") ?? password];
 }
 
-function configuredSecrets({
-  http,
-  database,
-  agents,
-  mcpServers,
-  transcribe,
-  webhooks,
-}: Settings): (string | undefined)[] {
-  const tables = [...Object.values(agents), ...Object.values(mcpServers), ...(transcribe ? [transcribe] : [])].flatMap(
+/** The variables and headers that the config gives to agents and servers. */
+function serverVariables({ agents, mcpServers, transcribe }: Settings): [name: string, value: string][] {
+  return [...Object.values(agents), ...Object.values(mcpServers), ...(transcribe ? [transcribe] : [])].flatMap(
     (one) => [
       ...("env" in one ? Object.entries(one.env) : []),
       ...("headers" in one ? Object.entries(one.headers ?? {}) : []),
     ],
   );
+}
+
+function configuredSecrets(settings: Settings): (string | undefined)[] {
+  const { http, database, agents, transcribe, webhooks } = settings;
   return [
     http ? http.token : undefined,
     database,
@@ -94,7 +96,9 @@ function configuredSecrets({
     ...Object.values(webhooks).map(({ secret }) => secret),
     ...passwordsIn(database ?? ""),
     ...Object.values(agents).map((agent) => ("apiKey" in agent ? agent.apiKey : undefined)),
-    ...tables.filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value.replace(/^(Bearer|Basic) /i, "")),
+    ...serverVariables(settings)
+      .filter(([name]) => SECRET_NAME.test(name))
+      .map(([, value]) => value.replace(SCHEME, "")),
   ];
 }
 

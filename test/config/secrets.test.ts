@@ -13,6 +13,8 @@ test.each([
   ["AWS_SECRET_ACCESS_KEY=/wJalrXUtnFEMI/K7MDENG", ["/wJalrXUtnFEMI/K7MDENG"]],
   ["CACHE=redis://app:p%40ss+word9@cache:6379/0", ["p%40ss+word9", "p@ss+word9"]],
   ["ALERT_WEBHOOK_URL=https://example.com/T0/B0/abc", ["https://example.com/T0/B0/abc"]],
+  ["AUTH_HEADER=Bearer ntn_4471abcd", ["ntn_4471abcd"]],
+  ["AUTH_HEADER=X-Api-Token", []],
   ["TEAM=engineering", []],
   ["MAX_TOKENS=100000000", []],
   ["TOKEN_URL=https://example.com/oauth", []],
@@ -50,4 +52,10 @@ test("the generated HTTP token is a secret as soon as its file is there", async 
   const app = await openApp();
   writeFiles(app.config.home, { "http-token": "Zm9yLXRoaXMtdGVzdC1vbmx5\n" });
   await expect.poll(() => app.config.secrets).toEqual(["Zm9yLXRoaXMtdGVzdC1vbmx5"]);
+});
+
+test("what is a secret in .env is one in a server's own variables too", () => {
+  const env = { DATABASE_URL: "postgres://app:hunter22@db/shop", ALERT_WEBHOOK_URL: "https://example.com/T0/abc" };
+  const { secrets } = load({ "cuegate.yaml": { mcpServers: { shop: { command: "shop", env } } } });
+  expect(secrets).toEqual([env.ALERT_WEBHOOK_URL, "hunter22"]);
 });
