@@ -1,9 +1,10 @@
 import type { Argument, Reference, Template } from "../definition/plan.js";
 import { loneReference } from "../definition/references.js";
-import { asText, templateOf } from "../definition/render.js";
+import { asText, renderText, templateOf } from "../definition/render.js";
 import { warningMessages } from "../steps/warnings.js";
 import { messageOf } from "../system/log.js";
 import type { BuiltIn, Call } from "./built-in.js";
+import { newFailures, type Reading } from "./dead-feeds.js";
 import type { Feed } from "./feed.js";
 import { type Address, addressOf, problemsWithUrl } from "./request/address.js";
 
@@ -23,17 +24,19 @@ export const readFeed: BuiltIn = {
     const { default: pLimit } = await import("p-limit");
     const templates = templatesOf(call.written.url).flatMap((template) => spread(template, call));
     if (templates.length === 0) throw new Error('"url" is empty');
-    const feeds = await pLimit(FEEDS_AT_ONCE).map(templates, (template) => read(template, call).catch(messageOf));
+    const feeds = await pLimit(FEEDS_AT_ONCE).map(templates, (template) => readOrFail(template, call));
     call.context.signal.throwIfAborted();
-    const failed = feeds.filter((feed) => typeof feed === "string");
+    const failed = feeds.flatMap(({ failure }) => failure ?? []);
     if (failed.length === feeds.length) throw new Error(failed.join("\n"));
-    const items = feeds.flatMap((feed) => (typeof feed === "string" ? [] : feed));
+    const items = feeds.flatMap((feed) => feed.items);
+    const { news, records } = await newFailures(call, feeds);
     return {
       result: items.length > 0 ? JSON.stringify(items) : "",
       exact: true,
       outputs: { items, count: items.length, failed },
       notes: failed,
-      messages: warningMessages(call, failed),
+      messages: warningMessages(call, news),
+      records,
     };
   },
 };
@@ -48,6 +51,15 @@ function spread(template: Template, { lookup }: Call): Template[] {
   const value = lone && lookup(lone);
   if (!lone || !Array.isArray(value)) return [template];
   return value.map((_, index): Reference[] => [{ ...lone, path: [...lone.path, asText(index)] }]);
+}
+
+async function readOrFail(template: Template, call: Call): Promise<Reading & { items: Feed }> {
+  const url = renderText(template, call.lookup);
+  try {
+    return { url, items: await read(template, call) };
+  } catch (error) {
+    return { url, items: [], failure: messageOf(error) };
+  }
 }
 
 async function read(template: Template, call: Call): Promise<Feed> {

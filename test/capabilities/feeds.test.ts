@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { openApp, workflow } from "../support/app.js";
-import { call } from "../support/steps.js";
+import { call, sendAndFollow } from "../support/steps.js";
 import { serve } from "./server.js";
 
 const sample = (name) => readFileSync(new URL(`feeds/${name}`, import.meta.url));
@@ -78,4 +78,22 @@ test("dead feeds are named with their causes, and fail the step only when all ar
     ),
   );
   expect((await read(dead)).run.status).toBe("partial-failed");
+});
+
+test("a schedule warns of a dead feed once until it has been read again, and a person who asks is always told", async () => {
+  let isUp = false;
+  const { url } = await serve((asked) => (asked.url === "/live" || isUp ? sample("atom.xml") : { status: 503 }));
+  const steps = [call("read", "read_feed", { url: [`${url}/live`, `${url}/shaky`] })];
+  const app = await openApp(workflow("flow", steps, { quiet: true }));
+  async function warns(source, conversation = "telegram:1") {
+    const trigger = { source, conversation };
+    const { id } = await sendAndFollow(app, { type: "start", workflow: "flow", inputs: {}, trigger });
+    return (await app.store.outbox({ run: id })).some(({ notice }) => notice.text?.includes("shaky"));
+  }
+  expect([await warns("schedule"), await warns("schedule")]).toEqual([true, false]);
+  expect([await warns("chat"), await warns("schedule", "telegram:2")]).toEqual([true, true]);
+  isUp = true;
+  await warns("schedule");
+  isUp = false;
+  expect(await warns("schedule")).toBe(true);
 });
