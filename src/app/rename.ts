@@ -4,18 +4,24 @@ import { memorySpacesOf } from "../capabilities/filter-new.js";
 import { BINDINGS } from "../chat/bindings.js";
 import type { RecordWrite } from "../core/task.js";
 import type { Catalog, WorkflowEntry } from "../definition/catalog-port.js";
+import type { Plan } from "../definition/plan.js";
 import { fold } from "../definition/suggest.js";
 import { withName } from "../definition/with-name.js";
 import type { Refusal } from "../engine/command.js";
-import { SWITCHES } from "../engine/record-space.js";
+import { RecordSpace, SWITCHES } from "../engine/record-space.js";
 import { refuse, unknownWorkflow } from "../engine/refusal.js";
 import type { Renamed } from "../operations/backend.js";
 import { rewriteSchedules } from "../operations/schedule-records.js";
 import { sessionSpacesOf } from "../steps/agent/history.js";
 import { safeName } from "../system/safe-name.js";
 import { writeAtomically } from "../system/write-atomically.js";
+import { cronLinesOf } from "../triggers/cron-lines.js";
+import { HookLog } from "../triggers/hook-log.js";
 import { foldersToMove, type Move, moveFolders } from "../workspace/rename-folders.js";
 import type { Services } from "./services-port.js";
+
+/** The scheduler's, in `src/triggers/schedules.ts`. */
+const CURSORS = new RecordSpace<{ workflow: string; at: number }>("cron");
 
 const cannot = (why: string): Refusal => refuse("not-renamed", `Nothing was renamed: ${why}.`);
 
@@ -60,7 +66,8 @@ export async function renameWorkflow(services: Services, written: string, wanted
     moveFolders(moving.map(([before, after]) => [after, before]));
     return cannot(`a run of ${from} has just gone to work. Try again`);
   }
-  await engine.post({ records: await pointersFor(services, from, to) });
+  const cursors = await cursorsFor(services, (entry ?? namesake)?.plan, from, to);
+  await engine.post({ records: [...(await pointersFor(services, from, to)), ...cursors] });
   if (owner && edit) {
     writeAtomically(owner.file, edit.text);
     if (edit.file !== owner.file) renameSync(owner.file, edit.file);
@@ -98,6 +105,25 @@ async function pointersFor({ operations: { records } }: Services, from: string, 
   const bound = (await records.list(BINDINGS)).filter(({ value }) => value === from);
   const schedules = await rewriteSchedules(records, (one) => (one.workflow === from ? { ...one, workflow: to } : one));
   return [...bound.map(({ key }) => BINDINGS.put(key, to)), ...schedules];
+}
+
+/** How far each cron line has been dealt with, so that a missed slot is still caught up. The scheduler drops the old. */
+async function cursorsFor(
+  services: Services,
+  plan: Plan | undefined,
+  from: string,
+  to: string,
+): Promise<RecordWrite[]> {
+  if (!plan) return [];
+  const { operations } = services;
+  const idsUnder = (name: string): string[] =>
+    cronLinesOf([{ ...plan, name }], services, new HookLog(operations)).map(({ id }) => id);
+  const stored = new Map((await operations.records.list(CURSORS)).map(({ key, value }) => [key, value]));
+  const before = idsUnder(from);
+  return idsUnder(to).flatMap((id, index) => {
+    const cursor = stored.get(before[index] ?? "");
+    return cursor && !stored.has(id) ? [CURSORS.put(id, { ...cursor, workflow: to })] : [];
+  });
 }
 
 /** Hooks, tests and the config are the person's own to edit. */
