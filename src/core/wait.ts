@@ -183,3 +183,8 @@ export type WaitAnswer =
   | { kind: "permission"; choice: PermissionChoice; by: Actor }
   | { kind: "question"; text: string; by: Actor };
 export type AnswerTo<Kind extends Wait["kind"]> = Extract<WaitAnswer, { kind: Kind }>;
+
+/** In plain English, for the operator and for models. */
+export function awaitedText({ event, match }: EventWait): string {
+  return `the event ${event}${Object.keys(match).length > 0 ? ` with ${JSON.stringify(match)}` : ""}`;
+}

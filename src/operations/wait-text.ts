@@ -1,4 +1,4 @@
-import type { Gate, Wait } from "../core/wait.js";
+import { awaitedText, type Gate, type Wait } from "../core/wait.js";
 import type { Field } from "../definition/plan.js";
 import { asText } from "../definition/render.js";
 
@@ -40,6 +40,5 @@ export function fieldText({ name, description, type, required, options, default:
 export function waitText(wait: Wait, timeText: (at: number) => string): string | undefined {
   if (wait.kind === "time") return `${wait.step} waits until ${timeText(wait.expiresAt)}`;
   if (wait.kind !== "event") return undefined;
-  const matching = Object.keys(wait.match).length > 0 ? ` with ${JSON.stringify(wait.match)}` : "";
-  return `${wait.step} waits for the event ${wait.event}${matching}, until ${timeText(wait.latest)}`;
+  return `${wait.step} waits for ${awaitedText(wait)}, until ${timeText(wait.latest)}`;
 }

@@ -14,7 +14,10 @@ import { namesOfKey, stepsByPath } from "./step-names.js";
 const NEVER_REAL = ["send_message", "save_workflow_draft"];
 
 const anything = (): z.ZodMiniOptional<z.ZodMiniUnknown> => later(z.optional(z.unknown()));
-const wording = z.union([z.string(), z.object({ contains: z.array(z.string()) })]);
+const wording = z.union([
+  z.string(),
+  z.object({ contains: z.array(z.string().check(z.minLength(1))).check(z.minLength(1)) }),
+]);
 const STATUSES = ["done", "failed", "partial-failed", "rejected", "expired"] as const;
 
 export const fileSchema = z.object({ workflow: z.string(), cases: later(z.unknown()) });
@@ -95,8 +98,8 @@ export function readCases(list: Place, plan: Plan, capabilities: Signatures): Te
       return wanted === undefined ? [] : [[entry.name, wanted]];
     });
     const [ran, skipped] = [namesAt(place.get("ran")), namesAt(place.get("skipped"))];
-    const isEmpty = [place.get("status"), place.get("result"), place.get("prompts")].every(({ exists }) => !exists);
-    if (isEmpty && ran.length + skipped.length === 0) {
+    const isEmpty = !place.get("status").exists && !place.get("result").exists;
+    if (isEmpty && ran.length + skipped.length + place.get("prompts").entries().length === 0) {
       place.error("this case expects nothing, so it could never fail", "add expect: { status: done }");
     }
     return { status, result, ran, skipped, prompts };

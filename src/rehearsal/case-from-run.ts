@@ -8,7 +8,7 @@ import { TIMEOUT } from "./given.js";
 export function caseFromRun({ run, steps, items }: RunState, attempts: Attempt[], gates: Gate[]): string {
   const values = new Map<string, Json[]>();
   const add = (key: string, value: Json | undefined): void => {
-    if (value !== undefined) values.set(key, [...(values.get(key) ?? []), value]);
+    if (value !== undefined && value !== null) values.set(key, [...(values.get(key) ?? []), value]);
   };
   const tries = [...attempts.map(({ state }) => state), ...steps.values()];
   // An attempt that an edit has changed is in both, and the first has what the step itself gave.

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { isObject } from "../agent/json-schema.js";
 import type { Outcome, Success } from "../core/task.js";
 import type { AnswerTo, Gate } from "../core/wait.js";
@@ -9,6 +10,7 @@ import { outputsOf } from "../definition/step-kinds/table.js";
 import { suggest } from "../definition/suggest.js";
 import { fieldsToEdit } from "../engine/answer-values.js";
 import { checkOutputs } from "../steps/typed-outputs.js";
+import { itemOf } from "../workspace/files.js";
 import { placeholderAnswers, placeholderValues, type Signatures, somebody } from "./placeholders.js";
 
 export const TIMEOUT = "timeout";
@@ -17,6 +19,11 @@ const DECISIONS = ["approve", "revise", "reject", "edit", TIMEOUT];
 /** Reports, at its place, whatever a step could never give. A list has a value for each time that the step runs. */
 export function checkGiven(place: Place, step: Step, capabilities: Signatures): void {
   if (step.kind === "map" && "glob" in step.over) return;
+  if (place.items().length === 0)
+    place.error(
+      `nothing is given for "${place.name}"`,
+      'leave it out, or write "" or { result: [] } for an empty result',
+    );
   for (const one of place.items()) {
     if (step.kind === "agent" || step.kind === "script" || step.kind === "capability")
       checkWork(one, step, capabilities);
@@ -45,7 +52,8 @@ function checkWork(place: Place, step: Step, capabilities: Signatures): void {
   for (const field of place.entries()) {
     const schema = Object.hasOwn(declared, field.name) ? declared[field.name] : undefined;
     const checked =
-      schema && checkOutputs({ [field.name]: field.json() ?? null }, { properties: { [field.name]: schema } });
+      schema &&
+      checkOutputs({ [field.name]: valueAt(field, isText(schema)) }, { properties: { [field.name]: schema } });
     if (checked && !checked.ok) field.error(`"${step.id}" could not give this: ${checked.error}`);
   }
 }
@@ -74,6 +82,22 @@ function checkNames(place: Place, known: string[], subject: string): void {
   }
 }
 
+/** Where text is wanted, `1.10` keeps its digits. */
+function valueAt(place: Place, wantsText: boolean): Json {
+  return (wantsText ? place.text : undefined) ?? place.json() ?? null;
+}
+
+const isText = (schema: Json | undefined): boolean => isObject(schema) && schema.type === "string";
+
+/** What is given for a step that does work. */
+export function valueOfGiven(place: Place, step: Step, capabilities: Signatures): Json {
+  if (!place.isMap) return valueAt(place, true);
+  const declared = outputsOf(step, { children: {}, capabilities }) ?? {};
+  const wantsText = (name: string): boolean =>
+    Object.hasOwn(declared, name) ? isText(declared[name]) : name === "result";
+  return Object.fromEntries(place.entries().map((field) => [field.name, valueAt(field, wantsText(field.name))]));
+}
+
 /** What is given takes the place of the placeholder, field by field. */
 export function outcomeOfGiven(value: Json, placeholder: Success): Outcome {
   if (!isObject(value)) return { ...placeholder, result: asText(value) };
@@ -86,11 +110,10 @@ export function outcomeOfGiven(value: Json, placeholder: Success): Outcome {
 }
 
 export function filesOfGiven(value: Json): Outcome {
-  const files = [value].flat().map((one) => {
-    const path = asText(one);
-    const name = path.slice(path.lastIndexOf("/") + 1);
-    return { path, name, stem: name.replace(/(?<=.)\.[^.]*$/, ""), relative: name };
-  });
+  const files = [value]
+    .flat()
+    .map(asText)
+    .map((path) => itemOf(path, basename(path)));
   return { ok: true, items: { files } };
 }
 
@@ -106,7 +129,10 @@ export function answersOfGiven(place: Place, gate: Gate): AnswerTo<"gate">[] {
   if (choice !== "answer" && choice !== "edit") return [];
   const fields = gate.asks ?? fieldsToEdit(gate) ?? [];
   const required = placeholderValues(fields.filter((field) => field.required));
-  const written = (choice === "edit" ? entry : place)?.json() as JsonObject;
+  const wantsText = (name: string): boolean =>
+    fields.some((field) => field.name === name && field.type === "str" && !field.options);
+  const given = (choice === "edit" ? entry : place)?.entries() ?? [];
+  const written = Object.fromEntries(given.map((one) => [one.name, valueAt(one, wantsText(one.name))]));
   const { values, problems } = bindAnswers(fields, { ...required, ...written });
   for (const { message } of problems) place.error(message);
   return problems.length > 0 ? [] : [{ ...answer, choice, values }];

@@ -1,9 +1,9 @@
 import type { Chore, Outcome, StepTask } from "../core/task.js";
-import type { Wait } from "../core/wait.js";
+import { awaitedText, type Wait } from "../core/wait.js";
 import type { Place } from "../definition/document/place.js";
 import type { AgentSteps } from "../steps/agent/agent-steps.js";
 import { describeStep, type Rehearsed } from "./describe-step.js";
-import { answersOfGiven, filesOfGiven, outcomeOfGiven, TIMEOUT } from "./given.js";
+import { answersOfGiven, filesOfGiven, outcomeOfGiven, TIMEOUT, valueOfGiven } from "./given.js";
 import { placeholderAnswers, placeholderOf, placeholderOfChore, type Signatures } from "./placeholders.js";
 import type { Surroundings } from "./rehearse.js";
 import { namesOfKey } from "./step-names.js";
@@ -39,7 +39,8 @@ export function surroundingsOf({ capabilities, preview, given, stage }: Setting,
   }
 
   async function performStep(task: StepTask, wave: number): Promise<Outcome> {
-    const value = nextFor(task.key)?.json();
+    const place = nextFor(task.key);
+    const value = place?.exists ? valueOfGiven(place, task.step, capabilities) : undefined;
     const placeholder = placeholderOf(task, capabilities);
     const pretended = value === undefined ? placeholder : outcomeOfGiven(value, placeholder);
     const outcome = (await stage?.(task, pretended, value !== undefined)) ?? pretended;
@@ -67,8 +68,7 @@ export function surroundingsOf({ capabilities, preview, given, stage }: Setting,
     awaited(wait, wave) {
       const place = nextFor(wait.step);
       const isLate = place?.text === TIMEOUT;
-      const matching = Object.keys(wait.match).length > 0 ? ` with ${JSON.stringify(wait.match)}` : "";
-      noteWait(wait, wave, { waitsFor: `the event ${wait.event}${matching}`, ending: isLate ? TIMEOUT : undefined });
+      noteWait(wait, wave, { waitsFor: awaitedText(wait), ending: isLate ? TIMEOUT : undefined });
       return isLate ? undefined : (place?.json() ?? {});
     },
     paused(wait, wave) {

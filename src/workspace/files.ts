@@ -49,7 +49,7 @@ function checkInside(bounds: Bounds, path: string): void {
   }
 }
 
-function itemOf(path: string, relative: string): FileItem {
+export function itemOf(path: string, relative: string): FileItem {
   return { path, name: basename(path), stem: basename(path, extname(path)), relative };
 }
 

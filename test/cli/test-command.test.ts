@@ -115,3 +115,39 @@ test("a dry run goes through asks, waits and several approvals", async () => {
   const { steps } = JSON.parse((await cuegate(home, ["run", "flow", "--dry-run", "--json"])).stdout);
   expect(steps.map(({ id, wave }) => `${wave} ${id}`)).toEqual(["1 a", "2 w", "3 ci", "4 g", "5 end", "0 never"]);
 });
+
+test("text that looks like a number is given as it was typed", async () => {
+  const steps = [
+    agent("plain", "Go."),
+    agent("named", "Go."),
+    agent("typed", "Go.", { outputs: { version: "str", price: "float" } }),
+    { id: "q", kind: "ask", fields: [{ name: "code" }] },
+  ];
+  const result = ["plain.result", "named.result", "typed.version", "typed.price", "q.code"].map(
+    (path) => `{{steps.${path}}}`,
+  );
+  const given = "{ plain: 2.50, named: { result: 1e3 }, typed: { version: 1.10, price: 2.50 }, q: { code: 3.0 } }";
+  const home = makeHome({
+    ...workflow("claim", steps, { result: result.join(" ") }),
+    ...cases(`{ name: digits, given: ${given}, expect: { result: 2.50 1e3 1.10 2.5 3.0 } }`),
+  });
+  expect((await cuegate(home, ["test"])).stdout).toMatch(/\n1 passed$/);
+});
+
+test("what would check nothing, or give nothing, is refused", async () => {
+  const home = makeHome({
+    ...claim(),
+    ...cases(
+      "{ name: a, expect: { prompts: {} } }",
+      "{ name: b, expect: { result: { contains: [] } } }",
+      "{ name: c, given: { review: , book: [] }, expect: { status: done } }",
+    ),
+  });
+  const { files } = JSON.parse((await cuegate(home, ["test", "--json"])).stdout);
+  expect(files[0].diagnostics.map(({ message }) => message)).toEqual([
+    "this case expects nothing, so it could never fail",
+    '"contains" must not be empty',
+    'nothing is given for "review"',
+    'nothing is given for "book"',
+  ]);
+});
