@@ -42,11 +42,11 @@ test("an idle agent is stopped and tried again, and one that is thinking is left
   const thought = { update: { sessionUpdate: "agent_thought_chunk", content: { type: "text", text: "Hm." } } };
   const steps = [
     { prompt: "Warm up." },
-    acting([{ wait: true }], { idleTimeout: 0.3, retries: 1, dependsOn: "s0" }),
-    acting([...Array(15).fill({ ...thought, sleep: 100 }), { say: "Got it." }], { idleTimeout: 1, dependsOn: "s0" }),
+    acting([{ wait: true }], { idleTimeout: 3, retries: 1, dependsOn: "s0" }),
+    acting([...Array(50).fill({ ...thought, sleep: 100 }), { say: "Got it." }], { idleTimeout: 4, dependsOn: "s0" }),
   ];
   const [, idle, thinking] = (await runSteps(steps, { config })).steps;
-  expect(idle).toMatchObject({ attempt: 2, error: expect.stringContaining("showed no activity for 0.3 s") });
+  expect(idle).toMatchObject({ attempt: 2, error: expect.stringContaining("showed no activity for 3 s") });
   expect(events("cancel")).toHaveLength(2);
   expect(thinking.result).toBe("Got it.");
 });

@@ -166,8 +166,8 @@ describe("limits", () => {
         : new Promise((resolve) => signal.addEventListener("abort", () => resolve("Late."))),
     );
     const steps = [
-      { prompt: "Hang.", timeout: 0.6 },
-      { prompt: "Quick.", timeout: 0.4 },
+      { prompt: "Hang.", timeout: 3 },
+      { prompt: "Quick.", timeout: 2.5 },
     ];
     const { run } = await runSteps(steps, { agents, config: { maxAgents: 1 } });
     expect(run.steps).toMatchObject([

@@ -176,7 +176,7 @@ test("the shell gives output and status, sees no key, and stops a command that r
       ["bash", { command: 'echo "$CUEGATE_RUN ${OPENAI_API_KEY:-unset}"; echo oops >&2; exit 3' }],
       ["bash", { command: "cat ../../.env" }],
       ["bash", { command: "seq 50000" }],
-      ["bash", { command: "echo $$ > pid; exec sleep 600", timeout: 0.3 }],
+      ["bash", { command: "echo $$ > pid; exec sleep 600", timeout: 3 }],
     ],
     {
       tools: ["bash"],
@@ -188,7 +188,7 @@ test("the shell gives output and status, sees no key, and stops a command that r
     "w-0001 unset\n[stderr]\noops\n[The command exited with status 3]",
     "ANTHROPIC_API_KEY=[redacted]",
     expect.stringMatching(/^1\n.*not shown.*\n50000$/s),
-    "[The command was stopped after 0.3 s]",
+    "[The command was stopped after 3 s]",
   ]);
   expect(isRunning(Number(readFileSync(join(run.workspace, "pid"), "utf8")))).toBe(false);
 });

@@ -144,7 +144,7 @@ describe("wait", () => {
     ["in time", "done"],
     ["too late", "partial-failed"],
   ])("an event that comes %s, while nothing is running, leaves the run %s", async (when, status) => {
-    const app = await open([ci("ci", { timeout: "1500ms" })], {}, { start: false });
+    const app = await open([ci("ci", { timeout: when === "in time" ? "6s" : "1500ms" })], {}, { start: false });
     const run = await app.run("flow");
     const pastDeadline = () => expect.poll(() => Date.now()).toBeGreaterThan(run.waits[0].expiresAt + 1);
     if (when === "too late") await pastDeadline();

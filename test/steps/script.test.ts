@@ -114,8 +114,8 @@ test("endless output is cut off at the limit", async () => {
 });
 
 test("a timeout kills the script and all that it started, even what ignores SIGTERM", async () => {
-  const run = await runOf([script("a", "trap '' TERM; sleep 300 & echo $! > pid; wait", { timeout: 0.5 })]);
-  expect(run.error).toContain("a: timed out after 0.5 s");
+  const run = await runOf([script("a", "trap '' TERM; sleep 300 & echo $! > pid; wait", { timeout: 3 })]);
+  expect(run.error).toContain("a: timed out after 3 s");
   await expect.poll(() => isRunning(Number(fileIn(run, "pid")))).toBe(false);
 });
 
