@@ -56,6 +56,10 @@ export function sandboxAdvice(stderr: string): string | undefined {
   return `the sandbox could not be made (${stderr}). Let this user create user namespaces, ${optOut}`;
 }
 
+/** Opening the workspace would open these too, so they are closed after it. */
+const homesWithin = (workspace: string, homes: string[]): string[] =>
+  homes.filter((home) => home !== workspace && isInside(workspace, home));
+
 function bubblewrapOptions({ workspace, visible }: Cell, homes: string[]): string[] {
   const readOnly = (paths: string[]): string[] => paths.flatMap((path) => ["--ro-bind-try", path, path]);
   const exposedHomes = homes.filter((home) => SYSTEM_FOLDERS.some((folder) => isInside(folder, home)));
@@ -66,19 +70,21 @@ function bubblewrapOptions({ workspace, visible }: Cell, homes: string[]): strin
     ...["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
     ...exposedHomes.flatMap((home) => ["--tmpfs", home]),
     ...["--bind", workspace, workspace],
-    ...homes.filter((home) => home !== workspace && isInside(workspace, home)).flatMap((home) => ["--tmpfs", home]),
+    ...homesWithin(workspace, homes).flatMap((home) => ["--tmpfs", home]),
     ...readOnly(visible),
     ...["--remount-ro", "/", "--chdir", workspace],
   ];
 }
 
 /** Paths go in as parameters, so that no name can change the profile. The last rule that matches wins. */
-function seatbeltOptions({ workspace, visible }: Cell, homes: string[]): string[] {
+export function seatbeltOptions({ workspace, visible }: Cell, homes: string[]): string[] {
   const paths = [workspace, ...homes, ...visible];
   const filters = (some: string[]): string =>
     some.map((path) => `(subpath (param "P${paths.indexOf(path)}"))`).join(" ");
+  const rule = (head: string, some: string[]): string => (some.length > 0 ? `(${head} ${filters(some)})` : "");
   const profile = `(version 1) (allow default) (deny network*) (deny file-write*) (deny appleevent-send)
-    (deny file-read-data ${filters(homes)}) (allow file-read-data ${filters([workspace, ...visible])})
-    (allow file-write* ${filters([workspace])} (subpath "/dev"))`;
+    (deny file-read-data ${filters(homes)}) (allow file-read-data ${filters([workspace])})
+    (allow file-write* ${filters([workspace])} (subpath "/dev"))
+    ${rule("deny file-read-data file-write*", homesWithin(workspace, homes))} ${rule("allow file-read-data", visible)}`;
   return [...paths.flatMap((path, index) => ["-D", `P${index}=${path}`]), "-p", profile];
 }
