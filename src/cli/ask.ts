@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import type { GateAction } from "../core/wait.js";
 import type { DecideCommand } from "../engine/command.js";
-import type { GateView } from "../operations/run-view.js";
+import { fieldsOf, type GateView } from "../operations/run-view.js";
 import { inert } from "./output.js";
 
 export const isInteractive = (): boolean => isatty(0) && isatty(2);
@@ -30,7 +30,7 @@ export async function askDecision(
   const choice = gate.actions.find((one) => one === picked);
   if (choice === "answer" || choice === "edit") {
     const { askFields } = await import("./ask-fields.js");
-    const values = await askFields(gate.asks ?? gate.editable ?? [], signal);
+    const values = await askFields(fieldsOf(gate), signal);
     return values && { choice, values };
   }
   if (choice !== "revise") return choice && { choice };

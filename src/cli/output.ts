@@ -2,6 +2,7 @@ import { stripVTControlCharacters, styleText } from "node:util";
 import type { RunStatus } from "../core/state.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Refusal } from "../engine/command.js";
+import { inert as withoutControls } from "../system/inert-text.js";
 
 export const EXIT = { done: 0, ended: 1, refused: 2, waiting: 3 } as const;
 
@@ -26,10 +27,8 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
 }
 
-/** A script's or a model's text must not move the cursor or rewrite what an approver reads. */
-export function inert(text: string): string {
-  return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, "");
-}
+/** A script's colours are dropped whole, so that they leave no litter. */
+export const inert = (text: string): string => withoutControls(stripVTControlCharacters(text));
 
 export function paint(style: Parameters<typeof styleText>[0], text: string): string {
   return process.stdout.isTTY && process.stderr.isTTY && !process.env.NO_COLOR ? styleText(style, text) : text;

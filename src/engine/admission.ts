@@ -9,7 +9,16 @@ import { runId } from "../system/safe-name.js";
 import type { Answer, Refusal, StartCommand } from "./command.js";
 import type { EngineOptions } from "./engine-options.js";
 import type { Loops } from "./loops.js";
-import { badInputs, brokenWorkflow, busy, duplicate, refuse, unknownWorkflow } from "./refusal.js";
+import {
+  badInputs,
+  brokenWorkflow,
+  busy,
+  disabledWorkflow,
+  duplicate,
+  notConfigured,
+  refuse,
+  unknownWorkflow,
+} from "./refusal.js";
 import type { Roster } from "./roster.js";
 import { planCheckout } from "./start-checkout.js";
 import { bindStart, type StartInputs } from "./start-inputs.js";
@@ -50,11 +59,8 @@ export class Admission {
     if (!entry) return unknownWorkflow(workflow, catalog.nearest(workflow));
     const { plan, name } = entry;
     if (!plan) return brokenWorkflow(entry);
-    if (!(await this.roster.isEnabled(entry))) {
-      return refuse("disabled", `${name} is disabled. To switch it on: cuegate enable ${name}`);
-    }
-    const missing = executors.missing(plan);
-    return missing.length === 0 ? plan : refuse("not-configured", `${name} cannot run yet: ${missing.join("\n")}`);
+    if (!(await this.roster.isEnabled(entry))) return disabledWorkflow(name);
+    return notConfigured(name, executors.missing(plan)) ?? plan;
   }
 
   private async draft(plan: Plan, command: StartCommand, bound: StartInputs): Promise<Run | Refusal> {

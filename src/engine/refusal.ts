@@ -22,6 +22,15 @@ export function brokenWorkflow({ name, diagnostics }: WorkflowEntry): Refusal {
   return refuse("broken-workflow", `${name} cannot run, because its file has errors.`, { diagnostics });
 }
 
+export function disabledWorkflow(name: string): Refusal {
+  return refuse("disabled", `${name} is disabled. To switch it on: cuegate enable ${name}`);
+}
+
+/** Undefined when nothing is missing. */
+export function notConfigured(name: string, missing: string[]): Refusal | undefined {
+  return missing.length > 0 ? refuse("not-configured", `${name} cannot run yet: ${missing.join("\n")}`) : undefined;
+}
+
 export function badInputs(workflow: string, problems: InputProblem[]): Refusal {
   return refuse("bad-inputs", `${workflow} cannot start: ${problems.map((one) => one.message).join("; ")}.`, {
     problems,

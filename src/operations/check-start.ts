@@ -1,5 +1,5 @@
 import type { Refusal, StartCommand } from "../engine/command.js";
-import { badInputs, brokenWorkflow, refuse } from "../engine/refusal.js";
+import { badInputs, brokenWorkflow, disabledWorkflow, notConfigured } from "../engine/refusal.js";
 import { bindStart } from "../engine/start-inputs.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
@@ -18,9 +18,8 @@ export async function checkStart(backend: Backend, who: Identity, start: StartTo
   const { name, plan } = entry;
   if (!plan) return brokenWorkflow(entry);
   const isEnabled = (await listWorkflows(backend, who)).some((one) => one.name === name && one.enabled);
-  if (!isEnabled) return refuse("disabled", `${name} is disabled.`);
-  const missing = backend.engine.missing(plan);
-  if (missing.length > 0) return refuse("not-configured", `${name} cannot run yet: ${missing.join("\n")}`);
+  const refusal = isEnabled ? notConfigured(name, backend.engine.missing(plan)) : disabledWorkflow(name);
+  if (refusal) return refusal;
   const chosen = chooseRepos(backend, who, plan, start.inputs);
   if ("refused" in chosen) return chosen;
   // As the engine will bind them: to the inputs as they are written, and not as this person is offered them.

@@ -175,3 +175,15 @@ test("every command's help has an example", async () => {
   for (const { stdout } of await Promise.all(commands.map((name) => cuegate(home, [name, "--help"]))))
     expect(stdout).toMatch(/Example:\n.*cuegate /);
 });
+
+test("a gate's text can neither colour the terminal nor turn its words around", async () => {
+  const steps = [
+    { id: "draft", kind: "script", run: "cat draft.txt" },
+    { id: "review", kind: "gate", summaryFrom: "{{steps.draft.result}}" },
+  ];
+  const home = makeHome({
+    "workflows/pay.yaml": { steps },
+    "workspaces/pay/draft.txt": "Pay \x1b[31m100\x1b[0m to \u202eEve",
+  });
+  expect((await cuegate(home, ["run", "pay"])).stderr).toContain("Pay 100 to \ufffdEve");
+});

@@ -1,3 +1,4 @@
+import { notConfigured } from "../../engine/refusal.js";
 import { sessionSpace } from "../../steps/agent/history.js";
 import { assistantOf } from "../assistant/listener.js";
 import { BINDINGS, boundWorkflow } from "../bindings.js";
@@ -20,11 +21,8 @@ export const bindCommand: ChatCommand = {
     if (current !== undefined && !(await mayUnbind(context, current))) return context.answer(words.notYours(current));
     const plan = await findPlan(context, unquote(line));
     if (!plan) return;
-    const missing = services.operations.missing(plan).join("\n");
-    if (missing !== "") {
-      const message = `${plan.name} cannot run yet: ${missing}`;
-      return context.refuse({ refused: "not-configured", message }, plan.name);
-    }
+    const refusal = notConfigured(plan.name, services.operations.missing(plan));
+    if (refusal) return context.refuse(refusal, plan.name);
     context.records.push(BINDINGS.put(conversation, plan.name));
     await context.answer(lines(words.bound(plan.name), incoming.hearsOnlyReplies && words.onlyReplies));
   },
