@@ -8,7 +8,7 @@ import type { Plan } from "../definition/plan.js";
 import { fold } from "../definition/suggest.js";
 import { withName } from "../definition/with-name.js";
 import type { Refusal } from "../engine/command.js";
-import { RecordSpace, SWITCHES } from "../engine/record-space.js";
+import { SWITCHES } from "../engine/record-space.js";
 import { refuse, unknownWorkflow } from "../engine/refusal.js";
 import type { Renamed } from "../operations/backend.js";
 import { rewriteSchedules } from "../operations/schedule-records.js";
@@ -17,11 +17,9 @@ import { safeName } from "../system/safe-name.js";
 import { writeAtomically } from "../system/write-atomically.js";
 import { cronLinesOf } from "../triggers/cron-lines.js";
 import { HookLog } from "../triggers/hook-log.js";
+import { CURSORS } from "../triggers/schedules.js";
 import { foldersToMove, type Move, moveFolders } from "../workspace/rename-folders.js";
 import type { Services } from "./services-port.js";
-
-/** The scheduler's, in `src/triggers/schedules.ts`. */
-const CURSORS = new RecordSpace<{ workflow: string; at: number }>("cron");
 
 const cannot = (why: string): Refusal => refuse("not-renamed", `Nothing was renamed: ${why}.`);
 

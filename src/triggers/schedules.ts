@@ -13,7 +13,7 @@ const IMPLAUSIBLE_MS = 86_400_000;
 /** How far a schedule has been dealt with. */
 type Cursor = { workflow: string; at: number };
 
-const CURSORS = new RecordSpace<Cursor>("cron");
+export const CURSORS = new RecordSpace<Cursor>("cron");
 
 interface Armed {
   schedule: Schedule;
