@@ -23,7 +23,7 @@ export interface Scope extends Namespace {
   item?: Item;
 }
 
-/** A list of steps being run: a workflow's top level or `onFailure`, a switch's case, or one item of a map. */
+/** A list of steps being run: a workflow's top level or `onFailure`, a switch's case, a gate's clean-up, or one item of a map. */
 export interface Frame {
   steps: Step[];
   scope: Scope;

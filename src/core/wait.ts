@@ -60,9 +60,9 @@ export interface Gate extends WaitBase {
   /** The first of the run's failures so far, and how many there are. */
   failures: Failure[];
   failureCount: number;
-  /** Empty for an ask. */
   /** In a checkout, the change that is being decided on. */
   diff?: Diff;
+  /** Empty for an ask. */
   allow: Choice[];
   /** What an ask asks for. */
   asks?: Field[];

@@ -204,8 +204,6 @@ export interface EditTarget {
   field: string;
   type: Input["type"];
   options?: Json[];
-  /** A wait will read it as a time. */
-  isTime?: boolean;
 }
 
 export interface GateStep extends PeopleStep {

@@ -2,6 +2,7 @@ import { type GateStep, listsIn, type Step } from "../../definition/plan.js";
 import { emit } from "../announce.js";
 import { leadsToKnowledge } from "../approvals.js";
 import { conclude, controlStep } from "../conclude.js";
+import { INTERRUPTED } from "../ending.js";
 import type { Objection } from "../event.js";
 import { fail, openFrame } from "../frame.js";
 import { type Frame, type Machine, type Node, save, setTask, stateOf, taskBase } from "../machine.js";
@@ -33,9 +34,10 @@ export const gateRules: StepRules<"gate"> = {
   container: {
     timesItself: true,
     lists: (_machine, step, namespace) => listsIn(step).map((list) => [list, namespace]),
-    // A gate that was turned down is not asked again for the sake of an interrupted clean-up.
+    // A gate that was turned down is not asked again for the sake of a clean-up that is under way or was interrupted.
     enteredLists(_machine, step, namespace, state) {
-      const handler = state.status === "failed" && state.error?.startsWith("interrupted") && handlerOf(step, state);
+      const isUnfinished = state.status === "running" || state.error === INTERRUPTED;
+      const handler = isUnfinished && handlerOf(step, state);
       return handler ? [[handler, namespace]] : undefined;
     },
     closeFrame: (machine, node, { failure }: Frame) => turnDown(machine, node, failure),
