@@ -17,7 +17,7 @@ export function lookupOf({ run, values }: { run: Run; values: Values }): Lookup 
 export function lookupIn(machine: Machine, scope: Scope): Lookup {
   const values = { ...scope, config: scope.plan.config };
   const step = (id: string): SettledValue | undefined => valueIn(machine, scope, id);
-  return (reference) => resolve(reference, machine.run, values, { step, error: () => firstError(machine) });
+  return (reference) => resolve(reference, machine.run, values, { step, error: () => firstError(machine, scope) });
 }
 
 function resolve(
@@ -61,9 +61,10 @@ export function triggerValue({ user, depth: _, ...fields }: Trigger, path: strin
   return dig({ ...fields, user: user?.id } as Json, path);
 }
 
-function firstError({ run, steps }: Machine): string | undefined {
+/** A child hears of its own failure, since other items of a map may have failed before it. */
+function firstError({ run, steps }: Machine, { workflowPrefix }: Scope): string | undefined {
   if (run.isOverBudget) return run.error;
-  const failed = [...steps.values()].filter(hasFailed);
+  const failed = [...steps.values()].filter((state) => hasFailed(state) && state.key.startsWith(workflowPrefix));
   const [first] = failed.sort((a, b) => (a.finishedAt ?? 0) - (b.finishedAt ?? 0));
   return first && `${first.key}: ${first.error}`;
 }
@@ -99,7 +100,7 @@ export function valuesFor(machine: Machine, { step, frame: { scope } }: Node): V
     const value = valueIn(machine, scope, id);
     return value ? [[id, value] as const] : [];
   });
-  const error = isCleanUp(scope, step) ? firstError(machine) : undefined;
+  const error = isCleanUp(scope, step) ? firstError(machine, scope) : undefined;
   return { inputs, config: plan.config, runKey, item, error, steps: Object.fromEntries(steps) };
 }
 
