@@ -1,11 +1,11 @@
-import { flatten, type JsonObject, type Step } from "../definition/plan.js";
+import type { JsonObject, Step } from "../definition/plan.js";
 import { audienceFor, isUnasked } from "./audience.js";
 import type { Machine } from "./machine.js";
 import type { Notice } from "./notice.js";
 import { failing, isUnwatched } from "./repeated-failures.js";
 import type { Failure, Run } from "./state.js";
 import { hasPassed, type StepState } from "./step-state.js";
-import { childPlan } from "./tree.js";
+import { holds, statesIn } from "./tree.js";
 
 /** A card lists this many failures, and says how many more there are. */
 const LISTED_FAILURES = 20;
@@ -59,24 +59,34 @@ export function refreshProgress(machine: Machine): void {
   changes.rewrites.push({ topic: progressTopic(run), notice: { kind: "progress", run: run.id } });
 }
 
-export function postObservation(machine: Machine, { key, observation }: StepState): void {
+export function postObservation(machine: Machine, { key, observation }: StepState, isDraft = false): void {
   const { run, plan } = machine;
   if (!observation) return;
-  const audience = audienceFor(run, plan, { about: isUnreviewed(machine) ? "draft" : "progress" });
+  const audience = audienceFor(run, plan, { about: isDraft || isUnreviewed(machine) ? "draft" : "progress" });
   tell(machine, audience, { kind: "observation", run: run.id, step: key, observation });
 }
+
+/** Posts what a quiet run has held back. The work of an item that its map left out has passed no review. */
+export function postHeldObservations(machine: Machine): void {
+  const { plan, steps } = machine;
+  const reviewed = plan.steps.filter((step) => holds(plan, step, isReview));
+  const leftOut = new Set<string>();
+  for (const { key, id, isRejected, item } of statesIn(machine, reviewed, { plan, prefix: "" })) {
+    if (isRejected || item) leftOut.add(key.slice(0, -id.length));
+  }
+  for (const state of steps.values()) {
+    const itemsAround = [...state.key.matchAll(/\]\//g)].map(({ index }) => state.key.slice(0, index + 2));
+    const isDraft = itemsAround.some((prefix) => leftOut.has(prefix));
+    postObservation(machine, state, isDraft);
+  }
+}
+
+const isReview = ({ kind }: Step): boolean => kind === "gate" || kind === "ask";
 
 /** Whether the run reports to `notify`, and has a gate that it has not passed. Its work is then still a draft. */
 export function isUnreviewed({ run, plan, steps }: Machine): boolean {
   if (!isUnasked(run.trigger) || plan.notify.length === 0) return false;
-  const holdsGate = (step: Step): boolean =>
-    flatten([step]).some(
-      (one) =>
-        one.kind === "gate" ||
-        one.kind === "ask" ||
-        (one.kind === "workflow" && childPlan(plan, one.call).steps.some(holdsGate)),
-    );
-  return plan.steps.some((step) => !hasPassed(steps.get(step.id)) && holdsGate(step));
+  return plan.steps.some((step) => !hasPassed(steps.get(step.id)) && holds(plan, step, isReview));
 }
 
 export function listFailures(machine: Machine, first: Failure[] = []): { failures: Failure[]; failureCount: number } {

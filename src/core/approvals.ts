@@ -1,9 +1,9 @@
-import { flatten, type Plan, type Step } from "../definition/plan.js";
+import type { Step } from "../definition/plan.js";
 import { upstreamOf, withDownstream } from "./graph.js";
 import { type Machine, type Namespace, type Node, save } from "./machine.js";
 import { hasFailed, type StepState } from "./step-state.js";
 import type { Approval } from "./task.js";
-import { childPlan, listsUnder, statesIn } from "./tree.js";
+import { holds, listsUnder, statesIn } from "./tree.js";
 
 /** The files that a gate has approved, as the steps behind it have left them since. */
 export function approvalOf(state: StepState): Approval | undefined {
@@ -50,14 +50,6 @@ export function leadsToKnowledge(machine: Machine, node: Node | undefined): bool
 const filesKnowledge = (step: Step): boolean =>
   step.kind === "capability" && ["ingest_to_collection", "upsert_context_card"].includes(step.call);
 const showsFiles = (step: Step): boolean => step.kind === "gate" && "glob" in (step.summaryFrom ?? {});
-
-function holds(root: Plan, step: Step, isWanted: (step: Step) => boolean): boolean {
-  return flatten([step]).some(
-    (one) =>
-      isWanted(one) ||
-      (one.kind === "workflow" && childPlan(root, one.call).steps.some((inner) => holds(root, inner, isWanted))),
-  );
-}
 
 /** For each list, those of its steps that are or hold a gate which shows files. Most lists have none. */
 const holders = new WeakMap<Step[], Set<Step>>();

@@ -1,13 +1,13 @@
-import { flatten } from "../definition/plan.js";
-import { emit, isUnreviewed, listFailures, postObservation, tell } from "./announce.js";
+import type { Step } from "../definition/plan.js";
+import { emit, isUnreviewed, listFailures, postHeldObservations, tell } from "./announce.js";
 import { audienceFor, resumerBeyond } from "./audience.js";
 import { haltFrame, openFrame } from "./frame.js";
 import { rootScope, valueOfList } from "./list-value.js";
-import { type Frame, type Machine, rulesFor, setTask } from "./machine.js";
+import { type Frame, type Machine, type Namespace, rulesFor, setTask } from "./machine.js";
 import { outFiles } from "./out-files.js";
 import { forgetFailure, isUnwatched, tellFailureOnce } from "./repeated-failures.js";
 import type { EndStatus, Failure, Run } from "./state.js";
-import { isNested } from "./tree.js";
+import { isNested, listsUnder } from "./tree.js";
 
 type ListValue = ReturnType<typeof valueOfList>;
 
@@ -77,7 +77,8 @@ export function finish(machine: Machine, status: EndStatus): void {
   run.ending = undefined;
   run.result = last?.result;
   run.finishedAt = machine.world.now;
-  run.failedOutright = (status === "partial-failed" && !hasSucceeded(machine)) || undefined;
+  run.failedOutright =
+    (status === "partial-failed" && !hasSucceeded(machine, plan.steps, rootScope(machine))) || undefined;
   if (status === "done") remember(machine);
   else if (status !== "cancelled") run.error ??= describe(failures[0]);
 
@@ -108,9 +109,7 @@ function postEnding(
   const audience = audienceFor(run, plan, { about: hasFailed ? "failure" : "progress" });
   const hasNothingToSay = plan.quiet && status === "done" && !run.result?.trim();
   if (!run.resumedFrom && (audience.length === 0 || hasNothingToSay)) return;
-  if (plan.quiet && (status === "done" || status === "partial-failed")) {
-    for (const state of machine.steps.values()) postObservation(machine, state);
-  }
+  if (plan.quiet && (status === "done" || status === "partial-failed")) postHeldObservations(machine);
   const { id, workflow, title, error, endedBy: by, stop, failedOutright } = run;
   const shown = last && !wasObserved(machine, last) && !isUnreviewed(machine) ? last : undefined;
   const outcome = { status, result: shown?.result, exact: shown?.exact, error, by, stop, failedOutright, ...failures };
@@ -122,9 +121,15 @@ function postEnding(
   if (isToldOnce) tellFailureOnce(machine, { ...notice, once: true }, failures.failures);
 }
 
-function hasSucceeded(machine: Machine): boolean {
-  const cleanUp = new Set(flatten(machine.plan.onFailure).map(({ id }) => id));
-  return [...machine.steps.values()].some(({ key, status }) => status === "done" && !cleanUp.has(key));
+/** Clean-up does not count: that is `onFailure` at any depth, and the lists of a gate. */
+function hasSucceeded(machine: Machine, steps: Step[], namespace: Namespace): boolean {
+  if (steps === namespace.plan.onFailure) return false;
+  return steps.some(
+    (step) =>
+      machine.steps.get(namespace.prefix + step.id)?.status === "done" ||
+      (step.kind !== "gate" &&
+        [...listsUnder(machine, step, namespace)].some(([list, inside]) => hasSucceeded(machine, list, inside))),
+  );
 }
 
 function topLevelFailures(machine: Machine): Failure[] {

@@ -1,4 +1,4 @@
-import { listsIn, type Plan, type Step, type SwitchStep } from "../definition/plan.js";
+import { flatten, listsIn, type Plan, type Step, type SwitchStep } from "../definition/plan.js";
 import { type Machine, type Namespace, rulesFor } from "./machine.js";
 import type { HeldList } from "./rules-port.js";
 import type { MapItems } from "./state.js";
@@ -22,6 +22,15 @@ export function childPlan(root: Plan, name: string): Plan {
   const child = Object.hasOwn(root.children, name) ? root.children[name] : undefined;
   if (!child) throw new Error(`the plan of "${root.name}" lacks its child workflow "${name}"`);
   return child;
+}
+
+/** Whether a step is a wanted one or has one inside, in its child workflows too. */
+export function holds(root: Plan, step: Step, isWanted: (step: Step) => boolean): boolean {
+  return flatten([step]).some(
+    (one) =>
+      isWanted(one) ||
+      (one.kind === "workflow" && childPlan(root, one.call).steps.some((inner) => holds(root, inner, isWanted))),
+  );
 }
 
 /** The lists that a step holds in this run. */
