@@ -17,6 +17,8 @@ export class Progress {
   private readonly printedAt = new Map<string, number>();
   /** The ids of the steps that have `observe`. Only for those is the state of a map's item worth reading. */
   private observing?: Set<string>;
+  /** The ids of the steps that have a title. Only for those is the state of a running step worth reading. */
+  private titled?: Set<string>;
 
   /** `after` is where in the log to begin. */
   constructor(
@@ -55,7 +57,8 @@ export class Progress {
     const state = isOver && (!isNested || (await this.observes(id))) ? await this.stateAt(entry) : undefined;
     const isTooSoon = status === "running" && entry.count && at - (this.printedAt.get(key) ?? 0) < COUNT_EVERY_MS;
     if (!isNested && status !== "waiting" && !isTooSoon) {
-      remark(stepLine({ ...state, ...entry, id }));
+      const title = state ? state.title : await this.titleOf(id);
+      remark(stepLine({ ...state, ...entry, id, title }));
       this.printedAt.set(key, at);
     }
     if (!state?.observation) return;
@@ -69,6 +72,15 @@ export class Progress {
     const current = await this.operator.step(this.run.id, step);
     if (isThatOne(current)) return current;
     return (await this.operator.attempts(this.run.id, step))?.map(({ state }) => state).findLast(isThatOne);
+  }
+
+  private async titleOf(id: string): Promise<string | undefined> {
+    if (!this.titled) {
+      const plan = await this.operator.plan(this.run.id);
+      const steps = plan ? flatten([...plan.steps, ...plan.onFailure]) : [];
+      this.titled = new Set(steps.filter(({ title }) => title).map((step) => step.id));
+    }
+    return this.titled.has(id) ? (await this.operator.step(this.run.id, id))?.title : undefined;
   }
 
   private async observes(id: string): Promise<boolean> {

@@ -22,7 +22,9 @@ type StepSummary = Pick<StepView, "id" | "status" | "round" | "attempt"> &
   >;
 
 export function stepLine(step: StepSummary): string {
-  const [mark, colour] = MARKS[step.status];
+  // A gate that was rejected is `done`, but a tick would read as an approval.
+  const isRejected = step.kind === "gate" && step.status === "done" && step.result === "reject";
+  const [mark, colour] = MARKS[isRejected ? "failed" : step.status];
   const { count, startedAt, finishedAt } = step;
   const details = [
     count && `${count.done}/${count.total}${count.failed > 0 ? ` · ${count.failed} failed` : ""}`,

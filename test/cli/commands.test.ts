@@ -187,3 +187,11 @@ test("a gate's text can neither colour the terminal nor turn its words around", 
   });
   expect((await cuegate(home, ["run", "pay"])).stderr).toContain("Pay 100 to \ufffdEve");
 });
+
+test("a step has its title when it begins, and a rejected gate has no tick", async () => {
+  const steps = [script("build", "true", { title: "Build {{input.tag}}" }), gate("review", { title: "Ship it?" })];
+  const home = makeHome(workflow("flow", steps, { inputs: ["tag"] }));
+  expect((await cuegate(home, ["run", "flow", "-i", "tag=v2"])).stderr).toContain("▸ build · Build v2");
+  expect((await cuegate(home, ["reject", "flow-0001"])).stderr).toContain("✗ review · Ship it?");
+  expect((await cuegate(home, ["show", "flow-0001"])).stdout).toContain("✗ review · Ship it?");
+});
