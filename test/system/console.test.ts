@@ -177,6 +177,21 @@ test("rejecting and overriding are confirmed first", async () => {
   await sees("Rejected by the operator (override)");
 });
 
+test("a run's graph marks the way that was taken, and a rejected gate as rejected", async () => {
+  const route = { id: "route", kind: "switch", on: "{{steps.sort.result}}", cases: { bug: [script("file", "true")] } };
+  const steps = [script("sort", "echo bug"), { ...route, default: [] }, gate({ onTimeout: [script("nag", "true")] })];
+  const { page, api, context, button, confirm } = await openConsole(workflow("sorted", steps));
+  await api.run("sorted", "waiting");
+  await context("/runs/sorted-0001");
+  await button("Reject").click();
+  await confirm("Reject");
+  await page.locator(".graph").getByRole("img", { name: "Rejected" }).waitFor();
+  // Not the empty default, and not the way to the timeout's step.
+  expect([await page.locator(".edge").count(), await page.locator(".edge.taken").count()]).toEqual([5, 3]);
+  const nag = page.locator(".node", { hasText: "nag" });
+  expect(await nag.evaluate((node) => getComputedStyle(node).borderStyle)).toBe("dashed");
+});
+
 test("Escape asks before it discards a form, and a start whose reply was lost is not passed off as the corrected one", async () => {
   const files = workflow("say", [script("say", 'echo "$WF_INPUT_WORD"')], { inputs: [{ name: "word" }] });
   const { page, api, button, sees, reaches } = await openConsole(files);

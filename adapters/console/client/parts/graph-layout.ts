@@ -7,6 +7,8 @@ const MAX_LABEL_LENGTH = 16;
 /** The width of the lane, to the right of the steps, that an edge back takes. */
 const LANE = 30;
 const CORNER = 12;
+/** How far from a row, and from a step's corner, an edge back keeps when it has to go round the step's neighbours. */
+const DETOUR = 16;
 
 type Edge = Graph["edges"][number];
 type DrawnEdge = Edge & { path: string; text?: string; middle: Point };
@@ -21,8 +23,8 @@ export interface Drawing {
 /** Lays a graph out from top to bottom. Edges back take no part in that, so they cannot upset the order of steps. */
 export function layOut({ nodes, edges }: Graph, backLabel: string): Drawing {
   const graph = new Dagre({ multigraph: true }).setGraph({ ...SPACING });
-  // The library fills a row from the right.
-  for (const { id } of nodes.toReversed()) graph.setNode(keyOf(id), { ...NODE });
+  for (const { id } of nodes) graph.setNode(keyOf(id), { ...NODE });
+  // The library lays a step's edges out from the right.
   const forward = edges.filter(({ back }) => !back).toReversed();
   const routed = forward.map((edge, index) => {
     const { label = "" } = edge;
@@ -48,7 +50,9 @@ export function layOut({ nodes, edges }: Graph, backLabel: string): Drawing {
     const [from, to] = [centreOf(edge.from), centreOf(edge.to)];
     const passed = [...centres.values()].filter(({ y }) => y >= to.y && y <= from.y);
     const lane = Math.max(from.x, ...passed.map(({ x }) => x)) + NODE.width / 2 + LANE * (index + 1);
-    drawn.push({ ...edge, text: backLabel, middle: { x: lane, y: (from.y + to.y) / 2 }, path: loop(from, to, lane) });
+    const [out, home] = [wayToLane(from, lane, passed, -1), wayToLane(to, lane, passed, 1)];
+    const path = rounded([...out, ...home.toReversed()]);
+    drawn.push({ ...edge, text: backLabel, middle: { x: lane, y: (from.y + to.y) / 2 }, path });
     width = Math.max(width, lane + widthOf(backLabel) / 2);
   }
   return { width, height: graph.graph().height, centres, edges: drawn };
@@ -70,8 +74,26 @@ function flowing(points: Point[]): string {
   return parts.join("");
 }
 
-function loop(from: Point, to: Point, lane: number): string {
-  const side = NODE.width / 2;
-  const out = `M${from.x + side} ${from.y}H${lane - CORNER}q${CORNER} 0 ${CORNER} ${-CORNER}`;
-  return `${out}V${to.y + CORNER}q0 ${-CORNER} ${-CORNER} ${-CORNER}H${to.x + side + 1}`;
+/** A line that passed behind a neighbour would seem to be the neighbour's, so it goes above (-1) or below (1) the row. */
+function wayToLane({ x, y }: Point, lane: number, steps: Point[], side: -1 | 1): Point[] {
+  const right = x + NODE.width / 2;
+  const hasNeighbour = steps.some((other) => other.y === y && other.x > x);
+  const start = hasNeighbour ? { x: right - DETOUR, y: y + (side * NODE.height) / 2 } : { x: right + 1, y };
+  if (!hasNeighbour) return [start, { x: lane, y }];
+  const level = start.y + side * DETOUR;
+  return [start, { x: start.x, y: level }, { x: lane, y: level }];
+}
+
+/** Straight lines through the points, with round corners. */
+function rounded(points: Point[]): string {
+  const parts = points.map((point, index) => {
+    const [before, after] = [points[index - 1], points[index + 1]];
+    if (!before || !after) return `${before ? "L" : "M"}${point.x} ${point.y}`;
+    const towards = ({ x, y }: Point): string => {
+      const reach = (distance: number): number => Math.sign(distance) * Math.min(CORNER, Math.abs(distance) / 2);
+      return `${point.x + reach(x - point.x)} ${point.y + reach(y - point.y)}`;
+    };
+    return `L${towards(before)}Q${point.x} ${point.y} ${towards(after)}`;
+  });
+  return parts.join("");
 }

@@ -31,7 +31,7 @@ export function GraphView({ graph, steps, selected }: Props) {
     </div>
   );
   return (
-    <section class="graph" aria-label={say().graph}>
+    <section class={steps ? "graph of-run" : "graph"} aria-label={say().graph}>
       {graph.nodes.length > MAX_DRAWN_NODES ? listed(graph.nodes) : <Picture {...{ graph, states, selected }} />}
       {cleanups.length > 0 && <h3>{say().onFailure}</h3>}
       {cleanups.length > 0 && listed(cleanups)}
@@ -51,6 +51,10 @@ function Picture({ graph, states, selected }: Omit<Props, "steps"> & { states: M
   }, []);
   const zoom = Math.max(SMALLEST_SCALE, Math.min(1, Math.floor(room) / width));
   const isTaken = (id: string): boolean => !["pending", "skipped"].includes(states.get(id)?.status ?? "pending");
+  const branched = new Set(edges.filter(({ label, to }) => label !== undefined && isTaken(to)).map(({ from }) => from));
+  // The edge with no label that leaves a switch stands for its empty cases.
+  const isFollowed = ({ from, to, label }: Graph["edges"][number]): boolean =>
+    isTaken(from) && isTaken(to) && (label !== undefined || !branched.has(from));
 
   return (
     <div class="scroll" ref={frame}>
@@ -59,10 +63,10 @@ function Picture({ graph, states, selected }: Omit<Props, "steps"> & { states: M
           <marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="5" markerHeight="5" orient="auto">
             <path d="M0 0 8 4 0 8z" />
           </marker>
-          {edges.map(({ from, to, back, path, text, middle }) => (
+          {edges.map(({ from, to, label, back, path, text, middle }) => (
             <g
               key={`${path} ${text}`}
-              class={back ? "edge back" : isTaken(from) && isTaken(to) ? "edge taken" : "edge"}
+              class={back ? "edge back" : isFollowed({ from, to, label }) ? "edge taken" : "edge"}
             >
               <path d={path} marker-end={back ? "url(#arrow)" : undefined} />
               {text && <text {...middle}>{text}</text>}

@@ -30,8 +30,12 @@ export const LOOKS: Record<StatusName, [Tone, IconName]> = {
 export const statusOfRun = ({ status, failedOutright }: Pick<Run, "status" | "failedOutright">): StatusName =>
   failedOutright ? "failed" : status;
 
-/** A map is `done` even when items of it have failed, and a step is `waiting` even when nobody is asked for anything. */
-export function statusOfStep({ status, count, kind }: Step): StatusName {
+/**
+ * A map is `done` even when items of it have failed, and so is a gate that was rejected. A step is `waiting` even when
+ * nobody is asked for anything.
+ */
+export function statusOfStep({ status, count, kind, result }: Step): StatusName {
+  if (status === "done" && kind === "gate" && result === "reject") return "rejected";
   if (status === "done" && count?.failed) return "partial-failed";
   return status === "waiting" && kind === "wait" ? "paused" : status;
 }
