@@ -1,4 +1,4 @@
-import { ADDRESS } from "../definition/field-types.js";
+import { ADDRESS } from "../definition/plan.js";
 import { asText } from "../definition/render.js";
 import { snapshotFiles } from "../workspace/files.js";
 import { filesOf, textsOf } from "./arguments.js";

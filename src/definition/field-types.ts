@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { ADDRESS } from "./plan.js";
 
 /** An optional field, with the words that editors show for it. */
 export const may = <S extends z.core.SomeType>(schema: S, description: string): z.ZodMiniOptional<S> => {
@@ -22,7 +23,6 @@ export const anyStep = z.unknown();
 export const stepList = (): z.ZodMiniArray<typeof anyStep> => z.array(anyStep);
 
 /** A person or a conversation: a platform, then its own id. */
-export const ADDRESS = /^[a-z][a-z0-9-]*:\S+$/;
 export const addresses = z.array(
   z.string().check(z.regex(ADDRESS, { error: "this must name its platform, as PLATFORM:ID" })),
 );

@@ -182,6 +182,7 @@ export type Choice = "approve" | "revise" | "reject";
 
 /** A person or a conversation as it is written, or text with references that gives some. */
 export type Address = string | Template;
+export const ADDRESS = /^[a-z][a-z0-9-]*:\S+$/;
 
 /** A step that waits for people. */
 export interface PeopleStep extends StepBase {

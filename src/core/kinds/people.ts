@@ -1,4 +1,4 @@
-import type { Address, PeopleStep } from "../../definition/plan.js";
+import { ADDRESS, type Address, type PeopleStep } from "../../definition/plan.js";
 import { asText, gapInPath, renderText, renderValue } from "../../definition/render.js";
 import { emit, listFailures, tell } from "../announce.js";
 import { audienceFor } from "../audience.js";
@@ -17,8 +17,6 @@ import { summarize } from "./gate-summary.js";
 export type PeopleNode = Node<PeopleStep["kind"]>;
 export type ShownFiles = Pick<Gate, "files" | "glob" | "missing" | "foreign">;
 type Open = (shown: ShownFiles) => void;
-
-const ADDRESS = /^[a-z][a-z0-9-]*:\S+$/;
 
 /** Opens the step's card, once any files that it shows have been kept as they are now. */
 export function showFiles(machine: Machine, node: PeopleNode, open: Open): void {
