@@ -67,7 +67,7 @@ test("the OpenAPI document and the manual list the same routes", async () => {
     security: [{ token: [] }],
   });
   const manual = readFileSync(new URL("../../docs/http.md", import.meta.url), "utf8");
-  const documented = [...manual.matchAll(/^\| `((?:GET|POST|PUT|DELETE) \/[^`?]*)/gm)].map(([, route]) => route);
+  const documented = [...manual.matchAll(/^(?:\| )?`((?:GET|POST|PUT|DELETE) \/[^`?]*)/gm)].map(([, route]) => route);
   expect((await routes({})).map(({ method, template }) => `${method} ${template}`).sort()).toEqual(documented.sort());
   expect((await send("GET", "/api/nothing")).body).toMatchObject({
     refused: "not-found",
