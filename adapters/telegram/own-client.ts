@@ -5,7 +5,7 @@ import { ProxyError, type ProxyVariables } from "../../src/network/proxies.js";
 /** A client of our own. It reads the proxy variables at each connection, so that a corrected `.env` takes effect. */
 export function createApi(token: string, apiRoot: string, env: () => ProxyVariables, timeoutSeconds?: number): Api {
   let proxyError: ProxyError | undefined;
-  // On grammY's own HTTP client, which spares an idle bot the 20 MB of a second one.
+  // On grammY's own HTTP client, so that an idle bot need not load a second one.
   const agent = networkAgent(new URL(apiRoot), env, (error) => {
     if (error instanceof ProxyError) proxyError = error;
   });

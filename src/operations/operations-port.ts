@@ -65,7 +65,7 @@ export interface Operations
   /** Asked just before each send. False once the person whom it is for has lost their access. */
   mayReceive(message: OutboxMessage): Promise<boolean>;
 
-  /** A copy of plain data with no secret in it, for what reaches an interface by another way: a file, or an error. */
+  /** Plain data with no secret in it, for what reaches an interface by another way: a file, or an error. */
   withoutSecrets<Value>(value: Value): Value;
 
   /** An interface's own state. */

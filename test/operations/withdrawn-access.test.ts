@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { gate, held, openStage, script } from "../chat/stage.js";
-import { workflow } from "../support/app.js";
+import { openApp, workflow } from "../support/app.js";
 import { until } from "../support/chat-driver.js";
 import { cuegate, cuegateJson } from "../support/command.js";
+import { writeFiles } from "../support/home.js";
 import { telegramAdapter } from "../telegram/adapter.js";
 
 const onEvent = { triggers: [{ event: "go" }] };
@@ -130,4 +131,12 @@ test("each of 100 messages at once to a bound workflow starts a run, or is accou
     stage.texts().reduce((sum, text) => sum + Number(/(\d+) messages? from Ann/.exec(text)?.[1] ?? 0), 0);
   await until(async () => (await stage.runIds()).length + reported() === 100, "every message to be accounted for");
   expect(stage.texts().join("\n")).toMatch(/limit of 60 commands a minute.*• note 60\n/s);
+});
+
+test("an admin who is taken out of the config is none at the very next operation", async () => {
+  const app = await openApp({ "cuegate.yaml": { admins: ["telegram:1"] } });
+  const former = app.operations.as({ user: { id: "telegram:1" }, authorised: true });
+  expect(await former.authorize("administer")).toBeUndefined();
+  writeFiles(app.config.home, { "cuegate.yaml": { admins: [] } });
+  expect(await former.authorize("administer")).toMatchObject({ refused: "not-allowed" });
 });
