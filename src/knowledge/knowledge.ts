@@ -130,7 +130,7 @@ export function createKnowledge(database: Database, { now = Date.now, timezone }
     browse(collection, { offset, limit }) {
       const opening = `SELECT substr(text, 1, ${OPENING_LENGTH}) FROM knowledge_parts WHERE item = page.seq ORDER BY seq LIMIT 1`;
       const page = `SELECT seq, kind, id, collection, title FROM knowledge WHERE collection = ? AND replaced_at IS NULL
-        ORDER BY seq DESC LIMIT CAST(? AS BIGINT) OFFSET CAST(? AS BIGINT)`;
+        ORDER BY seq DESC LIMIT ? OFFSET ?`;
       const sql = `SELECT kind, id, collection, title, COALESCE((${opening}), '') AS snippet FROM (${page}) AS page ORDER BY seq DESC`;
       return database.all(sql, collection, limit, offset);
     },
