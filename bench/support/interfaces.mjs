@@ -84,7 +84,7 @@ async function mcp(cuegate, home, config) {
   };
 }
 
-/** Each run is another person's, so that no chat's pace is in the figure. */
+/** Each run is another person's, so that it does not wait for the pace of an earlier run's chat. */
 async function telegram(cuegate, home, config) {
   const server = await startTelegramServer();
   const people = Array.from({ length: PEOPLE }, (_, number) => server.person(`Person ${number}`));

@@ -1,4 +1,5 @@
 import type { Observation, Usage } from "../core/state.js";
+import { wasRejected } from "../core/step-state.js";
 import type { Gate, GateAction } from "../core/wait.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import type { CallerOperations } from "../operations/operations-port.js";
@@ -22,9 +23,7 @@ type StepSummary = Pick<StepView, "id" | "status" | "round" | "attempt"> &
   >;
 
 export function stepLine(step: StepSummary): string {
-  // A gate that was rejected is `done`, but a tick would read as an approval.
-  const isRejected = step.kind === "gate" && step.status === "done" && step.result === "reject";
-  const [mark, colour] = MARKS[isRejected ? "failed" : step.status];
+  const [mark, colour] = MARKS[wasRejected(step) ? "failed" : step.status];
   const { count, startedAt, finishedAt } = step;
   const details = [
     count && `${count.done}/${count.total}${count.failed > 0 ? ` · ${count.failed} failed` : ""}`,

@@ -152,6 +152,9 @@ export interface RunState {
 /** Whether what waits for the step may go on. */
 export const hasPassed = (state: StepState | undefined): boolean =>
   state?.status === "done" || state?.isPassedOver === true;
+/** A gate that was rejected is `done`, and must not be shown as if it had been approved. */
+export const wasRejected = (step: { kind?: string; status: StepStatus; result?: string | null }): boolean =>
+  step.kind === "gate" && step.status === "done" && step.result === "reject";
 export const hasFailed = (state: StepState | undefined): boolean => state?.status === "failed" && !state.isPassedOver;
 /** Whether a step has finished that may have left files in the workspace. */
 export function hasWorked(steps: Map<string, StepState>): boolean {

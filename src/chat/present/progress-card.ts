@@ -1,5 +1,6 @@
 import type { Config } from "../../config/config.js";
 import type { Run, RunStatus, StepStatus } from "../../core/state.js";
+import { wasRejected } from "../../core/step-state.js";
 import type { RunView, StepView } from "../../engine/engine-port.js";
 import { possibleActions } from "../../operations/run-view.js";
 import { buttonFor, subjectForRun } from "../actions.js";
@@ -105,10 +106,10 @@ function phasesOf({ steps, phases }: RunView): Map<string | undefined, StepView[
 }
 
 function stepLine(step: StepView, view: RunView, config: Config): string {
-  const { id, title, kind, status, result, count, round, attempt, error } = step;
+  const { id, title, status, count, round, attempt, error } = step;
   const words = wordsFor(config);
   const awaited = awaitedBy(step, view, config);
-  const isRejected = kind === "gate" && status === "done" && result === "reject";
+  const isRejected = wasRejected(step);
   const details = dotted(
     isRejected && words.status.rejected,
     awaited,

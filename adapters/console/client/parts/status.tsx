@@ -1,3 +1,4 @@
+import { wasRejected } from "../../../../src/core/step-state.js";
 import type { Run, Step } from "../api.js";
 import { dateOf, durationOf, fromNow, now } from "../format.js";
 import { say } from "../preferences.js";
@@ -34,8 +35,9 @@ export const statusOfRun = ({ status, failedOutright }: Pick<Run, "status" | "fa
  * A map is `done` even when items of it have failed, and so is a gate that was rejected. A step is `waiting` even when
  * nobody is asked for anything.
  */
-export function statusOfStep({ status, count, kind, result }: Step): StatusName {
-  if (status === "done" && kind === "gate" && result === "reject") return "rejected";
+export function statusOfStep(step: Step): StatusName {
+  const { status, count, kind } = step;
+  if (wasRejected(step)) return "rejected";
   if (status === "done" && count?.failed) return "partial-failed";
   return status === "waiting" && kind === "wait" ? "paused" : status;
 }
