@@ -96,7 +96,11 @@ export async function openServices(options: Options & Tuning): Promise<OpenServi
     secrets: () => config().secrets,
     findSecrets: live.findSecrets,
   });
-  const knowledge = createKnowledge(database, { now, timezone: () => config().timezone });
+  const knowledge = createKnowledge(database, {
+    now,
+    timezone: () => config().timezone,
+    secrets: () => config().secrets,
+  });
   const agentSteps = createAgentSteps({
     config,
     store,

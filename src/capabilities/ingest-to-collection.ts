@@ -1,7 +1,6 @@
 import type { DocumentName } from "../knowledge/knowledge-port.js";
 import { documentName } from "../steps/document-name.js";
 import { warningMessages } from "../steps/warnings.js";
-import { redact } from "../system/redact.js";
 import { readText } from "../workspace/files.js";
 import { filesOf, requiredText } from "./arguments.js";
 import type { BuiltIn } from "./built-in.js";
@@ -26,8 +25,7 @@ export const ingestToCollection: BuiltIn = {
     const batch: (DocumentName & { text: string })[] = [];
     for (const file of files) {
       context.signal.throwIfAborted();
-      // Everyone who may use the bot can search a collection.
-      const text = redact(await readText(run, file.path, reading), services.config.secrets);
+      const text = await readText(run, file.path, reading);
       batch.push({ ...documentName(run, file.path), text });
       const length = batch.reduce((sum, document) => sum + document.text.length, 0);
       if (batch.length >= BATCH.documents || length >= BATCH.length || file === files.at(-1))

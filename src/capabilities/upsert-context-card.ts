@@ -1,5 +1,4 @@
 import { asText } from "../definition/render.js";
-import { withoutSecrets } from "../system/redact.js";
 import { requiredText, textsOf } from "./arguments.js";
 import type { BuiltIn } from "./built-in.js";
 
@@ -10,9 +9,7 @@ export const upsertContextCard: BuiltIn = {
   isIdempotent: true,
 
   async run(call) {
-    const { services } = call;
-    // Everyone who may use the bot can search a collection.
-    const args = withoutSecrets(call.args, services.config.secrets);
+    const { args, services } = call;
     const collection = requiredText(call, "collection");
     const keys = textsOf(args.keys);
     if (keys.length === 0) throw new Error('a card needs at least one key, and "keys" is empty');

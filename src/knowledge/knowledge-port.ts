@@ -24,7 +24,8 @@ export interface Card {
 
 /**
  * Collections of documents and context cards. Repeating a write changes nothing and gives the same id. A write with
- * new text takes over the id, and the earlier text is kept under another.
+ * new text takes over the id, and the earlier text is kept under another. Secrets are blanked in what is filed and in
+ * what is read.
  */
 export interface Knowledge {
   /** Upserts by name, and gives the ids in order. */

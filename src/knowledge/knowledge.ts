@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import type { Database, Statement } from "../store/database.js";
 import { contentHash } from "../system/content-hash.js";
+import { withoutSecrets } from "../system/redact.js";
 import { splitText } from "../system/split-text.js";
 import type { Card, DocumentName, Hit, Knowledge } from "./knowledge-port.js";
 
@@ -22,12 +23,24 @@ export interface KnowledgeOptions {
   now?: () => number;
   /** For the dates of replaced text. By default the machine's. */
   timezone?: () => string | undefined;
+  secrets?: () => readonly string[];
 }
 
-export function createKnowledge(database: Database, { now = Date.now, timezone }: KnowledgeOptions = {}): Knowledge {
+export function createKnowledge(database: Database, options: KnowledgeOptions = {}): Knowledge {
+  const { now = Date.now, timezone, secrets = () => [] } = options;
   // One at a time, or each caller would index the same parts.
   const inTurn = pLimit(1);
   const catchUpIndex = (): Promise<void> => inTurn(async () => (await import("./indexer.js")).indexQueued(database));
+
+  /**
+   * Everyone who may use the bot can search a collection, so all that is filed passes through this. So does all that is
+   * read, before it is cut, since a value may have become a secret after it was filed.
+   */
+  function blank<Value>(value: Value): Value {
+    // A step's data is filed as JSON, in which a secret's quotes and backslashes are escaped.
+    const spellings = secrets().flatMap((secret) => [JSON.stringify(secret).slice(1, -1), secret]);
+    return withoutSecrets(value, [...new Set(spellings)]);
+  }
 
   /** Their guard fails if another writer files the same id first. */
   async function changesFor({ id, collection, kind, title, text, keys, references }: Item): Promise<Statement[]> {
@@ -84,11 +97,11 @@ export function createKnowledge(database: Database, { now = Date.now, timezone }
   }
 
   return {
-    upsertCard,
+    upsertCard: (card) => upsertCard({ ...blank(card), collection: card.collection }),
 
     async ingest(collection, documents) {
       const items = documents.map((document): Item => {
-        const { path: title, text } = document;
+        const { path: title, text } = blank(document);
         return {
           kind: "document",
           id: documentId(collection, document),
@@ -119,20 +132,21 @@ export function createKnowledge(database: Database, { now = Date.now, timezone }
       const rows = await Promise.all(
         ranked.map(({ part }) => database.all<Row>(`${PARTS} WHERE knowledge_parts.seq = ?`, part)),
       );
-      return rows.flat().map((row) => ({ ...headingOf(row), snippet: snippetOf(row.text, query.terms) }));
+      return blank(rows.flat()).map((row) => ({ ...headingOf(row), snippet: snippetOf(row.text, query.terms) }));
     },
 
     async read(id) {
       const rows = await database.all<Row>(`${PARTS} WHERE id = ? ORDER BY knowledge_parts.seq`, id);
-      return rows[0] && { ...headingOf(rows[0]), text: rows.map(({ text }) => text).join("") };
+      return rows[0] && blank({ ...headingOf(rows[0]), text: rows.map(({ text }) => text).join("") });
     },
 
-    browse(collection, { offset, limit }) {
-      const opening = `SELECT substr(text, 1, ${OPENING_LENGTH}) FROM knowledge_parts WHERE item = page.seq ORDER BY seq LIMIT 1`;
+    async browse(collection, { offset, limit }) {
+      const opening = "SELECT text FROM knowledge_parts WHERE item = page.seq ORDER BY seq LIMIT 1";
       const page = `SELECT seq, kind, id, collection, title FROM knowledge WHERE collection = ? AND replaced_at IS NULL
         ORDER BY seq DESC LIMIT ? OFFSET ?`;
       const sql = `SELECT kind, id, collection, title, COALESCE((${opening}), '') AS snippet FROM (${page}) AS page ORDER BY seq DESC`;
-      return database.all(sql, collection, limit, offset);
+      const hits = blank(await database.all<Hit>(sql, collection, limit, offset));
+      return hits.map((hit) => ({ ...hit, snippet: hit.snippet.slice(0, OPENING_LENGTH).replace(/\p{Cs}$/u, "") }));
     },
 
     collections() {

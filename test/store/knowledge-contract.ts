@@ -8,6 +8,34 @@ export function knowledgeContract(name, fresh) {
     const titlesIn = (knowledge) => async (query, options) =>
       (await knowledge.search(query, options)).map(({ title }) => title);
 
+    test("whatever is filed has its secrets blanked, also where JSON spells one another way", async () => {
+      const secret = 'plum"4711';
+      let secrets = [secret];
+      const knowledge = await open({ secrets: () => secrets });
+      const card = { collection: "notes", keys: [secret], title: secret, references: [secret] };
+      const cardId = await knowledge.upsertCard({ ...card, body: JSON.stringify({ secret }) });
+      const [documentId] = await knowledge.ingest("notes", [{ path: `${secret}.md`, text: `used ${secret}` }]);
+      expect(await knowledge.has("notes", { path: `${secret}.md` })).toBe(true);
+      secrets = [];
+      expect(await knowledge.read(cardId)).toMatchObject({ title: "[redacted]", text: '{"secret":"[redacted]"}' });
+      expect(await knowledge.read(documentId)).toMatchObject({ title: "[redacted].md", text: "used [redacted]" });
+      expect(await knowledge.search("plum")).toEqual([]);
+    });
+
+    test("a secret that was filed before it was known is blanked before a snippet is cut", async () => {
+      const secret = `plum4711${"j".repeat(300)}`;
+      let secrets = [];
+      const knowledge = await open({ secrets: () => secrets });
+      const [id] = await knowledge.ingest("notes", [{ path: "a.md", text: `otter ${secret}` }]);
+      secrets = [secret];
+      const hits = [
+        ...(await knowledge.search("otter")),
+        ...(await knowledge.browse("notes", { offset: 0, limit: 1 })),
+      ];
+      expect(hits.map(({ snippet }) => snippet)).toEqual(["otter [redacted]", "otter [redacted]"]);
+      expect((await knowledge.read(id)).text).toBe("otter [redacted]");
+    });
+
     async function stocked() {
       const knowledge = await open();
       await knowledge.ingest("docs", [
