@@ -221,3 +221,19 @@ test.for([
 ])("the remote %s gives its link, or none", ([address, link]) => {
   expect(pullRequestLink(address, "a/#b", "main")).toBe(link);
 });
+
+test("a diff's summary and the tests' verdict are in the config's language", async () => {
+  const repository = await makeRepository({ gone: "x\n" });
+  const work = edit(`rm gone; printf '\\0\\1' > image.png; echo plum-4711-jam > key; touch $(seq -f z%02g 14)`);
+  const options = { config: { language: "zh" }, files: { ".env": "ERP_TOKEN=plum-4711-jam" } };
+  const { run } = await appOn(repository, [work, { id: "test", kind: "capability", call: "run_tests" }, DIFF], options);
+  const done = await run();
+  expect(stepOf(done, "test").outputs.verdict).toBe("⚠️ 未测试：这个仓库没有测试命令");
+  const lines = stepOf(done, "diff").outputs.stat.split("\n");
+  expect([...lines.slice(0, 4), ...lines.slice(-2)]).toEqual([
+    "17 个文件有改动，+1 -1",
+    ...["gone (已删除) +0 -1", "image.png (新增) 二进制", "key (新增) +1 -0"],
+    "另有 2 个文件",
+    "⚠️ 这次改动加入了本机器人的一个密钥。它在这里已被隐去，但会被提交。",
+  ]);
+});

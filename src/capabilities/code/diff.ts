@@ -7,14 +7,13 @@ import {
   patchBetween,
   withoutFiles,
 } from "../../workspace/git/difference.js";
-import { counted } from "../../workspace/git/git.js";
 import { recordTree } from "../../workspace/git/working-tree.js";
 import type { Call } from "../built-in.js";
 import { checkoutOf, gatesWithDiffs } from "./checkout-call.js";
+import { DIFF_WORDS, type DiffWords } from "./diff-words.js";
 
 /** With more, a card on a phone would have no room for anything else. */
 const LISTED_FILES = 15;
-const HOLDS_SECRET = "⚠️ The change adds one of this bot's secrets. It is blanked here, and would be committed.";
 
 export async function diff(call: Call): Promise<Omit<Success, "ok">> {
   const { run, access } = checkoutOf(call);
@@ -33,15 +32,17 @@ export async function diff(call: Call): Promise<Omit<Success, "ok">> {
     );
   }
   const { keep } = call.context;
+  const { language, secrets } = call.services.config;
+  const words = DIFF_WORDS[language];
   const text = patch.toString();
-  const remarks = filledSubmodules.map((path) => `Left out: any change in the submodule ${shownName(path)}`);
+  const remarks = filledSubmodules.map((path) => words.submodule(shownName(path)));
   // The person sees the patch with its secrets blanked, and the commit would have them.
   const addedLines = text.match(/^\+.*/gm)?.join("\n") ?? "";
-  if (redact(addedLines, call.services.config.secrets) !== addedLines) remarks.push(HOLDS_SECRET);
+  if (redact(addedLines, secrets) !== addedLines) remarks.push(words.holdsSecret);
   return {
     result: text,
     exact: true,
-    outputs: { files, stat: [...statOf(files), ...remarks].join("\n"), ...totalsOf(files) },
+    outputs: { files, stat: [...statOf(files, words), ...remarks].join("\n"), ...totalsOf(files) },
     diff: { tree, patch: keep(`${run.id}.diff`, patch), sinceLastRound: since && keep(`${run.id}-since.diff`, since) },
   };
 }
@@ -53,23 +54,23 @@ function totalsOf(files: ChangedFile[]): { added: number; removed: number } {
   return { added: sum("added"), removed: sum("removed") };
 }
 
-function statOf(files: ChangedFile[]): string[] {
-  if (files.length === 0) return ["No file was changed."];
+function statOf(files: ChangedFile[], words: DiffWords): string[] {
+  if (files.length === 0) return [words.unchanged];
   const { added, removed } = totalsOf(files);
   // A binary file is not in the patch, so this list is the only place where it can be seen.
   const weight = (file: ChangedFile): number => (file.binary ? Number.MAX_SAFE_INTEGER : linesIn(file));
   const listed = new Set(files.toSorted((one, other) => weight(other) - weight(one)).slice(0, LISTED_FILES));
   return [
-    `${counted(files.length, "file")} changed, +${added} -${removed}`,
-    ...files.filter((file) => listed.has(file)).map(lineFor),
-    ...(files.length > listed.size ? [`and ${counted(files.length - listed.size, "more file")}`] : []),
+    words.changed(files.length, `+${added} -${removed}`),
+    ...files.filter((file) => listed.has(file)).map((file) => lineFor(file, words)),
+    ...(files.length > listed.size ? [words.more(files.length - listed.size)] : []),
   ];
 }
 
-function lineFor({ path, status, from, added, removed, binary }: ChangedFile): string {
+function lineFor({ path, status, from, added, removed, binary }: ChangedFile, words: DiffWords): string {
   const name = from === undefined ? shownName(path) : `${shownName(from)} → ${shownName(path)}`;
-  const mark = status === "added" ? " (new)" : status === "deleted" ? " (deleted)" : "";
-  return `${name}${mark} ${binary ? "binary" : `+${added} -${removed}`}`;
+  const mark = status === "added" || status === "deleted" ? ` (${words[status]})` : "";
+  return `${name}${mark} ${binary ? words.binary : `+${added} -${removed}`}`;
 }
 
 /** A name with a line break in it could pass for two files. */
