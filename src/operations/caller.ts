@@ -14,10 +14,8 @@ export interface Caller {
   isOwner?: boolean;
   /** An embedding program shows them the runs that it chooses, so no conversation limits them. */
   seesAllRuns?: boolean;
-  /** A model or a step asks in the user's name. It has their rights, less those that need a person. */
+  /** A model or a step asks in the user's name. It has their rights, less those that need a person, and in a group less an admin's. */
   isAutomated?: boolean;
-  /** A whole group reads what they are told, so an admin has only a member's rights. */
-  isOverheard?: boolean;
 }
 
 /** A caller, with their standing at one moment. */

@@ -24,7 +24,12 @@ export interface Person {
 const platformOf = ({ platforms }: Config, person: string): PlatformConfig | undefined =>
   platforms[person.split(":")[0] ?? ""];
 
-export async function identify({ config, engine }: Backend, caller: Caller): Promise<Identity> {
+export async function identify(backend: Backend, caller: Caller): Promise<Identity> {
+  const identity = await standingOf(backend, caller);
+  return identity.isAdmin && (await isOverheard(backend, caller)) ? { ...identity, isAdmin: false } : identity;
+}
+
+async function standingOf({ config, engine }: Backend, caller: Caller): Promise<Identity> {
   const { user, roles = [], authorised, isOwner = false } = caller;
   if (!user) return { ...caller, isAdmin: isOwner, isAllowed: true };
   if (user.operator || isOwner) return { ...caller, isAdmin: true, isAllowed: true };
@@ -32,7 +37,18 @@ export async function identify({ config, engine }: Backend, caller: Caller): Pro
   const settings = config();
   const isAdmin = (await engine.admins()).includes(user.id);
   const isAllowed = isAdmin || (authorised ?? isOnAllowList(settings, user.id, roles));
-  return { ...caller, isAdmin: isAdmin && !caller.isOverheard, isAllowed };
+  return { ...caller, isAdmin, isAllowed };
+}
+
+/** Whether a model asks where others can steer it and read its answers. It then has only a member's rights. */
+async function isOverheard({ engine }: Backend, caller: Caller): Promise<boolean> {
+  const { user, conversation, isAutomated, isOwner = false } = caller;
+  if (!isAutomated || conversation === undefined) return false;
+  // What follows a semicolon names a thread of the same chat, or which of a host's bots is spoken to.
+  const [chat = ""] = conversation.split(";");
+  if (!user?.operator) return chat !== user?.id;
+  // The operator has no address. Their terminal is theirs alone, but a host's automation may report to anyone.
+  return isOwner && !(await engine.admins()).includes(chat);
 }
 
 /** Notes what the platform says of someone who has just spoken. A stranger leaves no record. */

@@ -2,7 +2,6 @@ import type { OwnTool } from "../agent/agent-port.js";
 import { plainName } from "../agent/tool-lists.js";
 import type { StepTask } from "../core/task.js";
 import type { TaskContext } from "../engine/executor-port.js";
-import { isInPrivate } from "../operations/caller.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
 import type { SessionTools } from "../steps/agent/session-tools-port.js";
 import { followFor } from "../tools/follow-for.js";
@@ -25,8 +24,7 @@ export async function openSessionTools(
   const { user, conversation, source } = run.trigger;
   if (!user || conversation === undefined || !SPOKEN.has(source)) return undefined;
   const person = user.operator ? { user } : await services.operations.absentCaller(user.id);
-  const isOverheard = !isInPrivate({ user, conversation });
-  const operations = services.operations.as({ ...person, conversation, isAutomated: true, isOverheard });
+  const operations = services.operations.as({ ...person, conversation, isAutomated: true });
   const turn = new ActingTurn(services, operations, { user, conversation }, run, plan.workflows ?? [], context);
   const caller: ToolCaller = {
     services,

@@ -201,6 +201,29 @@ test("a tool acts with the rights of the person being answered", async () => {
   expect(await as(OWNER, `telegram:${OWNER}`)("status")).toContain("post-0001");
 });
 
+const AS_OWNER = { requesterSenderId: OWNER, senderIsOwner: true };
+const AS_AUTOMATION = { sessionKey: "agent:main:cron:nightly" };
+
+test.each([
+  ["an owner in a group", AS_OWNER, { to: "telegram:-9" }, false],
+  ["an admin whom the host does not mark, in a group", { requesterSenderId: OWNER }, { to: "telegram:-9" }, false],
+  ["an automation that reports to a group", AS_AUTOMATION, { to: "telegram:-9" }, false],
+  ["an automation that reports to a member", AS_AUTOMATION, { to: "telegram:7" }, false],
+  ["an owner in private", AS_OWNER, { to: `telegram:${OWNER}` }, true],
+  ["an owner in private with a second bot", AS_OWNER, { to: `telegram:${OWNER}`, accountId: "work" }, true],
+  ["an owner in the Control UI", { senderIsOwner: true }, { channel: "webchat", to: "main" }, true],
+  ["an automation that reports to an owner", AS_AUTOMATION, { to: `telegram:${OWNER}` }, true],
+  ["an automation that reports nowhere", AS_AUTOMATION, {}, true],
+])("a tool has an admin's rights only where nobody else reads: %s", async (_, who, where, isAdmin) => {
+  const { tools, wf } = await openHost({ ...gated, ...greet() });
+  await wf("run post");
+  const offered = tools({ ...who, deliveryContext: { channel: "telegram", ...where } });
+  const call = async (name, args) =>
+    (await offered.find((tool) => tool.name === `cuegate_${name}`).execute("id", args)).content[0].text;
+  expect((await call("status")).includes("post-0001")).toBe(isAdmin);
+  expect(await call("run", { workflow: "greet" })).toContain("Greetings");
+});
+
 test("an event that comes twice starts one run, and what our own runs do starts none", async () => {
   const { hooks, runs, shown, say } = await openHost(greet({ triggers: [{ event: "openclaw.*" }] }));
   const call = { toolName: "read", toolCallId: "a", runId: "r", result: { text: "x".repeat(1e6) } };
