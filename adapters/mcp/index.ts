@@ -64,7 +64,8 @@ export async function serveMcp(services: InterfaceServices, agents: Record<strin
     return { content: [{ type: "text", text: advice ? `${text} ${advice}` : text }], structuredContent: data, isError };
   });
 
-  server.onerror = (error) => services.log.warn({}, `MCP: ${messageOf(error).slice(0, 500)}`);
+  server.onerror = (error) =>
+    services.log.warn({}, `MCP: ${services.operations.withoutSecrets(messageOf(error)).slice(0, 500)}`);
   const closed = new Promise<void>((resolve) => {
     server.onclose = resolve;
     process.stdin.once("close", resolve).once("end", resolve);

@@ -137,7 +137,7 @@ async function introduce({ config, catalog, operations, log }: Cuegate, link: st
     ...config.warnings,
     ...catalog.list("own").flatMap(({ plan, diagnostics }) => (plan ? [] : diagnostics)),
   ];
-  if (problems.length > 0) log.warn({}, formatDiagnostics(problems));
+  if (problems.length > 0) log.warn({}, formatDiagnostics(operations.withoutSecrets(problems)));
   if ((await operations.admins()).length > 0) return;
   log.warn(
     {},

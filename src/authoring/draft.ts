@@ -31,7 +31,7 @@ export function readDraft(services: Services, answer: string): Draft {
   const { name = UNNAMED, plan } = entries[0] ?? {};
   const fileName = `${safeName(name)}.yaml`;
   const file = join(workflowFolder(services), fileName);
-  const diagnostics = entries.flatMap((entry) => entry.diagnostics);
+  const diagnostics = services.operations.withoutSecrets(entries.flatMap((entry) => entry.diagnostics));
   // After a crash, the file that is in the way may be this very draft.
   const isSaved = existsSync(file) && readFileSync(file, "utf8") === source;
   const problems = [

@@ -50,7 +50,9 @@ function describeMismatch(input: Input, raw: Json): string {
   const got = JSON.stringify(raw);
   if (input.type === "int" && /^"?-?\d{16,}"?$/.test(got))
     return `the input "${input.name}" is too large for an int; declare it as str`;
-  return `the input "${input.name}" must be ${wanted}, not ${got.length > 80 ? `${got.slice(0, 80)}…` : got}`;
+  // Whole or not at all: a secret is blanked later, and a piece of one would not be recognised.
+  const shown = got.length > 80 ? `a value of ${asText(raw).length} characters` : got;
+  return `the input "${input.name}" must be ${wanted}, not ${shown}`;
 }
 
 const TRUTHS = new Map([

@@ -46,7 +46,7 @@ export interface CallerOperations extends RunQueries, ScheduleOperations {
   watch(run: string, options: WatchOptions): AsyncIterable<LoggedActivity>;
   file(run: string, hash: string): Promise<StoredFile | undefined>;
   fileText(run: string, file: Snapshot): Promise<string>;
-  /** The workflows that they may start, with those that are disabled or broken. */
+  /** The workflows that they may start, with those that are disabled or broken. Only what people read of one is blanked. */
   workflows(scope?: ListScope): Promise<Workflow[]>;
   workflow(name: string): Promise<WorkflowEntry | Refusal>;
   /** These two reject with a `RefusedError` for a caller who may not use them. */

@@ -16,7 +16,7 @@ import { Records } from "./records.js";
 import { RefusedError } from "./refused-error.js";
 import { runQueries } from "./run-queries.js";
 import { scheduleOperations } from "./schedules.js";
-import { findWorkflow, listWorkflows } from "./workflows.js";
+import { blanked, findWorkflow, listWorkflows } from "./workflows.js";
 
 export function createOperations(parts: Omit<Backend, "records">): Operations {
   const { engine, store } = parts;
@@ -82,8 +82,11 @@ function operationsFor(backend: Backend, caller: Caller): CallerOperations {
     watch: (run, options) => watchRun(backend, who, run, options),
     file,
     fileText: async (run, snapshot) => textOf(await file(run, snapshot.hash), snapshot),
-    workflows: async (scope) => listWorkflows(backend, await who(), scope),
-    workflow: async (name) => findWorkflow(backend, await who(), name),
+    workflows: async (scope) => (await listWorkflows(backend, await who(), scope)).map((one) => blanked(backend, one)),
+    async workflow(name) {
+      const found = await findWorkflow(backend, await who(), name);
+      return "refused" in found ? withoutSecrets(found, backend.secrets()) : blanked(backend, found);
+    },
   };
 }
 

@@ -3,6 +3,7 @@ import type { ListScope, WorkflowEntry } from "../definition/catalog-port.js";
 import { nearest } from "../definition/suggest.js";
 import type { Refusal } from "../engine/command.js";
 import { unknownWorkflow } from "../engine/refusal.js";
+import { withoutSecrets } from "../system/redact.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
@@ -25,6 +26,20 @@ export async function findWorkflow(backend: Backend, who: Identity, name: string
   if (entry) return shownTo(backend, who, entry);
   const names = (await listWorkflows(backend, who)).map((one) => one.name);
   return unknownWorkflow(name, nearest(name, names));
+}
+
+/**
+ * A workflow with no secret in the parts that people read. Interfaces shorten those, and a piece of a secret would not be
+ * recognised later. Its name, triggers and steps are acted on, so they stay as they are written.
+ */
+export function blanked<Entry extends WorkflowEntry>(backend: Backend, entry: Entry): Entry {
+  const { plan } = entry;
+  const secrets = backend.secrets();
+  const written = plan && { title: plan.title, description: plan.description, inputs: plan.inputs };
+  const shown = withoutSecrets(written, secrets);
+  const diagnostics = withoutSecrets(entry.diagnostics, secrets);
+  // What is known of a plan is remembered by its identity, so one that holds no secret is not copied.
+  return { ...entry, diagnostics, plan: shown === written ? plan : { ...plan, ...shown } };
 }
 
 /** Only an admin is shown a broken file's folder and its lines. */

@@ -71,7 +71,7 @@ export const validateTool = defineTool({
       valid: entries.length > 0 && entries.every(({ plan }) => plan),
       names: entries.map(({ name }) => name),
       problemCount: diagnostics.length,
-      problems: formatDiagnostics(shown),
+      problems: formatDiagnostics(caller.services.operations.withoutSecrets(shown)),
       neededToRun: entries.flatMap(({ plan }) => (plan ? caller.services.operations.missing(plan) : [])),
     };
   },

@@ -48,6 +48,7 @@ export function createTriggers(services: InterfaceServices, onPlans: (plans: (Pl
     const stamp = stampOf(path);
     if (file?.stamp === stamp) return file;
     const loaded = loadHooks(path, catalog);
+    loaded.diagnostics = operations.withoutSecrets(loaded.diagnostics);
     if (phase === "started" && loaded.diagnostics.length > 0) log.warn({}, formatDiagnostics(loaded.diagnostics));
     // A file saved halfway through an edit must not drop the events that come meanwhile.
     file = { ...loaded, hooks: loaded.hooks ?? file?.hooks, stamp };

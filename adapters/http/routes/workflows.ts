@@ -58,7 +58,8 @@ export function workflowRoutes(api: Api): void {
     describe,
     rename: (from, to) => operator.admin.rename(from, to),
     isUsedBy: ({ children }, name) => Object.hasOwn(children, name),
-    preview: ({ plan }: WorkflowEntry) => plan && { graph: graphOf(plan), references: referencesOf(plan) },
+    preview: ({ plan }: WorkflowEntry) =>
+      plan && { graph: graphOf(operations.withoutSecrets(plan)), references: referencesOf(plan) },
   });
 
   api.route(

@@ -5,7 +5,7 @@ import { isTextFile } from "../../system/redact.js";
 import { parseArguments } from "../intake/arguments.js";
 import { download, withoutTranscripts } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
-import { lines, oneLine } from "../markdown/span.js";
+import { lines } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
 import { isChosen, optionsOf } from "../present/fields.js";
 import { Draft } from "./draft.js";
@@ -148,7 +148,8 @@ export function answerTyped(
 }
 
 /** Gives what could not be understood. */
-function givePairs({ words }: Context, draft: Draft, line: string): string[] {
+function givePairs(context: Context, draft: Draft, line: string): string[] {
+  const { words } = context;
   const typable = draft.fields.filter(({ type }) => type !== "file");
   const names = draft.fields.map(({ name }) => name);
   const { values, text, problems } = parseArguments(line, names);
@@ -162,7 +163,7 @@ function givePairs({ words }: Context, draft: Draft, line: string): string[] {
   const open = typable.filter((field) => !values.has(field.name));
   const [meant] = [open.filter(draft.isLacking), open].find(({ length }) => length === 1) ?? [];
   if (meant) draft.give(meant, text);
-  else complaints.push(words.whichField(oneLine(text, 60), `${typable[0]?.name ?? "name"}=…`));
+  else complaints.push(words.whichField(context.excerpt(text, 60), `${typable[0]?.name ?? "name"}=…`));
   return complaints;
 }
 

@@ -9,7 +9,7 @@ import { KeyedQueue } from "../../system/keyed-queue.js";
 import { nextTime } from "../../system/timing.js";
 import { actionOf } from "../actions.js";
 import { type Context, replyTo } from "../intake/context.js";
-import { bold, lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
+import { bold, lines, paragraphs, type Rich } from "../markdown/span.js";
 import { makeSchedule, unschedule } from "../schedules/commands.js";
 import { contents, headline, timeText, titleOf } from "../schedules/describe.js";
 import { nameOf } from "../words/words.js";
@@ -100,7 +100,7 @@ async function carryOut(context: Context, proposed: Proposed, closing: ExtraWrit
 
 function describe(services: InterfaceServices, proposed: Proposed): Rich {
   const { config } = services;
-  const title = (workflow: string): Rich => bold(oneLine(titleOf(services, workflow), 80));
+  const title = (workflow: string): Rich => bold(titleOf(services, workflow));
   if (proposed.kind === "cancel") return [title(proposed.workflow), ` · ${proposed.run}`];
   if (proposed.kind === "start") return lines(title(proposed.workflow), contents(proposed));
   const request = proposed.kind === "schedule" ? proposed.request : proposed.schedule;

@@ -5,7 +5,6 @@ import { mayHoldAgent } from "../../operations/run-view.js";
 import { receiptOf } from "../delivery/receipt.js";
 import { takeOptions, takeWord } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
-import { oneLine } from "../markdown/span.js";
 import type { Incoming } from "../platform-port.js";
 import { nameOf } from "../words/words.js";
 import { type ChatCommand, RUN } from "./command.js";
@@ -30,7 +29,7 @@ export const tellCommand: ChatCommand = {
     const [run, rest] = takeWord(line);
     const [options, text] = takeOptions(rest, ["step"]);
     if (text === "") return context.answer(commandUsage(tellCommand, context.words));
-    return tell(context, oneLine(run, 80), text, options.get("step"));
+    return tell(context, context.excerpt(run, 80), text, options.get("step"));
   },
 };
 

@@ -4,7 +4,7 @@ import type { Plan } from "../../definition/plan.js";
 import { brokenWorkflow } from "../../engine/refusal.js";
 import { nameForCommand } from "../command-names.js";
 import type { Context } from "../intake/context.js";
-import { lines, oneLine, type Rich } from "../markdown/span.js";
+import { lines, type Rich } from "../markdown/span.js";
 
 const LISTED_PROBLEMS = 20;
 
@@ -22,9 +22,9 @@ export async function findPlan(context: Context, typed: string): Promise<Plan | 
 }
 
 /** People also type a name as the command menu spells it. */
-async function asInMenu({ operations }: Context, typed: string): Promise<string> {
-  const names = (await operations.workflows()).map(({ name }) => name);
-  return nameForCommand(typed, names) ?? oneLine(typed, 80);
+async function asInMenu(context: Context, typed: string): Promise<string> {
+  const names = (await context.operations.workflows()).map(({ name }) => name);
+  return nameForCommand(typed, names) ?? context.excerpt(typed, 80);
 }
 
 function problemsText({ words }: Context, diagnostics: Diagnostic[]): Rich {

@@ -156,7 +156,7 @@ async function typedGate(
   if (!found) {
     if (run === "") return tell(lines(words.noGates, usage));
     if (gates.length > 0) return tell(words.noSuchGate(run));
-    const shown = oneLine(run, 80);
+    const shown = context.excerpt(run, 80);
     if (await operations.run(run)) return tell(words.noGateOf(shown));
     return context.refuse(unknownRun(shown), shown, usage).then(() => undefined);
   }

@@ -35,7 +35,7 @@ export async function launch(
   const answer = await context.send(
     { type: "start", ...draft, attachments: files, cwd: incoming.cwd },
     isSilent && words.startedQuietly(plan.title ?? plan.name),
-    unused.length > 0 && words.attachmentsUnused(namesOf(unused), plan.name),
+    unused.length > 0 && words.attachmentsUnused(namesOf(context, unused), plan.name),
   );
   if (!answer.refused) {
     const { status } = answer.run;

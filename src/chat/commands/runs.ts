@@ -106,7 +106,7 @@ export function liveRuns({ operations, conversation }: Context, limit: number, w
 }
 
 export function refuseUnknown(context: Context, id: string): Promise<void> {
-  const shown = oneLine(id, 80);
+  const shown = context.excerpt(id, 80);
   return context.refuse(unknownRun(shown), shown);
 }
 

@@ -4,7 +4,7 @@ import { parseArguments, takeWord } from "../intake/arguments.js";
 import { download, namedApart, transcriptOf, withoutTranscripts } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
 import type { PendingStart } from "../intake/questions.js";
-import { lines, oneLine, paragraphs } from "../markdown/span.js";
+import { lines, paragraphs } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
 import { type ChatCommand, WORKFLOW } from "./command.js";
 import { findPlan } from "./find-plan.js";
@@ -66,7 +66,7 @@ export async function startTyped(context: Context, name: string, line: string): 
   const bare = text === "" ? undefined : inputForText(plan);
   const complaints = problems.slice(0, LISTED_PROBLEMS).map(({ kind, name }) => words[kind](name));
   if (bare && !values.has(bare.name)) values.set(bare.name, text);
-  else if (text !== "" && (bare || !readsText(plan))) complaints.push(words.strayText(oneLine(text, 60)));
+  else if (text !== "" && (bare || !readsText(plan))) complaints.push(words.strayText(context.excerpt(text, 60)));
   if (complaints.length > 0) return context.answer(paragraphs(lines(...complaints), workflowUsage(plan, words)));
 
   const inputs = [...values].map(([input, value]) => [input, valueFor(plan, input, value)]);

@@ -2,7 +2,6 @@ import { unknownWorkflow } from "../../engine/refusal.js";
 import { nameForCommand } from "../command-names.js";
 import { unquote } from "../intake/arguments.js";
 import type { Context } from "../intake/context.js";
-import { oneLine } from "../markdown/span.js";
 import { type ChatCommand, WORKFLOW } from "./command.js";
 import { commandUsage } from "./usage.js";
 
@@ -27,7 +26,7 @@ async function setEnabled(context: Context, command: ChatCommand, typed: string)
   if (refusal) return context.answer(words.switchIsForAdmins);
   if (typed === "") return context.answer(commandUsage(command, words));
   const names = catalog.list().map((entry) => entry.name);
-  const name = catalog.find(typed)?.name ?? nameForCommand(typed, names) ?? oneLine(typed, 80);
+  const name = catalog.find(typed)?.name ?? nameForCommand(typed, names) ?? context.excerpt(typed, 80);
   const isOn = command === enableCommand;
   const exists = await operations.admin.setEnabled(name, isOn);
   if (!exists) return context.refuse(unknownWorkflow(name, catalog.nearest(name)), name);

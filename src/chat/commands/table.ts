@@ -63,7 +63,7 @@ export async function runCommand(context: Context, line: string): Promise<void> 
   const [word, rest] = takeWord(line);
   const command = word === "" ? helpCommand : commandCalled(word.toLowerCase());
   if (command) return command.run(context, rest);
-  const shown = oneLine(word, 60);
+  const shown = context.excerpt(word, 60);
   const names = [...COMMANDS, ...(await context.operations.workflows())].map(({ name }) => name);
   const likely = nearest(shown, names);
   const meant = likely === undefined || commandCalled(likely) ? likely : `run ${typed(likely)}`;

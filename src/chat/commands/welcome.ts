@@ -20,7 +20,7 @@ export async function welcome(context: Context): Promise<void> {
     buttons.push({ label: oneLine(title ?? name, 40), action, style: "neutral" });
   }
   const text = lines(
-    words.greeting(oneLine(sender.name ?? "", 64)),
+    words.greeting(context.excerpt(sender.name ?? "", 64)),
     buttons.length > 0 ? words.tapToStart : words.noWorkflows,
     plans.length > MAX_BUTTONS ? words.seeList : words.seeHelp,
   );

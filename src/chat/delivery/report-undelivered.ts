@@ -5,7 +5,8 @@ import type { Json } from "../../definition/plan.js";
 import type { OutboxEntry } from "../../engine/store-port.js";
 import { contentHash } from "../../system/content-hash.js";
 import { buttonFor, subjectForRun } from "../actions.js";
-import { code, lines, oneLine } from "../markdown/span.js";
+import { excerptOf } from "../excerpt.js";
+import { code, lines } from "../markdown/span.js";
 import type { Reply } from "../present/rendered-message.js";
 import { wordsFor } from "../words/words.js";
 import { receiptOf } from "./receipt.js";
@@ -28,11 +29,11 @@ export async function reportUndelivered(
   if (question && question.status !== "open") return;
 
   const words = wordsFor(services.config);
-  const where = oneLine((await operations.absentCaller(conversation)).user?.name ?? conversation, 100);
+  const where = excerptOf(services, (await operations.absentCaller(conversation)).user?.name ?? conversation, 100);
   const reply: Reply = {
     spans: lines(
       `⚠️ ${question ? words.gateUndelivered(question.run, where) : words.messageUndelivered(id, where)}`,
-      { text: oneLine(cause, 300), quote: true },
+      { text: excerptOf(services, cause, 300), quote: true },
       notice.kind === "gate" && [words.decideInstead, " ", code("/wf gates")],
     ),
     buttons: id !== undefined && canResend ? [buttonFor("resend", await subjectForRun(services, id), words)] : [],

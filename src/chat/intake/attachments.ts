@@ -1,6 +1,6 @@
 import type { Plan } from "../../definition/plan.js";
 import { MAX_ATTACHMENT_BYTES } from "../../engine/start-inputs.js";
-import { oneLine } from "../markdown/span.js";
+import { excerptOf } from "../excerpt.js";
 import type { Attachment } from "../platform-port.js";
 import type { Context } from "./context.js";
 import type { Files, PendingStart } from "./questions.js";
@@ -24,7 +24,7 @@ export async function bytesOf(
   attachment: Attachment,
   { services, words }: Pick<Context, "services" | "words">,
 ): Promise<Uint8Array | string> {
-  const shown = oneLine(attachment.name, 80);
+  const shown = excerptOf(services, attachment.name, 80);
   if ((attachment.size ?? 0) > MAX_ATTACHMENT_BYTES) return words.attachmentTooLarge(shown);
   // On newer Nodes its imports cost 15 MB, which a program that downloads nothing need not pay.
   const { networkFetch, reasonOfFailure } = await import("../../network/fetch.js");
@@ -34,7 +34,7 @@ export async function bytesOf(
     const bytes = await reading;
     return bytes.length > MAX_ATTACHMENT_BYTES ? words.attachmentTooLarge(shown) : bytes;
   } catch (error) {
-    return words.attachmentFailed(shown, oneLine(reasonOfFailure(error), 200).replace(/\.$/, ""));
+    return words.attachmentFailed(shown, excerptOf(services, reasonOfFailure(error), 200).replace(/\.$/, ""));
   }
 }
 
@@ -66,4 +66,5 @@ export function unusedFiles(plan: Plan, given: PendingStart["inputs"], files: Fi
   return spare.slice(inputs.filter(({ name }) => !given[name]).length);
 }
 
-export const namesOf = (files: { name: string }[]): string => files.map(({ name }) => oneLine(name, 80)).join(", ");
+export const namesOf = (context: Context, files: { name: string }[]): string =>
+  files.map(({ name }) => context.excerpt(name, 80)).join(", ");

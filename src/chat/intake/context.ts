@@ -7,6 +7,7 @@ import type { Caller, Identity } from "../../operations/caller.js";
 import type { Request } from "../../operations/commands.js";
 import type { CallerOperations, ExtraWrites, InterfaceServices } from "../../operations/operations-port.js";
 import type { Delivery } from "../delivery/delivery.js";
+import { excerptOf } from "../excerpt.js";
 import { paragraphs, type Rich, spansOf } from "../markdown/span.js";
 import { plain } from "../markdown/write.js";
 import type { Incoming, Reaction, Sender } from "../platform-port.js";
@@ -74,6 +75,11 @@ export class Context {
       records: [...this.records, ...(ifAccepted.records ?? [])],
       rewrites: [...this.rewrites, ...(ifAccepted.rewrites ?? [])],
     });
+  }
+
+  /** The start of something that was typed, to quote in a reply. */
+  excerpt(text: string, length: number): string {
+    return excerptOf(this.services, text, length);
   }
 
   /** Says this to the sender alone where that is possible, and otherwise nothing. */

@@ -1,7 +1,8 @@
 import { RecordSpace } from "../../engine/record-space.js";
 import type { InterfaceServices } from "../../operations/operations-port.js";
 import { messageOf } from "../../system/log.js";
-import { lines, oneLine } from "../markdown/span.js";
+import { excerptOf } from "../excerpt.js";
+import { lines } from "../markdown/span.js";
 import { nameOf, wordsFor } from "../words/words.js";
 import { type Context, replyTo } from "./context.js";
 import { RateLimit } from "./rate-limit.js";
@@ -43,7 +44,7 @@ export class Limits {
       return false;
     }
     const text = message ? message.text || message.attachments.map(({ name }) => name).join(", ") : "";
-    const quote = oneLine(this.services.operations.withoutSecrets(text), 40);
+    const quote = excerptOf(this.services, text, 40);
     const key = `${Date.now()} ${String(this.dropped++).padStart(12, "0")}`;
     context.records.push(DROPPED.put(key, { conversation, name: nameOf(context.actor), quote }));
     await context.commit();

@@ -155,7 +155,7 @@ async function answer(context: Context, question: Question, { text, attachments 
   if (question.kind === "field") return answerField(context, question, { text, attachments });
   const unused = withoutTranscripts(attachments);
   if (unused.length > 0)
-    context.outbox.push(context.outboxMessage(context.words.attachmentsNotFeedback(namesOf(unused))));
+    context.outbox.push(context.outboxMessage(context.words.attachmentsNotFeedback(namesOf(context, unused))));
   return decide(context, question.gate, { choice: "revise", feedback: text, override: question.override });
 }
 

@@ -1,6 +1,6 @@
 import { messageOf } from "../../system/log.js";
 import type { Triggers } from "../../triggers/triggers-port.js";
-import { oneLine } from "../markdown/span.js";
+import { excerptOf } from "../excerpt.js";
 import type { Attachment, Message } from "../platform-port.js";
 import { bytesOf, transcriptOf, withoutTranscripts } from "./attachments.js";
 import type { Context } from "./context.js";
@@ -88,7 +88,7 @@ export class VoiceNotes {
       } catch (error) {
         signal.throwIfAborted();
         log.warn({}, `A voice note could not be transcribed. ${messageOf(error)}`);
-        return words.voiceFailed(oneLine(messageOf(error), MAX_REASON_LENGTH));
+        return words.voiceFailed(excerptOf(services, messageOf(error), MAX_REASON_LENGTH));
       }
       if (transcript === "") return words.voiceEmpty;
       const file = Buffer.from(`${transcript}\n`);

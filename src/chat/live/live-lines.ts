@@ -1,7 +1,7 @@
 import type { RunView } from "../../engine/engine-port.js";
 import type { OutboxEntry } from "../../engine/store-port.js";
 import { receiptOf } from "../delivery/receipt.js";
-import { oneLine } from "../markdown/span.js";
+import { excerptOf } from "../excerpt.js";
 import type { Target } from "../present/rendered-message.js";
 import type { Doing } from "./run-activity.js";
 
@@ -42,7 +42,5 @@ export function isWorthRedrawing({ canRedraw }: Target, entry: OutboxEntry): boo
 export function doingText({ words, services }: Target, doing: Doing | undefined): string | undefined {
   if (!doing) return undefined;
   // The log holds no secret as it was printed. Taking colour codes out of a line could put one together.
-  return "text" in doing
-    ? oneLine(services.operations.withoutSecrets(doing.text), DOING_LENGTH)
-    : words.doing[doing.kind];
+  return "text" in doing ? excerptOf(services, doing.text, DOING_LENGTH) : words.doing[doing.kind];
 }

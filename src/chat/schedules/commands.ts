@@ -48,7 +48,7 @@ export const scheduleCommand: ChatCommand = {
     const { values, text, problems } = parseArguments(rest.slice(start), names);
     const complaints = problems.map(({ kind, name }) => words[kind](name));
     const before = rest.slice(0, start).trim();
-    if (before !== "" && text !== "") complaints.push(words.strayText(oneLine(text, 60)));
+    if (before !== "" && text !== "") complaints.push(words.strayText(context.excerpt(text, 60)));
     if (complaints.length > 0) return context.answer(paragraphs(lines(...complaints), workflowUsage(plan, words)));
     const parted = plan.mode === "session" ? partTime(context, before) : undefined;
     const task = { workflow: plan.name, inputs: Object.fromEntries(values), text: parted?.rest || undefined };
@@ -118,7 +118,7 @@ export async function answerWhen(context: Context, question: Question & { kind: 
 /** The card that told of it loses its button. `more` is committed with the removal. */
 export async function unschedule(context: Context, id: string, more: ExtraWrites = {}): Promise<void> {
   const { services, incoming } = context;
-  const removed = await context.operations.unschedule(oneLine(id, 20), (schedule) => {
+  const removed = await context.operations.unschedule(context.excerpt(id, 20), (schedule) => {
     const text = removalText(services, schedule);
     const { notice } = context.outboxMessage(text, { isCard: true });
     const rewrites = [...(more.rewrites ?? []), { topic: topicOf(schedule), notice }];
@@ -144,7 +144,7 @@ export async function makeSchedule(context: Context, request: ScheduleRequest, m
 async function scheduleFor(context: Context, when: string, task: Task): Promise<void> {
   const { config } = context.services;
   const reading = readTiming(when, Date.now(), zoneOf(config));
-  const said = oneLine(when, 100);
+  const said = context.excerpt(when, 100);
   if ("timing" in reading) return makeSchedule(context, { ...task, ...reading, said });
   const words = scheduleWords(config);
   const token = keepQuestion(context, { kind: "when", said, task });

@@ -6,8 +6,9 @@ import type { InterfaceServices } from "../../operations/operations-port.js";
 import type { ScheduleRequest } from "../../operations/schedule-records.js";
 import type { ScheduleView } from "../../operations/schedules.js";
 import { actionOf } from "../actions.js";
+import { excerptOf } from "../excerpt.js";
 import { replyTo } from "../intake/context.js";
-import { bold, lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
+import { bold, lines, paragraphs, type Rich } from "../markdown/span.js";
 import { scheduleWords } from "./words.js";
 
 /** Such as "Mon 4 Jan, 08:00". The year is there when it is not this one. */
@@ -19,13 +20,14 @@ export function timeText(time: number, zone: string, { language }: Config): stri
   return new Date(time).toLocaleString({ en: "en-GB", zh: "zh" }[language], { ...day, ...clock, timeZone: zone });
 }
 
-export function titleOf({ catalog, config }: InterfaceServices, workflow: string | undefined): string {
-  return workflow === undefined ? scheduleWords(config).reminder : (catalog.find(workflow)?.plan?.title ?? workflow);
+export function titleOf(services: InterfaceServices, workflow: string | undefined): string {
+  if (workflow === undefined) return scheduleWords(services.config).reminder;
+  return excerptOf(services, services.catalog.find(workflow)?.plan?.title ?? workflow, 80);
 }
 
 /** What it is and how often, on one line. A single time speaks for itself. */
 export function headline(services: InterfaceServices, { workflow, timing, said }: ScheduleRequest): Rich {
-  return [bold(oneLine(titleOf(services, workflow), 80)), !("at" in timing) && ` · ${said}`];
+  return [bold(titleOf(services, workflow)), !("at" in timing) && ` · ${said}`];
 }
 
 /** Characters that take no room, or turn text round, are spelt out, so that what is agreed to is what was seen. */
@@ -55,5 +57,5 @@ export const topicOf = ({ id, createdAt }: ScheduleView): string => `schedule:${
 
 export function removalText(services: InterfaceServices, schedule: ScheduleView): Rich {
   const label = `${scheduleWords(services.config).removed}: `;
-  return [label, headline(services, schedule), schedule.text && ` · ${oneLine(schedule.text, 60)}`];
+  return [label, headline(services, schedule), schedule.text && ` · ${excerptOf(services, schedule.text, 60)}`];
 }
