@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import type { Dispatcher, RequestInit as UndiciInit } from "undici";
 import { messageOf } from "../system/log.js";
+import { withLoginAsHeader } from "./login.js";
 import { isSecure, isSocks, type ProxyServer, type ProxyVariables, proxyFor, proxySettingsOf } from "./proxies.js";
 import { loginRefused, openProxy, openSocket, proxyHeaders } from "./sockets.js";
 import { loadUndici } from "./undici.js";
@@ -69,7 +70,8 @@ export async function send(
 
 /** undici does not know Node's own `Request`, so one is taken apart. */
 async function portable(url: Parameters<Fetch>[0], init?: RequestInit): Promise<{ url: string; init: UndiciInit }> {
-  if (typeof url === "string" || url instanceof URL) return { url: String(url), init: (init ?? {}) as UndiciInit };
+  if (typeof url === "string" || url instanceof URL)
+    return withLoginAsHeader(url, init ?? {}) as { url: string; init: UndiciInit };
   const request = new Request(url, init);
   const { method, headers, redirect, signal } = request;
   const body = request.body && (await request.arrayBuffer());

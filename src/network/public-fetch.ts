@@ -3,6 +3,7 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { createDispatcher, networkFetch, reasonOfFailure, send } from "./fetch.js";
+import { withLoginAsHeader } from "./login.js";
 import { hostOf, type ProxyVariables, proxyFor } from "./proxies.js";
 import { openSocket } from "./sockets.js";
 
@@ -24,8 +25,10 @@ export interface Guard {
  */
 export async function publicFetch(url: string | URL, init: RequestInit, guard: Guard): Promise<Response> {
   if (!URL.canParse(String(url))) throw new Error(`"${url}" is not a URL. Begin it with https://.`);
-  let target = new URL(url);
-  let request = init;
+  // Here, so that the login follows a redirect as far as any other key does.
+  const first = withLoginAsHeader(url, init);
+  let target = new URL(first.url);
+  let request = first.init;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const response = await sendOnce(target, { ...request, redirect: "manual" }, guard);
     const location = REDIRECTS.has(response.status) && response.headers.get("location");
@@ -78,6 +81,17 @@ const resolveName = (host: string): Promise<LookupAddress[]> => lookup(host, { a
 
 function redirected(request: RequestInit, status: number, from: URL, to: URL): RequestInit {
   const method = request.method?.toUpperCase() ?? "GET";
+  // The server has not carried the POST out, and the GET that browsers send next would succeed in its place.
+  const isUpgrade =
+    status === 302 &&
+    from.protocol === "http:" &&
+    to.protocol === "https:" &&
+    to.hostname === from.hostname &&
+    to.pathname === from.pathname;
+  if (method === "POST" && (status === 301 || isUpgrade))
+    throw new Error(
+      `The address has moved to ${to.origin}${to.pathname}, which is not sent the POST. Use that address.`,
+    );
   const becomesGet = status === 303 ? method !== "HEAD" : status < 303 && method === "POST";
   const next = becomesGet ? { ...request, method: "GET", body: undefined } : request;
   if (to.origin === from.origin) return next;

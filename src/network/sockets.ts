@@ -5,6 +5,7 @@ import { connect, isIP, type LookupFunction, type Socket } from "node:net";
 import { unescape as percentDecode } from "node:querystring";
 import { connect as connectTls } from "node:tls";
 import { messageOf } from "../system/log.js";
+import { basicLogin } from "./login.js";
 import { hostOf, isSecure, isSocks, ProxyError, type ProxyServer, portOf } from "./proxies.js";
 
 const CONNECT_SECONDS = 30;
@@ -39,9 +40,8 @@ export async function openProxy(proxy: ProxyServer): Promise<Socket> {
 }
 
 export function proxyHeaders({ url }: ProxyServer): Record<string, string> {
-  if (!url.username) return {};
-  const login = `${percentDecode(url.username)}:${percentDecode(url.password)}`;
-  return { "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}` };
+  const login = basicLogin(url);
+  return login ? { "proxy-authorization": login } : {};
 }
 
 export function loginRefused(proxy: ProxyServer): ProxyError {

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { networkFetch, reasonOfFailure } from "../../src/network/fetch.js";
 import { proxyFor } from "../../src/network/proxies.js";
 import { openSocket } from "../../src/network/sockets.js";
+import { serve as serveAnswers } from "../capabilities/server.js";
 import { closedPort, httpProxy, listen, serve, socksProxy } from "./proxy-server.js";
 
 const echo = () =>
@@ -106,4 +107,10 @@ test("a process's first connection fails at once when it is closed on accept, an
     console.log(getGlobalDispatcher() instanceof Agent);`;
   const { stdout } = await promisify(execFile)(process.execPath, ["--import=tsx", "--input-type=module", "-e", script]);
   expect(stdout).toBe("the connection was dropped\nfalse\n");
+});
+
+test("a login in an address is sent as Basic", async () => {
+  const { url, requests } = await serveAnswers();
+  await networkFetch({})(url.replace("//", "//me:p%40ss100%@"), { headers: { "x-other": "kept" } });
+  expect(requests[0].headers).toMatchObject({ authorization: `Basic ${btoa("me:p@ss100%")}`, "x-other": "kept" });
 });

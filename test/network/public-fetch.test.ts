@@ -72,3 +72,8 @@ test("keys and bodies do not follow a redirect to another origin", async () => {
   expect(seen.map(({ headers }) => headers["x-api-key"])).toEqual(["secret", "secret", "secret", undefined]);
   await expect(get("http://a.test/?status=307&to=http://b.test/", post)).rejects.toThrow("not sent the body");
 });
+
+test("a POST that is sent on to https fails, as it was not carried out", async () => {
+  const { get } = await site();
+  await expect(get("http://a.test/?to=https://a.test/", { method: "POST", body: "x" })).rejects.toThrow("has moved");
+});

@@ -19,14 +19,7 @@ export interface Outgoing extends Address {
 
 /** Gives a successful answer whole, or throws. Errors name the host alone, as the rest of a URL may hold a secret. */
 export async function send(request: Outgoing, call: Call): Promise<{ response: Response; bytes: Buffer }> {
-  const { method, headers, body, signal, trustedOrigin, limitMebibytes } = request;
-  const url = new URL(request.url);
-  // `fetch` refuses a login in the URL.
-  if (url.username || url.password) {
-    const login = decodeURIComponent(`${url.username}:${url.password}`);
-    headers.set("authorization", `Basic ${Buffer.from(login).toString("base64")}`);
-    url.username = url.password = "";
-  }
+  const { url, method, headers, body, signal, trustedOrigin, limitMebibytes } = request;
   if (!headers.has("user-agent")) headers.set("user-agent", `cuegate/${packageVersion}`);
   const init = { method, headers: [...headers], body, signal };
   const response = await publicFetch(url, init, { env: call.services.config.env, trustedOrigin });
