@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { parseFeed } from "feedsmith";
 import { charsetOf } from "../network/response-body.js";
 import { contentHash } from "../system/content-hash.js";
+import { redact } from "../system/redact.js";
 
 /** Many feeds put a whole article where its summary belongs, and a digest has dozens in one prompt. */
 const SUMMARY_LENGTH = 1000;
@@ -15,7 +16,7 @@ type Prose = { value?: string; type?: string } | undefined;
 type Entry = { id?: string; title: Prose; link?: string; date?: string; summary: Prose };
 
 /** The items of an RSS, Atom or JSON feed, in its own order, with plain text and absolute links. */
-export async function feedIn(bytes: Buffer, response: Response): Promise<Feed> {
+export async function feedIn(bytes: Buffer, response: Response, secrets: string[]): Promise<Feed> {
   const { title, base, entries } = entriesOf(parse(decode(bytes, response)));
   const plain = await plainTextReader();
   const feed = plain(title) || new URL(response.url).host;
@@ -30,7 +31,7 @@ export async function feedIn(bytes: Buffer, response: Response): Promise<Feed> {
       date: Number.isNaN(time) ? (entry.date ?? "") : new Date(time).toISOString(),
       summary:
         summary.length > SUMMARY_LENGTH
-          ? `${[...summary.slice(0, SUMMARY_LENGTH + 1)].slice(0, -1).join("")}…`
+          ? `${[...redact(summary, secrets).slice(0, SUMMARY_LENGTH + 1)].slice(0, -1).join("")}…`
           : summary,
       feed,
     };

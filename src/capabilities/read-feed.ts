@@ -79,5 +79,5 @@ async function fetchFeed(address: Address, signal: AbortSignal, call: Call): Pro
   const headers = new Headers({ accept: ACCEPTED });
   const request = { ...address, method: "GET", headers, signal, limitMebibytes: LIMIT_MEBIBYTES };
   const { response, bytes } = await send(request, call);
-  return feedIn(bytes, response);
+  return feedIn(bytes, response, call.services.config.secrets);
 }

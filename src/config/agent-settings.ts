@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import type { Place } from "../definition/document/place.js";
 import type { JsonObject } from "../definition/plan.js";
 import { suggest } from "../definition/suggest.js";
+import { isHeaderName, isHeaderValue } from "../system/http-header.js";
 import { expandHome } from "../system/workspace-path.js";
 import { text, url, variables, words } from "./fields.js";
 import type { AgentConfig } from "./sections.js";
@@ -76,7 +77,7 @@ function checkKind(agent: Place): void {
 /** Found at the first request, a bad header would look like a server that is down, and its value would be quoted. */
 function checkHeaders(headers: Place): void {
   for (const header of headers.entries()) {
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(header.name)) header.key.error("this is not the name of an HTTP header");
-    else if (/[^\t\x20-\x7e]/.test(header.text ?? "")) header.error("a header's value must be one line of ASCII");
+    if (!isHeaderName(header.name)) header.key.error("this is not the name of an HTTP header");
+    else if (!isHeaderValue(header.text ?? "")) header.error("a header's value must be one line of ASCII");
   }
 }

@@ -3,7 +3,7 @@ import type { Config } from "./config.js";
 import { type Environment, findConfig, findFile, stampOf, TOKEN_FILE } from "./home.js";
 import { loadConfig } from "./load.js";
 import type { ConfigurablePlatform } from "./platform-settings.js";
-import { longestFirst } from "./secrets.js";
+import { alsoGuarding, longestFirst, spellingsOf } from "./secrets.js";
 
 const RECHECK_MS = 200;
 
@@ -45,7 +45,7 @@ export class LiveConfig {
 
   /** For a secret in the store that only a workflow's file makes one, when this process has not read that file. */
   readonly findSecrets = (isWanted: (value: string) => boolean): void => {
-    for (const value of Object.values(this.config.env).filter(isWanted)) this.found.add(value);
+    for (const value of Object.values(this.config.env).flatMap(spellingsOf).filter(isWanted)) this.found.add(value);
     this.use(this.config);
   };
 
@@ -58,6 +58,7 @@ export class LiveConfig {
       this.use(loadConfig(this.home, this.env, { platforms: this.platforms, guarded: this.guarded }));
     } catch (error) {
       this.log.error({}, `The config has errors, so the last good one stays in use:\n${messageOf(error)}`);
+      this.config = alsoGuarding(this.config, [...this.guarded]);
     }
   }
 

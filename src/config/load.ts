@@ -110,7 +110,7 @@ function checkKinds(document: Place): void {
 }
 
 function toServer({ type, command, args, env, url, headers }: ConfigFile["mcpServers"][string]): McpServerConfig {
-  if (command !== undefined) return { command, args, env };
+  if (command !== undefined) return { command: expandHome(command), args, env };
   return { url: url ?? "", headers, ...(type?.toLowerCase() === "sse" && { type: "sse" }) };
 }
 
@@ -118,10 +118,14 @@ function mapValues<A, B>(table: Record<string, A>, convert: (value: A) => B): Re
   return Object.fromEntries(Object.entries(table).map(([name, value]) => [name, convert(value)]));
 }
 
+const LOGIN = /:\/\/[^\s:/]*:\S+@/;
+
 /** A token may be written in the file itself, and diagnostics end up in logs. */
-function withoutSecrets({ excerpt, message, ...rest }: Diagnostic): Diagnostic {
+function withoutSecrets({ excerpt, message: said, ...rest }: Diagnostic): Diagnostic {
+  const message = said.replace(LOGIN, "://…@");
   const bare = excerpt?.replace(/\$\{\w+\}/g, "") ?? "";
-  const mayHoldOne = /(?=[\w:.-]*\d)[\w:.-]{20,}/.test(bare) || (SECRET_NAME.test(bare) && !excerpt?.includes("${"));
+  const mayHoldOne =
+    /(?=[\w:.-]*\d)[\w:.-]{20,}/.test(bare) || LOGIN.test(bare) || (SECRET_NAME.test(bare) && !excerpt?.includes("${"));
   if (!mayHoldOne) return { ...rest, message, excerpt };
   return { ...rest, message: message.replace(/"[^"]{20,}"/g, '"…"') };
 }

@@ -47,9 +47,21 @@ export function guardSecrets(settings: Settings, sources: SecretSources): Config
   const variables = [...Object.entries(sources.inherited).filter(mayInherit), ...passed, ["CUEGATE_HOME", home]];
   return {
     ...settings,
-    secrets: longestFirst([...own, ...users]),
+    secrets: longestFirst([...own, ...users].flatMap(spellingsOf)),
     childEnv: Object.fromEntries(variables.filter(([, value]) => value !== undefined)),
   };
+}
+
+/** The same config, with more variables as Cuegate's own secrets. */
+export function alsoGuarding(config: Config, variables: string[]): Config {
+  const guarded = guardSecrets(config, { inherited: config.childEnv, dotenv: {}, variables, credentials: [] });
+  return { ...guarded, secrets: longestFirst([...config.secrets, ...guarded.secrets]) };
+}
+
+/** As it is, and as it is written in a URL, a form and JSON. A server's answer often quotes what it was sent. */
+export function spellingsOf(secret: string): string[] {
+  const inForm = String(new URLSearchParams({ "": secret })).slice(1);
+  return [secret, encodeURIComponent(secret), inForm, JSON.stringify(secret).slice(1, -1)];
 }
 
 /** So that a secret which holds another is blanked whole. */
@@ -87,6 +99,14 @@ function serverVariables({ agents, mcpServers, transcribe }: Settings): [name: s
   );
 }
 
+function serverAddresses({ agents, mcpServers, transcribe }: Settings): string[] {
+  return [
+    ...Object.values(agents).flatMap((agent) => ("baseUrl" in agent && agent.baseUrl) || []),
+    ...Object.values(mcpServers).flatMap((server) => ("url" in server ? server.url : [])),
+    transcribe?.baseUrl ?? "",
+  ];
+}
+
 function configuredSecrets(settings: Settings): (string | undefined)[] {
   const { http, database, agents, transcribe, webhooks } = settings;
   return [
@@ -94,7 +114,7 @@ function configuredSecrets(settings: Settings): (string | undefined)[] {
     database,
     transcribe?.apiKey,
     ...Object.values(webhooks).map(({ secret }) => secret),
-    ...passwordsIn(database ?? ""),
+    ...[database ?? "", ...serverAddresses(settings)].flatMap(passwordsIn),
     ...Object.values(agents).map((agent) => ("apiKey" in agent ? agent.apiKey : undefined)),
     ...serverVariables(settings)
       .filter(([name]) => SECRET_NAME.test(name))

@@ -33,7 +33,7 @@ async function mapItems(run: Run, glob: string): Promise<FileItem[]> {
   const files = await expandGlob(run, glob);
   // A pattern may rightly match nothing, where a plain name that is not there is a mistake.
   const isMissing = files.length === 0 && !/[*?[{\\]/.test(glob) && !existsSync(resolveInside(run, glob, "read"));
-  if (isMissing) throw new Error(`there is no file or folder called ${JSON.stringify(glob.slice(0, 200))}`);
+  if (isMissing) throw new Error(`there is no file or folder called ${JSON.stringify(glob)}`);
   return files;
 }
 

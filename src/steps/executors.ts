@@ -43,7 +43,7 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
         error: messageOf(error),
       }));
     }
-    const error = check && (await failedCheck(check, task, knowledge));
+    const error = check && (await failedCheck(check, task, knowledge, config().secrets));
     return error ? { ok: false, error } : undefined;
   }
 

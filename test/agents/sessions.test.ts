@@ -57,7 +57,7 @@ test("of 5,000 turns the newest that fit are sent in order, and the oldest is th
   expect(history.length).toBeGreaterThan(500);
   expect(history.length).toBeLessThan(1000);
   expect(history.map(({ user }) => user)).toEqual(history.map((_, at) => `Question ${5001 - history.length + at}`));
-  const kept = (await readHistory(app.store, space, Infinity)).turns;
+  const kept = (await readHistory(app.store, space, Infinity, [])).turns;
   expect([kept.length, kept[0].user, kept.at(-1).assistant]).toEqual([5000, "Question 2", "Noted."]);
 });
 

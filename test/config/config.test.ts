@@ -1,3 +1,5 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import { loadConfig } from "../../src/config/load.js";
@@ -66,4 +68,9 @@ test("an edit applies without a restart, and a broken one keeps the last good co
   await expect.poll(() => app.config.history).toBe(5);
   writeFiles(app.config.home, { "cuegate.yaml": "history: lots" });
   await expect.poll(() => [app.config.history, errors.length]).toEqual([5, 1]);
+});
+
+test("an MCP server's command may begin with ~, as an agent's may", () => {
+  const { mcpServers } = load({ "cuegate.yaml": { mcpServers: { a: { command: "~/serve" } } } });
+  expect(mcpServers.a).toMatchObject({ command: join(homedir(), "serve") });
 });

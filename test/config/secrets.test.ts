@@ -1,6 +1,9 @@
 import { expect, test } from "vitest";
 import { PLATFORMS } from "../../adapters/platforms.js";
+import { LiveConfig } from "../../src/config/live.js";
 import { loadConfig } from "../../src/config/load.js";
+import { longestFirst, spellingsOf } from "../../src/config/secrets.js";
+import { silentLog } from "../../src/system/log.js";
 import { openApp } from "../support/app.js";
 import { makeHome, writeFiles } from "../support/home.js";
 
@@ -21,7 +24,7 @@ test.each([
   [`APP_CREDENTIALS=${process.execPath}`, []],
   ["REPORTS=postgres://analytics:analytics@db/reports", []],
 ])("%s in .env gives the secrets %j", (line, secrets) => {
-  expect(load({ ".env": line }).secrets).toEqual(secrets);
+  expect(load({ ".env": line }).secrets).toEqual(longestFirst(secrets.flatMap(spellingsOf)));
 });
 
 test.each(["none", "lm-studio", "postgres", "not-needed", "sk-no-key-required", "<your-api-key>", "sk-xxxxxxxx"])(
@@ -30,7 +33,7 @@ test.each(["none", "lm-studio", "postgres", "not-needed", "sk-no-key-required", 
     const agents = { local: { model: "m", baseUrl: "http://127.0.0.1:1234/v1", apiKey: value } };
     const database = `postgres://app:${value}@db/cuegate`;
     const config = load({ "cuegate.yaml": { agents, database }, ".env": `DB_PASSWORD=${value}` }, { FOLDER: value });
-    expect([config.secrets, config.childEnv.FOLDER]).toEqual([[database], value]);
+    expect([config.secrets, config.childEnv.FOLDER]).toEqual([[encodeURIComponent(database), database], value]);
   },
 );
 
@@ -57,5 +60,41 @@ test("the generated HTTP token is a secret as soon as its file is there", async 
 test("what is a secret in .env is one in a server's own variables too", () => {
   const env = { DATABASE_URL: "postgres://app:hunter22@db/shop", ALERT_WEBHOOK_URL: "https://example.com/T0/abc" };
   const { secrets } = load({ "cuegate.yaml": { mcpServers: { shop: { command: "shop", env } } } });
-  expect(secrets).toEqual([env.ALERT_WEBHOOK_URL, "hunter22"]);
+  expect(secrets).toEqual([encodeURIComponent(env.ALERT_WEBHOOK_URL), env.ALERT_WEBHOOK_URL, "hunter22"]);
+});
+
+test("the password in a server's address is a secret", () => {
+  const at = (password) => `https://me:${password}@example.com/v1`;
+  const config = {
+    agents: { default: { model: "m", baseUrl: at("hunter2a") } },
+    mcpServers: { a: { url: at("hunter2b") } },
+    transcribe: { model: "m", baseUrl: at("hunter2c") },
+  };
+  expect(load({ "cuegate.yaml": config }).secrets.sort()).toEqual(["hunter2a", "hunter2b", "hunter2c"]);
+});
+
+test.each(["database: mysql://app:hunter2@db/x", "maxAgents: ${DB}"])("the error in `%s` shows no password", (line) => {
+  const loading = () => load({ "cuegate.yaml": line }, { DB: "mysql://a:hunter2@d" });
+  expect(loading).toThrow("cuegate.yaml:1");
+  expect(loading).not.toThrow("hunter2");
+});
+
+test("a variable that a workflow names becomes a secret even while the config has errors", () => {
+  const home = makeHome();
+  const live = new LiveConfig(home, { ERP: "a+b-4471abcd" }, silentLog, PLATFORMS);
+  writeFiles(home, { "cuegate.yaml": "history: many" });
+  live.guard(["ERP"]);
+  expect([live.get().secrets, live.get().childEnv.ERP]).toEqual([["a%2Bb-4471abcd", "a+b-4471abcd"], undefined]);
+});
+
+test("a stored secret is found again in any of its spellings", () => {
+  const live = new LiveConfig(makeHome(), { ERP: "a+b-4471abcd" }, silentLog, PLATFORMS);
+  live.findSecrets((value) => value === "a%2Bb-4471abcd");
+  expect(live.get().secrets).toContain("a%2Bb-4471abcd");
+});
+
+test.each(["$CI_SECRET", "${CI_SECRET:-}", "${env:CI_SECRET}"])("%s does not become the secret itself", (secret) => {
+  const loading = () => load({ "cuegate.yaml": { webhooks: { ci: { secret } } } }, { CI_SECRET: "hook-4471abcd" });
+  expect(loading).toThrow("write it as ${CI_SECRET}");
+  expect(load({ "cuegate.yaml": { repos: { app: { path: ".", test: secret } } } }).repos.app.test).toBe(secret);
 });

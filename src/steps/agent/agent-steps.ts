@@ -98,7 +98,9 @@ export function createAgentSteps({
   function converse(attempt: AgentAttempt): Promise<Success> {
     const { task, dialogue } = attempt;
     const names = withFallbacks(agentNameOf(task.plan, task.step), configured());
-    return tryInTurn(names, dialogue, (agent) => dialogue.with(agent.name, () => converseWith(agent, attempt)));
+    const tryAgent = (agent: AgentTry): Promise<Success> =>
+      dialogue.with(agent.name, () => converseWith(agent, attempt));
+    return tryInTurn(names, dialogue, tryAgent, config().secrets);
   }
 
   async function converseWith(
@@ -177,7 +179,7 @@ export function createAgentSteps({
         return { ok: true, ...answer, conversation: kept };
       }
 
-      const history = await readHistory(store, sessionSpace(plan.name, run.audience[0]), room());
+      const history = await readHistory(store, sessionSpace(plan.name, run.audience[0]), room(), config().secrets);
       const answer = await dialogue.hold(conversation, { ...assignment, history: history.turns });
       const records = history.append({ user: assignment.task, assistant: answer.result });
       return {

@@ -2,6 +2,7 @@ import type { Config } from "../../config/config.js";
 import type { StepActivity } from "../../core/activity.js";
 import type { AgentStep } from "../../definition/plan.js";
 import { messageOf } from "../../system/log.js";
+import { redact } from "../../system/redact.js";
 import { MAX_TIMER_MS } from "../../system/timer-limit.js";
 import { FinalFault, Outage } from "./agent-fault.js";
 import type { Dialogue } from "./dialogue.js";
@@ -39,15 +40,17 @@ export async function tryInTurn<T>(
   names: string[],
   { notes, warnings }: Pick<Dialogue, "notes" | "warnings">,
   attempt: (agent: AgentTry) => Promise<T>,
+  secrets: string[],
 ): Promise<T> {
+  const startOf = (text: string, length: number): string => redact(text, secrets).slice(0, length);
   const calls = new Map<string, string>();
   const watch = (activity: StepActivity): void => {
     if (activity.type === "tool-call")
-      calls.set(activity.id, `- ${activity.name} ${JSON.stringify(activity.input).slice(0, ARGUMENTS_LENGTH)}`);
+      calls.set(activity.id, `- ${activity.name} ${startOf(JSON.stringify(activity.input), ARGUMENTS_LENGTH)}`);
     if (activity.type === "tool-result")
       calls.set(
         activity.id,
-        `${calls.get(activity.id)} gave ${JSON.stringify(activity.output.slice(0, RESULT_LENGTH))}`,
+        `${calls.get(activity.id)} gave ${JSON.stringify(startOf(activity.output, RESULT_LENGTH))}`,
       );
   };
   let outage: Outage | undefined;

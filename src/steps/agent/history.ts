@@ -1,6 +1,7 @@
 import type { PastTurn } from "../../agent/agent-port.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Store } from "../../engine/store-port.js";
+import { withoutSecrets } from "../../system/redact.js";
 
 const PAGE = 200;
 /** Older turns are deleted, so that a busy conversation does not grow without end. */
@@ -24,7 +25,12 @@ export function sessionSpace(workflow: string, conversation: string | undefined)
 export const sessionSpacesOf = (workflow: string): string => `session:[${JSON.stringify(workflow)},`;
 
 /** Reads from the newest turn back, so the time taken depends on the room and not on the length of the history. */
-export async function readHistory(store: Pick<Store, "records">, space: string, roomTokens: number): Promise<History> {
+export async function readHistory(
+  store: Pick<Store, "records">,
+  space: string,
+  roomTokens: number,
+  secrets: string[],
+): Promise<History> {
   const turns: PastTurn[] = [];
   let page = await store.records(space, { descending: true, limit: PAGE });
   const number = Number(page[0]?.key ?? 0) + 1;
@@ -34,7 +40,7 @@ export async function readHistory(store: Pick<Store, "records">, space: string, 
       const turn = value as PastTurn;
       const size = estimateTokens(turn.user) + estimateTokens(turn.assistant) + TURN_OVERHEAD_TOKENS;
       if (size <= room) turns.push(turn);
-      else if (turns.length === 0 && room > 0) turns.push(shorten(turn, room));
+      else if (turns.length === 0 && room > 0) turns.push(shorten(withoutSecrets(turn, secrets), room));
       room -= size;
       if (room <= 0) break;
     }
