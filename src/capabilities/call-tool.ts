@@ -39,10 +39,7 @@ export const callTool: BuiltIn = {
         throw new Error(`the server "${serverName}" has no tool called "${toolName}"${hint ? `: ${hint}` : ""}`);
       }
       const given = Object.entries((dataOf(written.arguments, lookup) ?? {}) as JsonObject);
-      const input = given.map(([name, value]) => [
-        name,
-        asType(value, dig(tool.inputSchema, ["properties", name, "type"])),
-      ]);
+      const input = given.map(([name, value]) => [name, asType(value, dig(tool.inputSchema, ["properties", name]))]);
       const { text, data, isError } = await connection.callTool(toolName, Object.fromEntries(input));
       if (isError) throw new Error(`the tool "${toolName}" failed: ${excerptOf(text, call, ERROR_LENGTH)}`);
       return { result: text, exact: true, outputs: { data: data ?? jsonIn(text) ?? null } };
@@ -53,10 +50,20 @@ export const callTool: BuiltIn = {
 };
 
 /** A step's result is always text, and YAML makes a number of an id. A tool refuses either unless it has its type. */
-function asType(value: Json, type: Json | undefined): Json {
-  if (type === "string") return asText(value);
-  const takesText = typeof type !== "string" && !(Array.isArray(type) && !type.includes("string"));
-  return typeof value === "string" && !takesText ? (jsonIn(value) ?? value) : value;
+function asType(value: Json, schema: Json | undefined): Json {
+  const types = typesOf(schema);
+  if (types.length === 0 || types.includes(undefined)) return value;
+  if (!types.includes("string")) return typeof value === "string" ? (jsonIn(value) ?? value) : value;
+  if (value === null && types.includes("null")) return value;
+  return types.every((type) => type === "string" || type === "null") ? asText(value) : value;
+}
+
+/** An optional argument is mostly declared as a choice between its type and null. Undefined stands for any type. */
+function typesOf(schema: Json | undefined): (Json | undefined)[] {
+  const choices = dig(schema, ["anyOf"]) ?? dig(schema, ["oneOf"]);
+  const type = dig(schema, ["type"]);
+  if (type === undefined && Array.isArray(choices)) return choices.flatMap(typesOf);
+  return Array.isArray(type) ? type : [type];
 }
 
 function unknownServer(name: string, known: Iterable<string>): string {

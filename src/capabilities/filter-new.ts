@@ -4,6 +4,7 @@ import { asText, dig } from "../definition/render.js";
 import { contentHash } from "../system/content-hash.js";
 import { excerptOf, jsonIn } from "./arguments.js";
 import type { BuiltIn, Call } from "./built-in.js";
+import { limitOf, problemsWithLimit } from "./limit.js";
 
 const DAY_MS = 24 * 60 * 60_000;
 /** An item is forgotten once no run has met it for this long, which a yearly run outlasts. */
@@ -15,10 +16,8 @@ const LOOKUPS_AT_ONCE = 200;
 export const filterNew: BuiltIn = {
   required: ["items"],
   optional: ["key", "limit", "memory", "shared"],
-  problemsWith: ({ limit, shared }) => [
-    ...(limit && "literal" in limit && !isLimit(Number(limit.literal))
-      ? [{ argument: "limit", problem: BAD_LIMIT }]
-      : []),
+  problemsWith: ({ shared, ...others }) => [
+    ...problemsWithLimit(others),
     ...(shared && !("literal" in shared && typeof shared.literal === "boolean")
       ? [{ argument: "shared", problem: '"shared" must be true or false' }]
       : []),
@@ -28,9 +27,8 @@ export const filterNew: BuiltIn = {
   isIdempotent: true,
 
   async run(call) {
-    const { args, services, context } = call;
-    const limit = asText(args.limit) === "" ? MAX_MAP_ITEMS : Number(args.limit);
-    if (!isLimit(limit)) throw new Error(BAD_LIMIT);
+    const { services, context } = call;
+    const limit = limitOf(call) ?? MAX_MAP_ITEMS;
     const candidates = [...byKey(call)];
     const space = spaceOf(call);
     const items: Json[] = [];
@@ -57,8 +55,6 @@ export const filterNew: BuiltIn = {
   },
 };
 
-const BAD_LIMIT = '"limit" must be a whole number above 0';
-const isLimit = (limit: number): boolean => Number.isInteger(limit) && limit > 0;
 const digest = (value: unknown): string => contentHash(JSON.stringify(value)).slice(0, 20);
 
 /** The items by a digest of their keys. Of two with one key, the first stands. */

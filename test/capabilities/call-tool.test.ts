@@ -43,3 +43,21 @@ test("no value chooses the tool", () => {
     expect.stringContaining('"tool" must be written out'),
   ]);
 });
+
+test("an optional argument gets its declared type too", async () => {
+  const optional = (type) => ({ anyOf: [{ type }, { type: "null" }] });
+  const properties = {
+    a: optional("string"),
+    b: { type: ["string", "null"] },
+    c: optional("integer"),
+    d: { type: ["string", "integer"] },
+    e: optional("string"),
+  };
+  const connect = async () => ({
+    tools: [{ name: "echo", inputSchema: { properties } }],
+    callTool: async (_, data) => ({ text: "", data }),
+  });
+  const steps = [tool("a", "echo", { a: 7, b: 7, c: "7", d: 7, e: null }, "host")];
+  const run = await (await openApp(workflow("flow", steps), { toolServers: { host: { connect } } })).run("flow");
+  expect(run.steps[0].outputs.data).toEqual({ a: "7", b: "7", c: 7, d: 7, e: null });
+});

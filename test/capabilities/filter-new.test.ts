@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { openApp, workflow } from "../support/app.js";
+import { problemsOf } from "../support/catalog.js";
 import { call, decide, gate, map, script, sendAndFollow, stepOf } from "../support/steps.js";
 
 const inputs = [{ name: "items", type: "list" }];
@@ -84,4 +85,15 @@ test("two sites' items with one number are two items", async () => {
   const app = await openApp(workflow("flow", [filter({ key: "id" })], { inputs }));
   const items = ["a", "b"].map((site) => ({ id: "1", link: `https://${site}.example.com/1` }));
   expect(found(await app.run("flow", { items }))).toEqual(items);
+});
+
+test.each([
+  ["filter_new", { items: ["a"] }],
+  ["search_collection", { query: "a" }],
+])("%s refuses a limit that is no count", async (name, args) => {
+  const steps = (limit) => [call("a", name, { ...args, limit })];
+  expect(problemsOf({ steps: steps("many") })).toEqual([expect.stringContaining("a whole number above 0")]);
+  const app = await openApp(workflow("flow", steps("{{input.n}}"), { inputs: ["n"] }));
+  expect((await app.run("flow", { n: "-1" })).error).toContain("a whole number above 0");
+  expect((await app.run("flow")).status).toBe("done");
 });

@@ -180,3 +180,36 @@ test("a secret is refused anywhere else", () => {
     Array(3).fill(expect.stringContaining("only http_request can refer to a secret")),
   );
 });
+
+test("a secret is blanked in the spelling that the request gave it", async () => {
+  const { url } = await serve((asked) => ({ status: 400, body: `${asked.url} ${asked.body}` }));
+  const key = "{{secret.ERP}}";
+  const env = { ".env": `ERP='ab+c/d "e"!12=='` };
+  for (const [args, said] of [
+    [{ query: { key } }, "/?key=[redacted]"],
+    [{ body: { key } }, "/ key=[redacted]"],
+    [{ json: { key } }, '/ {"key":"[redacted]"}'],
+  ]) {
+    const app = await open({ url, ...args }, {}, env);
+    expect(app.operations.withoutSecrets((await app.run("flow")).error)).toContain(`Bad Request: ${said}`);
+  }
+});
+
+test("a POST to an address that has moved fails, and does not pass as the GET that would follow", async () => {
+  const { url } = await serve((asked) =>
+    asked.url === "/new/" ? "[]" : { status: 301, headers: { location: "/new/" } },
+  );
+  const app = await open({ url: `${url}/new`, json: { a: 1 } });
+  expect((await app.run("flow")).error).toContain(`has moved to ${url}/new/`);
+});
+
+test("several addresses in one value are not run together", async () => {
+  const { url, requests } = await serve();
+  const app = await open({ url: "{{config.all}}" }, { config: { all: `${url}/a\n${url}/b` } });
+  expect([(await app.run("flow")).error, requests]).toEqual([expect.stringContaining("has several lines"), []]);
+});
+
+test("a form is not sent under the name of JSON", () => {
+  const args = { url: "https://example.com", headers: { "Content-Type": "application/json" }, body: { a: 1 } };
+  expect(problemsOf({ steps: [request(args)] })).toEqual([expect.stringContaining("is sent as a form")]);
+});

@@ -76,6 +76,8 @@ export function addressOf(template: Template, call: Call, lookup: Lookup = call.
       isTrusted = isAuthors(part, call);
       if (!SCHEME.test(value))
         throw new Error(`${nameOf(part)} is ${value ? "not a URL that begins with https:// or http://" : "empty"}`);
+      // A URL's parser drops line breaks, and would make one address of a list of them.
+      if (/[\r\n]/.test(value.trim())) throw new Error(`${nameOf(part)} has several lines, and a URL has one`);
       text = rest.startsWith("/") ? value.trim().replace(/\/$/, "") : value.trim();
     } else if (BEFORE_PATH.test(text)) {
       if (!isAuthors(part, call)) throw new Error(`${nameOf(part)} would choose the host: ${HOST_HINT}`);

@@ -1,9 +1,9 @@
 import type { Argument, Arguments, Json } from "../../definition/plan.js";
 import { asText, type Lookup, templateOf } from "../../definition/render.js";
 import type { ArgumentProblem } from "../../definition/signature.js";
+import { isHeaderName, isHeaderValue } from "../../system/http-header.js";
 import { dataOf, jsonIn } from "../arguments.js";
 
-const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const FORM_TYPE = "application/x-www-form-urlencoded";
 const JSON_HINT = 'write it as json: { NAME: "{{input.x}}" }, which quotes each value';
 
@@ -12,7 +12,7 @@ const fieldsOf = (argument: Argument | undefined): Arguments =>
 
 export function problemsWithContent({ headers, json, body }: Arguments): ArgumentProblem[] {
   const problems: ArgumentProblem[] = Object.keys(fieldsOf(headers))
-    .filter((name) => !HEADER_NAME.test(name))
+    .filter((name) => !isHeaderName(name))
     .map((name) => ({ argument: "headers", problem: `"${name}" cannot be the name of a header` }));
   if (json && body) problems.push({ argument: "body", problem: 'a request has "json" or "body", and not both' });
   if (body && "list" in body)
@@ -22,6 +22,12 @@ export function problemsWithContent({ headers, json, body }: Arguments): Argumen
   const isBodyJson =
     /json/i.test(asText(templateOf(type).join(""))) ||
     (typeof start === "string" && /^\s*(\{\s*"|\[\s*[{"])/.test(start));
+  if (body && "fields" in body && isBodyJson)
+    problems.push({
+      argument: "body",
+      problem: 'a mapping in "body" is sent as a form, and not as JSON',
+      hint: 'use "json"',
+    });
   const argument = json ? "json" : isBodyJson ? "body" : undefined;
   if (argument && templateOf(json ?? body).length > 1)
     problems.push({ argument, problem: "a value with a quote in it would change this JSON", hint: JSON_HINT });
@@ -31,7 +37,7 @@ export function problemsWithContent({ headers, json, body }: Arguments): Argumen
 export function headersOf(written: Argument | undefined, lookup: Lookup): Headers {
   const headers = new Headers();
   for (const [name, value] of pairsOf(written, lookup)) {
-    if (/[^\t\x20-\x7e]/.test(value.trim()))
+    if (!isHeaderValue(value.trim()))
       throw new Error(
         `the header "${name}" would hold a line break or a character outside ASCII. Send that in the body`,
       );
