@@ -26,7 +26,7 @@ export class Worker {
   private readonly guard: ApprovalGuard;
   private acquired?: Promise<void> | true;
   private attachmentCount = 0;
-  private readonly tenancy: Omit<Tenancy, "read">;
+  private readonly tenancy: Omit<Tenancy, "read" | "endOf">;
 
   constructor(
     { plan, steps }: Machine,
@@ -106,7 +106,8 @@ export class Worker {
         throw new Hopeless(LOST_SECRET_ERROR);
       return bytes;
     };
-    const acquiring = workspaces.acquire(run, { ...this.tenancy, read });
+    const endOf = async (other: string): Promise<number | undefined> => (await store.header(other))?.run.finishedAt;
+    const acquiring = workspaces.acquire(run, { ...this.tenancy, read, endOf });
     // After a failure the next task tries again.
     this.acquired = await acquiring.then(
       () => true as const,

@@ -19,6 +19,8 @@ export interface Tenancy {
   hasWorked: boolean;
   isSession: boolean;
   read(attachment: Snapshot): Promise<Uint8Array>;
+  /** When another run ended. Undefined once it has left the history. */
+  endOf(run: string): Promise<number | undefined>;
 }
 
 /** The life of the folders in which runs work. Which run may use one at a time is the store's lock to keep. */

@@ -29,13 +29,20 @@ export async function expandGlob(bounds: Bounds, glob: string): Promise<FileItem
   const stats = statSync(real, { throwIfNoEntry: false });
   if (stats?.isFile() && wild < 0) return [itemOf(shownPath(workspace, start), basename(start))];
   if (!stats?.isDirectory()) return [];
-  const pattern = wild < 0 ? "**/*" : parts.slice(wild).join("/");
+  const pattern = wild < 0 ? "**/*" : withPlainParentheses(parts.slice(wild).join("/"));
   const found = await findFiles(real, pattern, [`**/${REJECTED_FOLDER}/**`]);
   return found.sort().map((relative) => {
     const path = shownPath(workspace, join(start, relative));
     checkInside(bounds, path);
     return itemOf(path, relative);
   });
+}
+
+/** File names are full of parentheses, which the library reads as a group. Only a choice, `@(a|b)` or `!(a)`, is one. */
+function withPlainParentheses(pattern: string): string {
+  return pattern.replace(/\\.|\[[^\]]+\]|[@!+]?\((?:\\.|[^\\()])*\)/g, (token) =>
+    token.startsWith("(") && !token.replace(/\\./g, "").includes("|") ? `[(]${token.slice(1, -1)}[)]` : token,
+  );
 }
 
 /** Blames the link that leads out, since the names of what lies behind it are not the run's to know. */

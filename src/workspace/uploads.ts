@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Run } from "../core/state.js";
 import type { Tenancy } from "../engine/workspaces-port.js";
@@ -22,11 +22,15 @@ interface Uploader {
 }
 
 /** Leaves in `uploads/` this run's attachments and no other's. Those of the run before go to `earlier/RUN`. */
-export async function layOutUploads(run: Run, { hasWorked, isSession, read }: Tenancy, earlier: string): Promise<void> {
+export async function layOutUploads(
+  run: Run,
+  { hasWorked, isSession, read, endOf }: Tenancy,
+  earlier: string,
+): Promise<void> {
   const last = uploaderOf(run);
   const isBack = last?.run === run.id;
   // A conversation's later turns may ask about its earlier files.
-  if (!isBack && !isSession) clearUploads(run, last, earlier);
+  if (!isBack && !isSession) clearUploads(run, last, last && (await endOf(last.run)), earlier);
   if (run.attachments.length === 0) return;
   const kept = isBack || isSession ? last : undefined;
   const senders = { ...kept?.senders };
@@ -53,7 +57,10 @@ export async function layOutUploads(run: Run, { hasWorked, isSession, read }: Te
 /** Removes a run's attachments, wherever they are by now. A file that has become something else stays. */
 export function removeUploads(run: Run, earlier: string): void {
   if (run.attachments.length === 0) return;
-  rmSync(join(earlier, run.id), { recursive: true, force: true });
+  // What lay beside them may be someone's only copy, so it is not deleted with them.
+  for (const { name } of run.attachments)
+    rmSync(join(earlier, run.id, basename(name)), { recursive: true, force: true });
+  removeIfEmpty(join(earlier, run.id));
   if (!existsSync(run.workspace)) return;
   const last = uploaderOf(run);
   for (const { name, hash } of run.attachments) {
@@ -70,12 +77,16 @@ export function removeOwnFolder(run: Run): void {
   for (const folder of [UPLOADS, UPLOAD_RECORDS, ".observe", "."]) removeIfEmpty(join(run.workspace, folder));
 }
 
-function clearUploads(run: Run, last: Uploader | undefined, earlier: string): void {
+/** Takes out the last run's attachments, and what it made beside them. What came after its end is someone else's. */
+function clearUploads(run: Run, last: Uploader | undefined, lastEnd: number | undefined, earlier: string): void {
   if (!existsSync(join(run.workspace, UPLOAD_RECORDS))) return;
   const [uploads, records] = [resolveInside(run, UPLOADS, "write"), resolveInside(run, UPLOAD_RECORDS, "write")];
   if (last) {
     const sender = basename(last.run);
-    const sent = listFolder(uploads).filter((name) => !last.found.includes(name));
+    const isOfLast = (name: string): boolean =>
+      senderOf(last, `${UPLOADS}/${name}`) === last.run ||
+      (lastEnd !== undefined && Math.floor(lstatSync(join(uploads, name)).ctimeMs) <= lastEnd);
+    const sent = listFolder(uploads).filter((name) => !last.found.includes(name) && isOfLast(name));
     for (const name of sent) move(join(uploads, name), join(earlier, sender, name));
     rmSync(join(run.workspace, UPLOADER));
     moveEntries(join(records, DISPLACED + sender), uploads);

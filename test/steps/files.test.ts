@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openApp, workflow } from "../support/app.js";
@@ -265,4 +274,50 @@ test("a revision does not set aside what the new round wrote", async () => {
     gate("g", { reviseTo: "s" }),
   ]);
   expect(fileIn(await decide(app, await app.run("flow"), "revise", { feedback: "other" }), "r.md")).toBe("fresh\n");
+});
+
+test.each([
+  ["* (final).md", ["a (final).md"]],
+  ["*(1).md", ["c(1).md"]],
+  ["old (2026)/*", ["old (2026)/d.md"]],
+  ["*/*({{input.n}}).md", ["e/f(2).md"]],
+  ["c*.@(md|txt)", ["c(1).md", "c1.md"]],
+  ["c1.(md|txt)*", ["c1.md"]],
+])("the glob %s, with its parentheses, matches %j", async (over, names) => {
+  const all = ["a (final).md", "b final.md", "c(1).md", "c1.md", "old (2026)/d.md", "e/f(2).md"];
+  const app = await open([map("m", over, script("a", 'echo "$WF_ITEM"'))], {
+    files: Object.fromEntries(all.map((name) => [name, ""])),
+    inputs: [{ name: "n", default: "2" }],
+  });
+  expect(stepOf(await app.run("flow"), "m").outputs).toEqual(names);
+});
+
+const sendFile = (app) =>
+  sendAndFollow(app, {
+    type: "start",
+    workflow: "flow",
+    inputs: {},
+    trigger: { source: "library" },
+    attachments: [{ name: "sent.txt", bytes: Buffer.from("x") }],
+  });
+const copyAndList = script("a", "cp uploads/sent.txt uploads/made.txt 2>/dev/null || ls uploads");
+
+test("a file that is put in uploads after a run has ended stays, and what the run made there does not", async () => {
+  const app = await open([copyAndList]);
+  const { workspace, finishedAt } = await sendFile(app);
+  const mine = join(workspace, "uploads/mine.txt");
+  const write = () => {
+    writeFileSync(mine, "mine");
+    return statSync(mine).ctimeMs;
+  };
+  await expect.poll(write).toBeGreaterThan(finishedAt + 1);
+  expect((await app.run("flow")).result).toBe("mine.txt");
+});
+
+test("pruning a run deletes its attachments, and nothing else that was in uploads", async () => {
+  const app = await openApp({ ...workflow("flow", [copyAndList]), "cuegate.yaml": { history: 1, historyDays: 0 } });
+  await sendFile(app);
+  await app.run("flow");
+  const left = () => readdirSync(join(app.config.home, "workspaces"), { recursive: true });
+  await expect.poll(() => left().filter((name) => name.endsWith(".txt"))).toEqual([".uploads/flow-0001/made.txt"]);
 });
