@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync } from "node:fs";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import { openDatabase, sqliteFile } from "../app/open-database.js";
@@ -69,8 +70,10 @@ async function readPayload(): Promise<Json> {
     if (size > MAX_PAYLOAD_BYTES) throw new SetupError("The payload is over the limit of 1 MiB.");
     chunks.push(chunk);
   }
+  const bytes = Buffer.concat(chunks);
+  if (!isUtf8(bytes)) throw new SetupError("The payload on stdin is not UTF-8 text.");
   try {
-    return parseJson(new TextDecoder().decode(Buffer.concat(chunks)).trim() || "{}");
+    return parseJson(new TextDecoder().decode(bytes).trim() || "{}");
   } catch (error) {
     throw new SetupError(`The payload on stdin is not valid JSON: ${messageOf(error)}`);
   }

@@ -20,6 +20,7 @@ export interface HooksFile {
   diagnostics: Diagnostic[];
 }
 
+const NARROW_SCOPES = ["character", "conversation", "user"] as const;
 const text = z.optional(z.string());
 const texts = z.optional(z.array(z.string()));
 const flag = z.optional(z.boolean());
@@ -32,7 +33,7 @@ const hookSchema = z.object({
   event: z.string().check(z.regex(EVENT_PATTERN, { error: NOT_AN_EVENT })),
   enabled: flag,
   priority: z.optional(z.number()),
-  scope: z.optional(z.enum(["global", "character", "conversation", "user"])),
+  scope: z.optional(z.enum(["global", ...NARROW_SCOPES])),
   character_id: text,
   conversation_id: text,
   user_id: text,
@@ -94,6 +95,9 @@ function readHook(place: Place, catalog: Catalog): Hook | undefined {
     .flatMap((action) => readAction(action, catalog) ?? []);
   if (place.isMap && place.get("actions").items().length === 0) place.warn("this hook has no actions");
   const within = scope === "global" ? undefined : fields[`${scope}_id`];
+  if (scope !== "global" && !within) place.get("scope").error(`the scope "${scope}" needs a "${scope}_id"`);
+  const unused = scope === "global" && NARROW_SCOPES.find((one) => fields[`${one}_id`]);
+  if (unused) place.get(`${unused}_id`).warn(`"${unused}_id" limits nothing without a scope`, `add scope: ${unused}`);
   const limits: Conditions = {
     ...(within && { [`${scope}_id`]: within }),
     ...(permissions.channels?.length && { channel: permissions.channels }),

@@ -4,8 +4,9 @@ import { unmet } from "../engine/conditions.js";
 import { startCommand } from "./start-command.js";
 import type { ChatMessage } from "./triggers-port.js";
 
-/** A letter or digit of a script that puts spaces between its words. */
-const SPACED = /^(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}])[\p{L}\p{N}]$/u;
+/** A letter, vowel sign or digit of a script that puts spaces between its words. An emoji's selector is none. */
+const SPACED =
+  /^(?![\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Inherited}])[\p{L}\p{M}\p{N}]$/u;
 
 /** At most one start for each workflow whose keywords the message has. */
 export function keywordStarts(

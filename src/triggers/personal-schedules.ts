@@ -5,6 +5,7 @@ import { refuse } from "../engine/refusal.js";
 import type { CallerOperations, InterfaceServices } from "../operations/operations-port.js";
 import { allSchedules, type PersonalSchedule, SCHEDULES, withNewStamp } from "../operations/schedule-records.js";
 import { contentHash } from "../system/content-hash.js";
+import { literalMarkdown } from "../system/literal-markdown.js";
 import { nextTime } from "../system/timing.js";
 import { ALERTS, clearAlert } from "./alerts.js";
 import type { HookLog } from "./hook-log.js";
@@ -29,9 +30,6 @@ const WORDS = {
     disabled: "管理员已将它停用。",
   },
 };
-
-/** A person's words are no Markdown. */
-const literal = (text: string): string => text.replace(/[!-/:-@[-`{-~]/g, "\\$&");
 
 /** The schedules and reminders that people have made in chat. */
 export async function personalSchedules(services: InterfaceServices, hookLog: HookLog): Promise<Schedule[]> {
@@ -78,10 +76,10 @@ class OwnedSchedule implements Schedule {
   private async remind(slot: Slot): Promise<Refusal | undefined> {
     const { operations, config } = this.services;
     const { owner, conversation, text = "", zone } = this.schedule;
-    const whose = conversation !== owner.id && owner.name ? `**${literal(owner.name)}**: ` : "";
+    const whose = conversation !== owner.id && owner.name ? `**${literalMarkdown(owner.name)}**: ` : "";
     const style = { dateStyle: "medium", timeStyle: "short", hourCycle: "h23", timeZone: zone } as const;
     const late = WORDS[config.language].late(new Date(slot.due).toLocaleString(config.language, style));
-    const outbox = [this.message(`⏰ ${whose}${literal(text)}`, slot.isMissed && late)];
+    const outbox = [this.message(`⏰ ${whose}${literalMarkdown(text)}`, slot.isMissed && late)];
     const committed = await operations.commit({ key: slot.key, outbox, records: this.settled(slot, "fired") });
     return committed === "duplicate" ? refuse("duplicate", "the slot has already fired") : undefined;
   }
@@ -112,7 +110,9 @@ class OwnedSchedule implements Schedule {
     const isNews = refused !== "duplicate" && (await operations.records.get(ALERTS, subject)) !== contentHash(cause);
     const advice = !("at" in this.schedule.timing) && words.remove(this.schedule.id);
     await operations.commit({
-      outbox: isNews ? [this.message(`${words.skipped(literal(this.name))} ${literal(cause)}`, advice)] : [],
+      outbox: isNews
+        ? [this.message(`${words.skipped(literalMarkdown(this.name))} ${literalMarkdown(cause)}`, advice)]
+        : [],
       records: [...this.settled(slot, "skipped", message), ALERTS.put(subject, contentHash(cause))],
     });
   }

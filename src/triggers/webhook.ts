@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { expand } from "../config/environment.js";
 import type { HookEvent } from "../core/hook-event.js";
 import type { RunStatus } from "../core/state.js";
@@ -62,9 +63,10 @@ export class Webhooks {
 
     const signed = rules.filter((_, index) => typeof ofRules[index] === "object");
     const workflow = signed.length > 0 ? entry?.name : undefined;
-    const payload = payloadOf(call, sender);
+    const isText = isUtf8(call.body);
+    const payload = isText ? payloadOf(call, sender) : undefined;
     if (payload === undefined) {
-      const message = "The body is not valid JSON.";
+      const message = `The body is not ${isText ? "valid JSON" : "UTF-8 text"}.`;
       const entry = { event: "webhook", hook: name, outcome: "failed", detail: message } as const;
       await (workflow ? this.fail(workflow, message) : this.write([this.hookLog.entry(entry)]));
       return { outcome: "malformed", message };

@@ -182,3 +182,33 @@ test("a field that the payload lacks gives an input's default, or a refusal when
   ]);
   expect((await runsOf(app))[0].inputs).toEqual({ v: "usual" });
 });
+
+test("a keyword knows where a word ends in other scripts", async () => {
+  const app = await openApp(flow({ triggers: [{ message: ["राम", "サーバー", "ລາຍງານ", "ship"] }] }));
+  const starts = (text) => app.triggers.keywordStarts({ text, conversation: "a:1", user: { id: "a:1" } }).length;
+  expect(["राम आया", "रामायण", "サーバー1が落ちた", "ຂໍລາຍງານແດ່", "❤️ship"].map(starts)).toEqual([1, 0, 1, 1, 1]);
+});
+
+test("a hook whose scope names nobody does not fire for everybody", async () => {
+  const hooks = [
+    { event: "go", scope: "user", actions: [log("never")] },
+    { event: "go", user_id: "a:1", actions: [log("for all")] },
+  ];
+  const app = await openApp({ "hooks.yaml": hooks });
+  expect(app.triggers.diagnostics().map(({ severity, message }) => `${severity}: ${message}`)).toEqual([
+    'error: the scope "user" needs a "user_id"',
+    'warning: "user_id" limits nothing without a scope',
+  ]);
+  expect(await logAfter(app, "go")).not.toContain("fired: never");
+});
+
+test("a webhook's body that is not UTF-8 is refused, and not garbled", async () => {
+  const app = await openApp(flow({ triggers: [{ webhook: { secret: "${HOOK}" } }] }), {
+    env: { HOOK: "hook-4471abcd" },
+  });
+  const call = { headers: { authorization: "Bearer hook-4471abcd" }, body: Buffer.from('{"v":"café"}', "latin1") };
+  expect(await app.triggers.webhook("flow", call)).toMatchObject({
+    outcome: "malformed",
+    message: expect.stringContaining("UTF-8"),
+  });
+});
