@@ -60,7 +60,8 @@ async function askServer(provider: Vendor | typeof COMPATIBLE, env: Environment)
     const baseUrl = await askAddress("http://127.0.0.1:8080/v1");
     const value = await answerTo(password({ message: "API key (Enter if it needs none)" }));
     if (!value) return { settings: { baseUrl } };
-    return { settings: { baseUrl, apiKey: `\${${COMPATIBLE_KEY}}` }, key: { variable: COMPATIBLE_KEY, value } };
+    const key = placeKey(COMPATIBLE_KEY, value, env);
+    return { settings: { baseUrl, apiKey: `\${${key.variable}}` }, key };
   }
   const { url, urlVariable, keyVariable: variable } = VENDORS[provider];
   if (provider === "ollama") {
@@ -69,7 +70,16 @@ async function askServer(provider: Vendor | typeof COMPATIBLE, env: Environment)
   }
   const message = env[variable] ? `API key (Enter to use ${variable})` : "API key";
   const value = await answerTo(password({ message, validate: env[variable] ? undefined : needed }));
-  return { settings: {}, key: value ? { variable, value } : undefined };
+  if (!value) return { settings: {} };
+  const key = placeKey(variable, value, env);
+  return { settings: key.variable === variable ? {} : { apiKey: `\${${key.variable}}` }, key };
+}
+
+/** Nothing is overwritten, so a variable that holds another key would send that one to this server. */
+export function placeKey(usual: string, value: string, env: Environment): Key {
+  let variable = usual;
+  for (let copy = 2; env[variable] && env[variable] !== value; copy++) variable = `${usual}_${copy}`;
+  return { variable, value };
 }
 
 function askAddress(usual: string): Promise<string> {

@@ -64,11 +64,21 @@ export const decideGate =
   async (services: CliServices, run: string, words: string[], flags: DecideFlags): Promise<number> => {
     const gate = { run, step: flags.gate, round: flags.round };
     const hasPairs = choice === "answer" || choice === "edit";
+    if (choice === "approve") await refuseEditsInNote(services, run, words);
     const feedback = (!hasPairs && words.join(" ")) || undefined;
     const values = parsePairs([...(flags.input ?? flags.set ?? []), ...(hasPairs ? words : [])]);
     const decision = { gate, choice, feedback, values, cwd: process.cwd(), override: flags.override };
     return sendAndFollow(services, { type: "decide", ...decision }, flags, run);
   };
+
+/** `edit` takes name=value as plain words. To `approve` they would be a note, and the old value would be approved. */
+async function refuseEditsInNote({ operator }: CliServices, run: string, words: string[]): Promise<void> {
+  if (!words.some((word) => word.includes("="))) return;
+  const editable = (await operator.view(run))?.gates.flatMap((gate) => gate.editable ?? []) ?? [];
+  const meant = editable.find(({ name }) => words.some((word) => word.startsWith(`${name}=`)));
+  if (meant)
+    throw new SetupError(`Nothing was approved. To change "${meant.name}" first, write --set ${meant.name}=VALUE.`);
+}
 
 const FATES = { kept: "kept", partly: "kept in part", runs: "to run" };
 

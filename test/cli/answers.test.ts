@@ -18,6 +18,10 @@ test("an ask is answered and a gate edited by commands that the output names", a
   });
   expect((await run("approve", "flow-0001")).stderr).toContain("needs an answer");
   expect((await run("answer", "flow-0001", "keep=1,c", "notes=mine.txt")).stderr).toContain("--set draft=");
+  expect(await run("approve", "flow-0001", "draft=other")).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("--set draft="),
+  });
   expect((await run("approve", "flow-0001", "--set", "draft=a=b")).stdout).toBe('a=b ["a","c"] 1 noted.');
   expect((await run("show", "flow-0001")).stdout).toMatch(/review, round 1: edit by .*"draft":"a=b"/);
 });
@@ -34,4 +38,12 @@ test("a run stays for a short wait, and says what a long one is for", async () =
     stderr: expect.stringContaining('ci waits for the event ci.done with {"branch":"flow-0001"}, until'),
   });
   expect((await cuegateJson(home, ["show", "flow-0001"])).steps[1].status).toBe("done");
+});
+
+test("an event's payload that is not UTF-8 is refused, and not garbled", async () => {
+  const input = Buffer.from('{"v":"café"}', "latin1");
+  expect(await cuegate(makeHome(), ["hook", "go"], { input })).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("UTF-8"),
+  });
 });

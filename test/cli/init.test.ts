@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { placeKey } from "../../src/cli/init-agent.js";
 import { fixture } from "../agents/harness.js";
 import { workflow } from "../support/app.js";
 import { cuegate, cuegateJson } from "../support/command.js";
@@ -63,4 +64,9 @@ test("doctor tries each MCP server", async () => {
     { level: "ok", message: expect.stringMatching(/"sums": it has \d+ tools/) },
     { level: "error", message: expect.stringMatching(/"gone".*not found.*mcpServers\.gone\.command/) },
   ]);
+});
+
+test("a key that is typed goes under a name that holds no other key", () => {
+  const places = [{}, { KEY: "new" }, { KEY: "old" }, { KEY: "old", KEY_2: "older" }];
+  expect(places.map((env) => placeKey("KEY", "new", env).variable)).toEqual(["KEY", "KEY", "KEY_2", "KEY_3"]);
 });
