@@ -58,7 +58,8 @@ export function textCallsIn(message: string, tools: string[] = []): TextCalls | 
     if (HAS_CLOSED.test(markup) && !ENDS_AS_CALL.test(markup)) return undefined;
     return { words: message.slice(0, index).trim(), markup, calls: readCalls(markup) };
   }
-  const calls = tools.length > 0 ? jsonCalls(message.replace(/^```\w*\n|\n```$/g, "")) : [];
+  // Nearly every message is prose, and a failed parse is costly.
+  const calls = tools.length > 0 && message.includes("{") ? jsonCalls(message.replace(/^```\w*\n|\n```$/g, "")) : [];
   const areKnown = calls.length > 0 && calls.every(({ name }) => tools.includes(name));
   return areKnown ? { words: "", markup: message, calls } : undefined;
 }

@@ -1,4 +1,4 @@
-import { readFile, stat } from "node:fs/promises";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { decodeInPieces, decodeText } from "./text.js";
 import { damaged, inMebibytes, LIMITS, tooLarge, Unreadable } from "./unreadable.js";
@@ -19,11 +19,13 @@ const CONTAINER_OF_OLD_OFFICE = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1";
 /** The text of a text, HTML, PDF, Word, Excel or PowerPoint file. Throws `Unreadable` when there is none to be had. */
 export async function readDocument(file: string, options: ReadOptions = {}): Promise<string> {
   const { name = basename(file), signal } = options;
-  const stats = await stat(file).catch(() => undefined);
+  signal?.throwIfAborted();
+  const stats = existsSync(file) ? statSync(file) : undefined;
   // Reading a pipe would never end.
   if (!stats?.isFile()) throw new Error(`there is no file at ${name}`);
   if (stats.size > LIMITS.bytes) throw named(tooLarge(`is over the limit of ${inMebibytes(LIMITS.bytes)}`), name);
-  return textOfDocument(await readFile(file, { signal }), { ...options, name });
+  // Reading the largest stalls the process for a few milliseconds. The thread pool would triple the time of a usual one.
+  return textOfDocument(readFileSync(file), { ...options, name });
 }
 
 /** The same for bytes, which it takes over: the caller must not use them again. */

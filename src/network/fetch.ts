@@ -94,7 +94,9 @@ async function routingDispatcher(env: ProxyVariables): Promise<Dispatcher> {
       if (status === 407) throw loginRefused(proxy);
       return onHeaders?.call(this, status, ...rest) ?? true;
     };
-    const headers = { ...(request.headers as Record<string, string>), ...proxyHeaders(proxy) };
+    // After a redirect that undici has followed, they are a list in which each name is followed by its value.
+    const given = Array.isArray(request.headers) ? request.headers : Object.entries(request.headers ?? {}).flat();
+    const headers = [...given, ...Object.entries(proxyHeaders(proxy)).flat()];
     return dispatch({ ...request, path: origin.origin + request.path, headers }, handler);
   });
 }

@@ -1,6 +1,6 @@
 import { Duplex } from "node:stream";
 
-type Undici = Pick<typeof import("undici"), "Agent" | "Client" | "FormData" | "fetch">;
+type Undici = Pick<typeof import("undici"), "Agent" | "Client" | "FormData" | "fetch" | "interceptors">;
 
 let loading: Promise<Undici> | undefined;
 let isOwnProcess = false;

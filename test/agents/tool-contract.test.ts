@@ -95,7 +95,8 @@ const AGENTS = {
     const { tools, close } = await openToolbox(briefing, setting);
     // The policy lets a fetch through to the tool, which then has its own rule against a private address.
     const isPastPolicy = ({ message }) => kind === "fetch" && !message.includes("not allowed:");
-    const went = name in tools && (await tools[name].execute(input, {}).then(() => true, isPastPolicy));
+    const tool = tools.find((one) => one.name === name);
+    const went = tool !== undefined && (await tool.run(input).then(() => true, isPastPolicy));
     await close();
     return went;
   },

@@ -1,8 +1,10 @@
 import { execFile } from "node:child_process";
 import net from "node:net";
+import { text as readAll } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { networkFetch, reasonOfFailure } from "../../src/network/fetch.js";
+import { post } from "../../src/network/post.js";
 import { proxyFor } from "../../src/network/proxies.js";
 import { openSocket } from "../../src/network/sockets.js";
 import { serve as serveAnswers } from "../capabilities/server.js";
@@ -48,6 +50,21 @@ test("a request goes through an HTTP proxy with its login, and a redirect to loo
   expect(await text(env, new Request("http://a.test/", { method: "PUT", body: "whole" }))).toBe("a.test/ whole");
   expect(await text(env, "http://moved.test/")).toBe(`127.0.0.1:${port}/`);
   expect(proxy.asked).toEqual(["POST http://a.test/x?y", "PUT http://a.test/", "GET http://moved.test/"]);
+});
+
+test("a post keeps its body through a proxy and a redirect, and its key stays at the first origin", async () => {
+  const port = await serve(async (request, response) =>
+    response.end(`${request.headers.authorization} ${request.headers["x-mark"]} ${await request.toArray()}`),
+  );
+  const moved = await serve((_, response) => response.writeHead(307, { location: "http://a.test/new" }).end());
+  const proxy = await httpProxy({ "a.test": port, "moved.test": moved }, "me:pass");
+  const answerOf = async (url) => {
+    const sent = { headers: { authorization: "key", "x-mark": "kept" }, body: "hi" };
+    return readAll((await post(url, sent, { HTTP_PROXY: `http://me:pass@${proxy.address}` })).body);
+  };
+  expect(await answerOf("http://a.test/")).toBe("key kept hi");
+  expect(await answerOf("http://moved.test/")).toBe("undefined kept hi");
+  expect(proxy.asked).toEqual(["POST http://a.test/", "POST http://moved.test/", "POST http://a.test/new"]);
 });
 
 test("a SOCKS proxy resolves the name", async () => {

@@ -1,4 +1,3 @@
-import { wrapLanguageModel } from "ai";
 import { LRUCache } from "lru-cache";
 import type { Price } from "../../../src/config/sections.js";
 import type { Usage } from "../../../src/core/state.js";
@@ -6,7 +5,6 @@ import { proxySettingsOf } from "../../../src/network/proxies.js";
 import { DEFAULT_CONTEXT_TOKENS, type ModelAddress, type Provider } from "../../../src/steps/agent/model-address.js";
 import { costOf } from "../../../src/steps/agent/prices.js";
 import { unlessAborted } from "../unless-aborted.js";
-import { knownEndings } from "./providers/known-endings.js";
 import type { CallOptions, Model, ModelProfile, ProviderModel } from "./providers/provider-port.js";
 
 export type { CallOptions, Model, ModelProfile };
@@ -42,10 +40,10 @@ export function modelProfile(address: ModelAddress, signal: AbortSignal): Promis
 }
 
 function withSettings(opened: ProviderModel, { settings }: ModelAddress): ModelProfile {
-  const { contextLimit, middleware = [] } = opened;
+  const { model, contextLimit } = opened;
   const context = settings.contextTokens ?? contextLimit ?? opened.contextTokens ?? DEFAULT_CONTEXT_TOKENS;
   return {
-    model: wrapLanguageModel({ model: opened.model, middleware: [knownEndings, ...middleware] }),
+    model,
     callSettings: {
       maxOutputTokens: settings.maxOutputTokens ?? opened.maxOutputTokens,
       temperature: settings.temperature,

@@ -11,7 +11,7 @@ import { ModelClient, type ModelReply } from "./model-client.js";
 import { explain } from "./model-errors.js";
 import { Thread } from "./thread.js";
 import { type ToolCall, ToolRunner, textOf } from "./tool-calls.js";
-import { asToolSet, openToolbox } from "./toolbox.js";
+import { openToolbox } from "./toolbox.js";
 
 /** How many times in a turn the model is told that a call was too long for its output limit. */
 const MAX_CUT_CALLS = 2;
@@ -40,7 +40,7 @@ export function modelAgent(name: string, agent: ModelConfig, setting: AgentSetti
       const hasTools = briefing.tools?.length !== 0 || briefing.sessionTools !== undefined;
       // The list holds for the whole conversation, so the report's tool is in it from the first turn.
       const submit = hasTools && briefing.schema ? [submitTool(briefing.schema, () => {})] : [];
-      const tools = await ToolRunner.of({ ...toolbox.tools, ...asToolSet(submit) }, briefing);
+      const tools = new ToolRunner([...toolbox.tools, ...submit], briefing);
       const thread = new Thread({ client, tools, briefing, explained, statedTokens: agent.contextTokens });
       const loop = new ToolLoop(thread, tools, briefing, limits.toolRounds, scans);
       const conversation: Conversation & { traits: Traits } = {
@@ -53,12 +53,12 @@ export function modelAgent(name: string, agent: ModelConfig, setting: AgentSetti
             return hasTools && thread.takesTools;
           },
           get files() {
-            return "read_file" in toolbox.tools && thread.takesTools;
+            return tools.names.includes("read_file") && thread.takesTools;
           },
         },
         lacks: { ...toolbox.lacks, model: lacks },
         contextTokens: client.profile.contextTokens,
-        takesSecrets: "bash" in toolbox.tools,
+        takesSecrets: tools.names.includes("bash"),
         ask: (turn) => loop.run(turn),
         close: () => toolbox.close(),
       };

@@ -1,4 +1,4 @@
-import { APICallError } from "ai";
+import { APICallError } from "@ai-sdk/provider";
 import type { Briefing } from "../../../src/agent/agent-port.js";
 import { AnswerReader } from "../../../src/agent/answer-reader.js";
 import { closed, isStrict, withItems } from "../../../src/agent/json-schema.js";

@@ -1,4 +1,4 @@
-import { AISDKError, APICallError } from "ai";
+import { AISDKError, APICallError } from "@ai-sdk/provider";
 import { reasonOfFailure } from "../../../src/network/fetch.js";
 import { proxyErrorIn } from "../../../src/network/proxies.js";
 import { FinalFault, Outage } from "../../../src/steps/agent/agent-fault.js";

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { APICallError, InvalidResponseDataError } from "ai";
+import { APICallError, InvalidResponseDataError } from "@ai-sdk/provider";
 import type { CallOptions, Model } from "./language-model.js";
+import { endingOfStream, endingOfWhole, throwUnwrapped } from "./providers/known-endings.js";
 
 // The loop speaks to the provider's model directly. `streamText` would add its own tool loop, and a dozen web streams
 // that cost more than the rest of a step.
@@ -45,14 +46,14 @@ export async function completeOnce(
   listen: () => (text: string) => void = () => () => {},
   onPart?: () => void,
 ): Promise<Completion> {
-  const streamed = await gather((await model.doStream(options)).stream, listen(), onPart);
+  const streamed = await gather((await model.doStream(options)).stream, listen(), onPart).catch(throwUnwrapped);
   if (streamed) return streamed;
   // The stream was cut short, or the server ignores `stream`. Asked plainly, it answers or says what is wrong.
   const whole = await model.doGenerate(options);
   if (JSON.stringify(whole.content).length > MAX_REPLY_LENGTH) throw new Error(ENDLESS);
   const onText = listen();
   for (const part of whole.content) if (part.type === "text") onText(part.text);
-  return whole;
+  return { ...whole, finishReason: endingOfWhole(whole) };
 }
 
 /** Gives nothing for a stream that did not say how it ended. Leaving the loop early closes the connection. */
@@ -90,7 +91,7 @@ async function gather(
         content.push(part);
         break;
       case "finish":
-        ending = { finishReason: part.finishReason, usage: part.usage };
+        ending = { finishReason: endingOfStream(part.finishReason), usage: part.usage };
         break;
       case "error":
         if (InvalidResponseDataError.isInstance(part.error)) return undefined;

@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { asSchema, type ToolSet } from "ai";
-import type { Briefing } from "../../../src/agent/agent-port.js";
+import type { Briefing, OwnTool } from "../../../src/agent/agent-port.js";
 import { coerce, isObject, tryJson, withItems } from "../../../src/agent/json-schema.js";
 import type { Json, JsonObject } from "../../../src/definition/plan.js";
 import { asText } from "../../../src/definition/render.js";
@@ -27,25 +26,26 @@ const GOING_IN_CIRCLES = "\n\n[You keep making this call and getting this result
 /** The tools of one conversation, which never change, and the running of a model's calls to them. */
 export class ToolRunner {
   readonly names: string[];
+  readonly definitions: Definition[];
+  private readonly tools: Map<string, OwnTool>;
   private readonly ids = new Set<string>();
   private lastRound = "";
   private repeats = 0;
 
-  private constructor(
-    private readonly tools: ToolSet,
-    readonly definitions: Definition[],
-    private readonly briefing: Pick<Briefing, "signal" | "emit">,
+  constructor(
+    tools: OwnTool[],
+    private readonly briefing: Pick<Briefing, "emit">,
   ) {
-    this.names = Object.keys(tools);
-  }
-
-  static async of(tools: ToolSet, briefing: Pick<Briefing, "signal" | "emit">): Promise<ToolRunner> {
-    const definitions: Definition[] = [];
-    for (const [name, { description, inputSchema, strict }] of Object.entries(tools)) {
-      const schema = (await asSchema(inputSchema).jsonSchema) as JsonObject;
-      definitions.push({ type: "function", name, description, inputSchema: withItems(schema), strict });
-    }
-    return new ToolRunner(tools, definitions, briefing);
+    this.tools = new Map(tools.map((tool) => [tool.name, tool]));
+    this.names = [...this.tools.keys()];
+    this.definitions = [...this.tools.values()].map(({ name, description, schema }) => ({
+      type: "function",
+      name,
+      description,
+      inputSchema: withItems(schema),
+      // Strict mode would reject any schema with an optional field.
+      strict: false,
+    }));
   }
 
   read(given: { id?: string; name: string; input: Json }): ToolCall {
@@ -90,12 +90,10 @@ export class ToolRunner {
     return results;
   }
 
-  private async execute({ id: toolCallId, name, input, problem }: ToolCall): Promise<ToolResult["output"]> {
+  private async execute({ name, input, problem }: ToolCall): Promise<ToolResult["output"]> {
     if (problem) return { type: "error-text", value: problem };
-    const tool = this.tools[name];
     try {
-      const output = await tool?.execute?.(input, { toolCallId, messages: [], abortSignal: this.briefing.signal });
-      if (tool?.toModelOutput) return (await tool.toModelOutput({ toolCallId, input, output })) as ToolResult["output"];
+      const output = await this.tools.get(name)?.run(input);
       // Providers refuse an empty result, and one that was clipped between the halves of a surrogate pair.
       return { type: "text", value: asText(output).replace(/\p{Surrogate}/gu, "\ufffd") || "[no output]" };
     } catch (error) {

@@ -1,4 +1,3 @@
-import { jsonSchema, type ToolSet, tool } from "ai";
 import pLimit from "p-limit";
 import type { Briefing } from "../../../src/agent/agent-port.js";
 import { type Ability, hasAbility } from "../../../src/agent/tool-lists.js";
@@ -18,7 +17,7 @@ import { readTools, writeTools } from "./file-tools.js";
 import { shellTool } from "./shell-tool.js";
 
 export interface Toolbox {
-  tools: ToolSet;
+  tools: OwnTool[];
   lacks: { tools: string[]; mcpServers: string[] };
   close(): Promise<void>;
 }
@@ -51,9 +50,7 @@ export async function openToolbox(briefing: Briefing, setting: AgentSetting): Pr
   if (briefing.tools?.length !== 0) tools.push(...skillTools(briefing.skills));
   tools.push(...(briefing.sessionTools ?? []));
   return {
-    tools: asToolSet(
-      tools.map((one) => ({ ...one, run: async (input) => withoutSecrets(await one.run(input), config.secrets) })),
-    ),
+    tools: tools.map((one) => ({ ...one, run: async (input) => withoutSecrets(await one.run(input), config.secrets) })),
     lacks: {
       tools: otherTools.filter((name) => !servers?.found.has(name)),
       mcpServers: unknownServers,
@@ -87,19 +84,4 @@ function actionOf(kind: Ability, input: JsonObject | undefined, briefing: Briefi
     case "knowledge":
       return { kind };
   }
-}
-
-export function asToolSet(tools: OwnTool[]): ToolSet {
-  return Object.fromEntries(
-    tools.map(({ name, description, schema, run }) => [
-      name,
-      // Strict mode would reject any schema with an optional field.
-      tool({
-        description,
-        inputSchema: jsonSchema<JsonObject>(schema),
-        strict: false,
-        execute: async (input) => run(input),
-      }),
-    ]),
-  );
 }

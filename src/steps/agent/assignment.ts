@@ -74,29 +74,31 @@ export function valuesOf({ plan, step, run, values, previous }: StepTask<AgentSt
   return [...referred, ...sent, previous].map(asText);
 }
 
-/** Making a format takes longer than the rest of a step. */
-const clockFormats = new Map<string | undefined, Intl.DateTimeFormat>();
+/** Making a clock, or asking one for its zone, takes longer than the rest of a step. */
+const clocks = new Map<string | undefined, { format: Intl.DateTimeFormat; zone: string }>();
 
 /** Such as `[Now: Saturday, 2027-01-02 16:05, Asia/Taipei (GMT+08:00)]`. */
 export function nowLine(time: number, timeZone: string | undefined): string {
-  const format =
-    clockFormats.get(timeZone) ??
-    new Intl.DateTimeFormat("en", {
-      weekday: "long",
-      year: "numeric",
-      month: "2-digit",
-      day: "2-digit",
-      hour: "2-digit",
-      minute: "2-digit",
-      hourCycle: "h23",
-      timeZoneName: "longOffset",
-      timeZone,
-    });
-  clockFormats.set(timeZone, format);
-  const parts = Object.fromEntries(format.formatToParts(time).map(({ type, value }) => [type, value]));
+  const clock = clocks.get(timeZone) ?? clockIn(timeZone);
+  clocks.set(timeZone, clock);
+  const parts = Object.fromEntries(clock.format.formatToParts(time).map(({ type, value }) => [type, value]));
   const { weekday, year, month, day, hour, minute, timeZoneName } = parts;
-  const zone = timeZone ?? format.resolvedOptions().timeZone;
-  return `[Now: ${weekday}, ${year}-${month}-${day} ${hour}:${minute}, ${zone} (${timeZoneName})]`;
+  return `[Now: ${weekday}, ${year}-${month}-${day} ${hour}:${minute}, ${clock.zone} (${timeZoneName})]`;
+}
+
+function clockIn(timeZone: string | undefined): { format: Intl.DateTimeFormat; zone: string } {
+  const format = new Intl.DateTimeFormat("en", {
+    weekday: "long",
+    year: "numeric",
+    month: "2-digit",
+    day: "2-digit",
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+    timeZoneName: "longOffset",
+    timeZone,
+  });
+  return { format, zone: timeZone ?? format.resolvedOptions().timeZone };
 }
 
 /** Names each of the role's hints that this conversation cannot follow. */

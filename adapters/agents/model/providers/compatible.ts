@@ -1,13 +1,13 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
-import type { LanguageModelMiddleware } from "ai";
 import type { Json } from "../../../../src/definition/plan.js";
 import { asText, dig } from "../../../../src/definition/render.js";
 import { type ModelAddress, OLLAMA_PORT, ollamaRoot } from "../../../../src/steps/agent/model-address.js";
 import { CHAT_CORRECTIONS } from "./chat-completions.js";
 import { ProviderError } from "./provider-error.js";
 import { providerFetch } from "./provider-fetch.js";
-import type { ProviderModel } from "./provider-port.js";
+import type { Model, ProviderModel } from "./provider-port.js";
 import { askServer, firstSize, listAt } from "./server-models.js";
+import { withOptions } from "./with-options.js";
 
 /** The package stores Gemini's thought signatures under the provider's name, and sends back only those under this one. */
 const NAME = "google";
@@ -55,9 +55,9 @@ export async function openModel(address: ModelAddress): Promise<ProviderModel> {
     supportsStructuredOutputs: true,
     fetch: providerFetch(address, { corrections: CHAT_CORRECTIONS }),
   });
+  const lacksTools = dig(props, ["chat_template_caps", "supports_tools"]) === false;
   return {
-    model: provider(model),
-    middleware: dig(props, ["chat_template_caps", "supports_tools"]) === false ? [refusingTools(baseURL)] : [],
+    model: lacksTools ? refusingTools(provider(model), baseURL) : provider(model),
     contextLimit: firstSize(
       dig(props, ["default_generation_settings", "n_ctx"]),
       ...CONTEXT_FIELDS.map((path) => dig(entry, path)),
@@ -75,13 +75,10 @@ function mayBeOllama({ model, baseUrl }: ModelAddress, listed: Json[]): boolean 
 }
 
 /** Where a model's template has no place for tools, llama.cpp drops them without a word. Ollama refuses, as this does. */
-function refusingTools(url: string): LanguageModelMiddleware {
-  return {
-    specificationVersion: "v3",
-    async transformParams({ params }) {
-      if (!params.tools?.length) return params;
-      const message = "the model's chat template does not support tools";
-      throw new ProviderError({ message, url, requestBodyValues: undefined, statusCode: 400 });
-    },
-  };
+function refusingTools(model: Model, url: string): Model {
+  return withOptions(model, (options) => {
+    if (!options.tools?.length) return options;
+    const message = "the model's chat template does not support tools";
+    throw new ProviderError({ message, url, requestBodyValues: undefined, statusCode: 400 });
+  });
 }

@@ -1,11 +1,11 @@
-import type { LanguageModelMiddleware } from "ai";
 import { createOllama } from "ollama-ai-provider-v2";
 import type { JsonObject } from "../../../../src/definition/plan.js";
 import { asText, dig } from "../../../../src/definition/render.js";
 import { DEFAULT_CONTEXT_TOKENS, type ModelAddress } from "../../../../src/steps/agent/model-address.js";
 import { type Edit, messagesOf, providerFetch } from "./provider-fetch.js";
-import type { ProviderModel } from "./provider-port.js";
+import type { CallOptions, ProviderModel } from "./provider-port.js";
 import { askServer, firstSize, listAt } from "./server-models.js";
+import { withOptions } from "./with-options.js";
 
 export async function openModel(address: ModelAddress): Promise<ProviderModel> {
   const { model, baseUrl: baseURL, apiKey, settings } = address;
@@ -19,8 +19,7 @@ export async function openModel(address: ModelAddress): Promise<ProviderModel> {
   const headers = { ...(apiKey && { authorization: `Bearer ${apiKey}` }), ...settings.headers };
   const fetch = providerFetch(address, { edits: [asOllamaReadsIt(contextTokens), nameToolResults] });
   return {
-    model: createOllama({ baseURL, headers, fetch })(model),
-    middleware: [picturesAsBase64],
+    model: withOptions(createOllama({ baseURL, headers, fetch })(model), picturesAsBase64),
     contextLimit: contextTokens,
     isProvisional: shown === undefined,
   };
@@ -44,18 +43,15 @@ const nameToolResults: Edit = (request) => {
 };
 
 /** The package sends a picture's data in whatever form it is given. */
-const picturesAsBase64: LanguageModelMiddleware = {
-  specificationVersion: "v3",
-  async transformParams({ params }) {
-    const prompt = params.prompt.map((message) => {
-      if (message.role !== "user") return message;
-      const content = message.content.map((part) =>
-        part.type === "file" && part.data instanceof Uint8Array
-          ? { ...part, data: Buffer.from(part.data).toString("base64") }
-          : part,
-      );
-      return { ...message, content };
-    });
-    return { ...params, prompt };
-  },
-};
+function picturesAsBase64(options: CallOptions): CallOptions {
+  const prompt = options.prompt.map((message) => {
+    if (message.role !== "user") return message;
+    const content = message.content.map((part) =>
+      part.type === "file" && part.data instanceof Uint8Array
+        ? { ...part, data: Buffer.from(part.data).toString("base64") }
+        : part,
+    );
+    return { ...message, content };
+  });
+  return { ...options, prompt };
+}

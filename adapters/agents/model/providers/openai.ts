@@ -1,5 +1,4 @@
 import { createOpenAI } from "@ai-sdk/openai";
-import type { LanguageModelMiddleware } from "ai";
 import type { ModelAddress } from "../../../../src/steps/agent/model-address.js";
 import { CHAT_CORRECTIONS } from "./chat-completions.js";
 import { ProviderError } from "./provider-error.js";
@@ -23,8 +22,7 @@ export function openModel(address: ModelAddress): ProviderModel {
   const isOpenAI = settings.baseUrl === undefined || /(^|\.)api\.openai\.com$/.test(new URL(baseURL).hostname);
   const api = settings.api ?? (isOpenAI ? "responses" : "chat");
   return {
-    model: api === "responses" ? responses : chat,
-    middleware: api === "chat" && !settings.api ? [switchingTo(responses)] : [],
+    model: api === "responses" ? responses : settings.api ? chat : switching(chat, responses),
     // Nothing is kept at OpenAI, so reasoning comes encrypted and goes back with the history.
     providerOptions: { openai: { store: false } },
     contextTokens: 128_000,
@@ -33,22 +31,21 @@ export function openModel(address: ModelAddress): ProviderModel {
 }
 
 /** Moves to the Responses API for good, once the server has said that the model is only there and answered there. */
-function switchingTo(responses: Model): LanguageModelMiddleware {
+function switching(chat: Model, responses: Model): Model {
   let hasSwitched = false;
-  async function either<T>(viaChat: () => PromiseLike<T>, viaResponses: () => PromiseLike<T>): Promise<T> {
+  async function either<T>(call: (model: Model) => PromiseLike<T>): Promise<T> {
     try {
-      if (!hasSwitched) return await viaChat();
+      if (!hasSwitched) return await call(chat);
     } catch (error) {
       if (!(error instanceof ProviderError && /v1\/responses|responses (api|endpoint)/i.test(error.message)))
         throw error;
     }
-    const reply = await viaResponses();
+    const reply = await call(responses);
     hasSwitched = true;
     return reply;
   }
   return {
-    specificationVersion: "v3",
-    wrapGenerate: ({ doGenerate, params }) => either(doGenerate, () => responses.doGenerate(params)),
-    wrapStream: ({ doStream, params }) => either(doStream, () => responses.doStream(params)),
+    doGenerate: (options) => either((model) => model.doGenerate(options)),
+    doStream: (options) => either((model) => model.doStream(options)),
   };
 }

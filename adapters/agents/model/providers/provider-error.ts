@@ -1,6 +1,7 @@
-import { APICallError } from "ai";
+import { APICallError } from "@ai-sdk/provider";
 import type { Json } from "../../../../src/definition/plan.js";
 import { asText, dig } from "../../../../src/definition/render.js";
+import type { Reply } from "../../../../src/network/post.js";
 
 /** What an error that came inside a 200 would have been answered with, by its `type` or `code`. */
 const STATUS_OF_KIND: [RegExp, number][] = [
@@ -36,7 +37,7 @@ export function errorIn(json: Json | undefined): Json | undefined {
 }
 
 /** Each AI SDK package reads only its own vendor's shape of error, and loses the words of any other. */
-export function providerError(url: string, response: Response, text: string): ProviderError {
+export function providerError(url: string, response: Reply, text: string): ProviderError {
   const json = parseJson(text);
   const error = errorIn(json) ?? json;
   const statusCode = response.ok ? statusOf(error) : response.status;

@@ -1,6 +1,7 @@
 import { isObject } from "../../../../src/agent/json-schema.js";
 import type { JsonObject } from "../../../../src/definition/plan.js";
-import { type Fetch, networkFetch } from "../../../../src/network/fetch.js";
+import type { Fetch } from "../../../../src/network/fetch.js";
+import { post } from "../../../../src/network/post.js";
 import type { ModelAddress } from "../../../../src/steps/agent/model-address.js";
 import { type ProviderError, providerError } from "./provider-error.js";
 import { checkedReply, readText } from "./read-reply.js";
@@ -27,7 +28,6 @@ export function providerFetch(
   { env, settings: { options } }: ModelAddress,
   { edits = [], corrections = [] }: { edits?: Edit[]; corrections?: Correction[] } = {},
 ): Fetch {
-  const fetch = networkFetch(env);
   const standing = options ? [...edits, ({ body }: ModelRequest) => merge(body, options)] : edits;
   /** The edits that have led to an answer, which later requests start with. */
   let learned = new Map<Correction, Edit>();
@@ -43,7 +43,9 @@ export function providerFetch(
       // Most requests need no edit, and a long conversation is costly to parse.
       const request = standing.length + tried.size > 0 ? edited() : undefined;
       const url = request?.url ?? String(target);
-      const response = await fetch(url, request ? { ...init, body: JSON.stringify(request.body) } : init);
+      const body = request ? JSON.stringify(request.body) : String(init?.body);
+      const headers = init?.headers as Record<string, string>;
+      const response = await post(url, { headers, body, signal: init?.signal }, env);
       if (response.ok) {
         const reply = await checkedReply(url, response, () => edited().body.stream === true);
         learned = tried;

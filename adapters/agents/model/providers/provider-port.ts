@@ -1,7 +1,7 @@
-import type { LanguageModelMiddleware, wrapLanguageModel } from "ai";
+import type { LanguageModelV3 } from "@ai-sdk/provider";
 import type { Price } from "../../../../src/config/sections.js";
 
-export type Model = ReturnType<typeof wrapLanguageModel>;
+export type Model = Pick<LanguageModelV3, "doGenerate" | "doStream">;
 export type CallOptions = Parameters<Model["doStream"]>[0];
 
 /** A model, and all that the agent's loop needs to know of its provider. */
@@ -24,7 +24,6 @@ export interface ProviderModel
   extends Partial<Omit<ModelProfile, "callSettings" | "price">>,
     Pick<CallOptions, "maxOutputTokens" | "providerOptions"> {
   model: Model;
-  middleware?: LanguageModelMiddleware[];
   /** The context that the server says it has, where `contextTokens` is only our assumption. */
   contextLimit?: number;
   /** The server could not be asked about the model, so it should be asked again. */

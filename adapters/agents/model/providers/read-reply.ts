@@ -1,5 +1,7 @@
+import { ReadableStream } from "node:stream/web";
 import type { Json, JsonObject } from "../../../../src/definition/plan.js";
 import { dig } from "../../../../src/definition/render.js";
+import type { Reply } from "../../../../src/network/post.js";
 import { errorIn, parseJson, providerError, textOfPage, UnusableReply, unreadableReply } from "./provider-error.js";
 
 /** Of a whole body, or of one event of a stream. */
@@ -8,12 +10,14 @@ const MAX_LENGTH = MAX_MIB * 1024 * 1024;
 const GAVE_UP = "the reply was cut off, as the provider gave up part-way. Resume the run, or add `retries`.";
 const END_OF_CHAT = "data: [DONE]";
 
+type Chunks = AsyncIterable<Uint8Array> | Uint8Array[];
+
 const tooLarge = (): Error =>
   new UnusableReply(
     `the model's reply went on past the limit of ${MAX_MIB} MiB. Set \`maxOutputTokens\` for the agent.`,
   );
 
-export async function readText({ body }: Response): Promise<string> {
+export async function readText({ body }: Reply): Promise<string> {
   const chunks: Uint8Array[] = [];
   let length = 0;
   for await (const chunk of body ?? []) {
@@ -25,20 +29,21 @@ export async function readText({ body }: Response): Promise<string> {
 }
 
 /** Gives a 200 in the form that the AI SDK expects of it, and throws the error that it holds, if it holds one. */
-export async function checkedReply(url: string, response: Response, wantsStream: () => boolean): Promise<Response> {
-  if (response.body && /event-stream|ndjson/.test(response.headers.get("content-type") ?? "")) {
-    return new Response(response.body.pipeThrough(checkedEvents(url, response)), response);
-  }
+export async function checkedReply(url: string, response: Reply, wantsStream: () => boolean): Promise<Response> {
+  const streamOf = (chunks: Chunks): Response =>
+    new Response(ReadableStream.from(checkedEvents(url, response, chunks)) as globalThis.ReadableStream);
+  const type = new Map(response.headers).get("content-type") ?? "";
+  if (response.body && /event-stream|ndjson/.test(type)) return streamOf(response.body);
   const text = await readText(response);
   const json = parseJson(text);
   if (errorIn(json)) throw providerError(url, response, text);
   if (json === undefined) {
     const isMislabelledStream = /^data:|^\{.*\}\r?\n\{/m.test(text);
     if (!isMislabelledStream) throw unreadableReply(url, `"${textOfPage(text)}"`);
-    return new Response(new Blob([text]).stream().pipeThrough(checkedEvents(url, response)), response);
+    return streamOf([Buffer.from(text)]);
   }
   const isChat = url.endsWith("/chat/completions");
-  return new Response(isChat && wantsStream() ? asChatStream(url, json) : text, response);
+  return new Response(isChat && wantsStream() ? asChatStream(url, json) : text);
 }
 
 /** Some servers ignore `stream`. */
@@ -52,7 +57,7 @@ function asChatStream(url: string, completion: Json): string {
 }
 
 /** Passes a stream on as it is. It fails at an event that is an error, which some packages would skip. */
-function checkedEvents(url: string, response: Response): TransformStream<Uint8Array, Uint8Array> {
+async function* checkedEvents(url: string, response: Reply, chunks: Chunks): AsyncIterable<Uint8Array> {
   const decoder = new TextDecoder();
   let partLine = "";
   let eventLength = 0;
@@ -73,22 +78,18 @@ function checkedEvents(url: string, response: Response): TransformStream<Uint8Ar
     if (status && status !== "completed") throw new UnusableReply(GAVE_UP);
   }
 
-  return new TransformStream({
-    transform(chunk, controller) {
-      const [rest = "", ...lines] = decoder.decode(chunk, { stream: true }).split("\n");
-      partLine += rest;
-      for (const line of lines) {
-        check(partLine);
-        partLine = line;
-      }
-      if (eventLength + partLine.length > MAX_LENGTH) throw tooLarge();
-      controller.enqueue(chunk);
-    },
-    flush(controller) {
+  for await (const chunk of chunks) {
+    const [rest = "", ...lines] = decoder.decode(chunk, { stream: true }).split("\n");
+    partLine += rest;
+    for (const line of lines) {
       check(partLine);
-      // A stream that reached its end mark is whole, though the AI SDK would not take it so without a reason.
-      if (!hasEnd || hasFinishReason || !url.endsWith("/chat/completions")) return;
-      controller.enqueue(Buffer.from('\n\ndata: {"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}\n\n'));
-    },
-  });
+      partLine = line;
+    }
+    if (eventLength + partLine.length > MAX_LENGTH) throw tooLarge();
+    yield chunk;
+  }
+  check(partLine);
+  // A stream that reached its end mark is whole, though the AI SDK would not take it so without a reason.
+  if (!hasEnd || hasFinishReason || !url.endsWith("/chat/completions")) return;
+  yield Buffer.from('\n\ndata: {"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}\n\n');
 }

@@ -1,0 +1,62 @@
+import { STATUS_CODES } from "node:http";
+import { sharedDispatcher } from "./fetch.js";
+import type { ProxyVariables } from "./proxies.js";
+import { loadUndici } from "./undici.js";
+
+/** As many as `fetch` follows. */
+const MAX_REDIRECTIONS = 20;
+
+/** The part of a `Response` that a reader of its bytes needs. */
+export interface Reply extends Pick<Response, "ok" | "status" | "statusText"> {
+  headers: Iterable<[string, string]>;
+  /** Leaving a loop over it early closes the connection. */
+  body: AsyncIterable<Uint8Array> | null;
+}
+
+interface Posted {
+  headers: Record<string, string>;
+  body: string;
+  signal?: AbortSignal | null;
+}
+
+/**
+ * Posts to an address that the operator configured, and fails as `networkFetch` does. It is for a caller that makes its
+ * own `Response` of the reply: the web streams of `fetch` would cost a fifth of an agent's round, and be thrown away.
+ */
+export async function post(url: string, { headers, body, signal }: Posted, env: ProxyVariables): Promise<Reply> {
+  const { interceptors } = await loadUndici();
+  const dispatcher = (await sharedDispatcher(env)).compose(
+    interceptors.redirect({ maxRedirections: MAX_REDIRECTIONS }),
+  );
+  const { origin, pathname, search } = new URL(url);
+  const failure = (message: string, cause: unknown): unknown => signal?.reason ?? new TypeError(message, { cause });
+  const reply = await dispatcher
+    .request({
+      origin,
+      path: pathname + search,
+      method: "POST",
+      headers: { accept: "*/*", ...headers, "accept-encoding": "identity" },
+      body,
+      signal,
+    })
+    .catch((error) => Promise.reject(failure("fetch failed", error)));
+
+  // An error that comes before the first read would end the process. The reader still gets it.
+  reply.body.on("error", () => {});
+  async function* chunks(): AsyncIterable<Uint8Array> {
+    try {
+      yield* reply.body;
+    } catch (error) {
+      throw failure("terminated", error);
+    }
+  }
+
+  const status = reply.statusCode;
+  return {
+    ok: status < 300,
+    status,
+    statusText: STATUS_CODES[status] ?? "",
+    headers: Object.entries(reply.headers).map(([name, value]) => [name, String(value)]),
+    body: chunks(),
+  };
+}
