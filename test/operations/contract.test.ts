@@ -150,8 +150,10 @@ test.for(Object.entries(INTERFACES))("%s keeps to the table of who may do what",
     const didAct = [];
     for (const who of using.people) if (await attempt(action, workflow, who, isInPrivate)) didAct.push(who);
     const expected = isAutomated && NEEDS_A_PERSON.includes(action) ? [] : mayAct.split(" ");
+    // In a group, an admin's model may do only what a colleague may.
+    const ranked = (who) => (who === "admin" && isAutomated && !isInPrivate ? "colleague" : who);
     expect
       .soft(didAct, `${action} ${workflow} ${isInPrivate ?? ""}`)
-      .toEqual(using.people.filter((who) => expected.includes(who)));
+      .toEqual(using.people.filter((who) => expected.includes(ranked(who))));
   }
 });
