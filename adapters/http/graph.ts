@@ -5,16 +5,21 @@ import { drawnLists, kindOf } from "../../src/definition/step-kinds/table.js";
 import type { graphSchema } from "./schemas.js";
 
 type Graph = z.output<typeof graphSchema>;
+type Edge = Graph["edges"][number];
 
 /** The steps that a run reports, and their order. A map or a child workflow is one node. */
-export function graphOf(plan: Plan): Graph {
+export function graphOf({ steps, onFailure }: Plan): Graph {
+  return { ...drawingOf(steps), onFailure: onFailure.length > 0 ? drawingOf(onFailure) : undefined };
+}
+
+function drawingOf(steps: Step[]): Graph {
   const graph: Graph = { nodes: [], edges: [] };
-  addList(graph, plan.steps);
+  addList(graph, steps);
   return graph;
 }
 
 /** Gives the nodes at which the list ends. */
-function addList(graph: Graph, steps: Step[], entry?: { from: string; label: string }): string[] {
+function addList(graph: Graph, steps: Step[], entry?: Omit<Edge, "to">): string[] {
   const exits = new Map<string, string[]>();
   for (const step of steps) exits.set(step.id, addStep(graph, step));
   const awaited = new Set<string>();
@@ -40,10 +45,18 @@ function addStep(graph: Graph, step: Step): string[] {
   });
   if (back) graph.edges.push({ from: id, to: back.to, back: true });
   const ends = (drawnLists(step) ?? [{ steps: [] }]).flatMap(({ branch, steps }) =>
-    branch !== undefined && steps.length > 0 ? addList(graph, steps, { from: id, label: branch }) : [id],
+    branch !== undefined && steps.length > 0
+      ? addList(graph, steps, { from: id, label: branch, branch: fieldOf(step, steps) })
+      : [id],
   );
   // What a gate runs on Reject or a timeout ends the run, so the way on leaves from the gate itself.
   return step.kind === "gate" ? [id] : [...new Set(ends)];
+}
+
+/** The field that holds a list. A case's label is its author's word, and the others are ours to translate. */
+function fieldOf(step: Step, list: Step[]): Edge["branch"] {
+  if (step.kind === "gate") return list === step.onReject ? "onReject" : "onTimeout";
+  return step.kind === "switch" && list === step.default ? "default" : undefined;
 }
 
 /** A gate waits for every step above it. Edges that others imply would only clutter the picture. */

@@ -196,6 +196,10 @@ export const stepSchema = z
     kind,
     title: z.string().optional(),
     status: stepStatusSchema,
+    awaits: z
+      .enum(["person", "other"])
+      .optional()
+      .openapi({ description: "It holds steps that wait, and none at work" }),
     round: z.number(),
     resumed: z.number().optional().openapi({ description: "How many of its rounds a resume began" }),
     attempt: z.number(),
@@ -311,14 +315,20 @@ export const deliverySchema = z.object({
   createdAt: timeSchema,
 });
 
-export const graphSchema = z
-  .object({
-    nodes: z.array(z.object({ id: z.string(), kind, detail: z.string(), remarks: z.array(z.string()).optional() })),
-    edges: z.array(
-      z.object({ from: z.string(), to: z.string(), label: z.string().optional(), back: z.boolean().optional() }),
-    ),
-  })
-  .openapi("Graph");
+const drawing = {
+  nodes: z.array(z.object({ id: z.string(), kind, detail: z.string(), remarks: z.array(z.string()).optional() })),
+  edges: z.array(
+    z.object({
+      from: z.string(),
+      to: z.string(),
+      label: z.string().optional(),
+      branch: z.enum(["default", "onReject", "onTimeout"]).optional().openapi({ description: "Absent for a case" }),
+      back: z.boolean().optional(),
+    }),
+  ),
+};
+
+export const graphSchema = z.object({ ...drawing, onFailure: z.object(drawing).optional() }).openapi("Graph");
 
 export const hookLogSchema = z.object({
   diagnostics: z.array(diagnosticSchema),

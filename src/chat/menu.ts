@@ -2,6 +2,7 @@ import type { Plan } from "../definition/plan.js";
 import { SWITCHES } from "../engine/record-space.js";
 import { THE_OPERATOR } from "../operations/caller.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
+import { descriptionOf } from "../operations/workflows.js";
 import { messageOf } from "../system/log.js";
 import { nameForCommand } from "./command-names.js";
 import type { MenuEntry } from "./platform-port.js";
@@ -9,9 +10,9 @@ import type { MenuEntry } from "./platform-port.js";
 /** Saving a folder of workflows should make one new menu, since platforms ration those. */
 const SETTLE_MS = 200;
 
-/** What a menu says of a workflow. A session's description is its system prompt, and is not for people. */
-export function aboutWorkflow({ title, description, mode }: Plan): string {
-  return [title, mode !== "session" && description].filter(Boolean).join(": ");
+/** What a menu says of a workflow. */
+export function aboutWorkflow(plan: Plan): string {
+  return [plan.title, descriptionOf(plan)].filter(Boolean).join(": ");
 }
 
 /** The workflow whose own command this is. In a host's bot, a name that nobody chose for a workflow stays the host's. */

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { ListScope, WorkflowEntry } from "../definition/catalog-port.js";
+import type { Plan } from "../definition/plan.js";
 import { nearest } from "../definition/suggest.js";
 import type { Refusal } from "../engine/command.js";
 import { unknownWorkflow } from "../engine/refusal.js";
@@ -10,6 +11,10 @@ import type { Identity } from "./caller.js";
 import { withTheirRepos } from "./repos.js";
 
 export type Workflow = WorkflowEntry & { enabled: boolean };
+
+/** What a list says of a workflow. A session's `description` is its system prompt, and is not for people. */
+export const descriptionOf = ({ mode, description }: Plan): string | undefined =>
+  mode === "session" ? undefined : description;
 
 /** The workflows that the caller may start, with those that are disabled or broken. */
 export async function listWorkflows(backend: Backend, who: Identity, scope?: ListScope): Promise<Workflow[]> {

@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { namedApart } from "../chat/intake/attachments.js";
 import type { JsonObject } from "../definition/plan.js";
 import { RefusedError } from "../operations/refused-error.js";
+import { descriptionOf } from "../operations/workflows.js";
 import { optionalText, requiredText, withDefault } from "../tools/arguments.js";
 import { clip } from "../tools/page.js";
 import { runReport } from "../tools/run-report.js";
@@ -29,7 +30,7 @@ export const sessionListTool = (turn: ActingTurn): Tool =>
       const offered = (await operations.workflows()).flatMap(({ name, plan, enabled }) => {
         if (!plan || !enabled || (plan.hidden && !turn.startsAtOnce(name))) return [];
         const isSession = plan.mode === "session";
-        const description = isSession ? undefined : plan.description && clip(plan.description, 300);
+        const description = clip(descriptionOf(plan) ?? "", 300) || undefined;
         return { name, title: plan.title, description, inputs: plan.inputs, takesText: isSession || undefined };
       });
       const found = offered.filter(({ name, title = "", description = "" }) =>

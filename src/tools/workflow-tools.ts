@@ -5,6 +5,7 @@ import { authoringGuide } from "../authoring/guide.js";
 import type { WorkflowEntry } from "../definition/catalog-port.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import { RefusedError } from "../operations/refused-error.js";
+import { descriptionOf } from "../operations/workflows.js";
 import { optionalText, withDefault } from "./arguments.js";
 import { clip } from "./page.js";
 import { defineTool, type ToolCaller, ToolError } from "./tool.js";
@@ -20,15 +21,17 @@ export const listTool = defineTool({
   isReadOnly: true,
   input: { containing: optionalText("Only workflows with this text in their name or description") },
   async act({ services, operations }, { containing = "" }) {
-    const found = (await operations.workflows()).filter(({ name, plan }) =>
-      `${name}\n${plan?.description ?? ""}`.toLowerCase().includes(containing.toLowerCase()),
+    const workflows = await operations.workflows();
+    const described = workflows.map((one) => ({ ...one, description: one.plan && descriptionOf(one.plan) }));
+    const found = described.filter(({ name, description = "" }) =>
+      `${name}\n${description}`.toLowerCase().includes(containing.toLowerCase()),
     );
     return {
       folder: workflowFolder(services),
-      workflows: found.slice(0, MAX_LISTED).map(({ name, plan, enabled }) => ({
+      workflows: found.slice(0, MAX_LISTED).map(({ name, plan, enabled, description }) => ({
         name,
         state: plan ? (enabled ? "enabled" : "disabled") : "broken",
-        description: plan?.description && clip(plan.description, 300),
+        description: description && clip(description, 300),
         inputs: plan?.inputs,
         triggers: plan?.triggers.map(({ kind }) => kind),
         takesText: plan?.mode === "session" || undefined,

@@ -224,6 +224,40 @@ test.for([
   expect(edges.map(({ from, to }) => `${from} ${to}`).sort()).toEqual(expected);
 });
 
+test("a step that holds others says what it awaits, once nothing inside it is at work", async () => {
+  const each = (id, steps) => ({ id, kind: "map", over: ["a", "b"], do: steps });
+  const held = (file) => `until [ -e "$HOME/${file}" ]; do sleep 0.02; done`;
+  const branch = (id, step) => ({ id, kind: "switch", on: "{{run.id}}", cases: { "many-0001": [step] } });
+  const { get, post, reach, home } = await openServer({
+    ...workflow("child", [branch("way", gate())]),
+    ...workflow("many", [
+      each("rests", [{ id: "rest", kind: "wait", for: "1h" }]),
+      each("mixed", [script("work", `[ "$WF_ITEM" = a ] || ${held("item")}`), { id: "nap", kind: "wait", for: "1h" }]),
+      branch("route", { id: "pause", kind: "wait", for: "1h" }),
+      script("busy", held("beside")),
+      { ...each("asks", [{ id: "inner", kind: "workflow", call: "child" }]), independent: true },
+    ]),
+  });
+  const { body } = await post("/api/workflows/many/execute", {});
+  expect(body).toMatchObject({ id: "many-0001" });
+  const { id } = body;
+  async function awaited() {
+    const { steps, waits } = await get(`/api/runs/${id}?detail=outline`);
+    const holders = steps.filter(({ awaits }) => awaits).map((step) => `${step.id}: ${step.awaits}`);
+    return [`${waits.length} waits`, ...holders];
+  }
+  await expect.poll(awaited).toEqual(["4 waits", "rests: other", "route: other", "asks: person"]);
+  const { steps: inner } = await get(`/api/runs/${id}/steps?under=asks`);
+  const waiting = inner.filter(({ awaits }) => awaits === "person").map(({ key }) => key);
+  expect(waiting.sort()).toEqual(["asks[0]/inner", "asks[0]/inner/way", "asks[1]/inner", "asks[1]/inner/way"]);
+  const all = ["5 waits", "rests: other", "mixed: other", "route: other", "asks: person"];
+  writeFiles(home, { item: "" });
+  await expect.poll(awaited).toEqual(all);
+  writeFiles(home, { beside: "" });
+  await reach(id, "waiting");
+  expect(await awaited()).toEqual(all);
+});
+
 test("artifacts are served sandboxed, never as a script, and never from the disk", async () => {
   const files = {
     "page.html": "<script>1</script>",

@@ -201,6 +201,15 @@ test("a tool acts with the rights of the person being answered", async () => {
   expect(await as(OWNER, `telegram:${OWNER}`)("status")).toContain("post-0001");
 });
 
+test("the list of workflows gives away no session's system prompt", async () => {
+  const helper = { name: "helper", mode: "session", description: "You are terse." };
+  const { tools } = await openHost({ "workflows/helper.yaml": helper });
+  const list = tools({ senderIsOwner: true }).find(({ name }) => name === "cuegate_list");
+  const listed = async (containing) => JSON.parse((await list.execute("id", { containing })).content[0].text).workflows;
+  expect(await listed("helper")).toEqual([expect.not.objectContaining({ description: expect.anything() })]);
+  expect(await listed("terse")).toEqual([]);
+});
+
 const AS_OWNER = { requesterSenderId: OWNER, senderIsOwner: true };
 const AS_AUTOMATION = { sessionKey: "agent:main:cron:nightly" };
 

@@ -3,6 +3,7 @@ import type { Run } from "../../../src/core/state.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
 import type { Api } from "../api.js";
 import { graphOf } from "../graph.js";
+import { isOpenHolder, withInnerWaits } from "../inner-waits.js";
 import {
   activitySchema,
   attemptSchema,
@@ -60,7 +61,10 @@ export function runRoutes(api: Api): void {
   const detail = z.enum(["outline"]).optional().openapi({ description: "Leaves out failures, to spare a large map" });
   api.route(
     { method, path: "/api/runs/{id}", summary: "One run", query: z.object({ detail }), reply: runSchema },
-    async ({ params: { id }, query }) => (await operator.view(id, query.detail)) ?? unknownRun(id),
+    async ({ params: { id }, query }) => {
+      const run = await operator.view(id, query.detail);
+      return run ? { ...run, steps: await withInnerWaits(operator, run, run.steps) } : unknownRun(id);
+    },
   );
 
   api.route(
@@ -79,7 +83,12 @@ export function runRoutes(api: Api): void {
       query: innerQuery,
       reply: innerStepsSchema,
     },
-    async ({ params: { id }, query }) => (await operator.innerSteps(id, query)) ?? unknownRun(id),
+    async ({ params: { id }, query }) => {
+      const page = await operator.innerSteps(id, query);
+      if (!page) return unknownRun(id);
+      const run = page.steps.some(isOpenHolder) && (await operator.view(id, "outline"));
+      return run ? { ...page, steps: await withInnerWaits(operator, run, page.steps) } : page;
+    },
   );
 
   api.route(

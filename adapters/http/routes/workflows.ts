@@ -4,6 +4,7 @@ import type { WorkflowEntry } from "../../../src/definition/catalog-port.js";
 import { workflowJsonSchema } from "../../../src/definition/json-schema.js";
 import type { TriggerRule } from "../../../src/definition/plan.js";
 import { unknownWorkflow } from "../../../src/engine/refusal.js";
+import { descriptionOf } from "../../../src/operations/workflows.js";
 import type { Api } from "../api.js";
 import { sourceSchema, workflowSchema } from "../definition-schemas.js";
 import { graphOf } from "../graph.js";
@@ -23,7 +24,7 @@ export function workflowRoutes(api: Api): void {
     return {
       ...entry,
       title: plan?.title,
-      description: plan?.description,
+      description: plan && descriptionOf(plan),
       enabled,
       mode: plan?.mode,
       missing: plan ? operations.missing(plan) : [],

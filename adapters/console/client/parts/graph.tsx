@@ -21,27 +21,35 @@ interface Props {
 
 export function GraphView({ graph, steps, selected }: Props) {
   const states = new Map(steps?.map((step) => [step.key, step]));
-  const drawn = new Set(graph.nodes.map(({ id }) => id));
-  const cleanups = (steps ?? []).filter(({ key }) => !drawn.has(key)).map(({ id, kind }) => ({ id, kind, detail: "" }));
-  const listed = (nodes: Graph["nodes"]) => (
-    <div class="node-list">
-      {nodes.map((node) => (
-        <StepNode key={node.id} node={node} step={states.get(node.id)} isSelected={node.id === selected} />
-      ))}
-    </div>
-  );
+  const { onFailure } = graph;
+  // A run has the steps for a failure only once they have begun.
+  const showsFailure = onFailure && (!steps || onFailure.nodes.some(({ id }) => states.has(id)));
+  const draw = (part: Graph) =>
+    part.nodes.length > MAX_DRAWN_NODES ? (
+      <div class="node-list">
+        {part.nodes.map((node) => (
+          <StepNode key={node.id} node={node} step={states.get(node.id)} isSelected={node.id === selected} />
+        ))}
+      </div>
+    ) : (
+      <Picture graph={part} {...{ states, selected }} />
+    );
   return (
     <section class={steps ? "graph of-run" : "graph"} aria-label={say().graph}>
-      {graph.nodes.length > MAX_DRAWN_NODES ? listed(graph.nodes) : <Picture {...{ graph, states, selected }} />}
-      {cleanups.length > 0 && <h3>{say().onFailure}</h3>}
-      {cleanups.length > 0 && listed(cleanups)}
+      {draw(graph)}
+      {showsFailure && <h3>{steps ? say().onFailure : say().ifItFails}</h3>}
+      {showsFailure && draw(onFailure)}
     </section>
   );
 }
 
 function Picture({ graph, states, selected }: Omit<Props, "steps"> & { states: Map<string, Step> }) {
-  const { again } = say();
-  const { width, height, centres, edges } = useMemo(() => layOut(graph, again), [JSON.stringify(graph), again]);
+  const { again, branches } = say();
+  const worded = {
+    nodes: graph.nodes,
+    edges: graph.edges.map((edge) => (edge.branch ? { ...edge, label: branches[edge.branch] } : edge)),
+  };
+  const { width, height, centres, edges } = useMemo(() => layOut(worded, again), [JSON.stringify(worded), again]);
   const frame = useRef<HTMLDivElement>(null);
   const [room, setRoom] = useState(width);
   useLayoutEffect(() => {
@@ -91,7 +99,7 @@ function StepNode({ node, step, isSelected }: { node: Graph["nodes"][number]; st
   const words = say();
   const about = step?.count
     ? progressOf(step.count)
-    : [node.detail || words.kinds[node.kind], ...(node.remarks ?? [])].join(" · ");
+    : [node.detail || words.kinds[node.kind], ...(node.remarks ?? []).map(words.remark)].join(" · ");
   const content = (
     <>
       <span class="kind">
@@ -114,7 +122,7 @@ function StepNode({ node, step, isSelected }: { node: Graph["nodes"][number]; st
     );
   return (
     <a
-      class={`node ${LOOKS[statusOfStep(step)][0]} is-${step.status}`}
+      class={`node ${LOOKS[statusOfStep(step)][0]} is-${step.awaits ? "waiting" : step.status}`}
       href={here({ tab: "steps", step: step.key })}
       title={[node.id, step.title, about, step.observation?.label].filter(Boolean).join(" · ")}
       aria-current={isSelected || undefined}

@@ -33,10 +33,11 @@ export const statusOfRun = ({ status, failedOutright }: Pick<Run, "status" | "fa
 
 /**
  * A map is `done` even when items of it have failed, and so is a gate that was rejected. A step is `waiting` even when
- * nobody is asked for anything.
+ * nobody is asked for anything, and `running` even when all that it holds is waiting.
  */
 export function statusOfStep(step: Step): StatusName {
-  const { status, count, kind } = step;
+  const { status, count, kind, awaits } = step;
+  if (awaits) return awaits === "person" ? "waiting" : "paused";
   if (wasRejected(step)) return "rejected";
   if (status === "done" && count?.failed) return "partial-failed";
   return status === "waiting" && kind === "wait" ? "paused" : status;

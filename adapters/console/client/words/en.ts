@@ -152,7 +152,11 @@ export const en = {
   tabs: { overview: "Overview", activity: "Activity", steps: "Steps", files: "Files", timeline: "Timeline" },
   graph: "Graph",
   again: "again",
+  branches: { default: "default", onReject: "rejected", onTimeout: "timed out" },
+  /** The server words a step's remarks in English. */
+  remark: (text: string) => text,
   onFailure: "After the failure",
+  ifItFails: "If the run fails",
   openRun: "Open that run",
   resume: "Resume",
   runAgain: "Run again",
