@@ -1,5 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { sharedDispatcher } from "./fetch.js";
+import { basicLogin } from "./login.js";
 import type { ProxyVariables } from "./proxies.js";
 import { loadUndici } from "./undici.js";
 
@@ -28,14 +29,15 @@ export async function post(url: string, { headers, body, signal }: Posted, env: 
   const dispatcher = (await sharedDispatcher(env)).compose(
     interceptors.redirect({ maxRedirections: MAX_REDIRECTIONS }),
   );
-  const { origin, pathname, search } = new URL(url);
+  const target = new URL(url);
+  const login = basicLogin(target);
   const failure = (message: string, cause: unknown): unknown => signal?.reason ?? new TypeError(message, { cause });
   const reply = await dispatcher
     .request({
-      origin,
-      path: pathname + search,
+      origin: target.origin,
+      path: target.pathname + target.search,
       method: "POST",
-      headers: { accept: "*/*", ...headers, "accept-encoding": "identity" },
+      headers: { accept: "*/*", ...headers, ...(login && { authorization: login }), "accept-encoding": "identity" },
       body,
       signal,
     })

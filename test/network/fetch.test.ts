@@ -65,6 +65,7 @@ test("a post keeps its body through a proxy and a redirect, and its key stays at
   expect(await answerOf("http://a.test/")).toBe("key kept hi");
   expect(await answerOf("http://moved.test/")).toBe("undefined kept hi");
   expect(proxy.asked).toEqual(["POST http://a.test/", "POST http://moved.test/", "POST http://a.test/new"]);
+  expect(await answerOf("http://you:p%23ss@a.test/")).toBe(`Basic ${btoa("you:p#ss")} kept hi`);
 });
 
 test("a SOCKS proxy resolves the name", async () => {
