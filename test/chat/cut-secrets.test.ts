@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { TOOLS } from "../../src/tools/index.js";
 import { workflow } from "../support/app.js";
+import { call } from "../support/steps.js";
 import { openPlatform } from "./bare-platform.js";
 import { script } from "./stage.js";
 
@@ -25,6 +26,10 @@ const FILES = {
   ...workflow("choosing", [
     { id: "pick", kind: "ask", fields: [{ name: "key", enum: [SECRET, "other"], required: true }] },
   ]),
+  ...workflow("slow", [script("say", "true", { timeout: SECRET })]),
+  ...workflow("casting", [call("cast", "evaluate_condition", { expression: "$number({{input.key}}) > 1" })], {
+    inputs: [{ name: "key", default: SECRET }],
+  }),
   "workflows/broken.yaml": `steps:\n  - { id: say, kind: script, wrong: 1, run: echo ${SECRET} }\n`,
 };
 
@@ -35,6 +40,7 @@ test.each([
   "/wf help asking",
   "/wf run asking",
   "/wf run broken",
+  "/wf run slow",
   "/wf schedule titled daily 9:00",
   "/wf SECRET",
   "/wf run SECRET",
@@ -68,6 +74,14 @@ test("the refusal of a wrong choice holds no part of a secret", async () => {
   const { message } = await app.operations.as(THE_OPERATOR).send(request);
   expect(message).toContain("2. other");
   expect(message).not.toContain(START);
+});
+
+test("an expression's error holds no part of a secret", async () => {
+  const { app } = await openPlatform(FILES);
+  const { id } = await app.run("casting");
+  const [{ error }] = (await app.operations.as(THE_OPERATOR).view(id)).steps;
+  expect(error).toContain("to a number");
+  expect(error).not.toMatch(/plum|jjj/);
 });
 
 test.each([

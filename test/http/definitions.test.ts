@@ -157,6 +157,14 @@ test("a definition called readme gets a file that the catalog reads", async () =
   expect(await get("/api/personas/readme")).toMatchObject({ name: "readme" });
 });
 
+test("a graph's remark holds no part of a secret", async () => {
+  const secret = `plum4711${"j".repeat(60)}`;
+  const { post } = await openServer({ ".env": `ERP_TOKEN=${secret}` });
+  const source = `steps: [{ id: say, kind: script, run: date, check: { run: "ping ${secret}" } }]`;
+  const { graph } = (await post("/api/checks/workflows", { source, name: "ping" })).body;
+  expect(graph.nodes[0].remarks).toEqual(["check: ping [redacted]"]);
+});
+
 test("a check gives diagnostics and a graph, and saves nothing", async () => {
   const { post, send } = await openServer({ [FILE]: SOURCE });
   const check = async (body) => (await post("/api/checks/workflows", body)).body;

@@ -84,6 +84,9 @@ function withoutBrackets(node: Syntax | undefined): Syntax | undefined {
 /** JSONata throws plain objects, which print as `[object Object]`. */
 function asExpressionError(error: unknown): ExpressionError {
   const { message = String(error) } = error as { message?: string };
-  // The message may quote a value, which may be megabytes long.
-  return new ExpressionError(message.length > 300 ? `${message.slice(0, 150)}…${message.slice(-150)}` : message);
+  if (message.length <= 300) return new ExpressionError(message);
+  // It may quote a value of megabytes. The text or word that a cut goes through is dropped, as it may be half a secret.
+  const start = message.slice(0, 150).replace(/"[^"]*$|[^\s"]*$/, "");
+  const end = message.slice(-150).replace(/^[^"]*"|^\S*/, "");
+  return new ExpressionError(`${start}…${end}`);
 }
