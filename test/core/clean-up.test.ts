@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { agent, call, chain, gate, map, plan, ref, wait, work } from "../support/plans.js";
-import { Simulation } from "./simulation.js";
+import { ann, Simulation } from "./simulation.js";
 
 describe("a gate that was turned down is not asked again by the resume of a waiting run", () => {
   it("when its clean-up was interrupted while another item's gate is open", () => {
@@ -84,5 +84,53 @@ describe("the observations that a quiet run has held back", () => {
     const sim = start([agent("draft"), work("send")]);
     sim.finish("each[1]/draft", observed({ key: "text" })).fail("each[1]/send");
     expect(readers(sim.drain())).toEqual([["each[1]/draft", "telegram:-7"]]);
+  });
+});
+
+describe("a gate whose clean-up was cancelled is not asked again on resume", () => {
+  it.each([
+    ["rejected", "onReject", (sim) => sim.decide("review", "reject")],
+    ["expired", "onTimeout", (sim) => sim.pass(60_000)],
+  ])("when it was %s", (status, list, turnDown) => {
+    const sim = new Simulation(plan([gate("review", { [list]: chain(work("note"), work("undo")) })]));
+    turnDown(sim);
+    sim.finish("note").send({ type: "cancel", by: ann });
+    expect(sim.drain().run.status).toBe("cancelled");
+
+    sim.resume();
+    expect([sim.openGates, sim.running]).toEqual([[], ["undo"]]);
+    expect([sim.drain().run.status, sim.timesRun("note")]).toEqual([status, 1]);
+  });
+
+  it("but one that was cancelled while it was open is", () => {
+    const sim = new Simulation(plan([gate("review", { onReject: [work("undo")] })]));
+    sim.send({ type: "cancel", by: ann });
+    sim.drain().resume();
+    expect(sim.openGates).toHaveLength(1);
+  });
+});
+
+describe("a child in which only some items of a map failed", () => {
+  const start = (steps, more) => {
+    const children = { part: plan(steps, { name: "part", onFailure: [work("tell")] }) };
+    return new Simulation(plan([call("child", "part", more), call("other", "part")], { children }));
+  };
+  const each = (more) => [map("each", 2, [work("do")], more)];
+
+  it("runs its onFailure, with that item's error, and no other child does", () => {
+    const sim = start(each()).fail("child/each[0]/do", "no disk").finish("child/each[1]/do");
+    expect(sim.inFlight.get("child/tell").values.error).toBe("child/each[0]/do: no disk");
+    expect([sim.drain().run.status, sim.timesRun("other/tell")]).toEqual(["partial-failed", 0]);
+
+    sim.resume();
+    expect([sim.drain().run.status, sim.timesRun("child/tell")]).toEqual(["done", 1]);
+  });
+
+  it.each([
+    [0, "the map", each({ continuesOnError: true }), {}],
+    [1, "the step that calls it", each(), { continuesOnError: true }],
+  ])("runs it %i times when %s goes on after an error", (times, _, steps, more) => {
+    const sim = start(steps, more).fail("child/each[0]/do").drain();
+    expect([sim.run.status, sim.timesRun("child/tell")]).toEqual(["done", times]);
   });
 });

@@ -1,12 +1,12 @@
 import { bindInputs } from "../../definition/inputs.js";
-import type { WorkflowStep } from "../../definition/plan.js";
+import type { Step, WorkflowStep } from "../../definition/plan.js";
 import { renderArguments } from "../../definition/render.js";
 import { concludeAsList, controlStep } from "../conclude.js";
 import { fail, openFrame } from "../frame.js";
 import { lookupIn } from "../lookup.js";
 import { type Frame, type Machine, type Namespace, type Node, save, stateOf } from "../machine.js";
 import type { StepRules } from "../rules-port.js";
-import { childPlan, childPrefix } from "../tree.js";
+import { childPlan, childPrefix, listsUnder } from "../tree.js";
 
 /** A child is part of its parent's run, so one commit covers both and neither can be left waiting for the other. */
 export const childRules: StepRules<"workflow"> = {
@@ -48,6 +48,18 @@ function enterChild(machine: Machine, node: Node<"workflow">): void {
 
 function closeChild(machine: Machine, node: Node<"workflow">, { steps, scope, failure }: Frame): void {
   const { plan } = scope;
-  if (failure && steps === plan.steps && plan.onFailure.length > 0) openFrame(machine, plan.onFailure, scope, node);
+  const hasCleanUp = steps === plan.steps && plan.onFailure.length > 0;
+  if (hasCleanUp && (failure || hasFailedItem(machine, steps, scope))) openFrame(machine, plan.onFailure, scope, node);
   else concludeAsList(machine, node, plan.steps, scope);
+}
+
+/** As if the child ran alone: an `onError: continue` inside it excuses an item, and one of its caller does not. */
+function hasFailedItem(machine: Machine, steps: Step[], namespace: Namespace): boolean {
+  if (machine.failures.size === 0) return false;
+  return steps.some(
+    (step) =>
+      machine.failures.has(namespace.prefix + step.id) ||
+      (!step.continuesOnError &&
+        [...listsUnder(machine, step, namespace)].some(([list, inside]) => hasFailedItem(machine, list, inside))),
+  );
 }

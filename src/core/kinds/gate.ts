@@ -34,9 +34,9 @@ export const gateRules: StepRules<"gate"> = {
   container: {
     timesItself: true,
     lists: (_machine, step, namespace) => listsIn(step).map((list) => [list, namespace]),
-    // A gate that was turned down is not asked again for the sake of a clean-up that is under way or was interrupted.
+    // A gate that was turned down is not asked again for the sake of a clean-up that is under way or was cut short.
     enteredLists(_machine, step, namespace, state) {
-      const isUnfinished = state.status === "running" || state.error === INTERRUPTED;
+      const isUnfinished = state.status === "running" || state.status === "skipped" || state.error === INTERRUPTED;
       const handler = isUnfinished && handlerOf(step, state);
       return handler ? [[handler, namespace]] : undefined;
     },
