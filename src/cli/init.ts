@@ -5,10 +5,11 @@ import { PLATFORMS } from "../../adapters/platforms.js";
 import { assemble } from "../app/app.js";
 import type { PlatformDefinition } from "../app/platform-definition-port.js";
 import type { Config } from "../config/config.js";
-import { readDotenv } from "../config/environment.js";
+import { readDotenv, variablesIn } from "../config/environment.js";
 import { findConfig, findFile, openHome, SetupError } from "../config/home.js";
 import { loadConfig } from "../config/load.js";
-import { hasBot } from "../config/platform-settings.js";
+import { type Credential, hasBot } from "../config/platform-settings.js";
+import { openDocument } from "../definition/document/read.js";
 import type { Finding } from "../system/finding.js";
 import { isInteractive } from "./ask.js";
 import { checkAgents, findingText } from "./doctor.js";
@@ -64,16 +65,34 @@ async function setUpPlatform(platform: PlatformDefinition, { home, platforms, en
   const check = async (answers = {}): Promise<boolean> => report(await platform.check({ ...known, ...answers }, env));
   const missing = platform.credentials.filter(({ field }) => known?.[field] === undefined);
   if (missing.length === 0 && !(await check())) return false;
+  const unfit = missing.find((credential) => !variableFor(home, platform, credential));
+  if (unfit) {
+    const message = `${platform.title} is off, as ${platform.name}.${unfit.field} in ${findConfig(home)} has no value`;
+    return report([
+      { level: "warning", message, fix: "Set its variables, or remove it and run `cuegate init` again." },
+    ]);
+  }
   if (missing.length > 0 && platform.setUpGuide) print(`\n${platform.setUpGuide()}\n`);
   const answers = missing.length > 0 && isInteractive() ? await askCredentials(missing, check) : undefined;
   if (missing.length > 0 && !answers) return true;
-  for (const { field, variable } of platform.credentials) {
+  for (const credential of platform.credentials) {
+    const { field } = credential;
+    const variable = variableFor(home, platform, credential);
+    if (!variable) continue;
     // One from the environment is saved too, since a service will not have this shell's variables.
     const inherited = process.env[variable]?.trim();
     const value = answers?.[field] ?? (inherited === known?.[field] ? inherited : undefined);
     if (value) keepSecret(home, variable, value);
   }
   return true;
+}
+
+/** The variable that a credential is read from. There is none if the config writes it out, whole or in part. */
+function variableFor(home: string, { name }: PlatformDefinition, { field, variable }: Credential): string | undefined {
+  const file = findConfig(home);
+  const written = file === undefined ? undefined : openDocument(readFileSync(file), file)?.get(name, field).text;
+  if (written === undefined) return variable;
+  return variablesIn(written).find((one) => written.trim() === `\${${one}}`);
 }
 
 function keepSecret(home: string, variable: string, value: string): void {

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { placeKey } from "../../src/cli/init-agent.js";
@@ -69,4 +69,11 @@ test("doctor tries each MCP server", async () => {
 test("a key that is typed goes under a name that holds no other key", () => {
   const places = [{}, { KEY: "new" }, { KEY: "old" }, { KEY: "old", KEY_2: "older" }];
   expect(places.map((env) => placeKey("KEY", "new", env).variable)).toEqual(["KEY", "KEY", "KEY_2", "KEY_3"]);
+});
+
+test("init keeps a token under the variable that the config names", async () => {
+  const { home, token, config } = await homeWithTelegram({ ".env": "" });
+  writeFileSync(join(home, "cuegate.yaml"), config.replace("{", '{ token: "${OTHER}",'));
+  await cuegate(home, ["init"], { env: { OTHER: token } });
+  expect(readFileSync(join(home, ".env"), "utf8")).toBe(`OTHER='${token}'\n`);
 });
