@@ -47,7 +47,7 @@ module.exports = {
     only("prompt", "definition/plan", "agent"),
     only("definition", "system"),
     only("config", "definition", "system"),
-    only("core", "definition/plan", "definition/render", "definition/inputs", "definition/answers"),
+    only("core", "definition/plan", "definition/render", "definition/inputs", "definition/answers", "system/shorten"),
     {
       name: "core-is-pure",
       comment: "Nothing that the scheduler reaches may import one of Node's modules or a package.",

@@ -2,6 +2,7 @@ import type { OwnTool } from "../../src/agent/agent-port.js";
 import { withItems } from "../../src/agent/json-schema.js";
 import type { Json, JsonObject } from "../../src/definition/plan.js";
 import type { Knowledge } from "../../src/knowledge/knowledge-port.js";
+import { CUT_MARK } from "../../src/system/shorten.js";
 
 export type { OwnTool };
 
@@ -39,7 +40,7 @@ export function textTool<Name extends string>(
 
 export function clip(text: string): string {
   const left = text.length - MAX_RESULT_LENGTH;
-  return left > 0 ? `${text.slice(0, MAX_RESULT_LENGTH)}\n[${left} more characters are not shown]` : text;
+  return left > 0 ? `${text.slice(0, MAX_RESULT_LENGTH)}${CUT_MARK}\n[${left} more characters are not shown]` : text;
 }
 
 /** Takes whatever it is given: the step checks the report, and asks for a repair if it must. */

@@ -3,6 +3,7 @@ import type { Briefing } from "../../src/agent/agent-port.js";
 import { type Action, accessTo, judge, needsSandbox, type Situation, scopeOf } from "../../src/agent/tool-policy.js";
 import type { Config } from "../../src/config/config.js";
 import { reachOf } from "../../src/steps/script/reach.js";
+import { shorten } from "../../src/system/shorten.js";
 import { expandHome, realPathOf } from "../../src/system/workspace-path.js";
 import { unlessAborted } from "./unless-aborted.js";
 
@@ -35,8 +36,8 @@ export class ToolGuard {
     if (signal.aborted) return "the step is over";
     if (isAllowed) return undefined;
     const objection = verdict.decision === "ask" ? `${verdict.reason}, and nobody allowed it` : verdict.reason;
-    const [start] = request.split(/\n\n/, 1);
-    note(`Denied: ${start?.slice(0, NOTED_LENGTH)} (${objection})`);
+    const [start = ""] = request.split(/\n\n/, 1);
+    note(`Denied: ${shorten(start, NOTED_LENGTH)} (${objection})`);
     return objection;
   }
 

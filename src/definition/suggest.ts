@@ -37,7 +37,4 @@ export function suggest(name: string, candidates: Iterable<string>): string | un
   return `use one of: ${names.slice(0, NAMES_LISTED).join(", ")}${names.length > NAMES_LISTED ? ", …" : ""}`;
 }
 
-/** A value as a message shows it: whole or not at all, since a piece of a secret would not be recognised later. */
-export function quoted(text: string): string {
-  return text.length > 80 ? `a text of ${text.length} characters` : JSON.stringify(text);
-}
+export { quoted } from "../system/shorten.js";

@@ -8,6 +8,7 @@ import { type Transition, transition } from "../core/transition.js";
 import { holds } from "../definition/expressions/expression.js";
 import { messageOf } from "../system/log.js";
 import { readLength, readTime } from "../system/read-time.js";
+import { quoted } from "../system/shorten.js";
 
 /** A large map may ask for thousands in a row, and chat must not wait for them all. */
 const LONGEST_STRETCH_MS = 20;
@@ -38,7 +39,7 @@ async function workOut(computation: Computation, run: Run, timezone: string | un
         return { value: await holds(computation.expression, lookupOf({ run, values: computation.values })) };
       case "length": {
         const value = readLength(computation.text);
-        const shown = JSON.stringify(computation.text.slice(0, 80));
+        const shown = quoted(computation.text);
         return value === undefined ? { error: `${shown} is not a length of time, such as 90s, 2h or 7d` } : { value };
       }
       case "time": {

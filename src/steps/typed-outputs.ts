@@ -4,6 +4,7 @@ import type { Reply } from "../agent/agent-port.js";
 import { coerce, fieldsOf, isObject, tryJson } from "../agent/json-schema.js";
 import type { Json, JsonObject } from "../definition/plan.js";
 import { messageOf } from "../system/log.js";
+import { shorten } from "../system/shorten.js";
 
 export type Checked = { ok: true; outputs: JsonObject } | { ok: false; error: string };
 /** `rest` is the text around a report that stood apart from it, and the whole text when it was inside a sentence. */
@@ -67,7 +68,7 @@ export function checkOutputs(value: Json | undefined, schema: JsonObject): Check
     if (!field) return error.replace(/^Instance/, "the report");
     return `${field}: ${error.replace(/^Instance type/, "its type").replace(/^Instance/, "it")}`;
   });
-  return { ok: false, error: problems.map((problem) => problem.replace(/\.$/, "").slice(0, 300)).join("; ") };
+  return { ok: false, error: problems.map((problem) => shorten(problem.replace(/\.$/, ""), 300)).join("; ") };
 }
 
 function frontmatterIn(text: string, schema: JsonObject): Found | undefined {

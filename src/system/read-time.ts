@@ -1,6 +1,7 @@
 import type { ParsedResult } from "chrono-node/en";
 import ms from "ms";
 import { loadChineseDates, loadEnglishDates } from "./lazy-packages.js";
+import { quoted } from "./shorten.js";
 import { offsetsOf } from "./time-zone.js";
 
 const DAY = 86_400_000;
@@ -21,7 +22,7 @@ export function readLength(text: string): number | undefined {
 /** A time in ISO 8601, or in English or Chinese words, as it was meant at `saidAt` by someone in `zone`. It never guesses. */
 export function readTime(given: string, saidAt: number, zone: string | undefined): TimeReading {
   const text = given.trim().normalize("NFKC");
-  const shown = JSON.stringify(text.slice(0, 80));
+  const shown = quoted(given.trim());
   const unread = { problem: `${shown} cannot be read as a time; write it as "tomorrow 9:00" or 2030-01-31T09:00` };
   if (text.length > MAX_TIME_LENGTH) return unread;
   const [, first, second] = /(?<![\d/.-])(\d{1,2})[/.](\d{1,2})(?![\d]|\s*[ap]m)/i.exec(text) ?? [];

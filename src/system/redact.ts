@@ -1,10 +1,41 @@
 import { isUtf8 } from "node:buffer";
 import { mapTexts } from "./json.js";
+import { CUT_MARK } from "./shorten.js";
 
 export const BLANK = "[redacted]";
+/** A shorter piece gives little away, and could be an ordinary word. */
+const SHORTEST_PIECE = 6;
 
 export function redact(text: string, secrets: readonly string[]): string {
-  return secrets.reduce((clean, secret) => clean.replaceAll(secret, BLANK), text);
+  const isCut = text.includes(CUT_MARK);
+  return secrets.reduce((clean, secret) => {
+    const withoutWhole = clean.replaceAll(secret, BLANK);
+    return isCut ? withoutPieces(withoutWhole, secret) : withoutWhole;
+  }, text);
+}
+
+/** Text is often cut by code that knows no secrets. That leaves a secret's start before the mark, or its end after it. */
+function withoutPieces(text: string, secret: string): string {
+  // A secret may be an address, and `https://…` says nothing of it.
+  const scheme = /^\w+:\/\//.exec(secret)?.[0] ?? "";
+  const [head, tail] = [secret.slice(0, scheme.length + SHORTEST_PIECE), secret.slice(-SHORTEST_PIECE)];
+  if (!text.includes(head) && !text.includes(tail)) return text;
+  const parts = text.split(CUT_MARK);
+  const blanked = parts.map((part, index) => {
+    const start =
+      index > 0 && part.includes(tail) ? pieceLength(secret, (length) => part.startsWith(secret.slice(-length))) : 0;
+    const end =
+      index < parts.length - 1 && part.includes(head)
+        ? pieceLength(secret, (length) => part.endsWith(secret.slice(0, length)))
+        : 0;
+    return (start > 0 ? BLANK : "") + part.slice(start, part.length - end) + (end > 0 ? BLANK : "");
+  });
+  return blanked.join(CUT_MARK);
+}
+
+function pieceLength(secret: string, isThere: (length: number) => boolean): number {
+  for (let length = secret.length - 1; length >= SHORTEST_PIECE; length--) if (isThere(length)) return length;
+  return 0;
 }
 
 /** A PDF can be all ASCII, and still breaks when its offsets move. */

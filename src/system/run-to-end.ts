@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { StringDecoder } from "node:string_decoder";
+import { CUT_MARK } from "./shorten.js";
 import { type GroupOptions, type Launch, startGroup } from "./subprocess.js";
 
 export const MAX_STDOUT_BYTES = 16 * 1024 * 1024;
@@ -78,7 +79,7 @@ export async function runToEnd(launch: Launch, { signal, input, onOutput, ...opt
   const ending = {
     stdout: printed.toString(),
     isGarbled: !isUtf8(printed),
-    stderr: stderr.toString().trim(),
+    stderr: (stderr.length === STDERR_KEPT_BYTES ? CUT_MARK : "") + stderr.toString().trim(),
     exitCode,
   };
   if (size > MAX_STDOUT_BYTES) return { ...ending, stdout: "", failure: "printed more than the limit of 16 MiB" };

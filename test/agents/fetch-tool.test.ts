@@ -35,3 +35,8 @@ test("a server on this machine is refused", async () => {
   const tool = fetchTool(new AbortController().signal, { env: {} });
   await expect(tool.run({ url: `http://127.0.0.1:${port}/` })).rejects.toThrow("not a public address");
 });
+
+test("a page past the limit says that its end was not read", async () => {
+  const page = `<p>Top</p><!--${"a".repeat(3_000_000)}--><p>End</p>`;
+  expect(await fetched("text/html", page)).toMatch(/Top.*only the first 2 MiB/is);
+});

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { Outage } from "../../src/steps/agent/agent-fault.js";
 import { tryInTurn } from "../../src/steps/agent/fallback.js";
 import { readHistory } from "../../src/steps/agent/history.js";
+import { redact } from "../../src/system/redact.js";
 import { serve } from "../capabilities/server.js";
 import { openApp, workflow } from "../support/app.js";
 import { call, map, script } from "../support/steps.js";
@@ -50,4 +51,42 @@ test("a fallback is told no piece of a secret", async () => {
 test("a session's shortened turn holds no piece of a secret", async () => {
   const store = { records: async () => [{ key: "1", value: { user: across(100), assistant: "b".repeat(2000) } }] };
   expect((await readHistory(store, "space", 200, [SECRET])).turns[0].user).toContain("a[redacted]");
+});
+
+test.each([
+  ["a switch", { kind: "switch", on: "{{steps.a.result}}", cases: { yes: [script("c")] } }],
+  ["a repeat", { kind: "repeat", from: "a", until: "{{steps.a.result}}", equals: "yes", max: 1 }],
+  ["a gate", { kind: "gate", approvers: ["{{steps.a.result}}"] }],
+  ["a wait for a length", { kind: "wait", for: "{{steps.a.result}}" }],
+  ["a wait for a time", { kind: "wait", until: "{{steps.a.result}}" }],
+])("the error of %s holds no piece of a secret, even as it is stored", async (_, step) => {
+  const steps = [script("a", `echo "${"a.".repeat(33)}${SECRET}.b"`), { id: "b", dependsOn: "a", ...step }];
+  const app = await openApp({ ...workflow("flow", steps), ".env": `ERP_KEY=${SECRET}` });
+  const { error } = await app.run("flow");
+  expect(error).toContain("a text of 98 characters");
+  expect(error).not.toContain(START);
+});
+
+test("an item's name and a check's command show no piece of a secret", async () => {
+  const check = { run: `false ${"a ".repeat(40)}${SECRET}` };
+  const shown = await runAsShown([map("m", [`${"b ".repeat(93)}${SECRET}`], script("a", "true", { check }))]);
+  expect(shown).toMatch(/b b b.*false a a/);
+  expect(shown).not.toContain(START);
+});
+
+test("the end of a long stderr shows no piece of a secret", async () => {
+  const check = { run: `printf '%s%03985d' "$(cat key)" 0 >&2; false` };
+  const shown = await runAsShown([script("a", "true", { check })], { "workspaces/flow/key": SECRET });
+  expect(shown).toContain("0000");
+  expect(shown).not.toContain(SECRET.slice(-6));
+});
+
+test("a secret's beginning before a cut mark, and its end after one, are blanked wherever the cut fell", () => {
+  for (let length = 6; length <= SECRET.length; length++) {
+    const cut = `a ${SECRET.slice(0, length)}… b …${SECRET.slice(-length)} c`;
+    expect(redact(cut, [SECRET])).toBe("a [redacted]… b …[redacted] c");
+  }
+  const innocent = `zq7… ${START} and so on… ${SECRET.slice(-8)}`;
+  expect(redact(innocent, [SECRET])).toBe(innocent);
+  expect(redact("https://…", [`https://a.test/${SECRET}`])).toBe("https://…");
 });

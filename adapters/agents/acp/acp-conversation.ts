@@ -14,6 +14,7 @@ import type { Json } from "../../../src/definition/plan.js";
 import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import { readImages } from "../../../src/steps/agent/images.js";
 import { sandboxProblem } from "../../../src/steps/script/confine.js";
+import { shorten } from "../../../src/system/shorten.js";
 import { ToolGuard } from "../tool-guard.js";
 import { isClaudeCodeTool } from "../tool-names.js";
 import { unlessAborted } from "../unless-aborted.js";
@@ -248,7 +249,7 @@ export class AcpConversation implements Conversation {
     this.turn.add(update);
     if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") this.steer();
     if (update.sessionUpdate === "notice" && update.severity !== "info") {
-      this.briefing.note(`The agent "${this.process.name}" warns: ${update.title.slice(0, 300)}`);
+      this.briefing.note(`The agent "${this.process.name}" warns: ${shorten(update.title, 300)}`);
     }
     if (this.turn.isTooLong)
       this.halt.abort(new Error("the agent's reply is over the limit of 16 MiB. Have it write a file instead."));

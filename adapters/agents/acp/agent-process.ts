@@ -18,6 +18,7 @@ import type { Json } from "../../../src/definition/plan.js";
 import { asText, dig } from "../../../src/definition/render.js";
 import { FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import { messageOf } from "../../../src/system/log.js";
+import { shorten } from "../../../src/system/shorten.js";
 import { IDENTITY } from "../identity.js";
 import type { Program } from "../program.js";
 
@@ -100,7 +101,7 @@ export class AgentProcess {
   }
 
   failure(message: string, needsLogin = false): Error {
-    const cause = `the agent "${this.name}" failed: ${message.trim().replace(/\.$/, "").slice(0, 1000)}.`;
+    const cause = `the agent "${this.name}" failed: ${shorten(message.trim().replace(/\.$/, ""), 1000)}.`;
     return needsLogin || KEY_TROUBLE.test(message)
       ? new FinalFault(
           `${cause} Log in with its own command, or set its key under agents.${this.name}.env in cuegate.yaml.`,

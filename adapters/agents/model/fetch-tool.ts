@@ -3,6 +3,7 @@ import { textOfDocument } from "../../../src/documents/read.js";
 import { Unreadable } from "../../../src/documents/unreadable.js";
 import { type Guard, publicFetch } from "../../../src/network/public-fetch.js";
 import { bytesOf, charsetOf } from "../../../src/network/response-body.js";
+import { CUT_MARK } from "../../../src/system/shorten.js";
 import { clip, type OwnTool, textTool } from "../own-tools.js";
 import { withDeadline } from "../unless-aborted.js";
 
@@ -20,7 +21,7 @@ export function fetchTool(stop: AbortSignal, guard: Guard): OwnTool {
     ({ url }) =>
       withDeadline(TIMEOUT_SECONDS, stop, async (signal) => {
         const response = await publicFetch(url, { signal }, guard);
-        return `HTTP ${response.status}\n\n${clip(await textOf(response, signal))}`;
+        return `HTTP ${response.status}\n\n${await textOf(response, signal)}`;
       }),
   );
 }
@@ -30,14 +31,17 @@ async function textOf(response: Response, signal: AbortSignal): Promise<string> 
   if (DOCUMENT_TYPE.test(type)) {
     const bytes = await bytesOf(response, MAX_DOCUMENT_BYTES);
     if (bytes.length > MAX_DOCUMENT_BYTES) throw new Unreadable("is over the limit of 25 MiB.");
-    return textOfDocument(bytes, { name: "The file", signal });
+    return clip(await textOfDocument(bytes, { name: "The file", signal }));
   }
   if (!TEXT_TYPE.test(type)) {
     await response.body?.cancel();
     return `The content is ${type}, not text.`;
   }
-  const text = decoderFor(response).decode(await bytesOf(response, MAX_TEXT_BYTES));
-  return /html/i.test(type) ? textOfDocument(Buffer.from(text), { name: "page.html", signal }) : text;
+  const bytes = await bytesOf(response, MAX_TEXT_BYTES);
+  const source = decoderFor(response).decode(bytes.subarray(0, MAX_TEXT_BYTES));
+  const text = /html/i.test(type) ? await textOfDocument(Buffer.from(source), { name: "page.html", signal }) : source;
+  if (bytes.length <= MAX_TEXT_BYTES) return clip(text);
+  return `${clip(text.trimEnd() + CUT_MARK)}\n[The answer is longer: only the first 2 MiB were read]`;
 }
 
 function decoderFor(response: Response): TextDecoder {

@@ -4,6 +4,8 @@ import type { Briefing } from "../../../src/agent/agent-port.js";
 import { isDocument, isHtml, readDocument } from "../../../src/documents/read.js";
 import { LIMITS, Unreadable } from "../../../src/documents/unreadable.js";
 import { imageType } from "../../../src/steps/agent/images.js";
+import { redact } from "../../../src/system/redact.js";
+import { clip } from "../own-tools.js";
 
 const MAX_MATCHES = 100;
 const MATCH_LENGTH = 240;
@@ -31,7 +33,10 @@ export class FileReader {
     sizeCalculation: (text) => text.length + 1,
   });
 
-  constructor(private readonly briefing: ReadingBriefing) {}
+  constructor(
+    private readonly briefing: ReadingBriefing,
+    private readonly secrets: readonly string[],
+  ) {}
 
   async read(file: string, name: string, markup: boolean): Promise<string> {
     try {
@@ -55,7 +60,7 @@ export class FileReader {
     const matches: string[] = [];
     const unreadable: string[] = [];
     for (const { file, name } of files) {
-      if (matches.length >= MAX_MATCHES) break;
+      if (matches.length > MAX_MATCHES) break;
       try {
         // The markup comes first, since its lines are those that an edit needs.
         let lines = matchingLines(await this.textOf(file, name, true), pattern);
@@ -71,17 +76,22 @@ export class FileReader {
     const skipped = unreadable.slice(0, LISTED_UNREADABLE).map((message) => `Not searched: ${message}`);
     if (unreadable.length > skipped.length) skipped.push(`Not searched: ${unreadable.length - skipped.length} more.`);
     for (const line of skipped) this.briefing.warn(line);
-    const found = matches.slice(0, MAX_MATCHES).join("\n") || "[no matches]";
-    return [found, ...skipped.map((line) => `[${line}]`)].join("\n");
+    const found = clip(matches.slice(0, MAX_MATCHES).join("\n")) || "[no matches]";
+    const more =
+      matches.length > MAX_MATCHES
+        ? [`There are more than ${MAX_MATCHES} matches: search for a longer text, or in one folder`]
+        : [];
+    return [found, ...[...more, ...skipped].map((line) => `[${line}]`)].join("\n");
   }
 
+  /** It is blanked whole, since pages and matches are cut out of it. */
   private async textOf(file: string, name: string, markup: boolean): Promise<string> {
     const { signal, warn } = this.briefing;
     const stats = isDocument(name) ? await stat(file, { bigint: true }).catch(() => undefined) : undefined;
     const key = stats && `${file} ${stats.ctimeNs} ${stats.size}`;
     const text = (key && this.documents.get(key)) || (await readDocument(file, { name, markup, signal, warn }));
     if (key) this.documents.set(key, text);
-    return text;
+    return redact(text, this.secrets);
   }
 }
 
@@ -91,7 +101,7 @@ function matchingLines(text: string, pattern: RegExp): string[] {
   let number = 1;
   let start = 0;
   pattern.lastIndex = 0;
-  for (let match = pattern.exec(text); match && lines.length < MAX_MATCHES; match = pattern.exec(text)) {
+  for (let match = pattern.exec(text); match && lines.length <= MAX_MATCHES; match = pattern.exec(text)) {
     let end = text.indexOf("\n", start);
     for (; end >= 0 && end < match.index; end = text.indexOf("\n", start)) {
       start = end + 1;

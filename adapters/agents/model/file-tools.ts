@@ -5,7 +5,8 @@ import { dirname, join } from "node:path";
 import type { Briefing } from "../../../src/agent/agent-port.js";
 import { isHtml } from "../../../src/documents/read.js";
 import { resolveInside } from "../../../src/system/workspace-path.js";
-import { clip, MAX_RESULT_LENGTH, type OwnTool, textTool } from "../own-tools.js";
+import { MAX_RESULT_LENGTH, type OwnTool, textTool } from "../own-tools.js";
+import { replaceOnce, withSecretsOf } from "./file-edits.js";
 import { FileReader } from "./file-reader.js";
 
 const MAX_FILE_BYTES = 25 * 1024 * 1024;
@@ -14,11 +15,15 @@ const MAX_SEARCHED = 20_000;
 const UNLISTED = new Set([".git", "node_modules", ".rejected"]);
 const PATH = "Relative to the workspace";
 
-export function readTools(briefing: Briefing, isHidden: (path: string) => boolean): OwnTool[] {
+export function readTools(
+  briefing: Briefing,
+  isHidden: (path: string) => boolean,
+  secrets: readonly string[],
+): OwnTool[] {
   const find = (path: string): string => resolveInside(briefing, path || ".", "read");
   const also = briefing.readable.length > 0 ? ` It can also read: ${briefing.readable.join(", ")}.` : "";
   const where = { "path?": "A folder; the whole workspace when left out" };
-  const reader = new FileReader(briefing);
+  const reader = new FileReader(briefing, secrets);
   return [
     textTool(
       "read_file",
@@ -46,18 +51,23 @@ export function readTools(briefing: Briefing, isHidden: (path: string) => boolea
       { text: "Plain text, not a pattern", ...where },
       async ({ text, path }) => {
         const root = find(path);
-        const files = (await filesUnder(root, MAX_SEARCHED, isHidden)).map((file) => ({
+        const found = await filesUnder(root, MAX_SEARCHED + 1, isHidden);
+        const files = found.slice(0, MAX_SEARCHED).map((file) => ({
           file: join(root, file),
           name: join(path, file),
         }));
-        return clip(await reader.search(files, text));
+        const rest =
+          found.length > MAX_SEARCHED
+            ? `\n[Only the first ${MAX_SEARCHED} files were searched: search one folder]`
+            : "";
+        return (await reader.search(files, text)) + rest;
       },
     ),
   ];
 }
 
 /** These do not yield between reading and writing, so that edits made in one round cannot undo each other. */
-export function writeTools(briefing: Briefing): OwnTool[] {
+export function writeTools(briefing: Briefing, secrets: readonly string[]): OwnTool[] {
   const find = (path: string): string => resolveInside(briefing, path, "write");
   const edit = { path: PATH, old: "Text that occurs exactly once in the file", new: "What replaces it" };
   return [
@@ -67,9 +77,11 @@ export function writeTools(briefing: Briefing): OwnTool[] {
       { path: PATH, content: "The whole text" },
       ({ path, content }) => {
         const file = find(path);
-        if (statSync(file, { throwIfNoEntry: false })?.isFile() === false) throw new Error(`${path} is not a file.`);
+        const stats = statSync(file, { throwIfNoEntry: false });
+        if (stats?.isFile() === false) throw new Error(`${path} is not a file.`);
         mkdirSync(dirname(file), { recursive: true });
-        writeFileSync(file, content);
+        const wasReadable = stats && stats.size <= MAX_FILE_BYTES;
+        writeFileSync(file, wasReadable ? withSecretsOf(readFileSync(file), content, secrets, path) : content);
         return `Wrote ${path}.`;
       },
     ),
@@ -79,10 +91,9 @@ export function writeTools(briefing: Briefing): OwnTool[] {
       edit,
       ({ path, old, new: replacement }) => {
         const file = find(path);
-        const parts = readForEdit(file, path).split(old);
-        if (old === "" || parts.length !== 2)
-          throw new Error(`That text occurs ${parts.length - 1} times in ${path}; it must occur once.`);
-        writeFileSync(file, parts.join(replacement));
+        const bytes = readForEdit(file, path);
+        const meant = (written: string): string => withSecretsOf(bytes, written, secrets, path);
+        writeFileSync(file, replaceOnce(bytes.toString(), meant(old), meant(replacement), path));
         return `Edited ${path}.`;
       },
     ),
@@ -90,14 +101,14 @@ export function writeTools(briefing: Briefing): OwnTool[] {
 }
 
 /** What is written back must be the same bytes but for the edit, so this takes only UTF-8, and keeps its mark. */
-function readForEdit(file: string, path: string): string {
+function readForEdit(file: string, path: string): Buffer {
   const stats = statSync(file, { throwIfNoEntry: false });
   // Reading a pipe would never end.
   if (!stats?.isFile()) throw new Error(`There is no file at ${path}.`);
   if (stats.size > MAX_FILE_BYTES) throw new Error(`${path} is over the limit of 25 MiB.`);
   const bytes = readFileSync(file);
   if (bytes.includes(0) || !isUtf8(bytes)) throw new Error(`${path} is not UTF-8 text, so it cannot be edited.`);
-  return bytes.toString();
+  return bytes;
 }
 
 /** Shallow files first. Links are not followed, as they may lead outside. */

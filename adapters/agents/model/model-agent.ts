@@ -3,6 +3,7 @@ import { textCallsIn } from "../../../src/agent/text-calls.js";
 import type { Json } from "../../../src/definition/plan.js";
 import { FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import { addressOf, chooseModel, type ModelConfig } from "../../../src/steps/agent/model-address.js";
+import { shorten } from "../../../src/system/shorten.js";
 import { SUBMIT_RESULT, submitTool } from "../own-tools.js";
 import type { AgentSetting } from "../setting.js";
 import type { ReadingBriefing, Scan } from "./file-reader.js";
@@ -166,7 +167,7 @@ function throwIfUnfinished({ finishReason: { unified }, text }: ModelReply, canG
     );
   }
   if (unified === "content-filter") {
-    const said = text && ` ("${text.slice(0, 300)}")`;
+    const said = text && ` ("${shorten(text, 300)}")`;
     throw new FinalFault(`the model refused the task${said}. Reword the prompt, or use another model.`);
   }
   if (unified === "error") {

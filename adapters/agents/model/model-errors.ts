@@ -4,6 +4,7 @@ import { proxyErrorIn } from "../../../src/network/proxies.js";
 import { FinalFault, Outage } from "../../../src/steps/agent/agent-fault.js";
 import { type ModelAddress, VENDORS } from "../../../src/steps/agent/model-address.js";
 import { messageOf } from "../../../src/system/log.js";
+import { shorten } from "../../../src/system/shorten.js";
 import { ProviderError } from "./providers/provider-error.js";
 
 const OVERFLOW =
@@ -114,5 +115,5 @@ function sentence(said: string, { apiKey = "" }: ModelAddress): string {
     word.includes("***") ||
     (apiKey.length >= 12 && (word.startsWith(apiKey.slice(0, 8)) || word.endsWith(apiKey.slice(-8))));
   const blanked = said.trim().replace(/[\w*-]+/g, (word) => (isKey(word) ? "[redacted]" : word));
-  return `${blanked.slice(0, 1000).replace(/[.\s]+$/, "")}.`;
+  return `${shorten(blanked, 1000).replace(/[.\s]+$/, "")}.`;
 }

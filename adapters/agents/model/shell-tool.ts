@@ -11,11 +11,7 @@ const MAX_SECONDS = 24 * 60 * 60;
 export function shellTool(briefing: Briefing, config: Config): OwnTool {
   const { run, workspace, readable, secrets, signal: stop, markActive } = briefing;
   // The commands are given the secrets, and the model's provider is not.
-  const blank = (text: string): string =>
-    redact(
-      text,
-      config.secrets.filter((one) => Object.values(secrets ?? {}).includes(one)),
-    );
+  const blank = (text: string): string => redact(text, config.secrets);
   const fields = {
     command:
       "A shell command. It starts in the workspace, with no input. Start a server and use it in one command, as what is left in the background ends with it",

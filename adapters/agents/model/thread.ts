@@ -3,6 +3,7 @@ import type { Briefing, Turn } from "../../../src/agent/agent-port.js";
 import { FinalFault, PromptTooLarge } from "../../../src/steps/agent/agent-fault.js";
 import { estimateTokens } from "../../../src/steps/agent/history.js";
 import { readImages } from "../../../src/steps/agent/images.js";
+import { shorten } from "../../../src/system/shorten.js";
 import type { Scan } from "./file-reader.js";
 import { assistantMessage, Memory, type UserMessage, userMessage } from "./memory.js";
 import type { ModelClient, ModelReply, ModelRequest } from "./model-client.js";
@@ -158,7 +159,7 @@ export class Thread {
     };
     // A character is at most about a token, which leaves half of the context for the notes.
     const pieceLength = Math.floor(client.profile.contextTokens / 2);
-    const excerpt = task.slice(0, TASK_EXCERPT_LENGTH).replace(/[\ud800-\udbff]$/, "");
+    const excerpt = shorten(task, TASK_EXCERPT_LENGTH);
     return summarise(log, excerpt, pieceLength, ask).catch((error) => {
       throw explained(error);
     });

@@ -5,7 +5,8 @@ import type { Action } from "../../../src/agent/tool-policy.js";
 import type { JsonObject } from "../../../src/definition/plan.js";
 import { asText } from "../../../src/definition/render.js";
 import { sandboxProblem } from "../../../src/steps/script/confine.js";
-import { withoutSecrets } from "../../../src/system/redact.js";
+import { messageOf } from "../../../src/system/log.js";
+import { redact, withoutSecrets } from "../../../src/system/redact.js";
 import { resolveInside } from "../../../src/system/workspace-path.js";
 import { askTools } from "../ask-tool.js";
 import { knowledgeTools, type OwnTool } from "../own-tools.js";
@@ -31,8 +32,8 @@ export async function openToolbox(briefing: Briefing, setting: AgentSetting): Pr
   const servers =
     wanted.length > 0 ? await (await import("./mcp-tools.js")).connectServers(choice, briefing, config) : undefined;
   const makers: [Ability, () => OwnTool[] | Promise<OwnTool[]>][] = [
-    ["read", () => readTools(briefing, guard.isHidden)],
-    ["write", () => writeTools(briefing)],
+    ["read", () => readTools(briefing, guard.isHidden, config.secrets)],
+    ["write", () => writeTools(briefing, config.secrets)],
     ["bash", () => [shellTool(briefing, config)]],
     ["fetch", async () => [(await import("./fetch-tool.js")).fetchTool(briefing.signal, { env: config.env })]],
     ["knowledge", () => knowledgeTools(setting.knowledge)],
@@ -50,12 +51,26 @@ export async function openToolbox(briefing: Briefing, setting: AgentSetting): Pr
   if (briefing.tools?.length !== 0) tools.push(...skillTools(briefing.skills));
   tools.push(...(briefing.sessionTools ?? []));
   return {
-    tools: tools.map((one) => ({ ...one, run: async (input) => withoutSecrets(await one.run(input), config.secrets) })),
+    tools: tools.map((one) => blanking(one, config.secrets)),
     lacks: {
       tools: otherTools.filter((name) => !servers?.found.has(name)),
       mcpServers: unknownServers,
     },
     close: async () => servers?.close(),
+  };
+}
+
+/** An error goes to the model as a result does. */
+function blanking(one: OwnTool, secrets: string[]): OwnTool {
+  return {
+    ...one,
+    async run(input) {
+      try {
+        return withoutSecrets(await one.run(input), secrets);
+      } catch (error) {
+        throw new Error(redact(messageOf(error), secrets));
+      }
+    },
   };
 }
 

@@ -9,6 +9,7 @@ import {
   renderText,
   renderValue,
 } from "../../definition/render.js";
+import { quoted, shorten } from "../../system/shorten.js";
 import { renderGlob } from "../glob.js";
 import { lookupIn } from "../lookup.js";
 import type { Machine, Node, Scope } from "../machine.js";
@@ -30,7 +31,7 @@ export function resolveItems({ over }: MapStep, lookup: Lookup): MapItems | { gl
   const values = Array.isArray(value) ? value : value === "" ? [] : parseList(asText(value));
   if (values) return { values };
   if ("glob" in over) return { glob: renderGlob(over.glob, lookup) };
-  return { error: `a map needs a list, not ${JSON.stringify(asText(value).slice(0, 80))}` };
+  return { error: `a map needs a list, not ${quoted(asText(value))}` };
 }
 
 export function itemScope({ key, frame: { scope } }: Node<"map">, items: MapItems | undefined, index: number): Scope {
@@ -49,7 +50,7 @@ export function keyOf(item: Item | undefined): string {
   const { value, index } = item ?? {};
   const name =
     typeof value === "object" ? ["id", "name", "title"].map((field) => dig(value, [field])).find(Boolean) : value;
-  return asText(name ?? index).slice(0, 200);
+  return shorten(asText(name ?? index), 200);
 }
 
 /** Finds two items that would write one file, before either is paid for. Others are found as their steps start. */

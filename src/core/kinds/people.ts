@@ -1,5 +1,6 @@
 import { ADDRESS, type Address, type PeopleStep } from "../../definition/plan.js";
 import { asText, gapInPath, renderText, renderValue } from "../../definition/render.js";
+import { quoted } from "../../system/shorten.js";
 import { emit, listFailures, tell } from "../announce.js";
 import { audienceFor } from "../audience.js";
 import { fail } from "../frame.js";
@@ -56,11 +57,7 @@ export function cardOf(machine: Machine, node: PeopleNode, shown: ShownFiles): O
   if (wrong !== undefined || approvers?.length === 0 || to?.length === 0) {
     // With no approvers at all, anyone could decide.
     const empty = `the references in "${to?.length === 0 ? "to" : "approvers"}" give nobody`;
-    fail(
-      machine,
-      node,
-      wrong === undefined ? empty : `${JSON.stringify(wrong.slice(0, 80))} is not written as PLATFORM:ID`,
-    );
+    fail(machine, node, wrong === undefined ? empty : `${quoted(wrong)} is not written as PLATFORM:ID`);
     return undefined;
   }
   return withNextAlarm<Omit<Gate, "allow">>({

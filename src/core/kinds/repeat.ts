@@ -1,4 +1,5 @@
 import { asText, renderText } from "../../definition/render.js";
+import { quoted } from "../../system/shorten.js";
 import { conclude, controlStep } from "../conclude.js";
 import { fail } from "../frame.js";
 import { lookupIn } from "../lookup.js";
@@ -21,7 +22,7 @@ function enterRepeat(machine: Machine, node: Node<"repeat">): void {
   if (value === asText(step.equals)) {
     conclude(machine, node, { result: value, outputs: { feedback: lastFeedback(state), rounds } });
   } else if (rounds >= step.max) {
-    const last = JSON.stringify(value.slice(0, 80));
+    const last = quoted(value);
     fail(machine, node, `${step.until.path.join(".")} was ${last}, not ${asText(step.equals)}, after ${rounds} rounds`);
   } else {
     sendBack(machine, node, step.from, renderText(step.feedback ?? [], lookup));

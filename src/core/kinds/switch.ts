@@ -1,5 +1,6 @@
 import { listsIn } from "../../definition/plan.js";
 import { renderText } from "../../definition/render.js";
+import { quoted } from "../../system/shorten.js";
 import { concludeAsList, controlStep } from "../conclude.js";
 import { fail, openFrame } from "../frame.js";
 import { lookupIn } from "../lookup.js";
@@ -28,7 +29,7 @@ function enterSwitch(machine: Machine, node: Node<"switch">): void {
     const match = step.cases.findIndex((option) => option.value === value);
     if (match < 0 && !step.default) {
       const cases = step.cases.map((option) => option.value).join(", ");
-      fail(machine, node, `no case matches ${JSON.stringify(value.slice(0, 80))} (${cases}), and there is no default`);
+      fail(machine, node, `no case matches ${quoted(value)} (${cases}), and there is no default`);
       return;
     }
     state.chosen = match < 0 ? step.cases.length : match;

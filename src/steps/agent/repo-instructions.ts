@@ -1,4 +1,5 @@
 import type { Run } from "../../core/state.js";
+import { shorten } from "../../system/shorten.js";
 import { readText } from "../../workspace/files.js";
 
 const FILES = ["AGENTS.md", "CLAUDE.md"];
@@ -16,6 +17,6 @@ export async function repoInstructions(run: Run): Promise<string[]> {
     const text = texts[index] ?? "";
     if (text.trim() === "" || texts.indexOf(text) < index) return [];
     const rest = text.length > MAX_LENGTH ? `\n[Read the rest in ${name}.]` : "";
-    return `The repository's instructions, from ${name}:\n\n${text.slice(0, MAX_LENGTH).trim()}${rest}`;
+    return `The repository's instructions, from ${name}:\n\n${shorten(text, MAX_LENGTH).trim()}${rest}`;
   });
 }

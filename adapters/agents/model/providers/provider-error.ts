@@ -2,6 +2,7 @@ import { APICallError } from "@ai-sdk/provider";
 import type { Json } from "../../../../src/definition/plan.js";
 import { asText, dig } from "../../../../src/definition/render.js";
 import type { Reply } from "../../../../src/network/post.js";
+import { shorten } from "../../../../src/system/shorten.js";
 
 /** What an error that came inside a 200 would have been answered with, by its `type` or `code`. */
 const STATUS_OF_KIND: [RegExp, number][] = [
@@ -61,7 +62,9 @@ export function unreadableReply(url: string, message: string): APICallError {
 }
 
 export function textOfPage(page: string): string {
-  return (/<title>([^<]*)/i.exec(page)?.[1] ?? page).slice(0, 300).replace(/\s+/g, " ").trim();
+  return shorten(/<title>([^<]*)/i.exec(page)?.[1] ?? page, 300)
+    .replace(/\s+/g, " ")
+    .trim();
 }
 
 function wordsOf(error: Json | undefined, body: Json): string {

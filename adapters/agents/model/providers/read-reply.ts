@@ -2,6 +2,7 @@ import { ReadableStream } from "node:stream/web";
 import type { Json, JsonObject } from "../../../../src/definition/plan.js";
 import { dig } from "../../../../src/definition/render.js";
 import type { Reply } from "../../../../src/network/post.js";
+import { shorten } from "../../../../src/system/shorten.js";
 import { errorIn, parseJson, providerError, textOfPage, UnusableReply, unreadableReply } from "./provider-error.js";
 
 /** Of a whole body, or of one event of a stream. */
@@ -49,7 +50,7 @@ export async function checkedReply(url: string, response: Reply, wantsStream: ()
 /** Some servers ignore `stream`. */
 function asChatStream(url: string, completion: Json): string {
   const choice = dig(completion, ["choices", "0"]) as { message?: JsonObject; finish_reason?: Json } | undefined;
-  if (!choice?.message) throw unreadableReply(url, `it holds no message (${JSON.stringify(completion).slice(0, 200)})`);
+  if (!choice?.message) throw unreadableReply(url, `it holds no message (${shorten(JSON.stringify(completion), 200)})`);
   const calls = choice.message.tool_calls as JsonObject[] | undefined;
   const delta = { ...choice.message, tool_calls: calls?.map((call, index) => ({ ...call, index })) };
   const choices = [{ delta, finish_reason: choice.finish_reason ?? "stop" }];
