@@ -58,6 +58,8 @@ export interface StepTask<S extends ExecutedStep = ExecutedStep> extends TaskBas
   step: S;
   /** The workflow that the step is written in, which for a child is not the run's. */
   plan: Plan;
+  /** The run's own workflow, which holds all of its children. */
+  rootPlan: Plan;
   values: Values;
   /** For a script or a check's command: the steps that it waits for, directly or not, and every gate that has sent the run back. */
   upstream?: UpstreamValue[];

@@ -101,3 +101,25 @@ test("PostgreSQL's own variables are kept from a model's commands when it holds 
   expect(confinedEnvironment({ ...config, database: "postgres:///x" })).toEqual({ PATH: "/bin", PGAPPNAME: "passed" });
   expect(confinedEnvironment(config)).toEqual(childEnv);
 });
+
+test.each([
+  ["its parent", (agent, checked) => [[agent, { id: "c", kind: "workflow", call: "part", dependsOn: "a" }], [checked]]],
+  [
+    "a child",
+    (agent, checked) => [
+      [
+        { id: "a", kind: "workflow", call: "part" },
+        { ...checked, dependsOn: "a" },
+      ],
+      [agent],
+    ],
+  ],
+])("with no sandbox and nobody to ask, a check is not run after an agent in %s", async (_, arrange) => {
+  const [own, part] = arrange(step()[0], { id: "b", kind: "script", run: "true", check: { run: "touch made" } });
+  const config = { sandbox: "auto", agents: { default: { command: ["cat"] } } };
+  const { run } = await runSteps(own, { config, env: withoutSandbox(), files: workflow("part", part) });
+  expect([existsSync(join(run.workspace, "made")), run.error]).toEqual([
+    false,
+    expect.stringContaining("needs a sandbox"),
+  ]);
+});

@@ -48,6 +48,7 @@ export function launch(
     kind: "step",
     step,
     plan: frame.scope.plan,
+    rootPlan: machine.plan,
     values: valuesFor(machine, node),
     upstream: step.kind === "script" || step.check?.name === "run" ? upstreamValues(machine, node) : undefined,
     feedback: feedbackFor(machine, node),

@@ -1,10 +1,11 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Config } from "../../config/config.js";
 import type { Fault, StepTask, Success } from "../../core/task.js";
-import { flatten, type ScriptStep } from "../../definition/plan.js";
+import { flatten, type Plan, type ScriptStep } from "../../definition/plan.js";
 import type { TaskContext } from "../../engine/executor-port.js";
 import { redact } from "../../system/redact.js";
 import type { Ending } from "../../system/run-to-end.js";
+import { shorten } from "../../system/shorten.js";
 import { runConfined, sandboxProblem } from "./confine.js";
 import { execute, isSandboxedBy, withInvocation } from "./script.js";
 import { shellFor } from "./shell.js";
@@ -60,7 +61,7 @@ export async function runCheck(
 
 function nameOf(command: string): string {
   const [first = "", ...more] = command.trim().split("\n");
-  return `\`${first.slice(0, 100)}${more.length > 0 || first.length > 100 ? " …" : ""}\``;
+  return `\`${shorten(more.length > 0 ? `${first} …` : first, 100)}\``;
 }
 
 function executeConfined(
@@ -78,14 +79,21 @@ function executeConfined(
   });
 }
 
+/** A workflow and its children share one workspace. */
+function hasAgent(root: Plan): boolean {
+  return [root, ...Object.values(root.children)].some(({ steps, onFailure }) =>
+    flatten([...steps, ...onFailure]).some(({ kind }) => kind === "agent"),
+  );
+}
+
 /** What an agent has written could decide the run's gates, so with nothing to confine it an admin is asked. */
 async function refusalWithoutSandbox(
   command: string,
-  { plan }: StepTask,
+  { rootPlan }: StepTask,
   { askPermission }: TaskContext,
   config: Config,
 ): Promise<string | undefined> {
-  const problem = flatten(plan.steps).some(({ kind }) => kind === "agent") && sandboxProblem(config);
+  const problem = hasAgent(rootPlan) && sandboxProblem(config);
   const request = `Run this check on an agent's work, with no sandbox:\n${command}`;
   if (!problem || (await askPermission(request, { isForAdmins: true }))) return undefined;
   return `the check ${nameOf(command)} was not run, as it needs a sandbox or an admin's leave. ${problem}`;

@@ -3,7 +3,7 @@ import { closeSync, constants, existsSync, openSync, readlinkSync, statSync } fr
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { FIRST_PASSED_DESCRIPTOR, type Launch } from "../../system/subprocess.js";
 import { isInside } from "../../system/workspace-path.js";
-import type { Program } from "./sandbox.js";
+import { adviceOnFailure, INSTALL_ADVICE, OPT_OUT, type Program } from "./sandbox.js";
 
 /** How the disk looks to a confined program. The rest is as it is, and the nearest of these around a path decides. */
 export interface View {
@@ -19,7 +19,6 @@ export interface View {
 
 export type Sandbox = { wrap(program: Program, view: View): Launch } | { problem: string };
 
-const OPT_OUT = "or put `sandbox: none` in cuegate.yaml to accept the risk";
 /** After this a missing sandbox is looked for again, so that installing one needs no restart. */
 const RETRY_MS = 10_000;
 const ISOLATION = [
@@ -44,15 +43,13 @@ function findBubblewrap(searchPath: string): Sandbox {
   if (process.platform !== "linux") return { problem: `This system has no sandbox. Run Cuegate in WSL 2, ${OPT_OUT}` };
   const folders = searchPath.split(delimiter).filter(isAbsolute);
   const file = folders.map((folder) => join(folder, "bwrap")).find((path) => existsSync(path));
-  if (!file) return { problem: `Install bubblewrap (on Debian or Ubuntu: apt install bubblewrap), ${OPT_OUT}` };
+  if (!file) return { problem: INSTALL_ADVICE };
   const shell = openSync("/bin/sh", "r");
   const trial = [...ISOLATION, "--ro-bind-fd", "3", "/dev/trial", "--", "/bin/sh", "-c", ":"];
   const { status, stderr, error } = spawnSync(file, trial, { stdio: ["ignore", "ignore", "pipe", shell], env: {} });
   closeSync(shell);
   if (status === 0) return { wrap: (program, view) => bubblewrap(file, program, view) };
-  const said = error?.message ?? String(stderr).trim();
-  const fix = /unknown option/i.test(said) ? "Update it" : "Let this user create user namespaces";
-  return { problem: `bubblewrap does not work here (${said}). ${fix}, ${OPT_OUT}` };
+  return { problem: adviceOnFailure(error?.message ?? String(stderr).trim()) };
 }
 
 function bubblewrap(file: string, program: Program, view: View): Launch {

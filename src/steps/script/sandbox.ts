@@ -15,6 +15,9 @@ export interface Cell {
   visible: string[];
 }
 
+export const OPT_OUT = "or put `sandbox: none` in cuegate.yaml to accept the risk";
+export const INSTALL_ADVICE = `Install bubblewrap (on Debian or Ubuntu: apt install bubblewrap), ${OPT_OUT}`;
+
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store"];
 /** What programs need from /etc, which also holds keys and passwords. */
 const SYSTEM_SETTINGS = [
@@ -48,12 +51,15 @@ export function sandboxEnvironment(
 
 /** What to tell someone whose script never started, if the sandbox itself is the cause. */
 export function sandboxAdvice(stderr: string): string | undefined {
-  const optOut = "or put `sandbox: none` in cuegate.yaml to run such scripts without isolation";
-  if (/\b(bwrap|sandbox-exec)\b.*(not found|not recognized)/.test(stderr)) {
-    return `this script asks for a sandbox, and bubblewrap is not installed. Install it (on Debian or Ubuntu: apt install bubblewrap), ${optOut}`;
-  }
-  if (!/^bwrap: (?!execvp)/.test(stderr)) return undefined;
-  return `the sandbox could not be made (${stderr}). Let this user create user namespaces, ${optOut}`;
+  if (/\b(bwrap|sandbox-exec)\b.*(not found|not recognized)/.test(stderr))
+    return `this script asks for a sandbox, and there is none. ${INSTALL_ADVICE}`;
+  return /^bwrap: (?!execvp)/.test(stderr) ? adviceOnFailure(stderr) : undefined;
+}
+
+/** The cause and the fix, from what a bubblewrap that is installed said as it failed. */
+export function adviceOnFailure(said: string): string {
+  const fix = /unknown option/i.test(said) ? "Update it" : "Let this user create user namespaces";
+  return `bubblewrap does not work here (${said}). ${fix}, ${OPT_OUT}`;
 }
 
 /** Opening the workspace would open these too, so they are closed after it. */
