@@ -52,10 +52,10 @@ module.exports = {
       name: "core-is-pure",
       comment: "Nothing that the scheduler reaches may import one of Node's modules or a package.",
       severity: "error",
-      from: { path: "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/json\\.ts)" },
+      from: { path: "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/(json|shorten)\\.ts)" },
       to: {
         pathNot:
-          "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/json\\.ts)|fastest-levenshtein",
+          "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/(json|shorten)\\.ts)|fastest-levenshtein",
       },
     },
     only("workspace", ...ABOVE_ENGINE),
