@@ -101,15 +101,18 @@ function commandLine(cuegate, home, config) {
   };
 }
 
+const saysWaiting = (line) => line.startsWith("data: {") && JSON.parse(line.slice(6)).status === "waiting";
+
 async function http(cuegate, home, config) {
   writeFiles(home, { "cuegate.yaml": config });
   const { request, api, emit, stop } = await startBot(cuegate, home);
-  /** The stream closes when the run ends. `mayWait` also leaves it when the run has a gate or an event to wait for. */
+  /** The stream closes when the run ends. `mayWait` also leaves it when the run waits. */
   async function whenStopped(id, mayWait) {
-    let events = "";
+    let unfinished = "";
     for await (const text of (await request(`runs/${id}/events`)).body.pipeThrough(new TextDecoderStream())) {
-      events += text;
-      if (mayWait && /"(gates|waits)":\[\{/.test(events)) break;
+      const lines = (unfinished + text).split("\n");
+      unfinished = lines.pop();
+      if (mayWait && lines.some(saysWaiting)) break;
     }
     return api(`runs/${id}`);
   }

@@ -101,7 +101,7 @@ export function featuresOf(records, url) {
       says: "Shipped by Night Mail",
     },
     "A wait for an event that brings the records": {
-      workflow: { steps: [{ id: "wait", kind: "wait", event: "orders.in" }], result: "{{steps.wait.result}}" },
+      workflow: { steps: [{ id: "wait", kind: "wait", event: "orders.in" }], result: "{{steps.wait.payload.orders}}" },
       acts: [{ type: "emit", name: "orders.in", payload: { orders: emitted } }],
       orders: emitted.map(({ id }) => id),
     },
