@@ -1,4 +1,4 @@
-import type { Step } from "../definition/plan.js";
+import type { Step, Template } from "../definition/plan.js";
 import { renderText } from "../definition/render.js";
 import { lookupIn, valueIn } from "./lookup.js";
 import type { Machine, Scope } from "./machine.js";
@@ -10,10 +10,17 @@ export function valueOfList(machine: Machine, steps: Step[], scope: Scope): (Ste
   const last = lastFinished(machine, steps, scope);
   const written = steps === scope.plan.steps ? scope.plan.result : undefined;
   if (!written) return last;
-  const [only] = written;
-  const isLone = written.length === 1 && typeof only === "object" && only.root === "steps" && only.path[1] === "result";
-  const exact = isLone ? valueIn(machine, scope, only.path[0] ?? "")?.exact : undefined;
+  const exact = isExact(machine, scope, written);
   return { result: renderText(written, lookupIn(machine, scope)), exact, outputs: last?.outputs };
+}
+
+/** A lone reference to a step's result is shown as that result is. One to a list or a mapping is JSON, and no Markdown. */
+function isExact(machine: Machine, scope: Scope, [only, ...rest]: Template): boolean | undefined {
+  if (typeof only !== "object" || rest.length > 0) return undefined;
+  const value = lookupIn(machine, scope)(only);
+  if (typeof value === "object" && value !== null) return true;
+  const [id = "", field] = only.path;
+  return only.root === "steps" && field === "result" ? valueIn(machine, scope, id)?.exact : undefined;
 }
 
 export function rootScope({ plan, run }: Machine): Scope {

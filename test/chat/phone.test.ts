@@ -42,6 +42,13 @@ describe.concurrent("on a phone", () => {
     expect(stage.texts().join()).not.toMatch(/each|telegram:|expense-0001/);
   });
 
+  test("a result that refers to a list is shown as one, and not read as Markdown", async (context) => {
+    const steps = [script("find", `echo '{"paths": ["*a*", "_b_"]}'`, { outputs: { paths: "list" } })];
+    const stage = await open(context, workflow("paths", steps, { result: "{{steps.find.paths}}" }));
+    await stage.say("/paths");
+    await stage.sees(/^• \*a\*\n• _b_\n\n✅ paths-0001 · done$/);
+  });
+
   test("a run in which nothing succeeded has failed, and names its step by title", async (context) => {
     const stage = await open(context, workflow("ship", [script("s1", "exit 3", { title: "Pack it" })]));
     await stage.say("/ship");
