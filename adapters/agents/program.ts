@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Config } from "../../src/config/config.js";
 import { FinalFault } from "../../src/steps/agent/agent-fault.js";
 import { sandboxProblem } from "../../src/steps/script/confine.js";
+import { CUT_MARK } from "../../src/system/shorten.js";
 import { type Launch, startGroup } from "../../src/system/subprocess.js";
 
 const STDERR_KEPT_LENGTH = 1500;
@@ -48,7 +49,8 @@ export function startProgram([file = "", ...args]: string[], { setting, wrap, ..
     }, GRACE_MS);
   };
   child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-    stderr = (stderr + text).slice(-STDERR_KEPT_LENGTH);
+    stderr += text;
+    if (stderr.length > STDERR_KEPT_LENGTH) stderr = CUT_MARK + stderr.slice(-STDERR_KEPT_LENGTH);
   });
   child.once("exit", () => {
     group.kill();

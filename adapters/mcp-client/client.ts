@@ -5,6 +5,7 @@ import type { Config, McpServerConfig } from "../../src/config/config.js";
 import type { JsonObject } from "../../src/definition/plan.js";
 import { proxyErrorIn } from "../../src/network/proxies.js";
 import { messageOf } from "../../src/system/log.js";
+import { shorten } from "../../src/system/shorten.js";
 import { packageVersion } from "../../src/system/package-root.js";
 import { startProgram } from "../agents/program.js";
 import { withDeadline } from "../agents/unless-aborted.js";
@@ -133,6 +134,6 @@ function explain(error: unknown, setting: string): string {
   if (proxyError) return proxyError.message;
   const status = statusOf(error);
   if (status === 401 || status === 403) return `it answered ${status}. Check ${setting}.headers in cuegate.yaml.`;
-  const said = messageOf(error).replace(/\s+/g, " ").slice(0, 300).replace(/\.$/, "");
+  const said = shorten(messageOf(error).replace(/\s+/g, " "), 300).replace(/\.$/, "");
   return `${status ? `it answered ${status} (${said})` : said}. Check that it is running, and ${setting}.url in cuegate.yaml.`;
 }

@@ -5,6 +5,7 @@ import pLimit from "p-limit";
 import type { Config } from "../config/config.js";
 import type { TranscribeConfig } from "../config/sections.js";
 import { networkFetch, reasonOfFailure } from "../network/fetch.js";
+import { shorten } from "../system/shorten.js";
 import { proxyErrorIn } from "../network/proxies.js";
 import { runToEnd } from "../system/run-to-end.js";
 import { expandHome } from "../system/workspace-path.js";
@@ -81,7 +82,7 @@ async function askServer(
   if (status < 300 && typeof answer?.text === "string") return answer.text;
   // A provider's message about a key can quote part of it.
   if (status === 401) throw new Error(`${url.host} rejected the API key. Check transcribe.apiKey in cuegate.yaml.`);
-  const said = String(answer?.error?.message ?? answer?.error ?? answer?.detail ?? text).slice(0, SAID_LENGTH);
+  const said = shorten(String(answer?.error?.message ?? answer?.error ?? answer?.detail ?? text), SAID_LENGTH);
   const fix = status === 429 || status >= 500 ? "Send it again later." : "Check transcribe in cuegate.yaml.";
   throw new Error(`${url.host} answered ${status} with no transcript: ${said.trim().replace(/\.$/, "")}. ${fix}`);
 }
