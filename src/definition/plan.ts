@@ -323,5 +323,11 @@ export function listsIn(step: Step): Step[][] {
 
 /** The given steps and all that they hold, in file order. Child workflows are not entered. */
 export function flatten(steps: Step[]): Step[] {
-  return steps.flatMap((step) => [step, ...listsIn(step).flatMap(flatten)]);
+  const all: Step[] = [];
+  const add = (step: Step): void => {
+    all.push(step);
+    for (const list of listsIn(step)) list.forEach(add);
+  };
+  steps.forEach(add);
+  return all;
 }

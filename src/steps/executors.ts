@@ -26,10 +26,15 @@ type TaskOf<K extends Kind> = StepTask<ExecutedStep & { kind: K }>;
 type StepExecutors = { [K in Kind]: (task: TaskOf<K>, context: TaskContext) => Promise<Outcome> };
 
 export function createExecutors({ config, knowledge, agentSteps, capabilities }: ExecutorOptions): Executors {
+  /** Kept, since `import()` looks the module up again each time. */
+  let scripts: Promise<typeof import("./script/script.js")> | undefined;
   const executors: StepExecutors = {
     agent: (task, context) => withOutFile(task, context, () => agentSteps.perform(task, context)),
     capability: capabilities.call,
-    script: async (task, context) => (await import("./script/script.js")).runScript(task, context, config()),
+    async script(task, context) {
+      scripts ??= import("./script/script.js");
+      return (await scripts).runScript(task, context, config());
+    },
   };
   const execute = <K extends Kind>(kind: K, task: TaskOf<K>, context: TaskContext) => executors[kind](task, context);
 

@@ -22,7 +22,7 @@ const SIGN_IN = "echo +$$ >&3; exec 3>&-; ";
 let watcher: Writable | undefined;
 
 function watcherInput(): Writable {
-  if (watcher) return watcher;
+  if (watcher?.writable) return watcher;
   const stdio = ["pipe", "ignore", "ignore"] as const;
   const child = execa("/bin/sh", ["-c", WATCHER, "cuegate-watcher"], {
     stdio,
@@ -33,7 +33,6 @@ function watcherInput(): Writable {
     extendEnv: false,
   });
   child.unref();
-  child.once("exit", () => (watcher = undefined));
   watcher = child.stdin;
   return watcher;
 }
@@ -69,7 +68,9 @@ export function startGroup(launch: Launch, { cwd, env, stdin = "ignore" }: Group
       : ["/bin/sh", ["-c", `${SIGN_IN}exec "$@"`, "sh", launch.file, ...launch.args]];
   const input = watcherInput();
   const { descriptors = [] } = "script" in launch ? {} : launch;
-  const stdio = [stdin, "pipe", "pipe", input, ...descriptors] as const;
+  // By its number, which Node has no public way to tell. Given the stream, execa would watch it for every child.
+  const { fd } = (input as Writable & { _handle: { fd: number } })._handle;
+  const stdio = [stdin, "pipe", "pipe", fd, ...descriptors] as const;
   const child = execa(shell, args, { ...options, detached: true, stdio } as Options);
   for (const descriptor of descriptors) closeSync(descriptor);
   const { pid } = child;

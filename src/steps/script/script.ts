@@ -42,8 +42,11 @@ export async function withInvocation<T>(
   use: (invocation: Invocation) => Promise<T>,
 ): Promise<T> {
   const { run, key } = task;
-  if (!existsSync(run.workspace)) throw workspaceGone(run);
-  mkdirSync(join(run.workspace, OBSERVE_FOLDER), { recursive: true });
+  const observed = join(run.workspace, OBSERVE_FOLDER);
+  if (!existsSync(observed)) {
+    if (!existsSync(run.workspace)) throw workspaceGone(run);
+    mkdirSync(observed, { recursive: true });
+  }
   const files: string[] = [];
   // Each reader has a copy of its own, which no other step can change under it.
   const fileOf = (step: string, text: string): string => {

@@ -33,9 +33,8 @@ export function invocationOf(task: StepTask<ScriptStep>, fileOf: (step: string, 
   const own = ownVariables(task.step, command, lookup);
   const named = new Set([...(command.match(/\bWF_\w+/g) ?? []), ...own.map(([name]) => name)]);
   // A step that was not chosen, or has no feedback yet, gives empty text even under `set -u`.
-  const variables = Object.fromEntries(
-    [...named].filter((name) => name.startsWith("WF_STEP_")).map((name) => [name, ""]),
-  );
+  const namedOfSteps = [...named].filter((name) => name.startsWith("WF_STEP_"));
+  const variables = Object.fromEntries(namedOfSteps.map((name) => [name, ""]));
   const leftOut: string[] = [];
   let room = MAX_UNNAMED_BYTES;
   const set = (name: string, value: Json | undefined, instead = ""): void => {
@@ -61,10 +60,12 @@ export function invocationOf(task: StepTask<ScriptStep>, fileOf: (step: string, 
   for (const [name, value] of [...references, ...runVariables(task, lookup, command), ...own]) set(name, value);
   // The nearest steps come first, as the room may run out.
   for (const step of (task.upstream ?? []).toReversed()) {
-    const file = variableName("STEP", step.id, "file");
     const fields = fieldsOf(step);
     for (const [field, value] of Object.entries(fields)) set(variableName("STEP", step.id, field), value);
+    const file = variableName("STEP", step.id, "file");
     set(variableName("STEP", step.id, "result"), step.result, `read the file $${file}, or `);
+    // The rest is given only to a script that names it.
+    if (namedOfSteps.length === 0) continue;
     const declared = Object.keys(fields).map((field) => variableName("STEP", step.id, field));
     const isWanted = (name: string): boolean => named.has(name) && !declared.includes(name);
     if (isWanted(file)) variables[file] = fileOf(step.id, step.result ?? "");
