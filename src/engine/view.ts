@@ -44,6 +44,7 @@ function stepView(
   phase?: string,
 ): StepView {
   const status = state?.status ?? "pending";
+  const otherWaits = state?.waits?.filter((wait) => wait.kind !== "gate");
   return {
     key: id,
     id,
@@ -54,6 +55,8 @@ function stepView(
     attempt: 0,
     gate: state?.waits?.find((wait) => wait.kind === "gate"),
     ...(state && withoutBookkeeping(state)),
+    // A gate may show megabytes, and stands in `gate` already.
+    waits: otherWaits?.length ? otherWaits : undefined,
     phase,
     status: status === "pending" && isUnreached ? "skipped" : status,
     result: state?.result ?? null,

@@ -1,3 +1,4 @@
+import type { Run } from "../core/state.js";
 import type { Gate } from "../core/wait.js";
 import { asText } from "../definition/render.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
@@ -35,6 +36,11 @@ export async function runReport(
     workspace,
     next: adviceOn(caller, run),
   };
+}
+
+/** A later page of a run's result. It leaves the steps unread, which can hold far more than the result does. */
+export function resultReport({ id, status, result = "" }: Run, offset: number): Record<string, unknown> {
+  return { id, status, ...resultOf({ result }, offset) };
 }
 
 export async function stepReport(run: CallerRunView, id: string, offset: number): Promise<Record<string, unknown>> {

@@ -4,7 +4,7 @@ import type { Refusal } from "../engine/command.js";
 import { RefusedError } from "../operations/refused-error.js";
 import { offsetArgument, optionalText, requiredText, withDefault } from "./arguments.js";
 import { followFor } from "./follow-for.js";
-import { runReport, stepReport } from "./run-report.js";
+import { resultReport, runReport, stepReport } from "./run-report.js";
 import { defineTool, noSuchRun, type ToolCaller } from "./tool.js";
 
 /** Clients commonly give up on a call after a minute. */
@@ -74,6 +74,8 @@ export const statusTool = defineTool({
   },
   async act(caller, { run, wait, step, offset, ask }) {
     if (!run) return { runs: await recentRuns(caller) };
+    const paged = offset > 0 && !step ? await caller.operations.run(run) : undefined;
+    if (paged?.result !== undefined) return resultReport(paged, offset);
     const view = await caller.follow(run, { waitMs: wait * 1000, ask });
     return step ? stepReport(view, step, offset) : runReport(caller, view, offset);
   },

@@ -126,7 +126,7 @@ test("a long result comes in pages that add up to it, with no key in them", asyn
   const pages = [await call("run", { workflow: "long" })];
   while (pages.at(-1).nextOffset)
     pages.push(await call("status", { run: "long-0001", offset: pages.at(-1).nextOffset }));
-  expect(pages).toHaveLength(3);
+  expect(pages.map((page) => "steps" in page)).toEqual([true, false, false]);
   expect(pages.map(({ result }) => result).join("")).toBe(whole.replace(key, "[redacted]"));
 });
 
