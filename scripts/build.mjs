@@ -13,11 +13,7 @@ const outdir = resolve(root, process.argv[2] ?? "dist");
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
 // Only what npm installs beside us stays outside the build.
-const external = Object.keys({
-  ...manifest.dependencies,
-  ...manifest.optionalDependencies,
-  ...manifest.peerDependencies,
-});
+const external = Object.keys({ ...manifest.optionalDependencies, ...manifest.peerDependencies });
 
 const common = {
   absWorkingDir: root,
@@ -72,6 +68,21 @@ const withoutBots = {
 };
 const hook = { ...command, entryPoints: { hook: "src/cli/hook.ts" }, plugins: [withoutBots] };
 
+// For the commands that src/cli/bin.ts lists as short.
+const withoutBotCommands = {
+  name: "without-bot-commands",
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /^\./ }, ({ importer, kind }) =>
+      kind === "dynamic-import" && /commands.bot\.ts$/.test(importer) ? { external: true } : undefined,
+    ),
+};
+const short = {
+  ...command,
+  entryPoints: { short: "src/cli/program.ts" },
+  plugins: [withoutBotCommands, withoutBots],
+  minifyIdentifiers: true,
+};
+
 // The thread that reads documents, for the command and the library alike.
 const documents = {
   entryPoints: { documents: "src/documents/worker.ts" },
@@ -93,7 +104,7 @@ const imported = new Set();
 const plugins = [importFromVendor(imported, external)];
 const [ours] = await Promise.all([
   Promise.all(
-    [command, hook, library, documents, launcher].map((part) =>
+    [command, short, hook, library, documents, launcher].map((part) =>
       build({ ...common, ...part, plugins: [...plugins, ...(part.plugins ?? [])] }),
     ),
   ),
@@ -107,7 +118,7 @@ chmodSync(join(outdir, "cli.cjs"), 0o755);
 
 // esbuild escapes everything but regular expressions and comments.
 const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-for (const file of ["program", "hook"].map((name) => join(outdir, `${name}.cjs`))) {
+for (const file of ["program", "short", "hook"].map((name) => join(outdir, `${name}.cjs`))) {
   writeFileSync(file, readFileSync(file, "utf8").replace(/[\u0080-\uffff]/g, escaped));
 }
 execFileSync(process.execPath, [join(root, "scripts/compile-command.cjs"), outdir], {

@@ -13,7 +13,8 @@ steps:
 `;
 
 const USUAL = {
-  program: ["run warm --json", "approve warm-0001 --json", "show warm-0001", "runs"],
+  short: ["run warm --json", "approve warm-0001 --json", "show warm-0001", "runs"],
+  program: ["validate", "logs warm-0001"],
   hook: ["hook warm"],
 };
 

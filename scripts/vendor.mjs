@@ -91,12 +91,22 @@ async function isCommonJs(specifier, absWorkingDir) {
   return Object.values(metafile.inputs)[0].format === "cjs";
 }
 
+/** Whoever imports zod's `z` gets its messages in fifty languages, which are half of its code. Nobody picks one. */
+const zodInEnglish = {
+  name: "zod-in-english",
+  setup: (plugin) =>
+    plugin.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
+
 /** What several packages use, such as zod, goes into chunks that they share. */
 export function buildVendor(imported, options) {
   return build({
     ...options,
     entryPoints: [...imported].sort().map((specifier) => ({ in: specifier, out: fileNameOf(specifier) })),
     outdir: join(options.outdir, "vendor"),
+    plugins: [zodInEnglish],
     format: "esm",
     splitting: true,
     // Names stay, for stack traces and for errors that are named after their class.

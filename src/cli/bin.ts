@@ -1,13 +1,23 @@
 #!/usr/bin/env node
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { loadBundle } from "./bundle.js";
+import { CompiledCode } from "./compiled-code.js";
 
+/** What scripts and people call all day. None of them needs a bot, which is half of the code. */
+const SHORT_COMMANDS = ["run", "approve", "revise", "reject", "answer", "resume", "cancel", "runs", "show", "list"];
+const REFUSED = 2;
+
+const [, , command = ""] = process.argv;
 // A host calls `hook` on every tool use, so it has a small bundle of its own, without the argument parser.
-const isHook = process.argv[2] === "hook" && !process.argv.includes("--help") && !process.argv.includes("-h");
-const stem = join(__dirname, isHook ? "hook" : "program");
-const { main } = loadBundle(stem, readFileSync(`${stem}.cache`));
+const isHook = command === "hook" && !process.argv.includes("--help") && !process.argv.includes("-h");
+// Only the whole program has its functions' names, for a stack trace.
+const isShort = SHORT_COMMANDS.includes(command) && process.env.CUEGATE_LOG !== "debug";
+const stem = join(__dirname, isHook ? "hook" : isShort ? "short" : "program");
+const compiled = new CompiledCode(stem, command);
+const { script, main } = loadBundle(stem, compiled.read());
 
 void main(process.argv).then((code) => {
   process.exitCode = code;
+  // A command that was refused has compiled little, and may be a typing mistake.
+  if (script.cachedDataRejected && code !== REFUSED) compiled.keep(script);
 });

@@ -5,10 +5,7 @@ import { Script } from "node:vm";
 /** Runs a command line, and gives its exit code. */
 type Main = (argv: string[]) => Promise<number>;
 
-/**
- * Loads a built command. Compiling it would take most of a short command's time, so the build keeps V8's compiled
- * form beside it. Another version of Node ignores that, and compiles as usual.
- */
+/** Loads a built command. V8 ignores compiled code that is for another version of Node, and compiles as usual. */
 export function loadBundle(stem: string, cachedData?: Buffer): { script: Script; main: Main } {
   const filename = `${stem}.cjs`;
   // The build writes only ASCII, which this decodes fastest.

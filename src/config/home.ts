@@ -10,9 +10,12 @@ export const TOKEN_FILE = "http-token";
 /** Something that the person running Cuegate has to put right. Its message says how, and needs no stack. */
 export class SetupError extends Error {}
 
+export const homePath = (chosen: string | undefined, env: Environment): string =>
+  resolve(expandHome(chosen || env.CUEGATE_HOME || "~/.cuegate"));
+
 /** Makes the home if it is not there, private to its owner, and gives its path. */
 export function openHome(chosen: string | undefined, env: Environment): string {
-  const home = resolve(expandHome(chosen || env.CUEGATE_HOME || "~/.cuegate"));
+  const home = homePath(chosen, env);
   mkdirSync(home, { recursive: true, mode: 0o700 });
   return home;
 }

@@ -10,6 +10,9 @@ export const may = <S extends z.core.SomeType>(schema: S, description: string): 
 
 export const text = z.string();
 export const filled = z.string().check(z.regex(/\S/, { error: "this must not be empty" }));
+/** For a pattern with Unicode classes: editors cannot match one, and it is too slow to make before it is needed. */
+export const spelt = (pattern: () => RegExp, error: string): z.ZodMiniString<string> =>
+  z.string().check(z.refine((value) => pattern().test(value), { error }));
 export const flag = z.boolean();
 export const names = z.array(filled);
 export const count = z.int().check(z.gte(0));

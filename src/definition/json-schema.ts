@@ -17,8 +17,6 @@ function toJsonSchema(schema: z.ZodMiniType): object {
     target: "draft-7",
     override({ zodSchema, jsonSchema: part }) {
       if (zodSchema === (anyStep as unknown)) part.$ref = "#/definitions/step";
-      // Editors match patterns without Unicode classes.
-      if (part.pattern?.includes("\\p{")) delete part.pattern;
       if (part.properties)
         Object.assign(part, { additionalProperties: false, patternProperties: { "^(x-|\\$schema$)": {} } });
       if (part.properties?.version)

@@ -12,6 +12,8 @@ export interface WrittenReference {
 export type Syntax = (place: Place, item: string | undefined) => (string | WrittenReference)[];
 
 export const NAME = "[\\p{L}\\p{M}\\p{N}_$-]+";
+/** A pattern with these classes takes a third of a millisecond to make, so one that few files need is made on use. */
+export const isName = (text: string): boolean => new RegExp(`^${NAME}$`, "u").test(text);
 const ROOTS: Reference["root"][] = ["input", "config", "steps", "trigger", "run", "repo", "item", "secret"];
 const DOUBLE_BRACES = new RegExp(`\\\\\\{\\{|\\{\\{\\s*(${NAME}(?:\\.${NAME})*)\\s*\\}\\}`, "gu");
 /** It starts like a reference and is none: a filter, an index, or a brace too few. */

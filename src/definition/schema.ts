@@ -12,14 +12,13 @@ import {
   people,
   positive,
   scalar,
+  spelt,
   stepList,
   text,
 } from "./field-types.js";
 
 export const inputSchema = z.object({
-  name: z
-    .string()
-    .check(z.regex(/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*$/u, { error: "an input's name is letters, digits, _ and -" })),
+  name: spelt(() => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*$/u, "an input's name is letters, digits, _ and -"),
   type: may(z.enum(["str", "int", "float", "bool", "list", "file", "path", "repo"]), "str by default"),
   required: z.optional(flag),
   default: later(z.optional(z.unknown())),
@@ -76,7 +75,7 @@ export const triggerSchemas = {
 
 export const workflowSchema = z.object({
   name: may(
-    z.string().check(z.regex(/^\s*[^\p{Cc}]{1,200}\s*$/u, { error: "a name is one line of at most 200 characters" })),
+    spelt(() => /^\s*[^\p{Cc}]{1,200}\s*$/u, "a name is one line of at most 200 characters"),
     "The file's name by default",
   ),
   title: may(filled, "What people see in place of the name"),

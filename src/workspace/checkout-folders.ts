@@ -1,5 +1,4 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Run } from "../core/state.js";
 
@@ -27,6 +26,6 @@ export function runsWithCheckouts(root: string): string[] {
 /** Our own folder goes last, since it is what shows that there is something left to remove. */
 export async function removeCheckout({ workspace }: Run): Promise<void> {
   for (const folder of [workspace, ownGitFolder(workspace)]) {
-    await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+    await (await import("node:fs/promises")).rm(folder, { recursive: true, force: true, maxRetries: 3 });
   }
 }

@@ -34,7 +34,7 @@ test("an empty store in a home with no runs fails doctor, and any other command 
 test("a driver that was not built for this Node says how to get one that is", async () => {
   const project = makeHome({ "package.json": readFileSync("package.json", "utf8") });
   mkdirSync(join(project, "dist"));
-  for (const file of ["cli.cjs", "program.cjs", "program.cache"])
+  for (const file of ["cli.cjs", "short.cjs", "short.cache"])
     cpSync(join(dirname(builtCommand), file), join(project, "dist", file));
   // What Node says of an addon from another of its versions.
   const refusal = "was compiled against a different Node.js version using NODE_MODULE_VERSION 108";

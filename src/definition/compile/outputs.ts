@@ -2,10 +2,8 @@ import type { Place } from "../document/place.js";
 import { read, readFields, reportType } from "../document/read.js";
 import { convertInput } from "../inputs.js";
 import type { Input, JsonObject } from "../plan.js";
-import { NAME } from "../references.js";
+import { isName } from "../references.js";
 import { type OUTPUT_TYPES, outputSchema, outputType } from "../schema.js";
-
-const FIELD_NAME = new RegExp(`^${NAME}$`, "u");
 
 export const JSON_TYPES: Record<(typeof OUTPUT_TYPES)[number] | Input["type"], string> = {
   str: "string",
@@ -24,7 +22,7 @@ export function readOutputs(place: Place): JsonObject | undefined {
   if (!place.exists) return undefined;
   if (!place.isMap) reportType(place, "a mapping of fields to types");
   const fields = place.entries().map((entry) => {
-    if (!FIELD_NAME.test(entry.name)) entry.key.error("an output's name is letters, digits, _ and -");
+    if (!isName(entry.name)) entry.key.error("an output's name is letters, digits, _ and -");
     return [entry.name, readOutput(entry)] as const;
   });
   if (fields.length === 0) return undefined;

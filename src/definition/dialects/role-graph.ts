@@ -2,14 +2,13 @@ import * as z from "zod/mini";
 import type { Place, Restated } from "../document/place.js";
 import { read, reportType } from "../document/read.js";
 import { checkExpression } from "../expressions/check.js";
-import { NAME } from "../references.js";
+import { isName } from "../references.js";
 import { suggest } from "../suggest.js";
 import type { NativeWorkflow } from "./native-workflow.js";
 
 const START = "$START";
 const END = "$END";
 const MAX_ROUNDS = 10;
-const ROLE_NAME = new RegExp(`^${NAME}$`, "u");
 const CHAIN = "each role leads on to one other, and may lead back on a condition";
 const edgeSchema = z.object({ role: z.string(), condition: z.optional(z.string()) });
 
@@ -74,7 +73,7 @@ function readEdge(place: Place, root: Place): Edge[] {
   );
   if (role !== END && !roles?.includes(role))
     place.get("role").error(`no role is called "${role}"`, suggest(role, [...(roles ?? []), END]));
-  else if (!ROLE_NAME.test(role)) place.get("role").error("a role in a graph is named with letters, digits, _ and -");
+  else if (!isName(role)) place.get("role").error("a role in a graph is named with letters, digits, _ and -");
   if (!condition) return [{ place, to: role }];
   const expression = root.get("conditions", condition, "expression");
   if (!conditions?.includes(condition))

@@ -7,8 +7,8 @@ import { fold } from "../suggest.js";
 import type { NativeWorkflow } from "./native-workflow.js";
 import { quotingOf } from "./shell-quoting.js";
 
-const BRACES = new RegExp(`(?<!\\$)\\{ *(${NAME}(?:\\.${NAME})*) *\\}`, "gu");
-const INPUTS = new RegExp(`(?<!\\$)\\{ *inputs\\.(${NAME})(?:\\.${NAME})* *\\}`, "gu");
+const braces = (): RegExp => new RegExp(`(?<!\\$)\\{ *(${NAME}(?:\\.${NAME})*) *\\}`, "gu");
+const inputsInBraces = (): RegExp => new RegExp(`(?<!\\$)\\{ *inputs\\.(${NAME})(?:\\.${NAME})* *\\}`, "gu");
 const ROOTS = new Map<string, Reference["root"]>([
   ["inputs", "input"],
   ["config", "config"],
@@ -109,7 +109,7 @@ export function readStepList(root: Place): NativeWorkflow {
     (place, item) => {
       const text = place.text ?? "";
       const quotings = isCommand ? quotingOf(text) : [];
-      return splitOn(text, BRACES, (written, dotted = "", at) => {
+      return splitOn(text, braces(), (written, dotted = "", at) => {
         const [first = "", ...path] = dotted.split(".");
         const found = first === item ? "item" : path.length > 0 ? ROOTS.get(first) : undefined;
         if (!found) return written;
@@ -152,7 +152,7 @@ function textsIn(place: Place): Place[] {
 function inferInputs(steps: Place): Restated {
   const types = new Map<string, string | undefined>();
   for (const { name: field, text = "" } of textsIn(steps)) {
-    for (const [written, name = ""] of text.matchAll(INPUTS)) {
+    for (const [written, name = ""] of text.matchAll(inputsInBraces())) {
       const type =
         written !== text
           ? undefined

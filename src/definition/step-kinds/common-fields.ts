@@ -4,7 +4,7 @@ import { readCheck } from "../compile/fields.js";
 import type { Unit } from "../compile/unit.js";
 import type { Place } from "../document/place.js";
 import { later } from "../document/read.js";
-import { count, data, duration, filled, flag, may, names, text } from "../field-types.js";
+import { count, data, duration, filled, flag, may, names, spelt, text } from "../field-types.js";
 import type { ExecutedStep } from "../plan.js";
 import { outputSchema, outputType } from "../schema.js";
 import type { StepContext } from "./step-kind-port.js";
@@ -19,9 +19,7 @@ const observeSchema = z.object({
 
 /** The fields of every step. compile/steps.ts reads them. */
 export const commonFields = {
-  id: z
-    .string()
-    .check(z.regex(/^[^/[\]\p{Cc}]{1,100}$/u, { error: "an id has 1 to 100 characters, and no /, [ or ]" })),
+  id: spelt(() => /^[^/[\]\p{Cc}]{1,100}$/u, "an id has 1 to 100 characters, and no /, [ or ]"),
   title: may(text, "What people see in place of the id"),
   description: z.optional(text),
   when: may(z.union([filled, flag]), "A reference, or JSONata with references. The step is skipped unless it holds"),

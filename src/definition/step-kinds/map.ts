@@ -4,7 +4,7 @@ import { pathAt } from "../compile/fields.js";
 import { type Problem, templateAt, type Unit } from "../compile/unit.js";
 import type { Place } from "../document/place.js";
 import { later, reportType } from "../document/read.js";
-import { duration, filled, may, positive, stepList, text } from "../field-types.js";
+import { duration, filled, may, positive, spelt, stepList, text } from "../field-types.js";
 import { flatten, MAX_MAP_ITEMS, type MapStep, type Template } from "../plan.js";
 import { loneReference, readArgument } from "../references.js";
 import { suggest } from "../suggest.js";
@@ -19,7 +19,7 @@ const schema = z.object({
   ...commonFields,
   over: later(z.union([text, z.array(z.unknown()), z.object({ range: duration })])),
   as: may(
-    z.string().check(z.regex(/^[\p{L}_][\p{L}\p{N}_-]*$/u, { error: "this must be one word" })),
+    spelt(() => /^[\p{L}_][\p{L}\p{N}_-]*$/u, "this must be one word"),
     "The item's name in references",
   ),
   do: later(stepList()),

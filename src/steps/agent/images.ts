@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import { basename, extname } from "node:path";
 
 const TYPES = new Map([
@@ -22,6 +21,8 @@ export async function readImages(
 ): Promise<{ data: string; mimeType: string }[]> {
   const images = [];
   for (const path of paths) {
+    // Imported here, since every command loads this file and few need that module.
+    const { readFile } = await import("node:fs/promises");
     const bytes = await readFile(path).catch(() => undefined);
     const mimeType = imageType(path);
     if (bytes && mimeType && bytes.length <= MAX_IMAGE_BYTES) images.push({ data: bytes.toString("base64"), mimeType });
