@@ -5,9 +5,9 @@ import pLimit from "p-limit";
 import type { Config } from "../config/config.js";
 import type { TranscribeConfig } from "../config/sections.js";
 import { networkFetch, reasonOfFailure } from "../network/fetch.js";
-import { shorten } from "../system/shorten.js";
 import { proxyErrorIn } from "../network/proxies.js";
 import { runToEnd } from "../system/run-to-end.js";
+import { shorten } from "../system/shorten.js";
 import { expandHome } from "../system/workspace-path.js";
 
 const OPENAI = "https://api.openai.com/v1";
