@@ -1,3 +1,5 @@
+import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { command, inFreshHome, inProcess } from "./support/fresh.mjs";
 import { median, timed, withFolder } from "./support/measure.mjs";
 
@@ -38,18 +40,32 @@ export default async function engine(cuegate) {
     ["`node -e 0`", starts.bare, "ms"],
     ["`cuegate hook`", starts.hook / starts.bare, "times that", "at most 2.5"],
     ["`cuegate run` of one script, in a new home", starts.run / starts.bare, "times that", "at most 4"],
+    ["The same on a Node that did not build it, the first time", starts.first / starts.bare, "times that"],
+    ["The same from then on", starts.later / starts.bare, "times that"],
   ].map(([name, value, unit, target]) => ({ name, value, unit, target }));
 }
 
 async function startTimes(cuegate) {
+  const foreign = asIfBuiltElsewhere(cuegate);
   const rounds = [];
   while (rounds.length < 31) {
     const round = await withFolder(ONE_STEP, async (home) => ({
       bare: await timed(() => command(undefined, home, ["-e", "0"])),
       run: await timed(() => command(cuegate, home, ["run", "one"])),
       hook: await timed(() => command(cuegate, home, ["hook", "tool.used"])),
+      first: await timed(() => command(foreign, home, ["run", "one"])),
+      later: await timed(() => command(foreign, home, ["run", "one"])),
     }));
     rounds.push(round);
   }
-  return Object.fromEntries(["bare", "run", "hook"].map((name) => [name, median(rounds.map((round) => round[name]))]));
+  rmSync(dirname(foreign), { recursive: true });
+  return Object.fromEntries(Object.keys(rounds[0]).map((name) => [name, median(rounds.map((round) => round[name]))]));
+}
+
+/** A copy of the command whose compiled code V8 turns down. */
+function asIfBuiltElsewhere(cuegate) {
+  const folder = join(dirname(cuegate), "../dist-foreign");
+  for (const file of ["cli.cjs", "short.cjs"]) cpSync(join(dirname(cuegate), file), join(folder, file));
+  writeFileSync(join(folder, "short.cache"), Buffer.alloc(100));
+  return join(folder, "cli.cjs");
 }

@@ -40,7 +40,12 @@ interface Happened {
 /** What a commit adds to the totals. They are counted as things happen, so that they owe nothing to the history. */
 export function totalsOf({ workflow, trigger, status }: Run, { before, workedMs, events }: Happened): Total[] {
   const hasFailed = status !== before && (status === "partial-failed" || status === "interrupted");
-  const ofRun = { agent: "", runs: Number(before === undefined), failures: Number(hasFailed), ms: workedMs };
+  const ofRun = {
+    agent: "",
+    runs: Number(before === undefined),
+    failures: Number(hasFailed),
+    ms: Math.round(workedMs),
+  };
   const ofAgents = events.flatMap((event) => (event.type === "finished" ? agentTotals(event.outcome) : []));
   const all = ofRun.runs + ofRun.failures + ofRun.ms > 0 ? [ofRun, ...ofAgents] : ofAgents;
   const person = trigger.user?.id ?? trigger.source;
