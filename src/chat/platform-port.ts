@@ -1,6 +1,5 @@
 import type { Actor } from "../core/state.js";
 import type { Input } from "../definition/plan.js";
-import type { Fetch } from "../network/fetch.js";
 import type { Span } from "./markdown/span.js";
 
 /** Writes styled text as a platform wants it. Nothing in a span's text may open markup of its own, or mention anyone. */
@@ -107,7 +106,7 @@ export interface Attachment {
   /** Set by chat, on a text file that counts as the sender's words: a voice note's, or a paste. */
   transcript?: string;
   /** Called only for a sender who is allowed, and when a run needs it. `fetch` follows the proxy variables. */
-  read(fetch: Fetch): Promise<Uint8Array>;
+  read(fetch: typeof globalThis.fetch): Promise<Uint8Array>;
 }
 
 /** Someone else's message, as part of the sender's. It is never read as a command, a keyword or an answer to a gate. */

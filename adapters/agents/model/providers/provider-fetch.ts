@@ -1,6 +1,5 @@
 import { isObject } from "../../../../src/agent/json-schema.js";
 import type { JsonObject } from "../../../../src/definition/plan.js";
-import type { Fetch } from "../../../../src/network/fetch.js";
 import { post } from "../../../../src/network/post.js";
 import type { ModelAddress } from "../../../../src/steps/agent/model-address.js";
 import { type ProviderError, providerError } from "./provider-error.js";
@@ -27,7 +26,7 @@ export type Correction = (refusal: ProviderError, request: ModelRequest) => Edit
 export function providerFetch(
   { env, settings: { options } }: ModelAddress,
   { edits = [], corrections = [] }: { edits?: Edit[]; corrections?: Correction[] } = {},
-): Fetch {
+): typeof globalThis.fetch {
   const standing = options ? [...edits, ({ body }: ModelRequest) => merge(body, options)] : edits;
   /** The edits that have led to an answer, which later requests start with. */
   let learned = new Map<Correction, Edit>();
