@@ -16,8 +16,16 @@ const stem = join(__dirname, isHook ? "hook" : isShort ? "short" : "program");
 const compiled = new CompiledCode(stem, command);
 const { script, main } = loadBundle(stem, compiled.read());
 
-void main(process.argv).then((code) => {
+let toKeep: Buffer | undefined;
+/** V8 stamps compiled code with its flags, so what is taken after one has changed would be turned down at every start. */
+function takeCompiled(): void {
+  if (script.cachedDataRejected) toKeep ??= script.createCachedData();
+}
+
+void main(process.argv, takeCompiled).then((code) => {
   process.exitCode = code;
   // A command that was refused has compiled little, and may be a typing mistake.
-  if (script.cachedDataRejected && code !== REFUSED) compiled.keep(script);
+  if (code === REFUSED) return;
+  takeCompiled();
+  if (toKeep) compiled.keep(toKeep);
 });

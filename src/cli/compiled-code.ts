@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Script } from "node:vm";
 import { homePath, stampOf } from "../config/home.js";
 import { writeAtomically } from "../system/write-atomically.js";
 
@@ -30,10 +29,10 @@ export class CompiledCode {
     return readFileSync(`${this.stem}.cache`);
   }
 
-  keep(script: Script): void {
+  keep(code: Buffer): void {
     if (!existsSync(dirname(dirname(this.own)))) return;
     try {
-      writeAtomically(this.own, Buffer.concat([this.heading(), script.createCachedData()]));
+      writeAtomically(this.own, Buffer.concat([this.heading(), code]));
     } catch {
       // The command has done its work. Without the file, the next one is only slower.
     }

@@ -14,10 +14,10 @@ Exit codes: 0 done, 1 ended any other way, 2 refused or invalid, 3 waiting at a 
 New here? Try: cuegate run checkup`;
 
 /** Runs a command line, and gives its exit code. Each command loads only its own code. */
-export async function main(argv: string[]): Promise<number> {
+export async function main(argv: string[], beforeFlagsChange?: () => void): Promise<number> {
   // A reader such as `head` may leave early. That is no reason to abandon a run.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-  tuneForOwnProcess();
+  tuneForOwnProcess(beforeFlagsChange);
   let code: number = EXIT.done;
   const program = new Command("cuegate")
     .description("Durable workflows with agent steps, scripts and approval gates, from chat or the command line")

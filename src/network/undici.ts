@@ -3,11 +3,14 @@ import { Duplex } from "node:stream";
 type Undici = Pick<typeof import("undici"), "Agent" | "Client" | "FormData" | "fetch" | "interceptors">;
 
 let loading: Promise<Undici> | undefined;
-let isOwnProcess = false;
+let beforeTuning: (() => void) | undefined;
 
-/** Lets the client be tuned with a setting that holds for the whole process, which a library must not touch. */
-export function tuneForOwnProcess(): void {
-  isOwnProcess = true;
+/**
+ * Lets the client be tuned with a flag of V8's, which holds for the whole process and which a library must not touch.
+ * `before` is called just ahead of that.
+ */
+export function tuneForOwnProcess(before: () => void = () => {}): void {
+  beforeTuning = before;
 }
 
 /** The HTTP client, loaded when it is first needed. */
@@ -20,8 +23,11 @@ async function load(): Promise<Undici> {
   // The first copy of undici to load becomes the dispatcher of the global `fetch`. This makes that Node's own copy.
   void new Headers();
   const undici = await import("undici");
-  // V8 would optimize the HTTP parser after its first request, which takes longer than most commands do.
-  if (isOwnProcess) (await import("node:v8")).setFlagsFromString("--wasm-tiering-budget=2000000000");
+  if (beforeTuning) {
+    beforeTuning();
+    // V8 would optimize the HTTP parser after its first request, which takes longer than most commands do.
+    (await import("node:v8")).setFlagsFromString("--wasm-tiering-budget=2000000000");
+  }
   await compileParser(undici);
   return undici;
 }

@@ -2,21 +2,23 @@ import { cpSync, existsSync, mkdirSync, readFileSync, statSync, symlinkSync, wri
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { serve } from "../capabilities/server.js";
 import { workflow } from "../support/app.js";
 import { builtFolder, cuegate } from "../support/command.js";
 import { cleanEnv, makeHome } from "../support/home.js";
-import { script } from "../support/steps.js";
+import { call, script } from "../support/steps.js";
 
 const files = workflow("flow", [script("say", "echo hello")]);
 
 /** An install whose compiled code this Node turns down, as it does what another has built. */
-function builtElsewhere() {
+function builtElsewhere(more = {}) {
   const project = makeHome({ "package.json": readFileSync("package.json", "utf8") });
   mkdirSync(join(project, "dist"));
   symlinkSync(resolve("node_modules"), join(project, "node_modules"));
   for (const file of ["cli.cjs", "short.cjs"]) cpSync(join(builtFolder, file), join(project, "dist", file));
+  symlinkSync(join(builtFolder, "vendor"), join(project, "dist/vendor"));
   writeFileSync(join(project, "dist/short.cache"), Buffer.alloc(100));
-  const home = makeHome(files);
+  const home = makeHome({ ...files, ...more });
   const run = (...words) =>
     execa(process.execPath, [join(project, "dist/cli.cjs"), ...words], {
       env: cleanEnv(home),
@@ -49,4 +51,13 @@ test("what an earlier version of Cuegate kept is not run, even if its source was
   expect((await run("run", "flow")).stdout).toBe("hello");
   writeFileSync(bundle, readFileSync(bundle, "latin1").replaceAll("set -e; ", "echo A; "), "latin1");
   expect((await run("run", "flow")).stdout).toBe("A\nhello");
+});
+
+test("what a command that used the network has kept is not turned down by the next", async () => {
+  const { url } = await serve(() => "answer");
+  const { run, saved } = builtElsewhere(workflow("ask", [call("get", "http_request", { url })]));
+  expect((await run("run", "ask")).stdout).toBe("answer");
+  const { mtimeMs } = statSync(saved);
+  await run("run", "flow");
+  expect(statSync(saved).mtimeMs).toBe(mtimeMs);
 });
