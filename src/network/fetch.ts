@@ -1,6 +1,7 @@
 import type { Socket } from "node:net";
 import type { Dispatcher, RequestInit as UndiciInit } from "undici";
 import { messageOf } from "../system/log.js";
+import { headerList, keepingKeys } from "./keep-keys.js";
 import { withLoginAsHeader } from "./login.js";
 import { isSecure, isSocks, type ProxyServer, type ProxyVariables, proxyFor, proxySettingsOf } from "./proxies.js";
 import { loginRefused, openProxy, openSocket, proxyHeaders } from "./sockets.js";
@@ -19,7 +20,7 @@ const dispatchers = new Map<string, Promise<Dispatcher>>();
  * limit on a slow answer: pass a signal. It fails as `fetch` does, with the reason in the error's `cause`.
  */
 export function networkFetch(env: ProxyVariables): Fetch {
-  return async (url, init) => send(url, init, await sharedDispatcher(env));
+  return async (url, init) => send(url, init, keepingKeys(await sharedDispatcher(env)));
 }
 
 /** Why a request failed. `fetch` itself says only that it did. */
@@ -94,9 +95,7 @@ async function routingDispatcher(env: ProxyVariables): Promise<Dispatcher> {
       if (status === 407) throw loginRefused(proxy);
       return onHeaders?.call(this, status, ...rest) ?? true;
     };
-    // After a redirect that undici has followed, they are a list in which each name is followed by its value.
-    const given = Array.isArray(request.headers) ? request.headers : Object.entries(request.headers ?? {}).flat();
-    const headers = [...given, ...Object.entries(proxyHeaders(proxy)).flat()];
+    const headers = [...headerList(request), ...Object.entries(proxyHeaders(proxy)).flat()];
     return dispatch({ ...request, path: origin.origin + request.path, headers }, handler);
   });
 }

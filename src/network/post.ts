@@ -1,5 +1,8 @@
 import { STATUS_CODES } from "node:http";
+import { pipeline, type Readable } from "node:stream";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { sharedDispatcher } from "./fetch.js";
+import { keepingKeys } from "./keep-keys.js";
 import { basicLogin } from "./login.js";
 import type { ProxyVariables } from "./proxies.js";
 import { loadUndici } from "./undici.js";
@@ -26,7 +29,7 @@ interface Posted {
  */
 export async function post(url: string, { headers, body, signal }: Posted, env: ProxyVariables): Promise<Reply> {
   const { interceptors } = await loadUndici();
-  const dispatcher = (await sharedDispatcher(env)).compose(
+  const dispatcher = keepingKeys(await sharedDispatcher(env)).compose(
     interceptors.redirect({ maxRedirections: MAX_REDIRECTIONS }),
   );
   const target = new URL(url);
@@ -47,7 +50,7 @@ export async function post(url: string, { headers, body, signal }: Posted, env: 
   reply.body.on("error", () => {});
   async function* chunks(): AsyncIterable<Uint8Array> {
     try {
-      yield* reply.body;
+      yield* decompressed(reply.body, String(reply.headers["content-encoding"]));
     } catch (error) {
       throw failure("terminated", error);
     }
@@ -61,4 +64,10 @@ export async function post(url: string, { headers, body, signal }: Posted, env: 
     headers: Object.entries(reply.headers).map(([name, value]) => [name, String(value)]),
     body: chunks(),
   };
+}
+
+/** Some gateways compress whatever was asked for. An error of either stream reaches the reader of the last. */
+function decompressed(body: Readable, encoding: string): Readable {
+  if (!/^(gzip|deflate|br)$/i.test(encoding)) return body;
+  return pipeline(body, /br/i.test(encoding) ? createBrotliDecompress() : createUnzip(), () => {});
 }

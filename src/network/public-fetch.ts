@@ -3,14 +3,13 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { createDispatcher, networkFetch, reasonOfFailure, send } from "./fetch.js";
+import { isHarmlessHeader } from "./keep-keys.js";
 import { withLoginAsHeader } from "./login.js";
 import { hostOf, type ProxyVariables, proxyFor } from "./proxies.js";
 import { openSocket } from "./sockets.js";
 
 const MAX_REDIRECTS = 5;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-/** Any other header may hold a key, and stays with the origin that it was written for. */
-const HARMLESS_HEADERS = /^(accept|accept-language|user-agent)$/;
 
 export interface Guard {
   env: ProxyVariables;
@@ -97,5 +96,5 @@ function redirected(request: RequestInit, status: number, from: URL, to: URL): R
   if (to.origin === from.origin) return next;
   if (next.body)
     throw new Error(`${from.host} redirects to ${to.origin}, which is not sent the body. Use that address.`);
-  return { ...next, headers: [...new Headers(next.headers)].filter(([name]) => HARMLESS_HEADERS.test(name)) };
+  return { ...next, headers: [...new Headers(next.headers)].filter(([name]) => isHarmlessHeader(name)) };
 }

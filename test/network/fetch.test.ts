@@ -52,7 +52,7 @@ test("a request goes through an HTTP proxy with its login, and a redirect to loo
   expect(proxy.asked).toEqual(["POST http://a.test/x?y", "PUT http://a.test/", "GET http://moved.test/"]);
 });
 
-test("a post keeps its body through a proxy and a redirect, and its key stays at the first origin", async () => {
+test("a post keeps its body through a proxy and a redirect, and its headers stay at the first origin", async () => {
   const port = await serve(async (request, response) =>
     response.end(`${request.headers.authorization} ${request.headers["x-mark"]} ${await request.toArray()}`),
   );
@@ -63,7 +63,7 @@ test("a post keeps its body through a proxy and a redirect, and its key stays at
     return readAll((await post(url, sent, { HTTP_PROXY: `http://me:pass@${proxy.address}` })).body);
   };
   expect(await answerOf("http://a.test/")).toBe("key kept hi");
-  expect(await answerOf("http://moved.test/")).toBe("undefined kept hi");
+  expect(await answerOf("http://moved.test/")).toBe("undefined undefined hi");
   expect(proxy.asked).toEqual(["POST http://a.test/", "POST http://moved.test/", "POST http://a.test/new"]);
   expect(await answerOf("http://you:p%23ss@a.test/")).toBe(`Basic ${btoa("you:p#ss")} kept hi`);
 });

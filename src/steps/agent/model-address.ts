@@ -1,4 +1,5 @@
 import type { AgentConfig, ModelConfig } from "../../config/sections.js";
+import { isHeaderValue } from "../../system/http-header.js";
 
 export type { ModelConfig };
 export type Vendor = "anthropic" | "openai" | "google" | "ollama";
@@ -46,6 +47,19 @@ function splitModel(name: string): { provider?: Provider; model: string } {
 
 /** Where a built-in agent's requests go, or what to add so that they can. */
 export function addressOf(
+  name: string,
+  settings: ModelConfig,
+  env: Record<string, string>,
+): ModelAddress | { problem: string } {
+  const address = writtenAddress(name, settings, env);
+  // Found at the first request, such a key would look like a server that is down.
+  if ("problem" in address || isHeaderValue(address.apiKey?.trim() ?? "")) return address;
+  return {
+    problem: `The key in ${address.keySource} must be one line of ASCII. Paste it again, as it may hold a character that cannot be seen.`,
+  };
+}
+
+function writtenAddress(
   name: string,
   settings: ModelConfig,
   env: Record<string, string>,
