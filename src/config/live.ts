@@ -45,7 +45,8 @@ export class LiveConfig {
 
   /** For a secret in the store that only a workflow's file makes one, when this process has not read that file. */
   readonly findSecrets = (isWanted: (value: string) => boolean): void => {
-    for (const value of Object.values(this.config.env).flatMap(spellingsOf).filter(isWanted)) this.found.add(value);
+    const spellings = Object.values(this.config.env).flatMap((value) => spellingsOf(value.trim()));
+    for (const value of spellings.filter(isWanted)) this.found.add(value);
     this.use(this.config);
   };
 

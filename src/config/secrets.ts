@@ -43,7 +43,7 @@ export function guardSecrets(settings: Settings, sources: SecretSources): Config
   const users = realSecrets(given.flatMap(secretsInVariable));
 
   const mayInherit = ([name, value = ""]: [string, string | undefined]): boolean =>
-    !ownNames.has(name) && !name.startsWith("WF_") && !own.includes(value);
+    !ownNames.has(name) && !name.startsWith("WF_") && !own.includes(value.trim());
   const variables = [...Object.entries(sources.inherited).filter(mayInherit), ...passed, ["CUEGATE_HOME", home]];
   return {
     ...settings,
@@ -69,8 +69,9 @@ export function longestFirst(secrets: string[]): string[] {
   return [...new Set(secrets)].sort((one, other) => other.length - one.length);
 }
 
+/** A value that came from a file often ends in a line break, and is sent and quoted without it. */
 function realSecrets(candidates: (string | undefined)[]): string[] {
-  return candidates.filter((value): value is string => value !== undefined && !isPlaceholder(value));
+  return candidates.flatMap((value) => value?.trim() || []).filter((value) => !isPlaceholder(value));
 }
 
 function secretsInVariable([name, value = ""]: readonly [string, string | undefined]): string[] {

@@ -37,9 +37,7 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
    * read, before it is cut, since a value may have become a secret after it was filed.
    */
   function blank<Value>(value: Value): Value {
-    // A step's data is filed as JSON, in which a secret's quotes and backslashes are escaped.
-    const spellings = secrets().flatMap((secret) => [JSON.stringify(secret).slice(1, -1), secret]);
-    return withoutSecrets(value, [...new Set(spellings)]);
+    return withoutSecrets(value, secrets());
   }
 
   /** Their guard fails if another writer files the same id first. */

@@ -98,3 +98,9 @@ test.each(["$CI_SECRET", "${CI_SECRET:-}", "${env:CI_SECRET}"])("%s does not bec
   expect(loading).toThrow("write it as ${CI_SECRET}");
   expect(load({ "cuegate.yaml": { repos: { app: { path: ".", test: secret } } } }).repos.app.test).toBe(secret);
 });
+
+test("a key that ends in a line break is blanked without it too, and is still kept from scripts", () => {
+  const key = "sk-4471abcd-9982\n";
+  const { secrets, childEnv } = load({}, { OPENAI_API_KEY: key, COPY: key });
+  expect([secrets, childEnv.OPENAI_API_KEY, childEnv.COPY]).toEqual([[key.trim()], undefined, undefined]);
+});

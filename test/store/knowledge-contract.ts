@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { spellingsOf } from "../../src/config/secrets.js";
 import { createKnowledge } from "../../src/knowledge/knowledge.js";
 
 /** `fresh` makes an empty database, and gives a function that connects to it. */
@@ -10,7 +11,7 @@ export function knowledgeContract(name, fresh) {
 
     test("whatever is filed has its secrets blanked, also where JSON spells one another way", async () => {
       const secret = 'plum"4711';
-      let secrets = [secret];
+      let secrets = spellingsOf(secret);
       const knowledge = await open({ secrets: () => secrets });
       const card = { collection: "notes", keys: [secret], title: secret, references: [secret] };
       const cardId = await knowledge.upsertCard({ ...card, body: JSON.stringify({ secret }) });
