@@ -23,10 +23,10 @@ export type StepView = Omit<CommonState, "result" | "error" | "outputs"> &
     error: string | null;
   };
 
-/** A run as every interface reports it; `--json` prints this. */
 /** What becomes of each top-level step in a resume with the edited file. */
 export type ResumePreview = { id: string; title?: string; fate: "kept" | "partly" | "runs" }[];
 
+/** A run as every interface reports it; `--json` prints this. */
 export type RunView = Omit<Run, "result"> & {
   result: string | null;
   /** Its workflow's file is no longer the plan that it follows. */

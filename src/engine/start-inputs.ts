@@ -40,7 +40,9 @@ export function bindStart(declared: Input[], command: GivenInputs, repos: string
   for (const input of declared) {
     const value = values[input.name];
     if (typeof value !== "string" || bound.attachments.has(value)) continue;
-    const isAuthored = value === input.default || command.authored?.includes(input.name);
+    // A path that the operator typed starts where they typed it, even if it is spelt as the default is.
+    const isTyped = command.trusted && command.inputs[input.name] === value;
+    const isAuthored = (value === input.default && !isTyped) || command.authored?.includes(input.name);
     const opener = isAuthored ? { trusted: true } : command;
     const problem =
       input.type === "repo" ? openRepo(bound, input, value, opener, repos) : openPath(bound, input, value, opener);

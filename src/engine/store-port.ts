@@ -233,9 +233,9 @@ export interface Store {
   /** Stored events that nobody has handled, oldest first. */
   events(limit: number): Promise<{ id: number; event: HookEvent }[]>;
 
-  /** The totals of each day from this one on, oldest first. */
   /** False, with nothing changed, if one of its runs is queued or running. */
   renameWorkflow(renaming: Renaming): Promise<boolean>;
+  /** The totals of each day from this one on, oldest first. */
   totals(firstDay: string): Promise<DailyTotal[]>;
   /** What is kept of a run that has left the history. Nothing is, unless someone decided or ended it. */
   prunedRun(id: string): Promise<PrunedRun | undefined>;

@@ -3,6 +3,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  realpathSync,
   rmSync,
   statSync,
   symlinkSync,
@@ -320,4 +321,16 @@ test("pruning a run deletes its attachments, and nothing else that was in upload
   await app.run("flow");
   const left = () => readdirSync(join(app.config.home, "workspaces"), { recursive: true });
   await expect.poll(() => left().filter((name) => name.endsWith(".txt"))).toEqual([".uploads/flow-0001/made.txt"]);
+});
+
+test("a relative path that is typed starts where it was typed, even if it is spelt as the default is", async () => {
+  const app = await open([script("a", "true")], { inputs: [{ name: "dir", type: "path", default: "." }] });
+  const cwd = realpathSync(makeHome());
+  const start = { type: "start", workflow: "flow", trigger: { source: "cli" }, cwd };
+  const dirOf = async (inputs, trusted) => (await sendAndFollow(app, { ...start, inputs, trusted })).inputs.dir;
+  expect([await dirOf({ dir: "." }, true), await dirOf({}, true), await dirOf({ dir: "." }, false)]).toEqual([
+    cwd,
+    ".",
+    ".",
+  ]);
 });
