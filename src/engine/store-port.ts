@@ -214,7 +214,7 @@ export interface Store {
   }): Promise<OutboxEntry[]>;
   /** Records a try at delivery. An entry that was rewritten since `revision` keeps the receipt and stays pending. */
   settle(entry: { id: number; revision: number }, state: DeliveryState): Promise<void>;
-  /** Readdresses runs and outbox messages when a platform gives a conversation a new id. Topics below it move too. */
+  /** Readdresses runs, their waits for events and outbox messages when a conversation gets a new id. Its topics move too. */
   moveConversation(from: string, to: string): Promise<void>;
 
   record(space: string, key: string): Promise<Json | undefined>;

@@ -1,4 +1,3 @@
-import type { RunStart } from "../core/state.js";
 import type { DeliveryState, OutboxEntry, Store } from "../engine/store-port.js";
 import { sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
@@ -22,7 +21,7 @@ interface OutboxRow {
 export function outboxQueries(
   database: Database,
   codec: RowCodec,
-): Pick<Store, "pendingConversations" | "outbox" | "settle" | "moveConversation"> {
+): Pick<Store, "pendingConversations" | "outbox" | "settle"> {
   return {
     async pendingConversations() {
       const text = "SELECT DISTINCT conversation FROM outbox WHERE status <> 'sent' AND status = 'pending'";
@@ -49,7 +48,6 @@ export function outboxQueries(
       const kept = receipt === undefined ? null : JSON.stringify(receipt);
       await database.write([sql(text, revision, status, attempts, error?.replaceAll("\0", "") ?? null, kept, id)]);
     },
-    moveConversation: (from, to) => moveConversation(database, from, to),
   };
 }
 
@@ -64,32 +62,4 @@ async function toEntry(row: OutboxRow, codec: RowCodec): Promise<OutboxEntry> {
     notice: await codec.parse(notice, run === null ? undefined : codec.blobsOf(run)),
     createdAt,
   };
-}
-
-async function moveConversation(database: Database, from: string, to: string): Promise<void> {
-  const move = (address: string): string =>
-    `${address}:`.startsWith(`${from}:`) ? to + address.slice(from.length) : address;
-  const readdress = (table: string) =>
-    sql(
-      `UPDATE ${table} SET conversation = ? || SUBSTR(conversation, CAST(? AS INTEGER)) WHERE SUBSTR(conversation || ':', 1, ?) = ?`,
-      to,
-      from.length + 1,
-      from.length + 1,
-      `${from}:`,
-    );
-  const rows = await database.all<{ start: string }>(
-    "SELECT start FROM starts WHERE REPLACE(start, ?, '') <> start",
-    JSON.stringify(from).slice(0, -1),
-  );
-  const starts = rows.flatMap(({ start: text }) => {
-    const start: RunStart = JSON.parse(text);
-    start.trigger.conversation &&= move(start.trigger.conversation);
-    start.audience = start.audience.map(move);
-    return [
-      sql("UPDATE starts SET start = ? WHERE run = ?", JSON.stringify(start), start.id),
-      // Whoever holds the run reads it again.
-      sql("UPDATE runs SET version = version + 1 WHERE id = ?", start.id),
-    ];
-  });
-  await database.write([readdress("runs"), readdress("outbox"), ...starts]);
 }

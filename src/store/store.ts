@@ -4,6 +4,7 @@ import type { Committed, Store } from "../engine/store-port.js";
 import { commitStatements, sql } from "./commit-statements.js";
 import type { Database } from "./database.js";
 import { eventQueries } from "./event-queries.js";
+import { moveConversation } from "./move-conversation.js";
 import { outboxQueries } from "./outbox-queries.js";
 import { pruneAged, prunedRun, pruneRuns } from "./pruning.js";
 import { RowCodec, type RowOptions } from "./row-codec.js";
@@ -58,6 +59,7 @@ export function createStore(database: Database, now: () => number = Date.now, op
       );
       return Promise.all(rows.map(async ({ id, event }) => ({ id, event: await codec.parse<HookEvent>(event) })));
     },
+    moveConversation: (from, to) => moveConversation(database, from, to),
     renameWorkflow: async (renaming) => (await import("./rename.js")).renameWorkflow(database, codec, renaming),
     async countWaiting() {
       const [row] = await database.all<Record<"gates" | "pending" | "failed", number>>(

@@ -314,3 +314,14 @@ test("a wait reads no other conversation's message or run, unless its conditions
   expect((await payloadOf(own)).of).toBe("ann");
   expect((await payloadOf(runs)).workflow).toBe("bobs");
 });
+
+test("an open wait hears its conversation under the new id that a platform gives it", async () => {
+  const app = await open([map("each", ["a"], [wait("w", { event: "said" })])]);
+  const from = (conversation) => ({ source: "chat", user: ann, conversation });
+  const { run } = await app.engine.send({ type: "start", workflow: "flow", inputs: {}, trigger: from("chat:-5:7") });
+  await app.engine.follow(run.id);
+  await app.store.moveConversation("chat:-5", "chat:-100");
+  await app.triggers.emit("said", {}, from("chat:-100:7"));
+  expect((await ended(app, run)).status).toBe("done");
+  expect((await app.store.waitsOf(run.id))[0].conversation).toBe("chat:-100:7");
+});
