@@ -22,9 +22,15 @@ export function patternsOf(name: string): string[] {
   return [name, ...prefixes, "*"];
 }
 
-/** One condition of a wait, under which it is indexed so that an event finds it without looking at any other. */
-export function indexKeyOf({ match, findBy }: EventWait): { field: string; value: string } {
-  const field = findBy.find((name) => isEquality(name) && typeof match[name] !== "object");
+/**
+ * One condition of a wait, under which it is indexed so that an event finds it without looking at any other. The index
+ * holds its value as it is, so one with a secret will not do.
+ */
+export function indexKeyOf({ match, findBy }: EventWait, secrets: readonly string[]): { field: string; value: string } {
+  const isOpen = (text: string): boolean => !secrets.some((secret) => text.includes(secret));
+  const field = findBy.find(
+    (name) => isEquality(name) && typeof match[name] !== "object" && isOpen(asText(match[name])),
+  );
   return field === undefined
     ? { field: "", value: "" }
     : { field, value: asText(match[field]).slice(0, MAX_KEY_LENGTH) };

@@ -30,7 +30,7 @@ export function commitStatements(commit: Commit, now: number, codec: RowCodec): 
   }
   if (commit.run) {
     addRun(all, commit.run, ofRun, codec);
-    addRunParts(all, commit.run, ofRun);
+    addRunParts(all, commit.run, ofRun, codec);
   }
   if (commit.activity?.entries.length) {
     const { run, entries } = commit.activity;
@@ -156,6 +156,7 @@ function addRunParts(
   all: Statement[],
   { run: { id, createdAt }, removed, steps, items, attempts, waits }: RunWrite,
   json: Stringify,
+  codec: RowCodec,
 ): void {
   for (const key of removed) {
     all.push(
@@ -178,13 +179,13 @@ function addRunParts(
     const text = `INSERT INTO waits (token, run, kind, open, data) VALUES (?, ?, ?, ?, ?)
       ON CONFLICT (token) DO UPDATE SET open = excluded.open, data = excluded.data`;
     all.push(sql(text, wait.token, id, wait.kind, Number(wait.status === "open"), json(wait)));
-    if (wait.kind === "event") all.push(eventWaitStatement(wait, createdAt));
+    if (wait.kind === "event") all.push(eventWaitStatement(wait, createdAt, codec.secrets()));
   }
 }
 
-function eventWaitStatement(wait: EventWait, since: number): Statement {
+function eventWaitStatement(wait: EventWait, since: number, secrets: readonly string[]): Statement {
   if (wait.status !== "open") return sql("DELETE FROM event_waits WHERE token = ?", wait.token);
-  const { field, value } = indexKeyOf(wait);
+  const { field, value } = indexKeyOf(wait, secrets);
   const text = "INSERT INTO event_waits VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING";
   return sql(text, wait.token, wait.event, field, value, since);
 }

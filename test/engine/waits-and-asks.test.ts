@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { openApp, workflow } from "../support/app.js";
@@ -121,6 +121,17 @@ describe("wait", () => {
     await app.emit("ci.finished", { branch: second.id, ok: "green" });
     expect((await ended(app, second)).result).toBe("green");
     expect((await app.engine.view(first.id)).status).toBe("waiting");
+  });
+
+  test("for an event may match on a secret, which the store is not given", async () => {
+    const key = "sk-not-a-real-key-4711-0123456789";
+    const steps = [wait("ci", { event: "ci.finished", match: { token: "{{input.token}}" } })];
+    const app = await open(steps, { inputs: [{ name: "token" }] }, { env: { OPENAI_API_KEY: key } });
+    const run = await app.run("flow", { token: key });
+    const stored = ["cuegate.db", "cuegate.db-wal"].map((file) => readFileSync(join(app.config.home, file), "latin1"));
+    expect([run.status, stored.join().includes(key)]).toEqual(["waiting", false]);
+    await app.emit("ci.finished", { token: key });
+    expect((await ended(app, run)).status).toBe("done");
   });
 
   test("counts an event from before the step, but not from before the run, and uses it once", async () => {
