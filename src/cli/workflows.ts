@@ -1,6 +1,7 @@
 import { toMermaid } from "../definition/mermaid.js";
 import type { Plan, TriggerRule } from "../definition/plan.js";
 import { brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
+import { descriptionOf } from "../operations/workflows.js";
 import { nextFire } from "../triggers/cron-lines.js";
 import { EXIT, type Flags, inert, moment, print, printJson, remark, reportRefusal } from "./output.js";
 import { table } from "./table.js";
@@ -13,7 +14,7 @@ export async function listWorkflows({ operations, operator, config }: CliService
   );
   const workflows = (await operator.admin.summaries()).map(({ name, file, shipped, enabled, plan, diagnostics }) => ({
     name,
-    description: plan?.description ?? "",
+    description: (plan && descriptionOf(plan)) ?? "",
     file,
     shipped,
     enabled,

@@ -25,7 +25,7 @@ export interface WorkflowEntry {
 
 /** What a list shows of a workflow. A webhook's `secret` is blank. */
 export interface WorkflowSummary extends Omit<WorkflowEntry, "plan"> {
-  plan?: Pick<Plan, "description" | "enabled" | "inputs" | "triggers">;
+  plan?: Pick<Plan, "mode" | "description" | "enabled" | "inputs" | "triggers">;
 }
 
 export interface PersonaEntry {

@@ -48,6 +48,7 @@ export function summariesOf(
 
 function summarize({ name, aliases, entry }: Item<WorkflowEntry>): Item<WorkflowSummary> {
   const plan = entry.plan && {
+    mode: entry.plan.mode,
     description: entry.plan.description,
     enabled: entry.plan.enabled,
     inputs: entry.plan.inputs,

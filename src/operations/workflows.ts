@@ -13,7 +13,7 @@ import { withTheirRepos } from "./repos.js";
 export type Workflow = WorkflowEntry & { enabled: boolean };
 
 /** What a list says of a workflow. A session's `description` is its system prompt, and is not for people. */
-export const descriptionOf = ({ mode, description }: Plan): string | undefined =>
+export const descriptionOf = ({ mode, description }: Pick<Plan, "mode" | "description">): string | undefined =>
   mode === "session" ? undefined : description;
 
 /** The workflows that the caller may start, with those that are disabled or broken. */

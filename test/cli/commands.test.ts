@@ -42,9 +42,12 @@ test("--json prints one value, and the exit code says how the run ended", async 
   });
   expect([done.exitCode, (await cuegate(home, ["run", "flow", "v=bad"])).exitCode]).toEqual([0, 1]);
   expect((await cuegateJson(home, ["runs", "flow"])).map(({ id }) => id)).toEqual(["flow-0002", "flow-0001"]);
-  expect(await cuegateJson(home, ["list"])).toContainEqual(
+  const listed = await cuegateJson(home, ["list"]);
+  expect(listed).toContainEqual(
     expect.objectContaining({ name: "flow", lastRun: { id: "flow-0002", status: "partial-failed" } }),
   );
+  // A session's description is its prompt.
+  expect(listed).toContainEqual(expect.objectContaining({ name: "assistant", description: "" }));
 });
 
 test("a bad command is refused with its cause, no stack and no run", async () => {
