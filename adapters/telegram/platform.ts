@@ -123,7 +123,8 @@ function withoutFile(message: Outgoing): Outgoing {
 /** In a group, a forced reply opens only for the author of the message that it answers, or for someone it mentions. */
 function withMention(formatted: Formatted, target: Target, { prompt }: Outgoing): Formatted {
   if (!prompt || prompt.replyTo || !isGroup(target) || !formatted.parse_mode) return formatted;
-  return { ...formatted, text: `<a href="tg://user?id=${targetOf(prompt.person).chat_id}">✎</a> ${formatted.text}` };
+  const mention = `<a href="tg://user?id=${targetOf(prompt.person).chat_id}">✏️</a>`;
+  return { ...formatted, text: `${mention} ${formatted.text.replace(/^✏️ /, "")}` };
 }
 
 function controls({ prompt, buttons, silent, replyTo = prompt?.replyTo }: Outgoing) {

@@ -1,3 +1,4 @@
+import { errorGist } from "../chat/error-gist.js";
 import type { Actor } from "../core/state.js";
 import type { Attempt } from "../core/step-state.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
@@ -25,6 +26,8 @@ import type { CliServices } from "./with-services.js";
 
 const SHOWN_LOG_LINES = 40;
 
+const OUTCOME_LENGTH = 60;
+
 export async function listRuns(
   services: CliServices,
   name: string | undefined,
@@ -48,7 +51,7 @@ export async function listRuns(
       moment(createdAt),
       finishedAt ? duration(finishedAt - createdAt) : "",
       trigger.source,
-      (error ?? result ?? "").slice(0, 60),
+      (error ? errorGist(error, OUTCOME_LENGTH) : (result ?? "")).slice(0, OUTCOME_LENGTH),
     ]);
     print(table(["RUN", "STATUS", "STARTED", "TOOK", "FROM", "OUTCOME"], rows));
   }

@@ -5,7 +5,9 @@ import { settingsOf } from "../config/platform-settings.js";
 import type { Finding } from "../system/finding.js";
 
 /** Such as "Slack or Matrix", for a message that says that none of them is set up. */
-export const ANY_PLATFORM = PLATFORMS.map(({ title }) => title).join(" or ");
+export const ANY_PLATFORM = PLATFORMS.map(({ title }) => title)
+  .join(", ")
+  .replace(/, (?=[^,]*$)/, " or ");
 
 export function platformsOn(config: Config): PlatformDefinition[] {
   return PLATFORMS.filter(({ name }) => config.platforms[name]?.isOn);

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parseMarkdown } from "../../src/chat/markdown/parse.js";
 import { plain } from "../../src/chat/markdown/write.js";
@@ -5,6 +7,7 @@ import { withDataAsLists } from "../../src/chat/present/data-list.js";
 import { wordsFor } from "../../src/chat/words/words.js";
 import { fillInCard } from "../support/answering.js";
 import { workflow } from "../support/app.js";
+import { until } from "../support/chat-driver.js";
 import { telegramAdapter } from "../telegram/adapter.js";
 import { gate, held, openStage, script } from "./stage.js";
 
@@ -30,7 +33,68 @@ describe("data", () => {
   });
 });
 
+test("a table is a grid only while it fits a phone's 40 columns", () => {
+  const shown = (width) => plain(parseMarkdown(`| A | B |\n|---|---|\n| x | ${"y".repeat(width - 3)} |`));
+  expect(shown(40)).toContain(`x  ${"y".repeat(37)}`);
+  expect(shown(41)).toBe(`A: x\n   B: ${"y".repeat(38)}`);
+});
+
 describe.concurrent("on a phone", () => {
+  const frames = (count) => '  File "/srv/jobs/refunds/parse.py", line 3, in amount\n'.repeat(count);
+  const failing = (id, text) => script(id, "cat >&2; exit 1", { stdin: text });
+
+  test("a failed script's line names its cause, wherever in the output that is", async (context) => {
+    const outputs = {
+      python: `Traceback (most recent call last):\n${frames(4)}ValueError: n/a is no number`,
+      node: `/srv/a.js:1\nthrow new TypeError(why)\n^\n\nTypeError: no rows\n${frames(4)}\nNode.js v24.16.0`,
+      shell: `${"copying a file\n".repeat(20)}cp: the disk is full`,
+    };
+    const steps = Object.entries(outputs).map(([id, text]) => failing(id, text));
+    const stage = await open(context, workflow("pay", steps));
+    await stage.say("/pay");
+    const ending = await stage.sees("3 failures");
+    const card = await stage.sees(/✗ python.*✗ node.*✗ shell/s);
+    for (const cause of ["ValueError: n/a is no number", "TypeError: no rows", "cp: the disk is full"]) {
+      expect(ending.text).toContain(`: … ${cause}`);
+      expect(card.text).toContain(` · … ${cause}`);
+    }
+  });
+
+  test("an error that is too long for a run's last message keeps its cause", async (context) => {
+    const stage = await open(context, workflow("pay", [failing("parse", `${frames(30)}ValueError: no number`)]));
+    await stage.say("/pay");
+    expect((await stage.sees("attached")).text).toContain("parse: … ValueError: no number");
+  });
+
+  test("feedback is answered by the card and a typing indicator, and a typed revision by a line", async (context) => {
+    const draft = script("draft", "if [ -e seen ]; then until [ -e go ]; do sleep 0.02; done; fi; touch seen");
+    const stage = await open(context, workflow("ship", [draft, gate("review", { reviseTo: "draft" })]));
+    const verdicts = () => stage.texts().filter((text) => text.includes("Sent back for changes by Ann"));
+    await stage.say("/ship");
+    await stage.press(await stage.card(), "Revise");
+    await stage.driver.answer(stage.ann, stage.ann.address, "shorter");
+    await stage.sees(/Sent back for changes by Ann\nshorter/);
+    await until(() => stage.driver.calls.some(({ method }) => method === "sendChatAction"), "a typing indicator");
+    writeFileSync(join((await stage.app.store.header("ship-0001")).run.workspace, "go"), "");
+    await stage.card("round 2");
+    expect(verdicts()).toHaveLength(1);
+    await stage.say("/wf revise ship-0001 longer");
+    await stage.card("round 3");
+    expect(verdicts()).toHaveLength(3);
+  });
+
+  test("a question in a group has one pencil, which mentions the person asked", async (context) => {
+    const stage = await open(
+      context,
+      workflow("ship", [script("draft", "true"), gate("review", { reviseTo: "draft" })]),
+    );
+    const group = stage.driver.group();
+    await stage.say("/ship", stage.ann, group);
+    await stage.press(await stage.card(undefined, group), "Revise");
+    const { text, mentions } = await stage.sees("What should change?", group);
+    expect([text.split("\n")[0], mentions.length]).toEqual(["✏️ Ship it?", 1]);
+  });
+
   test("cards use titles and names, and a result leads with its content", async (context) => {
     const each = { id: "each", kind: "map", title: "Check them", over: ["a"], do: [gate("ok", { title: "Fine?" })] };
     const steps = [each, script("book", `echo '{"claim_id": 7}'`, { title: "Book it" })];

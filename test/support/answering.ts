@@ -13,7 +13,7 @@ export async function fillInCard(driver: ChatDriver, person: Person, card: SeenM
   const left = new Map(Object.entries(given));
   const messages = () => driver.messages(card.conversation);
   const isClosed = () => messages().find(({ id }) => id === card.id).buttons.length === 0;
-  const newestTurn = () => messages().findLast(({ text }) => text.startsWith("✏️") || text.startsWith("✎"));
+  const newestTurn = () => messages().findLast(({ text }) => text.startsWith("✏️"));
   let handled = JSON.stringify(newestTurn());
 
   const opener = card.buttons.find(({ label }) => /^(Answer|Change|Edit)$/.test(label));

@@ -327,7 +327,7 @@ test("an ask is answered by a typed command, and a gate is edited by the next me
   await telegram.say(ben, group, "/wf answer flow-0001 keep=a,c count=2");
   const card = await shown(group, "✋");
   await telegram.press(ben, card, "Edit");
-  await expect.poll(() => texts(group).at(-1)).toMatch(/✏️|✎/);
+  await expect.poll(() => texts(group).at(-1)).toMatch(/✏️/);
   await telegram.say(ben, group, "Mine");
   await expect.poll(() => texts(group).findLast((text) => text.includes("✋"))).toContain("Mine");
   await telegram.press(ben, await shown(group, "✋"), "Approve");

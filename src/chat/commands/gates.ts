@@ -84,11 +84,15 @@ function decisionCommand(choice: Choice, about: Translated, remark: Parameter): 
   return command;
 }
 
-/** Decides one round of one gate. Revise without feedback asks for it, once nothing else stands in the way. */
+/**
+ * Decides one round of one gate. Revise without feedback asks for it, once nothing else stands in the way, and
+ * `isPrompted` marks the reply to that question.
+ */
 export async function decide(
   context: Context,
   token: string,
   decision: Pick<DecideCommand, "choice" | "feedback" | "override">,
+  { isPrompted = false } = {},
 ): Promise<void> {
   const { operations, words, actor } = context;
   const gate = await operations.gate(token);
@@ -98,15 +102,18 @@ export async function decide(
     words.decided(decision.choice, nameOf(actor)),
     isCounted && words.approvalCount(approvedBy.length + 1, approvals),
   );
-  // In a terminal, and where nothing can be edited, the decided card is posted anew and says the same.
-  const isPostedAnew =
+  // The decided card says the same. It is in view just above a prompt, and where it is posted anew for want of edits.
+  const isCardInView =
     gate !== undefined &&
     !isCounted &&
-    !context.delivery.canEdit(context.conversation) &&
+    (isPrompted || !context.delivery.canEdit(context.conversation)) &&
     (await operations.messagesHere({ topic: waitTopic(gate) })).length > 0;
-  const receipt = !actor.operator && !isPostedAnew && dotted(gate && oneLine(gate.title, 80), verdict);
+  const receipt = !actor.operator && !isCardInView && dotted(gate && oneLine(gate.title, 80), verdict);
   const answer = await context.send({ type: "decide", gate: { token }, ...decision }, receipt);
-  if (!answer.refused) return context.notify(verdict);
+  if (!answer.refused) {
+    if (isPrompted) context.delivery.typeDuring(context.conversation, answer.run);
+    return context.notify(verdict);
+  }
   if (gate && answer.refused === "needs-feedback") return askFeedback(context, gate, decision.override);
   const advice = gate &&
     answer.refused === "needs-override" && [

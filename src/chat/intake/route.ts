@@ -156,7 +156,12 @@ async function answer(context: Context, question: Question, { text, attachments 
   const unused = withoutTranscripts(attachments);
   if (unused.length > 0)
     context.outbox.push(context.outboxMessage(context.words.attachmentsNotFeedback(namesOf(context, unused))));
-  return decide(context, question.gate, { choice: "revise", feedback: text, override: question.override });
+  return decide(
+    context,
+    question.gate,
+    { choice: "revise", feedback: text, override: question.override },
+    { isPrompted: true },
+  );
 }
 
 async function fill(context: Context, token: string, values: Record<string, string>): Promise<void> {

@@ -2,7 +2,7 @@ import { widthOf } from "../../system/text-width.js";
 import { joined, type Rich, type Span, textOf } from "./span.js";
 
 /** A wider grid wraps on a phone, and then reads worse than a list. */
-const MAX_GRID_WIDTH = 56;
+const MAX_GRID_WIDTH = 40;
 
 type Row = Span[][];
 

@@ -1,4 +1,5 @@
 import type { Notice } from "../../core/notice.js";
+import { errorGist } from "../error-gist.js";
 import { clip, lines, paragraphs, type Rich } from "../markdown/span.js";
 import { failedThing, failureList } from "./failures.js";
 import { textPart } from "./files.js";
@@ -21,7 +22,7 @@ export async function endingParts(target: Target, notice: Ended, conversation: s
   const line = runLine({ ...notice, id: run }, words, by && words.by(await personName(target, by)));
   const heading = paragraphs(
     status !== "done" && line,
-    { text: clip(cause, MAX_CAUSE_LENGTH), quote: status === "rejected" },
+    { text: clip(errorGist(cause, MAX_CAUSE_LENGTH), MAX_CAUSE_LENGTH), quote: status === "rejected" },
     wholeCause && shortfallNote(target, "cut", wholeCause.file !== undefined),
     failures,
     notice.once && words.toldOnce(notice.workflow),

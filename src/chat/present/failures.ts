@@ -1,4 +1,5 @@
 import type { Failure } from "../../core/state.js";
+import { errorGist } from "../error-gist.js";
 import { bold, lines, oneLine, type Rich } from "../markdown/span.js";
 import type { Words } from "../words/words.js";
 import { stepName } from "./names.js";
@@ -14,7 +15,9 @@ export function failureList(
   words: Words,
   { listed, length }: { listed: number; length: number },
 ): Rich {
-  const items = failures.slice(0, listed).map((one) => `• ${failedThing(one)}: ${oneLine(one.error, length)}`);
+  const items = failures
+    .slice(0, listed)
+    .map((one) => `• ${failedThing(one)}: ${oneLine(errorGist(one.error, length), length)}`);
   const more = failureCount - items.length;
   return failureCount > 0 && lines(bold(words.failures(failureCount)), ...items, more > 0 && words.more(more));
 }

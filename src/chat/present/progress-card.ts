@@ -4,6 +4,7 @@ import { wasRejected } from "../../core/step-state.js";
 import type { RunView, StepView } from "../../engine/engine-port.js";
 import { possibleActions } from "../../operations/run-view.js";
 import { buttonFor, subjectForRun } from "../actions.js";
+import { errorGist } from "../error-gist.js";
 import { bold, italic, lines, oneLine, type Rich } from "../markdown/span.js";
 import type { Button } from "../platform-port.js";
 import { durationOf, momentOf, type Words, wordsFor } from "../words/words.js";
@@ -13,6 +14,7 @@ import type { Target } from "./rendered-message.js";
 /** Past this many steps, the card lists only those that are under way or have failed. */
 const MAX_STEP_LINES = 16;
 const MAX_PHASES = 12;
+const ERROR_LENGTH = 60;
 
 const RUN_ICONS: Record<RunStatus, string> = {
   queued: "🕓",
@@ -117,7 +119,7 @@ function stepLine(step: StepView, view: RunView, config: Config): string {
     count && count.failed > 0 && words.failedCount(count.failed),
     round > 1 && words.round(round),
     status === "running" && attempt > 1 && words.attempt(attempt),
-    status === "failed" && error !== null && oneLine(error, 60),
+    status === "failed" && error !== null && oneLine(errorGist(error, ERROR_LENGTH), ERROR_LENGTH),
   );
   const icon = awaited ? RUN_ICONS.queued : STEP_ICONS[isRejected ? "failed" : status];
   return dotted(`${icon} ${stepName(id, title)}`, details);
