@@ -16,7 +16,14 @@ export const homePath = (chosen: string | undefined, env: Environment): string =
 /** Makes the home if it is not there, private to its owner, and gives its path. */
 export function openHome(chosen: string | undefined, env: Environment): string {
   const home = homePath(chosen, env);
-  mkdirSync(home, { recursive: true, mode: 0o700 });
+  try {
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    const cause = (error as NodeJS.ErrnoException).code;
+    throw new SetupError(
+      `The home ${home} cannot be made (${cause}). Set CUEGATE_HOME to a folder that you can write to.`,
+    );
+  }
   return home;
 }
 

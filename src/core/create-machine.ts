@@ -1,6 +1,6 @@
 import type { Plan } from "../definition/plan.js";
 import { noChanges, type World } from "./event.js";
-import { emptyIndex, type Machine, trackFailure } from "./machine.js";
+import { emptyIndex, failureOf, type Machine, trackFailure } from "./machine.js";
 import { addWriter } from "./out-files.js";
 import { RULES } from "./rules.js";
 import { markOf } from "./status-log.js";
@@ -23,11 +23,17 @@ export function createMachine(plan: Plan, { run, steps, items }: RunState, world
     ...emptyIndex(),
   };
   for (const state of steps.values()) {
-    trackFailure(machine, state);
     machine.logged.steps.set(state.key, markOf(state));
     if (!RULES.steps[state.kind].container) machine.resultLength += state.result?.length ?? 0;
     const out = outOf(state);
     if (out !== undefined) addWriter(machine, out, state.key);
   }
+  // As they happened, which is how a run that was never reloaded lists them. The store gives item 1207 before item 7.
+  const failed = [...steps.values()].filter(failureOf);
+  failed.sort(
+    (one, other) =>
+      (one.finishedAt ?? 0) - (other.finishedAt ?? 0) || one.key.localeCompare(other.key, "en", { numeric: true }),
+  );
+  for (const state of failed) trackFailure(machine, state);
   return machine;
 }

@@ -2,6 +2,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, utimesSync, writeF
 import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
+import { openHome } from "../../src/config/home.js";
 import { workflow } from "../support/app.js";
 import { builtCommand, cuegate } from "../support/command.js";
 import { cleanEnv, makeHome, writeFiles } from "../support/home.js";
@@ -22,6 +23,11 @@ test("a store that has become empty is left as it is, until someone deletes it",
   expect([exitCode, stderr, readFileSync(file).length]).toEqual([2, expect.stringMatching(/is empty.*backup/), 0]);
   rmSync(file);
   expect((await cuegate(home, ["run", "flow"])).exitCode).toBe(0);
+});
+
+test("a home that cannot be made is named, with the variable that chooses another", () => {
+  const home = join(makeHome({ file: "" }), "file/home");
+  expect(() => openHome(home, {})).toThrow(`The home ${home} cannot be made (ENOTDIR). Set CUEGATE_HOME`);
 });
 
 test("an empty store in a home with no runs fails doctor, and any other command begins it", async () => {

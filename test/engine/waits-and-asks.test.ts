@@ -33,6 +33,21 @@ test("a map of gates gives the items that were approved, however many wait at on
   expect(await ended(app, run)).toMatchObject({ status: "done", result: '["a","e"]' });
 });
 
+test("a card lists failed items in their order, also once the run has been read from the store", async () => {
+  const each = map("each", { range: 12 }, [call("item", "fussy", { item: "{{item}}" })], { concurrency: 1 });
+  const fussy = ({ item }) => {
+    if (item === 2 || item === 11) throw new Error("no");
+  };
+  const app = await open([each, gate("one"), gate("two")], { sequential: true }, { capabilities: { fussy } });
+  const first = await app.run("flow");
+  const second = await decide(app, first, "approve");
+  const listed = ({ gates: [{ failures }] }) => failures.map(({ key }) => key);
+  expect([listed(first), listed(second)]).toEqual([
+    ["2", "11"],
+    ["2", "11"],
+  ]);
+});
+
 test("an answer that a wait will take for its time is asked for again until it is one", async () => {
   const app = await open([ask("a", [{ name: "time" }]), wait("w", { until: "{{steps.a.time}}" })]);
   const run = await app.run("flow");

@@ -75,7 +75,7 @@ export function invocationOf(task: StepTask<ScriptStep>, fileOf: (step: string, 
     }
   }
   const listed = `${leftOut.slice(0, 3).join(", ")}${leftOut.length > 3 ? ` and ${leftOut.length - 3} more` : ""}`;
-  const note = `${listed} did not fit in the environment, and the script, which does not name them, ran without.`;
+  const note = `${listed} did not fit in the environment, and the script ran without ${leftOut.length > 1 ? "them, as it names none" : "it, as it does not name it"}.`;
   const stdin = task.step.stdin && fillIn('"stdin"', task.step.stdin, lookup);
   return { command, variables, stdin, notes: leftOut.length > 0 ? [note] : [] };
 }
