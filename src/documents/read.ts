@@ -24,7 +24,7 @@ export async function readDocument(file: string, options: ReadOptions = {}): Pro
   // Reading a pipe would never end.
   if (!stats?.isFile()) throw new Error(`there is no file at ${name}`);
   if (stats.size > LIMITS.bytes) throw named(tooLarge(`is over the limit of ${inMebibytes(LIMITS.bytes)}`), name);
-  // Reading the largest stalls the process for a few milliseconds. The thread pool would triple the time of a usual one.
+  // Reading the largest stalls the process for a few milliseconds. A usual one is read sooner than the thread pool answers.
   return textOfDocument(readFileSync(file), { ...options, name });
 }
 

@@ -89,9 +89,11 @@ export class FileReader {
     const { signal, warn } = this.briefing;
     const stats = isDocument(name) ? await stat(file, { bigint: true }).catch(() => undefined) : undefined;
     const key = stats && `${file} ${stats.ctimeNs} ${stats.size}`;
-    const text = (key && this.documents.get(key)) || (await readDocument(file, { name, markup, signal, warn }));
+    const text =
+      (key && this.documents.get(key)) ||
+      redact(await readDocument(file, { name, markup, signal, warn }), this.secrets);
     if (key) this.documents.set(key, text);
-    return redact(text, this.secrets);
+    return text;
   }
 }
 

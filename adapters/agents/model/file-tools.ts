@@ -4,6 +4,7 @@ import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Briefing } from "../../../src/agent/agent-port.js";
 import { isHtml } from "../../../src/documents/read.js";
+import { BLANK } from "../../../src/system/redact.js";
 import { resolveInside } from "../../../src/system/workspace-path.js";
 import { MAX_RESULT_LENGTH, type OwnTool, textTool } from "../own-tools.js";
 import { replaceOnce, withSecretsOf } from "./file-edits.js";
@@ -80,8 +81,8 @@ export function writeTools(briefing: Briefing, secrets: readonly string[]): OwnT
         const stats = statSync(file, { throwIfNoEntry: false });
         if (stats?.isFile() === false) throw new Error(`${path} is not a file.`);
         mkdirSync(dirname(file), { recursive: true });
-        const wasReadable = stats && stats.size <= MAX_FILE_BYTES;
-        writeFileSync(file, wasReadable ? withSecretsOf(readFileSync(file), content, secrets, path) : content);
+        const mayHideSecrets = content.includes(BLANK) && stats && stats.size <= MAX_FILE_BYTES;
+        writeFileSync(file, mayHideSecrets ? withSecretsOf(readFileSync(file), content, secrets, path) : content);
         return `Wrote ${path}.`;
       },
     ),
