@@ -1,6 +1,7 @@
 import type { StepState } from "../../src/core/step-state.js";
+import { stepAt } from "../../src/core/tree.js";
 import type { Wait } from "../../src/core/wait.js";
-import { flatten, listsIn, type Plan, type Step } from "../../src/definition/plan.js";
+import { flatten, listsIn, type Plan } from "../../src/definition/plan.js";
 import type { RunView } from "../../src/engine/engine-port.js";
 import type { CallerOperations } from "../../src/operations/operations-port.js";
 
@@ -56,13 +57,7 @@ async function keysAtWork(operator: CallerOperations, run: RunView, waits: Wait[
 
 /** The steps of a switch or a gate have keys beside its own, so only the plan tells which they are. */
 function keysOfBranches(root: Plan, { key, id }: Brief): string[] {
-  let plan: Plan | undefined = root;
-  let step: Step | undefined;
-  for (const part of key.split("/")) {
-    if (step?.kind === "workflow") plan = root.children[step.call];
-    const wanted = part.replace(/\[\d+\]$/, "");
-    step = plan && flatten([...plan.steps, ...plan.onFailure]).find((one) => one.id === wanted);
-  }
+  const step = stepAt(root, key);
   const prefix = key.slice(0, -id.length);
   return flatten(step ? listsIn(step).flat() : []).map((inner) => prefix + inner.id);
 }

@@ -57,3 +57,19 @@ export function lastFinished(machine: Machine, steps: Step[], { prefix }: Namesp
 
 /** The place in the plan of the step with this key: `each[2]/review` is at `each/review`. */
 export const withoutIndexes = (key: string): string => key.replace(/\[\d+\]/g, "");
+
+/** Follows a key such as `each[3]/child/review` through maps and child workflows. */
+export function stepAt(root: Plan, key: string): Step | undefined {
+  let steps = [...root.steps, ...root.onFailure];
+  let step: Step | undefined;
+  for (const id of withoutIndexes(key).split("/")) {
+    step = flatten(steps).find((one) => one.id === id);
+    if (step?.kind === "workflow") {
+      const child = childPlan(root, step.call);
+      steps = [...child.steps, ...child.onFailure];
+    } else {
+      steps = step?.kind === "map" ? step.do : [];
+    }
+  }
+  return step;
+}

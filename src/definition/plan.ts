@@ -321,6 +321,11 @@ export function listsIn(step: Step): Step[][] {
   return [...step.cases.map(({ steps }) => steps), ...(step.default ? [step.default] : [])];
 }
 
+/** Each step that a run of the plan could reach: its children's too, and those under `onFailure`. */
+export function everyStepOf(root: Plan): Step[] {
+  return [root, ...Object.values(root.children)].flatMap((plan) => flatten([...plan.steps, ...plan.onFailure]));
+}
+
 /** The given steps and all that they hold, in file order. Child workflows are not entered. */
 export function flatten(steps: Step[]): Step[] {
   const all: Step[] = [];

@@ -36,5 +36,3 @@ export function suggest(name: string, candidates: Iterable<string>): string | un
   if (names.length === 0) return undefined;
   return `use one of: ${names.slice(0, NAMES_LISTED).join(", ")}${names.length > NAMES_LISTED ? ", …" : ""}`;
 }
-
-export { quoted } from "../system/shorten.js";

@@ -1,7 +1,7 @@
 import type { HookEvent } from "../core/hook-event.js";
 import type { SearchTask } from "../core/task.js";
 import type { EventWait, StoredEvent } from "../core/wait.js";
-import { flatten, type Plan } from "../definition/plan.js";
+import { everyStepOf, type Plan } from "../definition/plan.js";
 import { asText } from "../definition/render.js";
 import { type Facts, isEquality, matchesEvent, spellingsOf, unmet } from "./conditions.js";
 import type { EngineOptions } from "./engine-options.js";
@@ -12,7 +12,7 @@ const MAX_KEY_LENGTH = 200;
 
 /** The events that a plan's steps may wait for. They are kept from the moment that a run of it begins. */
 export function awaitedBy(root: Plan): string[] {
-  const steps = [root, ...Object.values(root.children)].flatMap((plan) => flatten([...plan.steps, ...plan.onFailure]));
+  const steps = everyStepOf(root);
   return [...new Set(steps.flatMap((step) => (step.kind === "wait" && "event" in step.on ? [step.on.event] : [])))];
 }
 

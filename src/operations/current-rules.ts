@@ -1,7 +1,7 @@
 import type { Run } from "../core/state.js";
-import { childPlan, withoutIndexes } from "../core/tree.js";
+import { stepAt } from "../core/tree.js";
 import type { Gate } from "../core/wait.js";
-import { type Address, type AskStep, flatten, type GateStep, type Plan, type Step } from "../definition/plan.js";
+import type { Address, AskStep, GateStep, Plan } from "../definition/plan.js";
 import type { RunHeader } from "../engine/store-port.js";
 import type { Backend } from "./backend.js";
 
@@ -57,20 +57,7 @@ function barredBy(step: GateStep | AskStep, { trigger }: Run): string | undefine
   return step.kind === "gate" && step.notInitiator ? (trigger.user?.id ?? "") : undefined;
 }
 
-/** Follows a key such as `each[3]/child/review` through maps and child workflows. */
 function gateStep(root: Plan | undefined, key: string): GateStep | AskStep | undefined {
-  if (!root) return undefined;
-  let plan = root;
-  let steps = [...plan.steps, ...plan.onFailure];
-  let step: Step | undefined;
-  for (const id of withoutIndexes(key).split("/")) {
-    step = flatten(steps).find((one) => one.id === id);
-    if (step?.kind === "workflow") {
-      plan = childPlan(root, step.call);
-      steps = [...plan.steps, ...plan.onFailure];
-    } else {
-      steps = step?.kind === "map" ? step.do : [];
-    }
-  }
+  const step = root && stepAt(root, key);
   return step?.kind === "gate" || step?.kind === "ask" ? step : undefined;
 }

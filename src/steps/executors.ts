@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.js";
 import type { Fault, Outcome, StepTask, Success } from "../core/task.js";
-import { type CapabilityStep, type ExecutedStep, flatten, type Plan } from "../definition/plan.js";
+import { type CapabilityStep, type ExecutedStep, everyStepOf, type Plan } from "../definition/plan.js";
 import { secretsNamedIn } from "../definition/secrets.js";
 import type { Executors, TaskContext } from "../engine/executor-port.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
@@ -85,11 +85,8 @@ const knownNeeds = new WeakMap<Plan, Needs>();
 
 /** What a plan and its children ask of the config. It is looked up at every start, so it is found only once. */
 function needsOf(root: Plan): Needs {
-  const plans = [root, ...Object.values(root.children)];
   const needs = knownNeeds.get(root) ?? {
-    calls: plans
-      .flatMap((plan) => flatten([...plan.steps, ...plan.onFailure]))
-      .filter((step) => step.kind === "capability"),
+    calls: everyStepOf(root).filter((step) => step.kind === "capability"),
     secrets: secretsNamedIn(root),
   };
   knownNeeds.set(root, needs);

@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import { readLength } from "../../system/read-time.js";
+import { quoted } from "../../system/shorten.js";
 import type { Place } from "../document/place.js";
 import { checkExpression } from "../expressions/check.js";
 import type { Arguments, BuiltInCheck, Check, Observe, Template } from "../plan.js";
 import { loneReference, readArgument } from "../references.js";
 import { dig, templateOf } from "../render.js";
 import { CHECKS, type Signature } from "../signature.js";
-import { fold, quoted, suggest } from "../suggest.js";
+import { fold, suggest } from "../suggest.js";
 import { schemaOf } from "./check-references.js";
 import { commandAt } from "./script-variables.js";
 import { type Node, templateAt, type Unit } from "./unit.js";

@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import * as z from "zod/v4/core";
-import { quoted, suggest } from "../suggest.js";
+import { quoted } from "../../system/shorten.js";
+import { suggest } from "../suggest.js";
 import { coerce, matchFields } from "./coerce.js";
 import { jsonTree } from "./json-tree.js";
 import { Place } from "./place.js";

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { quoted } from "../../system/shorten.js";
 import { schemaOf, valuesOf } from "../compile/check-references.js";
 import { templateAt } from "../compile/unit.js";
 import type { Place } from "../document/place.js";
@@ -6,7 +7,7 @@ import { later, reportType } from "../document/read.js";
 import { filled, stepList } from "../field-types.js";
 import { type JsonObject, listsIn, type SwitchStep } from "../plan.js";
 import { loneReference } from "../references.js";
-import { quoted, suggest } from "../suggest.js";
+import { suggest } from "../suggest.js";
 import { commonFields } from "./common-fields.js";
 import type { OutputFields, OutputScope, StepContext, StepKind } from "./step-kind-port.js";
 

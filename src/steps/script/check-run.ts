@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Config } from "../../config/config.js";
 import type { Fault, StepTask, Success } from "../../core/task.js";
-import { flatten, type Plan, type ScriptStep } from "../../definition/plan.js";
+import { everyStepOf, type Plan, type ScriptStep } from "../../definition/plan.js";
 import type { TaskContext } from "../../engine/executor-port.js";
 import { redact } from "../../system/redact.js";
 import type { Ending } from "../../system/run-to-end.js";
@@ -80,11 +80,7 @@ function executeConfined(
 }
 
 /** A workflow and its children share one workspace. */
-function hasAgent(root: Plan): boolean {
-  return [root, ...Object.values(root.children)].some(({ steps, onFailure }) =>
-    flatten([...steps, ...onFailure]).some(({ kind }) => kind === "agent"),
-  );
-}
+const hasAgent = (root: Plan): boolean => everyStepOf(root).some(({ kind }) => kind === "agent");
 
 /** What an agent has written could decide the run's gates, so with nothing to confine it an admin is asked. */
 async function refusalWithoutSandbox(
