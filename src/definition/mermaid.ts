@@ -1,5 +1,5 @@
 import type { Plan, Step } from "./plan.js";
-import type { Shape } from "./step-kinds/step-kind-port.js";
+import type { Remark, Shape } from "./step-kinds/step-kind-port.js";
 import { drawnLists, kindOf } from "./step-kinds/table.js";
 
 const BRACKETS: Record<Shape, [open: string, close: string]> = {
@@ -38,7 +38,7 @@ export function toMermaid(plan: Plan): string {
     });
     if (lists?.length) return group(key, title, lists);
     const [open, close] = BRACKETS[shape];
-    return [`${key}${open}${label([title, ...remarks].join(", "))}${close}`];
+    return [`${key}${open}${label([title, ...remarks.map(remarkText)].join(", "))}${close}`];
   }
 
   const nodes = [
@@ -47,3 +47,5 @@ export function toMermaid(plan: Plan): string {
   ];
   return ["flowchart TD", ...[...nodes, ...edges].map((line) => `  ${line}`)].join("\n");
 }
+
+const remarkText = ({ kind, subject }: Remark): string => `${kind === "check" ? "check:" : "continues"} ${subject}`;

@@ -162,7 +162,22 @@ test("a graph's remark holds no part of a secret", async () => {
   const { post } = await openServer({ ".env": `ERP_TOKEN=${secret}` });
   const source = `steps: [{ id: say, kind: script, run: date, check: { run: "ping ${secret}" } }]`;
   const { graph } = (await post("/api/checks/workflows", { source, name: "ping" })).body;
-  expect(graph.nodes[0].remarks).toEqual(["check: ping [redacted]"]);
+  expect(graph.nodes[0].remarks).toEqual([{ kind: "check", subject: "ping [redacted]" }]);
+});
+
+test("a graph's remarks are data, for a client to word", async () => {
+  const { post } = await openServer();
+  const source = `steps:
+  - { id: draft, kind: agent, prompt: Write. }
+  - { id: trim, kind: agent, prompt: Trim., continue: draft, check: { file_nonempty: { path: a.md } } }`;
+  const { graph } = (await post("/api/checks/workflows", { source, name: "write" })).body;
+  expect(graph.nodes.map(({ remarks }) => remarks)).toEqual([
+    undefined,
+    [
+      { kind: "continues", subject: "draft" },
+      { kind: "check", subject: "file_nonempty" },
+    ],
+  ]);
 });
 
 test("a check gives diagnostics and a graph, and saves nothing", async () => {

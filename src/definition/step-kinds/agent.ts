@@ -45,7 +45,10 @@ export const agentKind: StepKind<AgentStep, typeof schema> = {
   graph: ({ role, agent, continues, check }) => ({
     shape: "rounded",
     detail: role ?? agent,
-    remarks: [...(continues ? [`continues ${continues.from.path[0]}`] : []), ...remarksOn(check)],
+    remarks: [
+      ...(continues ? [{ kind: "continues" as const, subject: String(continues.from.path[0]) }] : []),
+      ...remarksOn(check),
+    ],
   }),
 };
 

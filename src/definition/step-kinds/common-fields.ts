@@ -7,7 +7,7 @@ import { later } from "../document/read.js";
 import { count, data, duration, filled, flag, may, names, spelt, text } from "../field-types.js";
 import type { ExecutedStep } from "../plan.js";
 import { outputSchema, outputType } from "../schema.js";
-import type { StepContext } from "./step-kind-port.js";
+import type { Remark, StepContext } from "./step-kind-port.js";
 
 const DEFAULT_TIMEOUT_MS = 600_000;
 
@@ -67,5 +67,8 @@ export function compileExecuted(
   return { ...base, timeoutMs, retries, idempotent, check: readCheck(unit, node) };
 }
 
-export const remarksOn = (check: ExecutedStep["check"]): string[] =>
-  check ? [`check: ${check.name === "run" ? check.command.trim().split("\n")[0]?.slice(0, 40) : check.name}`] : [];
+export function remarksOn(check: ExecutedStep["check"]): Remark[] {
+  if (!check) return [];
+  const subject = check.name === "run" ? (check.command.trim().split("\n")[0] ?? "").slice(0, 40) : check.name;
+  return [{ kind: "check", subject }];
+}

@@ -65,14 +65,20 @@ export interface StepList {
 
 export type Shape = "box" | "rounded" | "hexagon" | "diamond" | "slanted" | "double";
 
+/** What else decides how a step runs: its check, or the step whose conversation it continues. */
+export interface Remark {
+  kind: "check" | "continues";
+  /** The check's name or the start of its command; or that step's id. */
+  subject: string;
+}
+
 export interface GraphNode {
   shape: Shape;
   /** The name of what it calls, which says more than its kind. */
   calls?: string;
   /** A line under its id. */
   detail?: string;
-  /** What else decides how it runs, such as its check. */
-  remarks?: string[];
+  remarks?: Remark[];
   /** The step that it can send the run back to. */
   back?: { to: string; label: string };
 }

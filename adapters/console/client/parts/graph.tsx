@@ -99,7 +99,10 @@ function StepNode({ node, step, isSelected }: { node: Graph["nodes"][number]; st
   const words = say();
   const about = step?.count
     ? progressOf(step.count)
-    : [node.detail || words.kinds[node.kind], ...(node.remarks ?? []).map(words.remark)].join(" · ");
+    : [
+        node.detail || words.kinds[node.kind],
+        ...(node.remarks ?? []).map(({ kind, subject }) => words.remarks[kind](subject)),
+      ].join(" · ");
   const content = (
     <>
       <span class="kind">

@@ -153,8 +153,7 @@ export const en = {
   graph: "Graph",
   again: "again",
   branches: { default: "default", onReject: "rejected", onTimeout: "timed out" },
-  /** The server words a step's remarks in English. */
-  remark: (text: string) => text,
+  remarks: { check: (check: string) => `check: ${check}`, continues: (step: string) => `continues ${step}` },
   onFailure: "After the failure",
   ifItFails: "If the run fails",
   openRun: "Open that run",

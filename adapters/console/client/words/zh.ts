@@ -180,7 +180,7 @@ export const zh: typeof en = {
   graph: "流程图",
   again: "重做",
   branches: { default: "其他情况", onReject: "已拒绝", onTimeout: "已超时" },
-  remark: (text) => text.replace(/^check: /, "检查：").replace(/^continues /, "接续 "),
+  remarks: { check: (check) => `检查：${check}`, continues: (step) => `接续 ${step}` },
   onFailure: "失败后执行",
   ifItFails: "运行失败时执行",
   openRun: "查看那次运行",
