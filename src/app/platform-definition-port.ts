@@ -13,7 +13,7 @@ export interface PlatformDefinition<Settings extends object = object> extends Co
   markups?: Record<string, Markup>;
   /** An id for the sample config, where a number would not do. */
   examplePerson?: string;
-  /** What `init` prints before it asks for the credentials. */
+  /** What `init` prints before it asks for the credentials, for someone who wants this platform. */
   setUpGuide?(): string;
   /** What someone sends the bot there, to become the admin. */
   pairingCommand(code: string): string;

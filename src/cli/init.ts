@@ -9,12 +9,13 @@ import { readDotenv, variablesIn } from "../config/environment.js";
 import { findConfig, findFile, openHome, SetupError } from "../config/home.js";
 import { loadConfig } from "../config/load.js";
 import { type Credential, hasBot } from "../config/platform-settings.js";
+import type { Place } from "../definition/document/place.js";
 import { openDocument } from "../definition/document/read.js";
 import type { Finding } from "../system/finding.js";
 import { isInteractive } from "./ask.js";
 import { checkAgents, findingText } from "./doctor.js";
 import { askAgent } from "./init-agent.js";
-import { askCredentials } from "./init-questions.js";
+import { askCredentials, askToSetUp } from "./init-questions.js";
 import { EXIT, print } from "./output.js";
 import { pairingAdvice } from "./platforms.js";
 import { withServices } from "./with-services.js";
@@ -72,7 +73,11 @@ async function setUpPlatform(platform: PlatformDefinition, { home, platforms, en
       { level: "warning", message, fix: "Set its variables, or remove it and run `cuegate init` again." },
     ]);
   }
-  if (missing.length > 0 && platform.setUpGuide) print(`\n${platform.setUpGuide()}\n`);
+  if (missing.length > 0 && platform.setUpGuide) {
+    const isBegun = missing.length < platform.credentials.length || sectionOf(home, platform)?.exists === true;
+    if (!isBegun && !(isInteractive() && (await askToSetUp(platform.title)))) return true;
+    print(`\n${platform.setUpGuide()}\n`);
+  }
   const answers = missing.length > 0 && isInteractive() ? await askCredentials(missing, check) : undefined;
   if (missing.length > 0 && !answers) return true;
   for (const credential of platform.credentials) {
@@ -88,11 +93,15 @@ async function setUpPlatform(platform: PlatformDefinition, { home, platforms, en
 }
 
 /** The variable that a credential is read from. There is none if the config writes it out, whole or in part. */
-function variableFor(home: string, { name }: PlatformDefinition, { field, variable }: Credential): string | undefined {
-  const file = findConfig(home);
-  const written = file === undefined ? undefined : openDocument(readFileSync(file), file)?.get(name, field).text;
+function variableFor(home: string, platform: PlatformDefinition, { field, variable }: Credential): string | undefined {
+  const written = sectionOf(home, platform)?.get(field).text;
   if (written === undefined) return variable;
   return variablesIn(written).find((one) => written.trim() === `\${${one}}`);
+}
+
+function sectionOf(home: string, { name }: PlatformDefinition): Place | undefined {
+  const file = findConfig(home);
+  return file === undefined ? undefined : openDocument(readFileSync(file), file).get(name);
 }
 
 function keepSecret(home: string, variable: string, value: string): void {

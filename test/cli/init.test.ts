@@ -23,6 +23,7 @@ test("init checks a token, keeps it in a private .env, prints a pairing code and
     const { exitCode, stdout } = await cuegate(home, ["init"], { env: { TELEGRAM_BOT_TOKEN: token } });
     expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/@cuegate_test_bot[\s\S]*\/start \w{4}-\w{4}/)]);
     expect(stdout).not.toContain(token);
+    expect(stdout).not.toMatch(/slack|manifest/i);
   }
   expect(["cuegate.yaml", ".env"].map((name) => readFileSync(join(home, name), "utf8"))).toEqual([
     config,
@@ -76,4 +77,11 @@ test("init keeps a token under the variable that the config names", async () => 
   writeFileSync(join(home, "cuegate.yaml"), config.replace("{", '{ token: "${OTHER}",'));
   await cuegate(home, ["init"], { env: { OTHER: token } });
   expect(readFileSync(join(home, ".env"), "utf8")).toBe(`OTHER='${token}'\n`);
+});
+
+test.for([
+  ["a section in the config", { "cuegate.yaml": "slack: { allow: [U012AB3CD] }" }],
+  ["one of its two tokens", { ".env": "SLACK_BOT_TOKEN=xoxb-1-abcdefgh" }],
+])("init prints Slack's manifest for a home with %s", async ([, files]) => {
+  expect((await cuegate(makeHome(files), ["init"])).stdout).toContain('"socket_mode_enabled":true');
 });
