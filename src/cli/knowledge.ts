@@ -6,7 +6,8 @@ export async function searchKnowledge(
   words: string[],
   flags: Flags & { collection?: string; limit: number },
 ): Promise<number> {
-  const hits = await knowledge.search(words.join(" "), { collection: flags.collection, limit: flags.limit });
+  const restate = flags.json ? undefined : (await import("../chat/markdown/without-markup.js")).withoutMarkup;
+  const hits = await knowledge.search(words.join(" "), { collection: flags.collection, limit: flags.limit, restate });
   if (flags.json) {
     printJson(hits);
   } else if (hits.length > 0) {

@@ -4,9 +4,12 @@ export interface Hit {
   collection: string;
   /** A document's path, or a card's title. Text that has been replaced says so here, with its dates. */
   title: string;
-  /** Plain text around the match. */
+  /** The text around the match, on one line. */
   snippet: string;
 }
+
+/** Restates an item's text before a snippet is cut from it, as markup cannot be read from a piece. */
+export type Restate = (item: Pick<Hit, "kind" | "title"> & { text: string }) => string;
 
 export interface DocumentName {
   path: string;
@@ -34,10 +37,10 @@ export interface Knowledge {
   upsertCard(card: Card): Promise<string>;
   has(collection: string, document: DocumentName): Promise<boolean>;
   /** Best first, and replaced text last. The query is plain words, never search syntax. */
-  search(query: string, options?: { collection?: string; limit?: number }): Promise<Hit[]>;
+  search(query: string, options?: { collection?: string; limit?: number; restate?: Restate }): Promise<Hit[]>;
   read(id: string): Promise<(Omit<Hit, "snippet"> & { text: string }) | undefined>;
   /** A page of a collection, the last filed first, without replaced text. */
-  browse(collection: string, page: { offset: number; limit: number }): Promise<Hit[]>;
+  browse(collection: string, page: { offset: number; limit: number; restate?: Restate }): Promise<Hit[]>;
   /** Replaced text is not counted. */
   collections(): Promise<{ name: string; documents: number; cards: number }[]>;
 }

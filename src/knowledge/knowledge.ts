@@ -3,11 +3,13 @@ import type { Database, Statement } from "../store/database.js";
 import { contentHash } from "../system/content-hash.js";
 import { withoutSecrets } from "../system/redact.js";
 import { splitText } from "../system/split-text.js";
-import type { Card, DocumentName, Hit, Knowledge } from "./knowledge-port.js";
+import type { Card, DocumentName, Hit, Knowledge, Restate } from "./knowledge-port.js";
 
 const DEFAULT_HITS = 10;
 const MAX_HITS = 100;
 const OPENING_LENGTH = 200;
+/** Enough of a text for its opening, however much of it is markup. */
+const RESTATED_LENGTH = 4000;
 /** Text is stored, indexed and searched in parts, so that none of those costs more for a longer document. */
 const PART_LENGTH = 64_000;
 
@@ -39,6 +41,10 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
   function blank<Value>(value: Value): Value {
     return withoutSecrets(value, secrets());
   }
+
+  /** Blanked again, as markup may have stood in the middle of a secret. */
+  const restated = (item: Parameters<Restate>[0], restate?: Restate): string =>
+    restate ? blank(restate(item)) : item.text;
 
   /** Their guard fails if another writer files the same id first. */
   async function changesFor({ id, collection, kind, title, text, keys, references }: Item): Promise<Statement[]> {
@@ -121,7 +127,7 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
       return (await database.all("SELECT 1 FROM knowledge WHERE id = ?", documentId(collection, document))).length > 0;
     },
 
-    async search(words, { collection, limit = DEFAULT_HITS } = {}) {
+    async search(words, { collection, limit = DEFAULT_HITS, restate } = {}) {
       const [{ readQuery, snippetOf }, { rank }] = await Promise.all([import("./terms.js"), import("./ranking.js")]);
       const query = readQuery(words);
       if (query.terms.length === 0) return [];
@@ -130,7 +136,10 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
       const rows = await Promise.all(
         ranked.map(({ part }) => database.all<Row>(`${PARTS} WHERE knowledge_parts.seq = ?`, part)),
       );
-      return blank(rows.flat()).map((row) => ({ ...headingOf(row), snippet: snippetOf(row.text, query.terms) }));
+      return blank(rows.flat()).map((row) => ({
+        ...headingOf(row),
+        snippet: snippetOf(restated(row, restate), query.terms),
+      }));
     },
 
     async read(id) {
@@ -138,12 +147,16 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
       return rows[0] && blank({ ...headingOf(rows[0]), text: rows.map(({ text }) => text).join("") });
     },
 
-    async browse(collection, { offset, limit }) {
+    async browse(collection, { offset, limit, restate }) {
       const opening = "SELECT text FROM knowledge_parts WHERE item = page.seq ORDER BY seq LIMIT 1";
       const page = `SELECT seq, kind, id, collection, title FROM knowledge WHERE collection = ? AND replaced_at IS NULL
         ORDER BY seq DESC LIMIT ? OFFSET ?`;
       const sql = `SELECT kind, id, collection, title, COALESCE((${opening}), '') AS snippet FROM (${page}) AS page ORDER BY seq DESC`;
-      const hits = blank(await database.all<Hit>(sql, collection, limit, offset));
+      const rows = blank(await database.all<Hit>(sql, collection, limit, offset));
+      const hits = rows.map((row) => ({
+        ...row,
+        snippet: restated({ ...row, text: row.snippet.slice(0, RESTATED_LENGTH) }, restate),
+      }));
       return hits.map((hit) => ({ ...hit, snippet: hit.snippet.slice(0, OPENING_LENGTH).replace(/\p{Cs}$/u, "") }));
     },
 

@@ -1,4 +1,5 @@
 import { z } from "@hono/zod-openapi";
+import { withoutMarkup } from "../../../src/chat/markdown/without-markup.js";
 import type { Api } from "../api.js";
 import { problem } from "../problem.js";
 import { collectionSchema, hitSchema, knowledgeEntrySchema, limitSchema, offsetSchema } from "../schemas.js";
@@ -19,7 +20,7 @@ export function knowledgeRoutes(api: Api): void {
       query: z.object({ query: z.string(), collection: z.string().optional(), limit: limitSchema(20) }),
       reply: z.array(hitSchema),
     },
-    ({ query: { query, ...options } }) => knowledge.search(query, options),
+    ({ query: { query, ...options } }) => knowledge.search(query, { ...options, restate: withoutMarkup }),
   );
 
   api.route(
@@ -30,7 +31,7 @@ export function knowledgeRoutes(api: Api): void {
       query: z.object({ collection: z.string(), offset: offsetSchema, limit: limitSchema(50) }),
       reply: z.array(hitSchema),
     },
-    ({ query: { collection, ...page } }) => knowledge.browse(collection, page),
+    ({ query: { collection, ...page } }) => knowledge.browse(collection, { ...page, restate: withoutMarkup }),
   );
 
   api.route(

@@ -1,4 +1,5 @@
 import { bold, code, italic, lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
+import { withoutMarkup } from "../markdown/without-markup.js";
 import { aboutWorkflow } from "../menu.js";
 import type { ChatCommand } from "./command.js";
 import { startCommand } from "./start.js";
@@ -37,7 +38,7 @@ export const knowledgeCommand: ChatCommand = {
   async run(context, query) {
     const { operations, words } = context;
     if (query === "") return context.answer(commandUsage(knowledgeCommand, words));
-    const hits = await operations.knowledge.search(query, { limit: LISTED_HITS });
+    const hits = await operations.knowledge.search(query, { limit: LISTED_HITS, restate: withoutMarkup });
     const rows = hits.map(({ title, collection, snippet }) =>
       lines([bold(oneLine(title, 100)), ` · ${oneLine(collection, 40)}`], oneLine(snippet, 240)),
     );

@@ -74,6 +74,9 @@ export function commandsContract(adapter) {
     await stage.ask("/wf help resume", "/wf resume RUN");
     await stage.ask("/wf status", "Nothing has run here");
     await stage.ask("/wf kb moon", /tides\.md.*follow the moon/s);
+    const text = "# Leave\n\nTake **ten days** of [holiday](https://hr.example/a).\n\n## Notice\n\n- Ask `first`";
+    await stage.app.knowledge.ingest("notes", [{ path: "leave.md", text }]);
+    await stage.ask("/wf kb holiday", "Leave Take ten days of holiday. Notice • Ask first");
     await stage.ask("/wf run greet Ada", "got [Ada]");
     await stage.ask("/wf status", /Runs.*greet-0001 · done/s);
     expect(await stage.ask("/wf status greet-0002", "no run")).toContain("greet-0002");
