@@ -1,6 +1,7 @@
 import type { HttpBindings } from "@hono/node-server";
 import { OpenAPIHono, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
+import { refusalJson } from "../../src/operations/run-json.js";
 import { parseJson } from "../../src/system/json.js";
 import { messageOf } from "../../src/system/log.js";
 import { isProblem, type Problem, problem, STATUSES } from "./problem.js";
@@ -87,7 +88,7 @@ export class Api {
   }
 
   refuse(context: Context<Env>, refusal: Problem): Response {
-    return this.json(context, refusal, STATUSES[refusal.refused]);
+    return this.json(context, refusalJson(refusal), STATUSES[refusal.refused]);
   }
 
   /** The editor and errors bring text that did not come through the operations, so secrets are blanked here too. */

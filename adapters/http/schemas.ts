@@ -90,10 +90,12 @@ const gateSchema = z
     status: waitStatusSchema,
     title: z.string(),
     summary: z.string(),
-    parts: z
-      .array(z.object({ text: z.string(), exact: z.boolean() }))
+    exactRanges: z
+      .array(z.tuple([z.number(), z.number()]))
       .optional()
-      .openapi({ description: "The summary in pieces. An exact one is not Markdown" }),
+      .openapi({
+        description: "The start and end, in UTF-16 units, of each piece of the summary that is not Markdown",
+      }),
     files: z.array(snapshotSchema),
     missing: z.string().optional().openapi({ description: "A glob that matched no file" }),
     leadsToKnowledge: z.boolean().optional().openapi({ description: "A later step files what everyone can read" }),
@@ -315,8 +317,13 @@ export const deliverySchema = z.object({
   createdAt: timeSchema,
 });
 
+const remark = z.object({
+  kind: z.enum(["check", "continues"]),
+  subject: z.string().openapi({ description: "The check's name or command, or the step that is continued" }),
+});
+
 const drawing = {
-  nodes: z.array(z.object({ id: z.string(), kind, detail: z.string(), remarks: z.array(z.string()).optional() })),
+  nodes: z.array(z.object({ id: z.string(), kind, detail: z.string(), remarks: z.array(remark).optional() })),
   edges: z.array(
     z.object({
       from: z.string(),

@@ -1,6 +1,6 @@
 import { unknownRun } from "../engine/refusal.js";
 import { agentWaitWithCommands, isAgentWait } from "./agent-text.js";
-import { EXIT, type Flags, printJson, remark, reportRefusal } from "./output.js";
+import { EXIT, type Flags, printRun, remark, reportRefusal } from "./output.js";
 import type { CliServices } from "./with-services.js";
 
 export async function tellAgent(
@@ -11,7 +11,7 @@ export async function tellAgent(
 ): Promise<number> {
   const answer = await operator.send({ type: "tell", run, text: words.join(" "), step: flags.step });
   if (answer.refused) return reportRefusal(answer, flags);
-  if (flags.json) printJson(await operator.view(run));
+  if (flags.json) printRun(await operator.view(run));
   else remark(`Passed on. If the agent cannot take it any more, this says so: cuegate logs ${run} -f`);
   return EXIT.done;
 }
@@ -35,7 +35,7 @@ export const answerRequest =
     }
     const answer = await operator.send({ type: "permit", token, allow, forRun: flags.forRun });
     if (answer.refused) return reportRefusal(answer, flags);
-    if (flags.json) printJson(await operator.view(run));
+    if (flags.json) printRun(await operator.view(run));
     else remark(allow ? `Allowed${flags.forRun ? " for this run" : ""}.` : "Denied.");
     return EXIT.done;
   };

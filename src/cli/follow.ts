@@ -4,7 +4,7 @@ import { RefusedError } from "../operations/refused-error.js";
 import type { CallerRunView, GateView } from "../operations/run-view.js";
 import { askDecision, isInteractive } from "./ask.js";
 import { attending } from "./attend.js";
-import { exitCodeOf, type Flags, indent, inert, paint, print, printJson, remark, reportRefusal } from "./output.js";
+import { exitCodeOf, type Flags, indent, inert, paint, print, printRun, remark, reportRefusal } from "./output.js";
 import { Progress } from "./progress.js";
 import { failuresText, gateText, nextCommands, statusText, usageText, waitLines } from "./run-text.js";
 import type { CliServices } from "./with-services.js";
@@ -40,7 +40,7 @@ export async function sendAndFollow(
   stopHandling();
 
   if (progress) conclude(run, progress);
-  else printJson(run);
+  else printRun(run);
   return exitCodeOf(run.status);
 }
 

@@ -4,6 +4,7 @@ import type { Attempt } from "../core/step-state.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import type { PastDecision, PrunedRun } from "../engine/pruned-run.js";
 import { unknownRun, unknownWorkflow } from "../engine/refusal.js";
+import { gateJson, runJson } from "../operations/run-json.js";
 import type { OutboxEntry } from "../operations/run-queries.js";
 import { agentWaitWithCommands, isAgentWait } from "./agent-text.js";
 import {
@@ -41,7 +42,7 @@ export async function listRuns(
     return reportRefusal(unknownWorkflow(name, catalog.nearest(name)), flags);
   if (flags.json) {
     const views = await Promise.all(runs.map(({ id }) => operator.view(id)));
-    printJson(views.filter(Boolean));
+    printJson(views.flatMap((view) => (view ? runJson(view) : [])));
   } else if (runs.length === 0) {
     remark("No runs yet. Start one with: cuegate run NAME");
   } else {
@@ -74,7 +75,7 @@ export async function showRun({ operations, operator }: CliServices, id: string,
     }),
   );
   if (flags.json) {
-    printJson({ ...run, attempts, decisions, deliveries });
+    printJson({ ...runJson(run), attempts, decisions: decisions.map(gateJson), deliveries });
     return EXIT.done;
   }
   const isUnattended = (await operator.run(id))?.isUnattended;

@@ -2,6 +2,8 @@ import { stripVTControlCharacters, styleText } from "node:util";
 import type { RunStatus } from "../core/state.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Refusal } from "../engine/command.js";
+import type { RunView } from "../engine/engine-port.js";
+import { refusalJson, runJson } from "../operations/run-json.js";
 import { inert as withoutControls } from "../system/inert-text.js";
 
 export const EXIT = { done: 0, ended: 1, refused: 2, waiting: 3 } as const;
@@ -27,6 +29,10 @@ export function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2));
 }
 
+export function printRun(run: RunView | undefined): void {
+  printJson(run && runJson(run));
+}
+
 /** A script's colours are dropped whole, so that they leave no litter. */
 export const inert = (text: string): string => withoutControls(stripVTControlCharacters(text));
 
@@ -39,7 +45,7 @@ export function indent(text: string, by = "  "): string {
 }
 
 export function reportRefusal(refusal: Refusal, flags: Flags): number {
-  if (flags.json) printJson(refusal);
+  if (flags.json) printJson(refusalJson(refusal));
   if (refusal.diagnostics) remark(formatDiagnostics(refusal.diagnostics));
   remark(inert(refusal.message));
   return EXIT.refused;

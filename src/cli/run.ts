@@ -5,7 +5,7 @@ import type { GateAction } from "../core/wait.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { StartCommand } from "../engine/command.js";
 import { sendAndFollow } from "./follow.js";
-import { EXIT, type Flags, inert, printJson, remark, reportRefusal } from "./output.js";
+import { EXIT, type Flags, inert, printJson, printRun, remark, reportRefusal } from "./output.js";
 import type { CliServices } from "./with-services.js";
 
 export interface RunFlags extends Flags {
@@ -105,7 +105,7 @@ export async function cancelRun({ operator }: CliServices, id: string, flags: Fl
   const answer = await operator.send({ type: "cancel", run: id });
   if (answer.refused) return reportRefusal(answer, flags);
   const run = await operator.follow(id, AbortSignal.timeout(CANCEL_WAIT_MS));
-  if (flags.json) printJson(run);
+  if (flags.json) printRun(run);
   else if (run?.status === "cancelled") remark(`${id} cancelled`);
   else remark(`${id} is cancelled, and ends once the process that runs it answers. Is that process suspended?`);
   return EXIT.done;

@@ -11,8 +11,8 @@ type KindFields = AgentFields &
   FieldsOfKind["map"] &
   FieldsOfKind["switch"] &
   FieldsOfKind["workflow"] &
-  FieldsOfKind["gate"] &
-  FieldsOfKind["wait"];
+  Omit<FieldsOfKind["gate"], "gate"> &
+  FieldsOfKind["wait"] & { gate?: Omit<Gate, "summary" | "parts"> };
 
 export type StepView = Omit<CommonState, "result" | "error" | "outputs"> &
   KindFields & {

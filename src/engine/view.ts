@@ -2,7 +2,7 @@ import { failureOf } from "../core/machine.js";
 import { hasEnded } from "../core/state.js";
 import type { RunState, StepState } from "../core/step-state.js";
 import { chosenList } from "../core/tree.js";
-import type { Wait } from "../core/wait.js";
+import type { Gate, Wait } from "../core/wait.js";
 import { listsIn, type Plan, type Step } from "../definition/plan.js";
 import type { RunView, StepView } from "./engine-port.js";
 
@@ -53,9 +53,9 @@ function stepView(
     title: title?.map((part) => (typeof part === "string" ? part : "…")).join(""),
     round: 1,
     attempt: 0,
-    gate: state?.waits?.find((wait) => wait.kind === "gate"),
     ...(state && withoutBookkeeping(state)),
-    // A gate may show megabytes, and stands in `gate` already.
+    // A gate may show megabytes. An open one is among the run's `gates`, and a closed one is read by its token.
+    gate: state && "gate" in state && state.gate ? withoutText(state.gate) : undefined,
     waits: otherWaits?.length ? otherWaits : undefined,
     phase,
     status: status === "pending" && isUnreached ? "skipped" : status,
@@ -69,3 +69,5 @@ function stepView(
 function withoutBookkeeping(state: StepState): StepState {
   return "toRemember" in state ? { ...state, toRemember: undefined } : state;
 }
+
+const withoutText = ({ summary, parts, ...gate }: Gate): StepView["gate"] => gate;

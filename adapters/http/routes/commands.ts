@@ -1,6 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import type { Answer, StartCommand } from "../../../src/engine/command.js";
 import { refuse, unknownRun } from "../../../src/engine/refusal.js";
+import { runJson } from "../../../src/operations/run-json.js";
 import type { Api } from "../api.js";
 import { tooMuchBesides } from "../request-checks.js";
 import { choiceSchema, jsonSchema, runSchema } from "../schemas.js";
@@ -59,7 +60,10 @@ const permission = z.strictObject({
 export function commandRoutes(api: Api): void {
   const { operator } = api.site;
   const post = { method: "post", reply: runSchema } as const;
-  const viewOf = async (id: string) => (await operator.view(id)) ?? unknownRun(id);
+  const viewOf = async (id: string) => {
+    const run = await operator.view(id);
+    return run ? runJson(run) : unknownRun(id);
+  };
   const report = (answer: Answer) => (answer.refused ? answer : viewOf(answer.run.id));
 
   api.route(

@@ -1,6 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import type { Run } from "../../../src/core/state.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
+import { gateJson, runJson } from "../../../src/operations/run-json.js";
 import type { Api } from "../api.js";
 import { graphOf } from "../graph.js";
 import { isOpenHolder, withInnerWaits } from "../inner-waits.js";
@@ -63,7 +64,7 @@ export function runRoutes(api: Api): void {
     { method, path: "/api/runs/{id}", summary: "One run", query: z.object({ detail }), reply: runSchema },
     async ({ params: { id }, query }) => {
       const run = await operator.view(id, query.detail);
-      return run ? { ...run, steps: await withInnerWaits(operator, run, run.steps) } : unknownRun(id);
+      return run ? { ...runJson(run), steps: await withInnerWaits(operator, run, run.steps) } : unknownRun(id);
     },
   );
 
@@ -138,7 +139,8 @@ export function runRoutes(api: Api): void {
   const gates = z.array(gateViewSchema);
   api.route(
     { method, path: "/api/runs/{id}/gates", summary: "Every round of a run's gates, oldest first", reply: gates },
-    async ({ params: { id } }) => ((await operator.run(id)) ? operator.gates({ run: id }) : unknownRun(id)),
+    async ({ params: { id } }) =>
+      (await operator.run(id)) ? (await operator.gates({ run: id })).map(gateJson) : unknownRun(id),
   );
 
   api.route(
@@ -149,7 +151,7 @@ export function runRoutes(api: Api): void {
       query: z.object({ limit: limitSchema(100) }),
       reply: gates,
     },
-    ({ query }) => operator.gates(query),
+    async ({ query }) => (await operator.gates(query)).map(gateJson),
   );
 
   api.route(

@@ -6,6 +6,7 @@ import { streamSSE } from "hono/streaming";
 import { hasEnded, type Run } from "../../../src/core/state.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
 import type { LoggedActivity } from "../../../src/operations/activity.js";
+import { runJson } from "../../../src/operations/run-json.js";
 import type { Api, Env } from "../api.js";
 import { failure } from "../problem.js";
 import { activitySchema, limitSchema } from "../schemas.js";
@@ -103,7 +104,7 @@ async function followRun({ app, operator }: Site, stream: Stream, id: string, fr
       const isOver = !run || hasEnded(run.status);
       // It may have ended since the log was read.
       if (isOver) await catchUp();
-      if (run) await stream.send("run", run);
+      if (run) await stream.send("run", runJson(run));
       if (isOver) await stream.send("end", { id, status: run?.status });
       return !isOver;
     })

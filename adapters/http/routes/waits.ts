@@ -1,5 +1,6 @@
 import { z } from "@hono/zod-openapi";
 import { unknownRun } from "../../../src/engine/refusal.js";
+import { gateJson } from "../../../src/operations/run-json.js";
 import type { Api } from "../api.js";
 import { problem } from "../problem.js";
 import { pastDecisionSchema } from "../report-schemas.js";
@@ -29,7 +30,7 @@ export function waitRoutes(api: Api): void {
       reply: z.union([gateViewSchema, waitSchema]),
     },
     async ({ params: { token } }) =>
-      (await operator.gate(token)) ??
+      (await operator.gate(token).then((gate) => gate && gateJson(gate))) ??
       (await operator.admin.wait(token)) ??
       problem("not-found", "There is no such wait. Its run may have left the history."),
   );

@@ -16,6 +16,16 @@ const SENTENCE = /^(?!.*(?:^ | {2}| $))[^\p{C}*_`~<>|\\/$#=@{}[\]]+$/u;
 const DIFF_HUNK = /^@@ -\d+(?:,\d+)? \+\d+(?:,\d+)? @@/m;
 
 export const asMarkdown = (text: string): TextPart[] => [{ text, exact: false }];
+
+/** A text in pieces, from the places of the exact ones. */
+export function partsOf(text: string, exactRanges: readonly (readonly [number, number])[] = []): TextPart[] {
+  const edges = [0, ...exactRanges.flat(), text.length];
+  return edges
+    .slice(1)
+    .map((end, index) => ({ text: text.slice(edges[index], end), exact: index % 2 === 1 }))
+    .filter((part) => part.exact || part.text !== "");
+}
+
 export const isMarkdownFile = (name: string): boolean => /\.(md|markdown)$/i.test(name);
 
 export const literalToken = (text: string): Tokens.Escape => ({ type: "escape", raw: text, text });

@@ -1,3 +1,5 @@
+import { useMemo } from "preact/hooks";
+import { partsOf } from "../../../../src/chat/markdown/exact-text.js";
 import { artifactUrl, type Gate, type Snapshot } from "../api.js";
 import { Artifact, isBinary, isImage, MAX_PREVIEW_BYTES } from "../parts/artifact.js";
 import { Changes } from "../parts/changes.js";
@@ -23,7 +25,8 @@ export function Warnings({ gate: { changed = [], missing, foreign = [], leadsToK
   );
 }
 
-export function GateSummary({ gate: { run, summary, parts, files, diff } }: { gate: Gate }) {
+export function GateSummary({ gate: { run, summary, exactRanges, files, diff } }: { gate: Gate }) {
+  const parts = useMemo(() => partsOf(summary, exactRanges), [summary, exactRanges]);
   const others = files.filter(({ hash }) => hash !== diff?.patch.hash);
   return (
     <KeptFiles.Provider value={{ run, files }}>
