@@ -15,8 +15,7 @@ import { checkRepos } from "./doctor-repos.js";
 import { checkTools } from "./doctor-tools.js";
 import { EXIT, type Flags, inert, paint, print, printJson } from "./output.js";
 import { checkPlatforms } from "./platforms.js";
-import { withUpgradeHints } from "./upgrade-hints.js";
-import { checkHome } from "./validate.js";
+import { checkHome, withHints } from "./validate.js";
 
 export async function doctor(services: OpenServices, flags: Flags): Promise<number> {
   const { config } = services;
@@ -46,7 +45,7 @@ export function findingText({ level, message, fix }: Finding): string {
 
 async function checkFiles(services: OpenServices): Promise<Finding[]> {
   const { home } = services.config;
-  const checked = await withUpgradeHints(services, checkHome(services));
+  const checked = await withHints(services, checkHome(services));
   const troubled = checked.filter(({ diagnostics }) => diagnostics.length > 0);
   const isShared = (path: string): boolean => process.platform !== "win32" && (statSync(path).mode & 0o077) !== 0;
   const exposed = [home, findFile(home, ".env")].filter((path) => path !== undefined).filter(isShared);

@@ -1,11 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { findFile, SetupError } from "../config/home.js";
+import { findFile, HOOK_FILES, SetupError } from "../config/home.js";
 import type { Diagnostic } from "../definition/catalog-port.js";
 import { formatDiagnostics, hasErrors } from "../definition/diagnostics.js";
 import { MAX_FILE_BYTES, tooLargeSource } from "../definition/document/source.js";
+import { oldAddressesIn } from "../operations/old-addresses.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
-import { HOOK_FILES, loadHooks } from "../triggers/hooks-file.js";
+import { loadHooks } from "../triggers/hooks-file.js";
 import { EXIT, type Flags, print, printJson } from "./output.js";
 import { withUpgradeHints } from "./upgrade-hints.js";
 
@@ -16,7 +17,7 @@ export interface Checked {
 
 export async function validate(services: InterfaceServices, files: string[], flags: Flags): Promise<number> {
   const loaded = files.length > 0 ? files.map((file) => checkFile(services, file)) : checkHome(services);
-  const checked = await withUpgradeHints(services, loaded);
+  const checked = await withHints(services, loaded);
   // A persona's problem is also that of each workflow that uses it.
   const diagnostics = [
     ...new Map(checked.flatMap((one) => one.diagnostics).map((one) => [JSON.stringify(one), one])).values(),
@@ -25,6 +26,15 @@ export async function validate(services: InterfaceServices, files: string[], fla
   if (flags.json) printJson({ valid: broken === 0, files: checked.map(({ file }) => file), diagnostics });
   else print([formatDiagnostics(diagnostics), verdict(checked.length, broken)].filter(Boolean).join("\n\n"));
   return broken === 0 ? EXIT.done : EXIT.refused;
+}
+
+/** Adds what only the store knows of the files: that they are older than an upgrade, or name a group that has moved. */
+export async function withHints(services: InterfaceServices, checked: Checked[]): Promise<Checked[]> {
+  const moves = await services.operations.records.moves();
+  return (await withUpgradeHints(services, checked)).map(({ file, diagnostics }) => ({
+    file,
+    diagnostics: hasErrors(diagnostics) ? diagnostics : [...diagnostics, ...oldAddressesIn(file, moves)],
+  }));
 }
 
 function verdict(count: number, broken: number): string {

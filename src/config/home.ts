@@ -44,3 +44,5 @@ export function stampOf(...files: (string | undefined)[]): string {
     .map((stats) => stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`)
     .join();
 }
+
+export const HOOK_FILES = ["hooks.yaml", "hooks.yml", "hooks.json"];

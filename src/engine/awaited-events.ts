@@ -5,6 +5,7 @@ import { everyStepOf, type Plan } from "../definition/plan.js";
 import { asText } from "../definition/render.js";
 import { type Facts, isEquality, matchesEvent, spellingsOf, unmet } from "./conditions.js";
 import type { EngineOptions } from "./engine-options.js";
+import { aliasesOf, type Move, movesIn } from "./moved-conversations.js";
 
 const PAGE = 200;
 /** Only so much of a value is indexed. The conditions are checked in full afterwards. */
@@ -36,14 +37,17 @@ export function indexKeyOf({ match, findBy }: EventWait, secrets: readonly strin
     : { field, value: asText(match[field]).slice(0, MAX_KEY_LENGTH) };
 }
 
-function factsOf({ name, source, time, payload, conversation, user }: HookEvent): Facts {
-  return { source: "event", origin: source, event: name, time, payload, conversation, user };
+function factsOf({ name, source, time, payload, conversation, user }: HookEvent, moves: Move[]): Facts {
+  const aliases = aliasesOf(moves, conversation);
+  return { source: "event", origin: source, event: name, time, payload, conversation, user, aliases };
 }
 
-function fits(wait: EventWait, { event }: StoredEvent, timezone: string | undefined): boolean {
+function fits(wait: EventWait, { event }: StoredEvent, timezone: string | undefined, moves: Move[]): boolean {
+  const facts = factsOf(event, moves);
   const isSomeones = event.conversation !== undefined || event.source === "engine";
-  if (isSomeones && wait.conversation !== undefined && wait.conversation !== event.conversation) return false;
-  return matchesEvent(wait.event, event.name) && unmet(wait.match, factsOf(event), timezone) === undefined;
+  const isElsewhere = ![undefined, event.conversation, ...(facts.aliases ?? [])].includes(wait.conversation);
+  if (isSomeones && isElsewhere) return false;
+  return matchesEvent(wait.event, event.name) && unmet(wait.match, facts, timezone) === undefined;
 }
 
 /** The first event, of those stored since the run began, that its wait can use. */
@@ -52,9 +56,10 @@ export async function searchEvents(
   task: SearchTask,
 ): Promise<StoredEvent | undefined> {
   const { run, wait, used } = task;
+  const moves = await movesIn(store);
   for (let after = 0; ; ) {
     const page = await store.keptEvents({ since: run.createdAt, until: wait.latest, after, limit: PAGE });
-    const found = page.find((kept) => !used.includes(kept.id) && fits(wait, kept, config().timezone));
+    const found = page.find((kept) => !used.includes(kept.id) && fits(wait, kept, config().timezone, moves));
     const last = page.at(-1);
     if (found || !last) return found;
     after = last.id;
@@ -63,9 +68,10 @@ export async function searchEvents(
 
 /** The open waits that an event fits. */
 export async function waitsFor({ store, config }: EngineOptions, kept: StoredEvent): Promise<EventWait[]> {
-  const facts = factsOf(kept.event);
+  const moves = kept.event.conversation === undefined ? [] : await movesIn(store);
+  const facts = factsOf(kept.event, moves);
   const valuesOf = (field: string): string[] =>
     field === "" ? [""] : spellingsOf(field, facts).map((value) => value.slice(0, MAX_KEY_LENGTH));
   const waits = await store.eventWaits(patternsOf(kept.event.name), valuesOf, kept.storedAt);
-  return waits.filter((wait) => fits(wait, kept, config().timezone));
+  return waits.filter((wait) => fits(wait, kept, config().timezone, moves));
 }

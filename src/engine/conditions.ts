@@ -5,7 +5,11 @@ import { asText, dig } from "../definition/render.js";
 import { offsetsOf } from "../system/time-zone.js";
 
 /** What conditions are judged on: the start that they would allow, and the event behind it. */
-export type Facts = Trigger & { origin?: string };
+export type Facts = Trigger & {
+  origin?: string;
+  /** The conversation's other addresses, if it has moved. */
+  aliases?: string[];
+};
 
 /** The first condition that does not hold, in words. One that cannot be evaluated does not hold. */
 export function unmet(
@@ -41,7 +45,8 @@ export function spellingsOf(field: string, facts: Facts): string[] {
   const value = fieldOf(field, facts);
   if (value === undefined) return [];
   const isAddress = /^(user|conversation)(_id)?$/.test(field);
-  return [...new Set([asText(value), ...(isAddress ? [asText(value).replace(/^[^:]*:/, "")] : [])])];
+  const texts = [asText(value), ...(isAddress && field.startsWith("conversation") ? (facts.aliases ?? []) : [])];
+  return [...new Set([...texts, ...(isAddress ? texts.map((text) => text.replace(/^[^:]*:/, "")) : [])])];
 }
 
 function numberOf(value: Json): number {

@@ -172,7 +172,7 @@ async function wasPutHere(
 ): Promise<boolean> {
   const { conversation = "" } = who;
   if (who.seesAllRuns || to.includes(conversation) || (to.length === 0 && wasAskedHere(who, header))) return true;
-  // A group may have a new address since the file named it.
+  // A group that has the card keeps its say.
   return !isInPrivate(who) && (await store.outbox({ topic: waitTopic(gate), conversation, limit: 1 })).length > 0;
 }
 

@@ -2,8 +2,10 @@ import type { Run } from "../core/state.js";
 import { stepAt } from "../core/tree.js";
 import type { Gate } from "../core/wait.js";
 import type { Address, AskStep, GateStep, Plan } from "../definition/plan.js";
+import { currentAddress } from "../engine/moved-conversations.js";
 import type { RunHeader } from "../engine/store-port.js";
 import type { Backend } from "./backend.js";
+import type { Records } from "./records.js";
 
 /** Whom a gate is for. */
 export interface GateRules extends Pick<Gate, "approvers" | "barred"> {
@@ -19,7 +21,11 @@ export async function currentPlan({ catalog, store }: Backend, header: RunHeader
 }
 
 /** From the gate's step in today's file. If the step is gone from it, the rules that the gate opened with stand. */
-export async function gateRules({ catalog, store }: Backend, header: RunHeader, gate: Gate): Promise<GateRules> {
+export async function gateRules(
+  { catalog, store, records }: Backend,
+  header: RunHeader,
+  gate: Gate,
+): Promise<GateRules> {
   const step = gateStep(catalog.find(gate.workflow)?.plan, gate.step);
   const { approvers, barred, to, escalation, named } = gate;
   const escalated = escalation?.isDone
@@ -36,7 +42,7 @@ export async function gateRules({ catalog, store }: Backend, header: RunHeader, 
         to: current(step.to, named?.to),
       }
     : { approvers, barred, to: to ?? current(frozen?.to, []) };
-  return { ...rules, to: rules.to ?? [], escalated: escalated ?? [] };
+  return { ...rules, to: await currentAddresses(records, rules.to), escalated: escalated ?? [] };
 }
 
 /** An open gate with the people whom it is for now, so that what is shown agrees with who may decide. */
@@ -44,7 +50,13 @@ export async function withCurrentApprovers(backend: Backend, gate: Gate): Promis
   const header = await backend.store.header(gate.run);
   if (!header) return gate;
   const { approvers, barred } = await gateRules(backend, header, gate);
-  return { ...gate, approvers, barred };
+  return { ...gate, approvers, barred, to: gate.to && (await currentAddresses(backend.records, gate.to)) };
+}
+
+/** A group may have a new address since a file or a value named it. */
+export async function currentAddresses(records: Records, addresses: string[] = []): Promise<string[]> {
+  const moves = addresses.length > 0 ? await records.moves() : [];
+  return addresses.map((address) => currentAddress(moves, address));
 }
 
 /** Those whom the file names now, and, while it still has references there, those whom they gave. */

@@ -2,6 +2,7 @@ import { waitTopic } from "../core/notice.js";
 import type { Gate } from "../core/wait.js";
 import type { Backend } from "./backend.js";
 import type { Identity } from "./caller.js";
+import { Records } from "./records.js";
 
 /**
  * A backend on which to authorize each of these gates. The rules look up a gate's run, its workflow's file and its
@@ -18,8 +19,10 @@ export async function readAhead(backend: Backend, who: Identity, gates: Gate[]):
   const topics = new Set(gates.map(waitTopic));
   const sent = who.isAdmin || who.seesAllRuns ? undefined : await store.outbox({ conversation, topics: [...topics] });
   const cards = sent && new Map(sent.map((card) => [card.topic, card]));
+  const moves = await backend.records.moves();
   return {
     ...backend,
+    records: Object.assign(new Records(store), { moves: async () => moves }),
     catalog: { ...catalog, find: (name) => (entries.has(name) ? entries.get(name) : catalog.find(name)) },
     store: {
       ...store,

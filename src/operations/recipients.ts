@@ -1,6 +1,7 @@
 import type { OutboxMessage } from "../core/notice.js";
 import { authorize } from "./authorize.js";
 import type { Backend } from "./backend.js";
+import { currentAddresses } from "./current-rules.js";
 import { absentCaller, hasUsedBot, identify } from "./people.js";
 
 /**
@@ -20,7 +21,8 @@ export async function mayReceive(backend: Backend, message: OutboxMessage): Prom
     gate?.approvers?.includes(conversation) ||
     gate?.escalation?.to.includes(conversation) ||
     // No file vouches for an address that a value gave, so it has to be that of someone who is allowed.
-    (gate?.named?.to.includes(conversation) && conversation !== run?.trigger.conversation) ||
+    ((await currentAddresses(backend.records, gate?.named?.to)).includes(conversation) &&
+      conversation !== run?.trigger.conversation) ||
     (await hasUsedBot(backend, conversation));
   if (!isPerson) return true;
 

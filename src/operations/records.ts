@@ -1,3 +1,4 @@
+import { type Move, movesIn } from "../engine/moved-conversations.js";
 import type { RecordSpace } from "../engine/record-space.js";
 import type { RecordQuery, Store } from "../engine/store-port.js";
 
@@ -12,6 +13,11 @@ export class Records {
   /** In key order. */
   async list<Value>(space: RecordSpace<Value>, query?: RecordQuery): Promise<{ key: string; value: Value }[]> {
     return (await this.store.records(space.name, query)) as { key: string; value: Value }[];
+  }
+
+  /** The conversations that have got a new address. */
+  moves(): Promise<Move[]> {
+    return movesIn(this.store);
   }
 
   clear(space: { name: string }, query?: { before: string }): Promise<void> {

@@ -3,6 +3,7 @@ import type { HookEvent } from "../core/hook-event.js";
 import type { RecordWrite } from "../core/task.js";
 import { nearest } from "../definition/suggest.js";
 import { matchesEvent, unmet } from "../engine/conditions.js";
+import { aliasesOf, type Move } from "../engine/moved-conversations.js";
 import { RecordSpace } from "../engine/record-space.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
 import { backOffMs } from "../system/back-off.js";
@@ -24,6 +25,8 @@ const USED_UP = new RecordSpace<true>("hook-used");
 export class Dispatcher {
   /** Lowest priority first. */
   hooks: Hook[] = [];
+  /** As they were when the batch was read. */
+  private moves: Move[] = [];
 
   constructor(
     private readonly services: InterfaceServices,
@@ -35,6 +38,7 @@ export class Dispatcher {
     const { operations } = this.services;
     const events = await operations.pendingEvents(BATCH);
     if (events.length === 0) return false;
+    this.moves = await operations.records.moves();
     const records: RecordWrite[] = [];
     const used = new Set<string>();
     for (const { id, event } of events) {
@@ -55,6 +59,7 @@ export class Dispatcher {
   async startAgain(workflow: string, event: HookEvent, key: string): Promise<boolean> {
     const { operations, catalog } = this.services;
     if (await operations.hasSeen(key)) return false;
+    this.moves = await operations.records.moves();
     for (const hook of this.hooks.filter((one) => matchesEvent(one.event, event.name) && !this.exclusion(one, event))) {
       const action = hook.actions.find(
         (one) => one.type === "workflow" && catalog.find(one.workflow)?.name === workflow,
@@ -81,10 +86,15 @@ export class Dispatcher {
 
   /** `used` holds the keys of `USED_UP` that this batch has yet to commit. */
   private async run(hook: Hook, event: HookEvent, key: string, used: Set<string>): Promise<Outcome[]> {
-    const mark = JSON.stringify([hook.id, event.conversation ?? ""]);
+    const markOf = (conversation = ""): string => JSON.stringify([hook.id, conversation]);
+    const mark = markOf(event.conversation);
     const { records } = this.services.operations;
-    if (hook.oncePerConversation && (used.has(mark) || (await records.get(USED_UP, mark)))) {
-      return [{ outcome: "skipped", detail: "it has already fired in this conversation" }];
+    for (const one of hook.oncePerConversation
+      ? [mark, ...aliasesOf(this.moves, event.conversation).map(markOf)]
+      : []) {
+      if (used.has(one) || (await records.get(USED_UP, one))) {
+        return [{ outcome: "skipped", detail: "it has already fired in this conversation" }];
+      }
     }
     const exclusion = await orFailure(async () => this.exclusion(hook, event));
     if (exclusion) return [exclusion];
@@ -100,7 +110,11 @@ export class Dispatcher {
   private exclusion({ scope, deniedChannels, conditions, logic }: Hook, event: HookEvent): Outcome | undefined {
     if (isTooOld(event)) return { outcome: "skipped", detail: "the event is over 7 days old" };
     const zone = this.services.config.timezone;
-    const facts = { ...triggerOf(event, true), origin: event.source };
+    const facts = {
+      ...triggerOf(event, true),
+      origin: event.source,
+      aliases: aliasesOf(this.moves, event.conversation),
+    };
     const isDenied = !unmet({ channel: deniedChannels }, facts, zone);
     const detail = isDenied
       ? "it is denied on this channel"

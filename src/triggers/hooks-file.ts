@@ -12,8 +12,6 @@ import { readArguments, triggerTemplate } from "../definition/references.js";
 import { fold, nearest } from "../definition/suggest.js";
 import { type Action, DEFAULT_PRIORITY, type Hook } from "./hook.js";
 
-export const HOOK_FILES = ["hooks.yaml", "hooks.yml", "hooks.json"];
-
 export interface HooksFile {
   /** Those that load. Absent when the file cannot be parsed at all. */
   hooks?: Hook[];

@@ -11,7 +11,7 @@ const SPACED =
 /** At most one start for each workflow whose keywords the message has. */
 export function keywordStarts(
   plans: Plan[],
-  { text, conversation, user }: ChatMessage,
+  { text, conversation, aliases, user }: ChatMessage,
   zone: string | undefined,
 ): StartCommand[] {
   const trigger = { source: "message", time: new Date().toISOString(), text, conversation, user };
@@ -21,7 +21,7 @@ export function keywordStarts(
       (one) =>
         one.kind === "message" &&
         one.keywords.some((word) => mentions(folded, fold(word))) &&
-        !unmet(one.when, trigger, zone),
+        !unmet(one.when, { ...trigger, aliases }, zone),
     );
     return rule ? [startCommand(name, rule.inputs, trigger)] : [];
   });

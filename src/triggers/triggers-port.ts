@@ -35,6 +35,8 @@ export type WebhookAnswer =
 export interface ChatMessage {
   text: string;
   conversation: string;
+  /** The conversation's other addresses, if it has moved. */
+  aliases?: string[];
   user: Actor;
 }
 

@@ -1,4 +1,4 @@
-import { findFile, stampOf } from "../config/home.js";
+import { findFile, HOOK_FILES, stampOf } from "../config/home.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Plan } from "../definition/plan.js";
 import { awaitedBy } from "../engine/awaited-events.js";
@@ -14,7 +14,7 @@ import { Dispatcher } from "./dispatch.js";
 import { eventCommit, isRoutine } from "./event.js";
 import { hooksOf, inactiveHook } from "./hook.js";
 import { HookLog } from "./hook-log.js";
-import { HOOK_FILES, type HooksFile, loadHooks } from "./hooks-file.js";
+import { type HooksFile, loadHooks } from "./hooks-file.js";
 import { keywordStarts } from "./keywords.js";
 import { personalSchedules } from "./personal-schedules.js";
 import { Scheduler } from "./schedules.js";

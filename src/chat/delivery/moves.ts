@@ -4,30 +4,26 @@ import type { Services } from "../../app/services-port.js";
 import { waitTopic } from "../../core/notice.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Plan } from "../../definition/plan.js";
+import { isWithin, MOVES } from "../../engine/moved-conversations.js";
 import { rewriteSchedules } from "../../operations/schedule-records.js";
 import { sessionSpace } from "../../steps/agent/history.js";
 import { messageOf } from "../../system/log.js";
 import { BINDINGS } from "../bindings.js";
+import { moveQuestions } from "../intake/questions.js";
 import { receiptOf } from "./receipt.js";
+import { reportMove } from "./report-move.js";
 import { requeue } from "./undelivered.js";
 
-/** New addresses by old ones, for what is still sent to the old: a `notify` in a file, say. */
-const MOVES = "chat-moves";
-const MAX_OPEN_GATES = 100_000;
+const MAX_OPEN_WAITS = 100_000;
 /** Of each workflow, looked through for the topics that have run it. */
 const MAX_RUNS = 1000;
-
-const isWithin = (conversation: string, chat: string): boolean => `${conversation}:`.startsWith(`${chat}:`);
 
 /** Gives a conversation, with its topics, a new address. Each part is safe to repeat after a crash. */
 export async function recordMove(services: Services, from: string, to: string): Promise<void> {
   const { store, engine, catalog } = services;
   if (from === to) return;
   const moved = (conversation: string): string => to + conversation.slice(from.length);
-  const records: RecordWrite[] = [
-    { space: MOVES, key: from, value: to },
-    { space: MOVES, key: to, value: undefined },
-  ];
+  const records: RecordWrite[] = [MOVES.put(from, to), MOVES.remove(to)];
   const bindings = (await services.operations.records.list(BINDINGS)).filter(({ key }) => isWithin(key, from));
   for (const { key, value } of bindings) {
     records.push(BINDINGS.remove(key), BINDINGS.put(moved(key), value));
@@ -48,8 +44,14 @@ export async function recordMove(services: Services, from: string, to: string): 
   const schedules = await rewriteSchedules(services.operations.records, (one) =>
     isWithin(one.conversation, from) ? { ...one, conversation: moved(one.conversation) } : one,
   );
-  await engine.post({ records: [...records, ...schedules] });
+  const questions = await moveQuestions(services.operations.records, from, to);
+  await engine.post({ records: [...records, ...schedules, ...questions.records] });
   await readdress(services, from, to);
+  // Nobody can reply to a message of the old chat.
+  for (const topic of questions.topics) {
+    for (const entry of await store.outbox({ topic })) if (entry.status !== "pending") await requeue(services, entry);
+  }
+  await reportMove(services, { from, to });
 }
 
 /** A link, because a run may be at work in the old folder, and a session's history names files by their paths in it. */
@@ -72,7 +74,7 @@ function shareFolder({ workspaces, log }: Services, plan: Plan, from: string, to
 /** Passes on the entries to a conversation that has moved. False when it has not. */
 export async function followMove(services: Services, conversation: string): Promise<boolean> {
   const from = conversation.split(":", 2).join(":");
-  const to = await services.store.record(MOVES, from);
+  const to = await services.operations.records.get(MOVES, from);
   if (typeof to === "string") await readdress(services, from, to);
   return typeof to === "string";
 }
@@ -81,8 +83,11 @@ async function readdress(services: Services, from: string, to: string): Promise<
   const { store } = services;
   await store.moveConversation(from, to);
   // The buttons of a card in the old chat no longer work.
-  for (const { token } of await store.gates({ limit: MAX_OPEN_GATES })) {
-    for (const entry of await store.outbox({ topic: waitTopic({ kind: "gate", token }) })) {
+  for (const wait of [
+    ...(await store.gates({ limit: MAX_OPEN_WAITS })),
+    ...(await store.agentRequests(MAX_OPEN_WAITS)),
+  ]) {
+    for (const entry of await store.outbox({ topic: waitTopic(wait) })) {
       const isLeftBehind = isWithin(entry.conversation, to) && entry.status !== "pending" && !receiptOf(entry).card;
       if (isLeftBehind) await requeue(services, entry);
     }

@@ -3,6 +3,7 @@ import type { Notice } from "../../core/notice.js";
 import type { Run } from "../../core/state.js";
 import type { Json } from "../../definition/plan.js";
 import type { OutboxEntry } from "../../engine/store-port.js";
+import { currentAddresses } from "../../operations/current-rules.js";
 import { contentHash } from "../../system/content-hash.js";
 import { buttonFor, subjectForRun } from "../actions.js";
 import { excerptOf } from "../excerpt.js";
@@ -57,7 +58,8 @@ export async function reportUndelivered(
 /** A card that a value addressed to someone without access would otherwise wait, unseen, until it expired. */
 export async function reportRefusedAddress(services: Services, entry: OutboxEntry): Promise<void> {
   const named = entry.notice.kind === "gate" ? entry.notice.gate.named : undefined;
-  if (![named?.to, named?.approvers, named?.escalateTo].flat().includes(entry.conversation)) return;
+  const addresses = named && [...named.to, ...named.approvers, ...named.escalateTo];
+  if (!(await currentAddresses(services.operations.records, addresses)).includes(entry.conversation)) return;
   await reportUndelivered(services, entry, "This is nobody whom the bot allows.", { canResend: false });
 }
 

@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
+import type { RecordWrite } from "../../core/task.js";
 import type { StartCommand } from "../../engine/command.js";
 import { RecordSpace } from "../../engine/record-space.js";
+import type { Records } from "../../operations/records.js";
 import type { OutboxEntry } from "../../operations/run-queries.js";
 import type { ScheduleRequest } from "../../operations/schedule-records.js";
 import { mayHaveLostCopy, receiptOf } from "../delivery/receipt.js";
@@ -58,6 +60,22 @@ export async function closeQuestion(context: Context, { token }: Question): Prom
   const held = await context.services.operations.records.get(HELD_FILES, token);
   context.records.push(spaceOf(context.conversation).remove(token), HELD_FILES.remove(token));
   return (held ?? []).map(({ name, base64 }) => ({ name, bytes: Buffer.from(base64, "base64") }));
+}
+
+/** The writes that carry a chat's open questions to its new address, and the topics of the messages that put them. */
+export async function moveQuestions(
+  stored: Records,
+  from: string,
+  to: string,
+): Promise<{ records: RecordWrite[]; topics: string[] }> {
+  const questions = (await stored.list(spaceOf(from))).map(({ value }) => value);
+  const records = questions.flatMap((question) => {
+    if (question.kind === "inputs" && question.draft.trigger.conversation === from)
+      question.draft.trigger.conversation = to;
+    const expiresAt = (question.askedAt ?? Date.now()) + KEPT_MS;
+    return [spaceOf(from).remove(question.token), spaceOf(to).put(question.token, question, expiresAt)];
+  });
+  return { records, topics: questions.map(({ token }) => topicOf(token)) };
 }
 
 export async function openQuestions({ services, conversation }: Context): Promise<Question[]> {

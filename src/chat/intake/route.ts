@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../definition/plan.js";
+import { aliasesOf } from "../../engine/moved-conversations.js";
 import type { Triggers } from "../../triggers/triggers-port.js";
 import { readAction, runForSubject } from "../actions.js";
 import { answerField, onAnswerAction } from "../answers/answer.js";
@@ -125,7 +126,8 @@ async function forProse(context: Context, message: Message, triggers: Triggers):
   }
   const bound = await boundWorkflow(services, conversation);
   const starts: PendingStart[] = [];
-  for (const start of triggers.keywordStarts({ text, conversation, user })) {
+  const aliases = aliasesOf(await services.operations.records.moves(), conversation);
+  for (const start of triggers.keywordStarts({ text, conversation, aliases, user })) {
     if (start.workflow !== bound && (await context.mayStart(start.workflow))) starts.push(start);
   }
   const isUnwanted = bound === undefined && starts.length === 0;

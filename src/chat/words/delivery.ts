@@ -12,6 +12,9 @@ const en = {
     `A message${run ? ` of ${run}` : ""} did not reach ${where}.`,
   decideInstead: "An approver or admin can get the card with",
   mayHaveRepeated: "A message may have arrived twice.",
+  groupMoved: "A group has a new id:",
+  writeNewId: "Messages and conditions follow it. These lines still have the old id, so write the new one there:",
+  restListedBy: "The rest are listed by",
 };
 
 const zh: typeof en = {
@@ -23,6 +26,9 @@ const zh: typeof en = {
   messageUndelivered: (run, where) => `${run ? `${run} 的` : "有"}一条消息未能送达 ${where}。`,
   decideInstead: "审批人或管理员可用此命令获取卡片：",
   mayHaveRepeated: "有消息可能送达了两次。",
+  groupMoved: "有一个群组换了新 ID：",
+  writeNewId: "消息和条件会自动跟随。以下各行仍是旧 ID，请改成新的：",
+  restListedBy: "其余各处可用此命令列出：",
 };
 
 export const DELIVERY_WORDS = { en, zh };
