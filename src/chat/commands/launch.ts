@@ -3,14 +3,8 @@ import type { InputProblem } from "../../engine/command.js";
 import { actionOf } from "../actions.js";
 import { download, namedApart, namesOf, unusedFiles, withoutTranscripts } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
-import {
-  closeQuestion,
-  type Files,
-  keepQuestion,
-  type PendingStart,
-  prompt,
-  type Question,
-} from "../intake/questions.js";
+import type { PendingStart, Question } from "../intake/question-records.js";
+import { closeQuestion, type Files, keepQuestion, prompt } from "../intake/questions.js";
 import { lines, oneLine, paragraphs, type Rich } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
 import { runName } from "../present/names.js";

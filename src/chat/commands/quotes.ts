@@ -2,7 +2,8 @@ import type { Input, Plan } from "../../definition/plan.js";
 import { bytesOf, unusedFiles } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
 import { isForwarded, withQuotes } from "../intake/message-text.js";
-import type { Files, PendingStart } from "../intake/questions.js";
+import type { PendingStart } from "../intake/question-records.js";
+import type { Files } from "../intake/questions.js";
 import type { Quote } from "../platform-port.js";
 
 /** What a workflow can do with text. */

@@ -3,7 +3,7 @@ import type { Input, Json, Plan } from "../../definition/plan.js";
 import { parseArguments, takeWord } from "../intake/arguments.js";
 import { download, namedApart, transcriptOf, withoutTranscripts } from "../intake/attachments.js";
 import type { Context } from "../intake/context.js";
-import type { PendingStart } from "../intake/questions.js";
+import type { PendingStart } from "../intake/question-records.js";
 import { lines, paragraphs } from "../markdown/span.js";
 import type { Attachment } from "../platform-port.js";
 import { type ChatCommand, WORKFLOW } from "./command.js";

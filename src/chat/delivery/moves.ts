@@ -9,7 +9,7 @@ import { rewriteSchedules } from "../../operations/schedule-records.js";
 import { sessionSpace } from "../../steps/agent/history.js";
 import { messageOf } from "../../system/log.js";
 import { BINDINGS } from "../bindings.js";
-import { moveQuestions } from "../intake/questions.js";
+import { moveQuestions } from "../intake/question-records.js";
 import { receiptOf } from "./receipt.js";
 import { reportMove } from "./report-move.js";
 import { requeue } from "./undelivered.js";

@@ -3,7 +3,8 @@ import { MAX_ATTACHMENT_BYTES } from "../../engine/start-inputs.js";
 import { excerptOf } from "../excerpt.js";
 import type { Attachment } from "../platform-port.js";
 import type { Context } from "./context.js";
-import type { Files, PendingStart } from "./questions.js";
+import type { PendingStart } from "./question-records.js";
+import type { Files } from "./questions.js";
 
 /** A message that starts several workflows is downloaded once. */
 const downloads = new WeakMap<Attachment, Promise<Uint8Array>>();

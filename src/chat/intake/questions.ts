@@ -1,35 +1,18 @@
 import { randomBytes } from "node:crypto";
-import type { RecordWrite } from "../../core/task.js";
 import type { StartCommand } from "../../engine/command.js";
 import { RecordSpace } from "../../engine/record-space.js";
-import type { Records } from "../../operations/records.js";
 import type { OutboxEntry } from "../../operations/run-queries.js";
-import type { ScheduleRequest } from "../../operations/schedule-records.js";
 import { mayHaveLostCopy, receiptOf } from "../delivery/receipt.js";
 import type { Rich } from "../markdown/span.js";
 import type { Reply } from "../present/rendered-message.js";
 import type { Context } from "./context.js";
+import { KEPT_MS, type Question, type Subject, spaceOf, topicOf } from "./question-records.js";
 
-const KEPT_MS = 7 * 24 * 60 * 60_000;
 const AWAITED_MS = 10 * 60_000;
 /** Apart from the questions, which are all read whenever someone replies to the bot. */
 const HELD_FILES = new RecordSpace<{ name: string; base64: string }[]>("chat-held-files");
 
-/** A start that still lacks inputs. */
-export type PendingStart = Pick<StartCommand, "workflow" | "inputs" | "trigger" | "authored">;
 export type Files = NonNullable<StartCommand["attachments"]>;
-
-export type Subject =
-  | { kind: "feedback"; gate: string; override?: boolean }
-  | { kind: "inputs"; draft: PendingStart; asked: string[] }
-  | { kind: "when"; said: string; task: Pick<ScheduleRequest, "workflow" | "inputs" | "text"> }
-  | { kind: "field"; gate: string; field: string };
-
-/** What one person was asked in one conversation. It is stored, so the answer may come after a restart. */
-export type Question = Subject & { token: string; person: string; askedAt?: number };
-
-const spaceOf = (conversation: string): RecordSpace<Question> => new RecordSpace(`chat-questions:${conversation}`);
-const topicOf = (token: string): string => `question:${token}`;
 
 /** Adds a question to the event's commit, with the files that wait for its answer, and gives its token. */
 export function keepQuestion(context: Context, subject: Subject, files: Files = []): string {
@@ -60,22 +43,6 @@ export async function closeQuestion(context: Context, { token }: Question): Prom
   const held = await context.services.operations.records.get(HELD_FILES, token);
   context.records.push(spaceOf(context.conversation).remove(token), HELD_FILES.remove(token));
   return (held ?? []).map(({ name, base64 }) => ({ name, bytes: Buffer.from(base64, "base64") }));
-}
-
-/** The writes that carry a chat's open questions to its new address, and the topics of the messages that put them. */
-export async function moveQuestions(
-  stored: Records,
-  from: string,
-  to: string,
-): Promise<{ records: RecordWrite[]; topics: string[] }> {
-  const questions = (await stored.list(spaceOf(from))).map(({ value }) => value);
-  const records = questions.flatMap((question) => {
-    if (question.kind === "inputs" && question.draft.trigger.conversation === from)
-      question.draft.trigger.conversation = to;
-    const expiresAt = (question.askedAt ?? Date.now()) + KEPT_MS;
-    return [spaceOf(from).remove(question.token), spaceOf(to).put(question.token, question, expiresAt)];
-  });
-  return { records, topics: questions.map(({ token }) => topicOf(token)) };
 }
 
 export async function openQuestions({ services, conversation }: Context): Promise<Question[]> {

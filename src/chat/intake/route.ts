@@ -22,14 +22,8 @@ import { answerWhen, unschedule } from "../schedules/commands.js";
 import { namesOf, withoutTranscripts } from "./attachments.js";
 import type { Context } from "./context.js";
 import { isForwarded, withForwarded, withQuotes } from "./message-text.js";
-import {
-  awaitedQuestion,
-  closeQuestion,
-  openQuestions,
-  type PendingStart,
-  type Question,
-  questionIn,
-} from "./questions.js";
+import type { PendingStart, Question } from "./question-records.js";
+import { awaitedQuestion, closeQuestion, openQuestions, questionIn } from "./questions.js";
 
 /** What an event asks for. It is carried out only for someone who passes the checks. */
 export type Handler = () => Promise<void>;
