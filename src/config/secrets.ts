@@ -58,10 +58,26 @@ export function alsoGuarding(config: Config, variables: string[]): Config {
   return { ...guarded, secrets: longestFirst([...config.secrets, ...guarded.secrets]) };
 }
 
-/** As it is, and as it is written in a URL, a form and JSON. A server's answer often quotes what it was sent. */
+/** As it is, and as it is written in a URL, a form, JSON and base64. A server's answer often quotes what it was sent. */
 export function spellingsOf(secret: string): string[] {
   const inForm = String(new URLSearchParams({ "": secret })).slice(1);
-  return [secret, encodeURIComponent(secret), inForm, JSON.stringify(secret).slice(1, -1)];
+  return [secret, encodeURIComponent(secret), inForm, JSON.stringify(secret).slice(1, -1), ...inBase64(secret)];
+}
+
+/**
+ * Base64 writes three bytes as four characters, so a secret reads in one of three ways, by how many bytes come before
+ * it. A character at either end that also holds bits of a neighbour is left out.
+ */
+function inBase64(secret: string): string[] {
+  const bytes = Buffer.from(secret);
+  const standard = [0, 1, 2].map((before) => {
+    const encoded = Buffer.concat([Buffer.alloc(before), bytes]).toString("base64");
+    return encoded.slice(Math.ceil((before * 4) / 3), Math.floor(((before + bytes.length) * 4) / 3));
+  });
+  const forUrls = standard.map((one) => one.replaceAll("+", "-").replaceAll("/", "_"));
+  // As the `base64` command prints the secret alone. `redact` finds other line breaks, but the store does not look for them.
+  const inLines = (standard[0] ?? "").replace(/.{76}(?=.)/g, "$&\n");
+  return [...standard, ...forUrls, inLines];
 }
 
 /** So that a secret which holds another is blanked whole. */

@@ -157,7 +157,7 @@ const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.
 const isSealedFile = (bytes: Buffer): boolean => bytes.toString("latin1", 0, SEALED_FILE.length) === SEALED_FILE;
 
 function isPlain(text: string, secrets: readonly string[]): boolean {
-  for (const secret of secrets) if (text.includes(secret)) return false;
+  for (const secret of secrets) if (text.length >= secret.length && text.includes(secret)) return false;
   return !isMarked(text);
 }
 

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { mapTexts } from "./json.js";
 import { CUT_MARK } from "./shorten.js";
+import { unwrapped } from "./wrapped-base64.js";
 
 export const BLANK = "[redacted]";
 /** A shorter piece gives little away, and could be an ordinary word. */
@@ -8,10 +9,13 @@ const SHORTEST_PIECE = 6;
 
 export function redact(text: string, secrets: readonly string[]): string {
   const isCut = text.includes(CUT_MARK);
-  return secrets.reduce((clean, secret) => {
-    const withoutWhole = clean.replaceAll(secret, BLANK);
-    return isCut ? withoutPieces(withoutWhole, secret) : withoutWhole;
-  }, text);
+  return secrets.reduce(
+    (clean, secret) => {
+      const withoutWhole = clean.replaceAll(secret, BLANK);
+      return isCut ? withoutPieces(withoutWhole, secret) : withoutWhole;
+    },
+    unwrapped(text, secrets),
+  );
 }
 
 /** Text is often cut by code that knows no secrets. That leaves a secret's start before the mark, or its end after it. */
@@ -46,9 +50,14 @@ export function isTextFile(bytes: Uint8Array): boolean {
 /** A file as it may leave. Only text is rewritten: any other file goes whole, or is withheld, which gives undefined. */
 export function fileWithoutSecrets(bytes: Uint8Array, secrets: readonly string[]): Buffer | undefined {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const found = secrets.filter((secret) => buffer.includes(secret) || buffer.includes(secret, 0, "utf16le"));
-  if (found.length === 0) return buffer;
-  return isTextFile(buffer) ? Buffer.from(redact(buffer.toString(), found)) : undefined;
+  if (secrets.length === 0) return buffer;
+  if (!isTextFile(buffer)) {
+    const isThere = (secret: string): boolean => buffer.includes(secret) || buffer.includes(secret, 0, "utf16le");
+    return secrets.some(isThere) ? undefined : buffer;
+  }
+  const text = unwrapped(buffer.toString(), secrets);
+  const found = secrets.filter((secret) => text.includes(secret));
+  return found.length === 0 ? buffer : Buffer.from(redact(text, found));
 }
 
 /** Plain data with each secret blanked in every text. */

@@ -7,6 +7,7 @@ import { silentLog } from "../../src/system/log.js";
 import { openApp } from "../support/app.js";
 import { makeHome, writeFiles } from "../support/home.js";
 
+const spelled = (...secrets) => longestFirst(secrets.flatMap(spellingsOf));
 const load = (files, env = {}) => loadConfig(makeHome(files), env, { platforms: PLATFORMS });
 
 test.each([
@@ -24,7 +25,7 @@ test.each([
   [`APP_CREDENTIALS=${process.execPath}`, []],
   ["REPORTS=postgres://analytics:analytics@db/reports", []],
 ])("%s in .env gives the secrets %j", (line, secrets) => {
-  expect(load({ ".env": line }).secrets).toEqual(longestFirst(secrets.flatMap(spellingsOf)));
+  expect(load({ ".env": line }).secrets).toEqual(spelled(...secrets));
 });
 
 test.each(["none", "lm-studio", "postgres", "not-needed", "sk-no-key-required", "<your-api-key>", "sk-xxxxxxxx"])(
@@ -33,14 +34,14 @@ test.each(["none", "lm-studio", "postgres", "not-needed", "sk-no-key-required", 
     const agents = { local: { model: "m", baseUrl: "http://127.0.0.1:1234/v1", apiKey: value } };
     const database = `postgres://app:${value}@db/cuegate`;
     const config = load({ "cuegate.yaml": { agents, database }, ".env": `DB_PASSWORD=${value}` }, { FOLDER: value });
-    expect([config.secrets, config.childEnv.FOLDER]).toEqual([[encodeURIComponent(database), database], value]);
+    expect([config.secrets, config.childEnv.FOLDER]).toEqual([spelled(database), value]);
   },
 );
 
 test("a key that the environment overrides is secret in both values, and scripts still inherit the user's own", () => {
   const env = { ERP_TOKEN: "from-the-environment", DISCORD_BOT_TOKEN: "the-bots-own-1" };
   const { secrets, childEnv } = load({ ".env": "ERP_TOKEN=from-the-file" }, env);
-  expect(secrets).toEqual(["from-the-environment", "the-bots-own-1", "from-the-file"]);
+  expect(secrets.sort()).toEqual(spelled("from-the-environment", "the-bots-own-1", "from-the-file").sort());
   expect([childEnv.ERP_TOKEN, childEnv.DISCORD_BOT_TOKEN]).toEqual([env.ERP_TOKEN, undefined]);
 });
 
@@ -48,19 +49,19 @@ test("a script keeps its Slack token, unless that is the bot's own", () => {
   const env = { SLACK_BOT_TOKEN: "xoxb-for-a-script" };
   expect(load({}, env).childEnv.SLACK_BOT_TOKEN).toBe(env.SLACK_BOT_TOKEN);
   const { childEnv, secrets } = load({}, { ...env, SLACK_APP_TOKEN: "xapp-the-bots-1" });
-  expect([childEnv.SLACK_BOT_TOKEN, secrets]).toEqual([undefined, [env.SLACK_BOT_TOKEN, "xapp-the-bots-1"]]);
+  expect([childEnv.SLACK_BOT_TOKEN, secrets]).toEqual([undefined, spelled(env.SLACK_BOT_TOKEN, "xapp-the-bots-1")]);
 });
 
 test("the generated HTTP token is a secret as soon as its file is there", async () => {
   const app = await openApp();
   writeFiles(app.config.home, { "http-token": "Zm9yLXRoaXMtdGVzdC1vbmx5\n" });
-  await expect.poll(() => app.config.secrets).toEqual(["Zm9yLXRoaXMtdGVzdC1vbmx5"]);
+  await expect.poll(() => app.config.secrets).toEqual(spelled("Zm9yLXRoaXMtdGVzdC1vbmx5"));
 });
 
 test("what is a secret in .env is one in a server's own variables too", () => {
   const env = { DATABASE_URL: "postgres://app:hunter22@db/shop", ALERT_WEBHOOK_URL: "https://example.com/T0/abc" };
   const { secrets } = load({ "cuegate.yaml": { mcpServers: { shop: { command: "shop", env } } } });
-  expect(secrets).toEqual([encodeURIComponent(env.ALERT_WEBHOOK_URL), env.ALERT_WEBHOOK_URL, "hunter22"]);
+  expect(secrets).toEqual(spelled(env.ALERT_WEBHOOK_URL, "hunter22"));
 });
 
 test("the password in a server's address is a secret", () => {
@@ -70,7 +71,7 @@ test("the password in a server's address is a secret", () => {
     mcpServers: { a: { url: at("hunter2b") } },
     transcribe: { model: "m", baseUrl: at("hunter2c") },
   };
-  expect(load({ "cuegate.yaml": config }).secrets.sort()).toEqual(["hunter2a", "hunter2b", "hunter2c"]);
+  expect(load({ "cuegate.yaml": config }).secrets.sort()).toEqual(spelled("hunter2a", "hunter2b", "hunter2c").sort());
 });
 
 test.each(["database: mysql://app:hunter2@db/x", "maxAgents: ${DB}"])("the error in `%s` shows no password", (line) => {
@@ -84,7 +85,7 @@ test("a variable that a workflow names becomes a secret even while the config ha
   const live = new LiveConfig(home, { ERP: "a+b-4471abcd" }, silentLog, PLATFORMS);
   writeFiles(home, { "cuegate.yaml": "history: many" });
   live.guard(["ERP"]);
-  expect([live.get().secrets, live.get().childEnv.ERP]).toEqual([["a%2Bb-4471abcd", "a+b-4471abcd"], undefined]);
+  expect([live.get().secrets, live.get().childEnv.ERP]).toEqual([spelled("a+b-4471abcd"), undefined]);
 });
 
 test("a stored secret is found again in any of its spellings", () => {
@@ -102,5 +103,5 @@ test.each(["$CI_SECRET", "${CI_SECRET:-}", "${env:CI_SECRET}"])("%s does not bec
 test("a key that ends in a line break is blanked without it too, and is still kept from scripts", () => {
   const key = "sk-4471abcd-9982\n";
   const { secrets, childEnv } = load({}, { OPENAI_API_KEY: key, COPY: key });
-  expect([secrets, childEnv.OPENAI_API_KEY, childEnv.COPY]).toEqual([[key.trim()], undefined, undefined]);
+  expect([secrets, childEnv.OPENAI_API_KEY, childEnv.COPY]).toEqual([spelled(key.trim()), undefined, undefined]);
 });

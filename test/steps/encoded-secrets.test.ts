@@ -1,0 +1,60 @@
+import { expect, test } from "vitest";
+import { longestFirst, spellingsOf } from "../../src/config/secrets.js";
+import { LongTexts, StoredJson } from "../../src/store/stored-json.js";
+import { fileWithoutSecrets, redact } from "../../src/system/redact.js";
+import { openApp, workflow } from "../support/app.js";
+import { script } from "../support/steps.js";
+
+/** Its base64 has `+` or `/` however it is aligned. */
+const SHORT = "zq7-4471???>>>~~~é-5510klmn";
+const LONG = `sk-${"4471abcd9982wxyz".repeat(7)}`;
+const secrets = longestFirst([SHORT, LONG].flatMap(spellingsOf));
+const encode = (text, alphabet = "base64") => Buffer.from(text).toString(alphabet);
+const inLines = (text, width, end) => text.match(new RegExp(`.{1,${width}}`, "g")).join(end);
+
+test.each(["base64", "base64url"])("a secret in %s is blanked, whatever stands before and after it", (alphabet) => {
+  for (const before of ["", "a", "a:", "me:", "user:"]) {
+    for (const after of ["", "\n", "ab", "abc"]) {
+      const shown = redact(encode(before + SHORT + after, alphabet), secrets);
+      const [start, end] = shown.split("[redacted]");
+      expect(start.length).toBe(Math.ceil((before.length * 4) / 3));
+      expect(end.replace(/=+$/, "").length).toBeLessThanOrEqual(Math.ceil((after.length * 4) / 3) + 2);
+    }
+  }
+});
+
+test.each([
+  [76, "\n"],
+  [76, "\r\n"],
+  [64, "\n"],
+  [60, "\\n"],
+])("a secret is blanked in base64 with lines of %i that end in %j, wherever a break falls", (width, end) => {
+  for (let before = 0; before < 60; before++) {
+    const text = inLines(encode(`${"#".repeat(before)}${SHORT}\n${LONG}\n`), width, end);
+    expect(redact(text, secrets).match(/\[redacted\]/g)).toHaveLength(2);
+    expect(String(fileWithoutSecrets(Buffer.from(text), secrets))).toBe(redact(text, secrets));
+  }
+});
+
+test("base64 without a secret keeps its lines, even as many as a script may print", () => {
+  const text = `${encode("nothing to hide ".repeat(4)).slice(0, 76)}\n`.repeat(210_000);
+  expect(redact(text, secrets) === text).toBe(true);
+});
+
+test("the store holds no base64 of a secret, and gives back exactly what it was given", async () => {
+  const codec = new StoredJson(() => secrets);
+  const value = [`Basic ${encode(`me:${SHORT}`)}`, encode(`a${SHORT}`, "base64url"), inLines(encode(LONG), 76, "\n")];
+  const row = codec.stringify(value, new LongTexts("run"));
+  for (const text of value) expect(row).not.toContain(text.slice(14, 30));
+  expect(await codec.parse(row)).toEqual(value);
+});
+
+test("what a script prints in base64 reaches the next step whole, and people blanked", async () => {
+  const steps = [
+    script("a", 'printf "me:%s" "$ERP_KEY" | base64', { secrets: ["ERP_KEY"] }),
+    script("b", 'printf "%s\\n" "$WF_STEP_A_RESULT" | tee seen | base64 -d | wc -c; cat seen', { dependsOn: "a" }),
+  ];
+  const app = await openApp({ ...workflow("flow", steps), ".env": `ERP_KEY=${LONG}` });
+  const { result } = await app.run("flow");
+  expect(app.operations.withoutSecrets(result)).toMatch(/^118\nbWU6\[redacted\].==$/);
+});
