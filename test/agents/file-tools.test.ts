@@ -88,3 +88,13 @@ test("a page, a match and a command's output that are cut hold no piece of a sec
   );
   expect(results.map((result) => /4471|klmn/.test(result))).toEqual([false, false, false, false, false]);
 });
+
+test("a command does not write a blank over a secret, and can still mean the word", async () => {
+  const { results, read } = await call(
+    { settings: `port: 1\nkey: ${SECRET}\n` },
+    ["bash", { command: "cat > settings <<END\nport: 2\nkey: [redacted]\nEND" }],
+    ["bash", { command: "echo \\[redacted\\] > word" }],
+  );
+  expect(results[0]).toContain("the command was not run");
+  expect([read("settings"), read("word")]).toEqual([`port: 1\nkey: ${SECRET}\n`, "[redacted]\n"]);
+});

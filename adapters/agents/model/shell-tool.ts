@@ -1,12 +1,14 @@
 import type { Briefing } from "../../../src/agent/agent-port.js";
 import type { Config } from "../../../src/config/config.js";
 import { runConfined } from "../../../src/steps/script/confine.js";
-import { redact } from "../../../src/system/redact.js";
+import { BLANK, redact } from "../../../src/system/redact.js";
 import { MAX_RESULT_LENGTH, type OwnTool, textTool } from "../own-tools.js";
 
 /** A command that never ends, such as a server, must not use up the whole step. */
 const DEFAULT_SECONDS = 120;
 const MAX_SECONDS = 24 * 60 * 60;
+/** The model was shown a blank for each secret. In a command it would be written over the secret, or sent in its place. */
+const HOLDS_BLANK = `${BLANK} stands for a secret that you are not shown, so the command was not run. Change only the text beside it, or use the secret's variable. If you mean the word itself, escape its brackets.`;
 
 export function shellTool(briefing: Briefing, config: Config): OwnTool {
   const { run, workspace, readable, secrets, signal: stop, markActive } = briefing;
@@ -18,6 +20,7 @@ export function shellTool(briefing: Briefing, config: Config): OwnTool {
     "timeout?": `Seconds after which it is stopped; ${DEFAULT_SECONDS} when left out`,
   };
   return textTool("bash", "Runs a shell command and gives its output.", fields, async ({ command, timeout }) => {
+    if (command.includes(BLANK)) throw new Error(HOLDS_BLANK);
     const seconds = Number(timeout) > 0 ? Math.min(Number(timeout), MAX_SECONDS) : DEFAULT_SECONDS;
     const late = AbortSignal.timeout(Math.ceil(seconds * 1000));
     const options = {
