@@ -6,6 +6,7 @@ import type { Config } from "../config/config.js";
 import type { TranscribeConfig } from "../config/sections.js";
 import { networkFetch, reasonOfFailure } from "../network/fetch.js";
 import { proxyErrorIn } from "../network/proxies.js";
+import { keyProblem } from "../system/http-header.js";
 import { runToEnd } from "../system/run-to-end.js";
 import { shorten } from "../system/shorten.js";
 import { expandHome } from "../system/workspace-path.js";
@@ -65,7 +66,9 @@ async function askServer(
   url.pathname = `${url.pathname.replace(/(\/audio\/transcriptions)?\/*$/, "")}/audio/transcriptions`;
   const isOpenAi = url.origin === new URL(OPENAI).origin;
   // OpenAI's key is never sent to another server.
-  const key = apiKey ?? (isOpenAi ? env.OPENAI_API_KEY : undefined);
+  const key = (apiKey ?? (isOpenAi ? env.OPENAI_API_KEY : undefined))?.trim();
+  const problem = keyProblem(key, apiKey === undefined ? "OPENAI_API_KEY" : "transcribe.apiKey in cuegate.yaml");
+  if (problem) throw new Error(problem);
   const body = new FormData();
   body.set("model", isOpenAi ? model.replace(/^openai\//, "") : model);
   if (language) body.set("language", language);

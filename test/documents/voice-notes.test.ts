@@ -142,6 +142,11 @@ test("the sender is told why there is no transcript, and what to do", async (con
     [config.transcribe, "long", "answered 400 with no transcript: Audio is too long. Check transcribe"],
     [config.transcribe, "key", "rejected the API key. Check transcribe.apiKey"],
     [config.transcribe, "[BLANK_AUDIO]", "No words"],
+    [
+      { ...config.transcribe, model: "other", apiKey: "sk-4471\u200babcd" },
+      "hello",
+      "transcribe.apiKey in cuegate.yaml must be one line of ASCII",
+    ],
     [{ command: ["no-such-program"] }, "hello", /no-such-program.*not found. Check transcribe.command/],
   ]) {
     stage.write({ "cuegate.yaml": { ...driver.config([ann]), transcribe } });

@@ -1,5 +1,5 @@
 import type { AgentConfig, ModelConfig } from "../../config/sections.js";
-import { isHeaderValue } from "../../system/http-header.js";
+import { keyProblem } from "../../system/http-header.js";
 
 export type { ModelConfig };
 export type Vendor = "anthropic" | "openai" | "google" | "ollama";
@@ -52,11 +52,9 @@ export function addressOf(
   env: Record<string, string>,
 ): ModelAddress | { problem: string } {
   const address = writtenAddress(name, settings, env);
-  // Found at the first request, such a key would look like a server that is down.
-  if ("problem" in address || isHeaderValue(address.apiKey?.trim() ?? "")) return address;
-  return {
-    problem: `The key in ${address.keySource} must be one line of ASCII. Paste it again, as it may hold a character that cannot be seen.`,
-  };
+  if ("problem" in address) return address;
+  const problem = keyProblem(address.apiKey, address.keySource);
+  return problem ? { problem } : address;
 }
 
 function writtenAddress(
