@@ -38,11 +38,23 @@ export async function expandGlob(bounds: Bounds, glob: string): Promise<FileItem
   });
 }
 
-/** File names are full of parentheses, which the library reads as a group. Only a choice, `@(a|b)` or `!(a)`, is one. */
+/**
+ * File names are full of parentheses, which the library reads as a group. Only a choice, `(a|b)` or `!(a)`, is one. Any
+ * other parenthesis matches itself at whatever depth, paired or not, and so does a `|` that is in no pair.
+ */
 function withPlainParentheses(pattern: string): string {
-  return pattern.replace(/\\.|\[[^\]]+\]|[@!+]?\((?:\\.|[^\\()])*\)/g, (token) =>
-    token.startsWith("(") && !token.replace(/\\./g, "").includes("|") ? `[(]${token.slice(1, -1)}[)]` : token,
-  );
+  const tokens = pattern.match(/\\.|\[[^\]]+\]|./gs) ?? [];
+  const written = tokens.map((token) => (/^[()|]$/.test(token) ? `[${token}]` : token));
+  /** For each parenthesis that is still open: its place, and those of its own bars. */
+  const open: number[][] = [];
+  for (const [at, token] of tokens.entries()) {
+    if (token === "(") open.push([at]);
+    if (token === "|") open.at(-1)?.push(at);
+    const [start, ...bars] = (token === ")" && open.pop()) || [];
+    if (start === undefined || (bars.length === 0 && !/^[@!+]$/.test(tokens[start - 1] ?? ""))) continue;
+    for (const place of [start, ...bars, at]) written[place] = tokens[place] ?? "";
+  }
+  return written.join("");
 }
 
 /** Blames the link that leads out, since the names of what lies behind it are not the run's to know. */

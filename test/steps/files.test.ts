@@ -284,8 +284,17 @@ test.each([
   ["*/*({{input.n}}).md", ["e/f(2).md"]],
   ["c*.@(md|txt)", ["c(1).md", "c1.md"]],
   ["c1.(md|txt)*", ["c1.md"]],
+  ["* (a (b)).md", ["g (a (b)).md"]],
+  ["*((1)).md", ["h((1)).md"]],
+  ["* (a (b|c)).md", ["g (a b).md"]],
+  ["* (a @(b|c)).md", ["g (a b).md"]],
+  ["@(c(1)|c1)*", ["c(1).md", "c1.md"]],
+  ["*(open*", ["i(open.md"]],
+  ["1) *", ["1) j.md"]],
+  ["k|c*", ["k|c.md"]],
 ])("the glob %s, with its parentheses, matches %j", async (over, names) => {
   const all = ["a (final).md", "b final.md", "c(1).md", "c1.md", "old (2026)/d.md", "e/f(2).md"];
+  all.push("g (a (b)).md", "g (a b).md", "g a (b).md", "h((1)).md", "i(open.md", "1) j.md", "k|c.md");
   const app = await open([map("m", over, script("a", 'echo "$WF_ITEM"'))], {
     files: Object.fromEntries(all.map((name) => [name, ""])),
     inputs: [{ name: "n", default: "2" }],
