@@ -47,15 +47,25 @@ module.exports = {
     only("prompt", "definition/plan", "agent"),
     only("definition", "system"),
     only("config", "definition", "system"),
-    only("core", "definition/plan", "definition/render", "definition/inputs", "definition/answers", "system/shorten"),
+    only(
+      "core",
+      "definition/plan",
+      "definition/render",
+      "definition/inputs",
+      "definition/answers",
+      "system/shorten",
+      "system/literal-markdown",
+    ),
     {
       name: "core-is-pure",
       comment: "Nothing that the scheduler reaches may import one of Node's modules or a package.",
       severity: "error",
-      from: { path: "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/(json|shorten)\\.ts)" },
+      from: {
+        path: "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/(json|shorten|literal-markdown)\\.ts)",
+      },
       to: {
         pathNot:
-          "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/(json|shorten)\\.ts)|fastest-levenshtein",
+          "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/(json|shorten|literal-markdown)\\.ts)|fastest-levenshtein",
       },
     },
     only("workspace", ...ABOVE_ENGINE),

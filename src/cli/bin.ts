@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import { loadBundle } from "./bundle.js";
 import { CompiledCode } from "./compiled-code.js";
+import { EXIT } from "./output.js";
 
 /** What scripts and people call all day. None of them needs a bot, which is half of the code. */
 const SHORT_COMMANDS = ["run", "approve", "revise", "reject", "answer", "resume", "cancel", "runs", "show", "list"];
-const REFUSED = 2;
 
 const [, , command = ""] = process.argv;
 // A host calls `hook` on every tool use, so it has a small bundle of its own, without the argument parser.
@@ -25,7 +25,7 @@ function takeCompiled(): void {
 void main(process.argv, takeCompiled).then((code) => {
   process.exitCode = code;
   // A command that was refused has compiled little, and may be a typing mistake.
-  if (code === REFUSED) return;
+  if (code === EXIT.refused) return;
   takeCompiled();
   if (toKeep) compiled.keep(toKeep);
 });

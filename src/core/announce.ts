@@ -1,4 +1,5 @@
 import type { JsonObject, Step } from "../definition/plan.js";
+import { literalMarkdown } from "../system/literal-markdown.js";
 import { audienceFor, isUnasked } from "./audience.js";
 import type { Machine } from "./machine.js";
 import type { Notice } from "./notice.js";
@@ -49,7 +50,7 @@ export function postProgress(machine: Machine): void {
 export function postCheckoutNotes(machine: Machine): void {
   const { id, checkout } = machine.run;
   // A branch's name is no Markdown.
-  const text = checkout?.notes.map((note) => `ℹ️ ${note.replace(/[\\`*_[<~|]/g, "\\$&")}`).join("\n\n");
+  const text = checkout?.notes.map((note) => `ℹ️ ${literalMarkdown(note)}`).join("\n\n");
   if (text) tell(machine, progressAudience(machine), { kind: "message", run: id, text, files: [] });
 }
 
