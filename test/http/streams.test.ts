@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { jsonPieces } from "../../src/system/json-pieces.js";
 import { openApp, workflow } from "../support/app.js";
 import { writeFiles } from "../support/home.js";
 import { gate, openServer, REVIEWED } from "./server.js";
@@ -18,6 +19,25 @@ test("a run's stream starts with how it stands, follows it, and closes when it e
   const late = await listen(`/api/runs/${id}/events`);
   await late.ended;
   expect(late.events()).toMatchObject(ending);
+});
+
+test("a long result comes down a stream whole, wherever its characters fall", async () => {
+  const result = `x${'😀"\n\\é'.repeat(30_000)}`;
+  const steps = [{ id: "print", kind: "script", run: "cat long" }];
+  const { run, listen } = await openServer({ ...workflow("long", steps), "workspaces/long/long": result });
+  const { events, ended } = await listen(`/api/runs/${(await run("long", "done")).id}/events`);
+  await ended;
+  expect(events().map(({ event, data }) => [event, data.result === result])).toEqual([
+    ["run", true],
+    ["end", false],
+  ]);
+});
+
+test("JSON is made in small pieces, however long its texts are", () => {
+  const value = { a: ["y\n".repeat(500_000), 1], b: "short", c: { d: `x${"😀".repeat(100_000)}` } };
+  const pieces = [...jsonPieces(value)];
+  expect(JSON.parse(pieces.join(""))).toEqual(value);
+  expect(Math.max(...pieces.map(({ length }) => length))).toBeLessThan(50_000);
 });
 
 test("a stream shows what another process does to the run", async () => {

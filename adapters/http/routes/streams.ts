@@ -2,11 +2,13 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "@hono/zod-openapi";
 import type { Context } from "hono";
-import { streamSSE } from "hono/streaming";
+import { type SSEStreamingApi, streamSSE } from "hono/streaming";
+import pLimit from "p-limit";
 import { hasEnded, type Run } from "../../../src/core/state.js";
 import { unknownRun } from "../../../src/engine/refusal.js";
 import type { LoggedActivity } from "../../../src/operations/activity.js";
 import { runJson } from "../../../src/operations/run-json.js";
+import { jsonPieces } from "../../../src/system/json-pieces.js";
 import type { Api, Env } from "../api.js";
 import { failure } from "../problem.js";
 import { activitySchema, limitSchema } from "../schemas.js";
@@ -18,6 +20,7 @@ const PACE_MS = 40;
 /** Keeps proxies from closing a quiet stream, and lets a client notice a dead one. */
 const PING_MS = 15_000;
 const COMMITS_PER_PAGE = 100;
+const WRITE_LENGTH = 16_384;
 
 interface Stream {
   send(event: string, data: unknown, id?: number): Promise<void>;
@@ -146,9 +149,11 @@ function respond(site: Site, context: Context<Env>, feed: (stream: Stream) => Pr
     const end = (): void => over.abort();
     const wakes = new EventTarget();
     let pause = new AbortController();
+    // A ping must not land inside an event that is still being written.
+    const inTurn = pLimit(1);
     const stream: Stream = {
       signal: over.signal,
-      send: (event, data, id) => sse.writeSSE({ event, data: JSON.stringify(data), id: id?.toString() }),
+      send: (event, data, id) => inTurn(() => writeEvent(sse, event, data, id)),
       wake(run) {
         wakes.dispatchEvent(new Event("wake"));
         if (run && run.status !== "running") pause.abort();
@@ -178,4 +183,17 @@ function respond(site: Site, context: Context<Env>, feed: (stream: Stream) => Pr
       end();
     }
   });
+}
+
+/** Hono's `writeSSE` copies an event five times over, and a run's result may have megabytes. */
+async function writeEvent(sse: SSEStreamingApi, event: string, data: unknown, id?: number): Promise<void> {
+  let unsent = `event: ${event}\ndata: `;
+  for (const piece of jsonPieces(data)) {
+    if (unsent.length >= WRITE_LENGTH) {
+      await sse.write(unsent);
+      unsent = "";
+    }
+    unsent += piece;
+  }
+  await sse.write(`${unsent}\n${id === undefined ? "" : `id: ${id}\n`}\n`);
 }
