@@ -1,7 +1,7 @@
 import type { ElicitRequestFormParams, ElicitResult } from "@modelcontextprotocol/sdk/types.js";
 import type { Field, Json, JsonObject } from "../../src/definition/plan.js";
 import { asText } from "../../src/definition/render.js";
-import { clip } from "../../src/tools/page.js";
+import { clip } from "../../src/system/shorten.js";
 
 export type Form = ElicitRequestFormParams["requestedSchema"];
 const LABEL_LENGTH = 100;

@@ -6,7 +6,7 @@ import { THE_OPERATOR } from "../../src/operations/caller.js";
 import type { CallerOperations, InterfaceServices } from "../../src/operations/operations-port.js";
 import { type CallerRunView, fieldsOf, possibleChoices } from "../../src/operations/run-view.js";
 import { messageOf } from "../../src/system/log.js";
-import { clip } from "../../src/tools/page.js";
+import { clip } from "../../src/system/shorten.js";
 import { type Form, formOfFields, valuesOfForm } from "./field-forms.js";
 import { type GatePage, openPage } from "./gate-page.js";
 

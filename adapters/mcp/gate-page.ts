@@ -7,8 +7,8 @@ import type { Gate } from "../../src/core/wait.js";
 import type { CallerOperations } from "../../src/operations/operations-port.js";
 import { fieldText, gateProgress, gateWarnings } from "../../src/operations/wait-text.js";
 import { inert } from "../../src/system/inert-text.js";
+import { clip } from "../../src/system/shorten.js";
 import { widthOf } from "../../src/system/text-width.js";
-import { clip } from "../../src/tools/page.js";
 
 /** All of a form's message that can be counted on. A host may hide the rest, and does not say so to a server. */
 const SURE = { lines: 2, width: 70 };

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Cuegate } from "../../src/app/app-port.js";
 import type { Json } from "../../src/definition/plan.js";
 import { contentHash } from "../../src/system/content-hash.js";
-import { clip } from "../../src/tools/page.js";
+import { clip } from "../../src/system/shorten.js";
 import type { EventOrigin } from "../../src/triggers/triggers-port.js";
 import { mayCommand } from "./access.js";
 import { addressOf, personOf, WEBCHAT } from "./address.js";

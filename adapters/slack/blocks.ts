@@ -1,6 +1,7 @@
 import type { ActionsBlock, InputBlock, KnownBlock, ModalView, PlainTextElement } from "@slack/web-api";
-import { clip, oneLine } from "../../src/chat/markdown/span.js";
+import { oneLine } from "../../src/chat/markdown/span.js";
 import type { Button, Form, FormField, Outgoing } from "../../src/chat/platform-port.js";
+import { clip } from "../../src/system/shorten.js";
 import { escaped } from "./mrkdwn.js";
 import { richText } from "./rich-text.js";
 import type { Words } from "./words.js";

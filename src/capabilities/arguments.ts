@@ -6,7 +6,7 @@ import { asText, type Lookup, renderArgument } from "../definition/render.js";
 import type { ArgumentProblem } from "../definition/signature.js";
 import { listOf } from "../steps/checks.js";
 import { parseJson } from "../system/json.js";
-import { redact } from "../system/redact.js";
+import { blankedStart } from "../system/redact.js";
 import { expandGlob } from "../workspace/files.js";
 import type { Call } from "./built-in.js";
 
@@ -71,8 +71,7 @@ export function mustBeMapping(argument: string, written: Argument | undefined): 
   return [{ argument, problem: `"${argument}" must be a mapping of names to values`, hint }];
 }
 
-/** The start of what another program said. It is blanked first, as a piece of a secret would not be recognised later. */
+/** The start of what another program said. */
 export function excerptOf(text: string, { services }: Call, length: number): string {
-  const said = redact(text, services.config.secrets).trim();
-  return said.length > length ? `${said.slice(0, length)}…` : said;
+  return blankedStart(text.trim(), services.config.secrets, length);
 }

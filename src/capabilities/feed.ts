@@ -3,7 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { parseFeed } from "feedsmith";
 import { charsetOf } from "../network/response-body.js";
 import { contentHash } from "../system/content-hash.js";
-import { redact } from "../system/redact.js";
+import { blankedStart } from "../system/redact.js";
 
 /** Many feeds put a whole article where its summary belongs, and a digest has dozens in one prompt. */
 const SUMMARY_LENGTH = 1000;
@@ -29,10 +29,7 @@ export async function feedIn(bytes: Buffer, response: Response, secrets: string[
       title,
       link,
       date: Number.isNaN(time) ? (entry.date ?? "") : new Date(time).toISOString(),
-      summary:
-        summary.length > SUMMARY_LENGTH
-          ? `${[...redact(summary, secrets).slice(0, SUMMARY_LENGTH + 1)].slice(0, -1).join("")}…`
-          : summary,
+      summary: summary.length > SUMMARY_LENGTH ? blankedStart(summary, secrets, SUMMARY_LENGTH) : summary,
       feed,
     };
   };

@@ -1,4 +1,5 @@
 import type { LoggedActivity } from "../operations/activity.js";
+import { clip } from "../system/shorten.js";
 import { inert } from "./output.js";
 import { usageText } from "./run-text.js";
 
@@ -60,8 +61,7 @@ export class ActivityLines {
       }
       case "tool-call": {
         const input = JSON.stringify(entry.input);
-        const isCut = !this.isWhole && input.length > MAX_TOOL_INPUT;
-        return `→ ${entry.name} ${isCut ? `${input.slice(0, MAX_TOOL_INPUT)}…` : input}`;
+        return `→ ${entry.name} ${this.isWhole ? input : clip(input, MAX_TOOL_INPUT)}`;
       }
       case "tool-result":
         return `← ${entry.name}${entry.isError ? " failed" : ""}: ${entry.output.trimEnd()}`;

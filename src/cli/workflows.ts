@@ -2,6 +2,7 @@ import { toMermaid } from "../definition/mermaid.js";
 import type { Plan, TriggerRule } from "../definition/plan.js";
 import { brokenWorkflow, unknownWorkflow } from "../engine/refusal.js";
 import { descriptionOf } from "../operations/workflows.js";
+import { clip } from "../system/shorten.js";
 import { nextFire } from "../triggers/cron-lines.js";
 import { EXIT, type Flags, inert, moment, print, printJson, remark, reportRefusal } from "./output.js";
 import { table } from "./table.js";
@@ -36,7 +37,7 @@ export async function listWorkflows({ operations, operator, config }: CliService
     triggers.join(", "),
     next ? moment(next) : "",
     lastRun?.status ?? "",
-    description.length > 70 ? `${description.slice(0, 69)}…` : description,
+    clip(description, 70),
   ]);
   print(table(["WORKFLOW", "STATE", "INPUTS", "TRIGGERS", "NEXT", "LAST RUN", "DESCRIPTION"], rows));
   if (workflows.some(({ valid }) => !valid)) remark("\nTo see what is wrong with a broken one: cuegate validate");

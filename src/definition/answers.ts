@@ -1,3 +1,4 @@
+import { mentioned } from "../system/shorten.js";
 import { bindInputs, convertInput, type InputProblem } from "./inputs.js";
 import type { Field, Json, JsonObject } from "./plan.js";
 import { asText } from "./render.js";
@@ -20,7 +21,7 @@ export function bindAnswers(
     const chosen = raw === undefined ? undefined : choose(field, raw);
     if (chosen !== undefined) values[name] = chosen;
     if (raw !== undefined && chosen === undefined) {
-      const listed = options.slice(0, 20).map((option, index) => `${index + 1}. ${nameOfOption(asText(option))}`);
+      const listed = options.slice(0, 20).map((option, index) => `${index + 1}. ${mentioned(asText(option))}`);
       const message = `"${name}" must be ${field.type === "list" ? "some" : "one"} of ${listed.join(", ")}`;
       problems.push({ input: name, problem: "invalid", message });
     }
@@ -55,6 +56,3 @@ function indexIn(options: Json[], raw: Json): number {
   const index = Number(folded(text)) - 1;
   return index < options.length ? index : -1;
 }
-
-/** Whole or not at all: a secret is blanked later, and a piece of one would not be recognised. */
-const nameOfOption = (text: string): string => (text.length > 80 ? "(too long to repeat)" : text);

@@ -1,4 +1,5 @@
 import { parseJson } from "../system/json.js";
+import { quoted } from "../system/shorten.js";
 import type { Input, Json, JsonObject } from "./plan.js";
 import { asText } from "./render.js";
 
@@ -50,9 +51,7 @@ function describeMismatch(input: Input, raw: Json): string {
   const got = JSON.stringify(raw);
   if (input.type === "int" && /^"?-?\d{16,}"?$/.test(got))
     return `the input "${input.name}" is too large for an int; declare it as str`;
-  // Whole or not at all: a secret is blanked later, and a piece of one would not be recognised.
-  const shown = got.length > 80 ? `a value of ${asText(raw).length} characters` : got;
-  return `the input "${input.name}" must be ${wanted}, not ${shown}`;
+  return `the input "${input.name}" must be ${wanted}, not ${quoted(raw)}`;
 }
 
 const TRUTHS = new Map([

@@ -111,7 +111,7 @@ async function runProgram(
     const [file = "", ...args] = line.map((word) => expandHome(word).replaceAll(FILE, () => path));
     const { stdout, stderr, failure } = await runToEnd({ file, args }, options);
     if (!failure) return stdout;
-    const said = stderr && `: ${stderr.split("\n").at(-1)?.slice(0, SAID_LENGTH).replace(/\.$/, "")}`;
+    const said = stderr && `: ${shorten(stderr.split("\n").at(-1) ?? "", SAID_LENGTH).replace(/\.$/, "")}`;
     throw new Error(`${command[0]} ${failure}${said}. Check transcribe.command in cuegate.yaml.`);
   } finally {
     await rm(folder, { recursive: true, force: true });

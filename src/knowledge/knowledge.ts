@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import type { Database, Statement } from "../store/database.js";
 import { contentHash } from "../system/content-hash.js";
 import { withoutSecrets } from "../system/redact.js";
+import { startOf } from "../system/shorten.js";
 import { splitText } from "../system/split-text.js";
 import type { Card, DocumentName, Hit, Knowledge, Restate } from "./knowledge-port.js";
 
@@ -157,7 +158,7 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
         ...row,
         snippet: restated({ ...row, text: row.snippet.slice(0, RESTATED_LENGTH) }, restate),
       }));
-      return hits.map((hit) => ({ ...hit, snippet: hit.snippet.slice(0, OPENING_LENGTH).replace(/\p{Cs}$/u, "") }));
+      return hits.map((hit) => ({ ...hit, snippet: startOf(hit.snippet, OPENING_LENGTH) }));
     },
 
     collections() {

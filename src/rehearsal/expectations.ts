@@ -1,5 +1,6 @@
 import type { RunState } from "../core/step-state.js";
 import type { CaseReport } from "../operations/tests-port.js";
+import { shorten } from "../system/shorten.js";
 import type { Expectations, Wording } from "./case-file.js";
 import type { Rehearsed } from "./describe-step.js";
 import { namesOfKey } from "./step-names.js";
@@ -59,7 +60,7 @@ function mismatch(subject: string, texts: string[], wanted: Wording): string | u
     typeof wanted === "string" ? text.trim() === wanted.trim() : wanted.contains.every((part) => text.includes(part));
   if (texts.some(fits)) return undefined;
   const last = texts.at(-1) ?? "";
-  const shown = JSON.stringify(last.length > SHOWN_LENGTH ? `${last.slice(0, SHOWN_LENGTH)}…` : last);
+  const shown = JSON.stringify(shorten(last, SHOWN_LENGTH));
   if (typeof wanted === "string") return `${subject} is ${shown}, and not ${JSON.stringify(wanted)}`;
   const lacking = wanted.contains.find((part) => !last.includes(part));
   return `${subject} lacks ${JSON.stringify(lacking)}. It is ${shown}`;

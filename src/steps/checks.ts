@@ -8,7 +8,7 @@ import { Unreadable } from "../documents/unreadable.js";
 import type { Knowledge } from "../knowledge/knowledge-port.js";
 import { parseJson } from "../system/json.js";
 import { messageOf } from "../system/log.js";
-import { redact } from "../system/redact.js";
+import { quoted } from "../system/shorten.js";
 import { type Bounds, shownPath } from "../system/workspace-path.js";
 import { expandGlob, readText } from "../workspace/files.js";
 import { documentName } from "./document-name.js";
@@ -18,7 +18,6 @@ interface Checking {
   path: string;
   run: Run;
   knowledge: Knowledge;
-  secrets: string[];
 }
 
 /** Each gives what is wrong, if anything is. Their arguments are in `definition/signature.ts`. */
@@ -35,13 +34,13 @@ const CHECKS: Record<BuiltInCheck["name"], (checking: Checking) => Promise<strin
     return undefined;
   },
 
-  async choice_in({ args, path, run, secrets }) {
+  async choice_in({ args, path, run }) {
     const key = asText(args.key);
     const value = dig(dataIn(await readText(run, path), path), [key]);
     const allowed = listOf(args.allowed).map(asText);
     if (value === undefined) return `${path} has no "${key}"`;
     if (allowed.includes(asText(value))) return undefined;
-    return `"${key}" in ${path} is ${redact(JSON.stringify(value), secrets).slice(0, 80)}, not one of ${allowed.join(", ")}`;
+    return `"${key}" in ${path} is ${quoted(value)}, not one of ${allowed.join(", ")}`;
   },
 };
 
@@ -50,13 +49,12 @@ export async function failedCheck(
   check: BuiltInCheck,
   task: StepTask,
   knowledge: Knowledge,
-  secrets: string[],
 ): Promise<string | undefined> {
   const lookup = lookupOf(task);
   const gap = gapInPath(templateOf(check.with.path), lookup);
   if (gap) return `"path" ${gap}`;
   const args = renderArguments(check.with, lookup);
-  const problem = await CHECKS[check.name]({ args, path: asText(args.path), run: task.run, knowledge, secrets }).catch(
+  const problem = await CHECKS[check.name]({ args, path: asText(args.path), run: task.run, knowledge }).catch(
     messageOf,
   );
   return problem && `the check ${check.name} failed: ${problem}`;

@@ -48,7 +48,7 @@ export function createExecutors({ config, knowledge, agentSteps, capabilities }:
         error: messageOf(error),
       }));
     }
-    const error = check && (await failedCheck(check, task, knowledge, config().secrets));
+    const error = check && (await failedCheck(check, task, knowledge));
     return error ? { ok: false, error } : undefined;
   }
 

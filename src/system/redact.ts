@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { mapTexts } from "./json.js";
-import { CUT_MARK } from "./shorten.js";
+import { CUT_MARK, clip, clipStart } from "./shorten.js";
 import { unwrapped } from "./wrapped-base64.js";
 
 export const BLANK = "[redacted]";
@@ -17,6 +17,14 @@ export function redact(text: string, secrets: readonly string[]): string {
     unwrapped(text, secrets),
   );
 }
+
+/** The start of a text that may hold a secret. It is blanked first, as a piece of a secret is hard to recognise. */
+export const blankedStart = (text: string, secrets: readonly string[], length: number): string =>
+  clip(redact(text, secrets), length);
+
+/** The same for its end, where a program gives its verdict. */
+export const blankedEnd = (text: string, secrets: readonly string[], length: number): string =>
+  clipStart(redact(text, secrets), length);
 
 /** Text is often cut by code that knows no secrets. That leaves a secret's start before the mark, or its end after it. */
 function withoutPieces(text: string, secret: string): string {

@@ -4,7 +4,8 @@ import { asText } from "../definition/render.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import type { CallerRunView } from "../operations/run-view.js";
 import { fieldText, waitText } from "../operations/wait-text.js";
-import { clip, pageOf } from "./page.js";
+import { clip } from "../system/shorten.js";
+import { pageOf } from "./page.js";
 import { type ToolCaller, ToolError } from "./tool.js";
 
 const LISTED_STEPS = 60;

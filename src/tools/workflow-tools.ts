@@ -6,8 +6,8 @@ import type { WorkflowEntry } from "../definition/catalog-port.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import { RefusedError } from "../operations/refused-error.js";
 import { descriptionOf } from "../operations/workflows.js";
+import { clip } from "../system/shorten.js";
 import { optionalText, withDefault } from "./arguments.js";
-import { clip } from "./page.js";
 import { defineTool, type ToolCaller, ToolError } from "./tool.js";
 
 const MAX_LISTED = 100;

@@ -2,6 +2,7 @@ import { SetupError } from "../config/home.js";
 import type { HookEvent } from "../core/hook-event.js";
 import type { Json } from "../definition/plan.js";
 import { EVENTS_KEPT_MS, type ExtraWrites } from "../operations/operations-port.js";
+import { quoted } from "../system/shorten.js";
 import type { EventOrigin } from "./triggers-port.js";
 
 /** Any name that a trigger can listen for, but one that the command line would take for an option. */
@@ -21,7 +22,7 @@ export function eventCommit(
   depth = 0,
 ): ExtraWrites {
   if (!EVENT_NAME.test(name)) {
-    throw new SetupError(`${JSON.stringify(name.slice(0, 80))} is not an event name. ${EVENT_NAME_RULE}.`);
+    throw new SetupError(`${quoted(name)} is not an event name. ${EVENT_NAME_RULE}.`);
   }
   const event: HookEvent = { name, time: new Date().toISOString(), source, payload, ...where, depth };
   return { key: key === undefined ? undefined : `emit:${key}`, events: [event] };

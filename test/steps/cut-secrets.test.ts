@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { Outage } from "../../src/steps/agent/agent-fault.js";
 import { tryInTurn } from "../../src/steps/agent/fallback.js";
 import { readHistory } from "../../src/steps/agent/history.js";
-import { redact } from "../../src/system/redact.js";
+import { blankedEnd, blankedStart, redact } from "../../src/system/redact.js";
+import { quoted } from "../../src/system/shorten.js";
 import { serve } from "../capabilities/server.js";
 import { openApp, workflow } from "../support/app.js";
 import { call, map, script } from "../support/steps.js";
@@ -23,6 +24,17 @@ test("a check's error shows no piece of a secret", async () => {
   const shown = await runAsShown([script("a", "true", { check })], { "workspaces/flow/a.json": { v: across(80) } });
   expect(shown).toContain("not one of yes");
   expect(shown).not.toContain(START);
+});
+
+test("a cut is marked, fits its length, and splits neither a secret nor a character", () => {
+  expect(blankedStart(`a ${SECRET} and more`, [SECRET], 14)).toBe("a [redacted] …");
+  expect(blankedEnd(`more and ${SECRET} a`, [SECRET], 14)).toBe("… [redacted] a");
+  expect([blankedStart("😀😀😀", [], 4), blankedEnd("😀😀😀", [], 4)]).toEqual(["😀…", "…😀"]);
+});
+
+test("a value is quoted whole or not at all", () => {
+  const shown = ["a", [1], "a".repeat(81), ["a".repeat(81)]].map((value) => quoted(value));
+  expect(shown).toEqual(['"a"', "[1]", "a text of 81 characters", "a value of 85 characters"]);
 });
 
 test("a missing file's name shows no piece of a secret", async () => {

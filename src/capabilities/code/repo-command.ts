@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { runConfined, sandboxProblem } from "../../steps/script/confine.js";
-import { redact } from "../../system/redact.js";
+import { blankedEnd } from "../../system/redact.js";
 import type { Call } from "../built-in.js";
 import { checkoutOf } from "./checkout-call.js";
 
@@ -42,8 +42,7 @@ export async function runRepoCommand(call: Call, name: "setup" | "test"): Promis
       onOutput: (stream, text) => context.emit({ type: "output", stream, text }),
     },
   );
-  // Blanked before it is cut, as a piece of a secret would not be recognised later.
-  const printed = redact(stripVTControlCharacters(ending.stdout + ending.stderr), services.config.secrets).trim();
-  const output = printed.length > KEPT_LENGTH ? `…${printed.slice(-KEPT_LENGTH)}` : printed;
+  const printed = stripVTControlCharacters(ending.stdout + ending.stderr).trim();
+  const output = blankedEnd(printed, services.config.secrets, KEPT_LENGTH);
   return { command, output, failure: ending.failure };
 }

@@ -1,7 +1,7 @@
 import type { Field, Json } from "../../definition/plan.js";
 import { asText } from "../../definition/render.js";
+import { clip } from "../../system/shorten.js";
 import { actionOf } from "../actions.js";
-import { clip } from "../markdown/span.js";
 import type { Form, FormField, Incoming } from "../platform-port.js";
 import { isChosen, labelOf, optionLabels, optionsOf, wantedForField } from "../present/fields.js";
 import type { Words } from "../words/words.js";

@@ -1,3 +1,5 @@
+import { clip } from "../../system/shorten.js";
+
 /** Literal text with its styles. Styles do not nest, so a message can be cut anywhere and stay well formed. */
 export type Span = {
   text: string;
@@ -45,11 +47,6 @@ export function joined(parts: readonly Rich[], separator: Rich): Span[] {
 export const lines = (...parts: Rich[]): Span[] => joined(parts, "\n");
 export const paragraphs = (...parts: Rich[]): Span[] => joined(parts, "\n\n");
 export const textOf = (spans: readonly Span[]): string => spans.map(({ text }) => text).join("");
-
-/** The start of a text, never ending in half a character. */
-export function clip(text: string, length: number): string {
-  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…`;
-}
 
 export function oneLine(text: string, length: number): string {
   const isCut = text.length > length * 4;

@@ -1,6 +1,7 @@
 import type { Notice } from "../../core/notice.js";
+import { clip } from "../../system/shorten.js";
 import { errorGist } from "../error-gist.js";
-import { clip, lines, paragraphs, type Rich } from "../markdown/span.js";
+import { lines, paragraphs, type Rich } from "../markdown/span.js";
 import { failedThing, failureList } from "./failures.js";
 import { textPart } from "./files.js";
 import { shortfallNote, textParts } from "./long-text.js";

@@ -1,8 +1,9 @@
 import type { Snapshot } from "../../core/state.js";
 import { isTextFile } from "../../system/redact.js";
+import { clip } from "../../system/shorten.js";
 import type { TextPart } from "../markdown/exact-text.js";
 import { parseMarkdown } from "../markdown/parse.js";
-import { clip, italic, paragraphs, type Rich, type Span, textOf } from "../markdown/span.js";
+import { italic, paragraphs, type Rich, type Span, textOf } from "../markdown/span.js";
 import { cut, slice } from "../markdown/split.js";
 import { altersCode } from "../markdown/write.js";
 import { withDataAsLists } from "./data-list.js";

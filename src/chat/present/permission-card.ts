@@ -1,6 +1,7 @@
 import type { Permission } from "../../core/wait.js";
+import { clip } from "../../system/shorten.js";
 import { buttonFor } from "../actions.js";
-import { bold, clip, italic, lines, oneLine, type Span } from "../markdown/span.js";
+import { bold, italic, lines, oneLine, type Span } from "../markdown/span.js";
 import { fits } from "../markdown/split.js";
 import { altersCode } from "../markdown/write.js";
 import { nameOf } from "../words/words.js";

@@ -7,7 +7,7 @@ import { THE_OPERATOR } from "../../operations/caller.js";
 import type { CallerOperations } from "../../operations/operations-port.js";
 import { possibleChoices } from "../../operations/run-view.js";
 import { messageOf } from "../../system/log.js";
-import { fileWithoutSecrets, withoutSecrets } from "../../system/redact.js";
+import { blankedStart, fileWithoutSecrets, withoutSecrets } from "../../system/redact.js";
 import { plain } from "../markdown/write.js";
 import type { Reaction } from "../platform-port.js";
 
@@ -71,7 +71,7 @@ export class PublicData {
 
   /** For the log and the outbox. A platform's error may quote an address with the bot's token in it. */
   failure(error: unknown): string {
-    return this.blank(messageOf(error)).slice(0, MAX_FAILURE_LENGTH);
+    return blankedStart(messageOf(error), this.services.config.secrets, MAX_FAILURE_LENGTH);
   }
 
   private blank<Value>(value: Value): Value {

@@ -2,7 +2,7 @@ import type { Config } from "../../config/config.js";
 import type { StepActivity } from "../../core/activity.js";
 import type { AgentStep } from "../../definition/plan.js";
 import { messageOf } from "../../system/log.js";
-import { redact } from "../../system/redact.js";
+import { blankedStart } from "../../system/redact.js";
 import { MAX_TIMER_MS } from "../../system/timer-limit.js";
 import { FinalFault, Outage } from "./agent-fault.js";
 import type { Dialogue } from "./dialogue.js";
@@ -42,7 +42,7 @@ export async function tryInTurn<T>(
   attempt: (agent: AgentTry) => Promise<T>,
   secrets: string[],
 ): Promise<T> {
-  const startOf = (text: string, length: number): string => redact(text, secrets).slice(0, length);
+  const startOf = (text: string, length: number): string => blankedStart(text, secrets, length);
   const calls = new Map<string, string>();
   const watch = (activity: StepActivity): void => {
     if (activity.type === "tool-call")

@@ -2,6 +2,7 @@ import type { PastTurn } from "../../agent/agent-port.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Store } from "../../engine/store-port.js";
 import { withoutSecrets } from "../../system/redact.js";
+import { clip } from "../../system/shorten.js";
 
 const PAGE = 200;
 /** Older turns are deleted, so that a busy conversation does not grow without end. */
@@ -40,7 +41,7 @@ export async function readHistory(
       const turn = value as PastTurn;
       const size = estimateTokens(turn.user) + estimateTokens(turn.assistant) + TURN_OVERHEAD_TOKENS;
       if (size <= room) turns.push(turn);
-      else if (turns.length === 0 && room > 0) turns.push(shorten(withoutSecrets(turn, secrets), room));
+      else if (turns.length === 0 && room > 0) turns.push(clipTurn(withoutSecrets(turn, secrets), room));
       room -= size;
       if (room <= 0) break;
     }
@@ -73,11 +74,9 @@ export function estimateTokens(text: string): number {
 }
 
 /** The turn just before is worth having even in part. */
-function shorten({ user, assistant }: PastTurn, tokens: number): PastTurn {
+function clipTurn({ user, assistant }: PastTurn, tokens: number): PastTurn {
   const length = Math.floor(tokens / 2);
-  const cut = (text: string): string =>
-    text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, "")}…` : text;
-  return { user: cut(user), assistant: cut(assistant) };
+  return { user: clip(user, length), assistant: clip(assistant, length) };
 }
 
 function keyOf(number: number): string {

@@ -3,7 +3,7 @@ import type { Config } from "../../config/config.js";
 import type { Fault, StepTask, Success } from "../../core/task.js";
 import { everyStepOf, type Plan, type ScriptStep } from "../../definition/plan.js";
 import type { TaskContext } from "../../engine/executor-port.js";
-import { redact } from "../../system/redact.js";
+import { blankedEnd } from "../../system/redact.js";
 import type { Ending } from "../../system/run-to-end.js";
 import { shorten } from "../../system/shorten.js";
 import { runConfined, sandboxProblem } from "./confine.js";
@@ -54,8 +54,7 @@ export async function runCheck(
   }
   if (!ending.failure) return undefined;
   const printed = [ending.stdout.trim(), ending.stderr].filter(Boolean).join("\n");
-  const said = redact(stripVTControlCharacters(printed), config.secrets);
-  const tail = said.length > SHOWN_LENGTH ? `…${said.slice(-SHOWN_LENGTH)}` : said;
+  const tail = blankedEnd(stripVTControlCharacters(printed), config.secrets, SHOWN_LENGTH);
   return { ok: false, error: `the check ${nameOf(command)} ${ending.failure}${tail && `:\n${tail}`}` };
 }
 

@@ -5,9 +5,10 @@ import type { Config } from "../../config/config.js";
 import type { Outcome, StepTask } from "../../core/task.js";
 import type { ScriptStep } from "../../definition/plan.js";
 import type { TaskContext } from "../../engine/executor-port.js";
-import { redact } from "../../system/redact.js";
+import { blankedEnd, redact } from "../../system/redact.js";
 import { type Ending, runToEnd } from "../../system/run-to-end.js";
 import { safeName } from "../../system/safe-name.js";
+import { clipStart } from "../../system/shorten.js";
 import type { Launch } from "../../system/subprocess.js";
 import { isInside } from "../../system/workspace-path.js";
 import { workspaceGone, writeInside } from "../../workspace/writing.js";
@@ -98,10 +99,10 @@ async function outcomeOf(task: StepTask<ScriptStep>, ending: Ending, config: Con
     const advice = isSandboxed ? sandboxAdvice(ending.stderr) : undefined;
     if (advice) return { ok: false, error: advice, final: true };
     // A test runner says what failed on stdout.
-    const said = [redact(stdout, config.secrets).slice(-ERROR_TAIL_LENGTH / 4), stderr];
+    const said = [blankedEnd(stdout, config.secrets, ERROR_TAIL_LENGTH / 4), stderr];
     if (isSandboxed && ending.exitCode === 127)
       said.push("(A sandbox has only the system's programs, and none from a home folder.)");
-    const tail = said.filter(Boolean).join("\n").slice(-ERROR_TAIL_LENGTH);
+    const tail = clipStart(said.filter(Boolean).join("\n"), ERROR_TAIL_LENGTH);
     return { ok: false, error: `the script ${ending.failure}${tail && `: ${tail}`}`, stderr };
   }
   if (ending.isGarbled && (step.schema || isResultUsed(step, plan, plan.name !== run.workflow))) {

@@ -1,5 +1,6 @@
 import { devNull } from "node:os";
 import { type Ending, runToEnd } from "../../system/run-to-end.js";
+import { clipStart } from "../../system/shorten.js";
 
 /** Where git runs, and under which settings. */
 export interface GitPlace {
@@ -81,7 +82,7 @@ export function complaintOf({ stderr, failure = "" }: Ending): string {
   const said = linesOf(stderr)
     .filter((line) => !line.startsWith("hint:"))
     .map((line) => line.trim().replace(/^(fatal|error): /, ""));
-  return (said.join("\n").replace(/(:\/\/)[^/\s]*@/g, "$1") || failure).slice(-SAID_LENGTH);
+  return clipStart(said.join("\n").replace(/(:\/\/)[^/\s]*@/g, "$1") || failure, SAID_LENGTH);
 }
 
 export const linesOf = (text: string): string[] => text.split("\n").filter((line) => line.trim() !== "");
