@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import * as z from "zod/mini";
 import { loadConfig } from "../../src/config/load.js";
 import { allowList, isOnAllowList } from "../../src/config/platform-settings.js";
+import { longestFirst, spellingsOf } from "../../src/config/secrets.js";
 import { makeHome } from "../support/home.js";
 
 /** A platform that `src` has never heard of, with two tokens and ids that are not numbers. */
@@ -24,7 +25,10 @@ test("a platform is on once it has all its credentials, which become secrets tha
   expect(load("", { PAGER_BOT: "bot-123456" }).platforms.pager.isOn).toBe(false);
   const config = load("pager: { app_token: app-1234567 }", { PAGER_BOT: "bot-123456" });
   expect(config.platforms.pager).toMatchObject({ isOn: true, token: "bot-123456", appToken: "app-1234567" });
-  expect([config.secrets, config.childEnv.PAGER_BOT]).toEqual([["app-1234567", "bot-123456"], undefined]);
+  expect([config.secrets, config.childEnv.PAGER_BOT]).toEqual([
+    longestFirst(["bot-123456", "app-1234567"].flatMap(spellingsOf)),
+    undefined,
+  ]);
 });
 
 test("a credential whose variable is not set leaves the platform off, with a warning", () => {
