@@ -42,6 +42,7 @@ module.exports = {
       "core/activity",
       "core/wait",
       "system/json",
+      "system/literal-pattern",
       "system/workspace-path",
     ),
     only("prompt", "definition/plan", "agent"),

@@ -1,4 +1,5 @@
 import type { Role } from "../definition/plan.js";
+import { literalPattern } from "../system/literal-pattern.js";
 
 /** What a step or its role says about tools. */
 export type ToolLists = Pick<Role, "tools" | "disallowedTools" | "mcpServers">;
@@ -77,6 +78,6 @@ export function namesServerTool(written: string, server: string, tool: string): 
 /** `*` stands for any text. A last ` *` or `:*` also stands for none, so `git diff *` covers `git diff`. */
 export function matches(pattern: string, text: string): boolean {
   const [, stem = pattern, hasTail] = /^(.*)([ :]\*)$/s.exec(pattern) ?? [];
-  const parts = stem.split(/\*+/).map((part) => part.replace(/[\\^$.+?()[\]{}|]/g, "\\$&"));
+  const parts = stem.split(/\*+/).map(literalPattern);
   return new RegExp(`^${parts.join(".*")}${hasTail ? "([ :].*)?" : ""}$`, "s").test(text);
 }

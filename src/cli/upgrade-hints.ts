@@ -5,6 +5,7 @@ import { flatten, type Plan, type Step, type Template } from "../definition/plan
 import { templateOf } from "../definition/render.js";
 import { RecordSpace } from "../engine/record-space.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
+import { literalPattern } from "../system/literal-pattern.js";
 
 /** The migration to schema 2 leaves the time here for 90 days, in a home that had runs. */
 const UPGRADES = new RecordSpace<number>("upgrades");
@@ -28,7 +29,7 @@ export async function withUpgradeHints<Checked extends { file: string; diagnosti
 function hintsFor(file: string, plans: Plan[]): Diagnostic[] {
   const source = openSource(readFileSync(file), file);
   const warnAt = (name: string, message: string, hint: string): void => {
-    const word = `${name.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}(?![\\w-])`;
+    const word = `${literalPattern(name)}(?![\\w-])`;
     // A plan keeps no places. An input may be declared by its name alone.
     const offsets = [`(?<=\\b(id|name)"?: *["']?)${word}`, `(?<=\\binputs[^]{0,2000}\\W)${word}`].map((pattern) =>
       source.text.search(pattern),

@@ -4,6 +4,7 @@ import type { Briefing } from "../../../src/agent/agent-port.js";
 import { isDocument, isHtml, readDocument } from "../../../src/documents/read.js";
 import { LIMITS, Unreadable } from "../../../src/documents/unreadable.js";
 import { imageType } from "../../../src/steps/agent/images.js";
+import { literalPattern } from "../../../src/system/literal-pattern.js";
 import { redact } from "../../../src/system/redact.js";
 import { clip } from "../own-tools.js";
 
@@ -56,7 +57,7 @@ export class FileReader {
   }
 
   async search(files: { file: string; name: string }[], wanted: string): Promise<string> {
-    const pattern = new RegExp(wanted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "giu");
+    const pattern = new RegExp(literalPattern(wanted), "giu");
     const matches: string[] = [];
     const unreadable: string[] = [];
     for (const { file, name } of files) {
