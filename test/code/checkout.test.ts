@@ -1,6 +1,8 @@
 import { existsSync, mkdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parseMarkdown } from "../../src/chat/markdown/parse.js";
+import { textOf } from "../../src/chat/markdown/span.js";
 import { openApp, workflow } from "../support/app.js";
 import { makeHome, writeFiles } from "../support/home.js";
 import { appOn, branchesOf, COMMIT, DIFF, edit, GATE, gitIn, leftIn, makeRepository, stepOf } from "./repository.js";
@@ -27,6 +29,15 @@ test("a run works on its own branch with history and tags, copies no object, and
   expect(waiting.checkout.notes).toEqual([expect.stringContaining("uncommitted work in 2 files")]);
   expect(stamps()).toEqual(before);
   expect(await branchesOf(repository)).toEqual(["main"]);
+});
+
+test("a checkout's notes reach a chat as they are written", async () => {
+  const repository = await makeRepository();
+  writeFiles(repository.folder, { "notes.txt": "Mine.\n" });
+  const { app } = await appOn(repository, [{ id: "accept", kind: "gate" }]);
+  const { id, checkout } = await app.run("w", {}, { conversation: "telegram:1" });
+  const { notice } = (await app.store.outbox({ run: id })).find((row) => row.notice.kind === "message");
+  expect(textOf(parseMarkdown(notice.text))).toBe(`ℹ️ ${checkout.notes[0]}`);
 });
 
 test("a checkout stays while its run can be resumed, and goes when it is done or rejected", async () => {
