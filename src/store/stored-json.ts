@@ -1,6 +1,7 @@
 import type { Blob } from "../engine/store-port.js";
 import { contentHash } from "../system/content-hash.js";
 import { mapTexts } from "../system/json.js";
+import { jsonBytes } from "../system/json-pieces.js";
 import { LOST_SECRET } from "../system/lost-secret.js";
 import { RecentTexts } from "./recent-texts.js";
 
@@ -140,7 +141,7 @@ export class LongTexts {
     let long = this.known.get(text);
     if (!long) {
       // As JSON, which keeps even half of a surrogate pair.
-      const bytes = Buffer.from(JSON.stringify(seal(text, secrets)));
+      const bytes = jsonBytes(seal(text, secrets));
       const [opening = ""] = split(text, secrets);
       const excerpt =
         typeof opening === "string" ? opening.slice(0, EXCERPT_LENGTH).replace(/[\ud800-\udbff]$/, "") : "";

@@ -24,3 +24,13 @@ export function* jsonPieces(value: unknown): Generator<string> {
     }
   }
 }
+
+/** The same as bytes. It goes over the value twice, to hold nothing but the result. */
+export function jsonBytes(value: unknown): Buffer {
+  let size = 0;
+  for (const piece of jsonPieces(value)) size += Buffer.byteLength(piece);
+  const bytes = Buffer.alloc(size);
+  let at = 0;
+  for (const piece of jsonPieces(value)) at += bytes.write(piece, at);
+  return bytes;
+}

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { jsonPieces } from "../../src/system/json-pieces.js";
+import { jsonBytes, jsonPieces } from "../../src/system/json-pieces.js";
 import { openApp, workflow } from "../support/app.js";
 import { writeFiles } from "../support/home.js";
 import { gate, openServer, REVIEWED } from "./server.js";
@@ -37,6 +37,7 @@ test("JSON is made in small pieces, however long its texts are", () => {
   const value = { a: ["y\n".repeat(500_000), 1], b: "short", c: { d: `x${"😀".repeat(100_000)}` } };
   const pieces = [...jsonPieces(value)];
   expect(JSON.parse(pieces.join(""))).toEqual(value);
+  expect(String(jsonBytes(value))).toBe(pieces.join(""));
   expect(Math.max(...pieces.map(({ length }) => length))).toBeLessThan(50_000);
 });
 
