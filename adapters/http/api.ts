@@ -3,6 +3,7 @@ import { OpenAPIHono, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { refusalJson } from "../../src/operations/run-json.js";
 import { parseJson } from "../../src/system/json.js";
+import { jsonPieces } from "../../src/system/json-pieces.js";
 import { messageOf } from "../../src/system/log.js";
 import { isProblem, type Problem, problem, STATUSES } from "./problem.js";
 import { problemSchema } from "./schemas.js";
@@ -93,8 +94,11 @@ export class Api {
 
   /** The editor and errors bring text that did not come through the operations, so secrets are blanked here too. */
   json(context: Context<Env>, value: unknown, status: 200 | 201 | 202 | (typeof STATUSES)[Problem["refused"]]) {
-    const text = JSON.stringify(this.site.app.operations.withoutSecrets(value));
-    return context.body(text, status, { "Content-Type": "application/json" });
+    const pieces = jsonPieces(this.site.app.operations.withoutSecrets(value));
+    const [first, second] = [pieces.next(), pieces.next()];
+    // Only a value with a long text has more pieces, and those are made as the client reads them.
+    const body = second.done ? first.value : ReadableStream.from(inBytes([first.value, second.value], pieces));
+    return context.body(body, status, { "Content-Type": "application/json" });
   }
 }
 
@@ -116,4 +120,8 @@ function check<Value>(schema: z.ZodType<Value> | undefined, given: unknown, part
   if (!error) return { value: data };
   const faults = error.issues.slice(0, 10).map(({ path, message }) => `${[part, ...path].join(".")}: ${message}`);
   return problem("malformed", `${faults.join("; ")}.`);
+}
+
+function* inBytes(...parts: Iterable<string>[]): Generator<Buffer> {
+  for (const part of parts) for (const piece of part) yield Buffer.from(piece);
 }

@@ -21,11 +21,13 @@ test("a run's stream starts with how it stands, follows it, and closes when it e
   expect(late.events()).toMatchObject(ending);
 });
 
-test("a long result comes down a stream whole, wherever its characters fall", async () => {
+test("a long result comes whole in a reply and down a stream, wherever its characters fall", async () => {
   const result = `x${'😀"\n\\é'.repeat(30_000)}`;
   const steps = [{ id: "print", kind: "script", run: "cat long" }];
   const { run, listen } = await openServer({ ...workflow("long", steps), "workspaces/long/long": result });
-  const { events, ended } = await listen(`/api/runs/${(await run("long", "done")).id}/events`);
+  const done = await run("long", "done");
+  expect(done.result === result).toBe(true);
+  const { events, ended } = await listen(`/api/runs/${done.id}/events`);
   await ended;
   expect(events().map(({ event, data }) => [event, data.result === result])).toEqual([
     ["run", true],
