@@ -1,15 +1,19 @@
 import { defineConfig } from "vitest/config";
+import { COMPILED_FILES, useCompiledSource } from "./test/support/compiled-source.js";
 
-const shared = { globalSetup: "test/support/build-once.ts", restoreMocks: true };
+const shared = { globalSetup: ["test/support/build-once.ts", "test/support/bundled-programs.ts"], restoreMocks: true };
 
 export default defineConfig({
   test: {
     maxWorkers: 4,
     projects: [
       {
+        plugins: [useCompiledSource],
         test: {
           ...shared,
           name: "main",
+          globalSetup: [...shared.globalSetup, "test/support/compiled-source.ts"],
+          server: { deps: { external: [COMPILED_FILES] } },
           include: ["test/**/*.test.ts"],
           // No test replaces a module, and loading them all again for each file takes a quarter of the time.
           isolate: false,

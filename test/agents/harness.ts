@@ -1,13 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { openApp, workflow } from "../support/app.js";
+import { FAKE_ACP_AGENT } from "../support/bundled-programs.js";
 import { until } from "../support/chat-driver.js";
 import { makeHome } from "../support/home.js";
 
 export const ALL_TRAITS = { session: true, systemPrompt: true, tools: true, structuredOutput: true };
 export const PNG = Buffer.from("89504e470d0a1a0a0000000d49484452", "hex");
-export const fixture = (name) => fileURLToPath(new URL(name, import.meta.url));
 
 /** An app with the workflow `w`, whose steps are agent steps unless they say otherwise. It needs no bubblewrap. */
 export function appWith(steps, { config = {}, files = {}, fields = {}, ...options } = {}) {
@@ -73,7 +72,7 @@ export function hostAgent(answer, traits = ALL_TRAITS, more = {}) {
 export function fakeAcp(settings = {}, entry = {}) {
   const log = join(makeHome(), "events");
   const env = { FAKE: JSON.stringify({ ...settings, log }), ...entry.env };
-  const agent = { acp: [process.execPath, fixture("fake-acp-agent.mjs")], ...entry, env };
+  const agent = { acp: [process.execPath, FAKE_ACP_AGENT], ...entry, env };
   const lines = () => (existsSync(log) ? readFileSync(log, "utf8").split("\n").slice(0, -1) : []);
   const events = (name) =>
     lines()

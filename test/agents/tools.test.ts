@@ -4,9 +4,10 @@ import { expect, test } from "vitest";
 import { ToolServer } from "../../adapters/agents/acp/tool-server.js";
 import { textTool } from "../../adapters/agents/own-tools.js";
 import { openApp, workflow } from "../support/app.js";
+import { MCP_SERVER } from "../support/bundled-programs.js";
 import { makeHome, writeFiles } from "../support/home.js";
 import { startModel, toolCall } from "../support/model.js";
-import { appWith, fixture } from "./harness.js";
+import { appWith } from "./harness.js";
 import { isRunning } from "./processes.js";
 
 /** Has the model make these calls in turn, and gives what each returned. */
@@ -220,7 +221,7 @@ test("MCP servers' tools are offered over stdio and HTTP, and no process is left
   const web = new ToolServer();
   const { url } = await web.offer([textTool("shout", "Shouts.", { text: "A text" }, ({ text }) => text.toUpperCase())]);
   const mcpServers = {
-    sums: { command: process.execPath, args: [fixture("mcp-server.mjs")] },
+    sums: { command: process.execPath, args: [MCP_SERVER] },
     web: { url },
   };
   const calls = [["sums_add", { a: 2, b: 3 }], ["web_shout", { text: "hi" }], ["sums_fail"], ["sums_pid"]];

@@ -1,10 +1,10 @@
-import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { openApp, workflow } from "../support/app.js";
+import { MCP_SERVER } from "../support/bundled-programs.js";
 import { problemsOf } from "../support/catalog.js";
 import { call, isRunning, script, stepOf } from "../support/steps.js";
 
-const sums = { command: process.execPath, args: [fileURLToPath(new URL("../agents/mcp-server.mjs", import.meta.url))] };
+const sums = { command: process.execPath, args: [MCP_SERVER] };
 const tool = (id, name, args, server = "sums") => call(id, "call_tool", { server, tool: name, arguments: args });
 
 test("it calls a tool of an MCP server with the types that it declares, says why one failed, and stops the server", async () => {

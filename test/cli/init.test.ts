@@ -2,8 +2,8 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { placeKey } from "../../src/cli/init-agent.js";
-import { fixture } from "../agents/harness.js";
 import { workflow } from "../support/app.js";
+import { MCP_SERVER } from "../support/bundled-programs.js";
 import { cuegate, cuegateJson } from "../support/command.js";
 import { makeHome } from "../support/home.js";
 import { agent } from "../support/steps.js";
@@ -58,7 +58,7 @@ test("doctor names a broken file, a missing agent and an unset secret", async ()
 });
 
 test("doctor tries each MCP server", async () => {
-  const sums = { command: process.execPath, args: [fixture("mcp-server.mjs")] };
+  const sums = { command: process.execPath, args: [MCP_SERVER] };
   const home = makeHome({ "cuegate.yaml": { mcpServers: { sums, gone: { command: "no-such-server" } } } });
   const findings = await cuegateJson(home, ["doctor"]);
   expect(findings.filter(({ message }) => message.includes("MCP server"))).toEqual([

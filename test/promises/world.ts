@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { DeliveryError } from "../../src/chat/platform-port.js";
 import { openApp } from "../support/app.js";
+import { growingPause } from "../support/chat-driver.js";
 import { writeFiles } from "../support/home.js";
 import { writeWorkflow } from "./workflows.js";
 
@@ -138,7 +138,7 @@ export async function openWorld() {
   async function receive(person, event) {
     const sender = { id: person, name: person, authorised: person !== "irc:eve" && !now.removed.has(person) };
     await app.chat.receive({ key: `irc:${++serial}`, conversation: person, sender, ...event });
-    for (const giveUpAt = Date.now() + 10_000; !(await isAtRest()); await sleep(2)) {
+    for (const giveUpAt = Date.now() + 10_000, pause = growingPause(2); !(await isAtRest()); await pause()) {
       if (Date.now() > giveUpAt)
         throw new Error(`no rest: ${(await live()).map(({ id, status }) => `${id} ${status}`)}`);
     }

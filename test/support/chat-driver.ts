@@ -2,11 +2,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 /** Waits for `find` to give something. Unlike `expect.poll`, it works in concurrent tests and in benchmarks. */
 export async function until<T>(find: () => T | Promise<T>, what: string | (() => string)): Promise<NonNullable<T>> {
-  for (const deadline = Date.now() + 45_000; Date.now() < deadline; await sleep(10)) {
+  for (const deadline = Date.now() + 45_000, pause = growingPause(10); Date.now() < deadline; await pause()) {
     const found = await find();
     if (found) return found;
   }
   throw new Error(`Gave up waiting for ${typeof what === "string" ? what : what()}`);
+}
+
+/** Pauses between two looks at something. They grow to 50 ms, as frequent looks take the CPU from what is awaited. */
+export function growingPause(firstMs: number): () => Promise<void> {
+  const began = performance.now();
+  return () => sleep(Math.min(50, Math.max(firstMs, (performance.now() - began) / 4)));
 }
 
 /** How a test uses a chat platform the way people do. Each loopback server offers one. */
