@@ -1,10 +1,12 @@
 import { hasEnded, type Run, type RunProgress, type RunStart } from "../core/state.js";
+import type { StepState } from "../core/step-state.js";
 import type { RecordWrite } from "../core/task.js";
 import { isNested } from "../core/tree.js";
 import type { EventWait } from "../core/wait.js";
 import { indexKeyOf, patternsOf } from "../engine/awaited-events.js";
 import type { Commit, Committed, FrozenPlan, RunWrite } from "../engine/store-port.js";
 import { EVENTS_KEPT_MS } from "../engine/store-port.js";
+import { toActivityRow } from "./activity-rows.js";
 import type { SqlValue, Statement } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
 import { searchTextOf } from "./search-text.js";
@@ -12,6 +14,10 @@ import { LongTexts } from "./stored-json.js";
 import { addToTotals } from "./totals.js";
 
 type Stringify = (value: unknown) => string;
+
+/** Each statement is a round trip to PostgreSQL, and each size of group is prepared once. */
+const STEPS_AT_ONCE = 16;
+const SAVE_STEPS: string[] = [];
 
 export const sql = (text: string, ...values: SqlValue[]): Statement => ({ sql: text, values });
 const guarded = (guard: Committed, text: string, ...values: SqlValue[]): Statement => ({ sql: text, values, guard });
@@ -37,7 +43,7 @@ export function commitStatements(commit: Commit, now: number, codec: RowCodec): 
     // The run's row is locked first, so that two processes take their numbers in turn.
     if (!commit.run) all.push(guarded("conflict", "UPDATE runs SET version = version WHERE id = ?", run));
     const next = "SELECT COALESCE(MAX(seq), 0) + 1 FROM activity WHERE run = ?";
-    all.push(sql(`INSERT INTO activity VALUES (?, (${next}), ?)`, run, run, json(entries)));
+    all.push(sql(`INSERT INTO activity VALUES (?, (${next}), ?)`, run, run, json(toActivityRow(entries))));
   }
   for (const { conversation, run, topic, notice, unless } of commit.outbox ?? []) {
     const text = `INSERT INTO outbox (conversation, run, topic, revision, status, attempts, created_at, notice)
@@ -164,10 +170,8 @@ function addRunParts(
       sql("DELETE FROM map_items WHERE run = ? AND key = ?", id, key),
     );
   }
-  for (const state of steps) {
-    const text =
-      "INSERT INTO steps VALUES (?, ?, ?, ?) ON CONFLICT (run, nested, key) DO UPDATE SET state = excluded.state";
-    all.push(sql(text, id, Number(isNested(state.key)), state.key, json(state)));
+  for (let at = 0; at < steps.length; at += STEPS_AT_ONCE) {
+    all.push(stepsStatement(id, steps.slice(at, at + STEPS_AT_ONCE), json));
   }
   for (const [key, list] of items) all.push(sql("INSERT INTO map_items VALUES (?, ?, ?)", id, key, json(list)));
   for (const attempt of attempts) {
@@ -181,6 +185,17 @@ function addRunParts(
     all.push(sql(text, wait.token, id, wait.kind, Number(wait.status === "open"), json(wait)));
     if (wait.kind === "event") all.push(eventWaitStatement(wait, createdAt, codec.secrets()));
   }
+}
+
+function stepsStatement(run: string, steps: StepState[], json: Stringify): Statement {
+  const values: SqlValue[] = [];
+  for (const state of steps) values.push(run, Number(isNested(state.key)), state.key, json(state));
+  const text =
+    SAVE_STEPS[steps.length] ??
+    `INSERT INTO steps VALUES ${steps.map(() => "(?, ?, ?, ?)")}
+      ON CONFLICT (run, nested, key) DO UPDATE SET state = excluded.state`;
+  SAVE_STEPS[steps.length] = text;
+  return { sql: text, values };
 }
 
 function eventWaitStatement(wait: EventWait, since: number, secrets: readonly string[]): Statement {

@@ -1,7 +1,7 @@
-import type { Activity } from "../core/activity.js";
 import type { MapItems, Run, RunProgress, RunStart, RunStatus } from "../core/state.js";
 import type { Attempt, StepState } from "../core/step-state.js";
 import type { LoggedActivity, RunHeader, RunQuery, Store, StoredRun } from "../engine/store-port.js";
+import { type ActivityRow, fromActivityRow } from "./activity-rows.js";
 import type { Database } from "./database.js";
 import type { RowCodec } from "./row-codec.js";
 import { foldForSearch } from "./search-text.js";
@@ -73,7 +73,7 @@ export function runQueries(database: Database, codec: RowCodec): RunQueries {
       const text = `SELECT seq, entries FROM activity WHERE run = ? AND seq > ? ORDER BY seq LIMIT ?`;
       const logged: LoggedActivity[] = [];
       for (const { seq, entries } of await database.all<{ seq: number; entries: string }>(text, run, after, limit)) {
-        for (const entry of await codec.parse<Activity[]>(entries)) logged.push({ ...entry, seq });
+        for (const entry of fromActivityRow(await codec.parse<ActivityRow>(entries))) logged.push({ ...entry, seq });
       }
       return logged;
     },

@@ -92,6 +92,33 @@ export function storeContract(name, fresh) {
       expect([await store.plan("p"), await store.attempts("flow-1")]).toEqual([{ name: "flow" }, parts.attempts]);
     });
 
+    test("a commit of many steps stores each, and a later one replaces only its own", async () => {
+      const store = await open();
+      const steps = (count, status) => Array.from({ length: count }, (_, at) => stateOf(`m[${at}]/a`, status));
+      await store.commit(admit(1, {}, { steps: steps(50, "running") }));
+      await store.commit(update(1, 1, {}, { steps: steps(17, "done") }));
+      const expected = [...steps(17, "done"), ...steps(50, "running").slice(17)];
+      expect((await store.load("flow-1")).steps).toEqual(new Map(expected.map((state) => [state.key, state])));
+    });
+
+    test("the log comes back as it was written, even when the clock has gone back", async () => {
+      const store = await open();
+      const place = (at, step = "m[0]/a") => ({ at, step, round: 2, attempt: 3 });
+      const entries = [
+        { type: "run", status: "running", ...place(1_900_000_000_000, "") },
+        { type: "step", status: "running", ...place(1_900_000_000_005) },
+        { type: "output", stream: "stdout", text: "\0done", ...place(1_899_999_000_000) },
+        { type: "step", status: "pending", error: "", ...place(1_900_000_000_007) },
+        { type: "step", status: "running", count: { total: 2, done: 1, failed: 0 }, ...place(1_900_000_000_007, "m") },
+      ];
+      await store.commit({ ...admit(1), activity: { run: "flow-1", entries } });
+      await store.commit({ activity: { run: "flow-1", entries: entries.slice(1, 2) } });
+      expect(await store.activity("flow-1", { after: 0, limit: 5 })).toEqual([
+        ...entries.map((entry) => ({ ...entry, seq: 1 })),
+        { ...entries[1], seq: 2 },
+      ]);
+    });
+
     test("of commits on one version exactly one wins, and the others leave nothing", async () => {
       const stores = await openTwo();
       await stores[0].commit(admit(1));
