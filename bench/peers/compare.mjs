@@ -57,12 +57,12 @@ export default async function compare() {
     );
 
   const gate = await takeTurns(inProcess("gate", 1000), { slow: "lobster" });
-  const starts = await takeTurns(cold, { floor: "shell", rounds: ROUNDS * 3 });
+  const starts = await takeTurns(cold, { floors: ["shell"], rounds: ROUNDS * 3 });
   const slowDisk = { LD_PRELOAD: resolve("dist-peers/slow-sync.so") };
   execFileSync("cc", ["-shared", "-fPIC", "-o", slowDisk.LD_PRELOAD, join(here, "slow-sync.c"), "-ldl"]);
   const slowChain = await takeTurns(inProcess("chain", 100, slowDisk), { rounds: Math.min(ROUNDS, 3) });
   const job = await withModel((MODEL_URL) => takeTurns(inProcess("job", 9, { MODEL_URL })));
-  const shell = await takeTurns(inProcess("shell", 50), { floor: "shell", rounds: ROUNDS * 2 });
+  const shell = await takeTurns(inProcess("shell", 50), { floors: ["commits", "shell"], rounds: ROUNDS * 2 });
   return [
     row("Chain of 100 no-op steps", await takeTurns(inProcess("chain", 100)), "each", "ms a step", 0.25),
     row("Chain of 1,000 no-op steps", await takeTurns(inProcess("chain", 1000)), "each", "ms a step", 0.33),
@@ -89,25 +89,27 @@ async function withModel(use) {
   }
 }
 
-/** `floor` is measured too: to be taken off, or else to be shown. `slow` takes a minute, and so gets one round. */
-async function takeTurns(measure, { floor = "commits", slow, rounds = ROUNDS } = {}) {
-  const engines = ["cuegate", ...PEERS, floor];
+/** `floors` are measured and shown too, and `shell` is taken off the others. `slow` takes a minute, and so gets one round. */
+async function takeTurns(measure, { floors = ["commits"], slow, rounds = ROUNDS } = {}) {
+  const engines = ["cuegate", ...PEERS, ...floors];
   const samples = Object.fromEntries(engines.map((engine) => [engine, []]));
   for (let round = 0; round < rounds; round++) {
     for (const engine of engines) if (engine !== slow || round === 0) samples[engine].push(await measure(engine));
   }
-  return { samples, floor };
+  return { samples, floors };
 }
 
-function row(name, { samples, floor }, field, unit, ratio, rival) {
+function row(name, { samples, floors }, field, unit, ratio, rival) {
   const figureOf = (engine) => median(samples[engine].map((sample) => sample[field]));
-  const base = floor === "shell" ? figureOf(floor) : 0;
-  const peers = PEERS.filter((peer) => figureOf(peer) !== undefined).map((peer) => [peer, figureOf(peer) - base]);
+  const base = floors.includes("shell") ? figureOf("shell") : 0;
+  const figuresOf = (engines) =>
+    engines
+      .filter((engine) => figureOf(engine) !== undefined)
+      .map((engine) => [engine, figureOf(engine) - (engine === "shell" ? 0 : base)]);
+  const peers = figuresOf(PEERS);
   const value = figureOf("cuegate") - base;
   const [best, figure] = peers.find(([peer]) => peer === rival) ?? peers.toSorted((a, b) => a[1] - b[1])[0] ?? [];
-  const others = [...peers, ...(figureOf(floor) === undefined ? [] : [[floor, figureOf(floor)]])].map(
-    ([peer, one]) => `${peer} ${Number(one.toPrecision(3))}`,
-  );
+  const others = [...peers, ...figuresOf(floors)].map(([peer, one]) => `${peer} ${Number(one.toPrecision(3))}`);
   return {
     name,
     value,

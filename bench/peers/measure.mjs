@@ -19,7 +19,7 @@ async function measure() {
     return { each: times.sort((a, b) => a - b)[count >> 1] };
   }
   if (workload !== "gate") {
-    const run = engine[workload](count);
+    const run = await engine[workload](count);
     await run();
     return { each: (await timed(run)) / count };
   }
