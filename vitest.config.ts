@@ -5,7 +5,7 @@ const shared = { globalSetup: ["test/support/build-once.ts", "test/support/bundl
 
 export default defineConfig({
   test: {
-    maxWorkers: 4,
+    maxWorkers: 6,
     projects: [
       {
         plugins: [useCompiledSource],
