@@ -26,7 +26,7 @@ export async function openSqlite(file: string, context: MigrationContext = {}): 
   let connection: Connection | undefined;
   try {
     // SQLite gives its side files the mode of the main one. Closing an open store's file would drop its locks.
-    if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
+    if (!existsSync(file)) createEmpty(file);
     connection = connect(file, { timeout: BUSY_TIMEOUT_MS });
     const locks = new FileLocks(join(dirname(file), "locks"));
     await prepareSchema(connection, locks, context);
@@ -35,6 +35,12 @@ export async function openSqlite(file: string, context: MigrationContext = {}): 
     connection?.close();
     throw error instanceof StoreError ? error : new StoreError(`${file} cannot be opened: ${messageOf(error)}`);
   }
+}
+
+function createEmpty(file: string): void {
+  // A driver that cannot load would leave the file empty, and the next command would take it for a failed copy.
+  connect(":memory:").close();
+  closeSync(openSync(file, "a", 0o600));
 }
 
 async function prepareSchema(connection: Connection, locks: FileLocks, context: MigrationContext): Promise<void> {

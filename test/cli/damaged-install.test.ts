@@ -37,7 +37,7 @@ test("an empty store in a home with no runs fails doctor, and any other command 
   expect((await cuegate(home, ["runs"])).exitCode).toBe(0);
 });
 
-test("a driver that was not built for this Node says how to get one that is", async () => {
+test("a driver that was not built for this Node says how to get one that is, and leaves no empty store", async () => {
   const project = makeHome({ "package.json": readFileSync("package.json", "utf8") });
   mkdirSync(join(project, "dist"));
   for (const file of ["cli.cjs", "short.cjs", "short.cache"])
@@ -49,13 +49,15 @@ test("a driver that was not built for this Node says how to get one that is", as
     [`node_modules/better-sqlite3${isNode20 ? "" : "-napi"}/package.json`]: "{}",
     [`node_modules/better-sqlite3${isNode20 ? "" : "-napi"}/index.js`]: `module.exports = function () { throw new Error("${refusal}"); };`,
   });
-  const env = { ...cleanEnv(makeHome()), NODE_PATH: undefined };
+  const home = makeHome();
+  const env = { ...cleanEnv(home), NODE_PATH: undefined };
   const { stderr } = await execa(process.execPath, [join(project, "dist/cli.cjs"), "runs"], {
     env,
     extendEnv: false,
     reject: false,
   });
   expect(stderr).toContain(isNode20 ? `Run \`npm rebuild better-sqlite3\` in ${project}` : "Install Cuegate again");
+  expect(existsSync(join(home, "cuegate.db"))).toBe(false);
 });
 
 test("an event is stored while the config has a typo, and never in SQLite once the config names a database", async () => {
