@@ -17,3 +17,14 @@ test("a slot that was missed under the old name is caught up under the new one",
   await app.start();
   await expect.poll(async () => (await app.store.runs({ limit: 5 })).map(({ run }) => run.id)).toEqual(["new-0001"]);
 });
+
+test.each([
+  ["old.yaml", "# Mine\r\nsteps:\r\n  - { id: a, kind: script, run: echo hi }\r\n"],
+  ["old.md", "---\n  steps: [{ id: a, kind: script, run: echo hi }]\n---\nNotes\n"],
+  ["old.json", JSON.stringify({ steps: [script("a", "echo hi")] }, null, 2)],
+])("%s, which has no name field, can take a name that no file can have", async (file, text) => {
+  const app = await openApp({ [`workflows/${file}`]: text });
+  const { admin } = app.operations.as(THE_OPERATOR);
+  expect(await admin.rename("old", "Q1/Q2 report")).toMatchObject({ name: "Q1/Q2 report" });
+  expect((await app.run("Q1/Q2 report")).result).toBe("hi");
+});
