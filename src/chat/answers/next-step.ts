@@ -71,7 +71,13 @@ async function askForReply(context: Context, draft: Draft, field: Field): Promis
 }
 
 function complaintOf({ words }: Context, { mistakes, fields }: Draft): Rich {
-  const wanted = (field: Field): string => (hasOptionButtons(field) ? words.aChoice : wantedForField(field, words));
+  const wanted = (field: Field): string => {
+    if (hasOptionButtons(field)) return words.aChoice;
+    // Whoever typed 3,400.50 or €90 believes that they gave a number.
+    const isNumber = !field.options && (field.type === "int" || field.type === "float");
+    const typed = wantedForField(field, words);
+    return isNumber ? words.inDigits(typed, field.type === "int" ? "1234" : "1234.5") : typed;
+  };
   return lines(...mistakes.slice(0, 5).map((field) => `⚠️ ${words.wrongValue(labelOf(field, fields), wanted(field))}`));
 }
 

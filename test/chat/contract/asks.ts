@@ -41,7 +41,12 @@ export function asksContract(adapter) {
     const { stage, card, driver, answers } = await asked(context, [amount]);
     await stage.press(card, "Answer");
     const { ann } = stage;
-    await stage.told(() => driver.answer(ann, ann.address, "a lot"), "Amount needs a number", ann, ann.address);
+    await stage.told(
+      () => driver.answer(ann, ann.address, "3,400.50"),
+      "Amount needs a number such as 1234.5, with no comma",
+      ann,
+      ann.address,
+    );
     await driver.answer(ann, ann.address, "90");
     expect(await answers()).toMatchObject({ amount: 90 });
   });
