@@ -1,14 +1,13 @@
 import { readFileSync } from "node:fs";
 import { parse } from "dotenv";
 import type { Diagnostic } from "../definition/catalog-port.js";
+import { refuseMisspeltVariable } from "../definition/document/misspelt-variable.js";
 import type { Place } from "../definition/document/place.js";
 import { openSource } from "../definition/document/source.js";
 import type { Environment } from "./home.js";
 import { SECRET_NAME } from "./secrets.js";
 
 const VARIABLE = /\$\{([A-Za-z_]\w*)\}/g;
-/** `$NAME`, `${NAME:-default}` and `${env:NAME}`, as other programs' files have them. */
-const OTHER_SPELLING = /^(?:Bearer )?\$(?:([A-Z]+(?:_[A-Z\d]+)*)|\{(\w+):?-[^}]*\}|\{env:(\w+)\})$/;
 
 export function variablesIn(text: string): string[] {
   return Array.from(text.matchAll(VARIABLE), ([, name]) => name ?? "");
@@ -38,9 +37,7 @@ export function expandDocument(place: Place, env: Environment, credentials: stri
   if (tree?.kind === "list") return place.items().flatMap((item) => expandDocument(item, env, credentials, path));
   if (tree?.kind === "map")
     return place.entries().flatMap((entry) => expandDocument(entry, env, credentials, [...path, bare(entry.name)]));
-  const misspelt = SECRET_NAME.test(place.name) ? OTHER_SPELLING.exec(tree?.text ?? "") : null;
-  // As it stands it would be the secret, and one that anybody could guess.
-  if (misspelt) place.error("this is not read as a variable", `write it as \${${misspelt.slice(1).join("")}}`);
+  if (SECRET_NAME.test(place.name)) refuseMisspeltVariable(place);
   const names = variablesIn(tree?.text ?? "");
   if (!tree || names.length === 0) return [];
   const value = expand(tree.text, env);

@@ -2,6 +2,7 @@ import { nextSlot } from "../../system/cron-slots.js";
 import { messageOf } from "../../system/log.js";
 import { isTimeZone } from "../../system/time-zone.js";
 import { readConditions } from "../conditions.js";
+import { refuseMisspeltVariable } from "../document/misspelt-variable.js";
 import type { Place } from "../document/place.js";
 import { readFields } from "../document/read.js";
 import type { Input, TriggerRule } from "../plan.js";
@@ -56,6 +57,7 @@ function readRule(place: Place, kind: TriggerRule["kind"], common: Pick<TriggerR
       return { ...common, kind, event, reply };
     }
     case "webhook":
+      refuseMisspeltVariable(place.get("webhook", "secret"));
       return { ...common, kind, secret: readFields(place, triggerSchemas.webhook).webhook?.secret ?? "" };
   }
 }
