@@ -15,17 +15,29 @@ export const NAME = "[\\p{L}\\p{M}\\p{N}_$-]+";
 /** A pattern with these classes takes a third of a millisecond to make, so one that few files need is made on use. */
 export const isName = (text: string): boolean => new RegExp(`^${NAME}$`, "u").test(text);
 const ROOTS: Reference["root"][] = ["input", "config", "steps", "trigger", "run", "repo", "item", "secret"];
-const DOUBLE_BRACES = new RegExp(`\\\\\\{\\{|\\{\\{\\s*(${NAME}(?:\\.${NAME})*)\\s*\\}\\}`, "gu");
-/** It starts like a reference and is none: a filter, an index, or a brace too few. */
-const MALFORMED = /\{\{\s*(?:inputs?|config|steps|trigger|item)[.[][^\n{}]{0,100}\}{0,2}/;
+/** A field whose name is any text, as a spreadsheet's headings are: `['Cost centre']`. */
+const QUOTED_FIELD = `\\[(?:'[^'\\n]+'|"[^"\\n]+")\\]`;
+const DOUBLE_BRACES = new RegExp(`\\\\\\{\\{|\\{\\{\\s*(${NAME}(?:\\.${NAME}|${QUOTED_FIELD})*)\\s*\\}\\}`, "gu");
+/** It starts like a reference and is none: a filter, an index, a name with a space, or a brace too few. */
+const MALFORMED = /\{\{\s*([^\s.[{}]+)([.[][^\n{}]{0,100})\}{0,2}/g;
+const ROOTS_OF_DATA = ["input", "inputs", "config", "steps", "trigger", "item"];
 
-export const doubleBraces: Syntax = (place, item) =>
-  splitOn(
+/** The names in what stands between a reference's braces. */
+export function namesIn(path: string): string[] {
+  const names = path.matchAll(/\[(?:'([^']+)'|"([^"]+)")\]|[^.[]+/g);
+  return Array.from(names, ([plain, inSingle, inDouble]) => inSingle ?? inDouble ?? plain);
+}
+
+export const doubleBraces: Syntax = (place, item) => {
+  const holdsData = (root: string): boolean => root === item || ROOTS_OF_DATA.includes(root);
+  return splitOn(
     place.text ?? "",
     DOUBLE_BRACES,
-    (written, dotted) => {
-      if (dotted === undefined) return "{{";
-      const [first = "", ...path] = dotted.split(".");
+    (written, inner) => {
+      if (inner === undefined) return "{{";
+      const [first = "", ...path] = namesIn(inner);
+      // Such as a Jinja template that a prompt quotes.
+      if (inner.includes("[") && !holdsData(first)) return written;
       const root = first === item ? "item" : ROOTS.find((name) => name === first);
       if (root) return { reference: { root, path }, written };
       const hint = `${suggest(first, [...ROOTS, ...(item ? [item] : [])])} (\\{{ gives plain braces)`;
@@ -33,15 +45,18 @@ export const doubleBraces: Syntax = (place, item) =>
       return written;
     },
     (text) => {
-      const [written] = MALFORMED.exec(text) ?? [];
-      if (written)
-        place.error(
-          `${written} is not a reference`,
-          "write names and dots only, as in {{steps.draft.result}}",
-          written,
-        );
+      const [written, root, rest] = [...text.matchAll(MALFORMED)].find(([, first = ""]) => holdsData(first)) ?? [];
+      if (written) place.error(`${written} is not a reference`, hintForMalformed(`${root}${rest}`.trim()), written);
     },
   );
+};
+
+function hintForMalformed(inner: string): string {
+  const [, holder, field = ""] = /^([^\s|[]+)\.([^.|[\]']+)$/.exec(inner) ?? [];
+  return holder && !isName(field)
+    ? `if "${field}" is a field's name, write {{${holder}['${field}']}}`
+    : "write names and dots only, as in {{steps.draft.result}}";
+}
 
 export function splitOn(
   text: string,

@@ -28,10 +28,34 @@ function slipsBetween(typed: string, meant: string): number {
   return apart === 2 && [...typed].sort().join("") === [...meant].sort().join("") ? 1 : apart;
 }
 
+/** What other tools call things. No spelling leads from these to our words, which are offered only where they fit. */
+const OTHER_WORDS = new Map<string, string[]>(
+  Object.entries({
+    approval: ["gate"],
+    array: ["list"],
+    boolean: ["bool"],
+    command: ["run", "script"],
+    condition: ["when"],
+    foreach: ["map"],
+    if: ["when", "switch"],
+    inputs: ["with"],
+    integer: ["int"],
+    message: ["text"],
+    needs: ["dependsOn"],
+    number: ["float"],
+    object: ["obj"],
+    schedule: ["cron"],
+    shell: ["script"],
+    steps: ["do"],
+    string: ["str"],
+    workflow: ["call"],
+  }),
+);
+
 /** A hint for an unknown name: the nearest one, or else the choices. */
 export function suggest(name: string, candidates: Iterable<string>): string | undefined {
   const names = [...candidates];
-  const match = nearest(name, names);
+  const match = OTHER_WORDS.get(fold(name))?.find((word) => names.includes(word)) ?? nearest(name, names);
   if (match !== undefined) return `did you mean "${match}"?`;
   if (names.length === 0) return undefined;
   return `use one of: ${names.slice(0, NAMES_LISTED).join(", ")}${names.length > NAMES_LISTED ? ", …" : ""}`;

@@ -32,6 +32,7 @@ test("every problem in a file is reported at once", () => {
 
 const typed = script("a", "true", { outputs: { kind: { type: "str", enum: ["x", "y"] }, n: "int", ok: "bool" } });
 const branch = (on, cases, more) => ({ id: "s", kind: "switch", on, cases, ...more });
+const rows = (step) => map("m", [{ "Cost centre": "0042" }], [step], { as: "row" });
 const child = {
   "workflows/child.yaml": { inputs: [{ name: "n", type: "int", required: true }], steps: [script("c")] },
 };
@@ -57,6 +58,35 @@ test.each([
   ],
   ["a variable of no input", { steps: [script("a", 'rm -r "$WF_INPUT_DIR/"')] }, "$WF_INPUT_DIR would be empty"],
   ["two names for one variable", { steps: [script("a-b"), script("a_b")] }, "would both be $WF_STEP_A_B_RESULT"],
+  ["a heading with a space", { steps: [rows(agent("a", "{{item.Cost centre}}"))] }, "write {{item['Cost centre']}}"],
+  ["the same under as", { steps: [rows(agent("a", "{{row.Sum (EUR)}}"))] }, "write {{row['Sum (EUR)']}}"],
+  ["a heading in a command", { steps: [rows(script("a", "echo {{row.Cost centre}}"))] }, '"$WF_ITEM_COST_CENTRE"'],
+  ["a quoted one there", { steps: [rows(script("a", "echo {{item['Cost centre']}}"))] }, '"$WF_ITEM_COST_CENTRE"'],
+  [
+    "JavaScript's operators",
+    { steps: [script("a", "true", { when: "{{run.id}} == 1 && true" })] },
+    '= for ==, and "and" for',
+  ],
+  ["Python's not", { steps: [script("a", "true", { when: "not {{run.id}}" })] }, 'no function "not"'],
+  [
+    "a ! beside a quoted ||",
+    { steps: [gate("g", { when: '!{{run.id}} = "||"' })] },
+    "(write $not(...) for the opposite)",
+  ],
+  ["text without quotes", { steps: [gate("g", { when: "{{run.id}} = travel" })] }, 'if it is text, write "travel"'],
+  ["the same in a list", { steps: [gate("g", { when: "{{run.id}} in ['a', b]" })] }, "the plain word b"],
+  ["Python's True", { steps: [gate("g", { when: "{{run.id}} = True" })] }, "or else true"],
+  ["a value with no braces", { steps: [gate("g", { when: "{{run.id}} and input.x" })] }, "each value in braces"],
+  ["JavaScript's length", { steps: [gate("g", { when: "{{run.id}}.length > 0" })] }, "$count(...)"],
+  [
+    "a list's length",
+    { inputs: [{ name: "x", type: "list" }], steps: [gate("g", { when: "{{input.x.length}}" })] },
+    "is a list",
+  ],
+  ["a map's length", { steps: [rows(script("a")), gate("g", { when: "{{steps.m.outputs.length}}" })] }, "is a list"],
+  ["type for kind", { steps: [{ id: "a", type: "script", run: "true" }] }, '"kind" in place of "type"'],
+  ["another tool's type", { steps: [script("a", "true", { outputs: { n: "number" } })] }, 'did you mean "float"?'],
+  ["another tool's field", { steps: [script("a", "true", { if: "true" })] }, 'did you mean "when"?'],
   ["an unknown root", { steps: [agent("a", "{{inputs.x}}")] }, 'did you mean "input"?'],
   ["a filter in a reference", { inputs: ["x"], steps: [agent("a", "{{input.x | upper}}")] }, "is not a reference"],
   [
@@ -160,6 +190,32 @@ test.each([
   const { plan, diagnostics } = entryOf(workflow, child);
   expect(diagnostics.map((one) => `${one.message} (${one.hint})`)).toEqual([expect.stringContaining(message)]);
   expect(plan).toBeUndefined();
+});
+
+test.each([
+  "{{trigger.payload}}.labels[name = 'bug']",
+  "$count({{trigger.payload}}[amount > 5].id) > 0 and {{run.id}} != null",
+  "$sum({{trigger.payload}}.(price * count)) > 500",
+  "$filter({{trigger.payload}}, function($row) { $row.amount > 5 })",
+  "({{trigger.payload}}^(date))[0].ok",
+  "{{trigger.payload}}{kind: $count(id)}.bug > 1",
+])("plain names are fields in %s", (when) => {
+  expect(problemsOf({ steps: [gate("g", { when })] })).toEqual([]);
+});
+
+const hooked = (secret) => ({ triggers: [{ webhook: { secret } }], steps: [script("a")] });
+
+test.each(
+  "$S3_KEY|@{S3_KEY:-x}|@{S3_KEY:?}|@{env:S3_KEY}|@{ S3_KEY }|$env:S3_KEY|$(S3_KEY)|%S3_KEY%|{{secret.S3_KEY}}|@{{ secrets.S3_KEY }}"
+    .replaceAll("@", "$")
+    .split("|"),
+)("%s does not become a webhook's secret, which anybody could guess", (secret) => {
+  expect(problemsOf(hooked(secret))).toEqual([expect.stringMatching(/not read as a variable.*\$\{S3_KEY\}/)]);
+  expect(entryOf(hooked(secret)).plan).toBeUndefined();
+});
+
+test.each(["$ecretWord9", "$X7Q9ZK2M4P", "100%sure%"])("%s is a webhook's secret as it stands", (secret) => {
+  expect(planOf(hooked(secret)).triggers[0].secret).toBe(secret);
 });
 
 test("text that YAML cuts short at a # is pointed out", () => {

@@ -12,6 +12,7 @@ import type { Node, Unit } from "./unit.js";
 type Refuse = (message: string, hint?: string) => undefined;
 
 const SCALARS: unknown[] = ["string", "integer", "number", "boolean"];
+const LIST_HINT = "write .0 for its first item, or in a condition $count(...) for its length";
 
 /** Checks that each reference leads somewhere, and gives its step an edge to the step that it names. */
 export function checkReferences(unit: Unit): void {
@@ -34,6 +35,8 @@ export function checkReferences(unit: Unit): void {
         refuse(`no input is called "${name}"`, suggest(name, names) ?? 'declare it under "inputs"');
       else if (path.length > 1 && SCALARS.includes(schemaOf(unit, { root, path: [name] }).type))
         refuse(`the input "${name}" has no fields`);
+      else if (isFieldOfList(schemaOf(unit, { root, path: [name] }).type, path[1]))
+        refuse(`the input "${name}" is a list, and has no fields`, LIST_HINT);
     }
   }
 }
@@ -99,7 +102,14 @@ function checkStep(unit: Unit, { reference, place, node, written }: Unit["refere
   const { type } = schemaOf(unit, { root: "steps", path: [id, field] });
   if (rest.length > 0 && SCALARS.includes(type))
     place.error(`steps.${id}.${field} is of type ${type}, and has no fields`, undefined, written);
+  else if (isFieldOfList(type, rest[0]))
+    place.error(`steps.${id}.${field} is a list, and has no fields`, LIST_HINT, written);
   return undefined;
+}
+
+/** Such as `.length`, which would give empty text. */
+function isFieldOfList(type: unknown, field: string | undefined): boolean {
+  return type === "array" && field !== undefined && !/^\d+$/.test(field);
 }
 
 /** What is known of the value that a reference gives, as JSON Schema. */

@@ -51,11 +51,10 @@ function refuseEscape(unit: Unit, place: Place, start: unknown): void {
 export function readCondition(unit: Unit, node: Node): Template {
   const place = node.place.get("when");
   const template = templateAt(unit, place, node);
-  checkExpression(place, template);
   // JSONata would take `input.urgent` for a field of nothing, and the step would never run.
   if (template.every((part) => typeof part === "string") && !/^(true|false)$|\$/.test(template.join("").trim())) {
     place.error("this condition refers to nothing", 'put each value in braces, as in "{{steps.read.amount}} > 500"');
-  }
+  } else checkExpression(place, template, { hasData: false });
   return template;
 }
 

@@ -1,12 +1,13 @@
 import type { Place } from "../document/place.js";
 import type { Template } from "../plan.js";
+import { namesIn } from "../references.js";
 import { suggest } from "../suggest.js";
 import { requiredVariables, variableName } from "../variables.js";
 import { waitForField } from "./check-references.js";
 import { warnOfPitfalls } from "./script-pitfalls.js";
 import { type Node, templateAt, type Unit } from "./unit.js";
 
-const REFERENCE = /(\\?)\{\{\s*([^\s{}.]+)((?:\.[^\s{}]+)?)\s*\}\}/g;
+const REFERENCE = /(\\?)\{\{\s*([^\s{}.[]+)((?:\.[^\s{}]|\[["'])(?:[^\n{}|]{0,200}[^\s{}])?)?\s*\}\}/g;
 const ROOTS = ["input", "inputs", "config", "steps", "trigger", "run"];
 const VARIABLE = /(\$\{?)?\b(WF_(?:STEP|INPUT|CONFIG)_\w+)(:?[-=+])?/g;
 const UNSPELT_VARIABLE = /WF_(STEP|INPUT|CONFIG)_(\w*(?!\w)\p{L}[\p{L}\p{M}\w]*)/gu;
@@ -18,7 +19,7 @@ export function readCommand(unit: Unit, node: Node): Template {
 
 /** A command in which no reference may stand. */
 export function commandAt(unit: Unit, place: Place, node: Node): string {
-  return (place.text ?? "").replace(REFERENCE, (written, backslash: string, first: string, rest: string) => {
+  return (place.text ?? "").replace(REFERENCE, (written, backslash: string, first: string, rest = "") => {
     const root = first === node.loop?.item.name ? "item" : first;
     if (root === "secret" && rest && !backslash)
       place.error(
@@ -36,7 +37,7 @@ export function commandAt(unit: Unit, place: Place, node: Node): string {
 }
 
 function variableFor(dotted: string): string {
-  const [root = "", ...path] = dotted.split(".");
+  const [root = "", ...path] = namesIn(dotted);
   if (root === "steps") return variableName("STEP", ...path);
   if (root === "repo") return variableName("REPO", ...path);
   if (root === "config" || root.startsWith("input"))

@@ -43,11 +43,19 @@ export function readSteps(unit: Unit, list: Place, around: Surroundings, depth =
     if (namesake) place.get("id").error(`two steps are called "${id}"`, `the other is on line ${namesake.place.line}`);
     else if (id) unit.nodes.set(id, node);
     if (!place.isMap) reportType(place, "a list of steps, each with an id and a kind");
-    const kind = place.isMap ? read(place.get("kind"), kindName) : undefined;
+    const kind = place.isMap ? readKind(place) : undefined;
     if (kind) node.step = readStep(unit, node, kind, depth);
     if (node.isCheckpoint && node.parent) node.parent.isCheckpoint = true;
   }
   return siblings;
+}
+
+function readKind(step: Place): Step["kind"] | undefined {
+  if (step.get("kind").exists) return read(step.get("kind"), kindName);
+  const hint = step.get("type").exists
+    ? 'write "kind" in place of "type"'
+    : `use one of: ${Object.keys(STEP_KINDS).join(", ")}`;
+  return step.get("kind").error('"kind" is missing', hint);
 }
 
 export function stepsOf(nodes: Node[]): Step[] {
