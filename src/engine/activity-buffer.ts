@@ -1,9 +1,12 @@
 import type { Activity, StepActivity } from "../core/activity.js";
 import type { Task } from "../core/task.js";
 import { withoutSecrets } from "../system/redact.js";
+import { StreamedText } from "./streamed-text.js";
 
 /** Entries wait this long for a commit of their run to ride with, and then get one of their own. */
 const FLUSH_MS = 100;
+/** A stream that has been quiet for this long is read as it stands. */
+const PAUSE_MS = 500;
 /** What one attempt may add to the log, in characters. */
 const MAX_ATTEMPT_LENGTH = 1_000_000;
 const MAX_TOOL_TEXT_LENGTH = 8000;
@@ -27,31 +30,40 @@ export class ActivityBuffer {
 
   open({ run, key: step, round, attempt }: Task): ActivityWriter {
     const { now, secrets } = this.options;
-    /** The end of each stream, while it could be the beginning of a secret. */
-    const heldBack = new Map<string, Streamed>();
+    const streams = new Map<string, { kind: Streamed; text: StreamedText }>();
     let room = MAX_ATTEMPT_LENGTH;
+    let quiet: NodeJS.Timeout | undefined;
     const add = (activity: StepActivity): void => {
+      if (room <= 0) return;
       const base = { at: now(), step, round, attempt };
-      const clean = clipped(withoutSecrets(activity, secrets()), room);
+      const clean = clipped(activity, room);
       room -= "text" in clean ? clean.text.length : JSON.stringify(clean).length;
       this.append(run.id, { ...clean, ...base });
       if (room <= 0) this.append(run.id, { type: "truncated", ...base });
     };
+    const show = (kind: Streamed, text: string): void => {
+      if (text !== "") add({ ...kind, text });
+    };
+    const pause = (): void => {
+      for (const { kind, text } of streams.values()) show(kind, text.pause());
+    };
     const emit = (activity: StepActivity): void => {
       if (room <= 0) return;
-      if (activity.type === "text-withdrawn") heldBack.delete("text");
+      if (activity.type === "text-withdrawn") streams.delete("text");
+      if (activity.type === "tool-call") pause();
       if (!("text" in activity)) {
-        add(activity);
+        add(withoutSecrets(activity, secrets()));
         return;
       }
-      const stream = streamOf(activity);
-      const text = (heldBack.get(stream)?.text ?? "") + activity.text;
-      const end = startOfPossibleSecret(text, secrets());
-      heldBack.set(stream, { ...activity, text: text.slice(end) });
-      if (end > 0) add({ ...activity, text: text.slice(0, end) });
+      const name = streamOf(activity);
+      const stream = streams.get(name) ?? { kind: { ...activity, text: "" }, text: new StreamedText(secrets) };
+      streams.set(name, stream);
+      show(stream.kind, stream.text.add(activity.text));
+      quiet = quiet?.refresh() ?? setTimeout(pause, PAUSE_MS).unref();
     };
     const close = (): void => {
-      for (const rest of heldBack.values()) if (rest.text !== "" && room > 0) add(rest);
+      clearTimeout(quiet);
+      for (const { kind, text } of streams.values()) show(kind, text.end());
       room = 0;
     };
     return { emit, close };
@@ -88,22 +100,6 @@ export class ActivityBuffer {
 
 const isStreamed = (entry: Activity): entry is Activity & Streamed => entry.type === "text" || entry.type === "output";
 const streamOf = (activity: Streamed): string => (activity.type === "output" ? activity.stream : activity.type);
-
-/** Where a secret may begin that the text does not hold all of yet; otherwise its length. */
-function startOfPossibleSecret(text: string, secrets: string[]): number {
-  let start = text.length;
-  for (const secret of secrets) {
-    for (let at = Math.max(0, text.length - secret.length + 1); at < start; at++) {
-      if (text[at] === secret[0] && secret.startsWith(text.slice(at))) start = at;
-    }
-  }
-  // A cut there must not go through another secret, which is whole.
-  const cutThrough = secrets.map((secret) => {
-    const at = start > 0 ? text.lastIndexOf(secret, start - 1) : -1;
-    return at >= 0 && at + secret.length > start ? at : start;
-  });
-  return Math.min(start, ...cutThrough);
-}
 
 function clipped(activity: StepActivity, room: number): StepActivity {
   const clip = (text: string): string =>

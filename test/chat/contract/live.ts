@@ -161,7 +161,7 @@ export function liveContract(adapter) {
   test("the text of a request that is retried, and reasoning that a lone tag closes, are taken back", async (context) => {
     const [failure, closing, end] = [latch(), latch(), latch()];
     const stage = await talking(context, async ({ number, write, cut }) => {
-      write(number === 1 ? "First try" : "Hmm, bees,");
+      write(number === 1 ? "First try" : "Hmm, bees");
       if (number === 1) return failure.then(cut);
       await closing;
       write(`</think>Bees make honey${".".repeat(50)}`);
@@ -179,7 +179,7 @@ export function liveContract(adapter) {
     const stage = await talking(
       context,
       ({ write }) => {
-        write("Bees are,");
+        write("Bees are");
         return never;
       },
       { built: true },

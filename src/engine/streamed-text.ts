@@ -1,0 +1,56 @@
+import { redact } from "../system/redact.js";
+
+/** Ordinary words often end as a secret begins, as `ask` and `sk-` do. So few characters give nothing away. */
+const MAX_SHOWN_EARLY = 2;
+
+/** Blanks a text that comes in pieces. Its end is held back while it could be the beginning of a secret. */
+export class StreamedText {
+  private held = "";
+  /** How much of `held` has been shown already. It is still held, so that the rest of a secret is recognised. */
+  private shown = 0;
+
+  constructor(private readonly secrets: () => string[]) {}
+
+  /** Each of these gives the text that can be shown now. */
+  add(piece: string): string {
+    this.held += piece;
+    return this.release(startOfPossibleSecret(this.held, this.secrets()));
+  }
+
+  /** When nothing more comes for now, a word must not stand without its last letters. */
+  pause(): string {
+    if (this.held.length > MAX_SHOWN_EARLY) return "";
+    const letters = this.held.slice(this.shown);
+    this.shown = this.held.length;
+    return letters;
+  }
+
+  end(): string {
+    return this.release(this.held.length);
+  }
+
+  private release(length: number): string {
+    const text = redact(this.held.slice(0, length), this.secrets());
+    let repeated = 0;
+    while (repeated < this.shown && text[repeated] === this.held[repeated]) repeated++;
+    this.held = this.held.slice(length);
+    this.shown = Math.max(0, this.shown - length);
+    return text.slice(repeated);
+  }
+}
+
+/** Where a secret may begin that the text does not hold all of yet; otherwise its length. */
+function startOfPossibleSecret(text: string, secrets: string[]): number {
+  let start = text.length;
+  for (const secret of secrets) {
+    for (let at = Math.max(0, text.length - secret.length + 1); at < start; at++) {
+      if (text[at] === secret[0] && secret.startsWith(text.slice(at))) start = at;
+    }
+  }
+  // A cut there must not go through another secret, which is whole.
+  const cutThrough = secrets.map((secret) => {
+    const at = start > 0 ? text.lastIndexOf(secret, start - 1) : -1;
+    return at >= 0 && at + secret.length > start ? at : start;
+  });
+  return Math.min(start, ...cutThrough);
+}
