@@ -8,8 +8,8 @@ export interface Hit {
   snippet: string;
 }
 
-/** Restates an item's text before a snippet is cut from it, as markup cannot be read from a piece. */
-export type Restate = (item: Pick<Hit, "kind" | "title"> & { text: string }) => string;
+/** Restates the passage that a snippet is then cut from. It begins at a blank line, and `before` is what leads up to it. */
+export type Restate = (item: Pick<Hit, "kind" | "title"> & { before: string; text: string }) => string;
 
 export interface DocumentName {
   path: string;

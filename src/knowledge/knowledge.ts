@@ -9,8 +9,8 @@ import type { Card, DocumentName, Hit, Knowledge, Restate } from "./knowledge-po
 const DEFAULT_HITS = 10;
 const MAX_HITS = 100;
 const OPENING_LENGTH = 200;
-/** Enough of a text for its opening, however much of it is markup. */
-const RESTATED_LENGTH = 4000;
+/** Enough around a place for a snippet, even if most is markup. Reading each hit whole would hold up the process. */
+const RESTATED = { before: 500, after: 3000 };
 /** Text is stored, indexed and searched in parts, so that none of those costs more for a longer document. */
 const PART_LENGTH = 64_000;
 
@@ -43,9 +43,11 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
     return withoutSecrets(value, secrets());
   }
 
-  /** Blanked again, as markup may have stood in the middle of a secret. */
-  const restated = (item: Parameters<Restate>[0], restate?: Restate): string =>
-    restate ? blank(restate(item)) : item.text;
+  /** The paragraphs around a place. They are blanked again, as markup may have stood in the middle of a secret. */
+  function restated({ kind, title, text }: Pick<Row, "kind" | "title" | "text">, at: number, restate: Restate): string {
+    const start = Math.max(0, text.lastIndexOf("\n\n", at - RESTATED.before));
+    return blank(restate({ kind, title, before: text.slice(0, start), text: text.slice(start, at + RESTATED.after) }));
+  }
 
   /** Their guard fails if another writer files the same id first. */
   async function changesFor({ id, collection, kind, title, text, keys, references }: Item): Promise<Statement[]> {
@@ -129,7 +131,10 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
     },
 
     async search(words, { collection, limit = DEFAULT_HITS, restate } = {}) {
-      const [{ readQuery, snippetOf }, { rank }] = await Promise.all([import("./terms.js"), import("./ranking.js")]);
+      const [{ readQuery, placeOf, snippetAt }, { rank }] = await Promise.all([
+        import("./terms.js"),
+        import("./ranking.js"),
+      ]);
       const query = readQuery(words);
       if (query.terms.length === 0) return [];
       await catchUpIndex();
@@ -137,10 +142,14 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
       const rows = await Promise.all(
         ranked.map(({ part }) => database.all<Row>(`${PARTS} WHERE knowledge_parts.seq = ?`, part)),
       );
-      return blank(rows.flat()).map((row) => ({
-        ...headingOf(row),
-        snippet: snippetOf(restated(row, restate), query.terms),
-      }));
+      return blank(rows.flat()).map((row) => {
+        const at = placeOf(row.text, query.terms);
+        const passage = restate ? restated(row, at, restate) : "";
+        const inPassage = placeOf(passage, query.terms);
+        // A match that was itself markup, such as a link's address, is shown as it was filed.
+        const isRestated = restate && (inPassage >= 0 || at < 0);
+        return { ...headingOf(row), snippet: isRestated ? snippetAt(passage, inPassage) : snippetAt(row.text, at) };
+      });
     },
 
     async read(id) {
@@ -154,11 +163,10 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
         ORDER BY seq DESC LIMIT ? OFFSET ?`;
       const sql = `SELECT kind, id, collection, title, COALESCE((${opening}), '') AS snippet FROM (${page}) AS page ORDER BY seq DESC`;
       const rows = blank(await database.all<Hit>(sql, collection, limit, offset));
-      const hits = rows.map((row) => ({
-        ...row,
-        snippet: restated({ ...row, text: row.snippet.slice(0, RESTATED_LENGTH) }, restate),
+      return rows.map(({ snippet: text, ...hit }) => ({
+        ...hit,
+        snippet: startOf(restate ? restated({ ...hit, text }, 0, restate) : text, OPENING_LENGTH),
       }));
-      return hits.map((hit) => ({ ...hit, snippet: startOf(hit.snippet, OPENING_LENGTH) }));
     },
 
     collections() {

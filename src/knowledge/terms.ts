@@ -68,14 +68,18 @@ function pairsOf(word: string): string[] {
   return characters.map((character, index) => character + (characters[index + 1] ?? ""));
 }
 
-/** The text around the longest of the terms that it has. */
-export function snippetOf(text: string, terms: Term[]): string {
+/** Where a text has the longest of the terms that it has, or -1. */
+export function placeOf(text: string, terms: Term[]): number {
   // The stem of "policy" is "polici". A short term must be a word, or IT would be found in "with".
   const patterns = terms
     .map((term) => term.text.replace(/(?<=\w{3})[ie]$/, ""))
     .sort((a, b) => b.length - a.length)
     .map((start) => new RegExp(start.replace(/^\w{1,2}$/, "$&\\b").replace(/^\w/, "\\b$&"), "i"));
-  const at = patterns.reduce((found, pattern) => (found < 0 ? text.search(pattern) : found), -1);
+  return patterns.reduce((found, pattern) => (found < 0 ? text.search(pattern) : found), -1);
+}
+
+/** The text around a place. */
+export function snippetAt(text: string, at: number): string {
   const from = Math.max(0, at - SNIPPET_LENGTH / 4);
   const to = from + SNIPPET_LENGTH;
   const piece = text.slice(from, to).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");

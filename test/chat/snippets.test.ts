@@ -32,3 +32,18 @@ test("a snippet that begins inside emphasis has no stray mark, and a model's kee
   expect(raw.snippet).toContain("low** at the neap");
   expect(opening.snippet).toMatch(/^Tides\s+very very/);
 });
+
+test.for([
+  ["prose", "Some **words**.\n\n", "A **neap** tide", /words\. A neap tide Some words/],
+  ["a code block", "Some **words**.\n\n", `\`\`\`\n${"# a\n\n".repeat(400)}# neap\n\`\`\``, /# a # neap Some words/],
+  ["a link's address", "Words.\n\n", "[Tides](https://example.com/neap)", /example\.com\/neap/],
+])("a match in %s, deep in a long text, is shown without reading all of it", async ([, filler, middle, snippet]) => {
+  const knowledge = await filed("a.md", `${filler.repeat(1500)}${middle}\n\n${filler.repeat(1500)}`);
+  let read = 0;
+  const restate = (item) => {
+    read += item.text.length;
+    return withoutMarkup(item);
+  };
+  expect((await knowledge.search("neap", { restate }))[0].snippet).toMatch(snippet);
+  expect(read).toBeLessThan(5000);
+});
