@@ -98,3 +98,11 @@ test("a command does not write a blank over a secret, and can still mean the wor
   expect(results[0]).toContain("the command was not run");
   expect([read("settings"), read("word")]).toEqual([`port: 1\nkey: ${SECRET}\n`, "[redacted]\n"]);
 });
+
+test("where there is no secret, a command may hold the word for a blank", async () => {
+  const model = await startModel(({ toolResults }) =>
+    toolResults.length > 0 ? "Done." : toolCall("bash", { command: "echo '[redacted]'" }),
+  );
+  await runSteps({ prompt: "Go.", tools: ["bash"] }, { config: { agents: { default: model.agent } } });
+  expect(model.requests.at(-1).toolResults[0].trim()).toBe("[redacted]");
+});

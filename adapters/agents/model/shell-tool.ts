@@ -20,7 +20,7 @@ export function shellTool(briefing: Briefing, config: Config): OwnTool {
     "timeout?": `Seconds after which it is stopped; ${DEFAULT_SECONDS} when left out`,
   };
   return textTool("bash", "Runs a shell command and gives its output.", fields, async ({ command, timeout }) => {
-    if (command.includes(BLANK)) throw new Error(HOLDS_BLANK);
+    if (config.secrets.length > 0 && command.includes(BLANK)) throw new Error(HOLDS_BLANK);
     const seconds = Number(timeout) > 0 ? Math.min(Number(timeout), MAX_SECONDS) : DEFAULT_SECONDS;
     const late = AbortSignal.timeout(Math.ceil(seconds * 1000));
     const options = {
