@@ -8,7 +8,7 @@ export const startOf = (text: string, length: number): string => text.slice(0, l
 
 /** A text in at most this length, mark included. It may split a word, so it is for text that has been blanked. */
 export function clip(text: string, length: number): string {
-  return text.length <= length ? text : startOf(text, length - 1) + CUT_MARK;
+  return text.length <= length ? text : startOf(text, Math.max(0, length - 1)) + CUT_MARK;
 }
 
 /** The same, for a text whose end matters. */

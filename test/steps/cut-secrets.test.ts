@@ -3,7 +3,7 @@ import { Outage } from "../../src/steps/agent/agent-fault.js";
 import { tryInTurn } from "../../src/steps/agent/fallback.js";
 import { readHistory } from "../../src/steps/agent/history.js";
 import { blankedEnd, blankedStart, redact } from "../../src/system/redact.js";
-import { quoted } from "../../src/system/shorten.js";
+import { clip, clipStart, quoted } from "../../src/system/shorten.js";
 import { serve } from "../capabilities/server.js";
 import { openApp, workflow } from "../support/app.js";
 import { call, map, script } from "../support/steps.js";
@@ -101,4 +101,8 @@ test("a secret's beginning before a cut mark, and its end after one, are blanked
   const innocent = `zq7… ${START} and so on… ${SECRET.slice(-8)}`;
   expect(redact(innocent, [SECRET])).toBe(innocent);
   expect(redact("https://…", [`https://a.test/${SECRET}`])).toBe("https://…");
+});
+
+test("a text that is cut to no length keeps nothing but the mark", () => {
+  expect([clip("a long turn", 0), clipStart("a long turn", 0)]).toEqual(["…", "…"]);
 });
