@@ -1,6 +1,7 @@
 import type { RunStart } from "../core/state.js";
 import type { StepState } from "../core/step-state.js";
 import type { EventWait } from "../core/wait.js";
+import { currentAddress } from "../engine/moved-conversations.js";
 import { sql } from "./commit-statements.js";
 import type { Database, Statement } from "./database.js";
 
@@ -8,7 +9,7 @@ type Move = (address: string) => string;
 
 /** Rows are changed as they are stored, so that what was sealed or set apart in them stays so. */
 export async function moveConversation(database: Database, from: string, to: string): Promise<void> {
-  const move: Move = (address) => (`${address}:`.startsWith(`${from}:`) ? to + address.slice(from.length) : address);
+  const move: Move = (address) => currentAddress([{ from, to }], address);
   const readdress = (table: string) =>
     sql(
       `UPDATE ${table} SET conversation = ? || SUBSTR(conversation, CAST(? AS INTEGER)) WHERE SUBSTR(conversation || ':', 1, ?) = ?`,

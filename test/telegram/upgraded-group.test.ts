@@ -1,17 +1,24 @@
 import { describe, expect, test } from "vitest";
+import { aliasesOf, currentAddress } from "../../src/engine/moved-conversations.js";
 import { counted, gate, openStage, script } from "../chat/stage.js";
 import { workflow } from "../support/app.js";
 import { cuegateJson } from "../support/command.js";
+import { serveStreamingModel } from "../support/streaming-model.js";
 import { telegramAdapter as telegram } from "./adapter.js";
 
 /** A bot whose files name a group, and a way to upgrade that group. */
-async function openWithGroup(context, filesFor) {
+async function openWithGroup(context, filesFor, config = {}) {
   let group = "";
-  const stage = await openStage(telegram, context, ({ driver }) => {
-    driver.settings.privacy = false;
-    group = driver.group();
-    return filesFor(group);
-  });
+  const stage = await openStage(
+    telegram,
+    context,
+    ({ driver }) => {
+      driver.settings.privacy = false;
+      group = driver.group();
+      return filesFor(group);
+    },
+    { config },
+  );
   async function upgrade() {
     await stage.delivered();
     const upgraded = stage.driver.migrate(stage.ann, group, { announced: true });
@@ -92,7 +99,43 @@ describe.concurrent("a group that becomes a supergroup", () => {
     await stage.sees("hi Ada", upgraded);
   });
 
-  test("has its admins told once which lines name the old id, as validate does until they change", async (context) => {
+  test.for([
+    ["question", ["ask", { question: "Which branch?", options: ["main", "next"] }], "Which branch?", "next"],
+    ["request for permission", ["bash", { command: "echo ran" }], "asks for permission", "Deny"],
+  ])("gets an agent's open %s again, once, and can answer it", async ([, call, words, answer], context) => {
+    const model = await serveStreamingModel((turn) => (turn.number === 1 ? turn.call(...call) : turn.write("Fixed.")));
+    context.onTestFinished(() => model.stop());
+    const { stage, group, upgrade } = await openWithGroup(
+      context,
+      (old) => ({
+        ...workflow("fix", [{ id: "code", kind: "agent", prompt: "Fix it", tools: ["ask", "Bash(git status)"] }]),
+        ...workflow("news", [gate("tell", { to: old })]),
+      }),
+      { agents: { default: model.agent }, sandbox: "none" },
+    );
+    await stage.say("/fix", stage.ann, group);
+    await stage.sees(words, group);
+    const upgraded = await upgrade();
+    const card = await stage.sees(words, upgraded);
+    // What is still sent to the old id is passed on, and must not bring the card a third time.
+    await stage.say("/news");
+    await stage.card("Ship it?", upgraded);
+    await stage.delivered();
+    expect(stage.texts(upgraded).filter((text) => text.includes(words))).toHaveLength(1);
+    await stage.press(card, answer, stage.ann);
+    await stage.sees("Fixed.", upgraded);
+  });
+
+  test("gives no other group a say, though its id begins alike", () => {
+    const moves = [{ from: "telegram:-12", to: "telegram:-10034" }];
+    expect(["telegram:-12:7", "telegram:-123"].map((one) => currentAddress(moves, one))).toEqual([
+      "telegram:-10034:7",
+      "telegram:-123",
+    ]);
+    expect(["telegram:-10034", "telegram:-100345"].map((one) => aliasesOf(moves, one))).toEqual([["telegram:-12"], []]);
+  });
+
+  test.sequential("has its admins told once which lines name the old id, as validate does until they change", async (context) => {
     const file = (id) => `name: news\nnotify: ${id}\nsteps:\n  - { id: review, kind: gate, to: "${id}" }\n`;
     const { stage, group, upgrade } = await openWithGroup(context, (old) => ({
       "workflows/news.yaml": file(old),

@@ -4,7 +4,7 @@ import type { Services } from "../../app/services-port.js";
 import { waitTopic } from "../../core/notice.js";
 import type { RecordWrite } from "../../core/task.js";
 import type { Plan } from "../../definition/plan.js";
-import { isWithin, MOVES } from "../../engine/moved-conversations.js";
+import { currentAddress, isWithin, MOVES } from "../../engine/moved-conversations.js";
 import { rewriteSchedules } from "../../operations/schedule-records.js";
 import { sessionSpace } from "../../steps/agent/history.js";
 import { messageOf } from "../../system/log.js";
@@ -22,7 +22,7 @@ const MAX_RUNS = 1000;
 export async function recordMove(services: Services, from: string, to: string): Promise<void> {
   const { store, engine, catalog } = services;
   if (from === to) return;
-  const moved = (conversation: string): string => to + conversation.slice(from.length);
+  const moved = (conversation: string): string => currentAddress([{ from, to }], conversation);
   const records: RecordWrite[] = [MOVES.put(from, to), MOVES.remove(to)];
   const bindings = (await services.operations.records.list(BINDINGS)).filter(({ key }) => isWithin(key, from));
   for (const { key, value } of bindings) {
