@@ -14,7 +14,7 @@ export async function renameWorkflow(
   const lines = [
     `${from} is now ${name}, in ${file}.`,
     ...mentionedIn.map((other) => `${other} still says ${from}.`),
-    hasWebhook && `Its webhook is now /hooks/${name}.`,
+    hasWebhook && `Its webhook is now /hooks/${encodeURIComponent(name)}.`,
   ];
   if (flags.json) printJson(renamed);
   else remark(inert(lines.filter(Boolean).join("\n")));
