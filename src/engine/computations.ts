@@ -13,18 +13,23 @@ import { quoted } from "../system/shorten.js";
 /** A large map may ask for thousands in a row, and chat must not wait for them all. */
 const LONGEST_STRETCH_MS = 20;
 
+/** Lets a rehearsal put another answer in place of the one that was worked out. */
+export type Amend = (computation: Computation, computed: Computed) => Computed;
+
 /** Runs the scheduler, working out whatever it asks for on the way. All of it goes into one commit. */
 export async function transitionFully(
   machine: Machine,
   events: RunEvent[],
   world: World,
   timezone: string | undefined,
+  amend?: Amend,
 ): Promise<Extract<Transition, { computations?: undefined }>> {
   let result = transition(machine, events, world);
   for (let since = performance.now(); result.computations; ) {
     const answers: RunEvent[] = [];
     for (const [key, computation] of result.computations) {
-      answers.push({ type: "computed", key, computed: await workOut(computation, machine.run, timezone) });
+      const computed = await workOut(computation, machine.run, timezone);
+      answers.push({ type: "computed", key, computed: amend?.(computation, computed) ?? computed });
     }
     if (performance.now() - since > LONGEST_STRETCH_MS) since = await nextTurn().then(() => performance.now());
     result = transition(machine, answers, world);

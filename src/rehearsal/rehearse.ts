@@ -6,7 +6,7 @@ import type { RunState } from "../core/step-state.js";
 import type { Chore, Outcome, StepTask, Task } from "../core/task.js";
 import type { AnswerTo, EventWait, Gate, Wait } from "../core/wait.js";
 import type { Json, Plan } from "../definition/plan.js";
-import { transitionFully } from "../engine/computations.js";
+import { type Amend, transitionFully } from "../engine/computations.js";
 
 /** All that a run gets from outside the scheduler. `wave` counts the turns in which steps ran side by side. */
 export interface Surroundings {
@@ -16,6 +16,7 @@ export interface Surroundings {
   /** The payload of the event that comes, if one does. */
   awaited(wait: EventWait, wave: number): Json | undefined;
   paused(wait: Wait, wave: number): void;
+  amend?: Amend;
 }
 
 /** Drives the real scheduler to a run's end, on a clock that jumps to whatever is due next. Nothing is stored. */
@@ -60,7 +61,7 @@ export async function rehearse(plan: Plan, run: Run, around: Surroundings, timez
 
   let events: RunEvent[] = [{ type: "begin" }];
   for (let wave = 1; ; wave++) {
-    const result = await transitionFully(machine, events, world, timezone);
+    const result = await transitionFully(machine, events, world, timezone, around.amend);
     if (result.objection) throw new Error(`the scheduler refused what was given: ${result.objection}`);
     if (hasEnded(run.status)) return machine;
     for (const wait of result.changes.waits.values()) noteWait(wait, wave);

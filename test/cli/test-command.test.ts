@@ -5,7 +5,7 @@ import { openApp, workflow } from "../support/app.js";
 import { askAndEdit } from "../support/ask-and-edit.js";
 import { cuegate } from "../support/command.js";
 import { makeHome, writeFiles } from "../support/home.js";
-import { agent, gate, script } from "../support/steps.js";
+import { agent, gate, map, script } from "../support/steps.js";
 
 const claim = (limit = 500) =>
   workflow("claim", [
@@ -114,6 +114,18 @@ test("a dry run goes through asks, waits and several approvals", async () => {
   );
   const { steps } = JSON.parse((await cuegate(home, ["run", "flow", "--dry-run", "--json"])).stdout);
   expect(steps.map(({ id, wave }) => `${wave} ${id}`)).toEqual(["1 a", "2 w", "3 ci", "4 g", "5 end", "0 never"]);
+});
+
+test("a dry run shows a step whose condition needs a real number, and fails one that no run could meet", async () => {
+  const steps = [
+    script("rows"),
+    script("many", "true", { when: "{{steps.rows.result}} > 5" }),
+    map("each", "{{steps.rows.result}}", [script("large", "true", { when: "{{item.amount}} > 500" })]),
+    script("wrong", "true", { when: "{{run.id}} > 5" }),
+  ];
+  const { stdout } = await cuegate(makeHome(workflow("flow", steps)), ["run", "flow", "--dry-run", "--json"]);
+  const shown = JSON.parse(stdout).steps.map(({ id, status }) => `${id} ${status}`);
+  expect(shown).toEqual(["rows pending", "many pending", "each[0]/large pending", "wrong failed"]);
 });
 
 test("text that looks like a number is given as it was typed", async () => {
