@@ -59,7 +59,7 @@ export class ActivityBuffer {
       const stream = streams.get(name) ?? { kind: { ...activity, text: "" }, text: new StreamedText(secrets) };
       streams.set(name, stream);
       show(stream.kind, stream.text.add(activity.text));
-      quiet = quiet?.refresh() ?? setTimeout(pause, PAUSE_MS).unref();
+      if (stream.text.isHolding) quiet = quiet?.refresh() ?? setTimeout(pause, PAUSE_MS).unref();
     };
     const close = (): void => {
       clearTimeout(quiet);

@@ -11,6 +11,10 @@ export class StreamedText {
 
   constructor(private readonly secrets: () => string[]) {}
 
+  get isHolding(): boolean {
+    return this.held !== "";
+  }
+
   /** Each of these gives the text that can be shown now. */
   add(piece: string): string {
     this.held += piece;
