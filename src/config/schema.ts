@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { limiting } from "../definition/document/coerce.js";
 import { people } from "../definition/field-types.js";
 import { isTimeZone } from "../system/time-zone.js";
 import { agentSchema } from "./agent-settings.js";
@@ -26,7 +27,7 @@ const repoSchema = z.object({
   setup: z.optional(text),
   test: z.optional(text),
   remote: z.optional(matching(/^\w[\w./-]*$/, "this is the name of one of the repository's remotes, such as origin")),
-  allow: z.optional(people),
+  allow: limiting(z.optional(people)),
 });
 
 /** All but the platforms' sections, which each platform brings. */
@@ -36,7 +37,12 @@ export const configSchema = z.object({
   repos: z._default(z.record(z.string(), repoSchema), {}),
   transcribe: z.optional(transcribeSchema),
   admins: z._default(
-    z.array(matching(/^[a-z][\w-]*:[^\s-]\S*$/, "write a person with their platform, as PLATFORM:ID")),
+    z.array(
+      matching(
+        /^[a-z][\w-]*:(?!@[\w.]+$)[^\s-]\S*$/,
+        "write a person with their platform, as PLATFORM:ID, and not by @name",
+      ),
+    ),
     [],
   ),
   http: z.prefault(

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { EVENT_PATTERN, NOT_AN_EVENT } from "./conditions.js";
+import { limiting } from "./document/coerce.js";
 import { later } from "./document/read.js";
 import {
   addresses,
@@ -96,19 +97,23 @@ export const workflowSchema = z.object({
   checkout: may(filled, "An input of type repo, or a name from `repos`: each run works in a checkout of it"),
   concurrency: may(z.enum(["reject", "queue", "parallel"]), "What a second run does while one is live"),
   sequential: may(flag, "Each step waits for the one above it"),
-  allow: may(people, "Who may start it from chat"),
+  allow: limiting(may(people, "Who may start it from chat")),
   maxParallel: may(positive, "Steps at once in a run"),
   triggers: later(z.optional(z.array(z.union(Object.values(triggerSchemas))))),
   notify: may(addresses, "Where a run that no person asked for reports"),
   quiet: may(flag, "Posts nothing for a run that succeeds with an empty result"),
-  budget: z.optional(z.object({ tokens: z.optional(positive), usd: z.optional(z.number().check(z.gt(0))) })),
+  budget: limiting(
+    z.optional(
+      z.object({ tokens: limiting(z.optional(positive)), usd: limiting(z.optional(z.number().check(z.gt(0)))) }),
+    ),
+  ),
   steps: later(z.optional(stepList())),
   result: may(text, "What the run answers, in place of its last step's result"),
   onFailure: later(may(stepList(), "Run in order when the run ends with a failed step")),
   prompt: may(text, "A session's task when its trigger brings no text"),
   persona: may(filled, "A session's persona"),
   model: may(filled, "A session's model"),
-  tools: may(z.array(text), "A session's tools"),
+  tools: limiting(may(z.array(text), "A session's tools")),
   workflows: may(z.array(filled), "Those that a session may start at once. With this, it may propose any other"),
   respond: may(z.enum(["always", "mentioned"]), "When a session answers in a group"),
   timeout: may(duration, "For one turn of a session"),

@@ -42,6 +42,14 @@ export function coerce(place: Place, schema: z.$ZodType): unknown {
   }
 }
 
+const limitingFields = new WeakSet<z.$ZodType>();
+
+/** Marks a field that limits something. Any other field that is left blank counts as absent, which would lift the limit. */
+export function limiting<S extends z.$ZodType>(schema: S): S {
+  limitingFields.add(schema);
+  return schema;
+}
+
 /** A mapping's values by the schema's own field names. The rest are reported, unless the schema takes any field. */
 export function matchFields(place: Place, definition: z.$ZodObjectDef): Map<string, Place> {
   const names = namesOf(definition);
@@ -49,6 +57,9 @@ export function matchFields(place: Place, definition: z.$ZodObjectDef): Map<stri
   const matched = new Map<string, Place>();
   for (const entry of place.entries()) {
     const name = names.get(fold(entry.name)) ?? (takesAny ? entry.name : undefined);
+    const field = name === undefined ? undefined : definition.shape[name];
+    if (field && limitingFields.has(field) && !entry.exists)
+      entry.key.error(`"${entry.name}" is blank, so it would limit nothing`, "give it a value, or remove it");
     const earlier = name === undefined ? undefined : matched.get(name);
     if (earlier) entry.key.error(`"${entry.name}" repeats "${earlier.name}"`, "remove one of them");
     else if (name !== undefined) matched.set(name, entry);

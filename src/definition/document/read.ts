@@ -102,8 +102,16 @@ export function reportType(place: Place, expected: string): void {
     return;
   }
   const found = place.text === undefined ? (place.isList ? "a list" : "a mapping") : quoted(place.text);
-  const hint = expected === "string" ? "if it is meant as text, put it in quotes" : undefined;
+  const hint = expected === "string" ? hintForText(place) : undefined;
   place.error(`${subjectOf(place)} must be ${WANTED[expected] ?? expected}, not ${found}`, hint);
+}
+
+/** A space after its colon turns the address `telegram:1234` into a mapping, and quotes would not mend that. */
+function hintForText(place: Place): string {
+  const [only, another] = place.entries();
+  const isAddress = only && !another && /^[a-z]+$/.test(only.name) && /^(-?\d+|[UW][A-Z\d]{8,})$/.test(only.text ?? "");
+  const asAddress = isAddress ? `an address has no space, as in ${only.name}:${only.text}; ` : "";
+  return `${asAddress}if it is meant as text, put it in quotes`;
 }
 
 function reportChoice(place: Place, choices: unknown[]): void {

@@ -5,6 +5,7 @@ import { pathAt, readDuration, splitNames } from "../compile/fields.js";
 import { declaredFields, readOutputs } from "../compile/outputs.js";
 import { useRole } from "../compile/roles.js";
 import { templateAt } from "../compile/unit.js";
+import { limiting } from "../document/coerce.js";
 import { includedAt } from "../document/included.js";
 import type { Place } from "../document/place.js";
 import { duration, filled, may, text } from "../field-types.js";
@@ -30,7 +31,7 @@ const schema = z.object({
   guidance: may(text, "Rules for this step"),
   agent: may(filled, "An agent from cuegate.yaml"),
   model: z.optional(filled),
-  tools: z.optional(z.array(text)),
+  tools: limiting(z.optional(z.array(text))),
   secrets: secretsField,
   idleTimeout: may(duration, "Fails an agent that shows no activity for this long"),
   outputs: outputsField,

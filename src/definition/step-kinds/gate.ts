@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { goBackTo, schemaOf } from "../compile/check-references.js";
 import { JSON_TYPES } from "../compile/outputs.js";
+import { limiting } from "../document/coerce.js";
 import type { Place } from "../document/place.js";
 import { later } from "../document/read.js";
 import { count, filled, flag, may, names, positive, stepList } from "../field-types.js";
@@ -17,8 +18,8 @@ const schema = z.object({
   allow: z.optional(z.array(z.enum(["approve", "revise", "reject"]))),
   reviseTo: may(filled, "The step that Revise goes back to"),
   maxRevisions: z.optional(count),
-  notInitiator: may(flag, "Whoever started the run may not decide"),
-  approvals: may(positive, "How many different people have to approve"),
+  notInitiator: limiting(may(flag, "Whoever started the run may not decide")),
+  approvals: limiting(may(positive, "How many different people have to approve")),
   edit: may(names, "Results and outputs that an approver may correct, as STEP or STEP.FIELD"),
   onReject: later(may(stepList(), "Run in order before the run ends rejected")),
   onTimeout: later(may(stepList(), "Run in order before the run ends expired")),

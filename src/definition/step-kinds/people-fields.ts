@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { pathAt, readDuration } from "../compile/fields.js";
 import { templateAt } from "../compile/unit.js";
+import { limiting } from "../document/coerce.js";
 import type { Place } from "../document/place.js";
 import { read } from "../document/read.js";
 import { addresses, duration, filled, may, names, peopleOrAdmins, text } from "../field-types.js";
@@ -19,8 +20,8 @@ export const peopleFields = {
   ...commonFields,
   summary: z.optional(text),
   summaryFrom: may(filled, "A glob of files to show, or a reference"),
-  approvers: may(some, "Who may decide: people, admins, or references"),
-  to: may(some, "Where the card goes: conversations, or references"),
+  approvers: limiting(may(some, "Who may decide: people, admins, or references")),
+  to: limiting(may(some, "Where the card goes: conversations, or references")),
   remind: may(duration, "Reminds them at this interval"),
   escalate: may(z.object({ after: duration, to: some }), "More people who get the card and may decide"),
 };
