@@ -6,7 +6,7 @@ export interface Signature {
   optional?: string[];
   /** The arguments that are paths or globs. */
   paths?: string[];
-  /** The arguments that are JSONata. */
+  /** The arguments that are JSONata. Their plain names are fields of the argument `data`. */
   expressions?: string[];
   /** Its arguments may hold `{{secret.NAME}}`. */
   takesSecrets?: boolean;

@@ -22,6 +22,19 @@ export function nearest(name: string, candidates: Iterable<string>): string | un
   return best;
 }
 
+/**
+ * Stricter than `nearest`, since a run fails on it, and an optional `note` is no slip for `name`. Nor is `address2` for
+ * `address1`, `label` for `labels` or `date` for `rate`: those are fields of their own.
+ */
+export function isMisspelling(name: string, candidate: string): boolean {
+  const [typed, meant] = [fold(name), fold(candidate)];
+  if (typed === meant) return true;
+  const stem = (word: string): string => word.replace(/\d|s$/g, "");
+  if (stem(typed) === stem(meant) || slipsBetween(typed, meant) > 1) return false;
+  const isSwap = distance(typed, meant) === 2;
+  return Math.max(typed.length, meant.length) >= (isSwap ? 4 : 5);
+}
+
 /** Two letters that have changed places are one slip, and not two. */
 function slipsBetween(typed: string, meant: string): number {
   const apart = distance(typed, meant);

@@ -100,3 +100,15 @@ test("an expression that is kept in a constant or an input is pointed out, since
   for (const file of [fromConfig, flow("{{input.x}}")])
     expect(problemsOf(file)).toEqual([expect.stringContaining("never run as JSONata")]);
 });
+
+test("a plain word is refused in evaluate_condition, unless it may be a field of the data", () => {
+  const problems = (expression, more = {}) =>
+    problemsOf({ inputs: ["x"], steps: [call("if", "evaluate_condition", { expression, ...more })] });
+  const refused = (word) => [expect.stringContaining(`the plain word ${word} has no value`)];
+  const data = { kind: "{{input.x}}" };
+  expect(problems("{{input.x}} = travel")).toEqual(refused("travel"));
+  expect(problems('input.x = "travel"')).toEqual(refused("input"));
+  expect(problems("kind = travel", { data })).toEqual(refused("travel"));
+  expect(problems('kind = "travel"', { data })).toEqual([]);
+  expect(problems("kind = other", { data: "{{trigger.payload}}" })).toEqual([]);
+});

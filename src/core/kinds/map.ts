@@ -1,3 +1,4 @@
+import { misspeltItemField } from "../../definition/misspelt-fields.js";
 import { type Json, MAX_MAP_ITEMS, type MapStep } from "../../definition/plan.js";
 import { conclude, controlStep } from "../conclude.js";
 import { fail, openFrame } from "../frame.js";
@@ -62,7 +63,7 @@ function fixItems(machine: Machine, node: Node<"map">, items: MapItems): void {
   const problem =
     total > MAX_MAP_ITEMS
       ? `it has ${total} items, and the limit for a map is ${MAX_MAP_ITEMS}`
-      : findClash(machine, node, items);
+      : (misspeltItemField(node.step.do, withFields(items)) ?? findClash(machine, node, items));
   if (problem) {
     fail(machine, node, problem);
     return;
@@ -71,6 +72,9 @@ function fixItems(machine: Machine, node: Node<"map">, items: MapItems): void {
   machine.changes.items.set(node.key, items);
   surveyItems(machine, node, items);
 }
+
+const withFields = (items: MapItems): Json[] =>
+  "values" in items ? items.values : "files" in items ? items.files : [];
 
 /** Reopens the items that were begun, and counts them afresh as they close. The rest wait their turn. */
 function surveyItems(machine: Machine, node: Node<"map">, items: MapItems): void {

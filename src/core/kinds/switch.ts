@@ -1,3 +1,4 @@
+import { misspeltDataField } from "../../definition/misspelt-fields.js";
 import { listsIn } from "../../definition/plan.js";
 import { renderText } from "../../definition/render.js";
 import { quoted } from "../../system/shorten.js";
@@ -25,7 +26,13 @@ function enterSwitch(machine: Machine, node: Node<"switch">): void {
   const state = stateOf(machine, node);
   const { step, frame } = node;
   if (state.chosen === undefined) {
-    const value = renderText(step.on, lookupIn(machine, frame.scope));
+    const lookup = lookupIn(machine, frame.scope);
+    const misspelt = misspeltDataField(step.on, lookup);
+    if (misspelt) {
+      fail(machine, node, misspelt);
+      return;
+    }
+    const value = renderText(step.on, lookup);
     const match = step.cases.findIndex((option) => option.value === value);
     if (match < 0 && !step.default) {
       const cases = step.cases.map((option) => option.value).join(", ");

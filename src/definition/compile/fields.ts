@@ -3,7 +3,8 @@ import { readLength } from "../../system/read-time.js";
 import { quoted } from "../../system/shorten.js";
 import type { Place } from "../document/place.js";
 import { checkExpression } from "../expressions/check.js";
-import type { Arguments, BuiltInCheck, Check, Observe, Template } from "../plan.js";
+import type { DataFields } from "../expressions/slips.js";
+import type { Argument, Arguments, BuiltInCheck, Check, Observe, Template } from "../plan.js";
 import { loneReference, readArgument } from "../references.js";
 import { dig, templateOf } from "../render.js";
 import { CHECKS, type Signature } from "../signature.js";
@@ -54,7 +55,7 @@ export function readCondition(unit: Unit, node: Node): Template {
   // JSONata would take `input.urgent` for a field of nothing, and the step would never run.
   if (template.every((part) => typeof part === "string") && !/^(true|false)$|\$/.test(template.join("").trim())) {
     place.error("this condition refers to nothing", 'put each value in braces, as in "{{steps.read.amount}} > 500"');
-  } else checkExpression(place, template, { hasData: false });
+  } else checkExpression(place, template, []);
   return template;
 }
 
@@ -92,6 +93,7 @@ export function readCall(unit: Unit, node: Node, place: Place, name: string, sig
   const { required, optional = [], paths = [], expressions = [] } = signature;
   const known = [...required, ...optional];
   const written: Arguments = {};
+  const code: [Place, Template][] = [];
   const referencesBefore = unit.references.length;
   if (place.exists && !place.isMap) place.error(`"${place.name}" must be a mapping of names to values`);
   for (const entry of place.entries()) {
@@ -100,9 +102,10 @@ export function readCall(unit: Unit, node: Node, place: Place, name: string, sig
     if (!match) entry.key.error(`${name} takes no "${entry.name}"`, suggest(entry.name, known));
     if (!match || !entry.exists) continue;
     if (paths.includes(match)) refuseEscape(unit, entry, templateOf(argument)[0]);
-    if (expressions.includes(match)) checkCode(unit, entry, templateOf(argument));
+    if (expressions.includes(match)) code.push([entry, templateOf(argument)]);
     written[match] = argument;
   }
+  for (const [entry, template] of code) checkCode(unit, entry, template, fieldsOf(written.data));
   for (const wanted of required) if (!Object.hasOwn(written, wanted)) place.error(`${name} needs "${wanted}"`);
   for (const { argument, problem, hint } of signature.problemsWith?.(written, unit.inputs) ?? [])
     (argument ? place.get(argument) : place).error(problem, hint);
@@ -110,8 +113,13 @@ export function readCall(unit: Unit, node: Node, place: Place, name: string, sig
   return written;
 }
 
-function checkCode(unit: Unit, place: Place, template: Template): void {
-  checkExpression(place, template);
+function fieldsOf(data: Argument | undefined): DataFields {
+  if (data === undefined) return [];
+  return "fields" in data ? Object.keys(data.fields) : "any";
+}
+
+function checkCode(unit: Unit, place: Place, template: Template, fields: DataFields): void {
+  checkExpression(place, template, fields);
   const lone = loneReference(template);
   const isConfigText = lone?.root === "config" && typeof dig(unit.config, lone.path) === "string";
   const isInputText = lone?.root === "input" && schemaOf(unit, lone).type === "string";

@@ -79,7 +79,7 @@ function readEdge(place: Place, root: Place): Edge[] {
   if (!conditions?.includes(condition))
     place.get("condition").error(`no condition is called "${condition}"`, suggest(condition, conditions ?? []));
   else if (expression.text === undefined) reportType(expression, "string");
-  else checkExpression(expression, [expression.text]);
+  else checkExpression(expression, [expression.text], ["start", "steps"]);
   return [{ place, to: role, test: expression.text ?? "false" }];
 }
 

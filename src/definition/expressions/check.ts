@@ -2,7 +2,7 @@ import type { Place } from "../document/place.js";
 import { reportType } from "../document/read.js";
 import type { Template } from "../plan.js";
 import { compileExpression } from "./expression.js";
-import { slipsIn } from "./slips.js";
+import { type DataFields, slipsIn } from "./slips.js";
 import { ExpressionError } from "./to-code.js";
 
 /** What people bring from other languages, and JSONata's way to say it. */
@@ -14,11 +14,8 @@ const FOREIGN_OPERATORS: [written: RegExp, fix: string][] = [
   [/!(?!=)|(?<![$\w])not\b/i, "$not(...) for the opposite"],
 ];
 
-/**
- * Reports a condition that is not JSONata, or that cannot work. `template` is the place's text, with its references read.
- * `hasData` says whether there is anything for a plain name to be a field of.
- */
-export function checkExpression(place: Place, template: Template, { hasData = true } = {}): void {
+/** Reports a condition that is not JSONata, or that cannot work. `template` is the place's text, with its references read. */
+export function checkExpression(place: Place, template: Template, fields: DataFields): void {
   if (place.text === undefined) {
     reportType(place, "string");
     return;
@@ -26,7 +23,7 @@ export function checkExpression(place: Place, template: Template, { hasData = tr
   // It cannot be wrong, and a bot with no other expression then never loads the parser.
   if (template.length === 1 && typeof template[0] === "object") return;
   try {
-    const slips = slipsIn(compileExpression(template).parsed.ast(), hasData);
+    const slips = slipsIn(compileExpression(template).parsed.ast(), fields);
     for (const { message, hint } of slips) place.error(message, hint);
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error;

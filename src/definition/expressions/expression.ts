@@ -1,6 +1,7 @@
 import type jsonata from "jsonata";
 import { parseJson } from "../../system/json.js";
 import { loadJsonata } from "../../system/lazy-packages.js";
+import { misspeltDataField } from "../misspelt-fields.js";
 import type { Json, Template } from "../plan.js";
 import { asText, type Lookup } from "../render.js";
 import { type Code, ExpressionError, toCode } from "./to-code.js";
@@ -25,6 +26,8 @@ export function compileExpression(template: Template): Expression {
 
 /** Whether a condition holds for `data`. False, 0, empty text, an empty list and nothing at all do not. */
 export async function holds(template: Template, lookup: Lookup, data?: Json): Promise<boolean> {
+  const misspelt = misspeltDataField(template, lookup);
+  if (misspelt) throw new ExpressionError(misspelt);
   const { parsed, variables } = compileExpression(template);
   const usedAsText = new Set(variablesUsedAsText(parsed.ast()));
   const bindings = [...variables].map(([name, { reference, isQuoted }]) => {
