@@ -9,6 +9,8 @@ import { Progress } from "./progress.js";
 import { failuresText, gateText, nextCommands, statusText, usageText, waitLines } from "./run-text.js";
 import type { CliServices } from "./with-services.js";
 
+const SCREEN = { characters: 1000, lines: 15 };
+
 /** Sends a command, follows its run to the next stop, and gives the exit code. */
 export async function sendAndFollow(
   services: CliServices,
@@ -81,7 +83,9 @@ function conclude(run: CallerRunView, progress: Progress): void {
   if (result && !process.stdout.isTTY) print(result);
   else if (result && !progress.hasShown(result)) print(`\n${inert(result)}\n`);
   const isExplained = run.steps.some(({ error }) => error && run.error?.endsWith(error)) || run.failures.length > 0;
-  const why = run.error && !isExplained ? `: ${inert(run.error)}` : "";
+  // A long result has pushed the failed step's own line off the screen.
+  const isBuried = result !== null && (result.length > SCREEN.characters || result.split("\n").length > SCREEN.lines);
+  const why = run.error && (!isExplained || isBuried) ? `: ${inert(run.error)}` : "";
   remark(
     `${paint("bold", run.id)} ${statusText(run)}${why}${run.usage ? paint("dim", ` · ${usageText(run.usage)}`) : ""}`,
   );

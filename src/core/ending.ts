@@ -7,6 +7,7 @@ import { type Frame, type Machine, type Namespace, rulesFor, setTask } from "./m
 import { outFiles } from "./out-files.js";
 import { forgetFailure, isUnwatched, tellFailureOnce } from "./repeated-failures.js";
 import type { EndStatus, Failure, Run } from "./state.js";
+import { hasPassed } from "./step-state.js";
 import { isNested, listsUnder } from "./tree.js";
 
 type ListValue = ReturnType<typeof valueOfList>;
@@ -113,12 +114,23 @@ function postEnding(
   const { id, workflow, title, error, endedBy: by, stop, failedOutright } = run;
   const shown = last && !wasObserved(machine, last) && !isUnreviewed(machine) ? last : undefined;
   const outcome = { status, result: shown?.result, exact: shown?.exact, error, by, stop, failedOutright, ...failures };
-  const notice = { kind: "ended", run: id, workflow, title, session: plan.mode === "session", ...outcome } as const;
+  const gotAsFarAs = hasFailed ? intermediateStep(machine, shown?.key) : undefined;
+  const session = plan.mode === "session";
+  const notice = { kind: "ended", run: id, workflow, title, session, gotAsFarAs, ...outcome } as const;
   // Each interrupted run is told of, since it waits for someone to resume it.
   const isToldOnce = status === "partial-failed" && isUnwatched(machine);
   const told = isToldOnce || hasNothingToSay ? [] : audience;
   tell(machine, [...told, ...resumerBeyond(run, told)], notice);
   if (isToldOnce) tellFailureOnce(machine, { ...notice, once: true }, failures.failures);
+}
+
+/** The step that gave the run's result, if one below it would have answered but for a failure. */
+function intermediateStep(machine: Machine, key: string | undefined): { key: string; title?: string } | undefined {
+  if (key === undefined) return undefined;
+  const { plan, steps } = machine;
+  const below = plan.steps.slice(plan.steps.findIndex(({ id }) => id === key) + 1);
+  const isCutShort = below.some((step) => !rulesFor(machine, step).steers && !hasPassed(steps.get(step.id)));
+  return isCutShort ? { key, title: steps.get(key)?.title } : undefined;
 }
 
 /** Clean-up does not count: that is `onFailure` at any depth, and the lists of a gate. */

@@ -35,6 +35,8 @@ export type Notice =
       result?: string;
       /** The result is a program's output or data, and is not to be read as Markdown. */
       exact?: boolean;
+      /** The step that gave the result, when the run failed before the one that was to answer. */
+      gotAsFarAs?: { key: string; title?: string };
       error?: string;
       by?: Actor;
       stop?: GateStop;

@@ -66,6 +66,26 @@ describe.concurrent("on a phone", () => {
     expect((await stage.sees("attached")).text).toContain("parse: … ValueError: no number");
   });
 
+  test("a long result of an earlier step is attached, and leaves the error in the run's last text", async (context) => {
+    const rows = script("rows", "seq 1000 2000", { title: "Fetch rows" });
+    const stage = await open(context, workflow("pay", [rows, failing("post", "disk full")], { sequential: true }));
+    await stage.say("/pay");
+    const ending = await stage.sees(({ buttons }) => buttons[0]?.label.includes("Resume"));
+    expect(ending.text).toMatch(/disk full\n\nLast finished step: Fetch rows\nIts result is in the attached file.$/);
+    await stage.delivered();
+    expect(stage.texts().join()).not.toContain("1001");
+    expect(stage.messages().flatMap(({ files }) => files)).toMatchObject([{ name: "pay-0001-result.txt" }]);
+  });
+
+  test("a brief earlier result is named as such, and a last step's is the answer", async (context) => {
+    const [bad, good] = [failing("post", "disk full"), script("rows", "echo 12 rows")];
+    const stage = await open(context, { ...workflow("early", [good, bad]), ...workflow("late", [bad, good]) });
+    await stage.say("/early");
+    await stage.sees(/disk full\s+Last finished step: rows\s+12 rows/);
+    await stage.say("/late");
+    await stage.sees(/late-0001.*disk full\s+12 rows/s);
+  });
+
   test("feedback is answered by the card and a typing indicator, and a typed revision by a line", async (context) => {
     const draft = script("draft", "if [ -e seen ]; then until [ -e go ]; do sleep 0.02; done; fi; touch seen");
     const stage = await open(context, workflow("ship", [draft, gate("review", { reviseTo: "draft" })]));

@@ -1,17 +1,18 @@
 import type { Notice } from "../../core/notice.js";
 import { clip } from "../../system/shorten.js";
 import { errorGist } from "../error-gist.js";
-import { lines, paragraphs, type Rich } from "../markdown/span.js";
+import { italic, lines, paragraphs, type Rich } from "../markdown/span.js";
 import { failedThing, failureList } from "./failures.js";
 import { textPart } from "./files.js";
-import { shortfallNote, textParts } from "./long-text.js";
-import { personName } from "./names.js";
+import { type LongText, lengthOf, shortfallNote, textParts, wholeTextPart } from "./long-text.js";
+import { personName, stepName } from "./names.js";
 import { dotted, runButtons, runLine } from "./progress-card.js";
-import { oneMessage, type Part, type Target } from "./rendered-message.js";
+import { messages, oneMessage, type Part, type Target } from "./rendered-message.js";
 
 type Ended = Extract<Notice, { kind: "ended" }>;
 
 const MAX_CAUSE_LENGTH = 900;
+const BRIEF_RESULT = { length: 300, lines: 8 };
 const LISTED_FAILURES = { listed: 10, length: 160 };
 
 /** How a run ended, with its result or what went wrong. */
@@ -31,7 +32,10 @@ export async function endingParts(target: Target, notice: Ended, conversation: s
   // A notification shows a message's first words, so those are the result's own.
   const footer = status === "done" && !session && lines(line, heading);
   const text = { run, name: `${run}-result`, body: [{ text: result, exact }], footer };
-  const parts = await textParts(target, !footer && heading, text);
+  const parts =
+    notice.gotAsFarAs && result.trim()
+      ? await withIntermediateResult(target, heading, text, notice.gotAsFarAs)
+      : await textParts(target, !footer && heading, text);
   if (parts.length === 0) return [oneMessage(target, words.noAnswer)];
   const view = status === "done" ? undefined : await target.data.outline(run);
   // A run that has been resumed since has a newer card for its buttons.
@@ -41,6 +45,23 @@ export async function endingParts(target: Target, notice: Ended, conversation: s
     index === lastText && buttons.length > 0 ? { ...part, buttons } : part,
   );
   return wholeCause ? [...withButtons, wholeCause] : withButtons;
+}
+
+/** The error is the news, and has to stay on the screen. What an earlier step gave is named, and attached unless brief. */
+async function withIntermediateResult(
+  target: Target,
+  heading: Rich,
+  text: LongText,
+  { key, title }: NonNullable<Ended["gotAsFarAs"]>,
+): Promise<Part[]> {
+  const { run, name, body } = text;
+  const label = italic(target.words.lastFinished(stepName(key, title)));
+  const isBrief =
+    lengthOf(body) <= BRIEF_RESULT.length && body.every((part) => part.text.split("\n").length <= BRIEF_RESULT.lines);
+  if (isBrief) return textParts(target, paragraphs(heading, label), text);
+  const whole = wholeTextPart(target, run, name, body);
+  const note = whole.file !== undefined && italic(target.words.resultAttached);
+  return [...messages(target, paragraphs(heading, lines(label, note))), whole];
 }
 
 function explanation({ words }: Target, notice: Ended): { cause?: string; failures?: Rich } {

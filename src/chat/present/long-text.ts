@@ -23,7 +23,7 @@ export type Shortfall = "cut" | "altered";
 export const lengthOf = (parts: TextPart[]): number => parts.reduce((sum, { text }) => sum + text.length, 0);
 const joinedText = (parts: TextPart[]): string => parts.map(({ text }) => text).join("");
 
-interface LongText {
+export interface LongText {
   run?: string;
   /** Of the attachment, should there be one. */
   name: string;
