@@ -1,5 +1,6 @@
 import type { Role } from "../definition/plan.js";
 import { literalPattern } from "../system/literal-pattern.js";
+import { expandHome } from "../system/workspace-path.js";
 
 /** What a step or its role says about tools. */
 export type ToolLists = Pick<Role, "tools" | "disallowedTools" | "mcpServers">;
@@ -73,6 +74,30 @@ export function namesServer(written: string, server: string): boolean {
 export function namesServerTool(written: string, server: string, tool: string): boolean {
   if (namesServer(written, server) || namesOfServerTool(server, tool).includes(written)) return true;
   return written.startsWith(`mcp__${server}__`) && matches(written, `mcp__${server}__${tool}`);
+}
+
+/** A ban is read more widely than a grant, since one that misses is never noticed: in any case, and with `*` anywhere. */
+export function bansServerTool(written: string, server: string, tool: string): boolean {
+  const names = [
+    server,
+    `mcp__${server}`,
+    ...namesOfServerTool(server, tool),
+    `${server}.${tool}`,
+    `${server}:${tool}`,
+  ];
+  return names.some((name) => matches(written.toLowerCase(), name.toLowerCase()));
+}
+
+/** All that a ban's pattern covers: a command with any arguments, a host however written, and a folder with its files. */
+export function bannedBy(pattern: string, ability: Ability): string[] {
+  const written = pattern.trim();
+  if (ability === "bash") return [written, `${written} *`];
+  if (ability === "fetch")
+    return [written, `domain:${written.toLowerCase().replace(/^(domain:\s*)?(\w+:\/\/)?|[:/].*/g, "")}`];
+  const path = expandHome(written).replaceAll("\\", "/").replace(/\/+$/, "");
+  // As in .gitignore, a name with no folder before it counts at any depth.
+  const places = path.includes("/") ? [path] : [path, `*/${path}`];
+  return places.flatMap((place) => [place, `${place}/*`]);
 }
 
 /** `*` stands for any text. A last ` *` or `:*` also stands for none, so `git diff *` covers `git diff`. */

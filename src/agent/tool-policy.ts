@@ -3,7 +3,9 @@ import type { PermissionScope } from "../core/wait.js";
 import { isInside } from "../system/workspace-path.js";
 import {
   type Ability,
+  bannedBy,
   bansOf,
+  bansServerTool,
   entryOf,
   grantsOf,
   matches,
@@ -128,6 +130,7 @@ function judgeFiles({ kind, paths, isVague }: Extract<Action, { paths: string[] 
   const accesses = paths.map((path) => accessTo(path, situation));
   if (accesses.includes("hidden")) return deny("the path is in Cuegate's home, which no agent may reach");
   const inWorkspace = paths.map((path) => relative(workspace, path).replaceAll(sep, "/"));
+  if (paths.some((path) => isBannedByWholePath(kind, path, situation))) return BANNED;
   const listing = byLists(kind, inWorkspace, situation);
   if (listing !== ALLOW) return listing;
   if (isVague || paths.length === 0) return ask("it is not clear which file is meant");
@@ -140,11 +143,18 @@ function judgeFiles({ kind, paths, isVague }: Extract<Action, { paths: string[] 
   return paths.some((path) => inner.some((folder) => isInside(folder, path))) ? ask("Cuegate runs that file") : ALLOW;
 }
 
+/** A ban may give a path from the root, which Claude Code starts with `//`, or from `~`. */
+function isBannedByWholePath(ability: Ability, path: string, lists: ToolLists): boolean {
+  return bansOf(lists, ability)
+    .flatMap(({ pattern = "" }) => (/^[~/]/.test(pattern) ? bannedBy(pattern, ability) : []))
+    .some((covered) => matches(covered.replace(/^\/\//, "/").replaceAll("**/", "*"), path));
+}
+
 /** The lists alone decide this, so it can be known before any call, when a server's tools are offered. */
 export function judgeServerTool(lists: ToolLists, server: string, tool: string): Verdict {
   const { tools = [], disallowedTools = [], mcpServers = [] } = lists;
   const namesIt = (written: string): boolean => namesServerTool(written, server, tool);
-  if (disallowedTools.some(namesIt)) return BANNED;
+  if (disallowedTools.some((written) => bansServerTool(written, server, tool))) return BANNED;
   return mcpServers.includes(server) || tools.some(namesIt) ? ALLOW : UNLISTED;
 }
 
@@ -161,8 +171,9 @@ function judgeCommand(command: string | undefined, situation: Situation): Verdic
 function byLists(ability: Ability, subjects: string[], lists: ToolLists): Verdict {
   const fits = (pattern: string, subject: string): boolean =>
     matches(ability === "bash" ? pattern : pattern.replace(/^\.?\//, "").replaceAll("**/", "*"), subject);
-  const bans = bansOf(lists, ability);
-  if (bans.some(({ pattern }) => pattern === undefined || subjects.some((one) => fits(pattern, one)))) return BANNED;
+  const isBanned = (pattern: string): boolean =>
+    bannedBy(pattern, ability).some((covered) => subjects.some((one) => fits(covered, one)));
+  if (bansOf(lists, ability).some(({ pattern }) => pattern === undefined || isBanned(pattern))) return BANNED;
   const patterns = grantsOf(lists, ability).map(({ pattern }) => pattern);
   if (patterns.includes(undefined)) return ALLOW;
   const isCovered = (subject: string): boolean => patterns.some((pattern) => fits(pattern ?? "", subject));

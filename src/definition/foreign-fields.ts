@@ -7,6 +7,9 @@ const OUR_FIELDS = Object.keys(roleSchema.shape).map(fold);
 /** Other tools' fields that are as near to one of ours as a slip of the hand is. */
 const LOOK_ALIKES = ["mode", "modes", "agents", "executor", "entity", "allowedtools"];
 const LONG_NAME = 7;
+/** What people call `disallowedTools` when they write it from memory. */
+const OTHER_BANS =
+  /^(deny|disallow(ed)?|(deny|denied|disallow|forbid(den)?|excluded?|block(ed)?|ban(ned)?|disabled?)tools?)$/;
 
 /**
  * Restates a persona that was written for another tool, such as a Claude Code subagent, as one of ours. A field that
@@ -18,16 +21,33 @@ export function withoutForeignFields(fields: Place): Place {
   for (const entry of fields.entries()) {
     const name = fold(entry.name);
     if (OUR_FIELDS.includes(name) || isMisspelt(name)) kept[entry.name] = entry;
+    else if (OTHER_BANS.test(name)) entry.key.error(`unknown field "${entry.name}"`, 'did you mean "disallowedTools"?');
   }
   const [tools, servers] = [fields.get("tools"), fields.get("mcpServers")];
-  if (tools.isMap) {
-    // opencode turns single tools on and off.
-    const turned = (to: boolean): string[] => tools.entries().flatMap((one) => (one.json() === to ? one.name : []));
-    kept[tools.name] = tools.restate(["files", ...turned(true)]);
-    kept[fields.get("disallowedTools").name] ??= tools.restate(turned(false));
-  }
+  // opencode turns single tools on and off, and all of them as `*`.
+  const turned = (to: boolean): string[] => tools.entries().flatMap((one) => (one.json() === to ? one.name : []));
+  if (tools.isMap)
+    kept[tools.name] = tools.restate([...(turned(false).includes("*") ? [] : ["files"]), ...turned(true)]);
+  const bans = fields.get("disallowedTools");
+  const moreBans = [...turned(false).filter((name) => name !== "*"), ...foreignBans(fields)];
+  if (moreBans.length > 0) kept[bans.name] = bans.restate([...bans.items(), ...moreBans]);
   if (servers.exists) kept[servers.name] = servers.restate(servers.items().flatMap(serverNamesIn));
   return fields.restate(kept);
+}
+
+/** Other tools' fields never give a role more, but what they take away stays away. */
+function foreignBans(fields: Place): string[] {
+  const denied = fields
+    .get("permission")
+    .entries()
+    .flatMap(({ name, text }) => (text === "deny" && name !== "*" ? (name === "edit" ? "write" : name) : []));
+  const allowed = fields.get("allowedTools");
+  const mayWrite = allowed.items().some(({ text = "" }) => /write|edit|files|^\*$/i.test(text));
+  const isReadOnly =
+    fields.get("permissionMode").text === "plan" ||
+    fields.get("readonly").json() === true ||
+    (allowed.exists && !mayWrite && !fields.get("tools").exists);
+  return [...new Set([...denied, ...(isReadOnly ? ["write"] : [])])];
 }
 
 /** A server's definition is a program to run, so it counts only where the operator wrote it. */

@@ -23,6 +23,7 @@ export function personasIn(source: Source): PersonaItem[] {
     extname(source.file).toLowerCase() === ".md"
       ? openMarkdown(source, true)
       : { fields: parseDocument(source), body: "" };
+  checkStrayTools(source, body, fields.exists);
   const several = readRoles(fields.get("roles"));
   const only = several.size === 0 ? readRole(withoutForeignFields(fields), stem, body) : undefined;
   const { identity, prepare, execute, report, systemPrompt } = only?.role ?? {};
@@ -46,4 +47,18 @@ export function personasIn(source: Source): PersonaItem[] {
     persona: hasErrors(diagnostics) ? undefined : persona,
   });
   return only ? [item(only.role.name, [stem], only)] : [...several].map(([name, persona]) => item(name, [], persona));
+}
+
+/** A list that has missed the frontmatter would be only words in the prompt, and the role would get the default tools. */
+function checkStrayTools(source: Source, body: string, hasFields: boolean): void {
+  // Further down it is likely to be an example, as in a role that writes other roles.
+  const top = hasFields ? /^\s*.*/.exec(body)?.[0] : /^\s*(.+\n?)*/.exec(body.slice(0, 4000))?.[0];
+  const stray = /^[ \t]*(tools|disallowed[-_]?[tT]ools):/m.exec(top ?? "");
+  if (!stray) return;
+  source.report(
+    "error",
+    source.text.length - body.length + stray.index,
+    `"${stray[1]}" is outside the frontmatter, so it would limit nothing`,
+    "put the fields at the top of the file, between two unindented lines of ---",
+  );
 }

@@ -36,7 +36,7 @@ export function isMisspelling(name: string, candidate: string): boolean {
 }
 
 /** Two letters that have changed places are one slip, and not two. */
-function slipsBetween(typed: string, meant: string): number {
+export function slipsBetween(typed: string, meant: string): number {
   const apart = distance(typed, meant);
   return apart === 2 && [...typed].sort().join("") === [...meant].sort().join("") ? 1 : apart;
 }

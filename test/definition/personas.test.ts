@@ -10,11 +10,11 @@ const using = (role) => ({ steps: [{ id: "a", kind: "agent", role, prompt: "Go."
 const BARE = { name: "critic", systemPrompt: "Be hard." };
 
 test.each([
-  "color: green\neffort: high\nmaxTurns: 15\npermissionMode: plan\nmemory: project\nbackground: true",
+  "color: green\neffort: high\nmaxTurns: 15\npermissionMode: acceptEdits\nmemory: project\nbackground: true",
   "hooks:\n  PreToolUse:\n    - matcher: Bash\n      hooks: [{ type: command, command: ./check.sh }]",
-  "mode: subagent\ntemperature: 0.2\npermission:\n  edit: deny",
+  "mode: subagent\ntemperature: 0.2\npermission:\n  edit: allow",
   "color: #22D3EE\nargument-hint: [file] [line]\nvibe: Calm: very calm",
-  "date: 2026-01-01\ntags: [a, b]\ntype: reviewer\ngoals: [one]\nrole: lead\nagents: [other]\nallowed-tools: Bash",
+  "date: 2026-01-01\ntags: [a, b]\ntype: reviewer\ngoals: [one]\nrole: lead\nagents: [other]\nallowed-tools: Bash, Write",
 ])("fields that only another tool uses are ignored: %j", (fields) => {
   expect(load(fields)).toMatchObject({ diagnostics: [] });
   expect(load(fields).role).toEqual(BARE);
@@ -68,6 +68,13 @@ test.each([
   ["tools: []", { tools: [] }],
   ["disallowedTools: Write, Edit", { disallowedTools: ["Write", "Edit"] }],
   ["tools:\n  bash: true\n  write: false", { tools: ["files", "bash"], disallowedTools: ["write"] }],
+  ["tools: { write: false }\ndisallowedTools: Bash", { tools: ["files"], disallowedTools: ["Bash", "write"] }],
+  ['tools: { "*": false, read: true }', { tools: ["read"] }],
+  ["permissionMode: plan", { disallowedTools: ["write"] }],
+  ["readonly: true\ndisallowedTools: Bash", { disallowedTools: ["Bash", "write"] }],
+  ["permission:\n  edit: deny\n  bash: deny\n  webfetch: ask", { disallowedTools: ["write", "bash"] }],
+  ["allowed-tools: Read, Grep", { disallowedTools: ["write"] }],
+  ["disallowedTools: Task, NotebookEdit, mcp__hash", { disallowedTools: ["Task", "NotebookEdit", "mcp__hash"] }],
 ])("%j is read as its tool means it", (fields, expected) => {
   expect(load(fields).role).toEqual({ ...BARE, ...expected });
 });
@@ -76,6 +83,42 @@ test("a mistyped list of tools is never lost in the description above it", () =>
   for (const line of ["tools:Read", "tools:\u00a0Read"])
     expect(load(`description: Cakes: all\n${line}`).role.tools).toEqual(["Read"]);
   expect(load("description: Cakes\n tools: Read").diagnostics[0].message).toContain("not valid YAML");
+});
+
+test.each([
+  ["disallowedTools: [Wirte]", 'did you mean "Write"?'],
+  ["disallowedTools: bsh(rm *)", 'did you mean "Bash"?'],
+  ["disallowedTools: Write; Bash", "write the list as in"],
+  ["disallowedTools: Write，Bash", "write the list as in"],
+  ["disallowedTools:[Write]", "write the list as in"],
+  ["disallowedTools: [Write", "write the list as in"],
+  ['disallowedTools: "*"', "tools: []"],
+  ["disallowedTools: Read(*.{pem,key})", "of its own"],
+  ["deniedTools: [Write]", '"disallowedTools"'],
+  ["exclude_tools: [Write]", '"disallowedTools"'],
+  ["deny: [Write]", '"disallowedTools"'],
+])("a ban that would forbid nothing is an error: %j", (fields, hint) => {
+  expect(load(fields).diagnostics).toMatchObject([{ severity: "error", line: 3, hint: expect.stringContaining(hint) }]);
+});
+
+test("a list of tools with a mistyped colon is read or refused", () => {
+  expect(load("description: Cakes\ntools : Read").role.tools).toEqual(["Read"]);
+  expect(load("description: Cakes\ndisallowed tools: Write").role.disallowedTools).toEqual(["Write"]);
+  for (const line of ["tools = Read", "tools：Read"])
+    expect(load(`description: Cakes\n${line}`).diagnostics).toMatchObject([{ severity: "error", line: 4 }]);
+});
+
+test.each([
+  ["name: critic\ntools: [Read]\n---\nBe hard.", [2]],
+  ["--\ntools: [Read]\n--\nBe hard.", [2]],
+  ["  ---\n  disallowedTools: Write\n  ---\nBe hard.", [2]],
+  ["```yaml\n---\ntools: [Read]\n---\nBe hard.\n```", [3]],
+  ["---\nname: critic\n---\ntools: [Read]\n\nBe hard.", [4]],
+  ["---\nname: critic\n---\nWrite roles like this:\ntools: [Read]", []],
+  ["Be hard.\nTools: whatever helps.", []],
+])("a list of tools that has missed the frontmatter is an error, and prose is not: %j", (text, lines) => {
+  const [{ diagnostics }] = openCatalog().checkPersona(text, "/personas/critic.md");
+  expect(diagnostics.map(({ line }) => line)).toEqual(lines);
 });
 
 test("a server that a persona defines is only named, with a warning", () => {

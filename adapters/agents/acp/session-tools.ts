@@ -1,5 +1,5 @@
 import type { Briefing } from "../../../src/agent/agent-port.js";
-import { hasAbility, isAbility } from "../../../src/agent/tool-lists.js";
+import { hasAbility, isAbility, matches } from "../../../src/agent/tool-lists.js";
 import type { Json } from "../../../src/definition/plan.js";
 import { askTools } from "../ask-tool.js";
 import { knowledgeTools, type OwnTool, submitTool } from "../own-tools.js";
@@ -39,7 +39,10 @@ export class SessionTools {
   isUnrestricted(server: string): boolean {
     const { disallowedTools = [] } = this.briefing;
     const mayBeIts = (tool: string): boolean =>
-      tool.startsWith("mcp__") ? tool.startsWith(`mcp__${server}__`) : !isAbility(tool) && !isClaudeCodeTool(tool);
+      tool.startsWith("mcp__")
+        ? matches(tool.toLowerCase().split("__", 2).join("__"), `mcp__${server.toLowerCase()}`) ||
+          tool.startsWith(`mcp__${server}__`)
+        : !isAbility(tool) && !isClaudeCodeTool(tool);
     return this.choice.whole.includes(server) && !disallowedTools.some(mayBeIts);
   }
 }

@@ -4,6 +4,7 @@ import type { JsonObject } from "../plan.js";
 import { roleSchema } from "../schema.js";
 import { nearest } from "../suggest.js";
 import { splitNames } from "./fields.js";
+import { checkBans } from "./tool-bans.js";
 import type { Persona, Unit } from "./unit.js";
 
 /** `body` is the Markdown under a persona's frontmatter. */
@@ -16,6 +17,7 @@ export function readRole(place: Place, fallbackName: string, body = ""): Persona
     skills: splitNames(fields.skills),
     mcpServers: splitNames(fields.mcpServers),
   };
+  checkBans(place.get("disallowedTools"), lists.disallowedTools);
   return {
     role: { ...fields, ...lists, name: name.trim(), systemPrompt },
     schema: readJsonSchema(place.get("outputSchema")),

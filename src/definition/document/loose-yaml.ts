@@ -2,8 +2,9 @@ import { type Tree, Unreadable } from "./tree.js";
 import { yamlTree } from "./yaml-tree.js";
 
 const FIELD = /^([a-z_$][\w-]*):(?!\/\/)\s*/i;
-/** Taken into a description, a list that was indented by mistake would give the role other tools in silence. */
-const INDENTED_TOOLS = /\n[ \t]+(disallowed[-_]?)?tools:/i;
+/** Taken into a description, a list with a stray indent or a mistyped colon would give the role other tools in silence. */
+const MISTYPED_TOOLS =
+  /\n([ \t]+(disallowed[-_]?)?tools:|[ \t]*(disallowed[-_ ]?)?tools( +:| *[=：])|disallowed tools:)/i;
 /** The labels in a description's sample dialogues, which look like fields and are not. */
 const DIALOGUE_LABEL = /^(context|user|assistant|commentary|examples?)$/i;
 
@@ -60,7 +61,7 @@ function chunksOf(yaml: string): Chunk[] {
 function isText(chunk: Chunk): boolean {
   const { head, rest } = chunk;
   const isOneLine = !rest.startsWith("\n") && !rest.trim().includes("\n");
-  if (rest.trim() === "" || !(isOneLine || isDescription(chunk)) || INDENTED_TOOLS.test(rest)) return false;
+  if (rest.trim() === "" || !(isOneLine || isDescription(chunk)) || MISTYPED_TOOLS.test(rest)) return false;
   // YAML wants a plain space after the colon, and a copy from a web page may have another kind.
   if (!/: +$/.test(head) && !rest.startsWith("\n")) return true;
   try {
