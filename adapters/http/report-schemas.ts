@@ -10,10 +10,12 @@ const amounts = {
   usd: z.number().optional(),
 };
 const days = z.array(z.object({ day: z.string(), ...amounts })).openapi({ description: "Those with any use" });
-const lines = z.array(z.object({ name: z.string(), ...amounts, days }));
+const line = z.object({ name: z.string(), ...amounts, days });
+const lines = z.array(line);
+const people = z.array(line.extend({ personName: z.string().optional() }));
 
 export const usageReportSchema = z
-  .object({ since: z.string(), total: z.object(amounts), days, workflows: lines, people: lines, agents: lines })
+  .object({ since: z.string(), total: z.object(amounts), days, workflows: lines, people, agents: lines })
   .openapi("UsageReport");
 
 export const personSchema = z

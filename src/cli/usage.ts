@@ -14,9 +14,11 @@ export async function printUsage({ operator }: CliServices, flags: Flags & { sin
   else if (days.length === 0) remark(`Nothing has run since ${since}.`);
   else {
     const daily = days.map((one) => ({ ...one, name: one.day }));
+    // The id stays, since two people may have one name, and anyone can choose theirs.
+    const named = people.map((one) => (one.personName ? { ...one, name: `${one.personName} (${one.name})` } : one));
     const tables = [
       amountsTable(["WORKFLOW", "RUNS"], workflows),
-      amountsTable(["PERSON", "RUNS"], people),
+      amountsTable(["PERSON", "RUNS"], named),
       amountsTable(["AGENT", "ATTEMPTS"], agents),
       amountsTable(["DAY (UTC)", "RUNS"], [...daily, { ...total, name: `since ${since}` }]),
     ];

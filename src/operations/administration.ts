@@ -73,7 +73,7 @@ export function administration(backend: Backend): Administration {
     unpair: (person) => unpair(backend, person),
     hookLog: async (limit) => (await records.list(HOOK_LOG, { descending: true, limit })).map(({ value }) => value),
     counts: async () => ({ runs: await store.countRuns(), ...(await store.countWaiting()) }),
-    usage: (since) => usageSince(store, since),
+    usage: (since) => usageSince(backend, since),
     prunedRun: (id) => store.prunedRun(id),
     test: async (request) => (await backend.openTests()).test(request),
     caseFrom: async (run) => (await backend.openTests()).caseFrom(run),

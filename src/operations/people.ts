@@ -67,6 +67,11 @@ export async function hasUsedBot({ records }: Backend, person: string): Promise<
   return (await records.get(PEOPLE, person)) !== undefined;
 }
 
+/** By id, also of people who have since been removed. */
+export async function knownNames({ records }: Backend): Promise<Map<string, string | undefined>> {
+  return new Map((await records.list(PEOPLE)).map(({ key, value }) => [key, value.name]));
+}
+
 /** A person who is not there to ask, as a caller in their private conversation. */
 export async function absentCaller({ records, config }: Backend, id: string): Promise<Caller> {
   const { name, ...seen } = (await records.get(PEOPLE, id)) ?? { authorised: unseenVerdict(config(), id) };

@@ -1,6 +1,7 @@
 import { sumUsage } from "../core/budget.js";
-import type { Store } from "../engine/store-port.js";
 import { type Amounts, type DailyTotal, dayOf, NO_AMOUNTS } from "../engine/usage-totals.js";
+import type { Backend } from "./backend.js";
+import { knownNames } from "./people.js";
 
 /** One workflow's, person's or agent's use. An agent's `runs`, `failures` and `ms` are of its attempts at steps. */
 export interface UsageLine extends Amounts {
@@ -18,13 +19,15 @@ export interface UsageReport {
   days: DayOfUsage[];
   /** The most costly first. */
   workflows: UsageLine[];
-  people: UsageLine[];
+  /** A line's `name` is the person's id. */
+  people: (UsageLine & { personName?: string })[];
   agents: UsageLine[];
 }
 
-export async function usageSince(store: Pick<Store, "totals">, time: number): Promise<UsageReport> {
+export async function usageSince(backend: Backend, time: number): Promise<UsageReport> {
   const since = dayOf(time);
-  const totals = await store.totals(since);
+  const totals = await backend.store.totals(since);
+  const names = await knownNames(backend);
   const ofAgents = totals.filter(({ agent }) => agent !== "");
   // An agent's attempts lie within a run, so only its tokens and cost add to the run's.
   const ofRuns = totals.map((total) => (total.agent === "" ? total : { ...total, runs: 0, failures: 0, ms: 0 }));
@@ -33,7 +36,7 @@ export async function usageSince(store: Pick<Store, "totals">, time: number): Pr
     total: sum(ofRuns),
     days: byDay(ofRuns),
     workflows: linesBy("workflow", ofRuns),
-    people: linesBy("person", ofRuns),
+    people: linesBy("person", ofRuns).map((line) => ({ ...line, personName: names.get(line.name) })),
     agents: linesBy("agent", ofAgents),
   };
 }
