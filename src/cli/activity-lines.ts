@@ -1,7 +1,7 @@
 import type { LoggedActivity } from "../operations/activity.js";
 import { clip } from "../system/shorten.js";
 import { inert } from "./output.js";
-import { usageText } from "./run-text.js";
+import { roundLabels, usageText } from "./run-text.js";
 
 const MAX_TOOL_INPUT = 200;
 
@@ -50,10 +50,10 @@ export class ActivityLines {
       case "run":
         return details(entry.status, entry.by && `by ${entry.by.name ?? entry.by.id}`, entry.error);
       case "step": {
-        const { status, round, attempt, count, error } = entry;
+        const { status, attempt, count, error } = entry;
         return details(
           status === "pending" ? "will be tried again" : status,
-          round > 1 && `round ${round}`,
+          ...roundLabels(entry),
           attempt > 1 && `attempt ${attempt}`,
           count && `${count.done}/${count.total}${count.failed > 0 ? `, ${count.failed} failed` : ""}`,
           error,

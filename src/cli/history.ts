@@ -1,6 +1,6 @@
 import { errorGist } from "../chat/error-gist.js";
 import type { Actor } from "../core/state.js";
-import type { Attempt } from "../core/step-state.js";
+import { type Attempt, countedRound } from "../core/step-state.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import type { PastDecision, PrunedRun } from "../engine/pruned-run.js";
 import { unknownRun, unknownWorkflow } from "../engine/refusal.js";
@@ -156,7 +156,8 @@ function stepText(step: StepView): string {
 }
 
 function attemptText({ state, transcript = [] }: Attempt): string {
-  const lines = [`${state.key}, round ${state.round}, attempt ${state.attempt}: ${state.status}`];
+  const round = `round ${countedRound(state)}${state.resumed ? ", resumed" : ""}`;
+  const lines = [`${state.key}, ${round}, attempt ${state.attempt}: ${state.status}`];
   const add = (title: string, text: string | undefined): void => {
     if (text) lines.push(indent(`${paint("dim", title)}\n${indent(inert(text))}`));
   };

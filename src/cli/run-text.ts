@@ -1,5 +1,5 @@
 import type { Observation, Usage } from "../core/state.js";
-import { wasRejected } from "../core/step-state.js";
+import { countedRound, wasRejected } from "../core/step-state.js";
 import type { Gate, GateAction } from "../core/wait.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
 import type { CallerOperations } from "../operations/operations-port.js";
@@ -17,17 +17,22 @@ const MARKS: Record<StepView["status"], [mark: string, colour: Parameters<typeof
 };
 const LISTED_FAILURES = 20;
 
-type StepSummary = Pick<StepView, "id" | "status" | "round" | "attempt"> &
+type StepSummary = Pick<StepView, "id" | "status" | "round" | "resumed" | "attempt"> &
   Partial<
     Pick<StepView, "kind" | "title" | "count" | "result" | "error" | "notes" | "usage" | "startedAt" | "finishedAt">
   >;
+
+export function roundLabels(step: Pick<StepView, "round" | "resumed">): string[] {
+  const round = countedRound(step);
+  return [...(round > 1 ? [`round ${round}`] : []), ...(step.resumed ? ["resumed"] : [])];
+}
 
 export function stepLine(step: StepSummary): string {
   const [mark, colour] = MARKS[wasRejected(step) ? "failed" : step.status];
   const { count, startedAt, finishedAt } = step;
   const details = [
     count && `${count.done}/${count.total}${count.failed > 0 ? ` · ${count.failed} failed` : ""}`,
-    step.round > 1 && `round ${step.round}`,
+    ...roundLabels(step),
     step.attempt > 1 && `attempt ${step.attempt}`,
     step.kind === "gate" && step.result,
     step.status === "skipped" && "skipped",

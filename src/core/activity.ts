@@ -18,7 +18,7 @@ export type StepActivity =
 /** What the scheduler records, in the commit that makes it true. */
 export type StatusActivity =
   /** A step that is `pending` with an error will be tried again. */
-  | { type: "step"; status: StepStatus; error?: string; count?: ItemCount }
+  | { type: "step"; status: StepStatus; error?: string; count?: ItemCount; resumed?: number }
   | { type: "run"; status: RunStatus; error?: string; by?: Actor }
   /** What a person said to the step's agent. */
   | { type: "told"; text: string; by: Actor }

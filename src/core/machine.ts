@@ -121,8 +121,9 @@ export function isKind<Kind extends Step["kind"]>(node: Node | undefined, kind: 
 export function stateOf<Kind extends Step["kind"]>(machine: Machine, node: Node<Kind>): StateOf<Kind> {
   const { key, step, frame } = node;
   if (!machine.steps.has(key)) {
-    const round = frame.owner ? stateOf(machine, frame.owner).round : 1;
-    machine.steps.set(key, { key, id: step.id, kind: step.kind, status: "pending", round, attempt: 0 } as StepState);
+    const { round = 1, resumed } = frame.owner ? stateOf(machine, frame.owner) : {};
+    const state = { key, id: step.id, kind: step.kind, status: "pending", round, attempt: 0 };
+    machine.steps.set(key, (resumed ? { ...state, resumed } : state) as StepState);
   }
   // A key belongs to one step of the frozen plan, so the state under it is of that step's kind.
   return machine.steps.get(key) as StateOf<Kind>;

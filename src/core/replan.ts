@@ -43,7 +43,8 @@ function forget(machine: Machine, step: Step, namespace: Namespace, edited: Plan
     const state = machine.steps.get(namespace.prefix + id);
     const kind = all.find((one) => one.id === id)?.kind;
     if (!state || kind === state.kind) continue;
-    if (kind) save(machine, { key: state.key, id, kind, status: "pending", round: state.round, attempt: 0 });
+    const { key, round, resumed } = state;
+    if (kind) save(machine, { key, id, kind, status: "pending", round, resumed, attempt: 0 });
     else remove(machine, state.key);
   }
 }

@@ -23,13 +23,13 @@ export function logStatuses({ run, changes, logged, world: { now: at } }: Machin
   // A run is said to be running before its steps are, and to have stopped after they have.
   if (run.status === "running" && logged.run !== "running") logRun();
   for (const state of changes.steps.values()) {
-    const { key: step, status, round, attempt, error } = state;
+    const { key: step, status, round, resumed, attempt, error } = state;
     const mark = markOf(state);
     if (logged.steps.get(step) === mark) continue;
     logged.steps.set(step, mark);
     if (status === "pending" && error === undefined) continue;
     const count = "count" in state && state.count ? { ...state.count } : undefined;
-    changes.activity.push({ type: "step", at, step, round, attempt, status, error, count });
+    changes.activity.push({ type: "step", at, step, round, attempt, status, error, count, resumed });
   }
   if (run.status !== logged.run) logRun();
 }

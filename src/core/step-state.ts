@@ -149,6 +149,8 @@ export interface RunState {
   items: Map<string, MapItems>;
 }
 
+/** The round as people count it. A resume begins a new one too, though nobody has sent the step back. */
+export const countedRound = ({ round, resumed = 0 }: Pick<CommonState, "round" | "resumed">): number => round - resumed;
 /** Whether what waits for the step may go on. */
 export const hasPassed = (state: StepState | undefined): boolean =>
   state?.status === "done" || state?.isPassedOver === true;

@@ -55,6 +55,8 @@ export interface Gate extends WaitBase {
   foreign?: string[];
   /** A step behind it files knowledge, which everyone who may use the bot can read. */
   leadsToKnowledge?: boolean;
+  /** How many of its rounds began because the run was resumed. */
+  resumed?: number;
   /** The files that changed after the round before had shown them. */
   changed?: string[];
   /** The first of the run's failures so far, and how many there are. */

@@ -97,9 +97,10 @@ export function withoutContents<One extends Pick<Run, "inputs" | "trigger" | "at
 }
 
 function statusOfStep(step: StepView): StepView {
-  const { key, id, kind, phase, status, round, attempt, count, error, startedAt, finishedAt } = step;
+  const { key, id, kind, phase, status, round, resumed, attempt, count, error, startedAt, finishedAt } = step;
+  const tries = { round, resumed, attempt };
   const result = kind === "gate" ? step.result : null;
-  return { key, id, kind, phase, status, round, attempt, count, error, startedAt, finishedAt, result, outputs: {} };
+  return { key, id, kind, phase, status, ...tries, count, error, startedAt, finishedAt, result, outputs: {} };
 }
 
 /** The gates that the caller may read, each with what they may do about it. */

@@ -25,7 +25,9 @@ export function toActivityRow(entries: Activity[]): ActivityRow {
     entry.step,
     entry.round,
     entry.attempt,
-    entry.type === "step" && entry.error === undefined && !entry.count ? entry.status : withoutPlace(entry),
+    entry.type === "step" && entry.error === undefined && !entry.count && !entry.resumed
+      ? entry.status
+      : withoutPlace(entry),
   ]);
 }
 

@@ -1,4 +1,5 @@
 import type { Run } from "../core/state.js";
+import { countedRound } from "../core/step-state.js";
 import type { Gate } from "../core/wait.js";
 import { asText } from "../definition/render.js";
 import type { RunView, StepView } from "../engine/engine-port.js";
@@ -64,7 +65,9 @@ function resultOf({ result: whole }: Pick<RunView, "result">, offset: number): o
   return { result: text, nextOffset };
 }
 
-function stepLine({ id, status, count, error, round }: StepView): object {
+function stepLine(step: StepView): object {
+  const { id, status, count, error } = step;
+  const round = countedRound(step);
   return {
     id,
     status,

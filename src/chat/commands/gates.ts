@@ -1,4 +1,5 @@
 import { waitTopic } from "../../core/notice.js";
+import { countedRound } from "../../core/step-state.js";
 import type { Gate, GateAction } from "../../core/wait.js";
 import type { Choice } from "../../definition/plan.js";
 import type { DecideCommand } from "../../engine/command.js";
@@ -182,7 +183,7 @@ async function showGates(context: Context): Promise<void> {
   if (open.length === 0) return context.answer(words.noGates);
   const places = open.slice(-REPOSTED_CARDS).map((one) => repost(context, one));
   const line = ({ gate }: Readable): Rich =>
-    `• ${dotted(gate.run, oneLine(gate.title, 80), itemIn(gate.step, words), gate.round > 1 && words.round(gate.round))}`;
+    `• ${dotted(gate.run, oneLine(gate.title, 80), itemIn(gate.step, words), countedRound(gate) > 1 && words.round(gate.round))}`;
   const more = open.length - LISTED_GATES;
   await context.answer(
     lines(

@@ -1,3 +1,4 @@
+import { countedRound } from "../../core/step-state.js";
 import type { Gate } from "../../core/wait.js";
 import { asMarkdown, isMarkdownFile, type TextPart } from "../markdown/exact-text.js";
 import { parseMarkdown } from "../markdown/parse.js";
@@ -31,7 +32,11 @@ export async function gateCard(target: Target, gate: Gate, conversation: string)
   const isOpen = gate.status === "open";
   const heading = lines(
     [isOpen && (gate.asks ? "❓ " : "✋ "), bold(oneLine(gate.title, TITLE_LENGTH))],
-    dotted(...(await originOf(target, gate.run)), itemIn(gate.step, words), gate.round > 1 && words.round(gate.round)),
+    dotted(
+      ...(await originOf(target, gate.run)),
+      itemIn(gate.step, words),
+      countedRound(gate) > 1 && words.round(gate.round),
+    ),
     // Above the text, where they are seen first and never cut off.
     isOpen ? await standing(target, gate, conversation) : await verdict(target, gate),
   );

@@ -1,6 +1,6 @@
 import type { Config } from "../../config/config.js";
 import type { Run, RunStatus, StepStatus } from "../../core/state.js";
-import { wasRejected } from "../../core/step-state.js";
+import { countedRound, wasRejected } from "../../core/step-state.js";
 import type { RunView, StepView } from "../../engine/engine-port.js";
 import { possibleActions } from "../../operations/run-view.js";
 import { buttonFor, subjectForRun } from "../actions.js";
@@ -108,7 +108,8 @@ function phasesOf({ steps, phases }: RunView): Map<string | undefined, StepView[
 }
 
 function stepLine(step: StepView, view: RunView, config: Config): string {
-  const { id, title, status, count, round, attempt, error } = step;
+  const { id, title, status, count, attempt, error } = step;
+  const round = countedRound(step);
   const words = wordsFor(config);
   const awaited = awaitedBy(step, view, config);
   const isRejected = wasRejected(step);

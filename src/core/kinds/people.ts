@@ -67,6 +67,7 @@ export function cardOf(machine: Machine, node: PeopleNode, shown: ShownFiles): O
     ...summarize(machine, frame.scope, step),
     ...shown,
     changed: stateOf(machine, node).changed,
+    resumed: stateOf(machine, node).resumed,
     ...listFailures(machine),
     approvers,
     to,
