@@ -8,7 +8,7 @@ import { RefusedError } from "../operations/refused-error.js";
 import { problemsLog } from "../system/log.js";
 import { createTriggers } from "../triggers/triggers.js";
 import type { Cuegate } from "./app-port.js";
-import { libraryEngine } from "./library.js";
+import { checkRunOptions, libraryEngine } from "./library.js";
 import { type OpenServices, type Options, openServices, type Tuning } from "./open-services.js";
 
 const ADDRESS = /^[^\s:]+:\S+$/;
@@ -76,7 +76,9 @@ export function assemble(
     chat,
     triggers,
     emit: triggers.emit,
-    async run(workflow, inputs = {}, { conversation, user } = {}) {
+    async run(workflow, inputs = {}, options = {}) {
+      checkRunOptions(options);
+      const { conversation, user } = options;
       if (conversation !== undefined && !ADDRESS.test(conversation))
         throw new TypeError(`A conversation is PLATFORM:ID, such as telegram:1234, and not ${conversation}.`);
       const trigger = { source: "library", conversation, user: typeof user === "string" ? { id: user } : user };
