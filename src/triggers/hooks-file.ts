@@ -98,7 +98,7 @@ function readHook(place: Place, catalog: Catalog): Hook | undefined {
   if (unused) place.get(`${unused}_id`).warn(`"${unused}_id" limits nothing without a scope`, `add scope: ${unused}`);
   const limits: Conditions = {
     ...(within && { [`${scope}_id`]: within }),
-    ...(permissions.channels?.length && { channel: permissions.channels }),
+    ...(permissions.channels?.length && { channel: platformsIn(permissions.channels) }),
   };
   if (fields.enabled === false) return undefined;
   return {
@@ -107,13 +107,17 @@ function readHook(place: Place, catalog: Catalog): Hook | undefined {
     event,
     priority: fields.priority ?? DEFAULT_PRIORITY,
     scope: limits,
-    deniedChannels: permissions.deny_channels ?? [],
+    deniedChannels: platformsIn(permissions.deny_channels),
     conditions,
     logic: fields.condition_logic ?? "and",
     oncePerConversation: fields.once_per_conversation ?? fields.trigger_mode === "once_per_conversation",
     actions,
   };
 }
+
+/** `Telegram, Discord` is two platforms, which addresses spell in lower case. */
+const platformsIn = (written: string[] = []): string[] =>
+  written.flatMap((names) => names.toLowerCase().split(/[\s,]+/));
 
 function readAction(place: Place, catalog: Catalog): Action | undefined {
   const typed = place.get("type");

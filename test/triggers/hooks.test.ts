@@ -141,6 +141,14 @@ test.each([
   expect(diagnostics).toMatchObject([{ line: 2, severity: "error", message: expect.stringContaining(message) }]);
 });
 
+test("a hook's platforms count in any case, and with commas in place of a list", () => {
+  const permissions = { channels: "Slack", deny_channels: "Telegram, Discord" };
+  const catalog = openCatalog({ "hooks.yaml": [{ event: "a", permissions, actions: [log("x")] }] });
+  expect(loadHooks(join(catalog.home, "hooks.yaml"), catalog).hooks).toMatchObject([
+    { scope: { channel: ["slack"] }, deniedChannels: ["telegram", "discord"] },
+  ]);
+});
+
 const occasion = {
   source: "event",
   time: "2030-01-01T23:30:00Z",
