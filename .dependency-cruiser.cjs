@@ -54,6 +54,7 @@ module.exports = {
       "definition/render",
       "definition/inputs",
       "definition/answers",
+      "definition/misspelt-fields",
       "system/shorten",
       "system/literal-markdown",
     ),
@@ -62,11 +63,11 @@ module.exports = {
       comment: "Nothing that the scheduler reaches may import one of Node's modules or a package.",
       severity: "error",
       from: {
-        path: "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/(json|shorten|literal-markdown)\\.ts)",
+        path: "^src/(core/|definition/(plan|render|inputs|answers|suggest|misspelt-fields)\\.ts|system/(json|shorten|literal-markdown)\\.ts)",
       },
       to: {
         pathNot:
-          "^src/(core/|definition/(plan|render|inputs|answers|suggest)\\.ts|system/(json|shorten|literal-markdown)\\.ts)|fastest-levenshtein",
+          "^src/(core/|definition/(plan|render|inputs|answers|suggest|misspelt-fields)\\.ts|system/(json|shorten|literal-markdown)\\.ts)|fastest-levenshtein",
       },
     },
     only("workspace", ...ABOVE_ENGINE),
