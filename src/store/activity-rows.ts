@@ -12,6 +12,8 @@ type StoredEntry = [
   what: StepChange["status"] | Omit<Activity, Place>,
 ];
 
+const BARE_FIELDS = new Set(["type", "status", "at", "step", "round", "attempt"]);
+
 /** The entries of one commit. */
 export type ActivityRow = StoredEntry[];
 
@@ -25,9 +27,7 @@ export function toActivityRow(entries: Activity[]): ActivityRow {
     entry.step,
     entry.round,
     entry.attempt,
-    entry.type === "step" && entry.error === undefined && !entry.count && !entry.resumed
-      ? entry.status
-      : withoutPlace(entry),
+    isBareStatus(entry) ? entry.status : withoutPlace(entry),
   ]);
 }
 
@@ -38,6 +38,13 @@ export function fromActivityRow(row: ActivityRow): Activity[] {
     const fields = typeof what === "string" ? { type: "step", status: what } : what;
     return { ...fields, at, step, round, attempt } as Activity;
   });
+}
+
+/** Any other field counts, so that one which entries gain later is not dropped here. */
+function isBareStatus(entry: Activity): entry is StepChange {
+  const fields: Record<string, unknown> = entry;
+  for (const name in fields) if (fields[name] !== undefined && !BARE_FIELDS.has(name)) return false;
+  return entry.type === "step";
 }
 
 function withoutPlace({ at, step, round, attempt, ...fields }: Activity): Omit<Activity, Place> {

@@ -108,6 +108,7 @@ export function storeContract(name, fresh) {
         { type: "run", status: "running", ...place(1_900_000_000_000, "") },
         { type: "step", status: "running", ...place(1_900_000_000_005) },
         { type: "output", stream: "stdout", text: "\0done", ...place(1_899_999_000_000) },
+        { type: "step", status: "done", resumed: 1, ...place(1_900_000_000_006) },
         { type: "step", status: "pending", error: "", ...place(1_900_000_000_007) },
         { type: "step", status: "running", count: { total: 2, done: 1, failed: 0 }, ...place(1_900_000_000_007, "m") },
       ];
