@@ -14,6 +14,8 @@ export type TimeReading = { at: number } | { problem: string };
 
 /** Seconds, or a length such as `90s` or `1h30m`, of up to ten years. */
 export function readLength(text: string): number | undefined {
+  // To many a lone `1M` is a month, and as a minute it would expire a gate before anyone had seen it.
+  if (/^[\d.]+ *M$/.test(text)) return undefined;
   const parts = /^[\d.]+$/.test(text) ? [`${text}s`] : text.slice(0, 90).split(/(?<=[a-z])\s*(?=\d)/i);
   const total = parts.reduce((sum, part) => sum + ms((part || "?") as ms.StringValue), 0);
   return total >= 0 && total <= MAX_DURATION_MS ? Math.ceil(total) : undefined;

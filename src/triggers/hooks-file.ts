@@ -95,7 +95,11 @@ function readHook(place: Place, catalog: Catalog): Hook | undefined {
   const within = scope === "global" ? undefined : fields[`${scope}_id`];
   if (scope !== "global" && !within) place.get("scope").error(`the scope "${scope}" needs a "${scope}_id"`);
   const unused = scope === "global" && NARROW_SCOPES.find((one) => fields[`${one}_id`]);
-  if (unused) place.get(`${unused}_id`).warn(`"${unused}_id" limits nothing without a scope`, `add scope: ${unused}`);
+  if (unused) {
+    // Only an author who has written `scope: global` can be taken to mean everyone.
+    const severity = place.get("scope").exists ? "warn" : "error";
+    place.get(`${unused}_id`)[severity](`"${unused}_id" limits nothing without its scope`, `write scope: ${unused}`);
+  }
   const limits: Conditions = {
     ...(within && { [`${scope}_id`]: within }),
     ...(permissions.channels?.length && { channel: platformsIn(permissions.channels) }),

@@ -27,6 +27,7 @@ test.each([
   [{ promptFile: "prompts/empty.md" }, "needs a prompt"],
   [{ promptFile: "prompts/a.md", prompt: "Go." }, "and not both"],
   [{ prompt: "Go.", idleTimeout: "soon" }, "is not a length of time"],
+  [{ prompt: "Go.", timeout: "1M" }, '"1M" is not a length of time'],
   [{ prompt: "Go.", idleTimeout: "1h" }, "timeout of 600 s comes first"],
   [{ prompt: "Go.", check: { run: "test {{input.x}}" } }, "a script gets values as variables"],
   [{ prompt: "Go.", check: { run: ["npm", "test"] } }, "must be a shell command"],

@@ -200,14 +200,18 @@ test("a keyword knows where a word ends in other scripts", async () => {
 test("a hook whose scope names nobody does not fire for everybody", async () => {
   const hooks = [
     { event: "go", scope: "user", actions: [log("never")] },
-    { event: "go", user_id: "a:1", actions: [log("for all")] },
+    { event: "go", user_id: "a:1", actions: [log("never")] },
+    { event: "go", scope: "global", user_id: "a:1", actions: [log("for all")] },
   ];
   const app = await openApp({ "hooks.yaml": hooks });
   expect(app.triggers.diagnostics().map(({ severity, message }) => `${severity}: ${message}`)).toEqual([
     'error: the scope "user" needs a "user_id"',
-    'warning: "user_id" limits nothing without a scope',
+    'error: "user_id" limits nothing without its scope',
+    'warning: "user_id" limits nothing without its scope',
   ]);
-  expect(await logAfter(app, "go")).not.toContain("fired: never");
+  const logged = await logAfter(app, "go");
+  expect(logged).toContain("fired: for all");
+  expect(logged).not.toContain("fired: never");
 });
 
 test("a webhook's body that is not UTF-8 is refused, and not garbled", async () => {

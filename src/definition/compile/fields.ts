@@ -20,7 +20,7 @@ export function readDuration(place: Place): number | undefined {
   if (length) return length;
   return place.error(
     `${quoted(text)} is not a length of time up to ten years`,
-    "give seconds above 0, or a time such as 90s, 2h or 7d",
+    "give seconds above 0, or a time such as 90s, 5m, 2h or 30d",
   );
 }
 
