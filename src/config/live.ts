@@ -1,9 +1,10 @@
 import { type Log, messageOf } from "../system/log.js";
+import { longestFirst } from "../system/redact.js";
 import type { Config } from "./config.js";
 import { type Environment, findConfig, findFile, stampOf, TOKEN_FILE } from "./home.js";
 import { loadConfig } from "./load.js";
 import type { ConfigurablePlatform } from "./platform-settings.js";
-import { alsoGuarding, longestFirst, spellingsOf } from "./secrets.js";
+import { alsoGuarding, spellingsOf } from "./secrets.js";
 
 const RECHECK_MS = 200;
 

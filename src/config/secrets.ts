@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
+import { longestFirst } from "../system/redact.js";
 import type { Config } from "./config.js";
 import { type Environment, findFile, TOKEN_FILE } from "./home.js";
 import { isPlaceholder } from "./placeholders.js";
@@ -75,14 +76,7 @@ function inBase64(secret: string): string[] {
     return encoded.slice(Math.ceil((before * 4) / 3), Math.floor(((before + bytes.length) * 4) / 3));
   });
   const forUrls = standard.map((one) => one.replaceAll("+", "-").replaceAll("/", "_"));
-  // As the `base64` command prints the secret alone. `redact` finds other line breaks, but the store does not look for them.
-  const inLines = (standard[0] ?? "").replace(/.{76}(?=.)/g, "$&\n");
-  return [...standard, ...forUrls, inLines];
-}
-
-/** So that a secret which holds another is blanked whole. */
-export function longestFirst(secrets: string[]): string[] {
-  return [...new Set(secrets)].sort((one, other) => other.length - one.length);
+  return [...standard, ...forUrls];
 }
 
 /** A value that came from a file often ends in a line break, and is sent and quoted without it. */

@@ -3,6 +3,8 @@ import { contentHash } from "../system/content-hash.js";
 import { mapTexts } from "../system/json.js";
 import { jsonBytes } from "../system/json-pieces.js";
 import { LOST_SECRET } from "../system/lost-secret.js";
+import { spellingsIn } from "../system/redact.js";
+import { breaksIn, brokenSecrets, type LineBreak, unbroken, withBreaks } from "../system/wrapped-base64.js";
 import { RecentTexts } from "./recent-texts.js";
 
 /** A longer text is stored once with its run, however many rows and commits hold it. */
@@ -22,7 +24,7 @@ interface LongText {
 }
 
 /** A text in which each secret is replaced by its fingerprint. One with a single piece merely began with the mark. */
-type SealedText = (string | { secret: string })[];
+type SealedText = (string | { secret: string; breaks?: LineBreak[] })[];
 
 /** Gives a long text's bytes. Without one, a reader gets an excerpt that says how much is missing. */
 export type ReadBlob = (hash: string) => Promise<Uint8Array | undefined>;
@@ -59,11 +61,11 @@ export class StoredJson {
   /** A file's bytes as they are stored. An upload has to reach its run whole, so its secrets are sealed as a text's are. */
   sealFile(file: Uint8Array): Uint8Array {
     const bytes = bufferOf(file);
-    const secrets = this.secrets()
-      .flatMap(asBytes)
-      .filter((secret) => bytes.includes(secret, 0, "latin1"));
+    const secrets = this.secrets().flatMap(asBytes);
     if (secrets.length === 0 && !isSealedFile(bytes)) return file;
-    return Buffer.from(SEALED_FILE + JSON.stringify(split(bytes.toString("latin1"), secrets)), "latin1");
+    const text = bytes.toString("latin1");
+    if (!holdsSecret(text, secrets) && !isSealedFile(bytes)) return file;
+    return Buffer.from(SEALED_FILE + JSON.stringify(split(text, secrets)), "latin1");
   }
 
   unsealFile(stored: Uint8Array): Uint8Array {
@@ -85,7 +87,11 @@ export class StoredJson {
       known = byFingerprint();
     }
     return pieces
-      .map((piece) => (typeof piece === "string" ? piece : (known.get(piece.secret) ?? LOST_SECRET)))
+      .map((piece) => {
+        if (typeof piece === "string") return piece;
+        const secret = known.get(piece.secret);
+        return secret === undefined ? LOST_SECRET : withBreaks(secret, piece.breaks ?? []);
+      })
       .join("");
   }
 
@@ -157,9 +163,11 @@ const isMarked = (text: string): boolean => text.startsWith(MARK);
 const bufferOf = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 const isSealedFile = (bytes: Buffer): boolean => bytes.toString("latin1", 0, SEALED_FILE.length) === SEALED_FILE;
 
-function isPlain(text: string, secrets: readonly string[]): boolean {
-  for (const secret of secrets) if (text.length >= secret.length && text.includes(secret)) return false;
-  return !isMarked(text);
+const isPlain = (text: string, secrets: readonly string[]): boolean => !isMarked(text) && !holdsSecret(text, secrets);
+
+function holdsSecret(text: string, secrets: readonly string[]): boolean {
+  for (const secret of secrets) if (text.length >= secret.length && text.includes(secret)) return true;
+  return brokenSecrets(text, secrets).length > 0;
 }
 
 function seal(text: string, secrets: readonly string[]): string {
@@ -173,10 +181,12 @@ function asBytes(secret: string): string[] {
 
 function split(text: string, secrets: readonly string[]): SealedText {
   let pieces: SealedText = [text];
-  for (const secret of secrets) {
+  for (const secret of spellingsIn(text, secrets)) {
     pieces = pieces.flatMap((piece) => {
       if (typeof piece !== "string" || !piece.includes(secret)) return [piece];
-      const stand = { secret: fingerprint(secret) };
+      const stand = secrets.includes(secret)
+        ? { secret: fingerprint(secret) }
+        : { secret: fingerprint(unbroken(secret)), breaks: breaksIn(secret) };
       return piece.split(secret).flatMap((between, index) => (index === 0 ? [between] : [stand, between]));
     });
   }

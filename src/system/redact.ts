@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { mapTexts } from "./json.js";
 import { CUT_MARK, clip, clipStart } from "./shorten.js";
-import { unwrapped } from "./wrapped-base64.js";
+import { brokenSecrets } from "./wrapped-base64.js";
 
 export const BLANK = "[redacted]";
 /** A shorter piece gives little away, and could be an ordinary word. */
@@ -9,13 +9,21 @@ const SHORTEST_PIECE = 6;
 
 export function redact(text: string, secrets: readonly string[]): string {
   const isCut = text.includes(CUT_MARK);
-  return secrets.reduce(
-    (clean, secret) => {
-      const withoutWhole = clean.replaceAll(secret, BLANK);
-      return isCut ? withoutPieces(withoutWhole, secret) : withoutWhole;
-    },
-    unwrapped(text, secrets),
-  );
+  return spellingsIn(text, secrets).reduce((clean, secret) => {
+    const withoutWhole = clean.replaceAll(secret, BLANK);
+    return isCut ? withoutPieces(withoutWhole, secret) : withoutWhole;
+  }, text);
+}
+
+/** What to look for in this text: the secrets, and each as the text breaks it across lines. */
+export function spellingsIn(text: string, secrets: readonly string[]): readonly string[] {
+  const broken = brokenSecrets(text, secrets);
+  return broken.length === 0 ? secrets : longestFirst([...secrets, ...broken]);
+}
+
+/** So that a secret which holds another is blanked whole. */
+export function longestFirst(secrets: string[]): string[] {
+  return [...new Set(secrets)].sort((one, other) => other.length - one.length);
 }
 
 /** The start of a text that may hold a secret. It is blanked first, as a piece of a secret is hard to recognise. */
@@ -63,8 +71,8 @@ export function fileWithoutSecrets(bytes: Uint8Array, secrets: readonly string[]
     const isThere = (secret: string): boolean => buffer.includes(secret) || buffer.includes(secret, 0, "utf16le");
     return secrets.some(isThere) ? undefined : buffer;
   }
-  const text = unwrapped(buffer.toString(), secrets);
-  const found = secrets.filter((secret) => text.includes(secret));
+  const text = buffer.toString();
+  const found = spellingsIn(text, secrets).filter((secret) => text.includes(secret));
   return found.length === 0 ? buffer : Buffer.from(redact(text, found));
 }
 

@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import * as z from "zod/mini";
 import { loadConfig } from "../../src/config/load.js";
 import { allowList, isOnAllowList } from "../../src/config/platform-settings.js";
-import { longestFirst, spellingsOf } from "../../src/config/secrets.js";
+import { spellingsOf } from "../../src/config/secrets.js";
+import { longestFirst } from "../../src/system/redact.js";
 import { makeHome } from "../support/home.js";
 
 /** A platform that `src` has never heard of, with two tokens and ids that are not numbers. */

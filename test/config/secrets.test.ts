@@ -2,8 +2,9 @@ import { expect, test } from "vitest";
 import { PLATFORMS } from "../../adapters/platforms.js";
 import { LiveConfig } from "../../src/config/live.js";
 import { loadConfig } from "../../src/config/load.js";
-import { longestFirst, spellingsOf } from "../../src/config/secrets.js";
+import { spellingsOf } from "../../src/config/secrets.js";
 import { silentLog } from "../../src/system/log.js";
+import { longestFirst } from "../../src/system/redact.js";
 import { openApp } from "../support/app.js";
 import { makeHome, writeFiles } from "../support/home.js";
 

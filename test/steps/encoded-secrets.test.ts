@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
-import { longestFirst, spellingsOf } from "../../src/config/secrets.js";
+import { describe, expect, test } from "vitest";
+import { spellingsOf } from "../../src/config/secrets.js";
+import { StreamedText } from "../../src/engine/streamed-text.js";
 import { LongTexts, StoredJson } from "../../src/store/stored-json.js";
-import { fileWithoutSecrets, redact } from "../../src/system/redact.js";
+import { fileWithoutSecrets, longestFirst, redact } from "../../src/system/redact.js";
 import { openApp, workflow } from "../support/app.js";
 import { script } from "../support/steps.js";
 
@@ -23,17 +24,48 @@ test.each(["base64", "base64url"])("a secret in %s is blanked, whatever stands b
   }
 });
 
-test.each([
+describe.each([
   [76, "\n"],
   [76, "\r\n"],
   [64, "\n"],
   [60, "\\n"],
-])("a secret is blanked in base64 with lines of %i that end in %j, wherever a break falls", (width, end) => {
-  for (let before = 0; before < 60; before++) {
-    const text = inLines(encode(`${"#".repeat(before)}${SHORT}\n${LONG}\n`), width, end);
-    expect(redact(text, secrets).match(/\[redacted\]/g)).toHaveLength(2);
-    expect(String(fileWithoutSecrets(Buffer.from(text), secrets))).toBe(redact(text, secrets));
-  }
+  [64, "\\r\\n"],
+])("in base64 with lines of %i that end in %j, wherever a break falls", (width, end) => {
+  const texts = Array.from({ length: 60 }, (_, before) =>
+    inLines(encode(`${"#".repeat(before)}${SHORT}\n${LONG}\n`), width, end),
+  );
+
+  test("a secret is blanked", () => {
+    for (const text of texts) {
+      expect(redact(text, secrets).match(/\[redacted\]/g)).toHaveLength(2);
+      expect(String(fileWithoutSecrets(Buffer.from(text), secrets))).toBe(redact(text, secrets));
+    }
+  });
+
+  test("the store holds none of it, and gives the lines back as they were", async () => {
+    const codec = new StoredJson(() => secrets);
+    for (const text of texts) {
+      const row = codec.stringify(text);
+      const kept = JSON.parse(JSON.parse(row).slice(1)).map((piece) => (piece.secret ? "[redacted]" : piece));
+      expect(kept.join("")).toBe(redact(text, secrets));
+      expect(await codec.parse(row)).toBe(text);
+      const file = codec.sealFile(Buffer.from(text));
+      expect(String(file).match(/"secret"/g)).toHaveLength(2);
+      expect(String(codec.unsealFile(file))).toBe(text);
+    }
+  });
+
+  test.each([1, 7, width + end.length])("a stream that brings %i characters at a time shows none of it", (size) => {
+    for (const text of texts) {
+      const stream = new StreamedText(() => secrets);
+      const pieces = text.match(new RegExp(`.{1,${size}}`, "gs"));
+      expect(pieces.map((piece) => stream.add(piece)).join("") + stream.end()).toBe(redact(text, secrets));
+    }
+  });
+});
+
+test("a stream does not hold back an ordinary line that ends as a secret begins", () => {
+  expect(new StreamedText(() => secrets).add("on to the next task\n")).toBe("on to the next task\n");
 });
 
 test("base64 without a secret keeps its lines, even as many as a script may print", () => {
