@@ -137,6 +137,20 @@ test("Hermes counts its session's tokens as a running total, and a turn with no 
   expect(steps).toMatchObject([{ usage: { inputTokens: 250, outputTokens: 1 } }, failed(/The model declines/)]);
 });
 
+test.each([
+  ["mcp__*__add", []],
+  ["MCP__SUMS__add", []],
+  ["add", []],
+  ["mcp__other__add", ["sums"]],
+])("Hermes, which calls a server's tools unasked, is given under the ban %s only %j", async (ban, given) => {
+  const fake = fakeAcp({ name: "hermes-agent" });
+  await runSteps([acting([{ say: "Done." }], { role: "r" })], {
+    config: { ...fake.config, mcpServers: { sums: { command: "sums" } } },
+    fields: { roles: { r: { identity: "R.", tools: ["sums"], disallowedTools: [ban] } } },
+  });
+  expect(fake.events("session")[0].mcpServers.map(({ name }) => name)).toEqual(given);
+});
+
 describe("a step fails with the cause and the fix", () => {
   test("on each bad ending of a turn, and the process serves on", async () => {
     const systemError = {

@@ -1,6 +1,8 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { openApp, workflow } from "../support/app.js";
+import { cuegate } from "../support/command.js";
+import { makeHome } from "../support/home.js";
 import { script } from "../support/steps.js";
 import { renameContract } from "./rename-contract.js";
 
@@ -27,4 +29,14 @@ test.each([
   const { admin } = app.operations.as(THE_OPERATOR);
   expect(await admin.rename("old", "Q1/Q2 report")).toMatchObject({ name: "Q1/Q2 report" });
   expect((await app.run("Q1/Q2 report")).result).toBe("hi");
+});
+
+test("the command prints a renamed webhook's address as it is to be called", async () => {
+  const triggers = [{ webhook: { secret: "a-long-enough-secret-4471" } }];
+  const { stderr } = await cuegate(makeHome(workflow("old", [script("a")], { triggers })), [
+    "rename",
+    "old",
+    "Q1 report",
+  ]);
+  expect(stderr).toContain("Its webhook is now /hooks/Q1%20report.");
 });
