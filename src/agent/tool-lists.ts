@@ -78,14 +78,11 @@ export function namesServerTool(written: string, server: string, tool: string): 
 
 /** A ban is read more widely than a grant, since one that misses is never noticed: in any case, and with `*` anywhere. */
 export function bansServerTool(written: string, server: string, tool: string): boolean {
-  const names = [
-    server,
-    `mcp__${server}`,
-    ...namesOfServerTool(server, tool),
-    `${server}.${tool}`,
-    `${server}:${tool}`,
-  ];
-  return names.some((name) => matches(written.toLowerCase(), name.toLowerCase()));
+  return namesInBans(server, tool).some((name) => matches(written.toLowerCase(), name.toLowerCase()));
+}
+
+export function namesInBans(server: string, tool: string): string[] {
+  return [server, `mcp__${server}`, ...namesOfServerTool(server, tool), `${server}.${tool}`, `${server}:${tool}`];
 }
 
 /** All that a ban's pattern covers: a command with any arguments, a host however written, and a folder with its files. */

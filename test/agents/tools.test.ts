@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { ToolServer } from "../../adapters/agents/acp/tool-server.js";
 import { textTool } from "../../adapters/agents/own-tools.js";
 import { openApp, workflow } from "../support/app.js";
@@ -233,4 +233,23 @@ test("MCP servers' tools are offered over stdio and HTTP, and no process is left
   const none = await call([], { tools: ["read"], config: { mcpServers } });
   expect([narrow.offered, none.offered]).toEqual([["web_shout", ...READ], READ]);
   await web.close();
+});
+
+test.each([
+  ["mcp__web__delete_rpeo", "mcp__web__delete_repo"],
+  ["deleteRepo", "delete_repo"],
+  ["web_delete_repos", "web_delete_repo"],
+  ["set_label", undefined],
+  ["delete_repo", undefined],
+  ["drop_table", undefined],
+])("the ban %s stops the step before the model is called only if it is a slip for %s", async (ban, meant) => {
+  const web = new ToolServer();
+  onTestFinished(() => web.close());
+  const { url } = await web.offer(["delete_repo", "get_label"].map((name) => textTool(name, "A tool.", {}, () => "")));
+  const model = await startModel(() => "Done.");
+  const roles = { r: { identity: "R.", tools: ["web"], disallowedTools: [ban] } };
+  const config = { agents: { default: model.agent }, mcpServers: { web: { url } } };
+  const { steps } = await (await appWith({ prompt: "Go.", role: "r" }, { config, fields: { roles } })).run("w");
+  expect(steps[0].error).toEqual(meant ? expect.stringContaining(`did you mean "${meant}"?`) : null);
+  expect(model.requests).toHaveLength(meant ? 0 : 1);
 });

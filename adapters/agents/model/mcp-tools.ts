@@ -1,10 +1,12 @@
 import type { Briefing } from "../../../src/agent/agent-port.js";
-import { namesOfServerTool } from "../../../src/agent/tool-lists.js";
+import { bansServerTool, isAbility, namesInBans, namesOfServerTool, plainName } from "../../../src/agent/tool-lists.js";
 import type { Config } from "../../../src/config/config.js";
+import { slipsBetween } from "../../../src/definition/suggest.js";
+import { FinalFault } from "../../../src/steps/agent/agent-fault.js";
 import { messageOf } from "../../../src/system/log.js";
 import { connectMcpServer, type McpConnection, type McpTool } from "../../mcp-client/client.js";
 import { clip, type OwnTool } from "../own-tools.js";
-import type { ServerChoice } from "../tool-names.js";
+import { isClaudeCodeTool, type ServerChoice } from "../tool-names.js";
 
 export interface Servers {
   tools: OwnTool[];
@@ -46,6 +48,15 @@ export async function connectServers(
     }
   }
 
+  const all = tries.flatMap(
+    ({ name, connection }) => connection?.tools.map((tool): ServerTool => [name, tool.name]) ?? [],
+  );
+  const misspelt = misspeltBan(briefing.disallowedTools ?? [], all, offers);
+  if (misspelt) {
+    await servers.close();
+    throw new FinalFault(misspelt);
+  }
+
   const missing = otherTools.filter((tool) => !servers.found.has(tool));
   for (const { name, connection, error } of tries) {
     if (connection) continue;
@@ -58,6 +69,29 @@ export async function connectServers(
     if (missing.length > 0) briefing.warn(`The agent went without ${missing.join(", ")}; ${messageOf(error)}`);
   }
   return servers;
+}
+
+type ServerTool = [server: string, tool: string];
+
+/** Only now are the tools' names known. A ban that misses by a slip would hand the agent what it was to be kept from. */
+function misspeltBan(bans: string[], all: ServerTool[], offers: ServerChoice["offers"]): string | undefined {
+  for (const ban of bans) {
+    if (isAbility(ban) || isClaudeCodeTool(ban) || all.some((tool) => bansServerTool(ban, ...tool))) continue;
+    const [meant] = all.filter((tool) => offers(...tool)).flatMap((tool) => nameMeantByBan(ban, ...tool) ?? []);
+    if (meant) return `"${ban}" in disallowedTools forbids no tool; did you mean "${meant}"?`;
+  }
+  return undefined;
+}
+
+/** The tool's name that a ban is a slip for, if any. */
+function nameMeantByBan(ban: string, server: string, tool: string): string | undefined {
+  const typed = plainName(ban);
+  // `set_label` is another tool than `get_label`.
+  const reader = typed.replace("set", "get");
+  return namesInBans(server, tool).find((name) => {
+    const real = plainName(name);
+    return real === typed || (real !== reader && slipsBetween(typed, real) === 1);
+  });
 }
 
 function asOwnTool(name: string, tool: McpTool, connection: McpConnection): OwnTool {
