@@ -4,6 +4,7 @@ import { type AddressInfo, isIPv6 } from "node:net";
 import { join } from "node:path";
 import type { Cuegate } from "../../src/app/app-port.js";
 import { SetupError } from "../../src/config/home.js";
+import { checkHttpToken } from "../../src/config/weak-token.js";
 import { THE_OPERATOR } from "../../src/operations/caller.js";
 import { messageOf } from "../../src/system/log.js";
 import { buildFolder } from "../../src/system/package-root.js";
@@ -27,6 +28,7 @@ export interface HttpServer {
 export async function serveHttp(app: Cuegate, consoleFolder = join(buildFolder, "console")): Promise<HttpServer> {
   const { http } = app.config;
   if (!http) throw new SetupError('HTTP is switched off. Remove "http: false" from cuegate.yaml to use it.');
+  for (const { message, fix } of checkHttpToken(app.config)) app.log.warn({}, `${message}. ${fix}.`);
   const closing = new AbortController();
   const site: Site = {
     app,

@@ -7,6 +7,7 @@ import type { Config } from "../config/config.js";
 import { expand } from "../config/environment.js";
 import { findFile } from "../config/home.js";
 import { hasBot } from "../config/platform-settings.js";
+import { checkHttpToken } from "../config/weak-token.js";
 import { hasErrors } from "../definition/diagnostics.js";
 import { BOT_LOCK } from "../engine/engine-options.js";
 import type { Finding } from "../system/finding.js";
@@ -21,6 +22,7 @@ export async function doctor(services: OpenServices, flags: Flags): Promise<numb
   const { config } = services;
   const checks = [
     checkFiles(services),
+    checkHttpToken(config),
     checkPlatforms(config),
     checkAgents(config),
     checkTools(services),

@@ -14,8 +14,6 @@ import { type ConfigurablePlatform, resolvePlatform } from "./platform-settings.
 import { type ConfigFile, configSchema } from "./schema.js";
 import { guardSecrets, SECRET_NAME } from "./secrets.js";
 
-const SHORTEST_SAFE_TOKEN = 12;
-
 export class ConfigError extends SetupError {
   constructor(readonly diagnostics: Diagnostic[]) {
     super(formatDiagnostics(diagnostics));
@@ -49,12 +47,6 @@ export function loadConfig(
   const file = document?.exists ? read(document, schema) : schema.parse({}, { jitless: true });
   const folder = (written: string): string => resolve(home, expandHome(written));
   if (document) checkKinds(document);
-  const token = document?.get("http", "token");
-  if (token?.text && token.text.length < SHORTEST_SAFE_TOKEN)
-    token.warn(
-      "this token is short enough to guess, and its holder can run scripts",
-      "remove it, and a long one is generated",
-    );
   for (const place of ["workflowDirs", "personaDirs"].flatMap((field) => document?.get(field).items() ?? [])) {
     if (place.text && !existsSync(folder(place.text))) place.warn(`there is no folder at ${folder(place.text)}`);
   }

@@ -74,13 +74,3 @@ test("an MCP server's command may begin with ~, as an agent's may", () => {
   const { mcpServers } = load({ "cuegate.yaml": { mcpServers: { a: { command: "~/serve" } } } });
   expect(mcpServers.a).toMatchObject({ command: join(homedir(), "serve") });
 });
-
-test("an HTTP token that could be guessed gets a warning that does not show it", () => {
-  const warningsOf = (token) =>
-    loadConfig(makeHome({ "cuegate.yaml": `http: { token: "${token}" }` }), { PIN: "hunter2" }).warnings;
-  for (const token of ["hunter2", "${PIN}"]) {
-    expect(warningsOf(token)).toMatchObject([{ message: expect.stringContaining("short enough to guess") }]);
-    expect(JSON.stringify(warningsOf(token))).not.toContain("hunter2");
-  }
-  for (const token of ["a-long-enough-token", "${UNSET}"]) expect(warningsOf(token)).toEqual([]);
-});
