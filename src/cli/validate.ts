@@ -1,12 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { findFile, HOOK_FILES, SetupError } from "../config/home.js";
+import { findConfig, findFile, HOOK_FILES, SetupError } from "../config/home.js";
 import type { Diagnostic } from "../definition/catalog-port.js";
 import { formatDiagnostics, hasErrors } from "../definition/diagnostics.js";
 import { MAX_FILE_BYTES, tooLargeSource } from "../definition/document/source.js";
 import { oldAddressesIn } from "../operations/old-addresses.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
 import { loadHooks } from "../triggers/hooks-file.js";
+import { misspeltPlatformsIn } from "./misspelt-platforms.js";
 import { EXIT, type Flags, print, printJson } from "./output.js";
 import { withUpgradeHints } from "./upgrade-hints.js";
 
@@ -28,12 +29,14 @@ export async function validate(services: InterfaceServices, files: string[], fla
   return broken === 0 ? EXIT.done : EXIT.refused;
 }
 
-/** Adds what only the store knows of the files: that they are older than an upgrade, or name a group that has moved. */
+/** Adds what the catalog cannot know: that a file is older than an upgrade, or names a moved group or no platform. */
 export async function withHints(services: InterfaceServices, checked: Checked[]): Promise<Checked[]> {
   const moves = await services.operations.records.moves();
   return (await withUpgradeHints(services, checked)).map(({ file, diagnostics }) => ({
     file,
-    diagnostics: hasErrors(diagnostics) ? diagnostics : [...diagnostics, ...oldAddressesIn(file, moves)],
+    diagnostics: hasErrors(diagnostics)
+      ? diagnostics
+      : [...diagnostics, ...oldAddressesIn(file, moves), ...misspeltPlatformsIn(file)],
   }));
 }
 
@@ -46,8 +49,10 @@ function verdict(count: number, broken: number): string {
 
 export function checkHome({ catalog, config }: InterfaceServices): Checked[] {
   const hooks = findFile(config.home, ...HOOK_FILES);
+  const settings = findConfig(config.home);
   const entries = [
     ...config.warnings.map((warning) => ({ file: warning.file, diagnostics: [warning] })),
+    ...(settings && misspeltPlatformsIn(settings).length > 0 ? [{ file: settings, diagnostics: [] }] : []),
     ...catalog.list(),
     ...catalog.personas(),
     ...(hooks ? [{ file: hooks, diagnostics: loadHooks(hooks, catalog).diagnostics }] : []),

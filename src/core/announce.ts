@@ -1,4 +1,4 @@
-import type { JsonObject, Step } from "../definition/plan.js";
+import type { JsonObject, OwnEvent, Step } from "../definition/plan.js";
 import { literalMarkdown } from "../system/literal-markdown.js";
 import { audienceFor, isUnasked } from "./audience.js";
 import type { Machine } from "./machine.js";
@@ -17,7 +17,7 @@ export function tell(machine: Machine, conversations: string[], notice: Notice, 
   }
 }
 
-export function emit({ changes, run, world }: Machine, name: string, payload: JsonObject): void {
+export function emit({ changes, run, world }: Machine, name: OwnEvent, payload: JsonObject): void {
   changes.events.push({
     name,
     time: new Date(world.now).toISOString(),

@@ -3,9 +3,6 @@ import { reportType } from "./document/read.js";
 import type { Conditions, Json } from "./plan.js";
 import { asText } from "./render.js";
 
-export const EVENT_PATTERN = /^(\*|[^\s*]+(\.\*)?)$/;
-export const NOT_AN_EVENT = 'this must be an event\'s name, such as run.failed, a prefix such as run.*, or "*"';
-
 /** The `when` of a trigger or the `conditions` of a hook. One that could never hold is an error. */
 export function readConditions(place: Place, { takesReferences = false } = {}): Conditions | undefined {
   if (!place.exists) return undefined;

@@ -184,6 +184,19 @@ export type Choice = "approve" | "revise" | "reject";
 export type Address = string | Template;
 export const ADDRESS = /^[a-z][a-z0-9-]*:\S+$/;
 
+/** The events that Cuegate itself sends. */
+export const OWN_EVENTS = [
+  "run.started",
+  "run.finished",
+  "run.failed",
+  "gate.opened",
+  "gate.decided",
+  "ask.opened",
+  "ask.answered",
+  "message.received",
+] as const;
+export type OwnEvent = (typeof OWN_EVENTS)[number];
+
 /** A step that waits for people. */
 export interface PeopleStep extends StepBase {
   kind: "gate" | "ask";

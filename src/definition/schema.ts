@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { EVENT_PATTERN, NOT_AN_EVENT } from "./conditions.js";
 import { limiting } from "./document/coerce.js";
 import { later } from "./document/read.js";
+import { eventPattern } from "./events.js";
 import {
   addresses,
   data,
@@ -44,7 +44,7 @@ export const roleSchema = z.object({
   report: may(text, "What it hands back"),
   systemPrompt: may(text, "Used when there is no identity"),
   outputSchema: later(may(data, "JSON Schema of its report")),
-  tools: z.optional(z.array(text)),
+  tools: limiting(z.optional(z.array(text))),
   disallowedTools: may(z.array(text), "Tools that it never gets, whatever else is listed"),
   skills: z.optional(z.array(text)),
   mcpServers: z.optional(z.array(text)),
@@ -67,7 +67,7 @@ export const triggerSchemas = {
   }),
   message: z.object({ message: names.check(z.minLength(1)), ...trigger }),
   event: z.object({
-    event: z.string().check(z.regex(EVENT_PATTERN, { error: NOT_AN_EVENT })),
+    event: eventPattern(),
     reply: may(flag, "Answers where the event happened"),
     ...trigger,
   }),

@@ -2,10 +2,11 @@ import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
 import type { Catalog, Diagnostic } from "../definition/catalog-port.js";
 import { checkPassedInputs } from "../definition/compile/inputs.js";
-import { EVENT_PATTERN, NOT_AN_EVENT, readConditions } from "../definition/conditions.js";
+import { readConditions } from "../definition/conditions.js";
 import { hasErrors } from "../definition/diagnostics.js";
 import type { Place } from "../definition/document/place.js";
 import { later, openDocument, readFields, reportType } from "../definition/document/read.js";
+import { checkEventName, eventPattern } from "../definition/events.js";
 import { addresses } from "../definition/field-types.js";
 import type { Conditions } from "../definition/plan.js";
 import { readArguments, triggerTemplate } from "../definition/references.js";
@@ -28,7 +29,7 @@ const hookSchema = z.object({
   id: text,
   name: text,
   description: text,
-  event: z.string().check(z.regex(EVENT_PATTERN, { error: NOT_AN_EVENT })),
+  event: eventPattern(),
   enabled: flag,
   priority: z.optional(z.number()),
   scope: z.optional(z.enum(["global", ...NARROW_SCOPES])),
@@ -86,6 +87,7 @@ export function loadHooks(file: string | undefined, catalog: Catalog): HooksFile
 function readHook(place: Place, catalog: Catalog): Hook | undefined {
   const fields = readFields(place, hookSchema);
   const { event = "", name = event, scope = "global", permissions = {} } = fields;
+  checkEventName(place.get("event"));
   const conditions = readConditions(place.get("conditions")) ?? {};
   const actions = place
     .get("actions")

@@ -5,6 +5,7 @@ import { readConditions } from "../conditions.js";
 import { refuseMisspeltVariable } from "../document/misspelt-variable.js";
 import type { Place } from "../document/place.js";
 import { readFields } from "../document/read.js";
+import { checkEventName } from "../events.js";
 import type { Input, TriggerRule } from "../plan.js";
 import { readArguments, triggerTemplate } from "../references.js";
 import { triggerSchemas } from "../schema.js";
@@ -54,6 +55,7 @@ function readRule(place: Place, kind: TriggerRule["kind"], common: Pick<TriggerR
       };
     case "event": {
       const { event = "", reply = false } = readFields(place, triggerSchemas.event);
+      checkEventName(place.get("event"));
       return { ...common, kind, event, reply };
     }
     case "webhook":

@@ -3,8 +3,9 @@ import { readTime } from "../../system/read-time.js";
 import { readDuration } from "../compile/fields.js";
 import type { Unit } from "../compile/unit.js";
 import { templateAt } from "../compile/unit.js";
-import { EVENT_PATTERN, NOT_AN_EVENT, readConditions } from "../conditions.js";
+import { readConditions } from "../conditions.js";
 import { later } from "../document/read.js";
+import { checkEventName, eventPattern } from "../events.js";
 import { data, duration, filled, may } from "../field-types.js";
 import type { Reference, WaitStep } from "../plan.js";
 import { loneReference, readArguments } from "../references.js";
@@ -20,7 +21,7 @@ const schema = z.object({
   ...commonFields,
   for: may(duration, "A length of time, such as 4h"),
   until: may(filled, 'A time, as ISO 8601 or in words such as "tomorrow 9:00"'),
-  event: may(z.string().check(z.regex(EVENT_PATTERN, { error: NOT_AN_EVENT })), "An event's name"),
+  event: may(eventPattern(), "An event's name"),
   match: later(may(data, "Conditions on the event, as a hook has them. They may hold references")),
 });
 
@@ -43,6 +44,7 @@ function compile({ unit, node, fields, base }: StepContext<typeof schema>): Wait
     );
   }
   if (way === "event") {
+    checkEventName(place.get("event"));
     readConditions(place.get("match"), { takesReferences: true });
     const match = readArguments(place.get("match"), (text) => templateAt(unit, text, node));
     const timeoutMs = base.timeoutMs ?? DEFAULT_TIMEOUT_MS;
