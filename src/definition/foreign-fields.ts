@@ -22,6 +22,7 @@ export function withoutForeignFields(fields: Place): Place {
     const name = fold(entry.name);
     if (OUR_FIELDS.includes(name) || isMisspelt(name)) kept[entry.name] = entry;
     else if (OTHER_BANS.test(name)) entry.key.error(`unknown field "${entry.name}"`, 'did you mean "disallowedTools"?');
+    else refuseNestedTools(entry, fields);
   }
   const [tools, servers] = [fields.get("tools"), fields.get("mcpServers")];
   // opencode turns single tools on and off, and all of them as `*`.
@@ -33,6 +34,15 @@ export function withoutForeignFields(fields: Place): Place {
   if (moreBans.length > 0) kept[bans.name] = bans.restate([...bans.items(), ...moreBans]);
   if (servers.exists) kept[servers.name] = servers.restate(servers.items().flatMap(serverNamesIn));
   return fields.restate(kept);
+}
+
+/** Under a field that is ignored, such as `metadata`, a list would leave the role with the default tools. */
+function refuseNestedTools(ignored: Place, fields: Place): void {
+  for (const list of ["tools", "disallowedTools"].filter((name) => !fields.get(name).exists)) {
+    const nested = ignored.get(list);
+    if (nested.exists)
+      nested.key.error(`"${nested.name}" is under "${ignored.name}", so it would limit nothing`, "unindent it");
+  }
 }
 
 /** Other tools' fields never give a role more, but what they take away stays away. */

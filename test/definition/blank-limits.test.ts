@@ -13,6 +13,8 @@ test.each([
   ["allow", above("allow: #ops")],
   ["allow", above("allow:\n#  - telegram:1")],
   ["budget", above("budget:")],
+  ["budget", above("budget: {}")],
+  ["tools", above("roles:\n  r:\n    identity: R\n    tools:")],
   ["usd", above("budget:\n  tokens: 5\n  usd:")],
   ["tokens", above("budget: { tokens }")],
   ["approvers", gate("approvers:")],

@@ -35,6 +35,19 @@ test.each([
   ]);
 });
 
+test.each([
+  ["tools:", '"tools" is blank, so it would limit nothing'],
+  ["tools:\n#  - Read", '"tools" is blank, so it would limit nothing'],
+  ["metadata:\n  tools: Read", '"tools" is under "metadata", so it would limit nothing'],
+  ["metadata:\n  disallowed_tools: Write", '"disallowed_tools" is under "metadata", so it would limit nothing'],
+])("a list that would leave the default tools is an error: %j", (fields, message) => {
+  expect(load(fields).diagnostics).toMatchObject([{ severity: "error", message }]);
+});
+
+test("another tool's nested list is ignored beside the role's own", () => {
+  expect(load("tools: Read\nmetadata:\n  tools: [x]")).toMatchObject({ diagnostics: [], role: { tools: ["Read"] } });
+});
+
 test("a role inside a workflow takes no foreign field", () => {
   const [entry] = openCatalog().check(
     JSON.stringify({ roles: { r: { identity: "x", color: "red" } }, ...using("r") }),
@@ -64,7 +77,6 @@ test.each([
   ['tools: "*"', {}],
   ["tools: *", {}],
   ["tools: All tools", {}],
-  ["tools:", {}],
   ["tools: []", { tools: [] }],
   ["disallowedTools: Write, Edit", { disallowedTools: ["Write", "Edit"] }],
   ["tools:\n  bash: true\n  write: false", { tools: ["files", "bash"], disallowedTools: ["write"] }],

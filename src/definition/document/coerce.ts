@@ -58,7 +58,7 @@ export function matchFields(place: Place, definition: z.$ZodObjectDef): Map<stri
   for (const entry of place.entries()) {
     const name = names.get(fold(entry.name)) ?? (takesAny ? entry.name : undefined);
     const field = name === undefined ? undefined : definition.shape[name];
-    if (field && limitingFields.has(field) && !entry.exists)
+    if (field && limitingFields.has(field) && isBlank(entry))
       entry.key.error(`"${entry.name}" is blank, so it would limit nothing`, "give it a value, or remove it");
     const earlier = name === undefined ? undefined : matched.get(name);
     if (earlier) entry.key.error(`"${entry.name}" repeats "${earlier.name}"`, "remove one of them");
@@ -71,6 +71,8 @@ export function matchFields(place: Place, definition: z.$ZodObjectDef): Map<stri
   }
   return matched;
 }
+
+const isBlank = (place: Place): boolean => !place.exists || (place.isMap && place.entries().length === 0);
 
 function coerceFields(place: Place, definition: z.$ZodObjectDef): object {
   const fields = [...matchFields(place, definition)].flatMap(([name, entry]) => {

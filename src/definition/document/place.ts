@@ -13,13 +13,14 @@ export class Place {
 
   constructor(
     readonly source: Source,
-    tree: Tree | undefined,
+    /** As it was parsed, a null too. */
+    private readonly written: Tree | undefined,
     /** The field that it is, or that holds it, as it was typed. */
     readonly name = "",
     /** Where that field's name is. */
-    readonly start = tree?.start ?? 0,
+    readonly start = written?.start ?? 0,
   ) {
-    this.tree = tree && !isNull(tree) ? tree : undefined;
+    this.tree = written && !isNull(written) ? written : undefined;
   }
 
   get exists(): boolean {
@@ -90,7 +91,8 @@ export class Place {
     if (typeof value !== "object") return { kind: "scalar", ...span, value, text: String(value) };
     if (Array.isArray(value)) return { kind: "list", ...span, items: value.flatMap((item) => this.toTree(item) ?? []) };
     const entries = Object.entries(value).flatMap(([key, field]) => {
-      const tree = this.toTree(field);
+      // A blank field stays, as a blank limit has to be reported.
+      const tree = field instanceof Place ? field.written : this.toTree(field);
       return tree ? [{ key, start: field instanceof Place ? field.start : start, value: tree }] : [];
     });
     return { kind: "map", ...span, entries };
