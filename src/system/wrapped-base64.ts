@@ -27,6 +27,7 @@ export function brokenSecrets(text: string, secrets: readonly string[]): string[
 
 /** Where a secret may begin in lines of base64 that are still being written; otherwise the text's length. */
 export function startOfBrokenSecret(text: string, startOfSecret: (joined: string) => number): number {
+  if (text.length <= SHORTEST_LINE) return text.length;
   const whole = text.replace(HALF_A_BREAK, "\n");
   const lines = wrappedParts(whole).at(-1);
   if (lines === undefined || !whole.endsWith(lines)) return text.length;
