@@ -1,6 +1,6 @@
 import { nextSlot } from "./cron-slots.js";
 import { readLength, readTime } from "./read-time.js";
-import { findTimeOfDay, withDigits, withoutPartOfDay } from "./time-of-day.js";
+import { findTimeOfDay, withDigits, withHoursInDigits, withoutPartOfDay } from "./time-of-day.js";
 import { isTimeZone } from "./time-zone.js";
 import type { Timing } from "./timing.js";
 
@@ -27,6 +27,8 @@ export function readTiming(given: string, now: number, usualZone: string): Timin
   const [, before = "", named] = /^(.+) ([a-z]+\/[a-z][\w/+-]+|utc)$/i.exec(written) ?? [];
   const hasZone = named !== undefined && isTimeZone(named);
   const zone = hasZone ? named : usualZone;
+  // In lower case, the month that "1M" may be could not be told from a minute.
+  if (/\b\d+ ?M$/.test(written)) return { unclear: "unread" };
   const text = (hasZone ? before : written).toLowerCase();
   const timing = cronLine(text, now) ?? interval(text, now) ?? repeating(text) ?? once(text, now, zone);
   if (typeof timing === "string") return { unclear: timing };
@@ -125,13 +127,9 @@ function once(given: string, now: number, zone: string): Timing | Unclear {
     return reading.problem.includes("month first") ? "which-date" : "unread";
   };
   if (/^\d{4}-\d\d-\d\dt\d/.test(given)) return read(given.toUpperCase());
-  const text = given
-    .replace("tonight", "today evening")
-    .replace(/([今明])([早晚])上?/, "$1天$2上")
-    .replace(
-      /[零一二两兩三四五六七八九十]+(?=[分刻])|(?<![周週期拜])[一二两兩三四五六七八九十]+(?=[点點])/g,
-      withDigits,
-    );
+  // The end of "9:00-10:00" would be taken for an offset from UTC.
+  if (/(:\d\d|[ap]m|[点點]|\bat \d{1,2}) ?- ?\d/.test(given)) return "unread";
+  const text = withHoursInDigits(given);
   const time = findTimeOfDay(text);
   if (typeof time === "string") return time;
   if (!time) {
@@ -150,6 +148,18 @@ function once(given: string, now: number, zone: string): Timing | Unclear {
 const QUALIFIER =
   /^((and|or|to|at|on|in|from|every|but) )?(the )?(\d{1,2}(:\d\d| ?[ap]m\b|[点點]|st\b|nd\b|rd\b|th\b)|except\b|until\b|starting\b|tomorrow\b|next (week|month)|(week|mon|tues|wednes|thurs|fri|satur|sun)days?\b|weekends?\b|(utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst)\b|除了|直到|[和到至]\d)/i;
 
+/** How often or for how long, as in "every other day" and "for 5 days". */
+const RHYTHM = /^(every|each|for) (other |\d+ |an? |two |three )?(hour|day|week|month|year)s?\b/i;
+/** A zone in a form that is not read: a misspelt name, or a city's time. */
+function beginsWithZone(text: string): boolean {
+  const [, city] = /^(\w+(?: \w+)?) time\b/i.exec(text) ?? [];
+  const isOfCity = (zone: string): boolean => zone.toLowerCase().endsWith(`/${city?.toLowerCase().replace(" ", "_")}`);
+  return (
+    /^(africa|america|asia|australia|europe|pacific)\/\w|^(北京|台北|香港)(时间|時間)/i.test(text) ||
+    (city !== undefined && Intl.supportedValuesOf("timeZone").some(isOfCity))
+  );
+}
+
 /** Parts "tomorrow 9:00 call Ann" into its time and the rest. Undefined when it is not clear where the time ends. */
 export function takeTiming(line: string, now: number, zone: string): { when: string; rest: string } | undefined {
   let best: { when: string; rest: string; reading: string } | undefined;
@@ -159,6 +169,8 @@ export function takeTiming(line: string, now: number, zone: string): { when: str
     const when = line.slice(0, end);
     // The number in "every day 10 push-ups" is no hour.
     if (/(?<!\ba)\p{L} ?\d{1,2}$/iu.test(when)) continue;
+    // The "every" of "monday 9:00 every 2 weeks" belongs to what follows.
+    if (/\b(every|each)$/i.test(when)) continue;
     const read = readTiming(when, now, zone);
     if ("unclear" in read && read.unclear === "unread") continue;
     const reading = JSON.stringify(read);
@@ -166,7 +178,8 @@ export function takeTiming(line: string, now: number, zone: string): { when: str
     if (reading === best?.reading && !/([ap]\.?m\.?|o'clock|morning|evening|[分钟整])$/i.test(when)) continue;
     best = { when, rest: line.slice(end).replace(/^[\s,:，：、]+/, ""), reading };
   }
-  return best && !QUALIFIER.test(best.rest) ? { when: best.when, rest: best.rest } : undefined;
+  if (!best || QUALIFIER.test(best.rest) || RHYTHM.test(best.rest) || beginsWithZone(best.rest)) return undefined;
+  return { when: best.when, rest: best.rest };
 }
 
 /** Unclear words with what was said when they were asked about: "weekdays at 3" with "pm", with "15:00", or anew. */

@@ -38,6 +38,17 @@ export function withDigits(text: string): string {
     .replace(/[零一二两兩三四五六七八九]/g, (character) => String(digit(character)));
 }
 
+/** Spells out "tonight" and the like, and puts a Chinese hour and minute in digits, for `findTimeOfDay`. */
+export function withHoursInDigits(text: string): string {
+  return text
+    .replace("tonight", "today evening")
+    .replace(/([今明])([早晚])上?/, "$1天$2上")
+    .replace(
+      /[零一二两兩三四五六七八九十]+(?=[分刻])|(?<![周週期拜])[一二两兩三四五六七八九十]+(?=[点點])/g,
+      withDigits,
+    );
+}
+
 /** The time of day in lower-case text, or what is wrong with it. Undefined when the text has none. */
 export function findTimeOfDay(given: string): TimeOfDay | "which-half" | "unread" | undefined {
   const text = given

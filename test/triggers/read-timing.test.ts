@@ -61,9 +61,10 @@ test.each([
     "明天下午",
   ],
   ["which-half", "tomorrow at 3", "weekdays 5:30", "每天3点", "at 9", "明天晚上12点", "every morning at 7pm"],
-  ["which-date", "3/4 9:00"],
+  ["unread", "tomorrow 9:00-10:00", "tomorrow 9am - 10", "in 2M", "every 1M", "thursday 4 January 9:00"],
+  ["which-date", "3/4 9:00", "03-04-2030 9:00"],
   ["short-months", "monthly on the 31st at 9"],
-  ["past", "today 9:00", "2029-01-01T09:00"],
+  ["past", "today 9:00", "2 January 9:00", "31 December 9:00", "1月1日9点", "2029-01-01T09:00"],
 ])("%s is how these are read: %s, …", (expected, ...texts) => {
   expect(Object.fromEntries(texts.map((text) => [text, read(text)]))).toEqual(
     Object.fromEntries(texts.map((text) => [text, expected])),
@@ -87,6 +88,7 @@ test.each([
   ["每天8点，吃药", "每天8点", "吃药"],
   ["every day 10 push-ups", "every day", "10 push-ups"],
   ["every day at 10 walk", "every day at 10", "walk"],
+  ["tomorrow 16:00 tea time", "tomorrow 16:00", "tea time"],
   ["tomorrow pay rent", "tomorrow", "pay rent"],
 ])("%s is a time and a text", (line, when, rest) => {
   expect(takeTiming(line, NOW, ZONE)).toEqual({ when, rest });
@@ -98,6 +100,12 @@ test.each([
   "daily 8:00 and 20:00 pills",
   "daily 9:00 except sunday run",
   "tomorrow 9:00 PST call",
+  "tomorrow 9:00-10:00 dentist",
+  "9:00 every other day pills",
+  "monday 9:00 every 2 weeks bins",
+  "daily 9:00 for 5 days pills",
+  "tomorrow 9:00 New York time call",
+  "tomorrow 9:00 Europe/Pariss call",
 ])("it is not guessed where the time ends in: %s", (line) => {
   expect(takeTiming(line, NOW, ZONE)).toBeUndefined();
 });
