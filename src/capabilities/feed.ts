@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { setImmediate } from "node:timers/promises";
 import { parseFeed } from "feedsmith";
-import { charsetOf } from "../network/response-body.js";
+import { charsetOf, decodeText } from "../network/response-body.js";
 import { contentHash } from "../system/content-hash.js";
 import { blankedStart } from "../system/redact.js";
 
@@ -49,7 +49,7 @@ function decode(bytes: Buffer, response: Response): string {
   const declared = /^\s*<\?xml[^>]*encoding=["']([\w-]+)/.exec(start)?.[1];
   const encoding = marked ?? (isUtf8(bytes) ? "utf-8" : (declared ?? charsetOf(response) ?? "utf-8"));
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return decodeText(bytes, encoding);
   } catch {
     throw new Error(`it is not ${encoding} text, and names no other encoding`);
   }

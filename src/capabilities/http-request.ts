@@ -64,10 +64,10 @@ function methodOf({ method, json, body }: Arguments): string {
 }
 
 async function textOf(response: Response, bytes: Buffer): Promise<string> {
-  const { charsetOf } = await import("../network/response-body.js");
+  const { charsetOf, decodeText } = await import("../network/response-body.js");
   const charset = charsetOf(response) ?? "utf-8";
   try {
-    return new TextDecoder(charset, { fatal: true }).decode(bytes);
+    return decodeText(bytes, charset);
   } catch {
     throw new Error(`the request succeeded, but its answer is not ${charset} text. Add "saveTo", to keep it as a file`);
   }

@@ -19,3 +19,10 @@ export async function bytesOf({ body }: Response, limit: number): Promise<Buffer
 export function charsetOf({ headers }: Response): string | undefined {
   return /charset="?([\w-]+)/i.exec(headers.get("content-type") ?? "")?.[1];
 }
+
+/** Throws for an unknown charset, and with `fatal` for bytes that are not in it. */
+export function decodeText(bytes: Uint8Array, charset = "utf-8", { fatal = true } = {}): string {
+  const decoder = new TextDecoder(charset, { fatal });
+  // Given all at once, some versions of Node read Windows-1252 as Latin-1, and make control characters of € and “ ”.
+  return decoder.decode(bytes, { stream: true }) + decoder.decode();
+}

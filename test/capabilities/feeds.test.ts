@@ -58,6 +58,14 @@ test("a feed reads the same with a byte-order mark, blank lines, or another enco
   expect(items.map(({ feed }) => feed)).toEqual(Array(10).fill("Café news"));
 });
 
+const rss = (items) =>
+  `<rss version="2.0"><channel><title>News</title>${items.map((item) => `<item>${item}</item>`).join("")}</channel></rss>`;
+
+test("a feed in Windows-1252 keeps its euro sign and its quotes", async () => {
+  const text = `<?xml version="1.0" encoding="windows-1252"?>${rss(["<title>\x93Only \x805\x94</title>"])}`;
+  expect((await read([Buffer.from(text, "latin1")])).items[0].title).toBe("“Only €5”");
+});
+
 test("dead feeds are named with their causes, and fail the step only when all are dead", async () => {
   const page = '<!DOCTYPE html><link rel="alternate" type="application/rss+xml" href="/feed.xml">';
   const dead = [

@@ -127,6 +127,12 @@ test("no run starts without its secret, and none sends it to a host that a perso
   expect(requests).toEqual([]);
 });
 
+test.each(["windows-1252", "ISO-8859-1"])("an answer in %s keeps its euro sign and its quotes", async (charset) => {
+  const headers = { "content-type": `text/plain; charset=${charset}` };
+  const { url } = await serve(() => ({ body: Buffer.from("\x805 \x93caf\xe9\x94", "latin1"), headers }));
+  expect((await (await open({ url })).run("flow")).result).toBe("€5 “café”");
+});
+
 test("bytes are saved whole, text is read in its charset, and what is neither fails", async () => {
   const bytes = Buffer.from([0xd6, 0xd0, 0xce, 0xc4]);
   const headers = (path) => (path === "/gbk" ? { "content-type": "text/plain; charset=GBK" } : {});

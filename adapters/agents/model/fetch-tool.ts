@@ -1,8 +1,7 @@
-import { TextDecoder } from "node:util";
 import { textOfDocument } from "../../../src/documents/read.js";
 import { Unreadable } from "../../../src/documents/unreadable.js";
 import { type Guard, publicFetch } from "../../../src/network/public-fetch.js";
-import { bytesOf, charsetOf } from "../../../src/network/response-body.js";
+import { bytesOf, charsetOf, decodeText } from "../../../src/network/response-body.js";
 import { CUT_MARK } from "../../../src/system/shorten.js";
 import { clip, type OwnTool, textTool } from "../own-tools.js";
 import { withDeadline } from "../unless-aborted.js";
@@ -38,16 +37,16 @@ async function textOf(response: Response, signal: AbortSignal): Promise<string> 
     return `The content is ${type}, not text.`;
   }
   const bytes = await bytesOf(response, MAX_TEXT_BYTES);
-  const source = decoderFor(response).decode(bytes.subarray(0, MAX_TEXT_BYTES));
+  const source = decode(bytes.subarray(0, MAX_TEXT_BYTES), response);
   const text = /html/i.test(type) ? await textOfDocument(Buffer.from(source), { name: "page.html", signal }) : source;
   if (bytes.length <= MAX_TEXT_BYTES) return clip(text);
   return `${clip(text.trimEnd() + CUT_MARK)}\n[The answer is longer: only the first 2 MiB were read]`;
 }
 
-function decoderFor(response: Response): TextDecoder {
+function decode(bytes: Buffer, response: Response): string {
   try {
-    return new TextDecoder(charsetOf(response));
+    return decodeText(bytes, charsetOf(response), { fatal: false });
   } catch {
-    return new TextDecoder();
+    return decodeText(bytes, "utf-8", { fatal: false });
   }
 }
