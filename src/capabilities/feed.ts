@@ -8,6 +8,7 @@ import { blankedStart } from "../system/redact.js";
 /** Many feeds put a whole article where its summary belongs, and a digest has dozens in one prompt. */
 const SUMMARY_LENGTH = 1000;
 const ITEMS_AT_ONCE = 25;
+const DATE_LENGTH = 100;
 
 export type Feed = { id: string; title: string; link: string; date: string; summary: string; feed: string }[];
 
@@ -23,12 +24,11 @@ export async function feedIn(bytes: Buffer, response: Response, secrets: string[
   const itemOf = (entry: Entry): Feed[number] => {
     const link = absolute(entry.link, absolute(base, response.url) || response.url);
     const [title, summary] = [plain(entry.title), plain(entry.summary)];
-    const time = Date.parse(entry.date ?? "");
     return {
       id: entry.id || link || contentHash(`${title}\n${summary}`).slice(0, 20),
       title,
       link,
-      date: Number.isNaN(time) ? (entry.date ?? "") : new Date(time).toISOString(),
+      date: dateOf(entry.date ?? ""),
       summary: summary.length > SUMMARY_LENGTH ? blankedStart(summary, secrets, SUMMARY_LENGTH) : summary,
       feed,
     };
@@ -40,6 +40,15 @@ export async function feedIn(bytes: Buffer, response: Response, secrets: string[
     if (items.length % ITEMS_AT_ONCE === 0) await setImmediate();
   }
   return items;
+}
+
+/** `Date.parse` alone finds a date in "Week 12", puts the month first in 04/01/2027, and assumes this machine's zone. */
+function dateOf(written: string): string {
+  const text = written.trim().slice(0, DATE_LENGTH);
+  const isDate = /^\d{4}[-/]\d\d?[-/]\d|\b\d\d?[ -][a-z]{3,9}\.?,?[ -]\d\d|\b[a-z]{3,9}\.? \d\d?,? .*\d{4}/i.test(text);
+  const hasZone = /:\d\d(\.\d+)? ?([ap]m )?(z|utc?|gmt|[ecmp][sd]t|[+-]\d\d)/i.test(text);
+  const time = Date.parse(hasZone ? text : `${text.replace(/(?<=\d)T(?=\d)/, " ")} UTC`);
+  return isDate && !Number.isNaN(time) ? new Date(time).toISOString() : written;
 }
 
 /** XML names its own encoding, and is more often right about it than the server that it lies on. */

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { openApp, workflow } from "../support/app.js";
 import { call, sendAndFollow } from "../support/steps.js";
 import { serve } from "./server.js";
@@ -64,6 +64,22 @@ const rss = (items) =>
 test("a feed in Windows-1252 keeps its euro sign and its quotes", async () => {
   const text = `<?xml version="1.0" encoding="windows-1252"?>${rss(["<title>\x93Only \x805\x94</title>"])}`;
   expect((await read([Buffer.from(text, "latin1")])).items[0].title).toBe("“Only €5”");
+});
+
+test("a date is never guessed at, and does not depend on the machine's zone", async () => {
+  vi.stubEnv("TZ", "Asia/Taipei");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const clear = [
+    "Sat, 02 Jan 2027 01:00:00 GMT",
+    "Fri, 1 Jan 27 20:00 EST",
+    "2027-01-02T09:00:00+08:00",
+    "2027-01-02 01:00:00",
+    "2027-01-02T01:00:00",
+    "January 2, 2027 1:00 AM",
+  ];
+  const unclear = ["Week 12", "04/01/2027 09:00", "Mon, 04 Jan 2027 09:00:00 CET"];
+  const { items } = await read([rss([...clear, ...unclear].map((one) => `<title>A</title><pubDate>${one}</pubDate>`))]);
+  expect(items.map((item) => item.date)).toEqual([...clear.map(() => date), ...unclear]);
 });
 
 test("dead feeds are named with their causes, and fail the step only when all are dead", async () => {
