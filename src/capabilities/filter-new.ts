@@ -66,13 +66,19 @@ function byKey(call: Call): Map<string, Json> {
     throw new Error(`there are ${items.length} items, and the limit is ${MAX_MAP_ITEMS}`);
   const found = new Map<string, Json>();
   for (const item of items) {
-    const text = asText(keyOf(item));
+    const text = asText(keyOf(item)) || (field === "link" ? nameWithoutLink(item) : "");
     // All such items would count as one.
     if (text === "") throw new Error(`an item has no "${field}" to tell it by: ${excerptOf(asText(item), call, 200)}`);
     const key = digest([siteOf(item, text), text]);
     if (!found.has(key)) found.set(key, item);
   }
   return found;
+}
+
+/** A feed's item need have no link, and one such item must not stop every run for as long as it is in the feed. */
+function nameWithoutLink(item: Json): string {
+  const parts = ["feed", "id"].map((field) => asText(dig(item, [field])));
+  return parts.every(Boolean) ? JSON.stringify(parts) : "";
 }
 
 /** Many feeds number their items from 1, so a number says which item only together with its site. */

@@ -81,6 +81,15 @@ test("an item that no run meets for 400 days is forgotten", async () => {
   expect([await countAfter(0), await countAfter(399), await countAfter(401)]).toEqual([1, 0, 1]);
 });
 
+test("a feed's item that has no link is told by its feed and its id", async () => {
+  const app = await openApp(workflow("flow", [filter({ key: "link" })], { inputs }));
+  const items = ["Status", "Alerts"].map((feed) => ({ id: "1", link: "", feed }));
+  expect(found(await app.run("flow", { items }))).toEqual(items);
+  const later = { ...items[0], id: "2" };
+  expect(found(await app.run("flow", { items: [later, ...items] }))).toEqual([later]);
+  expect((await app.run("flow", { items: [{ id: "3" }] })).error).toContain('has no "link"');
+});
+
 test("two sites' items with one number are two items", async () => {
   const app = await openApp(workflow("flow", [filter({ key: "id" })], { inputs }));
   const items = ["a", "b"].map((site) => ({ id: "1", link: `https://${site}.example.com/1` }));
