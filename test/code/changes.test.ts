@@ -122,9 +122,24 @@ test("a submodule stays as it was, and the person is told of work inside it", as
   expect(await changesOn(repository)).toBe("A\ta");
 });
 
-test("a change that adds a secret says so, since the patch shows it blanked", async () => {
+test.each([
+  ["its config names", { ".gitconfig": "[core]\nexcludesFile = ~/ignored\n", ignored: "*.local\r\n" }],
+  ["is in its usual place", { ".config/git/ignore": "*.local" }],
+])("what the user has git ignore everywhere, in a list that %s, is not committed", async (_, files) => {
+  const repository = await makeRepository({ ".gitignore": "!kept.local\n" });
+  const work = edit("echo private > .env.local; echo x > kept.local; git status --porcelain");
+  const done = await (await appOn(repository, [work, DIFF, COMMIT], { files })).run();
+  expect(await changesOn(repository)).toBe("A\tkept.local");
+  expect(stepOf(done, "edit").result).toBe("?? kept.local");
+});
+
+test.each([
+  ["in a text file", 'cp "$HOME/.env" a'],
+  ["in a binary file", `(printf 'SQLite\\0'; cat "$HOME/.env") > a`],
+  ["after a carriage return", `(printf '50%%\\r'; cat "$HOME/.env") > a`],
+])("a change that adds a secret %s says so, since the patch does not show it", async (_, command) => {
   const files = { ".env": "ERP_TOKEN=tok-4f9a77c21be0\n" };
-  const done = await (await appOn(await makeRepository(), [edit('cp "$HOME/.env" a'), DIFF], { files })).run();
+  const done = await (await appOn(await makeRepository(), [edit(command), DIFF], { files })).run();
   expect(stepOf(done, "diff").outputs.stat).toContain("adds one of this bot's secrets");
   expect(done.result).not.toContain("4f9a77");
 });

@@ -1,3 +1,5 @@
+import { lstatSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Success } from "../../core/task.js";
 import { redact } from "../../system/redact.js";
 import {
@@ -37,8 +39,12 @@ export async function diff(call: Call): Promise<Omit<Success, "ok">> {
   const text = patch.toString();
   const remarks = filledSubmodules.map((path) => words.submodule(shownName(path)));
   // The person sees the patch with its secrets blanked, and the commit would have them.
-  const addedLines = text.match(/^\+.*/gm)?.join("\n") ?? "";
-  if (redact(addedLines, secrets) !== addedLines) remarks.push(words.holdsSecret);
+  const holdsSecret = (added: string): boolean => redact(added, secrets) !== added;
+  // Git ends a line only at a line feed.
+  const addedLines = text.match(/(?<=\n\+)[^\n]*/g)?.join("\n") ?? "";
+  const binaries = files.filter(({ binary, status }) => binary && status !== "deleted");
+  if (holdsSecret(addedLines) || binaries.some(({ path }) => holdsSecret(contentOf(join(run.workspace, path)))))
+    remarks.push(words.holdsSecret);
   return {
     result: text,
     exact: true,
@@ -46,6 +52,10 @@ export async function diff(call: Call): Promise<Omit<Success, "ok">> {
     diff: { tree, patch: keep(`${run.id}.diff`, patch), sinceLastRound: since && keep(`${run.id}-since.diff`, since) },
   };
 }
+
+/** Of a file that the patch leaves out. A name that is not UTF-8 cannot be found again from the list. */
+const contentOf = (file: string): string =>
+  lstatSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, "utf8") : "";
 
 const linesIn = ({ added, removed }: ChangedFile): number => added + removed;
 

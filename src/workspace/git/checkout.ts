@@ -1,4 +1,14 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { branchOf, type Checkout, type Run } from "../../core/state.js";
@@ -36,13 +46,14 @@ export async function ensureCheckout(run: CheckoutRun, access: GitAccess, others
     rmSync(path, { recursive: true, force: true });
   }
   mkdirSync(workspace, { recursive: true });
-  writeGitFolder(own, run, { isBare: true });
+  const ignored = await usersIgnoreList(checkout, access);
+  writeGitFolder(own, run, { isBare: true, ignored });
   const place = inOwnFolder(own, access, { GIT_WORK_TREE: workspace });
   const [inherited] = await Promise.all([
     inheritanceOf(checkout, access),
     git(place, checkout.commit ? ["read-tree", "--reset", "-u", checkout.commit] : ["read-tree", "--empty"]),
   ]);
-  writeAgentsFolder(run, inherited);
+  writeAgentsFolder(run, inherited, ignored);
   const paths = [checkout.path, checkout.gitFolder, inherited.localRemote, ...others].filter(Boolean);
   writeFileSync(`${mark}.new`, JSON.stringify(paths), { flush: true });
   renameSync(`${mark}.new`, mark);
@@ -61,8 +72,26 @@ async function inheritanceOf({ path, remote }: Checkout, access: GitAccess): Pro
   return { identity, tags, localRemote: isLocal ? resolve(path, folder) : undefined };
 }
 
+/** What the user has git ignore in every repository. Our git reads no config, and so would not find it. */
+async function usersIgnoreList({ path = "/" }: Checkout, access: GitAccess): Promise<string> {
+  const { XDG_CONFIG_HOME, HOME } = access.env;
+  const folder = XDG_CONFIG_HOME || (HOME && join(HOME, ".config"));
+  const named = await askGit(inRepository(path, access), ["config", "--path", "--get", "core.excludesFile"]);
+  const file = named ? resolve(path, named) : folder && join(folder, "git/ignore");
+  return file ? ignoreListIn(file) : "";
+}
+
+/** Git passes over a byte-order mark only at the start of a file, and these lists are joined. */
+const ignoreListIn = (file: string): string =>
+  statSync(file, { throwIfNoEntry: false })?.isFile() ? readFileSync(file, "utf8").replace(/^\uFEFF/, "") : "";
+
 /** By hand and not by `git init`, which would copy in the user's template, hooks and all. */
-function writeGitFolder(folder: string, run: CheckoutRun, { isBare }: { isBare: boolean }, moreConfig = ""): void {
+function writeGitFolder(
+  folder: string,
+  run: CheckoutRun,
+  { isBare, ignored }: { isBare: boolean; ignored: string },
+  moreConfig = "",
+): void {
   const { gitFolder, commit = "" } = run.checkout;
   const isSha256 = commit.length === 64;
   const isWindows = process.platform === "win32";
@@ -77,18 +106,18 @@ function writeGitFolder(folder: string, run: CheckoutRun, { isBare }: { isBare: 
   for (const name of ["objects/info", "refs/heads", "hooks"]) mkdirSync(join(folder, name), { recursive: true });
   write(folder, "HEAD", `ref: refs/heads/${branchOf(run)}\n`);
   write(folder, "config", `${config.filter(Boolean).join("\n")}\n`);
-  write(folder, "info/exclude", excludesOf(run));
+  write(folder, "info/exclude", excludesOf(run, ignored));
   if (gitFolder === undefined) return;
   write(folder, "objects/info/alternates", `${join(gitFolder, "objects")}\n`);
   // A shallow clone's history ends where this file says.
   if (existsSync(join(gitFolder, "shallow"))) cpSync(join(gitFolder, "shallow"), join(folder, "shallow"));
 }
 
-function writeAgentsFolder(run: CheckoutRun, { identity, tags }: Inheritance): void {
+function writeAgentsFolder(run: CheckoutRun, { identity, tags }: Inheritance, ignored: string): void {
   const { commit, base = "" } = run.checkout;
   const folder = join(run.workspace, ".git");
   const user = `[user]\nname = ${JSON.stringify(identity.name)}\nemail = ${JSON.stringify(identity.email)}`;
-  writeGitFolder(folder, run, { isBare: false }, user);
+  writeGitFolder(folder, run, { isBare: false, ignored }, user);
   // Git compares the index's own time with those of the files.
   cpSync(join(ownGitFolder(run.workspace), "index"), join(folder, "index"), { preserveTimestamps: true });
   if (commit === undefined) return;
@@ -99,13 +128,13 @@ function writeAgentsFolder(run: CheckoutRun, { identity, tags }: Inheritance): v
   write(folder, "packed-refs", `${refs.filter(Boolean).join("\n")}\n`);
 }
 
-/** The person's own list, and then what Cuegate and the agents keep in a working folder for themselves. */
-function excludesOf({ checkout: { gitFolder }, attachments }: CheckoutRun): string {
-  const theirs = gitFolder && join(gitFolder, "info/exclude");
+/** The person's own lists, the weaker first, and then what Cuegate and the agents keep in a working folder for themselves. */
+function excludesOf({ checkout: { gitFolder }, attachments }: CheckoutRun, ignored: string): string {
   // A project may well have an `uploads` folder of its own, so only the attachments in it are named.
   const ours = [UPLOAD_RECORDS, RESULTS, ORIGINALS, REJECTED_FOLDER, ...attachments.map(({ name }) => name)];
   return [
-    theirs && existsSync(theirs) ? readFileSync(theirs, "utf8") : "",
+    ignored,
+    gitFolder ? ignoreListIn(join(gitFolder, "info/exclude")) : "",
     ...[...ours, ".observe", ".claude/settings.local.json"].map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`),
     "",
   ].join("\n");
