@@ -1,3 +1,6 @@
+/** A search gives no more, whatever its limit. */
+export const MAX_HITS = 100;
+
 export interface Hit {
   kind: "document" | "card";
   id: string;

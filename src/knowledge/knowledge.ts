@@ -4,10 +4,9 @@ import { contentHash } from "../system/content-hash.js";
 import { withoutSecrets } from "../system/redact.js";
 import { startOf } from "../system/shorten.js";
 import { splitText } from "../system/split-text.js";
-import type { Card, DocumentName, Hit, Knowledge, Restate } from "./knowledge-port.js";
+import { type Card, type DocumentName, type Hit, type Knowledge, MAX_HITS, type Restate } from "./knowledge-port.js";
 
 const DEFAULT_HITS = 10;
-const MAX_HITS = 100;
 const OPENING_LENGTH = 200;
 /** Enough around a place for a snippet, even if most is markup. Reading each hit whole would hold up the process. */
 const RESTATED = { before: 500, after: 3000 };
@@ -20,6 +19,7 @@ type Row = Heading & { text: string; filed_at: number | null; replaced_at: numbe
 
 const PARTS = `SELECT kind, id, collection, title, filed_at, replaced_at, text
   FROM knowledge JOIN knowledge_parts ON item = knowledge.seq`;
+const REPLACE = "UPDATE knowledge SET id = id || '_' || seq, replaced_at = ?";
 const SEQ = "(SELECT seq FROM knowledge WHERE id = ?)";
 
 export interface KnowledgeOptions {
@@ -55,7 +55,7 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
     if ((await database.all("SELECT 1 FROM knowledge WHERE id = ? AND hash = ?", id, hash)).length > 0) return [];
     return [
       {
-        sql: "UPDATE knowledge SET id = id || '_' || seq, replaced_at = ? WHERE id = ? AND hash <> ?",
+        sql: `${REPLACE} WHERE id = ? AND hash <> ?`,
         values: [now(), id, hash],
       },
       {
@@ -90,8 +90,21 @@ export function createKnowledge(database: Database, options: KnowledgeOptions = 
     const claims = keys
       .filter((_, at) => !owners[at])
       .map((key) => ({ sql: "INSERT INTO card_keys VALUES (?, ?, ?)", values: [collection, key, id], guard: "taken" }));
+    // The keys may be those of several cards, and it replaces them all.
+    const mergers = [...new Set(owners)].flatMap((other): Statement[] =>
+      other === undefined || other === id
+        ? []
+        : [
+            {
+              sql: "UPDATE card_keys SET card = ? WHERE collection = ? AND card = ?",
+              values: [id, collection, other],
+              guard: "taken",
+            },
+            { sql: `${REPLACE} WHERE id = ?`, values: [now(), other] },
+          ],
+    );
     const changes = await changesFor({ kind: "card", id, collection, title, text, keys, references });
-    return (await commit([...claims, ...changes])) ? id : upsertCard(card);
+    return (await commit([...claims, ...mergers, ...changes])) ? id : upsertCard(card);
   }
 
   /** The dates go in the title, so that no reader, a model included, can take old text for current. */

@@ -99,6 +99,19 @@ export function knowledgeContract(name, fresh) {
       ]);
     });
 
+    test("a card with the keys of two others replaces both", async () => {
+      const knowledge = await open();
+      const card = (keys, body) => knowledge.upsertCard({ collection: "c", keys, title: "Acme", body, references: [] });
+      const id = await card(["acme"], "price ten");
+      await card(["acme-ltd", "acme-inc"], "price twenty");
+      expect(await card(["acme", "acme-ltd"], "price thirty")).toBe(id);
+      const current = (await knowledge.search("price")).filter(({ title }) => title === "Acme");
+      expect(current.map(({ snippet }) => snippet)).toEqual(["price thirty"]);
+      expect(await knowledge.search("twenty")).toHaveLength(1);
+      expect(await card(["acme-inc"], "price forty")).toBe(id);
+      expect(await knowledge.collections()).toEqual([{ name: "c", documents: 0, cards: 1 }]);
+    });
+
     test("replaced text is kept whole, and found after current documents with its dates", async () => {
       let time = Date.UTC(2026, 0, 4, 20);
       const knowledge = await open({ now: () => time, timezone: () => "Asia/Taipei" });
