@@ -15,6 +15,7 @@ export function orderSteps(unit: Unit, top: Node[], isSequential: boolean): void
   }
   fenceCheckpoints(edges, top, isSequential);
   refuseCycle(edges, top);
+  warnOfIdleWaits(edges, top);
   for (const [{ step }, needs] of edges) if (step) step.needs = [...needs.keys()].map(({ id }) => id);
 }
 
@@ -61,6 +62,22 @@ function fenceCheckpoints(edges: Edges, top: Node[], isSequential: boolean): voi
     if (isFence) [sinceFence, checkpoints] = [[], []];
     sinceFence.push(node);
     if (node.isCheckpoint) checkpoints.push(node);
+  }
+}
+
+/** A wait reads as a pause, but unlike a gate it holds back only the steps that ask for that. */
+function warnOfIdleWaits(edges: Edges, top: Node[]): void {
+  for (const [index, node] of top.entries()) {
+    const below = top[index + 1];
+    if (node.step?.kind !== "wait" || node.isIndependent || !below || below.isIndependent) continue;
+    const isAskedFor = top.some((other) => edges.get(other)?.get(node) !== undefined);
+    if (isAskedFor || edges.get(below)?.has(node)) continue;
+    node.place
+      .get("kind")
+      .warn(
+        `"${below.id}" does not wait for "${node.id}"`,
+        `give it dependsOn: ${node.id}, or put sequential: true at the top`,
+      );
   }
 }
 
