@@ -24,7 +24,7 @@ const en = {
   useButtons: "A reply decides nothing. Use the buttons on the card.",
   whichField: (text: string, example: string) =>
     `It is not clear what "${text}" is for. Use the card's button, or name it, as in ${example}`,
-  aTime: "a time, such as tomorrow 9:00",
+  aTime: "a time, such as tomorrow 9:00 or friday 3pm",
 };
 
 const zh: typeof en = {
