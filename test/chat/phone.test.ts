@@ -142,7 +142,7 @@ describe.concurrent("on a phone", () => {
   test("a wait shows its time or its event", async (context) => {
     const steps = [
       { id: "later", kind: "wait", until: "2099-05-03T09:00Z" },
-      { id: "ci", kind: "wait", event: "ci.finished" },
+      { id: "ci", kind: "wait", event: "ci.finished", independent: true },
     ];
     const stage = await open(context, workflow("ship", steps), { config: { timezone: "UTC" } });
     await stage.say("/ship");

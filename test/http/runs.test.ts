@@ -230,13 +230,19 @@ test("a step that holds others says what it awaits, once nothing inside it is at
   const branch = (id, step) => ({ id, kind: "switch", on: "{{run.id}}", cases: { "many-0001": [step] } });
   const { get, post, reach, home } = await openServer({
     ...workflow("child", [branch("way", gate())]),
-    ...workflow("many", [
-      each("rests", [{ id: "rest", kind: "wait", for: "1h" }]),
-      each("mixed", [script("work", `[ "$WF_ITEM" = a ] || ${held("item")}`), { id: "nap", kind: "wait", for: "1h" }]),
-      branch("route", { id: "pause", kind: "wait", for: "1h" }),
-      script("busy", held("beside")),
-      { ...each("asks", [{ id: "inner", kind: "workflow", call: "child" }]), independent: true },
-    ]),
+    ...workflow(
+      "many",
+      [
+        each("rests", [{ id: "rest", kind: "wait", for: "1h" }]),
+        each("mixed", [
+          script("work", `[ "$WF_ITEM" = a ] || ${held("item")}`),
+          { id: "nap", kind: "wait", for: "1h" },
+        ]),
+        branch("route", { id: "pause", kind: "wait", for: "1h" }),
+        script("busy", held("beside")),
+        each("asks", [{ id: "inner", kind: "workflow", call: "child" }]),
+      ].map((step) => ({ ...step, independent: true })),
+    ),
   });
   const { body } = await post("/api/workflows/many/execute", {});
   expect(body).toMatchObject({ id: "many-0001" });

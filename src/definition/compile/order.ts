@@ -15,7 +15,6 @@ export function orderSteps(unit: Unit, top: Node[], isSequential: boolean): void
   }
   fenceCheckpoints(edges, top, isSequential);
   refuseCycle(edges, top);
-  warnOfIdleWaits(edges, top);
   for (const [{ step }, needs] of edges) if (step) step.needs = [...needs.keys()].map(({ id }) => id);
 }
 
@@ -49,35 +48,20 @@ export function withAncestors(node: Node | undefined): Node[] {
   return node ? [node, ...withAncestors(node.parent)] : [];
 }
 
-/** A checkpoint waits for all above it, and all below wait for it. Edges that others imply are left out. */
+/** A checkpoint or a pause waits for all above it, and all below wait for it. Edges that others imply are left out. */
 function fenceCheckpoints(edges: Edges, top: Node[], isSequential: boolean): void {
   let sinceFence: Node[] = [];
   let checkpoints: Node[] = [];
   for (const node of top) {
-    const isFence = !node.isIndependent && (node.isCheckpoint || isSequential);
+    const holdsBack = node.isCheckpoint || node.isPause;
+    const isFence = !node.isIndependent && (holdsBack || isSequential);
     const needs = edges.get(node);
     if (!node.isIndependent) {
       for (const above of isFence ? sinceFence : checkpoints) needs?.set(above, needs.get(above));
     }
     if (isFence) [sinceFence, checkpoints] = [[], []];
     sinceFence.push(node);
-    if (node.isCheckpoint) checkpoints.push(node);
-  }
-}
-
-/** A wait reads as a pause, but unlike a gate it holds back only the steps that ask for that. */
-function warnOfIdleWaits(edges: Edges, top: Node[]): void {
-  for (const [index, node] of top.entries()) {
-    const below = top[index + 1];
-    if (node.step?.kind !== "wait" || node.isIndependent || !below || below.isIndependent) continue;
-    const isAskedFor = top.some((other) => edges.get(other)?.get(node) !== undefined);
-    if (isAskedFor || edges.get(below)?.has(node)) continue;
-    node.place
-      .get("kind")
-      .warn(
-        `"${below.id}" does not wait for "${node.id}"`,
-        `give it dependsOn: ${node.id}, or put sequential: true at the top`,
-      );
+    if (holdsBack) checkpoints.push(node);
   }
 }
 
@@ -105,6 +89,6 @@ function report(edges: Edges, cycle: Node[]): void {
   const shown = ids.length > 10 ? [...ids.slice(0, 5), "…", ...ids.slice(-4)] : ids;
   const hint = links.every(({ dependency }) => dependency)
     ? "remove one of these references; to go back, use a repeat or a gate's reviseTo"
-    : "file order counts here, around a gate or under sequential: move the step that is needed up";
+    : "file order counts here, around a gate or a wait, or under sequential: move the step that is needed up";
   place?.error(`these steps wait for each other in a cycle: ${shown.join(" -> ")}`, hint, written);
 }

@@ -46,6 +46,7 @@ export function readSteps(unit: Unit, list: Place, around: Surroundings, depth =
     const kind = place.isMap ? readKind(place) : undefined;
     if (kind) node.step = readStep(unit, node, kind, depth);
     if (node.isCheckpoint && node.parent) node.parent.isCheckpoint = true;
+    if (node.isPause && node.parent) node.parent.isPause = true;
   }
   return siblings;
 }
@@ -70,6 +71,7 @@ function readStep(unit: Unit, node: Node, name: Step["kind"], depth: number): St
   const { observe, phase, independent = false, dependsOn, title, when, onError }: CommonFields = fields;
   node.isIndependent = independent;
   node.isCheckpoint = kind.isCheckpoint ?? false;
+  node.isPause = kind.isPause;
   node.earlyFields = kind.earlyFields;
   node.givesOutputsToItsLists = kind.givesOutputsToItsLists;
   if (independent && (node.parent || isOnFailure))

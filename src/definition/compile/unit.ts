@@ -62,6 +62,8 @@ export interface Node {
   isIndependent: boolean;
   /** It is, or holds, a gate or a repeat. */
   isCheckpoint: boolean;
+  /** It is, or holds, a wait. */
+  isPause?: boolean;
   /** The steps that it has to wait for, each with the place that says so. */
   dependencies: { target: Node; place: Place; written?: string }[];
 }

@@ -21,6 +21,8 @@ export interface StepKind<S extends Step = Step, Schema extends z.ZodMiniObject 
   out?(step: S): Template | undefined;
   /** It waits for every step above it, and every step below waits for it. */
   isCheckpoint?: boolean;
+  /** It is put in order as a checkpoint is, but may stand where no person can be asked. */
+  isPause?: boolean;
   /** It only steers the run, so a list that ends with it answers with the step before. */
   isPassedOverForResult?: boolean;
   isRefusedInMap?: boolean;

@@ -31,6 +31,7 @@ export const waitKind: StepKind<WaitStep, typeof schema> = {
   outputs: ({ on }): ReturnType<StepKind["outputs"]> =>
     "event" in on ? { payload: {}, event: { type: "string" } } : {},
   graph: ({ on }) => ({ shape: "slanted", detail: "event" in on ? on.event : undefined }),
+  isPause: true,
   isPassedOverForResult: true,
 };
 
