@@ -69,7 +69,7 @@ function byKey(call: Call): Map<string, Json> {
     const text = asText(keyOf(item)) || (field === "link" ? nameWithoutLink(item) : "");
     // All such items would count as one.
     if (text === "") throw new Error(`an item has no "${field}" to tell it by: ${excerptOf(asText(item), call, 200)}`);
-    const key = digest([siteOf(item, text), text]);
+    const key = digest([siteOf(item, field, text), text]);
     if (!found.has(key)) found.set(key, item);
   }
   return found;
@@ -81,10 +81,11 @@ function nameWithoutLink(item: Json): string {
   return parts.every(Boolean) ? JSON.stringify(parts) : "";
 }
 
-/** Many feeds number their items from 1, so a number says which item only together with its site. */
-function siteOf(item: Json, key: string): string {
+/** Many feeds call their items `1` or `post-1`, so a number, or an id that is no URI, counts together with its site. */
+function siteOf(item: Json, field: string, key: string): string {
+  const isLocal = /^\d+$/.test(key) || (field === "id" && !URL.canParse(key));
   const link = asText(dig(item, ["link"]));
-  return /^\d+$/.test(key) && URL.canParse(link) ? new URL(link).host : "";
+  return isLocal && URL.canParse(link) ? new URL(link).host : "";
 }
 
 /** Takes a script's result, and a map's outputs: lists of lists, or of what `read_feed` gives. */

@@ -13,6 +13,7 @@ const FILLER = /\b(at|on|by|until|the)\b|[\s,.，。在于於到]/gi;
 const NUMERIC_DATE = /(?<![\d/.:-])(\d{1,2})(?:[/.]|-(?=\d{1,2}-\d))(\d{1,2})(?!\d|\s*[ap]m)/i;
 /** China and Chicago share one of these, and India, Ireland and Israel the other. */
 const SHARED_ZONE_NAME = /\b[CI]ST\b/i;
+const PAST_WEEKDAY = /\b(last|past)\s+(mon|tue|wed|thu|fri|sat|sun)(?!th\b)/i;
 /** A date without its year that passed this lately is not meant for next year. */
 const LATELY_MS = 7 * DAY;
 
@@ -62,6 +63,7 @@ function doubtAbout(text: string): string | undefined {
   const [, first = 0, second = 0] = NUMERIC_DATE.exec(text)?.map(Number) ?? [];
   if (Math.min(first, second) > 0 && Math.max(first, second) <= 12 && first !== second)
     return "can be read with the day or the month first; write the month's name, or YYYY-MM-DD";
+  if (PAST_WEEKDAY.test(text)) return "can mean a day that has passed, or the last of its month; write the date";
   if (SHARED_ZONE_NAME.test(text)) return "names a zone that several countries have; write its offset, such as +08:00";
   const withoutOffset = text.toLowerCase().replace(/\+\d{1,2}:\d\d$|(?<=gmt|utc)-\d{1,2}:\d\d$/, "");
   if (findTimeOfDay(withHoursInDigits(withoutOffset)) === "which-half")

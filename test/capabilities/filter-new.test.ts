@@ -90,10 +90,14 @@ test("a feed's item that has no link is told by its feed and its id", async () =
   expect((await app.run("flow", { items: [{ id: "3" }] })).error).toContain('has no "link"');
 });
 
-test("two sites' items with one number are two items", async () => {
+test.each([
+  ["1", 2],
+  ["post-1", 2],
+  ["urn:story:1", 1],
+])("two sites' items with the id %s are %i", async (id, count) => {
   const app = await openApp(workflow("flow", [filter({ key: "id" })], { inputs }));
-  const items = ["a", "b"].map((site) => ({ id: "1", link: `https://${site}.example.com/1` }));
-  expect(found(await app.run("flow", { items }))).toEqual(items);
+  const items = ["a", "b"].map((site) => ({ id, link: `https://${site}.example.com/1` }));
+  expect(found(await app.run("flow", { items }))).toEqual(items.slice(0, count));
 });
 
 test.each([

@@ -219,3 +219,16 @@ test("a form is not sent under the name of JSON", () => {
   const args = { url: "https://example.com", headers: { "Content-Type": "application/json" }, body: { a: 1 } };
   expect(problemsOf({ steps: [request(args)] })).toEqual([expect.stringContaining("is sent as a form")]);
 });
+
+test.each([
+  [302, "partial-failed"],
+  [304, "done"],
+])("an answer of %i that leads nowhere leaves the run %s", async (status, ending) => {
+  const { url } = await serve(() => ({ status, body: "" }));
+  expect((await (await open({ url })).run("flow")).status).toBe(ending);
+});
+
+test("a form that calls itself multipart is refused, as it would not be sent so", () => {
+  const args = { url: "https://example.com", body: { a: "b" }, headers: { "Content-Type": "multipart/form-data" } };
+  expect(problemsOf({ steps: [request(args)] })).toEqual([expect.stringContaining("not as multipart")]);
+});

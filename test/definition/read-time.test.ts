@@ -39,6 +39,7 @@ test.each([
   ["tonight at 12", "either half of the day"],
   ["明天三点", "either half of the day"],
   ["今晚12点", "either half of the day"],
+  ["last friday 9:00", "has passed"],
   ["tomorrow 9:00 CST", "several countries"],
   ["Thursday 15 March 9:00", "another day of the week"],
 ])("%j is not guessed at", (text, cause) => {

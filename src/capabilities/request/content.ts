@@ -19,9 +19,12 @@ export function problemsWithContent({ headers, json, body }: Arguments): Argumen
     problems.push({ argument: "body", problem: '"body" is text or a form', hint: 'use "json"' });
   const [, type] = Object.entries(fieldsOf(headers)).find(([name]) => /^content-type$/i.test(name)) ?? [];
   const [start] = templateOf(body);
-  const isBodyJson =
-    /json/i.test(asText(templateOf(type).join(""))) ||
-    (typeof start === "string" && /^\s*(\{\s*"|\[\s*[{"])/.test(start));
+  const declaredType = asText(templateOf(type).join(""));
+  if (body && "fields" in body && /multipart/i.test(declaredType)) {
+    const hint = "remove the header, or send it from a script with curl -F";
+    problems.push({ argument: "body", problem: 'a mapping in "body" is sent URL-encoded, and not as multipart', hint });
+  }
+  const isBodyJson = /json/i.test(declaredType) || (typeof start === "string" && /^\s*(\{\s*"|\[\s*[{"])/.test(start));
   if (body && "fields" in body && isBodyJson)
     problems.push({
       argument: "body",

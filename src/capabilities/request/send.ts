@@ -23,7 +23,8 @@ export async function send(request: Outgoing, call: Call): Promise<{ response: R
   if (!headers.has("user-agent")) headers.set("user-agent", `cuegate/${packageVersion}`);
   const init = { method, headers: [...headers], body, signal };
   const response = await publicFetch(url, init, { env: call.services.config.env, trustedOrigin });
-  if (response.status >= 400) {
+  // A redirect that is left over led nowhere. "Not Modified" answers a conditional request.
+  if (response.status >= 300 && response.status !== 304) {
     const isPage = /html/i.test(response.headers.get("content-type") ?? "");
     const said = String(await bytesOf(response, ERROR_BODY_BYTES).catch(() => ""));
     const reason = excerptOf(isPage ? (/<title>([^<]*)/i.exec(said)?.[1] ?? "") : said, call, ERROR_LENGTH);

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { MAX_HITS } from "../../knowledge/knowledge-port.js";
 import { EXIT, printJson } from "../output.js";
 import { type Add, JSON_FLAG, served, wholeNumber } from "./declare.js";
 
@@ -66,7 +67,7 @@ export function addWorkflowCommands(add: Add, program: Command): void {
     .description("Search documents and context cards")
     .addHelpText("after", example)
     .option("--collection <name>", "search only this collection")
-    .option("--limit <count>", "how many hits", wholeNumber, 10)
+    .option("--limit <count>", `how many hits, up to ${MAX_HITS}`, wholeNumber, 10)
     .option(...JSON_FLAG)
     .action(async (words, flags) => void (await search(words, flags)));
 }
