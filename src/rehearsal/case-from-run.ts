@@ -3,6 +3,7 @@ import type { Attempt, RunState, StepState } from "../core/step-state.js";
 import type { Gate } from "../core/wait.js";
 import type { Json, JsonObject } from "../definition/plan.js";
 import { TIMEOUT } from "./given.js";
+import { hasBegun } from "./rehearse.js";
 
 /** A test file whose one case gives what a stored run's steps and people gave, and expects what came of it. */
 export function caseFromRun({ run, steps, items }: RunState, attempts: Attempt[], gates: Gate[]): string {
@@ -24,13 +25,15 @@ export function caseFromRun({ run, steps, items }: RunState, attempts: Attempt[]
   const top = [...steps.values()].filter(({ key, id }) => key === id);
   const idsOf = (...statuses: string[]): string[] =>
     top.filter(({ status }) => statuses.includes(status)).map(({ id }) => id);
+  const begun = new Set(tries.filter(hasBegun).map(({ key }) => key));
+  const skipped = idsOf("skipped").filter((id) => !begun.has(id));
   const { text, payload } = run.trigger;
   const only = {
     name: `as ${run.id}`,
     inputs: run.inputs,
     trigger: text === undefined && payload === undefined ? undefined : { text, payload },
     given: Object.fromEntries([...given, ...files]),
-    expect: { status: run.status, ran: idsOf("done", "failed"), skipped: idsOf("skipped") },
+    expect: { status: run.status, ran: idsOf("done", "failed"), skipped },
   };
   return stringify({ workflow: run.workflow, cases: [only] }, { aliasDuplicateObjects: false, lineWidth: 0 });
 }

@@ -1,8 +1,8 @@
-import type { RunState } from "../core/step-state.js";
 import type { CaseReport } from "../operations/tests-port.js";
 import { shorten } from "../system/shorten.js";
 import type { Expectations, Wording } from "./case-file.js";
 import type { Rehearsed } from "./describe-step.js";
+import type { Rehearsal } from "./rehearse.js";
 import { namesOfKey } from "./step-names.js";
 
 const SHOWN_LENGTH = 400;
@@ -12,12 +12,10 @@ type PathRow = CaseReport["rows"][number];
 /** How a finished rehearsal differs from what was expected. */
 export function judge(
   expect: Expectations,
-  { run, steps }: RunState,
+  { run, begun }: Rehearsal,
   path: Rehearsed[],
 ): Pick<CaseReport, "failures" | "rows"> {
-  // Maps, switches and children do no work, and so are not on the path.
-  const held = [...steps.values()].filter(({ status }) => status === "done" || status === "failed");
-  const ran = new Set([...path.map(({ id }) => id), ...held.map(({ key }) => key)].flatMap(namesOfKey));
+  const ran = new Set([...begun].flatMap(namesOfKey));
   const missing = expect.ran.filter((name) => !ran.has(name));
   const status = expect.status === "failed" ? "partial-failed" : expect.status;
   const failures = [

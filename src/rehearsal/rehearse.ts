@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { createMachine } from "../core/create-machine.js";
 import type { RunEvent, World } from "../core/event.js";
 import { hasEnded, type Run } from "../core/state.js";
-import type { RunState } from "../core/step-state.js";
+import type { RunState, StepState } from "../core/step-state.js";
 import type { Chore, Outcome, StepTask, Task } from "../core/task.js";
 import type { AnswerTo, EventWait, Gate, Wait } from "../core/wait.js";
 import type { Json, Plan } from "../definition/plan.js";
@@ -19,11 +19,21 @@ export interface Surroundings {
   amend?: Amend;
 }
 
+/** A step may end at once, as when its condition fails, and then has no start time. */
+export const hasBegun = ({ startedAt, status }: StepState): boolean =>
+  startedAt !== undefined || status === "done" || status === "failed";
+
+export interface Rehearsal extends RunState {
+  /** The keys of the steps that began in any round. A step's last state does not say: a rejection leaves it skipped. */
+  begun: Set<string>;
+}
+
 /** Drives the real scheduler to a run's end, on a clock that jumps to whatever is due next. Nothing is stored. */
-export async function rehearse(plan: Plan, run: Run, around: Surroundings, timezone?: string): Promise<RunState> {
+export async function rehearse(plan: Plan, run: Run, around: Surroundings, timezone?: string): Promise<Rehearsal> {
   const world: World = { now: run.createdAt, newToken: randomUUID, executes: true, takeSlot: () => true, backoffMs: 0 };
   const machine = createMachine(plan, { run, steps: new Map(), items: new Map() }, world);
   const open = new Map<string, Wait>();
+  const begun = new Set<string>();
   const payloads = new Map<string, Json | undefined>();
   const answers: Extract<RunEvent, { type: "answer" }>[] = [];
 
@@ -63,7 +73,8 @@ export async function rehearse(plan: Plan, run: Run, around: Surroundings, timez
   for (let wave = 1; ; wave++) {
     const result = await transitionFully(machine, events, world, timezone, around.amend);
     if (result.objection) throw new Error(`the scheduler refused what was given: ${result.objection}`);
-    if (hasEnded(run.status)) return machine;
+    for (const state of result.changes.steps.values()) if (hasBegun(state)) begun.add(state.key);
+    if (hasEnded(run.status)) return { run, steps: machine.steps, items: machine.items, begun };
     for (const wait of result.changes.waits.values()) noteWait(wait, wave);
     events = [];
     for (const task of [...machine.tasks.values()]) {

@@ -163,3 +163,52 @@ test("what would check nothing, or give nothing, is refused", async () => {
     'nothing is given for "book"',
   ]);
 });
+
+/** Each case's failures, or else the file's errors. */
+async function verdicts(files, ...fields) {
+  const lines = fields.map((one) => `{ name: a, ${one} }`);
+  const app = await openApp({ ...files, ...cases(...lines) }, { start: false });
+  const [report] = await app.operations.as({ user: { id: "operator", operator: true } }).admin.test({});
+  return [...report.diagnostics.map(({ message }) => message), ...report.cases.map(({ failures }) => failures.join())];
+}
+
+const sentBack = {
+  ...workflow("kid", [script("charge"), gate("ok")]),
+  ...workflow("claim", [
+    script("count", "echo >> rounds; grep -c '' rounds"),
+    {
+      id: "once",
+      kind: "switch",
+      when: '{{steps.count.result}} = "1"',
+      on: "{{steps.count.result}}",
+      cases: { 1: [script("inner")] },
+    },
+    script("never", "true", { when: false }),
+    gate("review", { reviseTo: "count" }),
+    { id: "child", kind: "workflow", call: "kid" },
+  ]),
+};
+
+test("a step that holds others has run, though it was rejected or was skipped in a later round", async () => {
+  const given = 'given: { count: ["1", "2"], review: { revise: again }, ok: reject }';
+  expect(
+    await verdicts(
+      sentBack,
+      `${given}, expect: { ran: [once, child], skipped: [never] }`,
+      `${given}, expect: { skipped: [once, child] }`,
+      'given: { count: "2" }, expect: { skipped: [once] }',
+    ),
+  ).toEqual(["", "once ran, and should have been skipped,child ran, and should have been skipped", ""]);
+});
+
+test("a case made from a run that was sent back and then rejected passes", async () => {
+  const home = makeHome(sentBack);
+  await cuegate(home, ["run", "claim"]);
+  await cuegate(home, ["revise", "claim-0001", "again"]);
+  await cuegate(home, ["approve", "claim-0001"]);
+  await cuegate(home, ["reject", "claim-0001"]);
+  const { stdout } = await cuegate(home, ["test", "--from", "claim-0001"]);
+  expect(stdout).toMatch(/skipped:\s+- never$/);
+  writeFiles(home, { "tests/claim.yaml": stdout });
+  expect(await cuegate(home, ["test"]), stdout).toMatchObject({ exitCode: 0 });
+});
