@@ -8,7 +8,7 @@ import type { Json, JsonObject, Plan, Step } from "../definition/plan.js";
 import { suggest } from "../definition/suggest.js";
 import { checkGiven } from "./given.js";
 import type { Signatures } from "./placeholders.js";
-import { namesOfKey, stepsByPath } from "./step-names.js";
+import { firstKeyAt, namesOfKey, stepsByPath } from "./step-names.js";
 
 /** These change things that a scratch home has no copy of. */
 const NEVER_REAL = ["send_message", "save_workflow_draft"];
@@ -67,6 +67,12 @@ export function readCases(list: Place, plan: Plan, capabilities: Signatures): Te
   function stepsCalled(name: string, place: Place): Step[] {
     const found = [...steps].filter(([path]) => namesOfKey(path).includes(withoutIndexes(name)));
     if (found.length === 0) place.error(`${plan.name} has no step "${name}"`, suggest(name, [...steps.keys()]));
+    else if (name !== withoutIndexes(name))
+      checkIndexes(
+        name,
+        found.map(([path]) => firstKeyAt(path, steps)),
+        place,
+      );
     return found.map(([, step]) => step);
   }
 
@@ -124,6 +130,12 @@ export function readCases(list: Place, plan: Plan, capabilities: Signatures): Te
 
   if (list.exists && list.items().length === 0) list.error("there are no cases");
   return list.items().map(readCase);
+}
+
+/** A name that is no step's key would be given nothing, and would always count as skipped. */
+function checkIndexes(name: string, firstKeys: string[], place: Place): void {
+  if (firstKeys.includes(name.replace(/\[[1-9]\d*\]/g, "[0]"))) return;
+  place.error(`no step has the key "${name}"`, `write it like ${firstKeys[0]}`);
 }
 
 function readInputs(place: Place, { inputs }: Plan): JsonObject {

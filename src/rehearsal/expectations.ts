@@ -1,9 +1,10 @@
+import { itemCount, itemPrefix } from "../core/tree.js";
 import type { CaseReport } from "../operations/tests-port.js";
 import { shorten } from "../system/shorten.js";
-import type { Expectations, Wording } from "./case-file.js";
+import type { TestCase, Wording } from "./case-file.js";
 import type { Rehearsed } from "./describe-step.js";
 import type { Rehearsal } from "./rehearse.js";
-import { namesOfKey } from "./step-names.js";
+import { itemsIn, namesOfKey } from "./step-names.js";
 
 const SHOWN_LENGTH = 400;
 
@@ -11,10 +12,12 @@ type PathRow = CaseReport["rows"][number];
 
 /** How a finished rehearsal differs from what was expected. */
 export function judge(
-  expect: Expectations,
-  { run, begun }: Rehearsal,
+  testCase: TestCase,
+  rehearsal: Rehearsal,
   path: Rehearsed[],
 ): Pick<CaseReport, "failures" | "rows"> {
+  const { expect } = testCase;
+  const { run, begun } = rehearsal;
   const ran = new Set([...begun].flatMap(namesOfKey));
   const missing = expect.ran.filter((name) => !ran.has(name));
   const status = expect.status === "failed" ? "partial-failed" : expect.status;
@@ -22,6 +25,7 @@ export function judge(
     status &&
       status !== run.status &&
       `it ended ${run.status}, and not ${expect.status}${run.error ? ` (${run.error})` : ""}`,
+    ...absentItems(testCase, rehearsal),
     ...missing.map((name) => `${name} did not run`),
     ...expect.skipped.filter((name) => ran.has(name)).map((name) => `${name} ran, and should have been skipped`),
     expect.result !== undefined && mismatch("the result", [run.result ?? ""], expect.result),
@@ -50,6 +54,19 @@ export function judge(
       },
     ],
   };
+}
+
+/** What is given to an item past a map's end would be dropped. To expect that one is skipped says there is none. */
+function absentItems({ given, real }: TestCase, { items, begun }: Rehearsal): string[] {
+  const keys = [...begun];
+  return [...given.keys(), ...real].flatMap((name) =>
+    itemsIn(name).flatMap(({ map, index }) => {
+      const list = items.get(map);
+      // The list may have been longer in an earlier round.
+      if (!list || index < itemCount(list) || keys.some((key) => key.startsWith(itemPrefix(map, index)))) return [];
+      return `${name} names no item: ${map} has ${itemCount(list)}, counted from 0`;
+    }),
+  );
 }
 
 /** A step may have run several times. One of those has to fit. */

@@ -73,7 +73,7 @@ function testFilesIn(folder: string): string[] {
 }
 
 async function runCase(bench: TestBench, plan: Plan, testCase: TestCase, file: string): Promise<CaseReport> {
-  const { name, line, given, real, expect } = testCase;
+  const { name, line, given, real } = testCase;
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "cuegate-test-")));
   const run = runOf(plan, testCase, join(folder, "workspaces", "test"));
   const path: Rehearsed[] = [];
@@ -82,7 +82,7 @@ async function runCase(bench: TestBench, plan: Plan, testCase: TestCase, file: s
     if (scratch) prepareWorkspace(run, plan, dirname(file));
     const setting = { ...bench, given, stage: scratch && realSteps(real, scratch.executors) };
     const { failures, rows } = judge(
-      expect,
+      testCase,
       await rehearse(plan, run, surroundingsOf(setting, path), bench.config.timezone),
       path,
     );

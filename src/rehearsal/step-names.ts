@@ -18,3 +18,16 @@ export function stepsByPath(root: Plan): Map<string, Step> {
   add([...root.steps, ...root.onFailure], "");
   return found;
 }
+
+/** The map items that a name goes through: `each[2]/review` has the item 2 of `each`. */
+export function itemsIn(name: string): { map: string; index: number }[] {
+  return [...name.matchAll(/\[(\d+)\]/g)].map((found) => ({
+    map: name.slice(0, found.index),
+    index: Number(found[1]),
+  }));
+}
+
+/** The key that the step at this path has in the first item of each map around it. */
+export function firstKeyAt(path: string, steps: Map<string, Step>): string {
+  return path.replace(/\//g, (slash, at: number) => (steps.get(path.slice(0, at))?.kind === "map" ? "[0]/" : slash));
+}

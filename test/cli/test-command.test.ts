@@ -212,3 +212,29 @@ test("a case made from a run that was sent back and then rejected passes", async
   writeFiles(home, { "tests/claim.yaml": stdout });
   expect(await cuegate(home, ["test"]), stdout).toMatchObject({ exitCode: 0 });
 });
+
+const payEach = workflow("claim", [
+  map(
+    "each",
+    ["a", "b", "c"],
+    [
+      agent("read", "Read it", { outputs: { amount: "float" } }),
+      gate("review", { reviseTo: "read", edit: ["read.amount"] }),
+      script("book", 'echo "$WF_STEP_READ_AMOUNT"'),
+    ],
+  ),
+]);
+
+test.each([
+  ['given: { "each[2]/review": reject }, expect: { skipped: ["each[2]/book"] }', ""],
+  [
+    'given: { "each[3]/review": reject }, expect: { status: done }',
+    "each[3]/review names no item: each has 3, counted from 0",
+  ],
+  ['expect: { skipped: ["each[3]/book"] }', ""],
+  ['expect: { skipped: ["book[1]"] }', 'no step has the key "book[1]"'],
+  ['expect: { skipped: ["each[1]"] }', 'no step has the key "each[1]"'],
+  ['expect: { skipped: ["each[01]/book"] }', 'no step has the key "each[01]/book"'],
+])("an item's number has to name an item: %s", async (fields, verdict) => {
+  expect(await verdicts(payEach, fields)).toEqual([verdict]);
+});
