@@ -20,18 +20,22 @@ export interface Setting {
 /** Answers with what is given, and with placeholders for the rest. `path` gets each step as it is carried out. */
 export function surroundingsOf({ capabilities, preview, given, stage }: Setting, path: Rehearsed[]): Surroundings {
   const timesUsed = new Map<Place, number>();
+  const hadLastValue = new Set<string>();
   const givenFor = (key: string): Place | undefined => namesOfKey(key).flatMap((name) => given?.get(name) ?? [])[0];
 
-  /** The last value of a list holds from then on. A revision or an edit would never end, so approval follows it. */
+  /** The last value of a list holds from then on. A revision or an edit would never end, so each gate gets it once. */
   function nextFor(key: string, isGate = false): Place | undefined {
     const place = givenFor(key);
     if (!place) return undefined;
     const used = timesUsed.get(place) ?? 0;
     timesUsed.set(place, used + 1);
     const values = place.items();
+    if (used < values.length - 1) return values[used];
     const last = values.at(-1);
     const goesRound = isGate && (last?.get("revise").exists || last?.get("edit").exists);
-    return values[used] ?? (goesRound ? undefined : last);
+    if (goesRound && hadLastValue.has(key)) return undefined;
+    hadLastValue.add(key);
+    return last;
   }
 
   function noteWait({ step }: Wait, wave: number, more: Partial<Rehearsed>): void {

@@ -238,3 +238,9 @@ test.each([
 ])("an item's number has to name an item: %s", async (fields, verdict) => {
   expect(await verdicts(payEach, fields)).toEqual([verdict]);
 });
+
+test("an edit that is given by id is made in every item of a map", async () => {
+  const given = "given: { review: { edit: { read.amount: 5 } } }";
+  const booked = [0, 1, 2].map((index) => `"each[${index}]/book": WF_STEP_READ_AMOUNT=5`);
+  expect(await verdicts(payEach, `${given}, expect: { status: done, prompts: { ${booked} } }`)).toEqual([""]);
+});
