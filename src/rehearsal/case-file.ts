@@ -82,8 +82,10 @@ export function readCases(list: Place, plan: Plan, capabilities: Signatures): Te
       return item.text ?? "";
     });
 
-  function readReal(place: Place): string[] {
+  function readReal(place: Place, given: Place[]): string[] {
     for (const item of place.items()) {
+      if (given.some(({ name }) => name === item.text))
+        item.error(`"${item.text}" is under given too, so it would not be real`, "take it out of one of them");
       for (const step of stepsCalled(item.text ?? "", item)) {
         const call = step.kind === "capability" ? step.call : "";
         if (!["agent", "script", "capability"].includes(step.kind))
@@ -107,6 +109,9 @@ export function readCases(list: Place, plan: Plan, capabilities: Signatures): Te
     const isEmpty = !place.get("status").exists && !place.get("result").exists;
     if (isEmpty && ran.length + skipped.length + place.get("prompts").entries().length === 0) {
       place.error("this case expects nothing, so it could never fail", "add expect: { status: done }");
+    } else {
+      for (const { key, name } of place.entries().filter(({ exists }) => !exists))
+        key.error(`"${name}" is blank, so it checks nothing`, 'give it a value, such as "" for an empty result');
     }
     return { status, result, ran, skipped, prompts };
   }
@@ -123,7 +128,7 @@ export function readCases(list: Place, plan: Plan, capabilities: Signatures): Te
       inputs: readInputs(place.get("inputs"), plan),
       trigger: { ...trigger, payload: trigger.payload as Json | undefined },
       given: new Map(given.map((entry) => [entry.name, entry])),
-      real: readReal(place.get("real")),
+      real: readReal(place.get("real"), given),
       expect: readExpectations(place.get("expect")),
     };
   }

@@ -18,14 +18,15 @@ const DECISIONS = ["approve", "revise", "reject", "edit", TIMEOUT];
 
 /** Reports, at its place, whatever a step could never give. A list has a value for each time that the step runs. */
 export function checkGiven(place: Place, step: Step, capabilities: Signatures): void {
-  if (step.kind === "map" && "glob" in step.over) return;
-  if (place.items().length === 0)
+  const takesFiles = step.kind === "map" && "glob" in step.over;
+  if (place.items().length === 0 && !(takesFiles && place.isList))
     place.error(
       `nothing is given for "${place.name}"`,
       'leave it out, or write "" or { result: [] } for an empty result',
     );
   for (const one of place.items()) {
-    if (step.kind === "agent" || step.kind === "script" || step.kind === "capability")
+    if (takesFiles) checkPath(one);
+    else if (step.kind === "agent" || step.kind === "script" || step.kind === "capability")
       checkWork(one, step, capabilities);
     else if (step.kind === "gate") checkDecision(one, step);
     else if (step.kind === "ask")
@@ -66,9 +67,15 @@ function checkDecision(place: Place, step: Extract<Step, { kind: "gate" }>): voi
   else if (!DECISIONS.includes(choice)) place.error(`"${choice}" is no decision`, suggest(choice, offered));
   else if (!offered.includes(choice))
     place.error(`"${step.id}" does not offer ${choice}`, `it offers ${offered.join(", ")}`);
+  else if (entry && (choice === "approve" || choice === TIMEOUT))
+    entry.error(`${choice} takes no value`, `write ${step.id}: ${choice}`);
   else if (choice === "revise" && !entry?.text?.trim())
     place.error("a revision needs feedback", "write { revise: shorter }");
   else if (choice === "edit") checkNames(entry ?? place, step.edit?.map(({ name }) => name) ?? [], "people may edit");
+}
+
+function checkPath(place: Place): void {
+  if (place.text === undefined) place.error("this must be a file's path");
 }
 
 function checkPayload(place: Place): void {

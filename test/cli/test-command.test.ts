@@ -58,6 +58,9 @@ test.each([
   ["expect: { ran: [bok] }", 'no step "bok"', "bok"],
   ["expect: { ran: [] }", "expects nothing", "{ ran"],
   ["real: [review], expect: { status: done }", "does no work", "review"],
+  ["expect: { status: done, result: }", "checks nothing", "result"],
+  ["given: { review: { approve: false } }, expect: { status: done }", "takes no value", "false"],
+  ["given: { book: x }, real: [book], expect: { status: done }", "would not be real", "book]"],
   ["given: {}", "expects nothing", "{ name"],
 ])("a case with %s is an error at its place", async (fields, message, at) => {
   const line = `{ name: a, ${fields} }`;
@@ -243,4 +246,13 @@ test("an edit that is given by id is made in every item of a map", async () => {
   const given = "given: { review: { edit: { read.amount: 5 } } }";
   const booked = [0, 1, 2].map((index) => `"each[${index}]/book": WF_STEP_READ_AMOUNT=5`);
   expect(await verdicts(payEach, `${given}, expect: { status: done, prompts: { ${booked} } }`)).toEqual([""]);
+});
+
+test.each([
+  ["[]", ""],
+  ["", 'nothing is given for "each"'],
+  ["{ error: down }", "this must be a file's path"],
+])("a map over files is given paths: %s", async (given, verdict) => {
+  const files = workflow("claim", [map("each", "*.md", [script("read")])]);
+  expect(await verdicts(files, `given: { each: ${given} }, expect: { skipped: [read] }`)).toEqual([verdict]);
 });
