@@ -1,5 +1,5 @@
 import type { OwnTool } from "../agent/agent-port.js";
-import { plainName } from "../agent/tool-lists.js";
+import { bansServerTool, entryOf, plainName } from "../agent/tool-lists.js";
 import type { StepTask } from "../core/task.js";
 import type { TaskContext } from "../engine/executor-port.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
@@ -38,9 +38,14 @@ export async function openSessionTools(
     make(turn),
   );
   const shared = TOOLS.filter(({ name }) => !own.some((one) => one.name === name));
-  const banned = Object.values(plan.roles).flatMap(({ disallowedTools = [] }) => disallowedTools.map(plainName));
-  const tools = [...own, ...shared].filter(({ name }) => !banned.includes(plainName(name)));
+  const banned = Object.values(plan.roles).flatMap(({ disallowedTools = [] }) => disallowedTools);
+  const tools = [...own, ...shared].filter(({ name }) => !banned.some((written) => bans(written, name)));
   return { tools: tools.map((tool) => asOwnTool(tool, caller)), files: turn.files };
+}
+
+/** An outside agent gets these tools from a server, so a role may name them as it would any server's. */
+function bans(written: string, tool: string): boolean {
+  return entryOf(written).name === plainName(tool) || bansServerTool(written, "cuegate", tool);
 }
 
 function asOwnTool({ name, description, parameters, call }: Tool, caller: ToolCaller): OwnTool {

@@ -164,3 +164,13 @@ test("an ACP agent is offered the same tools", async (context) => {
   await stage.press(await stage.offer("Start"), "Start");
   await stage.sees("paid Bob");
 });
+
+test("a persona takes tools away by a pattern, and by the names that an outside agent sees", async (context) => {
+  const banned = '["cuegate_s*", mcp__cuegate__cuegate_run, "cuegate_cancel(pay)", SendFile]';
+  const stage = await open(context, {
+    "workflows/pal.yaml": { ...FILES["workflows/pal.yaml"], persona: "wary", tools: [] },
+    "personas/wary.md": `---\nname: wary\ndisallowedTools: ${banned}\n---\nBe wary.`,
+  });
+  await stage.turn([]);
+  expect(stage.model.requests[0].tools).toEqual(["cuegate_list", "cuegate_guide", "cuegate_validate", "cuegate_read"]);
+});
