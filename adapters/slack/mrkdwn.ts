@@ -8,10 +8,12 @@ export const mentionedIn = (text: string): string[] => [...text.matchAll(/<@(\w+
 
 /** What a person typed, from the mrkdwn that Slack made of it. `names` has those of the people whom it mentions. */
 export function typedText(mrkdwn: string, names: Record<string, string | undefined>): string {
-  const text = mrkdwn.replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, (_whole, target: string, label = "", at: number) => {
+  let endOfValue: number | undefined;
+  const text = mrkdwn.replace(/<([^<>|]+)(?:\|([^<>]*))?>/g, (whole, target: string, label = "", at: number) => {
     const id = target.slice(1);
-    // As the value in `approver=@Bob`, only an address is of use.
-    const isValue = mrkdwn[at - 1] === "=";
+    // As a value in `approver=@Bob` or `approvers=@Ann,@Bob`, only an address is of use.
+    const isValue = /[=＝]/.test(mrkdwn.charAt(at - 1)) || (mrkdwn[at - 1] === "," && at - 1 === endOfValue);
+    if (isValue) endOfValue = at + whole.length;
     if (target.startsWith("@")) return isValue ? `slack:${id}` : `@${escaped(names[id] ?? "") || label || id}`;
     if (target.startsWith("#")) return isValue ? `slack:channel:${id}` : `#${label || id}`;
     if (target.startsWith("!")) return label || `@${id}`;

@@ -22,6 +22,7 @@ test.for([
   ["<https://a.test|the plan>", "the plan (https://a.test)"],
   ["ask <@U1> in <#C1|ops>, <!here> <!subteam^S1|@team>", "ask @Bob in #ops, @here @team"],
   ["to=<@U1|bob> in=<#C1|ops>", "to=slack:U1 in=slack:channel:C1"],
+  ["to=<@U1>,<@U2>,<#C1|ops> thanks,<@U1>", "to=slack:U1,slack:U2,slack:channel:C1 thanks,@Bob"],
 ])("%s is read as it was typed", ([mrkdwn, typed]) => {
   expect(typedText(mrkdwn, { U1: "Bob" })).toBe(typed);
 });
