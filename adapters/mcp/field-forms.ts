@@ -16,9 +16,11 @@ export function formOfFields(fields: Field[]): Form {
 }
 
 export function valuesOfForm(fields: Field[], content: ElicitResult["content"] = {}): JsonObject {
-  const entries = fields.flatMap(({ name, options }): [string, Json][] => {
+  const entries = fields.flatMap(({ name, options, default: offered }): [string, Json][] => {
     const given = content[name];
-    if (given === undefined || given === "") return [];
+    // A box that opened with text and comes back empty was cleared, and must not get that text back as its default.
+    const isUntouched = given === "" && (options !== undefined || offered === undefined);
+    if (given === undefined || isUntouched) return [];
     if (!options) return [[name, given]];
     const optionAt = (place: unknown): Json => options[Number(place) - 1] ?? null;
     return [[name, Array.isArray(given) ? given.map(optionAt) : optionAt(given)]];

@@ -273,3 +273,22 @@ test("a line that is not JSON is survived, and the server leaves when the host h
     answer: { jsonrpc: "2.0", id: 1, result: {} },
   });
 });
+
+test("text that the person clears in a form stays cleared", async () => {
+  const files = workflow("flow", [
+    {
+      id: "q",
+      kind: "ask",
+      fields: [
+        { name: "cc", default: "boss" },
+        { name: "count", type: "int", default: 2 },
+      ],
+    },
+    script("draft", `echo '{"note": "rude"}'`, { outputs: { note: "str" } }),
+    { id: "review", kind: "gate", edit: ["draft.note"] },
+    script("send", 'echo "[$WF_STEP_Q_CC] $WF_STEP_Q_COUNT [$WF_STEP_DRAFT_NOTE]"'),
+  ]);
+  const answers = [{ cc: "" }, { decision: "edit" }, { "draft.note": "" }, { decision: "approve" }];
+  const { call } = await open(files, { person: asReader(answers) });
+  expect(await call("run", { workflow: "flow" })).toMatchObject({ status: "done", result: "[] 2 []" });
+});
