@@ -1,5 +1,5 @@
 import { randomBytes, randomInt } from "node:crypto";
-import { rm, writeFile } from "node:fs/promises";
+import { readdir, rm, stat, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, sep } from "node:path";
 import { oneLine } from "../../src/chat/markdown/span.js";
@@ -14,6 +14,8 @@ import { widthOf } from "../../src/system/text-width.js";
 const SURE = { lines: 2, width: 70 };
 const TITLE_LENGTH = 50;
 const MAX_SHOWN = 20_000;
+/** Longer than any form stays open. Another server on this home may be showing a newer file. */
+const ABANDONED_MS = 24 * 60 * 60_000;
 
 /** What a person is shown of a gate. */
 export interface GatePage {
@@ -44,6 +46,14 @@ export async function openPage(gate: Gate, person: CallerOperations, home: strin
   const shown = whole.length > MAX_SHOWN ? `${clip(whole, MAX_SHOWN)}\n\nThe rest is in ${path}` : whole;
   const message = `${inert(oneLine(gate.title, TITLE_LENGTH))} Read it all in:\n${path}\n\n${shown}`;
   return { message, code, path, close: () => rm(file, { force: true }) };
+}
+
+/** Deletes the files of servers that were killed with a form open. */
+export async function removeAbandonedPages(home: string): Promise<void> {
+  for (const name of (await readdir(home)).filter((one) => /^\.gate-[\da-f]{4}\.txt$/.test(one))) {
+    const file = join(home, name);
+    if (Date.now() - (await stat(file)).mtimeMs > ABANDONED_MS) await rm(file, { force: true });
+  }
 }
 
 async function bodyOf(gate: Gate, person: CallerOperations): Promise<string> {

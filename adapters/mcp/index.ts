@@ -10,6 +10,7 @@ import { TOOLS } from "../../src/tools/index.js";
 import type { ToolCaller } from "../../src/tools/tool.js";
 import { Follower } from "./follower.js";
 import { GateForms } from "./gate-forms.js";
+import { removeAbandonedPages } from "./gate-page.js";
 import { ownAgentAdvice, samplingAgent } from "./host-model.js";
 import { type Call, Progress } from "./progress.js";
 
@@ -71,6 +72,7 @@ export async function serveMcp(services: InterfaceServices, agents: Record<strin
     process.stdin.once("close", resolve).once("end", resolve);
     for (const signal of SIGNALS) process.once(signal, () => resolve());
   });
+  await removeAbandonedPages(services.config.home).catch((error) => services.log.warn({}, messageOf(error)));
   await server.connect(new StdioServerTransport());
   await closed;
   await server.close();

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openApp, workflow } from "../support/app.js";
@@ -291,4 +291,12 @@ test("text that the person clears in a form stays cleared", async () => {
   const answers = [{ cc: "" }, { decision: "edit" }, { "draft.note": "" }, { decision: "approve" }];
   const { call } = await open(files, { person: asReader(answers) });
   expect(await call("run", { workflow: "flow" })).toMatchObject({ status: "done", result: "[] 2 []" });
+});
+
+test("a gate's file that a killed server left is deleted, and one that may be on show is not", async () => {
+  const names = [".gate-0a1b.txt", ".gate-2c3d.txt"];
+  const home = makeHome(Object.fromEntries(names.map((name) => [name, "A draft"])));
+  utimesSync(join(home, names[0]), 0, 0);
+  await open({}, { home });
+  expect(names.map((name) => existsSync(join(home, name)))).toEqual([false, true]);
 });
