@@ -19,17 +19,18 @@ export const listTool = defineTool({
   description:
     "Lists the saved Cuegate workflows with their inputs, the personas that a workflow can use, and the folder where workflow files go.",
   isReadOnly: true,
-  input: { containing: optionalText("Only workflows with this text in their name or description") },
+  input: { containing: optionalText("Only workflows with this text in their name, title or description") },
   async act({ services, operations }, { containing = "" }) {
     const workflows = await operations.workflows();
     const described = workflows.map((one) => ({ ...one, description: one.plan && descriptionOf(one.plan) }));
-    const found = described.filter(({ name, description = "" }) =>
-      `${name}\n${description}`.toLowerCase().includes(containing.toLowerCase()),
+    const found = described.filter(({ name, plan, description = "" }) =>
+      `${name}\n${plan?.title ?? ""}\n${description}`.toLowerCase().includes(containing.toLowerCase()),
     );
     return {
       folder: workflowFolder(services),
       workflows: found.slice(0, MAX_LISTED).map(({ name, plan, enabled, description }) => ({
         name,
+        title: plan?.title,
         state: plan ? (enabled ? "enabled" : "disabled") : "broken",
         description: description && clip(description, 300),
         inputs: plan?.inputs,

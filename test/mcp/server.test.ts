@@ -300,3 +300,10 @@ test("a gate's file that a killed server left is deleted, and one that may be on
   await open({}, { home });
   expect(names.map((name) => existsSync(join(home, name)))).toEqual([false, true]);
 });
+
+test("a workflow is found by the title that people know it by", async () => {
+  const { call } = await open(workflow("ec", [script("a", "true")], { title: "Expense claim" }));
+  expect((await call("list", { containing: "expense" })).workflows).toMatchObject([
+    { name: "ec", title: "Expense claim" },
+  ]);
+});
