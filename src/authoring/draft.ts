@@ -19,8 +19,10 @@ export interface Draft {
 
 /** A file with no `name` takes its own, so this one shows that the draft gave none. */
 const UNNAMED = "untitled";
-/** Control and direction characters would let the saved text differ from what the approver reads. */
-const UNSEEN = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\u2028\u2029\u{E0000}-\u{E007F}]/u;
+/** What takes no room, or turns text round, would let the saved text differ from what the approver reads. */
+const UNSEEN = /[^\P{Cc}\n\t]|[\p{Default_Ignorable_Code_Point}\u2028\u2029]/u;
+/** Emoji, Persian and Indic scripts need these, though never several in a row, nor after a Latin letter. */
+const SHAPING = /(?<=\p{Emoji})[\ufe0e\ufe0f]\u200d?|(?<=[^\p{ASCII}\p{Default_Ignorable_Code_Point}])[\u200c\u200d]/gu;
 
 export const workflowFolder = ({ config }: Pick<Services, "config">): string => join(config.home, "workflows");
 
@@ -40,10 +42,20 @@ export function readDraft(services: Services, answer: string): Draft {
     entries.length > 1 && "The file has to hold exactly one workflow.",
     plan && name === UNNAMED && "The workflow needs a `name`.",
     !isSaved && (existsSync(file) || catalog.find(name)) && `The name "${name}" is taken. Choose another.`,
-    UNSEEN.test(source) && "The file holds invisible control characters. Remove them, or write them as escapes.",
+    unseenIn(source),
     ...(plan ? engine.missing(plan) : []),
   ];
   return { source, name, file, fileName, plan, problems: problems.flatMap((problem) => problem || []) };
+}
+
+/** Says which and where, since the agent cannot see it either. */
+function unseenIn(source: string): string | undefined {
+  const text = source.replace(SHAPING, "");
+  const found = UNSEEN.exec(text);
+  if (!found) return undefined;
+  const line = text.slice(0, found.index).split("\n").length;
+  const number = found[0].codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+  return `The file holds invisible characters, the first U+${number} in line ${line}. Remove them, or write them as escapes.`;
 }
 
 /** The first YAML block of an answer, else its first block, else all of it. */

@@ -97,6 +97,15 @@ test("a draft cannot shadow a workflow, hide text, call what is not there, or le
   expect(join(readDraft(app, file("../../up")).file, "..")).toBe(join(app.config.home, "workflows"));
 });
 
+test("a draft holds no character that takes no room, except those that emoji and scripts need", async () => {
+  const app = await openApp({}, { start: false });
+  const problems = (text) => readDraft(app, `# Hello\n# ${text}\n${file("hello")}`).problems.join("\n");
+  expect(problems("a\u200bb")).toContain("U+200B in line 2");
+  for (const hidden of ["\u00ad", "\u200d", "\u2060", "\u3164", "\ufe0f", "\u{E0041}", "\u{E0101}", "é\u200c\u200c"])
+    expect(problems(`a${hidden}b`), JSON.stringify(hidden)).toContain("invisible");
+  expect(problems("⚠\ufe0f 1\ufe0f\u20e3 👩\u200d💻 ❤\ufe0f\u200d🔥 می\u200cروم")).toBe("");
+});
+
 test("a draft names no other file, and for someone who is no admin a check opens none", async () => {
   const app = await openApp({
     "cuegate.yaml": { admins: [ADMIN.id], telegram: { allow: ["2"] } },
