@@ -10,6 +10,7 @@ import { type ChatCommand, WORKFLOW } from "./command.js";
 import { findPlan } from "./find-plan.js";
 import { launch } from "./launch.js";
 import { repliedFiles, withQuotedText } from "./quotes.js";
+import { readsText } from "./reads-text.js";
 import { commandUsage, isNeeded, workflowUsage } from "./usage.js";
 
 const AUTHORING_WORKFLOW = "new-workflow";
@@ -131,10 +132,6 @@ function attachmentsOf({ incoming }: Context): Attachment[] {
 function takesVoiceAsFile(plan: Plan): boolean {
   const files = plan.inputs.filter(({ type }) => type === "file");
   return files.some(isNeeded) || (files.length > 0 && !readsText(plan) && !inputForText(plan));
-}
-
-function readsText({ mode, steps }: Plan): boolean {
-  return mode === "session" || /"root":"trigger","path":\["text"|WF_TRIGGER_TEXT/.test(JSON.stringify(steps));
 }
 
 /** A phone curls the quotes inside a list too. */
