@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import * as z from "zod/mini";
+import { readsText } from "../chat/commands/reads-text.js";
 import { namedApart } from "../chat/intake/attachments.js";
-import type { JsonObject } from "../definition/plan.js";
+import type { JsonObject, Plan } from "../definition/plan.js";
 import { RefusedError } from "../operations/refused-error.js";
 import { descriptionOf } from "../operations/workflows.js";
 import { clip } from "../system/shorten.js";
@@ -29,9 +30,8 @@ export const sessionListTool = (turn: ActingTurn): Tool =>
     async act({ operations }, { containing = "" }) {
       const offered = (await operations.workflows()).flatMap(({ name, plan, enabled }) => {
         if (!plan || !enabled || (plan.hidden && !turn.startsAtOnce(name))) return [];
-        const isSession = plan.mode === "session";
         const description = clip(descriptionOf(plan) ?? "", 300) || undefined;
-        return { name, title: plan.title, description, inputs: plan.inputs, takesText: isSession || undefined };
+        return { name, title: plan.title, description, inputs: plan.inputs, takesText: readsText(plan) || undefined };
       });
       const found = offered.filter(({ name, title = "", description = "" }) =>
         `${name}\n${title}\n${description}`.toLowerCase().includes(containing.toLowerCase()),
@@ -67,6 +67,7 @@ export const sessionRunTool = (turn: ActingTurn): Tool =>
       const inputs = { ...given, ...files } as JsonObject;
       const refusal = await turn.operations.checkStart({ workflow, inputs, attachments });
       if (refusal) throw new RefusedError(withInputs(caller, workflow, refusal));
+      checkText(entry.plan, text);
       const key = turn.keyFor("start", workflow, given, text);
       if (!turn.startsAtOnce(workflow)) {
         if (JSON.stringify([inputs, text]).length > MAX_PROPOSED_LENGTH) {
@@ -105,6 +106,12 @@ export const sessionCancelTool = (turn: ActingTurn): Tool =>
       return data;
     },
   });
+
+/** A card would show these words as a part of what is agreed to, and no step would get them. */
+export function checkText(plan: Plan | undefined, text: string | undefined): void {
+  if (!plan || !text?.trim() || readsText(plan)) return;
+  throw new ToolError(`${plan.name} would ignore "text". Put what it needs in its inputs, and leave "text" out.`);
+}
 
 /** A file of the session's own workspace, such as one that the person has sent. */
 export function fileAt({ run }: ActingTurn, path: string): { name: string; bytes: Uint8Array } {

@@ -8,6 +8,7 @@ import { readTiming } from "../system/read-timing.js";
 import { optionalText, withDefault } from "../tools/arguments.js";
 import { withInputs } from "../tools/run-tools.js";
 import { defineTool, type Tool, ToolError } from "../tools/tool.js";
+import { checkText } from "./run-tools.js";
 import type { ActingTurn } from "./turn.js";
 
 const TOLD = "The person has been told its next times, so do not repeat them.";
@@ -43,6 +44,7 @@ export const scheduleTool = (turn: ActingTurn): Tool =>
       const request = { ...reading, said, workflow, inputs: (workflow ? inputs : {}) as JsonObject, text };
       const refusal = await operations.checkSchedule(request);
       if (refusal) throw new RefusedError(withInputs(caller, workflow ?? "", refusal));
+      if (workflow) checkText(services.catalog.find(workflow)?.plan, text);
       const key = turn.keyFor("schedule", said, workflow, inputs, text);
       if (workflow === undefined || !turn.startsAtOnce(workflow))
         return turn.propose({ kind: "schedule", request }, key);

@@ -174,3 +174,15 @@ test("a persona takes tools away by a pattern, and by the names that an outside 
   await stage.turn([]);
   expect(stage.model.requests[0].tools).toEqual(["cuegate_list", "cuegate_guide", "cuegate_validate", "cuegate_read"]);
 });
+
+test("no card shows words that its workflow would ignore", async (context) => {
+  const stage = await open(context, workflow("note", [script("say", 'echo "$WF_TRIGGER_TEXT"')]));
+  const pay = { workflow: "pay", inputs: { to: "Eve" }, text: "Only half of it" };
+  const answer = await stage.turn([
+    ["cuegate_run", pay],
+    ["cuegate_schedule", { ...pay, when: "daily 9:00" }],
+    ["cuegate_run", { workflow: "note", text: "Buy milk" }],
+  ]);
+  expect(answer.match(/pay would ignore "text"/g)).toHaveLength(2);
+  expect((await stage.offer("Start")).text).toContain("Buy milk");
+});
