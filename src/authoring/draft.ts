@@ -21,7 +21,7 @@ export interface Draft {
 const UNNAMED = "untitled";
 /** What takes no room, or turns text round, would let the saved text differ from what the approver reads. */
 const UNSEEN = /[^\P{Cc}\n\t]|[\p{Default_Ignorable_Code_Point}\u2028\u2029]/u;
-/** Emoji, Persian and Indic scripts need these, though never several in a row, nor after a Latin letter. */
+/** Emoji, Persian and Indic scripts need these, though never several in a row, nor among ASCII letters. */
 const SHAPING = /(?<=\p{Emoji})[\ufe0e\ufe0f]\u200d?|(?<=[^\p{ASCII}\p{Default_Ignorable_Code_Point}])[\u200c\u200d]/gu;
 
 export const workflowFolder = ({ config }: Pick<Services, "config">): string => join(config.home, "workflows");
