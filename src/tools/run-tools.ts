@@ -5,7 +5,7 @@ import { RefusedError } from "../operations/refused-error.js";
 import { offsetArgument, optionalText, requiredText, withDefault } from "./arguments.js";
 import { followFor } from "./follow-for.js";
 import { resultReport, runReport, stepReport } from "./run-report.js";
-import { defineTool, noSuchRun, type ToolCaller } from "./tool.js";
+import { defineTool, noSuchRun, type ToolCaller, ToolError } from "./tool.js";
 
 /** Clients commonly give up on a call after a minute. */
 const MAX_WAIT_SECONDS = 50;
@@ -73,6 +73,7 @@ export const statusTool = defineTool({
     ),
   },
   async act(caller, { run, wait, step, offset, ask }) {
+    if (!run && step) throw new ToolError("A step belongs to a run. Give `run` too");
     if (!run) return { runs: await recentRuns(caller) };
     const paged = offset > 0 && !step ? await caller.operations.run(run) : undefined;
     if (paged?.result !== undefined) return resultReport(paged, offset);
