@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import type { Services } from "../app/services-port.js";
 import { formatDiagnostics } from "../definition/diagnostics.js";
 import type { Plan } from "../definition/plan.js";
+import { firstInvisible } from "../system/invisible.js";
 import { safeName } from "../system/safe-name.js";
 
 /** A new workflow as an agent wrote it. It may be saved only when it has no problems. */
@@ -19,10 +20,6 @@ export interface Draft {
 
 /** A file with no `name` takes its own, so this one shows that the draft gave none. */
 const UNNAMED = "untitled";
-/** What takes no room, or turns text round, would let the saved text differ from what the approver reads. */
-const UNSEEN = /[^\P{Cc}\n\t]|[\p{Default_Ignorable_Code_Point}\u2028\u2029]/u;
-/** Emoji, Persian and Indic scripts need these, though never several in a row, nor among ASCII letters. */
-const SHAPING = /(?<=\p{Emoji})[\ufe0e\ufe0f]\u200d?|(?<=[^\p{ASCII}\p{Default_Ignorable_Code_Point}])[\u200c\u200d]/gu;
 
 export const workflowFolder = ({ config }: Pick<Services, "config">): string => join(config.home, "workflows");
 
@@ -50,12 +47,9 @@ export function readDraft(services: Services, answer: string): Draft {
 
 /** Says which and where, since the agent cannot see it either. */
 function unseenIn(source: string): string | undefined {
-  const text = source.replace(SHAPING, "");
-  const found = UNSEEN.exec(text);
+  const found = firstInvisible(source);
   if (!found) return undefined;
-  const line = text.slice(0, found.index).split("\n").length;
-  const number = found[0].codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
-  return `The file holds invisible characters, the first U+${number} in line ${line}. Remove them, or write them as escapes.`;
+  return `The file holds invisible characters, the first ${found.number} in line ${found.line}. Remove them, or write them as escapes.`;
 }
 
 /** The first YAML block of an answer, else its first block, else all of it. */

@@ -53,7 +53,7 @@ test("any other workflow is a card that shows its inputs, and starts once, at it
   await stage.ask("/wf bind pal", "pal", ann, group);
   await stage.turn([["cuegate_run", { workflow: "pay", inputs: { to: "*Mal*\u202eory" } }]], ann, group);
   const card = await stage.offer("Start", group);
-  expect(card.text).toContain("Payment\nto: *Mal*[U+202e]ory");
+  expect(card.text).toContain("Payment\nto: *Mal*[U+202E]ory");
   await stage.pressAndHear(card, "Start", "offered to someone else", bob);
   expect(await stage.started()).toEqual([]);
   await stage.restart();
@@ -61,6 +61,19 @@ test("any other workflow is a card that shows its inputs, and starts once, at it
   await stage.sees("paid *Mal*", group);
   await stage.sees(({ id, buttons }) => id === card.id && buttons.length === 0, group);
   expect(await stage.started()).toEqual(["pay-0001"]);
+});
+
+test("a value cannot pass for a second input, nor hide a character", async (context) => {
+  const stage = await open(context);
+  await stage.turn([["cuegate_run", { workflow: "pay", inputs: { to: "Eve\u3164\ufe0f ❤️\namount: 1" } }]]);
+  const card = await stage.offer("Start");
+  expect(card.text).toContain("to:\n");
+  expect(card.text).toContain("Eve[U+3164][U+FE0F] ❤️\n");
+});
+
+test("a step that is asked for without its run is an error, not the list of runs", async (context) => {
+  const stage = await open(context);
+  expect(await stage.turn([["cuegate_status", { step: "draft" }]])).toContain("Give `run` too");
 });
 
 test("schedules, reminders and removals of what is not listed wait for a tap too", async (context) => {

@@ -5,6 +5,7 @@ import { asText } from "../../definition/render.js";
 import type { InterfaceServices } from "../../operations/operations-port.js";
 import type { ScheduleRequest } from "../../operations/schedule-records.js";
 import type { ScheduleView } from "../../operations/schedules.js";
+import { withInvisibleShown } from "../../system/invisible.js";
 import { actionOf } from "../actions.js";
 import { excerptOf } from "../excerpt.js";
 import { replyTo } from "../intake/context.js";
@@ -30,15 +31,17 @@ export function headline(services: InterfaceServices, { workflow, timing, said }
   return [bold(titleOf(services, workflow)), !("at" in timing) && ` · ${said}`];
 }
 
-/** Characters that take no room, or turn text round, are spelt out, so that what is agreed to is what was seen. */
-const visible = (text: string): string =>
-  text.replace(/(?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}]/gu, (one) => `[U+${one.codePointAt(0)?.toString(16)}]`);
+const quoteOf = (text: string): Rich => ({ text: withInvisibleShown(text), quote: true });
 
-/** All of the text and of each input, with nothing cut. */
+/** All of the text and of each input, with nothing cut or unseen, so that what is agreed to is what was read. */
 export function contents({ inputs, text }: { inputs: JsonObject; text?: string }): Rich {
-  const rows = Object.entries(inputs).map(([name, value]) => [bold(name), `: ${visible(asText(value))}`]);
-  return lines(text && { text: visible(text), quote: true }, ...rows);
+  const rows = Object.entries(inputs).map(([name, value]) => inputRow(name, asText(value)));
+  return lines(text && quoteOf(text), ...rows);
 }
+
+/** A value of several lines is quoted, or its second line could pass for another input. */
+const inputRow = (name: string, value: string): Rich =>
+  value.includes("\n") ? lines([bold(name), ":"], quoteOf(value)) : [bold(name), `: ${withInvisibleShown(value)}`];
 
 /** Tells of a new schedule, with its next times and a button that removes it. */
 export function confirmation(services: InterfaceServices, schedule: ScheduleView): OutboxMessage {
