@@ -10,11 +10,10 @@ import { optionalText, requiredText, withDefault } from "../tools/arguments.js";
 import { runReport } from "../tools/run-report.js";
 import { cancelTool, runTool, waitArgument, withInputs } from "../tools/run-tools.js";
 import { defineTool, noSuchRun, type Tool, ToolError } from "../tools/tool.js";
-import { listTool } from "../tools/workflow-tools.js";
+import { containingArgument, isFoundBy, listTool, MAX_LISTED } from "../tools/workflow-tools.js";
 import { readBytes } from "../workspace/files.js";
 import type { ActingTurn } from "./turn.js";
 
-const MAX_LISTED = 100;
 /** A card shows all that a tap agrees to, and nobody reads more than this. */
 const MAX_PROPOSED_LENGTH = 8000;
 const POSTED = "The person sees this run's progress, gates and result in this conversation, so do not repeat them.";
@@ -26,16 +25,14 @@ export const sessionListTool = (turn: ActingTurn): Tool =>
     title: listTool.title,
     description: "Lists the workflows that this person may start, with their inputs.",
     isReadOnly: true,
-    input: { containing: optionalText("Only workflows with this text in their name, title or description") },
+    input: { containing: containingArgument },
     async act({ operations }, { containing = "" }) {
       const offered = (await operations.workflows()).flatMap(({ name, plan, enabled }) => {
         if (!plan || !enabled || (plan.hidden && !turn.startsAtOnce(name))) return [];
         const description = clip(descriptionOf(plan) ?? "", 300) || undefined;
         return { name, title: plan.title, description, inputs: plan.inputs, takesText: readsText(plan) || undefined };
       });
-      const found = offered.filter(({ name, title = "", description = "" }) =>
-        `${name}\n${title}\n${description}`.toLowerCase().includes(containing.toLowerCase()),
-      );
+      const found = offered.filter((one) => isFoundBy(containing, one));
       const more = found.length - MAX_LISTED;
       return {
         workflows: found.slice(0, MAX_LISTED),

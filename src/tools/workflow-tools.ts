@@ -10,8 +10,19 @@ import { clip } from "../system/shorten.js";
 import { optionalText, withDefault } from "./arguments.js";
 import { defineTool, type ToolCaller, ToolError } from "./tool.js";
 
-const MAX_LISTED = 100;
+export const MAX_LISTED = 100;
 const MAX_PROBLEMS = 50;
+
+export const containingArgument = optionalText("Only workflows with this text in their name, title or description");
+
+/** Whether the `containing` of a list tool finds this workflow. */
+export function isFoundBy(
+  containing: string,
+  workflow: { name: string; title?: string; description?: string },
+): boolean {
+  const { name, title = "", description = "" } = workflow;
+  return `${name}\n${title}\n${description}`.toLowerCase().includes(containing.toLowerCase());
+}
 
 export const listTool = defineTool({
   name: "cuegate_list",
@@ -19,12 +30,12 @@ export const listTool = defineTool({
   description:
     "Lists the saved Cuegate workflows with their inputs, the personas that a workflow can use, and the folder where workflow files go.",
   isReadOnly: true,
-  input: { containing: optionalText("Only workflows with this text in their name, title or description") },
+  input: { containing: containingArgument },
   async act({ services, operations }, { containing = "" }) {
     const workflows = await operations.workflows();
     const described = workflows.map((one) => ({ ...one, description: one.plan && descriptionOf(one.plan) }));
-    const found = described.filter(({ name, plan, description = "" }) =>
-      `${name}\n${plan?.title ?? ""}\n${description}`.toLowerCase().includes(containing.toLowerCase()),
+    const found = described.filter(({ name, plan, description }) =>
+      isFoundBy(containing, { name, title: plan?.title, description }),
     );
     return {
       folder: workflowFolder(services),
