@@ -71,6 +71,9 @@ export function namesServer(written: string, server: string): boolean {
   return [server, `mcp__${server}`, `mcp__${server}__*`, "mcp__*"].includes(written);
 }
 
+/** The server from which an outside agent gets Cuegate's own tools. */
+export const OWN_SERVER = "cuegate";
+
 export function namesServerTool(written: string, server: string, tool: string): boolean {
   if (namesServer(written, server) || namesOfServerTool(server, tool).includes(written)) return true;
   return written.startsWith(`mcp__${server}__`) && matches(written, `mcp__${server}__${tool}`);

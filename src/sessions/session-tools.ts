@@ -1,5 +1,5 @@
 import type { OwnTool } from "../agent/agent-port.js";
-import { bansServerTool, entryOf, plainName } from "../agent/tool-lists.js";
+import { bansServerTool, entryOf, OWN_SERVER, plainName } from "../agent/tool-lists.js";
 import type { StepTask } from "../core/task.js";
 import type { TaskContext } from "../engine/executor-port.js";
 import type { InterfaceServices } from "../operations/operations-port.js";
@@ -45,7 +45,7 @@ export async function openSessionTools(
 
 /** An outside agent gets these tools from a server, so a role may name them as it would any server's. */
 function bans(written: string, tool: string): boolean {
-  return entryOf(written).name === plainName(tool) || bansServerTool(written, "cuegate", tool);
+  return entryOf(written).name === plainName(tool) || bansServerTool(written, OWN_SERVER, tool);
 }
 
 function asOwnTool({ name, description, parameters, call }: Tool, caller: ToolCaller): OwnTool {

@@ -8,7 +8,7 @@ import type {
   SessionUpdate,
 } from "@agentclientprotocol/sdk";
 import type { Briefing, Conversation, Reply, Traits, Turn } from "../../../src/agent/agent-port.js";
-import { mayAsk } from "../../../src/agent/tool-lists.js";
+import { mayAsk, OWN_SERVER } from "../../../src/agent/tool-lists.js";
 import type { Config } from "../../../src/config/config.js";
 import type { Json } from "../../../src/definition/plan.js";
 import { BUDGET_USED_UP, FinalFault } from "../../../src/steps/agent/agent-fault.js";
@@ -22,7 +22,7 @@ import type { AgentProcess } from "./agent-process.js";
 import type { Lease } from "./pool.js";
 import { canReopen, reopenSession } from "./reopen-session.js";
 import { chooseMode, chooseModel, claudeOptions, describeServer } from "./session-options.js";
-import { OWN_SERVER, type SessionTools } from "./session-tools.js";
+import type { SessionTools } from "./session-tools.js";
 import { stopFault } from "./stop-fault.js";
 import { actionOf, describeCall } from "./tool-calls.js";
 import type { ToolServer } from "./tool-server.js";

@@ -1,5 +1,5 @@
 import type { Briefing } from "../../../src/agent/agent-port.js";
-import { hasAbility, isAbility, matches } from "../../../src/agent/tool-lists.js";
+import { hasAbility, isAbility, matches, OWN_SERVER } from "../../../src/agent/tool-lists.js";
 import type { Json } from "../../../src/definition/plan.js";
 import { askTools } from "../ask-tool.js";
 import { knowledgeTools, type OwnTool, submitTool } from "../own-tools.js";
@@ -7,8 +7,6 @@ import type { AgentSetting } from "../setting.js";
 import { skillTools } from "../skill-tool.js";
 import { chooseServers, isClaudeCodeTool, type ServerChoice } from "../tool-names.js";
 import { LateAnswers } from "./late-answers.js";
-
-export const OWN_SERVER = "cuegate";
 
 /** What a session is to be offered over MCP: the configured servers that its role may use, and our own tools. */
 export class SessionTools {
