@@ -1,6 +1,6 @@
 // What takes no room, or turns text round, lets a text differ from what the person who agrees to it reads.
 
-const INVISIBLE = /[^\P{Cc}\n\t]|[\p{Default_Ignorable_Code_Point}\u2028\u2029\ufff9-\ufffb]/u;
+const INVISIBLE = /[^\P{Cc}\n\t]|[\p{Default_Ignorable_Code_Point}\u2028\u2029\ufff9-\ufffb\u{13430}-\u{1343f}]/u;
 /** Emoji, Persian and Indic scripts need these, though never several in a row, nor among ASCII letters. */
 const SHAPING = /(?<=\p{Emoji})[\ufe0e\ufe0f]\u200d?|(?<=[^\p{ASCII}\p{Default_Ignorable_Code_Point}])[\u200c\u200d]/u;
 const SHAPING_OR_INVISIBLE = new RegExp(`(?<shaping>${SHAPING.source})|${INVISIBLE.source}`, "gu");

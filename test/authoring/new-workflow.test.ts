@@ -100,6 +100,7 @@ test("a draft cannot shadow a workflow, hide text, call what is not there, or le
 test("a draft holds no character that takes no room, except those that emoji and scripts need", async () => {
   const app = await openApp({}, { start: false });
   const problems = (text) => readDraft(app, `# Hello\n# ${text}\n${file("hello")}`).problems.join("\n");
+  expect(problems("a\u{13430}b")).toContain("U+13430 in line 2");
   expect(problems("a\u200bb")).toContain("U+200B in line 2");
   for (const hidden of ["\u00ad", "\u200d", "\u2060", "\u3164", "\ufe0f", "\u{E0041}", "\u{E0101}", "é\u200c\u200c"])
     expect(problems(`a${hidden}b`), JSON.stringify(hidden)).toContain("invisible");
